@@ -1,0 +1,153 @@
+//! Lines up an older profile with the current one.
+
+use std::hash::Hash;
+
+use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashMap;
+
+use super::{Costs, Of, Selection, Spot, find_metric};
+use crate::profile::Id;
+use crate::source::recorded::{base_name, normalise};
+use crate::source::{FileId, Frame, FunctionId, LineMap, Placed};
+
+pub struct Baseline<'a> {
+    pub costs: Costs<'a>,
+    /// Each of its frames, in the current profile's terms.
+    pub spots: Vec<Spot<'a>>,
+    /// By frame: its line was aligned by its function's entry, as its text is unknown.
+    pub guessed: Vec<bool>,
+}
+
+/// Keys that stand for exactly one id.
+fn unique<K: Hash + Eq, I: Id>(keys: impl Iterator<Item = K>) -> FxHashMap<K, Option<I>> {
+    let mut ids = FxHashMap::default();
+    for (index, key) in keys.enumerate() {
+        ids.entry(key).and_modify(|id| *id = None).or_insert(Some(I::new(index)));
+    }
+    ids
+}
+
+/// Matches by the first of `keys` that picks out one item on each side.
+fn align<K: Hash + Eq, I: Id>(old: usize, new: usize, levels: usize, key: impl Fn(Of<I>, usize) -> K) -> Vec<Of<I>> {
+    let mut matches: Vec<_> = (0..old).map(|index| Of::Baseline(I::new(index))).collect();
+    for level in (0..levels).rev() {
+        let current = unique::<K, I>((0..new).map(|index| key(Of::Current(I::new(index)), level)));
+        for (key, id) in unique::<K, I>((0..old).map(|index| key(Of::Baseline(I::new(index)), level))) {
+            if let (Some(old), Some(&Some(new))) = (id, current.get(&key)) {
+                matches[old.index()] = Of::Current(new);
+            }
+        }
+    }
+    matches
+}
+
+impl<'a> Baseline<'a> {
+    pub fn new(current: &Costs<'a>, old: &'a Placed) -> Result<Self> {
+        let (new, wanted) = (current.placed, current.metric());
+        let same_unit = || {
+            old.about
+                .metrics
+                .iter()
+                .position(|metric| metric.unit == wanted.unit)
+                .filter(|_| wanted.unit != crate::profile::Unit::Count && old.about.metrics.len() == 1)
+        };
+        let names = old
+            .about
+            .metrics
+            .iter()
+            .map(|metric| format!("{} ({})", metric.name, metric.unit.name()))
+            .collect::<Vec<_>>()
+            .join(", ");
+        let refusal = || {
+            format!(
+                "the baseline cannot be compared: the profile has {} ({}), and the baseline has other metrics or units: {names}",
+                wanted.name,
+                wanted.unit.name()
+            )
+        };
+        let metric = find_metric(&old.about, &wanted.name).ok().or_else(same_unit).with_context(refusal)?;
+        ensure!(old.about.metrics[metric].unit == wanted.unit, refusal());
+
+        // Unplaced files match by path, else by name, whatever the build folder.
+        let files = align(old.files.len(), new.files.len(), 2, |file: Of<FileId>, level| {
+            let (placed, file) = file.pick(new, old);
+            let file = &placed[file];
+            (
+                file.source.is_some(),
+                if level == 0 || file.source.is_some() {
+                    normalise(&file.name)
+                } else {
+                    base_name(&file.name).to_owned()
+                },
+            )
+        });
+        let ranks = [new, old].map(ranks_among_namesakes);
+        let functions = align(old.functions.len(), new.functions.len(), 3, |id: Of<FunctionId>, level| {
+            let (is_old, (placed, id)) = (matches!(id, Of::Baseline(_)), id.pick(new, old));
+            let file = if is_old { files[placed[id].file.index()] } else { Of::Current(placed[id].file) };
+            let module = if level < 2 { base_name(&placed.names[placed[id].module]) } else { "" };
+            (placed.name(id), file, module, if level == 0 { ranks[usize::from(is_old)][id.index()] } else { 0 })
+        });
+
+        let mut maps = FxHashMap::default();
+        let mut follow = |frame: &Frame| {
+            let Of::Current(file) = files[frame.file.index()] else { return (Some(frame.line), false) };
+            let (Some(before), Some(after)) = (old.source(frame.file), new.source(file).filter(|_| frame.line > 0))
+            else {
+                return (Some(frame.line), false);
+            };
+            if !before.is_doubtful() || before.profiled_text() != after.profiled_text() {
+                let map =
+                    maps.entry(file).or_insert_with(|| LineMap::new(before.profiled_text(), after.profiled_text()));
+                return (
+                    map.now(frame.line).map(|now| now.line).filter(|_| !old.is_misplaced(frame)),
+                    before.is_doubtful(),
+                );
+            }
+            // The old text is unknown. A function at least moves as a whole.
+            let entries = match functions[frame.function.index()] {
+                Of::Current(function) if old[frame.function].file == frame.file => {
+                    Some((old[frame.function].entry, new[function].entry)).filter(|&(old, new)| old > 0 && new > 0)
+                }
+                _ => None,
+            };
+            let shifted = entries.and_then(|(before, after)| frame.line.checked_add(after)?.checked_sub(before));
+            (shifted.or((!old.is_misplaced(frame)).then_some(frame.line)), true)
+        };
+        let spot = |frame: &Frame| {
+            let (line, guessed) = follow(frame);
+            (
+                Spot {
+                    function: functions[frame.function.index()],
+                    file: files[frame.file.index()],
+                    line,
+                    module: &old.names[frame.module],
+                    is_misplaced: false,
+                },
+                guessed,
+            )
+        };
+        let (spots, guessed) = old.frames.keys().iter().map(spot).unzip();
+        // Thread and process ids differ from run to run, and a filter on them would leave nothing.
+        let selection = Selection::new(old, None, current.selection.filter.clone())
+            .context("the baseline cannot be filtered alike")?;
+        Ok(Self { costs: Costs::new(old, &selection.with_metric(metric)), spots, guessed })
+    }
+}
+
+/// Functions of one name in one file, such as closures, are told apart by their order.
+fn ranks_among_namesakes(placed: &Placed) -> Vec<usize> {
+    let mut order: Vec<_> = placed
+        .functions
+        .iter()
+        .enumerate()
+        .map(|(index, function)| ((function.name, function.file, function.module), function.line, index))
+        .collect();
+    order.sort_unstable();
+    let mut ranks = vec![0; order.len()];
+    order
+        .chunk_by(|a, b| a.0 == b.0)
+        .flat_map(|namesakes| namesakes.iter().enumerate())
+        .for_each(|(rank, &(.., index))| ranks[index] = rank);
+    ranks
+}

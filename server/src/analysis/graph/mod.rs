@@ -1,0 +1,215 @@
+//! Totals from a call graph, which knows callers but not stacks.
+//!
+//! Functions that call one another form a component. Between components there are no cycles, so
+//! a component's total is exact: its self costs plus its calls to other components.
+
+mod own;
+mod union;
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::costs::{Costs, Figures, Keys};
+use crate::profile::{Id, StackId};
+use crate::source::FrameId;
+
+/// A function's outermost activation, or all its nested ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Node(pub usize);
+
+impl Node {
+    fn new(function: usize, nested: bool) -> Self {
+        Self(2 * function + usize::from(nested))
+    }
+
+    pub fn function(self) -> usize {
+        self.0 / 2
+    }
+
+    pub fn is_nested(self) -> bool {
+        self.0 % 2 == 1
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct SelfCost {
+    /// The inline chain, and the real function that holds it.
+    pub at: StackId,
+    pub host: Node,
+    pub cost: i64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Arc {
+    pub at: StackId,
+    pub host: Node,
+    pub callee: Node,
+    pub callee_frame: FrameId,
+    pub count: u64,
+    pub cost: i64,
+}
+
+#[derive(Clone, Default)]
+struct Function {
+    component: usize,
+    /// Its outermost activation is told apart from nested ones, or it has no nested ones.
+    is_tracked: bool,
+    /// Its callers claim less than its self cost, or more than the whole.
+    is_inconsistent: bool,
+    /// Its arcs that stay in its component.
+    recursive_arcs: usize,
+    /// An upper bound of its total.
+    ceiling: i64,
+}
+
+#[derive(Clone, Default)]
+struct Component {
+    total: i64,
+    inflow: i64,
+    /// The components that it calls, with the cost of each arc.
+    exits: Vec<(usize, i64)>,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    pub sites: Vec<SelfCost>,
+    pub arcs: Vec<Arc>,
+    functions: Vec<Function>,
+    /// Callers come before callees.
+    components: Vec<Component>,
+    /// By function: the part of its total that is spent outside the user's own code.
+    foreign_parts: Vec<f64>,
+}
+
+/// Each node's strongly connected component, callers first, and whether it lies on a cycle.
+fn components(nodes: usize, arcs: impl Iterator<Item = (usize, usize)>) -> Vec<(usize, bool)> {
+    let mut graph = DiGraph::<(), ()>::with_capacity(nodes, 0);
+    for _ in 0..nodes {
+        graph.add_node(());
+    }
+    let mut found = vec![(0, false); nodes];
+    for (from, to) in arcs {
+        graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
+        found[from].1 |= from == to;
+    }
+    for (index, members) in kosaraju_scc(&graph).iter().rev().enumerate() {
+        for member in members {
+            found[member.index()] = (index, found[member.index()].1 || members.len() > 1);
+        }
+    }
+    found
+}
+
+impl Graph {
+    pub fn new(costs: &Costs) -> Self {
+        let placed = costs.placed;
+        if placed.sites.is_empty() && placed.calls.is_empty() {
+            return Self::default();
+        }
+        let host = |at, nested| {
+            Node::new(placed.stacks.frames(at).last().map_or(0, |frame| placed[frame].function.index()), nested)
+        };
+        let sites = placed.sites.rows().filter(|row| costs.keeps(row.key.labels) && costs.cost(row) != 0);
+        let arcs = placed.calls.rows().filter(|row| costs.keeps(row.key.site.labels)).map(|row| Arc {
+            at: row.key.site.at,
+            host: host(row.key.site.at, row.key.site.nested),
+            callee: Node::new(placed[row.key.callee].function.index(), row.key.callee_nested),
+            callee_frame: row.key.callee,
+            count: row.count,
+            cost: costs.cost(&row),
+        });
+        let sites = sites.map(|row| SelfCost {
+            at: row.key.at,
+            host: host(row.key.at, row.key.nested),
+            cost: costs.cost(&row),
+        });
+        let mut graph = Self { sites: sites.collect(), arcs: arcs.collect(), ..Self::default() };
+        graph.condense(placed.functions.len());
+        graph.foreign_parts = own::foreign_parts(&graph, costs);
+        graph
+    }
+
+    pub fn costly_arcs(&self) -> impl Iterator<Item = &Arc> + Clone {
+        self.arcs.iter().filter(|arc| arc.cost != 0)
+    }
+
+    fn component(&self, node: Node) -> usize {
+        self.functions[node.function()].component
+    }
+
+    pub fn is_recursive(&self, arc: &Arc) -> bool {
+        self.component(arc.host) == self.component(arc.callee)
+    }
+
+    fn condense(&mut self, count: usize) {
+        let folded = components(count, self.costly_arcs().map(|arc| (arc.host.function(), arc.callee.function())));
+        let unfolded = components(2 * count, self.costly_arcs().map(|arc| (arc.host.0, arc.callee.0)));
+        let mut functions: Vec<_> = (0..count)
+            .map(|index| Function {
+                component: folded[index].0,
+                is_tracked: !unfolded[2 * index].1,
+                ..Function::default()
+            })
+            .collect();
+        let mut components = vec![Component::default(); count];
+        let (mut self_costs, mut inflows) = (vec![0; count], vec![None::<i64>; count]);
+        for site in &self.sites {
+            let function = &mut functions[site.host.function()];
+            components[function.component].total += site.cost;
+            function.ceiling += site.cost;
+            self_costs[site.host.function()] += site.cost;
+        }
+        // A nested name proves that depth was tracked: a cycle of outer names then joins separate paths.
+        self.costly_arcs()
+            .filter(|arc| arc.callee.is_nested())
+            .for_each(|arc| functions[arc.callee.function()].is_tracked = true);
+        for arc in self.costly_arcs() {
+            let (from, to) = (folded[arc.host.function()].0, folded[arc.callee.function()].0);
+            let function = &mut functions[arc.host.function()];
+            function.is_tracked &= arc.host != arc.callee || arc.host.is_nested();
+            function.recursive_arcs += usize::from(from == to);
+            if arc.host.function() != arc.callee.function() {
+                function.ceiling = function.ceiling.saturating_add(arc.cost);
+                let inflow = inflows[arc.callee.function()].get_or_insert(0);
+                *inflow = inflow.saturating_add(if arc.callee.is_nested() { 0 } else { arc.cost });
+            }
+            if from != to {
+                components[from].total = components[from].total.saturating_add(arc.cost);
+                components[from].exits.push((to, arc.cost));
+                components[to].inflow = components[to].inflow.saturating_add(arc.cost);
+            }
+        }
+        let whole: i64 = self_costs.iter().sum();
+        for (index, function) in functions.iter_mut().enumerate() {
+            function.ceiling = function.ceiling.min(components[function.component].total);
+            function.is_inconsistent = inflows[index].is_some_and(|inflow| {
+                !folded[index].1 && (inflow > whole || inflow < self_costs[index] && self_costs[index] > 0)
+            });
+        }
+        (self.functions, self.components) = (functions, components);
+    }
+
+    pub fn rollup(&self, costs: &Costs, keys: &Keys, figures: &mut [Figures]) {
+        let (stacks, key) = (&costs.placed.stacks, |frame: FrameId| keys[frame.index()]);
+        let (leaf, owner) =
+            (|at| stacks.frames(at).next().and_then(key), |at: StackId| costs.owners[at.index()].and_then(key));
+        for site in &self.sites {
+            leaf(site.at).into_iter().for_each(|key| figures[key].self_cost += site.cost);
+            owner(site.at).into_iter().for_each(|key| figures[key].own += site.cost);
+        }
+        for arc in &self.arcs {
+            key(arc.callee_frame)
+                .into_iter()
+                .for_each(|key| figures[key].calls_in = figures[key].calls_in.saturating_add(arc.count));
+            leaf(arc.at)
+                .into_iter()
+                .for_each(|key| figures[key].calls_out = figures[key].calls_out.saturating_add(arc.count));
+            let foreign = (arc.cost as f64 * self.foreign_parts[arc.callee.function()]).round() as i64;
+            if let Some(key) = owner(arc.at).filter(|_| foreign != 0) {
+                figures[key].own = figures[key].own.saturating_add(foreign);
+                figures[key].own_estimated = true;
+            }
+        }
+        union::add_totals(self, costs, keys, figures);
+    }
+}

@@ -1,0 +1,106 @@
+//! Which metric, and which samples.
+
+use anyhow::{Context, Result, ensure};
+
+use crate::profile::About;
+use crate::source::Placed;
+
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub metric: usize,
+    /// Labels and values. A sample needs one of the values of each label.
+    pub filter: Vec<(String, String)>,
+    /// A label and its exact value, which is empty for the samples that lack the label.
+    pub group: Option<(String, String)>,
+}
+
+impl Selection {
+    pub fn new(placed: &Placed, metric: Option<&str>, filter: Vec<(String, String)>) -> Result<Self> {
+        for (label, value) in &filter {
+            let values = label_values(&placed.about, label)?;
+            let listed = values.iter().take(20).copied().collect::<Vec<_>>().join(", ");
+            ensure!(
+                values.iter().any(|known| fits(known, value)),
+                "no sample has the {label} `{value}`; choose from: {listed}"
+            );
+        }
+        let metric = metric.map_or_else(|| Ok(default_metric(placed)), |name| find_metric(&placed.about, name))?;
+        Ok(Self { metric, filter, group: None })
+    }
+
+    pub fn with_metric(&self, metric: usize) -> Self {
+        Self { metric, ..self.clone() }
+    }
+
+    /// For each set of labels, whether its samples count.
+    pub fn kept_labels(&self, about: &About) -> Vec<bool> {
+        let has = |set: &[(String, String)], label: &str| {
+            let mut wanted = self.filter.iter().filter(|(key, _)| key == label);
+            wanted.any(|(_, wanted)| set.iter().any(|(key, value)| key == label && fits(value, wanted)))
+        };
+        let is_in_group = |set: &[(String, String)]| {
+            self.group.as_ref().is_none_or(|(label, value)| {
+                set.iter().find(|(key, _)| key == label).map_or("", |(_, value)| value) == value
+            })
+        };
+        about
+            .labels
+            .keys()
+            .iter()
+            .map(|set| is_in_group(set) && self.filter.iter().all(|(label, _)| has(set, label)))
+            .collect()
+    }
+}
+
+/// A thread called `Main (7)` answers to `Main` and to `7`.
+fn fits(value: &str, wanted: &str) -> bool {
+    value == wanted
+        || value
+            .strip_suffix(')')
+            .and_then(|value| value.rsplit_once(" ("))
+            .is_some_and(|(name, id)| name == wanted || id == wanted)
+}
+
+pub fn label_names(about: &About) -> Vec<&str> {
+    let mut names: Vec<_> = about.labels.keys().iter().flatten().map(|(key, _)| key.as_str()).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+pub fn label_values<'a>(about: &'a About, label: &str) -> Result<Vec<&'a str>> {
+    let mut values: Vec<_> =
+        about.labels.keys().iter().flatten().filter(|(key, _)| key == label).map(|(_, value)| value.as_str()).collect();
+    values.sort_unstable();
+    values.dedup();
+    let known = label_names(about);
+    ensure!(
+        !values.is_empty(),
+        "the profile has no label `{label}`; it has {}",
+        if known.is_empty() { "none".to_owned() } else { known.join(", ") }
+    );
+    Ok(values)
+}
+
+fn default_metric(placed: &Placed) -> usize {
+    placed
+        .about
+        .default_metric
+        .or_else(|| (0..placed.about.metrics.len()).find(|&metric| placed.has_cost(metric)))
+        .unwrap_or(0)
+}
+
+/// By its name, in any letter case, or by its name less a VTune prefix or an Xdebug unit.
+pub fn find_metric(about: &About, wanted: &str) -> Result<usize> {
+    let names: Vec<_> = about.metrics.iter().map(|metric| metric.name.as_str()).collect();
+    let is_short_for = |name: &str| {
+        name.rsplit(':').next() == Some(wanted)
+            || name.split('(').next().is_some_and(|stem| stem.trim_end_matches('_').eq_ignore_ascii_case(wanted))
+    };
+    let tests: [&dyn Fn(&str) -> bool; 3] =
+        [&|name| name == wanted, &|name| name.eq_ignore_ascii_case(wanted.trim_end_matches(":Self")), &is_short_for];
+    tests
+        .iter()
+        .find_map(|test| names.iter().position(|name| test(name)))
+        .with_context(|| format!("the profile has no metric `{wanted}`; choose from: {}", names.join(", ")))
+}

@@ -1,0 +1,63 @@
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::input::{Common, Comparison};
+use super::tell;
+use crate::analysis::{Analysis, By};
+use crate::report::export::{Naming, Target};
+use crate::workspace::exports;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Profiles to sum
+    #[arg(value_name = "PROFILE")]
+    profiles: Vec<PathBuf>,
+    #[arg(short, long, value_enum, value_name = "FORMAT")]
+    to: Target,
+    /// Written whole or not at all [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Spell frames as function(module)
+    #[arg(long)]
+    modules: bool,
+    /// Spell frames as function (file:line)
+    #[arg(long)]
+    lines: bool,
+    /// Start each stack with the value of a label, such as process or thread
+    #[arg(long, value_name = "LABEL")]
+    root_label: Option<String>,
+    #[command(flatten)]
+    comparison: Comparison,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
+    let (target, output) = (arguments.to, arguments.output.as_deref().filter(|&path| path != Path::new("-")));
+    ensure!(
+        target != Target::Pprof || output.is_some() || !std::io::stdout().is_terminal(),
+        "pprof is binary; name a file with -o"
+    );
+    let loaded = arguments.common.load(&arguments.profiles, arguments.root_label.as_deref(), &[])?;
+    loaded.warn();
+    ensure!(
+        target.compares() || arguments.comparison.baseline.is_empty(),
+        "this format cannot show a baseline; use --to flamegraph, csv, markdown or json"
+    );
+    let baseline = if target.compares() { loaded.baseline(&arguments.comparison)? } else { None };
+    let analysis = Analysis::new(&loaded.placed, &loaded.selection, baseline.as_ref().map(|(placed, _)| placed))?;
+    target.caveat(&analysis).into_iter().for_each(|caveat| tell("note", caveat));
+    let naming =
+        Naming { modules: arguments.modules, lines: arguments.lines, root_label: arguments.root_label.clone() };
+    let write = |out: &mut dyn Write| target.write(&analysis, &naming, By::Function, out);
+    let Some(path) = output else {
+        write(out)?;
+        out.flush()?;
+        exports::remember_standard_output();
+        return Ok(());
+    };
+    let inputs: Vec<_> = loaded.paths.iter().chain(baseline.iter().flat_map(|(_, paths)| paths)).cloned().collect();
+    exports::write(path, &inputs, write)
+}

@@ -1,0 +1,58 @@
+//! `apitrace dump`: each call's number and name, and its backtrace where one was recorded.
+
+use anyhow::Result;
+
+use crate::formats::input::Input;
+use crate::formats::{Fit, Reader, values};
+use crate::profile::{FrameId, Profile, check_depth};
+
+/// `NO name(` or `NO @thread name(`.
+fn call(row: &str) -> Option<(u64, &str)> {
+    let (number, rest) = row.split_once(' ')?;
+    let rest = if rest.starts_with('@') { rest.split_once(' ')?.1 } else { rest };
+    let (name, _) = rest.split_once('(')?;
+    let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_:".contains(&byte));
+    Some((number.parse().ok()?, name)).filter(|_| is_name)
+}
+
+pub fn sniff(head: &str) -> Fit {
+    let mut rows = head.lines().filter(|row| !row.trim().is_empty());
+    let is_api_call = |row: &str| call(row).is_some() && (row.contains(" = ") || row.trim_end().ends_with("()"));
+    rows.next().is_some_and(|first| first.starts_with("// process.name") || is_api_call(first)).into()
+}
+
+/// `module[: function][+0xOFFSET][: file:line]`, or `?`.
+fn frame(row: &str, profile: &mut Profile) -> FrameId {
+    let located = row.rsplit_once(": ").and_then(|(rest, last)| Some((rest, values::place(last)?)));
+    let (rest, (file, line)) = located.unwrap_or((row, ("", 0)));
+    let rest = rest.rsplit_once("+0x").map_or(rest, |(rest, _)| rest);
+    let (module, name) = rest.split_once(": ").unwrap_or((rest, ""));
+    let function = profile.function(name, file, if module == "?" { "" } else { module });
+    profile.frame(function, line)
+}
+
+pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+    reader.profile.about.native = true;
+    let (mut current, mut frames) = (None, None::<Vec<FrameId>>);
+    let mut on_row = |row: &str| {
+        let next = call(row);
+        if next.is_some() || row.is_empty() {
+            if let (Some((number, name)), Some(frames)) = (current, frames.take()) {
+                reader.replay.backtraces.insert(number, (name, reader.profile.stack(frames.into_iter().rev())?));
+            }
+            current = next.map(|(number, name)| (number, reader.profile.names.name(name))).or(current);
+        } else if row == "Backtrace:" {
+            frames = Some(Vec::new());
+        } else if let Some(frames) = &mut frames {
+            frames.push(frame(row, &mut reader.profile));
+            check_depth(frames.len())?;
+        }
+        Ok(())
+    };
+    input.each_line(|_, row| on_row(row.trim()))?;
+    on_row("")?;
+    if reader.replay.backtraces.is_empty() {
+        reader.warn("the dump has no backtraces; trace with APITRACE_BACKTRACE=\"glDraw* glClear\" to get lines");
+    }
+    Ok(())
+}

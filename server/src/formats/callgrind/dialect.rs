@@ -1,0 +1,129 @@
+//! What each producer means by the same syntax. A dialect is told by its sign, never by its shape.
+
+use crate::profile::Unit;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    #[default]
+    Plain,
+    Callgrind,
+    Cachegrind,
+    Xtree,
+    Xdebug,
+    /// Version 0.9.6: no `cfl=`, and a self row holds the caller's line.
+    OldXdebug,
+    PyProf,
+    Yappi,
+    RubyProf,
+    Pprof,
+    TraceConverter,
+    Profhint,
+}
+
+/// The header rows that identify a producer.
+#[derive(Default)]
+pub struct Signs {
+    pub creator: String,
+    pub version: String,
+    pub has_command: bool,
+    pub has_cache_description: bool,
+}
+
+impl Dialect {
+    pub fn of(signs: &Signs, events: &[&str]) -> Self {
+        let creator = |prefix| signs.creator.starts_with(prefix);
+        match events {
+            _ if creator("callgrind-") => Self::Callgrind,
+            _ if creator("profhint") => Self::Profhint,
+            _ if creator("xtree") => Self::Xtree,
+            _ if creator("yappi") => Self::Yappi,
+            _ if signs.version == "0.9.6" => Self::OldXdebug,
+            _ if creator("xdebug") => Self::Xdebug,
+            ["Time_(10ns)", ..] => Self::Xdebug,
+            ["ns"] => Self::PyProf,
+            ["wall_time" | "process_time" | "cpu_time", ..] | ["allocations" | "memory"] => Self::RubyProf,
+            ["Microseconds"] => Self::TraceConverter,
+            [event] if event.ends_with(')') => Self::Pprof,
+            _ if signs.creator.is_empty() && signs.has_command && signs.has_cache_description => Self::Cachegrind,
+            _ => Self::Plain,
+        }
+    }
+
+    /// Whether a self row gives the function's cost and definition, not the cost of a line.
+    pub fn self_is_by_function(self) -> bool {
+        matches!(
+            self,
+            Self::Xdebug | Self::OldXdebug | Self::PyProf | Self::Yappi | Self::RubyProf | Self::TraceConverter
+        )
+    }
+
+    pub fn has_call_sites(self) -> bool {
+        !matches!(self, Self::PyProf | Self::Yappi | Self::TraceConverter)
+    }
+
+    pub fn is_valgrind(self) -> bool {
+        matches!(self, Self::Callgrind | Self::Cachegrind | Self::Xtree)
+    }
+
+    /// The header that a whole file has after its costs.
+    pub fn trailer(self) -> Option<&'static str> {
+        match self {
+            Self::Callgrind | Self::Profhint => Some("totals"),
+            Self::Cachegrind | Self::Xdebug => Some("summary"),
+            _ => None,
+        }
+    }
+
+    /// The unit of an event, and the factor that converts to it.
+    pub fn unit(self, event: &str) -> (Unit, i64) {
+        let bracketed = event.strip_suffix(')').and_then(|event| event.rsplit_once('(')).map(|(_, unit)| unit);
+        Unit::parse(match (self, event) {
+            (Self::Xtree, _) if event.ends_with('B') => "bytes",
+            (Self::Xdebug | Self::OldXdebug, "Time") | (Self::Yappi, "Ticks") | (Self::TraceConverter, _) => "us",
+            (Self::Xdebug | Self::OldXdebug, "Memory" | "Peakmemory") | (Self::RubyProf, "memory") => "bytes",
+            (Self::RubyProf, _) if event.ends_with("_time") => "us",
+            (Self::PyProf, _) => "ns",
+            _ => bracketed.unwrap_or(""),
+        })
+    }
+
+    /// A function's name without what the producer appended, its line if that was there, and
+    /// whether it stands for a nested activation.
+    pub fn split_name(self, name: &[u8]) -> (&[u8], u32, bool) {
+        let before_last =
+            |separator| name.iter().rposition(|&byte| byte == separator).map(|at| (&name[..at], &name[at + 1..]));
+        let number = |digits: &[u8]| std::str::from_utf8(digits).ok()?.parse::<u32>().ok();
+        match self {
+            Self::Callgrind => match memchr::memchr_iter(b'\'', name).find(|&at| !is_lifetime(name, at)) {
+                Some(at) => {
+                    let suffix = name[at + 1..].iter().take_while(|&&byte| byte != b'\'').take(12);
+                    (&name[..at], 0, at + 1 < name.len() && suffix.into_iter().all(u8::is_ascii_digit))
+                }
+                None => (name, 0, false),
+            },
+            Self::Profhint => name.strip_suffix(b"'2").map_or((name, 0, false), |name| (name, 0, true)),
+            Self::PyProf | Self::Yappi => {
+                match before_last(b':').and_then(|(rest, line)| Some((rest, number(line)?))) {
+                    Some((rest, line))
+                        if self == Self::Yappi && !rest.starts_with(b"<built-in") && !rest.starts_with(b"<method") =>
+                    {
+                        (rest.split(|&byte| byte == b' ').next().unwrap_or(rest), line, false)
+                    }
+                    Some((rest, line)) => (rest, line, false),
+                    None => (name, 0, false),
+                }
+            }
+            Self::Pprof => match before_last(b' ') {
+                Some((rest, [b'[', b'0'..=b'9', .., b']'])) => (rest, 0, false),
+                _ => (name, 0, false),
+            },
+            _ => (name, 0, false),
+        }
+    }
+}
+
+/// Rust names hold `'` too, as in `<&'a T>`, but only inside brackets.
+fn is_lifetime(name: &[u8], at: usize) -> bool {
+    let count = |brackets: &[u8]| name[..at].iter().filter(|byte| brackets.contains(byte)).count();
+    at > 0 && at < 4096 && b"&< ".contains(&name[at - 1]) && count(b"<(") > count(b">)")
+}

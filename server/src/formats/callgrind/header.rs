@@ -1,0 +1,165 @@
+//! The `key: value` rows, which say what the columns of the rows after them mean.
+
+use anyhow::{Result, ensure};
+
+use super::dialect::{Dialect, Signs};
+use crate::formats::Reader;
+use crate::profile::{LabelsId, MAX_METRICS, Unit};
+
+pub struct Header {
+    pub dialect: Dialect,
+    pub positions: usize,
+    pub address_column: Option<usize>,
+    pub line_column: Option<usize>,
+    /// The metric of each cost column, and the factor that converts to its unit.
+    pub columns: Vec<(usize, i64)>,
+    /// The columns are the profile's first metrics, in order and in our units.
+    pub columns_are_metrics: bool,
+    pub labels: LabelsId,
+    /// A part has begun, and its trailer has not come.
+    pub open: bool,
+    pub is_uncounted: bool,
+    signs: Signs,
+    /// Process, thread and part.
+    origin: [String; 3],
+    /// The name, formula and long name of each `event:` row.
+    events: Vec<[String; 3]>,
+}
+
+impl Default for Header {
+    fn default() -> Self {
+        Self {
+            dialect: Dialect::default(),
+            positions: 1,
+            address_column: None,
+            line_column: Some(0),
+            columns: Vec::new(),
+            columns_are_metrics: false,
+            labels: LabelsId::default(),
+            open: false,
+            is_uncounted: false,
+            signs: Signs::default(),
+            origin: Default::default(),
+            events: Vec::new(),
+        }
+    }
+}
+
+/// The key and value of a header row.
+pub fn split(row: &str) -> Option<(&str, &str)> {
+    let (key, value) = row.split_once(':')?;
+    let key = key.trim();
+    (!key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)))
+        .then(|| (key, value.trim()))
+}
+
+impl Header {
+    pub fn read(&mut self, key: &str, value: &str, reader: &mut Reader) -> Result<()> {
+        let about = &mut reader.profile.about;
+        match key {
+            "creator" => self.signs.creator = value.to_owned(),
+            "version" => self.signs.version = value.to_owned(),
+            "cmd" => {
+                self.signs.has_command = true;
+                about.command.get_or_insert_with(|| value.to_owned());
+            }
+            "desc" => {
+                self.is_uncounted |= value == crate::formats::UNCOUNTED;
+                self.signs.has_cache_description |= value.contains(" cache:");
+                if about.descriptions.len() < 8 && about.metrics.is_empty() {
+                    about.descriptions.push(value.to_owned());
+                }
+            }
+            "pid" | "thread" | "part" => {
+                self.origin[usize::from(key == "thread") + 2 * usize::from(key == "part")] = value.to_owned();
+                self.relabel(reader);
+            }
+            "positions" => {
+                let columns: Vec<_> = value.split_whitespace().collect();
+                ensure!(
+                    (1..=3).contains(&columns.len()),
+                    "`positions:` must name one to three of `instr`, `bb` and `line`"
+                );
+                self.positions = columns.len();
+                self.address_column = columns.iter().position(|&column| column == "instr");
+                self.line_column = columns.iter().position(|&column| column == "line");
+            }
+            "event" if self.events.len() < MAX_METRICS => {
+                let (definition, long_name) = value.split_once(':').unwrap_or((value, ""));
+                let (name, formula) = definition.split_once('=').unwrap_or((definition, ""));
+                let event = [name, formula, long_name].map(|text| text.trim().to_owned());
+                if !self.events.contains(&event) {
+                    self.events.push(event);
+                }
+            }
+            "events" => self.read_events(value, reader)?,
+            _ if Some(key) == self.dialect.trailer() => self.open = false,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn relabel(&mut self, reader: &mut Reader) {
+        let [process, thread, part] = &self.origin;
+        self.labels = reader.profile.labels(&[("process", process), ("thread", thread), ("part", part)]);
+    }
+
+    fn read_events(&mut self, value: &str, reader: &mut Reader) -> Result<()> {
+        let events: Vec<_> = value.split_whitespace().take(MAX_METRICS + 1).collect();
+        ensure!(!events.is_empty(), "`events:` names no event; name the cost columns, as in `events: Ir`");
+        self.dialect = Dialect::of(&self.signs, &events);
+        self.open = self.dialect.trailer().is_some();
+        reader.profile.about.native |= self.dialect.is_valgrind();
+        reader.profile.about.virtual_addresses |= self.dialect == Dialect::Callgrind;
+        self.columns.clear();
+        for event in events {
+            let (name, (unit, factor)) = self.exported_as(event).unwrap_or((event, self.dialect.unit(event)));
+            self.columns.push((reader.profile.metric(name, unit)?, factor));
+        }
+        self.columns_are_metrics = self.columns.iter().enumerate().all(|(index, &column)| column == (index, 1));
+        Ok(())
+    }
+
+    /// Our own exports keep a metric's name and unit in its long name: `CPU Time (ns)`.
+    fn exported_as(&self, event: &str) -> Option<(&str, (Unit, i64))> {
+        let [.., long_name] =
+            self.events.iter().find(|[name, ..]| name == event && self.dialect == Dialect::Profhint)?;
+        let (name, unit) = long_name.strip_suffix(')')?.rsplit_once(" (")?;
+        Some((name, Unit::parse(unit)))
+    }
+
+    /// Computes the events that have a formula. One may build on another that is defined later.
+    pub fn derive_events(&self, reader: &mut Reader) -> Result<()> {
+        let recorded =
+            |name: &str| self.columns.iter().any(|&(metric, _)| reader.profile.about.metrics[metric].name == name);
+        let mut pending: Vec<_> =
+            self.events.iter().filter(|[name, formula, _]| !formula.is_empty() && !recorded(name)).collect();
+        let profile = &mut reader.profile;
+        while let Some((index, terms)) = pending.iter().enumerate().find_map(|(index, [_, formula, _])| {
+            let known = |name: &str| profile.about.metrics.iter().position(|metric| metric.name == name);
+            Some((
+                index,
+                formula
+                    .split('+')
+                    .map(|term| parse_term(term).and_then(|(factor, name)| Some((factor, known(name)?))))
+                    .collect::<Option<Vec<_>>>()?,
+            ))
+        }) {
+            let metric = profile.metric(&pending.remove(index)[0], profile.about.metrics[terms[0].1].unit)?;
+            profile.sites.derive(metric, &terms);
+            profile.calls.derive(metric, &terms);
+        }
+        for [name, ..] in pending {
+            reader.warn(format!("the formula of `{name}` needs an event that the file lacks, so it is left out"));
+        }
+        Ok(())
+    }
+}
+
+/// `Name`, `10 Name` or `10 * Name`.
+fn parse_term(term: &str) -> Option<(i64, &str)> {
+    let term = term.trim();
+    let name = term.trim_start_matches(|next: char| next.is_ascii_digit());
+    let factor = if name.len() == term.len() { 1 } else { term[..term.len() - name.len()].parse().ok()? };
+    Some((factor, name.trim_start_matches([' ', '\t', '*'])))
+}

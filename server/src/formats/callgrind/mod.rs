@@ -1,0 +1,55 @@
+//! The callgrind family: valgrind's tools, Xdebug, Python's and Ruby's converters, pprof's output.
+
+mod body;
+mod dialect;
+mod header;
+mod names;
+mod scan;
+
+use anyhow::Result;
+
+use super::input::{self, AtLine, Input};
+use super::{Fit, Reader, parallel};
+
+pub fn sniff(head: &str) -> Fit {
+    for row in head.lines().map(str::trim) {
+        match header::split(row) {
+            _ if row.starts_with("# callgrind format") => return Fit::Sure,
+            // YAML has `events:` too, but no costs after it.
+            Some(("events", names)) if !names.is_empty() => {
+                return if head.contains("fn=") || head.contains("cmd:") { Fit::Sure } else { Fit::Weak };
+            }
+            None if ["fl=", "fn=", "ob="].iter().any(|key| row.starts_with(key)) => return Fit::Weak,
+            None if !(row.is_empty() || row.starts_with('#') || row.starts_with("====")) => break,
+            _ => {}
+        }
+    }
+    Fit::No
+}
+
+pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+    let threads = reader.options.threads;
+    let mut body = body::Body::new(reader);
+    let outcome = parallel::scan_in_order(input, threads, scan::scan, |block, tokens| body.apply(block, tokens));
+    outcome.map_err(|cause| AtLine::error(body.line.max(1), cause))?;
+    body.finish()
+}
+
+/// What the files of one valgrind run share: the process, and the name less `.PART` and `-THREAD`.
+pub fn run_of(file_name: &str, head: &[u8]) -> Option<String> {
+    let head = input::text(head);
+    let field = |wanted| {
+        head.lines().take(40).filter_map(header::split).find(|&(key, _)| key == wanted).map(|(_, value)| value)
+    };
+    field("creator").filter(|creator| creator.starts_with("callgrind-"))?;
+    let mut stem = file_name.strip_suffix(".gz").unwrap_or(file_name);
+    for (key, separator) in [("thread", '-'), ("part", '.')] {
+        if let (Some(value), Some((rest, suffix))) = (field(key), stem.rsplit_once(separator))
+            && suffix.trim_start_matches('0') == value
+            && !(key == "part" && field("pid") == Some(suffix) && rest.ends_with(".out"))
+        {
+            stem = rest;
+        }
+    }
+    Some(format!("{stem} {}", field("pid")?))
+}

@@ -1,0 +1,70 @@
+//! live-profiler's hot-path trees: `- NAME COUNT (SHARE)`, indented by depth, with inclusive counts.
+
+use anyhow::Result;
+
+use super::input::Input;
+use super::{Fit, Reader};
+use crate::profile::{LabelsId, Sample, StackId, Unit, check_depth};
+
+fn is_header(row: &str) -> bool {
+    row.split_whitespace().map(str::to_lowercase).eq(["-", "symbolname", "samples", "(overhead)"])
+}
+
+pub fn sniff(head: &str) -> Fit {
+    head.lines().any(|row| row.contains('(') && is_header(row)).into()
+}
+
+fn parse(row: &str) -> Option<(&str, i64)> {
+    let (rest, _share) = row.strip_prefix("- ")?.trim_end().strip_suffix(')')?.rsplit_once('(')?;
+    let (name, count) = rest.trim_end().rsplit_once(char::is_whitespace)?;
+    Some((name.trim(), count.parse().ok().filter(|&count| count >= 0)?))
+}
+
+struct Node {
+    indent: usize,
+    stack: StackId,
+    /// The samples that no child has taken yet.
+    left: i64,
+}
+
+pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+    reader.profile.about.native = true;
+    let metric = reader.profile.metric("samples", Unit::Count)?;
+    let (mut path, mut in_tree) = (Vec::<Node>::new(), false);
+    let settle = |node: Node, reader: &mut Reader| {
+        reader.profile.samples.add_one(Sample { stack: node.stack, labels: LabelsId::default() }, 0, metric, node.left);
+    };
+    input.each_line(|number, row| {
+        let text = row.trim_start();
+        let Some((name, mut count)) = parse(text).filter(|_| in_tree) else {
+            if is_header(text) {
+                in_tree = true;
+            } else if in_tree && text.starts_with('-') {
+                reader.damaged(number, "skipped a row that is not `- NAME COUNT (SHARE)`");
+            }
+            return Ok(());
+        };
+        let indent = row.len() - text.len();
+        while let Some(node) = path.pop_if(|node| node.indent >= indent) {
+            settle(node, reader);
+        }
+        let mut stack = StackId::EMPTY;
+        if let Some(parent) = path.last_mut() {
+            if count > parent.left {
+                reader.damaged(number, "a row has more samples than its caller, and was cut to fit");
+                count = parent.left;
+            }
+            parent.left -= count;
+            stack = parent.stack;
+        }
+        if !(path.is_empty() && name == "root") {
+            let function = reader.profile.function(name, "", "");
+            let frame = reader.profile.frame(function, 0);
+            stack = reader.profile.stacks.push(stack, frame);
+        }
+        path.push(Node { indent, stack, left: count });
+        check_depth(path.len())
+    })?;
+    path.into_iter().for_each(|node| settle(node, reader));
+    Ok(())
+}

@@ -1,0 +1,120 @@
+//! The JSON formats. They are told apart by their top-level keys, which may come in any order.
+
+mod chrome;
+mod speedscope;
+mod stream;
+mod v8;
+
+use std::io::BufReader;
+
+use anyhow::{Result, bail};
+use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+
+use super::input::{AtLine, Input};
+use super::{Fit, Reader, not_a_profile};
+use stream::{Limited, each};
+
+pub fn sniff(head: &str) -> Fit {
+    let start = head.trim_start();
+    let object = start.strip_prefix('[').map_or(start, str::trim_start).strip_prefix('{');
+    if !object.is_some_and(|rest| rest.trim_start().starts_with(['"', '}']) || rest.trim().is_empty()) {
+        return Fit::No;
+    }
+    let has = |keys: &[&str]| keys.iter().all(|key| head.contains(&format!("\"{key}\"")));
+    let signs: [&[&str]; 6] = [
+        &["traceEvents"],
+        &["ph", "pid"],
+        &["callFrame"],
+        &["timeDeltas"],
+        &["head", "functionName"],
+        &["profiles", "unit", "startValue"],
+    ];
+    if signs.into_iter().any(has) || head.contains("speedscope.app/file-format") { Fit::Sure } else { Fit::Weak }
+}
+
+#[derive(Default)]
+struct Document {
+    v8: v8::Recording,
+    chrome: chrome::Trace,
+    speedscope: speedscope::File,
+    is_array: bool,
+}
+
+impl<'de> Visitor<'de> for &mut Document {
+    type Value = ();
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("a profile")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, array: A) -> Result<(), A::Error> {
+        self.is_array = true;
+        each(|event| self.chrome.add(event)).visit_seq(array)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            match key.as_str() {
+                "traceEvents" => map.next_value_seed(each(|event| self.chrome.add(event)))?,
+                "stackFrames" => self.chrome.stack_frames = map.next_value()?,
+                "nodes" => map.next_value_seed(each(|node| self.v8.add_node(node)))?,
+                "head" => self.v8.add_tree(map.next_value()?),
+                "samples" => map.next_value_seed(each(|sample: Value| {
+                    match sample.as_i64() {
+                        Some(node) => self.v8.samples.push((node, 0)),
+                        None => self.chrome.add_sample(&sample),
+                    }
+                    Ok(())
+                }))?,
+                "timeDeltas" => self.v8.deltas = map.next_value()?,
+                "timestamps" => self.v8.timestamps = map.next_value()?,
+                "startTime" => self.v8.start = stream::number(&map.next_value()?).unwrap_or(0.0),
+                "endTime" => self.v8.end = stream::number(&map.next_value()?).unwrap_or(0.0),
+                "profiles" => map.next_value_seed(each(|profile| self.speedscope.add(profile)))?,
+                "shared" => self.speedscope.shared = map.next_value()?,
+                "exporter" => self.speedscope.exporter = stream::label(&map.next_value()?),
+                _ => drop(map.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+    let fit = sniff(&super::input::text(&input.head));
+    let mut document = Document::default();
+    let mut json = serde_json::Deserializer::from_reader(BufReader::new(Limited::new(&mut input.stream)));
+    json.disable_recursion_limit();
+    // `head` is parsed recursively, to a bounded depth that a small stack would not hold.
+    let parse = || json.deserialize_any(&mut document);
+    let outcome = std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(32 << 20).spawn_scoped(scope, parse).map(|parser| parser.join())
+    })?;
+    let Document { v8, chrome, speedscope, is_array } = document;
+    match outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+        Ok(()) => {}
+        // The array form of a Chrome trace need not be closed.
+        Err(error) if error.is_eof() && is_array => {}
+        Err(error) if error.is_io() => bail!("{}; is it a profile?", std::io::Error::from(error)),
+        Err(error) if !chrome.is_empty() => reader.cut_short(&error.to_string()),
+        Err(error) if error.is_eof() => bail!("the JSON is cut short; has the profiler finished?"),
+        Err(_) if fit == Fit::Weak => return Err(not_a_profile()),
+        Err(error) => return Err(AtLine::error(error.line() as u64, format!("{error}; record the profile again"))),
+    }
+    let name = if !speedscope.is_empty() {
+        speedscope.convert(reader)?;
+        "speedscope"
+    } else if !chrome.is_empty() {
+        chrome.convert(reader)?;
+        "Chrome trace"
+    } else if !v8.is_empty() {
+        v8.convert(reader, Default::default())?
+    } else {
+        return Err(not_a_profile());
+    };
+    if reader.profile.about.format.ends_with("JSON") {
+        reader.profile.about.format = name;
+    }
+    Ok(())
+}

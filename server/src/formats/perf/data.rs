@@ -1,0 +1,70 @@
+//! `perf.data`, read through the `perf` on PATH. perf gives addresses and symbols; asking it for
+//! source lines is very slow, so those come from DWARF later.
+
+use std::io::{Read, Seek};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+
+use crate::formats::input::Input;
+use crate::formats::{Fit, Reader};
+
+pub fn sniff(head: &[u8]) -> Fit {
+    head.starts_with(b"PERFILE2").into()
+}
+
+fn perf(subcommand: &str, data: &Path) -> Command {
+    let mut command = Command::new("perf");
+    // An absolute path cannot pass for an option. No debuginfod: a profile must not cause downloads.
+    command
+        .args([subcommand, "--input"])
+        .arg(data)
+        .env("DEBUGINFOD_URLS", "")
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped());
+    command
+}
+
+pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+    // The header's data size stays 0 until `perf record` ends.
+    if input.head.get(8) == Some(&104) && input.head.get(48..56).is_none_or(|size| size == [0; 8]) {
+        bail!("`perf record` has not finished this file");
+    }
+    let mut copy;
+    let data = match &input.path {
+        Some(path) => std::path::absolute(path)?,
+        None => {
+            copy = tempfile::NamedTempFile::new()?;
+            std::io::copy(&mut input.stream, &mut copy)?;
+            copy.path().to_owned()
+        }
+    };
+    let mut errors = tempfile::tempfile()?;
+    let mut script = perf("script", &data);
+    script.args(["--no-inline", "--show-mmap-events", "--fields", "+pid"]).stderr(errors.try_clone()?);
+    let mut child = script.spawn().context("reading perf.data needs `perf` on PATH; install it (Debian: linux-perf), or run `perf script > perf.txt` where it was recorded")?;
+    let output = child.stdout.take().context("perf gave no output")?;
+    let outcome =
+        Input::open(Box::new(output), None).map_err(Into::into).and_then(|mut text| super::read(&mut text, reader));
+    let status = child.wait()?;
+    outcome?;
+    if !status.success() {
+        let mut message = Vec::new();
+        errors.rewind()?;
+        errors.take(600).read_to_end(&mut message)?;
+        let message = String::from_utf8_lossy(&message).split_whitespace().collect::<Vec<_>>().join(" ");
+        if reader.profile.samples.is_empty() {
+            bail!("`perf script` failed ({message}); run `perf script > perf.txt` where it was recorded");
+        }
+        reader.cut_short(&format!("`perf script` failed: {message}"));
+    }
+    let listing = perf("buildid-list", &data).stderr(Stdio::null()).output()?.stdout;
+    for (id, module) in
+        String::from_utf8_lossy(&listing).lines().filter_map(|row| row.split_once(' ')).filter(|(id, _)| !id.is_empty())
+    {
+        let module = reader.profile.names.name(module.trim());
+        reader.profile.build_ids.insert(module, id.to_owned());
+    }
+    Ok(())
+}

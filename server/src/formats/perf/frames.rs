@@ -1,0 +1,141 @@
+//! Turns stack rows into frames. Rows repeat heavily, so each distinct one is parsed once.
+
+use rustc_hash::FxHashMap;
+
+use super::rows::{self, Mapping};
+use crate::formats::input::text;
+use crate::profile::{Frame, FrameId, Function, Interner, Name, Profile, StackId, id};
+
+id! { RowId }
+
+#[derive(Clone, Copy)]
+struct Parsed {
+    frame: Frame,
+    /// The frame as a sampled instruction and as a return address, once they were needed.
+    ids: [FrameId; 2],
+    /// Java's `a->b->c` has several frames in one row. This is the next one out.
+    outer: Option<RowId>,
+}
+
+#[derive(Default)]
+pub struct Frames {
+    texts: Interner<usize, Box<[u8]>>,
+    by_text: Vec<RowId>,
+    parsed: Vec<Parsed>,
+    mappings: FxHashMap<Name, Vec<Mapping>>,
+    /// The current sample's rows, innermost first.
+    pub sample: Vec<RowId>,
+    stack: Vec<FrameId>,
+    /// The previous sample's frames and stacks, outermost first. Most samples share its start.
+    previous: Vec<(FrameId, StackId)>,
+}
+
+const KERNEL: u64 = 1 << 63;
+
+impl Frames {
+    pub fn map(&mut self, module: Name, mapping: Mapping) {
+        let mappings = self.mappings.entry(module).or_default();
+        // Only running processes are sampled, so old mappings of a busy library can go.
+        mappings.drain(..mappings.len().saturating_sub(1024));
+        mappings.push(mapping);
+    }
+
+    fn cached(&mut self, key: &[u8], parse: impl FnOnce(&mut Self) -> Option<RowId>) -> Option<RowId> {
+        if let Some(index) = self.texts.find(key) {
+            return Some(self.by_text[index]);
+        }
+        let row = parse(self)?;
+        self.texts.intern(key.into());
+        self.by_text.push(row);
+        Some(row)
+    }
+
+    fn add(&mut self, frame: Frame, outer: Option<RowId>) -> RowId {
+        self.parsed.push(Parsed { frame, ids: Default::default(), outer });
+        RowId(self.parsed.len() as u32 - 1)
+    }
+
+    /// Adds a stack row to the sample, and says whether it was one.
+    pub fn push(&mut self, row: &[u8], profile: &mut Profile) -> bool {
+        let row = row.trim_ascii();
+        let parsed = self.cached(row, |frames| frames.parse(&text(row), profile));
+        self.sample.extend(parsed);
+        parsed.is_some()
+    }
+
+    fn parse(&mut self, row: &str, profile: &mut Profile) -> Option<RowId> {
+        let row = rows::stack_row(row)?;
+        let module = profile.names.name(row.module);
+        let mut mappings = self.mappings.get(&module).into_iter().flatten().rev();
+        let mapping =
+            mappings.find(|mapping| row.address < KERNEL && row.address.wrapping_sub(mapping.start) < mapping.length);
+        let address = mapping.map_or(row.address, |mapping| (row.address - mapping.start).wrapping_add(mapping.offset));
+        let start = row.offset.filter(|_| !row.inlined).map_or(0, |offset| address.wrapping_sub(offset));
+        let is_java = row.symbol.contains("->") && row.module.ends_with(".map");
+        let mut outer = None;
+        for symbol in row.symbol.splitn(if is_java { 1024 } else { 1 }, "->") {
+            let java =
+                symbol.strip_prefix('L').filter(|class| class.contains(";::")).map(|class| class.replace(";::", "::"));
+            let name = profile.names.name(java.as_deref().unwrap_or(symbol));
+            let function = profile.functions.intern(Function { name, module, start, ..Function::default() });
+            outer = Some(self.add(Frame { function, address, inlined: row.inlined, ..Frame::default() }, outer));
+        }
+        outer
+    }
+
+    /// Gives the sample's latest frame the line in a source row.
+    pub fn locate(&mut self, row: &[u8], profile: &mut Profile) {
+        let Some(last) = self.sample.pop() else { return };
+        let located = self.cached(&[&[0][..], &last.0.to_le_bytes(), row].concat(), |frames| {
+            let row = text(row);
+            let (file, line) = rows::source_row(&row)?;
+            let Parsed { frame, outer, .. } = frames.parsed[last.0 as usize];
+            Some(frames.add(Frame { file: profile.names.name(file), line, ..frame }, outer))
+        });
+        self.sample.push(located.unwrap_or(last));
+    }
+
+    /// Ends the sample.
+    pub fn take_stack(&mut self, profile: &mut Profile) -> StackId {
+        self.stack.clear();
+        let (mut inner, mut returns) = (None::<Frame>, false);
+        for position in 0..self.sample.len() {
+            let mut next = Some(self.sample[position]);
+            while let Some(RowId(index)) = next {
+                let Parsed { frame, ids, outer } = self.parsed[index as usize];
+                if let Some(inner) = inner.filter(|inner| !(inner.inlined && inner.address == frame.address)) {
+                    // The kernel interrupted user code at this very instruction.
+                    returns = !(inner.address >= KERNEL && frame.address < KERNEL);
+                }
+                let mut id = ids[usize::from(returns)];
+                if id == FrameId::default() {
+                    id = self.intern(frame, returns, position, profile);
+                    self.parsed[index as usize].ids[usize::from(returns)] = id;
+                }
+                self.stack.push(id);
+                (inner, next) = (Some(frame), outer);
+            }
+        }
+        self.sample.clear();
+        let shared =
+            self.previous.iter().zip(self.stack.iter().rev()).take_while(|((known, _), frame)| known == *frame).count();
+        self.previous.truncate(shared);
+        let mut stack = self.previous.last().map_or(StackId::EMPTY, |&(_, stack)| stack);
+        for &frame in self.stack.iter().rev().skip(shared) {
+            stack = profile.stacks.push(stack, frame);
+            self.previous.push((frame, stack));
+        }
+        stack
+    }
+
+    fn intern(&self, mut frame: Frame, returns: bool, position: usize, profile: &mut Profile) -> FrameId {
+        if frame.inlined {
+            // An inlined frame is in the module of its host, which shares its address.
+            let outer = self.sample[position..].iter().map(|row| self.parsed[row.0 as usize].frame);
+            let host = outer.take_while(|outer| outer.address == frame.address).take(256).find(|outer| !outer.inlined);
+            let module = host.map_or(Name::UNKNOWN, |host| profile.functions[host.function].module);
+            frame.function = profile.functions.intern(Function { module, ..profile.functions[frame.function] });
+        }
+        profile.frames.intern(Frame { address: frame.address.saturating_sub(returns.into()), ..frame })
+    }
+}

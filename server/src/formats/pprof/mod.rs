@@ -1,0 +1,227 @@
+//! pprof's protocol buffers.
+
+pub mod proto;
+
+use std::collections::hash_map::Entry;
+use std::io::{BufReader, Read};
+
+use anyhow::{Context, Result, bail, ensure};
+use prost::Message;
+use rustc_hash::FxHashMap;
+
+use super::input::{Input, MAX_LINE, text};
+use super::{Fit, Reader};
+use crate::profile::{
+    self, Frame, FrameId, Function, Id, Interner, MAX_METRICS, Name, OVERFLOW, Profile, Sample, StackId, Stacks, Table,
+    Unit,
+};
+use proto::field;
+
+const MAX_STRINGS: usize = 1 << 25;
+
+/// gperftools' own format starts with the machine words 0, 3, 0.
+fn is_legacy(head: &[u8]) -> bool {
+    [4, 8].into_iter().any(|size| {
+        head.len() > 3 * size
+            && head[..3 * size].iter().enumerate().all(|(at, &byte)| byte == if at == size { 3 } else { 0 })
+    })
+}
+
+fn varint(stream: &mut impl Read) -> std::io::Result<u64> {
+    let mut value = 0;
+    for shift in (0..70).step_by(7) {
+        let mut byte = [0];
+        stream.read_exact(&mut byte)?;
+        value |= u64::from(byte[0] & 0x7f) << shift;
+        if byte[0] < 0x80 {
+            return Ok(value);
+        }
+    }
+    Err(std::io::ErrorKind::InvalidData.into())
+}
+
+/// Reads one top-level field: its number and its integer value. A message's bytes go in `body`.
+fn next_field(stream: &mut impl Read, body: &mut Vec<u8>) -> Result<Option<(u32, u64)>> {
+    let mut first = [0];
+    if stream.read(&mut first)? == 0 {
+        return Ok(None);
+    }
+    let (key, value) = (varint(&mut first.chain(&mut *stream))?, varint(stream)?);
+    body.clear();
+    match (key >> 3, key & 7) {
+        (7.., 0) => {}
+        (1.., 2) => {
+            ensure!(value <= MAX_LINE as u64, "a record is longer than 16 MiB");
+            body.resize(value as usize, 0);
+            stream.read_exact(body)?;
+        }
+        _ => bail!("a record has an unknown type"),
+    }
+    Ok(Some(((key >> 3) as u32, value)))
+}
+
+pub fn sniff(head: &[u8]) -> Fit {
+    if is_legacy(head) {
+        return Fit::Weak;
+    }
+    let (mut stream, mut body, mut evidence) = (head, Vec::new(), 0);
+    loop {
+        match next_field(&mut stream, &mut body) {
+            Ok(Some((field::SAMPLE_TYPE, _))) if proto::ValueType::decode(&*body).is_ok() => evidence += 3,
+            Ok(Some((2..16, _))) => evidence += 1,
+            Ok(None) => break,
+            Err(_) if stream.is_empty() => break,
+            _ => return Fit::No,
+        }
+    }
+    (evidence > 4 && head.iter().any(|&byte| byte < 9)).into()
+}
+
+/// The file's tables, which may come in any order.
+#[derive(Default)]
+struct Tables {
+    types: Vec<proto::ValueType>,
+    default_type: i64,
+    /// Stacks of location ids, and sets of labels, so that equal samples add up as they arrive.
+    stacks: Stacks<u64>,
+    labels: Interner<usize, Vec<proto::Label>>,
+    samples: Table<(StackId, usize)>,
+    width: usize,
+    mappings: FxHashMap<u64, proto::Mapping>,
+    locations: FxHashMap<u64, proto::Location>,
+    functions: FxHashMap<u64, proto::Function>,
+    strings: Vec<Name>,
+}
+
+pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+    ensure!(
+        !is_legacy(&input.head),
+        "this is gperftools' legacy format, which has only addresses; convert it with `pprof -proto BINARY PROFILE > cpu.pb.gz`"
+    );
+    let mut tables = Tables::default();
+    tables
+        .read(&mut BufReader::new(&mut input.stream), &mut reader.profile)
+        .context("this pprof file cannot be read; record or copy it again")?;
+    tables.convert(&mut reader.profile)
+}
+
+impl Tables {
+    fn read(&mut self, stream: &mut impl Read, profile: &mut Profile) -> Result<()> {
+        let mut body = Vec::new();
+        while let Some((number, value)) = next_field(stream, &mut body)? {
+            let body = &*body;
+            match number {
+                field::SAMPLE_TYPE => self.types.push(Message::decode(body)?),
+                field::SAMPLE => self.add(Message::decode(body)?)?,
+                field::MAPPING => {
+                    self.mappings.extend([proto::Mapping::decode(body).map(|mapping| (mapping.id, mapping))?])
+                }
+                field::LOCATION => {
+                    self.locations.extend([proto::Location::decode(body).map(|location| (location.id, location))?])
+                }
+                field::FUNCTION => {
+                    self.functions.extend([proto::Function::decode(body).map(|function| (function.id, function))?])
+                }
+                field::STRING => self.strings.push(profile.names.name(&text(body))),
+                field::DEFAULT_SAMPLE_TYPE => self.default_type = value as i64,
+                _ => {}
+            }
+            ensure!(
+                self.types.len() <= MAX_METRICS && self.strings.len() <= MAX_STRINGS,
+                "it has too many sample types or strings"
+            );
+        }
+        ensure!(
+            !self.types.is_empty() && self.strings.first() == Some(&Name::UNKNOWN),
+            "it has no sample types or no strings"
+        );
+        ensure!(!self.samples.overflowed(), OVERFLOW);
+        Ok(())
+    }
+
+    fn add(&mut self, sample: proto::Sample) -> Result<()> {
+        profile::check_depth(sample.locations.len())?;
+        ensure!(sample.values.len() <= MAX_METRICS, "a sample has too many values");
+        if sample.values.len() > self.width {
+            self.width = sample.values.len();
+            self.samples.widen(self.width);
+        }
+        let stack = self.stacks.extend(StackId::EMPTY, sample.locations.into_iter().rev());
+        self.samples.add((stack, self.labels.intern(sample.labels)), 0, &sample.values);
+        Ok(())
+    }
+
+    fn name(&self, index: i64) -> Result<Name> {
+        self.strings
+            .get(index as usize)
+            .copied()
+            .context("this pprof file is cut short, as it lacks some of its strings; record or copy it again")
+    }
+
+    /// A location's frames, outermost first.
+    fn frames(&self, id: u64, profile: &mut Profile) -> Result<Vec<FrameId>> {
+        let Some(location) = self.locations.get(&id) else { return Ok(vec![FrameId::default()]) };
+        let mapping = self.mappings.get(&location.mapping).cloned().unwrap_or_default();
+        let module = self.name(mapping.file)?;
+        if location.lines.is_empty() {
+            let build_id = profile.names[self.name(mapping.build_id)?].to_string();
+            profile.build_ids.extend((!build_id.is_empty()).then_some((module, build_id)));
+            let function = profile.functions.intern(Function { module, ..Function::default() });
+            let address = location.address.wrapping_sub(mapping.start).wrapping_add(mapping.file_offset);
+            return Ok(vec![profile.frames.intern(Frame { function, address, ..Frame::default() })]);
+        }
+        let frame = |line: &proto::Line| {
+            let function = self.functions.get(&line.function).cloned().unwrap_or_default();
+            let name = self.name(if function.name == 0 { function.system_name } else { function.name })?;
+            let function = Function {
+                name,
+                file: self.name(function.file)?,
+                module,
+                line: function.start_line.try_into().unwrap_or(0),
+                start: 0,
+            };
+            Ok(profile.frame(function, line.line.try_into().unwrap_or(0)))
+        };
+        location.lines.iter().rev().map(frame).collect()
+    }
+
+    fn convert(&self, profile: &mut Profile) -> Result<()> {
+        let string = |index, profile: &Profile| self.name(index).map(|name| profile.names[name].to_string());
+        let mut columns = Vec::new();
+        for kind in &self.types {
+            let (unit, scale) = Unit::parse(&string(kind.unit, profile)?);
+            columns.push((profile.metric(&string(kind.kind, profile)?, unit)?, scale));
+        }
+        let named = self
+            .types
+            .iter()
+            .position(|kind| self.default_type != 0 && self.name(kind.kind).ok() == self.name(self.default_type).ok());
+        profile.about.default_metric.get_or_insert(columns[named.unwrap_or(columns.len() - 1)].0);
+        let mut labels = Vec::new();
+        for set in self.labels.keys() {
+            let mut pairs = Vec::new();
+            for label in set {
+                let value = if label.text == 0 { label.number.to_string() } else { string(label.text, profile)? };
+                pairs.push((string(label.key, profile)?, value));
+            }
+            labels.push(profile.about.labels.intern(pairs));
+        }
+        let (mut frames, mut stacks) = (FxHashMap::default(), vec![(StackId::EMPTY, 0)]);
+        for (_, parent, location) in self.stacks.iter() {
+            let frames = match frames.entry(location) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(self.frames(location, profile)?),
+            };
+            let (parent, depth) = stacks[parent.index()];
+            profile::check_depth(depth + frames.len())?;
+            stacks.push((profile.stacks.extend(parent, frames.iter().copied()), depth + frames.len()));
+        }
+        for row in self.samples.rows() {
+            let sample = Sample { stack: stacks[row.key.0.index()].0, labels: labels[row.key.1] };
+            for (&(metric, scale), value) in columns.iter().zip(row.values) {
+                profile.samples.add_one(sample, 0, metric, value.checked_mul(scale).context(OVERFLOW)?);
+            }
+        }
+        Ok(())
+    }
+}

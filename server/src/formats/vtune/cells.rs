@@ -1,0 +1,69 @@
+//! Splits a row into cells, whether it is delimited or of fixed width.
+
+pub enum Splitter {
+    Delimited(Box<csv_core::Reader>),
+    /// The character at which each column starts.
+    Fixed(Vec<usize>),
+}
+
+pub const DELIMITERS: [u8; 4] = *b"\t,;|";
+
+impl Splitter {
+    pub fn delimited(delimiter: u8) -> Self {
+        Self::Delimited(Box::new(csv_core::ReaderBuilder::new().delimiter(delimiter).build()))
+    }
+
+    /// From the runs of `-` under a header.
+    pub fn fixed(ruler: &str) -> Option<Self> {
+        let bytes = ruler.as_bytes();
+        let starts = (0..bytes.len()).filter(|&at| bytes[at] == b'-' && (at == 0 || bytes[at - 1] == b' '));
+        is_ruler(ruler).then(|| Self::Fixed(starts.collect()))
+    }
+
+    /// Cells keep their leading spaces, which show depth.
+    pub fn split(&mut self, row: &str) -> Vec<String> {
+        match self {
+            Self::Fixed(starts) => {
+                let mut characters = row.chars();
+                characters.by_ref().take(starts[0]).count();
+                let widths = starts.windows(2).map(|pair| pair[1] - pair[0]).chain([usize::MAX]);
+                widths.map(|width| characters.by_ref().take(width).collect()).collect()
+            }
+            Self::Delimited(reader) => {
+                // VTune indents before the opening quote, which is not CSV.
+                let text = row.trim_start_matches(' ');
+                let mut cells = csv_cells(reader, text);
+                if let Some(first) = cells.first_mut() {
+                    first.insert_str(0, &row[..row.len() - text.len()]);
+                }
+                cells
+            }
+        }
+    }
+}
+
+pub fn is_ruler(row: &str) -> bool {
+    row.contains("---") && row.bytes().all(|byte| b"- ".contains(&byte))
+}
+
+fn csv_cells(reader: &mut csv_core::Reader, row: &str) -> Vec<String> {
+    reader.reset();
+    let (mut unquoted, mut ends) = (vec![0; row.len() + 1], vec![0; row.len().min(4096) + 2]);
+    let (_, _, _, count) = reader.read_record(row.as_bytes(), &mut unquoted, &mut ends);
+    let (_, _, _, last) = reader.read_record(&[], &mut [0], &mut ends[count..]);
+    let mut start = 0;
+    ends[..count + last]
+        .iter()
+        .map(|&end| String::from_utf8_lossy(&unquoted[std::mem::replace(&mut start, end)..end]).into_owned())
+        .collect()
+}
+
+/// A cell's text, less the quotes that a spreadsheet keeps when it meets them after an indent.
+pub fn clean(cell: &str) -> &str {
+    let cell = cell.trim();
+    cell.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(cell)
+}
+
+pub fn indent(cell: &str) -> usize {
+    cell.chars().take_while(|next| next.is_whitespace()).count()
+}

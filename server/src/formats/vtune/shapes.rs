@@ -1,0 +1,185 @@
+//! How the rows of each kind of report relate to one another.
+
+use anyhow::Result;
+
+use super::Row;
+use crate::formats::Reader;
+use crate::profile::{
+    Call, Frame, FrameId, Function, FunctionId, LabelsId, Profile, Sample, Site, StackId, apportion, check_depth,
+};
+
+pub trait Shape {
+    fn row(&mut self, row: Row, reader: &mut Reader) -> Result<()>;
+
+    fn blank_row(&mut self, _reader: &mut Reader) {}
+
+    fn finish(&mut self, _reader: &mut Reader) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn add(profile: &mut Profile, parent: StackId, row: &Row) -> StackId {
+    let frame = profile.frame(row.function, row.line);
+    let stack = profile.stacks.push(parent, frame);
+    profile.samples.add(Sample { stack, labels: row.labels }, 0, &row.costs);
+    stack
+}
+
+/// Hotspots and hardware events, by function or by line.
+#[derive(Default)]
+pub struct Flat {
+    indent: Option<usize>,
+}
+
+impl Shape for Flat {
+    fn row(&mut self, row: Row, reader: &mut Reader) -> Result<()> {
+        // A row opened in the GUI lists its callers below it, indented, with the same cost again.
+        if row.indent <= *self.indent.get_or_insert(row.indent) && !row.is_total {
+            add(&mut reader.profile, StackId::EMPTY, &row);
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+pub struct TopDown {
+    path: Vec<(usize, StackId)>,
+    step: Option<usize>,
+    has_total_row: bool,
+    whole: f64,
+    /// The stated share and the self cost of each row with nothing below it.
+    leaves: Vec<(f64, i64)>,
+}
+
+impl Shape for TopDown {
+    fn row(&mut self, row: Row, reader: &mut Reader) -> Result<()> {
+        if let Some(step) =
+            self.path.last().and_then(|&(indent, _)| row.indent.checked_sub(indent)).filter(|&step| step > 0)
+        {
+            self.leaves.pop();
+            if step != *self.step.get_or_insert(step) {
+                reader.damaged(row.number, "the indentation skips a level, so a caller is missing");
+            }
+        } else if self.has_total_row && row.indent == 0 && !row.is_total {
+            reader.damaged(row.number, "a row is not indented below `Total`, so its callers are lost");
+        }
+        while self.path.pop_if(|&mut (indent, _)| indent >= row.indent).is_some() {}
+        let stack = if row.is_total && self.path.is_empty() {
+            self.has_total_row = true;
+            reader.profile.samples.add(Sample { stack: StackId::EMPTY, labels: row.labels }, 0, &row.costs);
+            StackId::EMPTY
+        } else {
+            add(&mut reader.profile, self.path.last().map_or(StackId::EMPTY, |&(_, stack)| stack), &row)
+        };
+        self.path.push((row.indent, stack));
+        self.whole += row.first_cost as f64;
+        self.leaves.extend(row.share.map(|share| (share, row.first_cost)));
+        check_depth(self.path.len())
+    }
+
+    fn finish(&mut self, reader: &mut Reader) -> Result<()> {
+        let hides_cost = |&(share, cost): &(f64, i64)| (share - 100.0 * cost as f64 / self.whole.max(1.0)).abs() > 2.0;
+        if self.leaves.iter().any(hides_cost) || (self.leaves.is_empty() && !self.has_total_row) {
+            reader.warn("rows that were collapsed in the GUI are missing, so the total is only the sum of those copied; expand all rows, or use `vtune -report top-down`");
+        }
+        Ok(())
+    }
+}
+
+/// A leaf with its self cost, then its stacks, each with the nearest caller first.
+#[derive(Default)]
+pub struct CallStacks {
+    leaf: Option<Row>,
+    stacks: Vec<(Vec<i64>, Vec<FrameId>)>,
+    in_stack: bool,
+}
+
+impl Shape for CallStacks {
+    fn row(&mut self, row: Row, reader: &mut Reader) -> Result<()> {
+        if !row.is_caller {
+            self.finish(reader)?;
+            (self.leaf, self.in_stack) = (Some(row), false);
+            return Ok(());
+        }
+        let frame = reader.profile.frame(row.function, row.line);
+        // Only a stack's first row has a weight, which parts stacks where blank rows were removed.
+        if !std::mem::replace(&mut self.in_stack, true) || row.costs.iter().any(|&cost| cost != 0) {
+            self.stacks.push((row.costs, Vec::new()));
+        }
+        self.stacks.last_mut().map_or(Ok(()), |(_, frames)| {
+            frames.push(frame);
+            check_depth(frames.len())
+        })
+    }
+
+    fn blank_row(&mut self, _reader: &mut Reader) {
+        self.in_stack &= self.stacks.last().is_some_and(|(costs, _)| costs.iter().any(|&cost| cost != 0));
+    }
+
+    fn finish(&mut self, reader: &mut Reader) -> Result<()> {
+        let (stacks, profile) = (std::mem::take(&mut self.stacks), &mut reader.profile);
+        let Some(leaf) = self.leaf.take() else { return Ok(()) };
+        let frame = profile.frame(leaf.function, leaf.line);
+        let callers = stacks.iter().map(|(_, frames)| &frames[..]).chain([&[][..]]);
+        let ids: Vec<_> = callers
+            .map(|frames| profile.stacks.extend(StackId::EMPTY, frames.iter().rev().copied().chain([frame])))
+            .collect();
+        for (metric, &cost) in leaf.costs.iter().enumerate() {
+            // The leaf's figure holds. What its stacks leave over has no known caller.
+            let weights = stacks.iter().map(|(costs, _)| costs[metric]);
+            let unexplained = weights.clone().fold(cost, i64::saturating_sub);
+            for (&stack, part) in ids.iter().zip(apportion(cost, weights.chain([unexplained]))) {
+                profile.samples.add_one(Sample { stack, labels: leaf.labels }, 0, metric, part);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// gprof-cc: a block a function, with its callers above and its callees below.
+#[derive(Default)]
+pub struct Gprof {
+    function: Option<FunctionId>,
+    /// The rows below the function, held until a blank row proves that they belong to its block.
+    callees: Vec<Row>,
+}
+
+impl Shape for Gprof {
+    fn row(&mut self, mut row: Row, reader: &mut Reader) -> Result<()> {
+        let profile = &mut reader.profile;
+        let name = profile.names[row.function.name].to_string();
+        let is_pseudo = name == "<spontaneous>" || name.starts_with("<cycle ");
+        row.function =
+            Function { name: profile.names.name(name.split(" <cycle ").next().unwrap_or(&name)), ..row.function };
+        if row.is_caller {
+            self.callees.extend((!is_pseudo && self.function.is_some()).then_some(row));
+            return Ok(());
+        }
+        if self.function.is_some() {
+            self.callees.clear();
+            reader.damaged(row.number, "no blank row parts two blocks, so their calls are lost");
+        }
+        self.function = (!is_pseudo).then(|| reader.profile.functions.intern(row.function));
+        if let Some(function) = self.function {
+            reader.profile.sites.add(site(function), 0, &row.costs);
+        }
+        Ok(())
+    }
+
+    fn blank_row(&mut self, reader: &mut Reader) {
+        let Some(function) = self.function.take() else { return };
+        for row in self.callees.drain(..) {
+            let callee = reader.profile.functions.intern(row.function);
+            reader.profile.calls.add(Call { site: site(function), callee, callee_nested: false }, 0, &row.costs);
+        }
+    }
+
+    fn finish(&mut self, reader: &mut Reader) -> Result<()> {
+        self.blank_row(reader);
+        Ok(())
+    }
+}
+
+fn site(function: FunctionId) -> Site<Frame> {
+    Site { at: Frame { function, ..Frame::default() }, nested: false, labels: LabelsId::default() }
+}

@@ -1,0 +1,107 @@
+//! Tells the editor what the loading threads report.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde_json::Value;
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tower_lsp_server::Client;
+use tower_lsp_server::ls_types::notification::Notification;
+use tower_lsp_server::ls_types::{MessageType, ProgressToken};
+
+use super::session::SharedSession;
+use crate::report::text::printable;
+use crate::workspace::{Event, Listener};
+
+/// Asks our plugins to fetch status, heat and trees again.
+enum Changed {}
+
+impl Notification for Changed {
+    type Params = Value;
+    const METHOD: &'static str = "profhint/changed";
+}
+
+/// VS Code makes a link, even to a command, of `[text](target)` in a message.
+pub fn inert(text: &str) -> String {
+    printable(text).replace("](", "] (")
+}
+
+pub async fn tell(client: &Client, kind: MessageType, text: &str) {
+    client.show_message(kind, format!("profhint: {}", inert(text))).await;
+}
+
+/// Each request is a task of its own, since an editor may be slow to answer, or never answer.
+pub fn refresh(client: &Client, session: &SharedSession) {
+    let can = session.lock().capabilities;
+    let [hints, lenses, plugin] = [(); 3].map(|()| client.clone());
+    tokio::spawn(async move { can.refreshes_hints && hints.inlay_hint_refresh().await.is_ok() });
+    tokio::spawn(async move { can.refreshes_lenses && lenses.code_lens_refresh().await.is_ok() });
+    if can.is_plugin {
+        tokio::spawn(async move { plugin.send_notification::<Changed>(serde_json::json!({})).await });
+    }
+}
+
+pub fn listener(client: Client, session: SharedSession) -> Listener {
+    let (progress, steps) = unbounded_channel();
+    tokio::spawn(show_progress(client.clone(), steps));
+    let (runtime, told) = (tokio::runtime::Handle::current(), Mutex::new(Vec::new()));
+    Arc::new(move |event| {
+        let _inside = runtime.enter();
+        let problems = match event {
+            Event::Progress(name, percentage) => {
+                if session.lock().capabilities.shows_progress {
+                    progress.send((name, percentage)).ok();
+                }
+                return;
+            }
+            Event::Problem(problem) => vec![problem],
+            Event::Changed(snapshot, had_profile) => {
+                if snapshot.view.is_some() || had_profile || session.lock().capabilities.is_plugin {
+                    refresh(&client, &session);
+                }
+                let Some(view) = snapshot.view.as_ref().filter(|view| !view.placed.is_provisional) else { return };
+                // With nothing on screen, only a message can say why.
+                let advice = view
+                    .coverage
+                    .advice
+                    .iter()
+                    .filter(|_| view.files.is_empty())
+                    .map(|advice| format!("{}: {advice}", snapshot.name));
+                let mut told = told.lock().unwrap_or_else(PoisonError::into_inner);
+                let problems: Vec<_> = view.placed.about.warnings.iter().cloned().chain(advice).take(2).collect();
+                let before = std::mem::replace(&mut *told, problems.clone());
+                problems.into_iter().filter(|problem| !before.contains(problem)).collect()
+            }
+        };
+        for problem in problems {
+            let client = client.clone();
+            tokio::spawn(async move { tell(&client, MessageType::WARNING, &problem).await });
+        }
+    })
+}
+
+async fn show_progress(client: Client, mut steps: UnboundedReceiver<(String, Option<u32>)>) {
+    let (mut bars, mut count) = (std::collections::HashMap::new(), 0);
+    while let Some((name, percentage)) = steps.recv().await {
+        match (bars.remove(&name), percentage) {
+            (None, Some(percentage)) => {
+                count += 1;
+                let token = ProgressToken::String(format!("profhint/load/{count}"));
+                if client.create_work_done_progress(token.clone()).await.is_ok() {
+                    let bar = client
+                        .progress(token, "Loading profile")
+                        .with_message(inert(&name))
+                        .with_percentage(percentage)
+                        .begin()
+                        .await;
+                    bars.insert(name, bar);
+                }
+            }
+            (Some(bar), Some(percentage)) => {
+                bar.report(percentage).await;
+                bars.insert(name, bar);
+            }
+            (Some(bar), None) => bar.finish().await,
+            (None, None) => {}
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The protocol library stops reading at the first message that it cannot decode, so each message
+//! is checked here first, and a bad one becomes a request that is answered with an error.
+
+use std::io::{BufRead, Read};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::io::{AsyncWriteExt, DuplexStream};
+use tower_lsp_server::jsonrpc::{Id, Request, Response};
+
+pub const MALFORMED: &str = "profhint/malformed";
+/// Time for the replies that are under way when input ends.
+const FAREWELL: Duration = Duration::from_millis(500);
+
+/// The checked input, and a future that ends soon after the editor has closed it or sent `exit`.
+pub fn well_formed_input() -> (DuplexStream, impl Future<Output = ()>) {
+    let (mut writer, reader) = tokio::io::duplex(1 << 16);
+    let (sender, mut messages) = tokio::sync::mpsc::channel(16);
+    std::thread::spawn(move || {
+        let mut input = std::io::stdin().lock();
+        while let Some((message, is_exit)) = next_body(&mut input).map(checked) {
+            if sender.blocking_send(message).is_err() || is_exit {
+                return;
+            }
+        }
+    });
+    let pump = async move {
+        while let Some(message) = messages.recv().await {
+            writer
+                .write_all(&[format!("Content-Length: {}\r\n\r\n", message.len()).as_bytes(), &message].concat())
+                .await
+                .ok();
+        }
+        drop(writer);
+        tokio::time::sleep(FAREWELL).await;
+    };
+    (reader, pump)
+}
+
+fn next_body(input: &mut impl BufRead) -> Option<Vec<u8>> {
+    let (mut length, mut header) = (None, Vec::new());
+    loop {
+        header.clear();
+        input.by_ref().take(1 << 16).read_until(b'\n', &mut header).ok().filter(|&count| count > 0)?;
+        let header = String::from_utf8_lossy(&header).to_lowercase();
+        if let Some((_, value)) = header.rsplit_once("content-length:") {
+            length = value.trim().parse::<u64>().ok();
+        } else if let Some(length) = length.filter(|_| header.trim().is_empty()) {
+            let mut body = Vec::new();
+            return input.take(length).read_to_end(&mut body).is_ok_and(|count| count as u64 == length).then_some(body);
+        }
+    }
+}
+
+fn checked(body: Vec<u8>) -> (Vec<u8>, bool) {
+    let message: Value = serde_json::from_slice(&body).unwrap_or_default();
+    let is_valid = if message.get("method").is_some() {
+        Request::deserialize(&message).is_ok()
+    } else {
+        Response::deserialize(&message).is_ok()
+    };
+    if is_valid && message.is_object() {
+        return (message.to_string().into_bytes(), message["method"] == "exit");
+    }
+    let id = Id::deserialize(&message["id"]).unwrap_or(Id::Null);
+    (json!({ "jsonrpc": "2.0", "id": id, "method": MALFORMED }).to_string().into_bytes(), false)
+}

@@ -1,0 +1,154 @@
+//! What the server knows of its editor: capabilities, settings, folders and buffers.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde_json::{Map, Value};
+use tower_lsp_server::ls_types::{InitializeParams, Uri};
+
+use super::documents::{Documents, path_of};
+use crate::workspace::{Listener, Project, Settings, Snapshot};
+
+#[derive(Clone, Copy, Default)]
+pub struct Capabilities {
+    pub refreshes_hints: bool,
+    pub refreshes_lenses: bool,
+    pub shows_progress: bool,
+    pub reads_markdown: bool,
+    pub offers_choices: bool,
+    pub shows_documents: bool,
+    pub gives_settings: bool,
+    /// Our own plugin, which has pickers and a status item.
+    pub is_plugin: bool,
+    pub is_helix: bool,
+}
+
+impl Capabilities {
+    pub fn new(params: &InitializeParams) -> Self {
+        let offered = serde_json::to_value(&params.capabilities).unwrap_or_default();
+        let is_set = |pointer| offered.pointer(pointer) == Some(&Value::Bool(true));
+        Self {
+            refreshes_hints: is_set("/workspace/inlayHint/refreshSupport"),
+            refreshes_lenses: is_set("/workspace/codeLens/refreshSupport"),
+            shows_progress: is_set("/window/workDoneProgress"),
+            reads_markdown: offered
+                .pointer("/textDocument/hover/contentFormat")
+                .and_then(Value::as_array)
+                .is_none_or(|formats| formats.contains(&"markdown".into())),
+            offers_choices: offered.pointer("/window/showMessage").is_some(),
+            shows_documents: is_set("/window/showDocument/support"),
+            gives_settings: is_set("/workspace/configuration"),
+            is_plugin: is_set("/experimental/profhint"),
+            is_helix: params.client_info.as_ref().is_some_and(|client| client.name == "helix"),
+        }
+    }
+}
+
+pub struct Folder {
+    /// As the editor spells it, links and all.
+    pub given: PathBuf,
+    pub project: Arc<Project>,
+}
+
+#[derive(Default)]
+pub struct Session {
+    pub capabilities: Capabilities,
+    pub documents: Documents,
+    pub folders: Vec<Folder>,
+    pub is_hidden: bool,
+    /// The folders to start once the editor is ready for messages.
+    pub first_folders: Vec<PathBuf>,
+    /// From `initialize`, then from the editor's configuration, which wins.
+    pub settings: [Value; 2],
+    /// The file of the latest request, for commands that name none.
+    pub last_path: Option<PathBuf>,
+}
+
+#[derive(Clone, Default)]
+pub struct SharedSession(Arc<Mutex<Session>>);
+
+impl SharedSession {
+    pub fn lock(&self) -> MutexGuard<'_, Session> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Our part of an editor's settings: under `profhint`, or all of them if they are ours.
+pub fn own_settings(settings: &Value) -> Option<Value> {
+    let has_our_key = || settings.as_object().is_some_and(|table| table.keys().any(|key| Settings::is_key(key)));
+    settings.get("profhint").cloned().or_else(|| has_our_key().then(|| settings.clone()))
+}
+
+impl Session {
+    fn editor_settings(&self) -> Value {
+        Value::Object(self.settings.iter().filter_map(Value::as_object).flat_map(Map::clone).collect())
+    }
+
+    pub fn change_folders(&mut self, added: Vec<PathBuf>, removed: &[PathBuf], listener: &Listener) {
+        self.folders.retain(|folder| !removed.contains(&folder.given));
+        let mut added: Vec<_> =
+            added.into_iter().filter_map(|given| Some((dunce::canonicalize(&given).ok()?, given))).collect();
+        added.retain(|(root, _)| self.folders.iter().all(|folder| folder.project.root != *root));
+        let roots: Vec<_> = self
+            .folders
+            .iter()
+            .map(|folder| &folder.project.root)
+            .chain(added.iter().map(|(root, _)| root))
+            .cloned()
+            .collect();
+        for (root, given) in added {
+            let others = roots.iter().filter(|other| **other != root).cloned().collect();
+            self.folders.push(Folder {
+                given,
+                project: Arc::new(Project::start(root, others, self.editor_settings(), listener.clone())),
+            });
+        }
+        self.configure();
+    }
+
+    pub fn configure(&self) {
+        for Folder { project, .. } in &self.folders {
+            let others = self
+                .folders
+                .iter()
+                .map(|other| other.project.root.clone())
+                .filter(|other| *other != project.root)
+                .collect();
+            let settings = self.editor_settings();
+            project.send(move |keeper| keeper.configure(settings, others));
+        }
+    }
+
+    pub fn visit(&mut self, uri: Option<&Uri>) -> Option<PathBuf> {
+        let path = uri.and_then(|uri| self.documents.real_path(uri));
+        self.last_path = path.clone().or(self.last_path.take());
+        path
+    }
+
+    /// The folder whose profile speaks of a file: its own before another, the innermost first.
+    pub fn project(&self, path: Option<&Path>) -> Option<(Arc<Project>, Arc<Snapshot>)> {
+        let path = path.or(self.last_path.as_deref());
+        let rank = |(project, snapshot): &(Arc<Project>, Arc<Snapshot>)| {
+            let has_file = path.zip(snapshot.view.as_ref()).is_some_and(|(path, view)| view.files.contains_key(path));
+            let depth = path.filter(|path| path.starts_with(&project.root)).map(|_| project.root.components().count());
+            (has_file, snapshot.view.is_some(), depth)
+        };
+        self.folders.iter().rev().map(|folder| (folder.project.clone(), folder.project.snapshot())).max_by_key(rank)
+    }
+
+    /// A real path as the editor spells it.
+    pub fn uri(&self, path: &Path) -> Option<Uri> {
+        let given = self
+            .folders
+            .iter()
+            .find_map(|folder| Some(folder.given.join(path.strip_prefix(&folder.project.root).ok()?)));
+        Uri::from_file_path(given.as_deref().unwrap_or(path))
+    }
+}
+
+pub fn folders_of(params: &InitializeParams) -> Vec<PathBuf> {
+    #[expect(deprecated, reason = "plain editors send only `rootUri`")]
+    let root = params.root_uri.iter();
+    let folders: Vec<_> = params.workspace_folders.iter().flatten().filter_map(|folder| path_of(&folder.uri)).collect();
+    if folders.is_empty() { root.filter_map(path_of).collect() } else { folders }
+}

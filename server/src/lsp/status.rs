@@ -1,0 +1,105 @@
+//! Which profile is shown, and what keeps it from being shown better.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::Serialize;
+
+use crate::analysis::share;
+use crate::report::text::{amount, printable};
+use crate::source::recorded::base_name;
+use crate::workspace::Snapshot;
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    /// `loading`, `none` or `ready`.
+    state: &'static str,
+    hidden: bool,
+    profile: Option<String>,
+    metric: Option<String>,
+    baseline: Option<String>,
+    /// Seconds since 1970.
+    recorded_at: Option<u64>,
+    /// The percentage of cost in files that are ambiguous or missing.
+    unplaced: f64,
+    /// What is wrong, each with its remedy.
+    pub problems: Vec<String>,
+    advice: Vec<String>,
+    /// For a status bar, and for a message.
+    text: String,
+    pub details: Vec<String>,
+}
+
+pub fn age(time: SystemTime) -> String {
+    match time.elapsed().unwrap_or_default().as_secs() {
+        ..60 => "just now".to_owned(),
+        seconds @ ..3600 => format!("{} min ago", seconds / 60),
+        seconds @ ..172_800 => format!("{} h ago", seconds / 3600),
+        seconds => format!("{} days ago", seconds / 86_400),
+    }
+}
+
+impl Status {
+    pub fn new(snapshot: Option<&Snapshot>, hidden: bool) -> Self {
+        let mut status = Self { state: "none", hidden, text: "no profile".to_owned(), ..Self::default() };
+        let Some(snapshot) = snapshot else {
+            status.details.push("No folder is open, so there is nowhere to look for a profile.".to_owned());
+            return status;
+        };
+        let kept = if snapshot.view.is_some() { " The last good profile is shown." } else { "" };
+        status.problems = snapshot
+            .rejection
+            .iter()
+            .map(|reason| format!("{reason}{kept}"))
+            .chain(snapshot.problems.clone())
+            .collect();
+        if let Some(view) = &snapshot.view {
+            let (metric, age) = (view.metric(), snapshot.recorded_at.map(age).unwrap_or_default());
+            (status.state, status.profile, status.metric, status.baseline) =
+                ("ready", Some(snapshot.name.clone()), Some(metric.name.clone()), snapshot.baseline_name.clone());
+            status.recorded_at =
+                snapshot.recorded_at.and_then(|time| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs()));
+            status.unplaced = share(view.coverage.unplaced, view.whole());
+            status.problems.extend(view.placed.about.warnings.clone());
+            status.advice = view.coverage.advice.clone();
+            let notes = view.selection.filter.iter().map(|(label, value)| format!("{label} {value}"));
+            let unplaced = (status.unplaced >= 0.5).then(|| format!("{:.0}% unplaced", status.unplaced.max(1.0)));
+            let notes: Vec<_> = notes
+                .chain(snapshot.baseline_name.as_ref().map(|name| format!("vs {}", base_name(name))))
+                .chain(unplaced)
+                .chain(hidden.then(|| "hidden".to_owned()))
+                .collect();
+            status.text = [base_name(&snapshot.name), &metric.name, &age]
+                .into_iter()
+                .chain(notes.iter().map(String::as_str))
+                .collect::<Vec<_>>()
+                .join(" · ");
+            let choice = if snapshot.is_chosen { ", chosen by you" } else { "" };
+            let total = format!(
+                "{}: {} in all, {:.0}% of it in workspace files",
+                metric.name,
+                amount(view.whole(), metric.unit),
+                share(view.coverage.placed, view.whole())
+            );
+            status.details =
+                [format!("{} ({}), recorded {age}{choice}", snapshot.name, view.placed.about.format), total]
+                    .into_iter()
+                    .chain(notes)
+                    .collect();
+        } else if snapshot.is_ready {
+            status.details.push(
+                "No profile was found. Record one in this folder, as with `valgrind --tool=callgrind ./app`."
+                    .to_owned(),
+            );
+        } else {
+            (status.state, status.text) = ("loading", "looking for a profile".to_owned());
+        }
+        status.details.extend(status.problems.iter().chain(&status.advice).cloned());
+        for text in
+            status.details.iter_mut().chain(&mut status.problems).chain(&mut status.advice).chain([&mut status.text])
+        {
+            *text = printable(text).into_owned();
+        }
+        status
+    }
+}

@@ -1,0 +1,132 @@
+//! Store a value once and pass it around as a small typed id.
+
+use std::hash::{BuildHasher, Hash};
+use std::marker::PhantomData;
+use std::ops::Index;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+pub trait Id: Copy {
+    fn new(index: usize) -> Self;
+    fn index(self) -> usize;
+}
+
+/// Declares an id type, so that an id cannot index the wrong table.
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+
+        impl $crate::profile::Id for $name {
+            fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+pub(crate) use id;
+
+impl Id for usize {
+    fn new(index: usize) -> Self {
+        index
+    }
+
+    fn index(self) -> usize {
+        self
+    }
+}
+
+/// Distinct values in order of first use. Half the size of an `IndexSet` for small keys, which
+/// matters with millions of stack nodes.
+#[derive(Clone, Debug)]
+pub struct Interner<I, K> {
+    keys: Vec<K>,
+    slots: HashTable<u32>,
+    id: PhantomData<I>,
+}
+
+impl<I, K> Default for Interner<I, K> {
+    fn default() -> Self {
+        Self { keys: Vec::new(), slots: HashTable::new(), id: PhantomData }
+    }
+}
+
+impl<I: Id, K: Hash + Eq> Interner<I, K> {
+    /// An interner whose default id stands for `first`.
+    pub fn starting_with(first: K) -> Self {
+        let mut interner = Self::default();
+        interner.intern(first);
+        interner
+    }
+
+    #[inline]
+    pub fn intern(&mut self, key: K) -> I {
+        let hash = FxBuildHasher.hash_one(&key);
+        match self.slots.find(hash, |&slot| self.keys[slot as usize] == key) {
+            Some(&slot) => I::new(slot as usize),
+            None => self.push(hash, key),
+        }
+    }
+
+    pub fn find<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<I>
+    where
+        K: std::borrow::Borrow<Q>,
+    {
+        let same = |&slot: &u32| self.keys[slot as usize].borrow() == key;
+        self.slots.find(FxBuildHasher.hash_one(key), same).map(|&slot| I::new(slot as usize))
+    }
+
+    fn push(&mut self, hash: u64, key: K) -> I {
+        let index = self.keys.len();
+        self.keys.push(key);
+        let keys = &self.keys;
+        self.slots.insert_unique(hash, index as u32, |&slot| FxBuildHasher.hash_one(&keys[slot as usize]));
+        I::new(index)
+    }
+
+    pub fn keys(&self) -> &[K] {
+        &self.keys
+    }
+
+    pub fn count(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &K)> {
+        self.keys.iter().enumerate().map(|(index, key)| (I::new(index), key))
+    }
+}
+
+impl<I: Id, K> Index<I> for Interner<I, K> {
+    type Output = K;
+
+    fn index(&self, id: I) -> &K {
+        &self.keys[id.index()]
+    }
+}
+
+id! {
+    /// A function name, path or module. The default is the empty name, which means unknown.
+    Name
+}
+
+impl Name {
+    pub const UNKNOWN: Self = Self(0);
+}
+
+pub type Names = Interner<Name, Box<str>>;
+
+impl Names {
+    pub fn name(&mut self, text: &str) -> Name {
+        if self.keys.is_empty() {
+            self.intern("".into());
+        }
+        self.find(text).unwrap_or_else(|| self.intern(text.into()))
+    }
+}

@@ -1,0 +1,49 @@
+//! What is measured, and in which unit.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Unit {
+    #[serde(rename = "ns")]
+    Nanoseconds,
+    #[serde(rename = "bytes")]
+    Bytes,
+    #[serde(rename = "count")]
+    Count,
+}
+
+impl Unit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nanoseconds => "ns",
+            Self::Bytes => "bytes",
+            Self::Count => "count",
+        }
+    }
+
+    /// Our unit for a producer's, and the factor that converts to it.
+    pub fn parse(name: &str) -> (Self, i64) {
+        let name = name.to_lowercase();
+        match name.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(&name) {
+            "ns" | "nanosecond" => (Self::Nanoseconds, 1),
+            "10ns" | "10n" => (Self::Nanoseconds, 10),
+            "us" | "µ" | "µs" | "usec" | "microsecond" => (Self::Nanoseconds, 1_000),
+            "ms" | "msec" | "millisecond" => (Self::Nanoseconds, 1_000_000),
+            "s" | "sec" | "second" => (Self::Nanoseconds, 1_000_000_000),
+            "min" | "minute" => (Self::Nanoseconds, 60_000_000_000),
+            "hr" | "hour" => (Self::Nanoseconds, 3_600_000_000_000),
+            "b" | "byte" => (Self::Bytes, 1),
+            "kb" | "kib" | "kilobyte" => (Self::Bytes, 1 << 10),
+            "mb" | "mib" | "megabyte" => (Self::Bytes, 1 << 20),
+            "gb" | "gib" | "gigabyte" => (Self::Bytes, 1 << 30),
+            "tb" | "tib" | "terabyte" => (Self::Bytes, 1 << 40),
+            _ => (Self::Count, 1),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Metric {
+    pub name: String,
+    pub unit: Unit,
+}

@@ -1,0 +1,86 @@
+//! Stacks as a tree: a stack is its parent plus one frame, and parents come first.
+
+use std::hash::Hash;
+
+use super::{Id, Interner, id};
+
+id! { StackId }
+
+impl StackId {
+    pub const EMPTY: Self = Self(0);
+}
+
+#[derive(Clone, Debug)]
+pub struct Stacks<F> {
+    nodes: Interner<usize, (StackId, F)>,
+}
+
+impl<F> Default for Stacks<F> {
+    fn default() -> Self {
+        Self { nodes: Interner::default() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Enter,
+    Leave,
+}
+
+impl<F: Copy + Hash + Eq> Stacks<F> {
+    #[inline]
+    pub fn push(&mut self, parent: StackId, frame: F) -> StackId {
+        StackId::new(self.nodes.intern((parent, frame)) + 1)
+    }
+
+    pub fn extend(&mut self, parent: StackId, frames: impl IntoIterator<Item = F>) -> StackId {
+        frames.into_iter().fold(parent, |stack, frame| self.push(stack, frame))
+    }
+
+    /// The number of ids in use, the empty stack included.
+    pub fn count(&self) -> usize {
+        self.nodes.count() + 1
+    }
+
+    /// The parent and the innermost frame.
+    pub fn split(&self, stack: StackId) -> Option<(StackId, F)> {
+        Some(self.nodes[stack.index().checked_sub(1)?])
+    }
+
+    /// The frames of a stack, innermost first.
+    pub fn frames(&self, stack: StackId) -> impl Iterator<Item = F> {
+        std::iter::successors(self.split(stack), |&(parent, _)| self.split(parent)).map(|(_, frame)| frame)
+    }
+
+    /// Every stack with its parent and innermost frame, parents first.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (StackId, StackId, F)> {
+        self.nodes.iter().map(|(index, &(parent, frame))| (StackId::new(index + 1), parent, frame))
+    }
+
+    /// Turns the cost of each stack alone into its cost with everything below it.
+    pub fn accumulate(&self, mut costs: Vec<i64>) -> Vec<i64> {
+        for (stack, parent, _) in self.iter().rev() {
+            costs[parent.index()] += costs[stack.index()];
+        }
+        costs
+    }
+
+    /// Visits the tree depth first, with no recursion.
+    pub fn walk(&self, mut visit: impl FnMut(Step, StackId, F)) {
+        let mut child = vec![StackId::EMPTY; self.count()];
+        let mut sibling = child.clone();
+        for (stack, parent, _) in self.iter().rev() {
+            sibling[stack.index()] = std::mem::replace(&mut child[parent.index()], stack);
+        }
+        let (mut at, mut step) = (child[0], Step::Enter);
+        while let Some((parent, frame)) = self.split(at) {
+            visit(step, at, frame);
+            (at, step) = match (step, child[at.index()], sibling[at.index()]) {
+                (Step::Enter, StackId::EMPTY, _) => (at, Step::Leave),
+                (Step::Enter, next, _) => (next, Step::Enter),
+                (Step::Leave, _, StackId::EMPTY) => (parent, Step::Leave),
+                (Step::Leave, _, next) => (next, Step::Enter),
+            };
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Folded stacks, and the flame graph that is drawn from them.
+
+use std::io::Write;
+
+use anyhow::{Result, ensure};
+
+use crate::analysis::{Analysis, Costs, Unfolded, label_values};
+use crate::profile::{Id, Name, Names, StackId, Stacks, symbol};
+use crate::report::text::printable;
+use crate::source::recorded::base_name;
+use crate::source::{Frame, Placed};
+
+/// What a frame says besides its function.
+#[derive(Clone, Default)]
+pub struct Naming {
+    pub modules: bool,
+    pub lines: bool,
+    /// A label whose value becomes the first frame of each stack.
+    pub root_label: Option<String>,
+}
+
+impl Naming {
+    fn spell(&self, placed: &Placed, frame: &Frame) -> String {
+        let mut text = placed.name(frame.function).to_owned();
+        if self.modules && frame.module != Name::UNKNOWN {
+            text += &format!("({})", base_name(&placed.names[frame.module]));
+        }
+        if self.lines && !placed[frame.file].name.is_empty() {
+            text += &format!(" ({}:{})", placed[frame.file].name, frame.line);
+        }
+        text
+    }
+}
+
+/// Stacks of frame texts, with a cost for each of up to two profiles.
+#[derive(Default)]
+struct Folding {
+    names: Names,
+    stacks: Stacks<Name>,
+    costs: [Vec<i64>; 2],
+}
+
+impl Folding {
+    fn name(&mut self, text: &str) -> Name {
+        self.names.name(&printable(text).replace(';', ":"))
+    }
+
+    fn add(&mut self, costs: &Costs, naming: &Naming, side: usize) -> Result<()> {
+        let placed = costs.placed;
+        let names: Vec<_> = placed.frames.keys().iter().map(|frame| self.name(&naming.spell(placed, frame))).collect();
+        let Some(label) = &naming.root_label else {
+            self.add_under(StackId::EMPTY, costs, &names, side);
+            return Ok(());
+        };
+        let mut selection = costs.selection.clone();
+        for value in label_values(&placed.about, label)?.into_iter().chain([""]) {
+            selection.group = Some((label.clone(), value.to_owned()));
+            let root = self.name(if value.is_empty() { symbol::UNKNOWN } else { value });
+            let root = self.stacks.push(StackId::EMPTY, root);
+            self.add_under(root, &Costs::new(placed, &selection), &names, side);
+        }
+        Ok(())
+    }
+
+    fn add_under(&mut self, root: StackId, costs: &Costs, names: &[Name], side: usize) {
+        let unfolded = Unfolded::new(costs);
+        let passing = unfolded.stacks.accumulate(unfolded.costs.iter().map(|cost| cost.abs()).collect());
+        let mut merged = vec![root; unfolded.stacks.count()];
+        for (stack, parent, frame) in unfolded.stacks.iter().filter(|(stack, ..)| passing[stack.index()] != 0) {
+            merged[stack.index()] = self.stacks.push(merged[parent.index()], names[frame.index()]);
+        }
+        self.costs.iter_mut().for_each(|costs| costs.resize(self.stacks.count(), 0));
+        merged.iter().zip(&unfolded.costs).for_each(|(stack, cost)| self.costs[side][stack.index()] += cost);
+    }
+
+    /// Visits each stack that has cost, sorted by its frames.
+    fn each(&self, mut visit: impl FnMut(&str, [i64; 2]) -> std::io::Result<()>) -> std::io::Result<()> {
+        let mut order: Vec<_> = self.names.iter().collect();
+        order.sort_unstable_by_key(|&(_, name)| name);
+        let mut ranks = vec![0u32; order.len()];
+        (0..).zip(order).for_each(|(rank, (name, _))| ranks[name.index()] = rank);
+        let mut children: Vec<_> =
+            self.stacks.iter().map(|(stack, parent, name)| (parent, ranks[name.index()], stack)).collect();
+        children.sort_unstable();
+        let (mut row, mut pending) = (String::new(), vec![(StackId::EMPTY, 0)]);
+        while let Some((stack, length)) = pending.pop() {
+            row.truncate(length);
+            if let Some((_, name)) = self.stacks.split(stack) {
+                row.extend([if length == 0 { "" } else { ";" }, &self.names[name]]);
+                let costs = [0, 1].map(|side| self.costs[side][stack.index()]);
+                if costs != [0, 0] {
+                    visit(&row, costs)?;
+                }
+            }
+            let [first, last] =
+                [0, 1].map(|step| children.partition_point(|(parent, ..)| parent.index() < stack.index() + step));
+            pending.extend(children[first..last].iter().rev().map(|&(.., child)| (child, row.len())));
+        }
+        Ok(())
+    }
+}
+
+pub fn write(costs: &Costs, naming: &Naming, out: &mut dyn Write) -> Result<()> {
+    let mut folding = Folding::default();
+    folding.add(costs, naming, 0)?;
+    Ok(folding.each(|stack, [cost, _]| writeln!(out, "{stack} {cost}"))?)
+}
+
+pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Write) -> Result<()> {
+    let (costs, metric, mut folding) = (&analysis.costs, analysis.costs.metric(), Folding::default());
+    ensure!(
+        costs.whole > 0 && !costs.is_signed,
+        "a flame graph cannot show `{}`, which is zero or has negative costs; choose another with --metric",
+        metric.name
+    );
+    folding.add(costs, naming, 0)?;
+    analysis.baseline_costs().map(|baseline| folding.add(baseline, naming, 1)).transpose()?;
+    let mut rows = Vec::new();
+    folding.each(|stack, [now, before]| {
+        // The renderer would take a frame's last word for a second weight, or `#` for a comment.
+        let guard = |needed: bool| if needed { "\u{200b}" } else { "" };
+        let stack = format!(
+            "{}{stack}{}",
+            guard(stack.starts_with('#')),
+            guard(stack.rsplit(' ').next().is_some_and(|word| word.parse::<f64>().is_ok()))
+        );
+        rows.push(if analysis.baseline_costs().is_some() {
+            format!("{stack} {} {now}", before.max(0))
+        } else {
+            format!("{stack} {now}")
+        });
+        Ok(())
+    })?;
+    let mut options = inferno::flamegraph::Options::default();
+    let name = printable(&metric.name).replace(['\'', '"', '<', '>', '&', '\\'], "");
+    options.count_name =
+        if metric.unit == crate::profile::Unit::Count { name.clone() } else { metric.unit.name().to_owned() };
+    options.title = if analysis.baseline_costs().is_some() {
+        format!("{name} against the baseline: red grew, blue shrank")
+    } else {
+        name
+    };
+    options.subtitle = (!costs.placed.calls.is_empty()).then(|| "Paths are apportioned from a call graph".to_owned());
+    options.deterministic = true;
+    options.text_truncate_direction = inferno::flamegraph::TextTruncateDirection::Right;
+    Ok(inferno::flamegraph::from_lines(&mut options, rows.iter().map(String::as_str), out)?)
+}

@@ -1,0 +1,77 @@
+//! Writes any profile in any format that we write.
+
+mod callgrind;
+mod folded;
+mod pprof;
+mod speedscope;
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::table::{self, Table};
+use crate::analysis::{Analysis, By};
+pub use folded::Naming;
+
+/// The formats that have room for a mark carry this one near their start.
+pub const MARK: &str = "profhint export";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Target {
+    /// Folded stacks, for flame graph tools
+    Folded,
+    /// For KCachegrind and callgrind_annotate
+    Callgrind,
+    /// An SVG picture, differential with a baseline
+    Flamegraph,
+    /// For `go tool pprof`
+    Pprof,
+    /// For speedscope.app
+    Speedscope,
+    /// The table of functions, for a spreadsheet
+    Csv,
+    /// The table of functions, for a report
+    Markdown,
+    /// The table of functions, for a script
+    Json,
+}
+
+impl Target {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Folded => "folded",
+            Self::Callgrind => "callgrind",
+            Self::Flamegraph => "svg",
+            Self::Pprof => "pb.gz",
+            Self::Speedscope => "speedscope.json",
+            Self::Csv => "csv",
+            Self::Markdown => "md",
+            Self::Json => "json",
+        }
+    }
+
+    /// Whether it shows the change against a baseline.
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Flamegraph | Self::Csv | Self::Markdown | Self::Json)
+    }
+
+    /// What the user should know of this export.
+    pub fn caveat(self, analysis: &Analysis) -> Option<&'static str> {
+        let has_stacks = matches!(self, Self::Folded | Self::Flamegraph | Self::Pprof | Self::Speedscope);
+        (has_stacks && !analysis.costs.placed.calls.is_empty()).then_some("the profile is a call graph, so its stacks are estimates, apportioned by call; self costs and the total are exact")
+    }
+
+    pub fn write(self, analysis: &Analysis, naming: &Naming, by: By, out: &mut dyn Write) -> Result<()> {
+        let format = match self {
+            Self::Folded => return folded::write(&analysis.costs, naming, out),
+            Self::Flamegraph => return folded::write_flame_graph(analysis, naming, out),
+            Self::Callgrind => return callgrind::write(&analysis.costs, out),
+            Self::Pprof => return pprof::write(&analysis.costs, out),
+            Self::Speedscope => return speedscope::write(&analysis.costs, out),
+            Self::Csv => table::Format::Csv,
+            Self::Markdown => table::Format::Markdown,
+            Self::Json => table::Format::Json,
+        };
+        Table::new(analysis, by, None)?.write(format, None, out)
+    }
+}

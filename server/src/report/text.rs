@@ -1,0 +1,101 @@
+//! Figures and names as people read them.
+
+use std::borrow::Cow;
+
+use crate::profile::Unit;
+
+pub fn commas(value: impl Into<i128>) -> String {
+    let value = value.into();
+    let digits = value.unsigned_abs().to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{}{}", if value < 0 { "-" } else { "" }, groups.join(","))
+}
+
+/// Three digits and a unit: `4.80M`, `12.3ms`, `512KiB`.
+pub fn short(value: i64, unit: Unit) -> String {
+    let (step, suffixes): (f64, &[&str]) = match unit {
+        Unit::Nanoseconds => (1000.0, &["ns", "µs", "ms", "s"]),
+        Unit::Bytes => (1024.0, &["B", "KiB", "MiB", "GiB", "TiB"]),
+        Unit::Count => (1000.0, &["", "k", "M", "G", "T"]),
+    };
+    let (mut scaled, mut level) = (value as f64, 0);
+    while scaled.abs() >= step - 0.5 && level + 1 < suffixes.len() {
+        (scaled, level) = (scaled / step, level + 1);
+    }
+    let decimals = if level == 0 || scaled.abs() >= 99.95 { 0 } else { 1 + usize::from(scaled.abs() < 9.995) };
+    format!("{scaled:.decimals$}{}", suffixes[level])
+}
+
+/// Counts in full, other units in short.
+pub fn amount(value: i64, unit: Unit) -> String {
+    if unit == Unit::Count { commas(value) } else { short(value, unit) }
+}
+
+/// A difference, always with its sign.
+pub fn change(now: i64, before: i64, spell: impl Fn(i64) -> String) -> String {
+    match now.saturating_sub(before) {
+        0 => "±0".to_owned(),
+        growth @ 1.. => format!("+{}", spell(growth)),
+        growth => spell(growth),
+    }
+}
+
+pub fn percent(part: i64, whole: i64) -> String {
+    format!("{:.1}%", crate::analysis::share(part, whole))
+}
+
+pub fn marked(estimated: bool, figure: impl std::fmt::Display) -> String {
+    format!("{}{figure}", if estimated { "~" } else { "" })
+}
+
+pub fn calls(count: u64) -> String {
+    format!("{} call{}", commas(count), if count == 1 { "" } else { "s" })
+}
+
+/// Without the characters that would steer a terminal or break a row.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |next: char| {
+        next.is_control()
+            || matches!(next, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
+    };
+    if text.contains(steers) { text.replace('\t', " ").replace(steers, "\u{fffd}").into() } else { text.into() }
+}
+
+/// A Markdown code span, fenced by more backticks than the text holds in a row.
+pub fn code(text: &str) -> String {
+    let fence = "`".repeat(text.split(|next| next != '`').map(str::len).max().unwrap_or(0) + 1);
+    let pad = if fence.len() > 1 || text.is_empty() { " " } else { "" };
+    format!("{fence}{pad}{}{pad}{fence}", printable(text))
+}
+
+/// The end of a path, within `width` characters.
+pub fn path_end(path: &str, width: usize) -> String {
+    match path.chars().count().checked_sub(width).filter(|&excess| excess > 0) {
+        Some(excess) => ['…'].into_iter().chain(path.chars().skip(excess + 1)).collect(),
+        None => path.to_owned(),
+    }
+}
+
+pub fn place(file: &str, line: Option<u32>) -> String {
+    line.filter(|&line| line > 0).map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_are_short_and_signed() {
+        assert_eq!(commas(-1_234_567), "-1,234,567");
+        assert_eq!(short(4_800_338, Unit::Count), "4.80M");
+        assert_eq!(short(999_999, Unit::Nanoseconds), "1.00ms");
+        assert_eq!(short(2048, Unit::Bytes), "2.00KiB");
+        assert_eq!(change(5, 7, commas), "-2");
+    }
+
+    #[test]
+    fn names_stay_text() {
+        assert_eq!(code("a`b<c>"), "`` a`b<c> ``");
+        assert_eq!(printable("a\x1b[2Jb\n"), "a\u{fffd}[2Jb\u{fffd}");
+    }
+}

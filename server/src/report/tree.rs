@@ -1,0 +1,98 @@
+//! The hot-path tree as text.
+
+use std::io::Write;
+
+use anyhow::{Result, ensure};
+
+use super::text::{amount, calls, marked, percent, place, printable};
+use crate::analysis::{CallTree, Costs, Direction};
+use crate::profile::Id;
+use crate::profile::symbol::{Symbol, shorten};
+use crate::source::{FunctionId, Placed};
+
+/// Deeper rows show their depth as a number, so that a deep stack still fits.
+const MAX_INDENT: usize = 24;
+
+pub struct Options<'a> {
+    pub function: Option<&'a str>,
+    pub direction: Direction,
+    pub min_share: f64,
+    pub depth: Option<usize>,
+    pub width: Option<usize>,
+}
+
+/// The functions of this name; else with this name less parameters or outer scopes; else holding it.
+fn find_functions(placed: &Placed, wanted: &str) -> Vec<bool> {
+    let sought = Symbol::parse(wanted);
+    let is_short_for = |name: &str| {
+        name.contains(&sought.base)
+            && matches!(Symbol::parse(name), symbol if !symbol.base.is_empty() && symbol.base == sought.base && symbol.scopes.ends_with(&sought.scopes))
+    };
+    let tests: [&dyn Fn(&str) -> bool; 3] = [&|name| name == wanted, &is_short_for, &|name| name.contains(wanted)];
+    let mut found = tests.iter().map(|test| {
+        (0..placed.functions.len()).map(|index| test(placed.name(FunctionId::new(index)))).collect::<Vec<_>>()
+    });
+    found.find(|found| found.contains(&true)).unwrap_or_default()
+}
+
+pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()> {
+    let (placed, unit) = (costs.placed, costs.metric().unit);
+    let focus = options.function.map(|name| find_functions(placed, name));
+    ensure!(
+        focus.as_ref().is_none_or(|found| !found.is_empty()),
+        "the profile has no function `{}`; `profhint table` lists them",
+        options.function.unwrap_or("")
+    );
+    let is_focus = focus.map(|found| move |key: usize| found[key]);
+    let tree = CallTree::new(costs, |frame| placed[frame].function.index());
+    let mut rows =
+        tree.rows(options.direction, is_focus.as_ref().map(|test| test as &dyn Fn(usize) -> bool), options.min_share);
+    rows.retain(|row| options.depth.is_none_or(|depth| row.depth < depth));
+
+    let note = if tree.estimated { "; ~ paths are apportioned from a call graph" } else { "" };
+    writeln!(out, "{}: {} in all{note}\n", printable(&costs.metric().name), amount(costs.whole, unit))?;
+    let totals: Vec<_> = rows.iter().map(|row| marked(tree.estimated, amount(row.total, unit))).collect();
+    let column = totals.iter().map(|total| total.chars().count()).max().unwrap_or(0).max(5);
+    writeln!(
+        out,
+        "{:>column$} {:>6} {:>6}  {}",
+        "total",
+        "%",
+        "self",
+        if options.direction == Direction::Callers { "function, then its callers" } else { "function" }
+    )?;
+    // Whether each row has a later sibling, found from the end.
+    let (mut continues, mut open) = (vec![false; rows.len()], Vec::new());
+    for (index, row) in rows.iter().enumerate().rev() {
+        open.resize(row.depth + 1, false);
+        continues[index] = std::mem::replace(&mut open[row.depth], true);
+    }
+    let max_indent =
+        options.width.map_or(MAX_INDENT, |width| (width.saturating_sub(column + 44) / 2).clamp(1, MAX_INDENT));
+    for ((row, total), continues) in rows.iter().zip(totals).zip(continues) {
+        open.resize(row.depth, false);
+        let mut branch: String =
+            open.iter().skip(1).take(max_indent).map(|&continues| if continues { "│ " } else { "  " }).collect();
+        match row.depth {
+            0 => {}
+            depth if depth > max_indent + 1 => branch += &format!("{depth}: "),
+            _ => branch += if continues { "├ " } else { "└ " },
+        }
+        open.push(continues);
+        let (id, self_share) = (
+            FunctionId::new(row.key),
+            if row.self_cost == 0 { String::new() } else { percent(row.self_cost, costs.whole) },
+        );
+        let start = format!("{total:>column$} {:>6} {self_share:>6}  {branch}", percent(row.total, costs.whole));
+        let room = options.width.map_or(160, |width| width.saturating_sub(start.chars().count()).max(12));
+        let mut text = shorten(placed.name(id), room);
+        let place = placed.source(placed[id].file).map(|_| place(&placed[placed[id].file].name, Some(placed[id].line)));
+        for detail in (row.calls > 0).then(|| calls(row.calls)).into_iter().chain(place) {
+            if text.chars().count() + detail.chars().count() + 2 <= room {
+                text = format!("{text}  {detail}");
+            }
+        }
+        writeln!(out, "{start}{}", printable(&text))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! The files of a workspace. Nothing outside it is ever offered as source.
+
+use std::ffi::OsStr;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use rustc_hash::FxHashMap;
+
+use super::languages::Language;
+
+const MAX_FILES: usize = 500_000;
+const MAX_SOURCE: u64 = 32 << 20;
+
+pub struct Files {
+    /// Canonical. The first is the profile's own folder; the rest are the editor's other folders.
+    roots: Vec<PathBuf>,
+    listing: OnceLock<FxHashMap<String, Vec<PathBuf>>>,
+}
+
+/// Folders that hold neither the user's source nor their profiles.
+pub fn is_never_searched(name: &OsStr) -> bool {
+    [".git", ".hg", ".svn", ".jj", "node_modules", "site-packages", "__pycache__"]
+        .iter()
+        .any(|skipped| name == *skipped)
+}
+
+/// A regular file's text. Anything else, such as a FIFO, could block for ever.
+pub fn read_text(path: &Path) -> Option<String> {
+    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_SOURCE)?;
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path).ok()?;
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+impl Files {
+    pub fn new(root: &Path, other_roots: &[PathBuf]) -> Self {
+        let roots = [root].into_iter().chain(other_roots.iter().map(PathBuf::as_path));
+        Self {
+            roots: roots.map(|root| dunce::canonicalize(root).unwrap_or_else(|_| root.to_owned())).collect(),
+            listing: OnceLock::new(),
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.roots[0]
+    }
+
+    /// The real path of a regular file, if it lies in the workspace.
+    pub fn inside(&self, path: impl AsRef<Path>) -> Option<PathBuf> {
+        let real = dunce::canonicalize(self.root().join(path)).ok()?;
+        (self.roots.iter().any(|root| real.starts_with(root)) && real.is_file()).then_some(real)
+    }
+
+    /// The path below the folder that holds it, with `/` on every system.
+    pub fn relative(&self, path: &Path) -> String {
+        let below = self.roots.iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path);
+        below.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// The files with this name, in any letter case.
+    pub fn named(&self, name: &str) -> &[PathBuf] {
+        self.listing().get(&name.to_lowercase()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The files in a language that we parse, in no order.
+    pub fn sources(&self) -> impl Iterator<Item = &PathBuf> {
+        self.listing().iter().filter(|(name, _)| Language::of(Path::new(name)).is_some()).flat_map(|(_, paths)| paths)
+    }
+
+    fn listing(&self) -> &FxHashMap<String, Vec<PathBuf>> {
+        self.listing.get_or_init(|| {
+            let is_searched = |entry: &walkdir::DirEntry| {
+                let name = entry.file_name();
+                let is_skipped = || {
+                    name.as_encoded_bytes().starts_with(b".")
+                        || is_never_searched(name)
+                        || entry.path().join("CACHEDIR.TAG").exists()
+                };
+                entry.depth() == 0 || !entry.file_type().is_dir() || !is_skipped()
+            };
+            let entries = self
+                .roots
+                .iter()
+                .flat_map(|root| walkdir::WalkDir::new(root).into_iter().filter_entry(is_searched))
+                .flatten();
+            let mut listing = FxHashMap::<_, Vec<_>>::default();
+            for entry in entries.take(MAX_FILES).filter(|entry| entry.file_type().is_file()) {
+                listing.entry(entry.file_name().to_string_lossy().to_lowercase()).or_default().push(entry.into_path());
+            }
+            for paths in listing.values_mut() {
+                paths.sort();
+                paths.dedup();
+            }
+            listing
+        })
+    }
+}

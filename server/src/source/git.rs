@@ -1,0 +1,62 @@
+//! Reads files as they were at a commit.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+/// One `git cat-file --batch` serves all files.
+pub struct Revision {
+    commit: String,
+    process: Child,
+    replies: BufReader<ChildStdout>,
+}
+
+fn git(root: &Path) -> Command {
+    let mut command = Command::new("git");
+    // A lazy fetch would run the transport that the repository's own configuration names.
+    command
+        .current_dir(root)
+        .env("GIT_NO_LAZY_FETCH", "1")
+        .env("GIT_ALLOW_PROTOCOL", "none")
+        .stdin(Stdio::null())
+        .stderr(Stdio::null());
+    command
+}
+
+impl Revision {
+    pub fn open(root: &Path, revision: &str) -> Result<Self> {
+        let lookup = git(root)
+            .args(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
+            .output();
+        let lookup = lookup.context("`revision` needs `git` on PATH")?;
+        ensure!(
+            lookup.status.success(),
+            "`revision` is `{revision}`, which is no commit of this repository; fetch it, or correct the setting"
+        );
+        let mut process =
+            git(root).args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let replies = BufReader::new(process.stdout.take().context("git gave no output")?);
+        Ok(Self { commit: String::from_utf8_lossy(&lookup.stdout).trim().to_owned(), process, replies })
+    }
+
+    pub fn read(&mut self, relative: &str) -> Option<String> {
+        writeln!(self.process.stdin.as_mut().filter(|_| !relative.contains('\n'))?, "{}:./{relative}", self.commit)
+            .ok()?;
+        let mut header = String::new();
+        self.replies.read_line(&mut header).ok()?;
+        let size: u64 = header.trim_end().rsplit(' ').next()?.parse().ok()?;
+        let mut content = Vec::new();
+        self.replies.by_ref().take(size + 1).read_to_end(&mut content).ok()?;
+        content.pop();
+        Some(String::from_utf8_lossy(&content).trim_start_matches('\u{feff}').to_owned())
+    }
+}
+
+impl Drop for Revision {
+    fn drop(&mut self) {
+        // Waiting closes its input first, which ends it.
+        self.process.wait().ok();
+    }
+}

@@ -1,0 +1,50 @@
+//! Notices that a profile was recorded from other source, which a date cannot show.
+
+use rustc_hash::FxHashSet;
+
+use super::definitions::Definition;
+use super::languages::Language;
+use super::search::identifiers;
+use super::texts::Text;
+
+/// Whether a function's recorded lines cannot be those of its definition. `entry` is 0 if unknown,
+/// and `rows` are the lines of the text.
+pub fn has_moved(definition: &Definition, entry: u32, lines: &[u32], text: &Text, rows: &[&str]) -> bool {
+    let Some(language) = text.language else { return false };
+    let has_no_code = |&line: &u32| {
+        rows.get(line as usize - 1).is_none_or(|row| row.trim().is_empty() || language.is_comment(row.trim()))
+    };
+    // V8 gives inlined code of other scripts to the function, so only its own line counts.
+    let lines = if language.is_javascript() && entry > 0 { &[] } else { lines };
+    let all = || lines.iter().chain((entry > 0).then_some(&entry));
+    let mut outside = all().filter(|line| !definition.lines.contains(line)).peekable();
+    if all().any(has_no_code) || outside.peek().is_some() && !language.inlines() {
+        return true;
+    }
+    if outside.peek().is_none() {
+        return false;
+    }
+    let inlinable = mentioned_from(definition, text);
+    let is_unexplained =
+        |line: &u32| !definition.lines.contains(line) && !inlinable.iter().any(|other| other.lines.contains(line));
+    match language {
+        // Operators, destructors and derived traits are inlined with no mention of their names.
+        Language::Cpp | Language::Rust | Language::Go => {
+            entry > 0 && is_unexplained(&entry) && language != Language::Rust
+                || all().all(is_unexplained) && (entry > 0 || lines.len() > 2)
+        }
+        _ => outside.any(is_unexplained),
+    }
+}
+
+/// The functions and macros of the file that a definition names, directly or through others.
+fn mentioned_from<'a>(start: &'a Definition, text: &'a Text) -> Vec<&'a Definition> {
+    let (mut reached, mut others) = (vec![start], text.definitions().iter().collect::<Vec<_>>());
+    let mut next = 0;
+    while let Some(definition) = reached.get(next).filter(|_| next < 256) {
+        let words: FxHashSet<_> = identifiers(&text.content[definition.bytes.clone()]).map(|(_, word)| word).collect();
+        reached.extend(others.extract_if(.., |other| words.contains(&*other.name) && !std::ptr::eq(*other, start)));
+        next += 1;
+    }
+    reached
+}

@@ -1,0 +1,206 @@
+//! Settings. `profhint.toml` and the editor use the same keys, and the editor wins.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use globset::{Glob, GlobSet, GlobSetBuilder};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::source::read_text;
+
+pub const FILE_NAME: &str = "profhint.toml";
+const KEYS: [&str; 11] = [
+    "profiles",
+    "metric",
+    "baseline",
+    "pathMap",
+    "revision",
+    "perProfile",
+    "binaries",
+    "external",
+    "minShare",
+    "display",
+    "relativeTo",
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Display {
+    #[default]
+    Percent,
+    Value,
+    Both,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RelativeTo {
+    #[default]
+    Profile,
+    Function,
+}
+
+/// How one recording maps onto the workspace.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Origin {
+    pub path_map: BTreeMap<String, String>,
+    pub revision: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub profiles: Vec<String>,
+    pub metric: Option<String>,
+    pub baseline: Option<String>,
+    pub origin: Origin,
+    pub per_profile: BTreeMap<String, Origin>,
+    pub binaries: Vec<PathBuf>,
+    pub external: Vec<String>,
+    pub min_share: f64,
+    pub display: Display,
+    pub relative_to: RelativeTo,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            profiles: Vec::new(),
+            metric: None,
+            baseline: None,
+            origin: Origin::default(),
+            per_profile: BTreeMap::new(),
+            binaries: Vec::new(),
+            external: Vec::new(),
+            min_share: 0.5,
+            display: Display::default(),
+            relative_to: RelativeTo::default(),
+        }
+    }
+}
+
+/// A pattern also stands for everything in a folder that it matches.
+pub fn globs(patterns: &[String]) -> Result<GlobSet> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns.iter().map(|pattern| pattern.trim_start_matches("./").trim_end_matches('/')) {
+        set.add(Glob::new(pattern)?).add(Glob::new(&format!("{pattern}/**"))?);
+    }
+    Ok(set.build()?)
+}
+
+fn typed<T: DeserializeOwned>(value: &Value) -> Result<T> {
+    Ok(T::deserialize(value)?)
+}
+
+fn list<T: DeserializeOwned>(value: &Value) -> Result<Vec<T>> {
+    if value.is_string() { Ok(vec![typed(value)?]) } else { typed(value) }
+}
+
+fn text(value: &Value) -> Result<Option<String>> {
+    Ok(Some(typed::<String>(value)?).filter(|text| !text.is_empty()))
+}
+
+/// Lua cannot tell an empty table from an empty list.
+fn table<T: DeserializeOwned + Default>(value: &Value) -> Result<T> {
+    if value.as_array().is_some_and(Vec::is_empty) { Ok(T::default()) } else { typed(value) }
+}
+
+impl Settings {
+    pub fn is_key(key: &str) -> bool {
+        KEYS.contains(&key)
+    }
+
+    /// The settings of a folder's file, and what is wrong in it. Fails only if it is not TOML.
+    pub fn from_file(root: &Path) -> Result<(Self, Vec<String>)> {
+        let mut settings = Self::default();
+        let Some(text) = read_text(&root.join(FILE_NAME)) else { return Ok((settings, Vec::new())) };
+        let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+            let line = error.span().map_or(0, |span| {
+                text.as_bytes()[..span.start.min(text.len())].iter().filter(|&&byte| byte == b'\n').count()
+            }) + 1;
+            anyhow::anyhow!("{FILE_NAME}:{line}: {}", error.message())
+        })?;
+        let mut problems = settings.apply(&serde_json::to_value(table)?, FILE_NAME);
+        // The file may come from a stranger.
+        let leaves = |path: &String| {
+            !root.join(path).starts_with(root) || Path::new(path).components().any(|part| part == Component::ParentDir)
+        };
+        let outside =
+            settings.profiles.extract_if(.., |path| leaves(path)).map(|_| "profiles").collect::<Vec<_>>().into_iter();
+        let outside = outside.chain(settings.baseline.take_if(|path| leaves(path)).map(|_| "baseline"));
+        problems.extend(outside.map(|key| format!("{FILE_NAME}: `{key}` cannot name a file outside the workspace; choose it in the editor or on the command line")));
+        Ok((settings, problems))
+    }
+
+    /// Takes the keys that are right, and returns a message for each that is not.
+    pub fn apply(&mut self, values: &Value, origin: &str) -> Vec<String> {
+        let entries = values.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        entries
+            .filter_map(|(key, value)| self.set(key, value).err().map(|error| format!("{origin}: `{key}`: {error:#}")))
+            .collect()
+    }
+
+    fn set(&mut self, key: &str, value: &Value) -> Result<()> {
+        let patterns = |value| list(value).and_then(|patterns| globs(&patterns).map(|_| patterns));
+        match key {
+            "profiles" => self.profiles = patterns(value)?,
+            "metric" => self.metric = text(value)?,
+            "baseline" => self.baseline = text(value)?,
+            "pathMap" => self
+                .origin
+                .path_map
+                .append(&mut table(value).context("it is a table from recorded prefix to workspace folder")?),
+            "revision" => self.origin.revision = text(value)?,
+            "perProfile" => {
+                let mut origins: BTreeMap<String, Origin> = table(value)?;
+                globs(&origins.keys().cloned().collect::<Vec<_>>())?;
+                self.per_profile.append(&mut origins);
+            }
+            "binaries" => self.binaries = list(value)?,
+            "external" => self.external = patterns(value)?,
+            "minShare" => {
+                let share = value
+                    .as_str()
+                    .and_then(|text| text.trim_end_matches('%').trim().parse().ok())
+                    .map_or_else(|| typed(value), Ok)?;
+                ensure!((0.0..=100.0).contains(&share), "it is a percentage from 0 to 100");
+                self.min_share = share;
+            }
+            "display" => self.display = typed(value)?,
+            "relativeTo" => self.relative_to = typed(value)?,
+            _ => match KEYS.iter().find(|known| strsim::jaro(&known.to_lowercase(), &key.to_lowercase()) > 0.85) {
+                Some(known) => bail!("there is no such setting; did you mean `{known}`?"),
+                None => bail!("there is no such setting; the settings are {}", KEYS.join(", ")),
+            },
+        }
+        Ok(())
+    }
+
+    /// The mapping of one profile, given relative to the root where it lies below it.
+    pub fn origin_of(&self, profile: &Path) -> Origin {
+        let mut origin = self.origin.clone();
+        for (_, own) in self
+            .per_profile
+            .iter()
+            .filter(|(pattern, _)| globs(std::slice::from_ref(pattern)).is_ok_and(|set| set.is_match(profile)))
+        {
+            origin.path_map.extend(own.path_map.clone());
+            origin.revision = own.revision.clone().or(origin.revision);
+        }
+        origin
+    }
+
+    /// For a baseline: the general `revision` is that of the current profile.
+    pub fn for_baseline(&self) -> Self {
+        Self { origin: Origin { revision: None, ..self.origin.clone() }, ..self.clone() }
+    }
+
+    /// Whether a change from these settings to `other` can move costs to other lines.
+    pub fn places_differently(&self, other: &Self) -> bool {
+        (&self.origin, &self.per_profile, &self.binaries, &self.external)
+            != (&other.origin, &other.per_profile, &other.binaries, &other.external)
+    }
+}
