@@ -33,7 +33,13 @@ pub async fn tell(client: &Client, kind: MessageType, text: &str) {
 pub fn refresh(client: &Client, session: &SharedSession) {
     let can = session.lock().capabilities;
     let [hints, lenses, plugin] = [(); 3].map(|()| client.clone());
-    tokio::spawn(async move { can.refreshes_hints && hints.inlay_hint_refresh().await.is_ok() });
+    tokio::spawn(async move {
+        // If Neovim redraws between a refresh and its reply, it keeps the old hints until the next one.
+        if can.refreshes_hints && hints.inlay_hint_refresh().await.is_ok() && can.is_neovim {
+            tokio::time::sleep(std::time::Duration::from_millis(250)).await;
+            hints.inlay_hint_refresh().await.ok();
+        }
+    });
     tokio::spawn(async move { can.refreshes_lenses && lenses.code_lens_refresh().await.is_ok() });
     if can.is_plugin {
         tokio::spawn(async move { plugin.send_notification::<Changed>(serde_json::json!({})).await });

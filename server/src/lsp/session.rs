@@ -21,11 +21,13 @@ pub struct Capabilities {
     /// Our own plugin, which has pickers and a status item.
     pub is_plugin: bool,
     pub is_helix: bool,
+    pub is_neovim: bool,
 }
 
 impl Capabilities {
     pub fn new(params: &InitializeParams) -> Self {
         let offered = serde_json::to_value(&params.capabilities).unwrap_or_default();
+        let name = params.client_info.as_ref().map_or("", |client| &client.name);
         let is_set = |pointer| offered.pointer(pointer) == Some(&Value::Bool(true));
         Self {
             refreshes_hints: is_set("/workspace/inlayHint/refreshSupport"),
@@ -39,7 +41,8 @@ impl Capabilities {
             shows_documents: is_set("/window/showDocument/support"),
             gives_settings: is_set("/workspace/configuration"),
             is_plugin: is_set("/experimental/profhint"),
-            is_helix: params.client_info.as_ref().is_some_and(|client| client.name == "helix"),
+            is_helix: name == "helix",
+is_neovim: name == "Neovim",
         }
     }
 }

@@ -1,0 +1,61 @@
+-- Heat colours, mixed from the colour scheme's own background so that they suit any theme.
+
+local M = {}
+
+local TINTS = { 0xffb02e, 0xffa02e, 0xff882e, 0xff6a38, 0xff4848 }
+local STRENGTHS = { 0.07, 0.12, 0.17, 0.22, 0.28 }
+local TEXTS = {
+  dark = { '#c9b27c', '#e8b95c', '#ffae5c', '#ff9a6b', '#ff9494' },
+  light = { '#7a6420', '#8a5a00', '#9c4a00', '#a83208', '#a81020' },
+}
+local TERMINAL_COLOURS = { 3, 3, 3, 1, 1 }
+
+---@param background integer
+---@param tint integer
+---@param strength number
+---@return integer
+local function mix(background, tint, strength)
+  local colour = 0
+  for _, place in ipairs({ 0x10000, 0x100, 1 }) do
+    local from, to = math.floor(background / place) % 256, math.floor(tint / place) % 256
+    colour = colour + math.floor(from + (to - from) * strength) * place
+  end
+  return colour
+end
+
+---@type table<string, table>
+local ours = {}
+
+---Replaces our earlier colour, but not one that the user or the colour scheme has set.
+---@param name string
+---@param colours vim.api.keyset.highlight
+local function define(name, colours)
+  local current = vim.api.nvim_get_hl(0, { name = name })
+  if vim.tbl_isempty(current) or vim.deep_equal(current, ours[name]) then
+    vim.api.nvim_set_hl(0, name, colours)
+    ours[name] = vim.api.nvim_get_hl(0, { name = name })
+  end
+end
+
+function M.define()
+  local background = vim.api.nvim_get_hl(0, { name = 'Normal', link = false }).bg
+    or (vim.o.background == 'dark' and 0x1c1c1c or 0xffffff)
+  for level = 1, #TINTS do
+    define('ProfhintHeat' .. level, { bg = mix(background, TINTS[level], STRENGTHS[level]) })
+    define(
+      'ProfhintHint' .. level,
+      { fg = TEXTS[vim.o.background][level], ctermfg = TERMINAL_COLOURS[level], bold = level > 3 }
+    )
+  end
+  define('ProfhintHint0', { link = 'Comment' })
+  define('ProfhintLens', { link = 'LspCodeLens' })
+end
+
+local group = vim.api.nvim_create_augroup('profhint.highlights', {})
+vim.api.nvim_create_autocmd('ColorScheme', { group = group, callback = vim.schedule_wrap(M.define) })
+vim.api.nvim_create_autocmd(
+  'OptionSet',
+  { group = group, pattern = 'background', callback = vim.schedule_wrap(M.define) }
+)
+
+return M

@@ -1,0 +1,124 @@
+-- Runs each scenario in a Neovim of its own: nvim --headless --clean -n -l run.lua
+
+local here = vim.fn.fnamemodify(arg[0], ':p:h')
+local t = dofile(here .. '/support.lua')
+local scenarios = {}
+
+function scenarios.the_built_in_client_shows_a_hint_a_lens_and_a_hover()
+  local root = t.project('c.callgrind')
+  vim.cmd.edit('src/c/stats/util.c')
+  vim.o.lines = 60
+  vim.lsp.start({ name = 'profhint', cmd = { t.server, 'serve' }, root_dir = root })
+  vim.lsp.inlay_hint.enable(true)
+  vim.lsp.codelens.enable(true)
+  t.wait_for('18%.3%%', t.drawn, 23)
+  t.wait_for('18%.3%% total · 18%.3%% self · 2 calls', t.drawn, 11)
+  assert(t.hover(11, 45):find('stats_summary'))
+end
+
+function scenarios.the_plugin_draws_beside_clangd()
+  local root = t.project('c.callgrind')
+  t.load_plugin()
+  vim.o.lines = 60
+  vim.cmd.edit('src/c/stats/util.c')
+  vim.lsp.start({ name = 'clangd', cmd = { vim.env.CLANGD, '--log=error' }, root_dir = root })
+  vim.lsp.inlay_hint.enable(true)
+  t.wait_for('v:', t.drawn, 23)
+  t.wait_for('18%.3%%', t.drawn, 23)
+  t.wait_for('18%.3%% total', t.drawn, 11)
+  local hover = t.hover(11, 45)
+  assert(hover:find('Callers') and hover:find('uint32_t'), hover)
+  t.wait_for('callgrind.out.4242 · Ir · just now', require('profhint').status)
+  vim.cmd('Profhint toggle')
+  t.wait_for('^[^%%]*v:[^%%]*$', t.drawn, 23)
+end
+
+function scenarios.commands_pick_jump_and_export()
+  local root = t.project('c-cache.callgrind')
+  t.load_plugin()
+  vim.cmd.edit('src/c/stats/util.c')
+  t.wait_for('18%.3%%', t.drawn, 23)
+  assert(t.pick('Profhint lines', 'sprintf')[1]:find('sprintf'))
+  t.wait_for('main%.c:32$', t.place)
+  t.wait_for('%%', t.drawn, 32)
+  t.pick('Profhint callers', 'worker')
+  t.wait_for('main%.c:40$', t.place)
+  vim.cmd('Profhint next')
+  t.wait_for('main%.c:42$', t.place)
+  vim.cmd('37,47Profhint selection')
+  t.wait_for('90%.8%% total %(23,835,064%)', t.last_message)
+  vim.cmd('Profhint export folded out.folded')
+  t.wait_for('wrote out%.folded', t.last_message)
+  local total = vim.iter(vim.fn.readfile(root .. '/out.folded')):fold(0, function(sum, row)
+    return sum + tonumber(row:match('%d+$'))
+  end)
+  assert(total == 26263343, total)
+  t.pick('Profhint metric', 'D1mr')
+  t.wait_for('D1mr', require('profhint').status)
+  t.pick('Profhint profile', 'newest')
+  vim.cmd('Profhint tree')
+  t.wait_for('· worker', function()
+    return vim.inspect(vim.fn.getqflist())
+  end)
+  assert(vim.deep_equal(vim.fn.getcompletion('Profhint call', 'cmdline'), { 'callees', 'callers', 'calls' }))
+  vim.cmd('checkhealth profhint')
+  t.wait_for('OK profhint %d', function()
+    return table.concat(vim.fn.getline(1, '$'), '\n')
+  end)
+  vim.cmd('help profhint-commands')
+  assert(vim.fn.expand('%:t') == 'profhint.txt')
+end
+
+function scenarios.the_optimising_loop_shows_the_gain_on_the_right_line()
+  local root = t.project()
+  local function record()
+    t.run({ 'sh', '-c', 'cc -g -O1 -pthread src/c/main.c src/c/*/util.c -o app' }, root)
+    t.run({ 'valgrind', '-q', '--tool=callgrind', '--callgrind-out-file=callgrind.out', './app', '500', '10' }, root)
+  end
+  t.load_plugin()
+  vim.cmd.edit('src/c/stats/util.c')
+  record()
+  t.wait_for('%d%%', t.drawn, 23)
+  vim.cmd('Profhint baseline previous')
+  vim.fn.setline(14, '    for (int round = 0; round < 4; round++)')
+  vim.fn.setline(15, '        for (int i = 0; i < n; i += 2)')
+  vim.fn.append(0, { '// Fewer rounds are enough.', '', '' })
+  t.wait_for('%% stale', t.drawn, 18)
+  t.wait_for('%d%%', t.drawn, 26)
+  vim.cmd('silent write')
+  record()
+  t.wait_for('^ *[%d.]+%% %-1%d%dk$', t.drawn, 18)
+  t.wait_for('%% %-4%d%dk', t.drawn, 26)
+  t.wait_for('total %(%-4%d%dk%)', t.drawn, 14)
+  t.pick('Profhint gains', 'i %+= 2')
+  t.wait_for('util%.c:18$', t.place)
+end
+
+function scenarios.a_missing_or_crashed_server_says_what_to_do()
+  t.project('c.callgrind')
+  vim.g.profhint = { server = '/no/such/profhint' }
+  t.load_plugin()
+  vim.cmd.edit('src/c/stats/util.c')
+  t.wait_for('cargo build', t.last_message)
+  require('profhint').setup({})
+  t.wait_for('18%.3%%', t.drawn, 23)
+  vim.uv.kill(vim.api.nvim_get_proc_children(vim.fn.getpid())[1], 'sigkill')
+  t.wait_for(':Profhint restart', table.concat, t.messages)
+  t.wait_for('^$', t.drawn, 23)
+  vim.cmd('Profhint restart')
+  t.wait_for('18%.3%%', t.drawn, 23)
+end
+
+if arg[1] then
+  vim.env.XDG_CACHE_HOME = vim.fn.tempname()
+  return scenarios[arg[1]]()
+end
+
+local failed = 0
+for name in vim.spairs(scenarios) do
+  local result = vim.system({ vim.v.progpath, '--headless', '--clean', '-n', '-l', arg[0], name }):wait()
+  failed = failed + (result.code == 0 and 0 or 1)
+  io.write(result.code == 0 and 'ok   ' or 'FAIL ', name, '\n', result.code == 0 and '' or result.stderr .. '\n')
+end
+io.write(('%d passed, %d failed\n'):format(vim.tbl_count(scenarios) - failed, failed))
+os.exit(failed == 0 and 0 or 1)

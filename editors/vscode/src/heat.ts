@@ -1,0 +1,64 @@
+// Colours costed lines, and moves between them.
+
+import * as vscode from "vscode";
+import { open } from "./editor";
+import type { Heat } from "./protocol";
+import type { Server } from "./server";
+
+const TYPING_PAUSE_MS = 120;
+
+function heatOf(server: Server, document: vscode.TextDocument): Promise<Heat[] | undefined> {
+  return server.query<Heat[]>("profhint/heat", { uri: document.uri.toString() });
+}
+
+export function showHeat(server: Server): vscode.Disposable {
+  const levels = [1, 2, 3, 4, 5].map((level) =>
+    vscode.window.createTextEditorDecorationType({
+      isWholeLine: true,
+      backgroundColor: new vscode.ThemeColor(`profhint.heat${level}`),
+      overviewRulerColor: new vscode.ThemeColor(level > 2 ? "profhint.heatRuler" : "profhint.heat4"),
+      overviewRulerLane: vscode.OverviewRulerLane.Center,
+      rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
+    }),
+  );
+  const draw = async (editor: vscode.TextEditor): Promise<void> => {
+    const version = editor.document.version;
+    const isWanted =
+      vscode.workspace.getConfiguration("profhint").get<boolean>("heat") && editor.document.uri.scheme === "file";
+    const heat = (isWanted && (await heatOf(server, editor.document))) || [];
+    if (editor.document.version !== version) return;
+    levels.forEach((decoration, index) => {
+      // A line that has changed may no longer be hot.
+      const lines = heat.filter(({ level, stale }) => (stale ? Math.min(level, 1) : level) === index + 1);
+      editor.setDecorations(
+        decoration,
+        lines.map(({ line }) => new vscode.Range(line, 0, line, 0)),
+      );
+    });
+  };
+  let timer: NodeJS.Timeout | undefined;
+  const redraw = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(() => vscode.window.visibleTextEditors.forEach(draw), TYPING_PAUSE_MS);
+  };
+  return vscode.Disposable.from(
+    ...levels,
+    server.onDidChange(redraw),
+    vscode.window.onDidChangeVisibleTextEditors(redraw),
+    vscode.workspace.onDidChangeTextDocument(redraw),
+    vscode.workspace.onDidChangeConfiguration(redraw),
+  );
+}
+
+export async function goToHotLine(server: Server, direction: 1 | -1): Promise<void> {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) return;
+  const lines = ((await heatOf(server, editor.document)) ?? [])
+    .filter(({ level }) => level > 0)
+    .map(({ line }) => line);
+  if (direction < 0) lines.reverse();
+  const line = lines.find((line) => (line - editor.selection.active.line) * direction > 0) ?? lines[0];
+  if (line === undefined) throw new Error("This file has no hot lines.");
+  const start = { line, character: 0 };
+  await open({ uri: editor.document.uri.toString(), range: { start, end: start } });
+}

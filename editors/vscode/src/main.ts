@@ -1,0 +1,83 @@
+import * as vscode from "vscode";
+import { CallTree } from "./callTree";
+import { cursor, literal, open } from "./editor";
+import { showFlameGraph } from "./flameGraph";
+import { goToHotLine, showHeat } from "./heat";
+import { load, pick, showSelectionCost } from "./pickers";
+import type { Cursor, Location } from "./protocol";
+import { Server } from "./server";
+import { showMenu, showStatus } from "./status";
+
+type Handler = (...values: never[]) => unknown;
+
+const PICKERS = {
+  hottestLines: "Hottest lines, by own cost",
+  hottestFunctions: "Hottest functions, by own cost",
+  callers: "Callers",
+  callees: "Callees",
+  calls: "Callers (←) and callees (→)",
+  gains: "Largest gains",
+  losses: "Largest losses",
+  chooseProfile: "Profile",
+  chooseMetric: "Metric",
+  chooseBaseline: "Baseline",
+  chooseThread: "Thread",
+  export: "Export as",
+};
+
+let server: Server | undefined;
+
+function commands(server: Server, tree: CallTree, context: vscode.ExtensionContext): Record<string, Handler> {
+  // A key binding or another extension may give the value that a picker would ask for.
+  const picker = (name: string, title: string) => (given?: Cursor) =>
+    given && ["to", "path", "metric", "value"].some((key) => key in given) && !(given instanceof vscode.Uri)
+      ? server.execute(`profhint.${name}`, given)
+      : pick(server, name, title, given?.uri ? given : undefined);
+  return {
+    ...Object.fromEntries(Object.entries(PICKERS).map(([name, title]) => [name, picker(name, title)])),
+    toggle: () => server.execute("profhint.toggle", cursor()),
+    reload: () => server.execute("profhint.reload", cursor()),
+    status: () => showMenu(server),
+    nextHotLine: () => goToHotLine(server, 1),
+    previousHotLine: () => goToHotLine(server, -1),
+    selectionCost: () => showSelectionCost(server),
+    flameGraph: () => showFlameGraph(server, context),
+    callTree: () => vscode.commands.executeCommand("profhint.tree.focus"),
+    flipCallTree: () => tree.flip(),
+    loadProfile: (file: vscode.Uri, all?: vscode.Uri[]) => load(server, "chooseProfile", all?.length ? all : [file]),
+    loadBaseline: (file: vscode.Uri) => load(server, "chooseBaseline", [file]),
+    open: (location: Location) => open(location),
+    restart: () => server.restart(),
+  };
+}
+
+function register(name: string, handler: Handler): vscode.Disposable {
+  return vscode.commands.registerCommand(`profhint.${name}`, async (...values: never[]) => {
+    try {
+      return await handler(...values);
+    } catch (error) {
+      if (server?.failure) void server.explain();
+      else void vscode.window.showErrorMessage(literal(`profhint: ${error instanceof Error ? error.message : error}`));
+    }
+  });
+}
+
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  server = new Server(context);
+  const tree = new CallTree(server);
+  context.subscriptions.push(
+    tree,
+    showHeat(server),
+    showStatus(server),
+    ...Object.entries(commands(server, tree, context)).map(([name, handler]) => register(name, handler)),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration("profhint.serverPath")) void server?.restart();
+      else if (change.affectsConfiguration("profhint")) void server?.sendSettings();
+    }),
+  );
+  await server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await server?.dispose();
+}

@@ -1,0 +1,68 @@
+// The server's own requests. docs/protocol.md describes them.
+
+export interface Position {
+  line: number;
+  character: number;
+}
+
+export interface Location {
+  uri: string;
+  range: { start: Position; end: Position };
+}
+
+export interface Cursor {
+  uri?: string;
+  position?: Position;
+}
+
+export interface Heat {
+  line: number;
+  level: number;
+  stale: boolean;
+}
+
+export interface Item {
+  label: string;
+  description: string;
+  location?: Location;
+  command?: { command: string; arguments: Record<string, unknown>[] };
+}
+
+export interface Status {
+  state: "loading" | "none" | "ready";
+  text: string;
+  details: string[];
+  problems: string[];
+  advice: string[];
+}
+
+export interface TreeRow {
+  name: string;
+  depth: number;
+  total: number;
+  text: string;
+  location: Location | null;
+}
+
+export interface Tree {
+  profile: string;
+  metric: string;
+  total: number;
+  estimated: boolean;
+  rows: TreeRow[];
+}
+
+export interface Branch extends TreeRow {
+  children: Branch[];
+}
+
+/** Nests rows that come in reading order. */
+export function nest(rows: TreeRow[]): Branch[] {
+  const levels: Branch[][] = [[]];
+  for (const row of rows) {
+    const branch = { ...row, children: [] };
+    levels[row.depth]?.push(branch);
+    levels[row.depth + 1] = branch.children;
+  }
+  return levels[0] ?? [];
+}

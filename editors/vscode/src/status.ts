@@ -1,0 +1,66 @@
+// The status bar item, and the menu of remedies behind it.
+
+import * as vscode from "vscode";
+import { cursor, literal } from "./editor";
+import type { Status } from "./protocol";
+import type { Server } from "./server";
+
+const AGE_REFRESH_MS = 30_000;
+const MENU = {
+  hottestLines: "Hottest lines",
+  flameGraph: "Flame graph",
+  chooseProfile: "Choose profile",
+  chooseMetric: "Choose metric",
+  chooseBaseline: "Choose baseline",
+  chooseThread: "Choose thread",
+  toggle: "Show or hide costs",
+};
+
+export function showStatus(server: Server): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("profhint", vscode.StatusBarAlignment.Left);
+  item.name = "profhint";
+  item.command = "profhint.status";
+  const update = async (): Promise<void> => {
+    const status = await server.query<Status>("profhint/status", cursor());
+    const hasProblem = Boolean(server.failure ?? status?.problems.length);
+    item.text = `$(${hasProblem ? "warning" : "flame"}) ${literal(server.failure ? "profhint stopped" : (status?.text ?? ""))}`;
+    item.tooltip = literal(server.failure ?? status?.details.join("\n") ?? "");
+    item.backgroundColor = hasProblem ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+    if (hasProblem || status?.state === "ready") item.show();
+    else item.hide();
+    await vscode.commands.executeCommand("setContext", "profhint.hasProfile", status?.state === "ready");
+  };
+  const timer = setInterval(update, AGE_REFRESH_MS);
+  return vscode.Disposable.from(item, server.onDidChange(update), vscode.window.onDidChangeActiveTextEditor(update), {
+    dispose: () => clearInterval(timer),
+  });
+}
+
+export async function showMenu(server: Server): Promise<void> {
+  if (server.failure) return server.explain();
+  const status = await server.request<Status>("profhint/status", cursor());
+  const remedy = (text: string): vscode.QuickPickItem & { run: () => unknown } => {
+    const setting = /`(pathMap|revision|binaries|profiles|baseline|metric)`/.exec(text)?.[1];
+    const [label = "", ...rest] = literal(text).split("; ");
+    const openSetting = (): unknown =>
+      vscode.commands.executeCommand("workbench.action.openWorkspaceSettings", { query: `profhint.${setting}` });
+    return {
+      label: `$(lightbulb) ${label}`,
+      detail: rest.join("; "),
+      run: setting ? openSetting : () => vscode.window.showInformationMessage(literal(text)),
+    };
+  };
+  const actions = Object.entries(MENU).map(([name, label]) => ({
+    label,
+    run: () => vscode.commands.executeCommand(`profhint.${name}`),
+  }));
+  const options = {
+    title: literal(status.details[0] ?? ""),
+    placeHolder: status.state === "ready" ? status.details[1] : undefined,
+  };
+  const choice = await vscode.window.showQuickPick(
+    [...[...status.problems, ...status.advice].map(remedy), ...actions],
+    options,
+  );
+  await choice?.run();
+}

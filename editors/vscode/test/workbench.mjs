@@ -1,0 +1,107 @@
+// Starts real VS Code (code-server) with the packed extension, and drives it in Chromium.
+
+import { execFileSync, spawn } from "node:child_process";
+import * as fs from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { chromium } from "playwright-core";
+
+export const repository = resolve(import.meta.dirname, "../../..");
+
+export async function until(condition, what) {
+  for (const deadline = Date.now() + 60_000; !(await condition());) {
+    if (Date.now() > deadline) throw new Error(`timed out waiting for ${what}`);
+    await new Promise((done) => setTimeout(done, 100));
+  }
+}
+
+async function freePort() {
+  const probe = createServer();
+  await new Promise((done) => probe.listen(0, "127.0.0.1", done));
+  const { port } = probe.address();
+  await new Promise((done) => probe.close(done));
+  return port;
+}
+
+export async function startWorkbench() {
+  const scratch = fs.mkdtempSync(join(tmpdir(), "profhint-"));
+  const project = join(scratch, "demo");
+  fs.cpSync(join(repository, "fixtures/src/c"), join(project, "src/c"), { recursive: true });
+  fs.copyFileSync(join(repository, "fixtures/profiles/callgrind/c.callgrind"), join(project, "callgrind.out.4242"));
+  // A workspace must not be able to choose the server.
+  fs.mkdirSync(join(project, ".vscode"));
+  fs.writeFileSync(join(project, ".vscode/settings.json"), '{"profhint.serverPath": "/bin/false"}');
+
+  const settingsFile = join(scratch, "data/User/settings.json");
+  fs.mkdirSync(join(settingsFile, ".."), { recursive: true });
+  const quiet = {
+    "workbench.startupEditor": "none",
+    "chat.disableAIFeatures": true,
+    "editor.minimap.enabled": false,
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "files.autoSave": "off",
+  };
+  fs.writeFileSync(settingsFile, JSON.stringify({ ...quiet, "workbench.colorTheme": "Dark Modern" }));
+
+  // code-server needs its own node first on PATH.
+  const env = {
+    ...process.env,
+    PATH: process.env.CODE_SERVER_BIN + delimiter + process.env.PATH,
+    HOME: scratch,
+    XDG_CACHE_HOME: scratch,
+    EXTENSIONS_GALLERY: "{}",
+  };
+  const folders = ["--user-data-dir", join(scratch, "data"), "--extensions-dir", join(scratch, "extensions")];
+  const extension = join(repository, `dist/profhint-${process.platform}-${process.arch}.vsix`);
+  execFileSync("code-server", [...folders, "--install-extension", extension], { env });
+  const installed = fs.readdirSync(join(scratch, "extensions")).find((name) => name.startsWith("profhint."));
+  const bundledServer = join(scratch, "extensions", installed, "server/profhint");
+  const address = `127.0.0.1:${await freePort()}`;
+  const offline = ["--disable-workspace-trust", "--disable-telemetry", "--disable-update-check", "--disable-proxy"];
+  const server = spawn("code-server", [...folders, "--bind-addr", address, "--auth", "none", ...offline], {
+    env,
+    detached: true,
+    stdio: "ignore",
+  });
+  process.on("exit", () => {
+    process.kill(-server.pid, "SIGKILL");
+    fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+  });
+  server.unref();
+  await until(() => fetch(`http://${address}/healthz`).catch(() => false), "code-server");
+
+  const browser = await chromium.launch({
+    executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--no-first-run",
+      "--disable-sync",
+      "--disable-background-networking",
+      "--disable-component-update",
+    ],
+  });
+  const page = await browser.newPage({ viewport: { width: 1360, height: 760 } });
+  page.setDefaultTimeout(60_000);
+  await page.route(
+    (url) => url.hostname !== "127.0.0.1",
+    (route) => route.abort(),
+  );
+  const payload = JSON.stringify([["openFile", `vscode-remote://${address}${project}/src/c/stats/util.c`]]);
+  await page.goto(`http://${address}/?folder=${project}&payload=${encodeURIComponent(payload)}`);
+
+  const find = (css, hasText) => page.locator(css, { hasText }).first();
+  const choose = (text) => find(".quick-input-list .monaco-list-row", text).click();
+  const palette = async (title) => {
+    await page.keyboard.press("F1");
+    await page.fill(".quick-input-box input", ">" + title);
+    await choose(title);
+  };
+  const screenshot = async (name) => {
+    if (!process.env.SCREENSHOTS) return;
+    await page.waitForTimeout(1500);
+    await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
+  };
+  return { project, page, find, choose, palette, bundledServer, screenshot, stop: () => browser.close() };
+}
