@@ -2,7 +2,7 @@
 
 use super::{Costs, share};
 use crate::profile::Id;
-use crate::source::{FileId, Placed, Unplaced};
+use crate::source::{FileId, Unplaced};
 
 /// Below this percentage a remedy is not worth the user's time.
 const NOTEWORTHY: f64 = 5.0;
@@ -28,11 +28,9 @@ impl Coverage {
         let sum = |test: &dyn Fn(usize) -> bool| {
             (0..by_file.len()).filter(|&index| test(index)).map(|index| by_file[index]).sum::<i64>()
         };
-        let is_own_module = own_module_files(placed);
-        let is_lost = |index: usize| {
-            is_own_module[index]
-                && matches!(placed.files[index].unplaced, Some(Unplaced::Missing | Unplaced::Ambiguous(_)))
-        };
+
+        let is_lost =
+            |index: usize| matches!(placed.files[index].unplaced, Some(Unplaced::Missing | Unplaced::Ambiguous(_)));
         let (in_workspace, unplaced) = (sum(&|index| placed.files[index].source.is_some()), sum(&is_lost));
         let inlined: i64 = (1..figures.len())
             .filter(|&index| placed.files[index].source.is_none())
@@ -52,7 +50,7 @@ impl Coverage {
             None => {}
         }
         if share(inlined, costs.whole) >= NOTEWORTHY && !placed.has_addresses && placed.about.format == "callgrind" {
-            advice.push(format!("{:.0}% is in library code inlined into yours; record with `--dump-instr=yes` and keep the binary to see it on your lines", share(inlined, costs.whole)));
+            advice.push(format!("{:.0}% is in or under library code that was inlined into yours; record with `--dump-instr=yes` and keep the binary to see it on your lines", share(inlined, costs.whole)));
         }
         let flat_advice = (!placed.inclusive).then(|| how_to_record_calls(placed.about.format));
         advice.extend(flat_advice.map(|remedy| format!("the profile is flat, so it has self costs only; {remedy}")));
@@ -74,17 +72,6 @@ impl Coverage {
     pub fn of(&self, file: FileId) -> i64 {
         self.by_file[file.index()]
     }
-}
-
-/// By file: whether it has code outside the system's libraries.
-fn own_module_files(placed: &Placed) -> Vec<bool> {
-    let (mut own, mut system) = (vec![false; placed.files.len()], rustc_hash::FxHashMap::default());
-    for frame in placed.frames.keys() {
-        own[frame.file.index()] |= !*system
-            .entry(frame.module)
-            .or_insert_with(|| crate::source::recorded::is_system_module(&placed.names[frame.module]));
-    }
-    own
 }
 
 fn how_to_record_calls(format: &str) -> &'static str {

@@ -103,10 +103,11 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     })?;
     unfinished += calls.close(&mut reader.profile, last)?;
     if unentered > 0 {
-        reader.warn(format!("the trace starts in the middle of a call: {unentered} exits with no entry are left out"));
+        reader
+            .warn(format!("the trace starts in the middle of a call; exits with no entry are left out ({unentered})"));
     }
     if unfinished > 0 {
-        reader.warn(format!("{unfinished} calls have no exit: they end with their caller or with the trace"));
+        reader.warn(format!("calls with no exit end with their caller or with the trace ({unfinished})"));
     }
     Ok(())
 }

@@ -42,7 +42,7 @@ impl Capabilities {
             gives_settings: is_set("/workspace/configuration"),
             is_plugin: is_set("/experimental/profhint"),
             is_helix: name == "helix",
-is_neovim: name == "Neovim",
+            is_neovim: name == "Neovim",
         }
     }
 }

@@ -90,6 +90,11 @@ impl<I: Id, K: Hash + Eq> Interner<I, K> {
         I::new(index)
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        let keys = &self.keys;
+        self.slots.reserve(more, |&slot| FxBuildHasher.hash_one(&keys[slot as usize]));
+    }
+
     pub fn keys(&self) -> &[K] {
         &self.keys
     }

@@ -187,7 +187,9 @@ impl Profile {
     /// Proves that no sum of self costs can overflow, so that later code need not check.
     pub fn check_sums(&self) -> Result<()> {
         let mut sums = vec![0u64; self.about.metrics.len()];
-        for values in self.samples.rows().map(|row| row.values).chain(self.sites.rows().map(|row| row.values)) {
+        let may_overflow = self.samples.bound().saturating_add(self.sites.bound()) > i64::MAX as u64;
+        let rows = self.samples.rows().map(|row| row.values).chain(self.sites.rows().map(|row| row.values));
+        for values in rows.take_while(|_| may_overflow) {
             for (sum, value) in sums.iter_mut().zip(values) {
                 *sum = sum.saturating_add(value.unsigned_abs());
             }

@@ -37,6 +37,10 @@ impl<F: Copy + Hash + Eq> Stacks<F> {
         frames.into_iter().fold(parent, |stack, frame| self.push(stack, frame))
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.nodes.reserve(more);
+    }
+
     /// The number of ids in use, the empty stack included.
     pub fn count(&self) -> usize {
         self.nodes.count() + 1

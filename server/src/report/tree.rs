@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 
-use super::text::{amount, calls, marked, percent, place, printable};
+use super::text::{amount, calls, marked, percent, place, printable, short};
 use crate::analysis::{CallTree, Costs, Direction};
 use crate::profile::Id;
 use crate::profile::symbol::{Symbol, shorten};
@@ -51,7 +51,12 @@ pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()
 
     let note = if tree.estimated { "; ~ paths are apportioned from a call graph" } else { "" };
     writeln!(out, "{}: {} in all{note}\n", printable(&costs.metric().name), amount(costs.whole, unit))?;
-    let totals: Vec<_> = rows.iter().map(|row| marked(tree.estimated, amount(row.total, unit))).collect();
+    let totals: Vec<_> = rows
+        .iter()
+        .map(|row| {
+            marked(tree.estimated, if tree.estimated { short(row.total, unit) } else { amount(row.total, unit) })
+        })
+        .collect();
     let column = totals.iter().map(|total| total.chars().count()).max().unwrap_or(0).max(5);
     writeln!(
         out,

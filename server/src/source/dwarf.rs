@@ -170,7 +170,8 @@ fn agrees(profile: &Profile, frames: &[Frame], addresses: &[Option<u64>], loader
                 || !profile.about.virtual_addresses && has_line(address.wrapping_add(1))
         }));
     }
-    tested > 0 && failed * 50 <= tested
+    // Valgrind and we read the same tables. perf may know a function by another of its names.
+    tested > 0 && failed * if profile.about.virtual_addresses { 2000 } else { 100 } <= tested
 }
 
 fn lines_at(address: u64, loader: &Loader) -> Vec<u32> {

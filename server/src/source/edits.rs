@@ -108,6 +108,7 @@ impl Pairs<'_> {
             .collect();
         anchors.sort_unstable();
         anchors.iter().for_each(|&(old, new)| self.pair(old, new));
+        let has_moves = !anchors.is_empty();
         for (anchor, step) in anchors.into_iter().flat_map(|anchor| [(anchor, 1), (anchor, -1)]) {
             let (mut old, mut new) = (anchor.0.wrapping_add_signed(step), anchor.1.wrapping_add_signed(step));
             while self.now.get(old) == Some(&None)
@@ -117,6 +118,29 @@ impl Pairs<'_> {
                 self.pair(old, new);
                 (old, new) = (old.wrapping_add_signed(step), new.wrapping_add_signed(step));
             }
+        }
+        if has_moves {
+            self.reunite_closing_lines();
+        }
+    }
+
+    /// One `}` is like another, so the diff may have left a moved function's behind.
+    fn reunite_closing_lines(&mut self) {
+        let mut owners: FxHashMap<_, _> =
+            self.now.iter().enumerate().filter_map(|(old, now)| Some((now.as_ref()?.line as usize - 1, old))).collect();
+        for old in (1..self.old.len()).filter(|&old| (1..=3).contains(&self.old[old].len())) {
+            let Some(new) = self.now[old - 1]
+                .map(|above| above.line as usize)
+                .filter(|&new| self.new.get(new) == Some(&self.old[old]))
+            else {
+                continue;
+            };
+            if let Some(former) = self.now[old].map(|now| now.line as usize - 1) {
+                self.taken[former] = false;
+                owners.remove(&former);
+            }
+            owners.insert(new, old).into_iter().for_each(|rival| self.now[rival] = None);
+            self.pair(old, new);
         }
     }
 
@@ -177,7 +201,7 @@ mod tests {
         check(
             "f() {\none();\n}\ng() {\ntwo();\nthree();\nfour();\n}\n",
             "g() {\ntwo();\nthree();\nfour();\n}\nf() {\none();\n}\n",
-            "6 7 5 1 2 3 4 8",
+            "6 7 8 1 2 3 4 5",
         );
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::definitions::Definition;
-use super::matching::{fit, has_name, is_same_function, spellings};
+use super::matching::{fit, has_name, is_of_another_type, is_same_function, spellings};
 use super::paths::Place;
 use super::recorded::is_system_module;
 use super::search::{self, Wanted};
@@ -211,7 +211,8 @@ impl Finder<'_> {
                 let holds_line = here.iter().any(|line| definition.lines.contains(line));
                 let holds_entry = *grounds == Grounds::RecordedFile && definition.lines.contains(&entry);
                 let is_admitted = match grounds {
-                    Grounds::RecordedFile => true,
+                    // A derived or generated method has no definition, and must not take a namesake's.
+                    Grounds::RecordedFile => holds_line || holds_entry || !is_of_another_type(symbol, definition),
                     Grounds::Lines => holds_line,
                     Grounds::NameAlone => is_same_function(symbol, definition, &text, self.files.root()),
                 };

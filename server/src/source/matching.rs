@@ -29,6 +29,15 @@ fn scopes(symbol: &Symbol) -> Vec<&str> {
     symbol.scopes.iter().flat_map(|scope| scope.split('$')).collect()
 }
 
+pub fn is_of_another_type(symbol: &Symbol, definition: &Definition) -> bool {
+    match (scopes(symbol).last(), definition.scopes.last()) {
+        (Some(recorded), Some(declared)) => recorded != declared,
+        // Ruby puts top-level methods in `Object`.
+        (Some(recorded), None) => recorded.starts_with(char::is_uppercase) && *recorded != "Object",
+        (None, _) => false,
+    }
+}
+
 /// Higher is better: agreeing scopes first, then the number of parameters, then their types.
 pub fn fit(symbol: &Symbol, definition: &Definition) -> (usize, bool, bool, isize) {
     let recorded = scopes(symbol);

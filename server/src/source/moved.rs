@@ -37,6 +37,17 @@ pub fn has_moved(definition: &Definition, entry: u32, lines: &[u32], text: &Text
     }
 }
 
+/// Cost above the opening brace. Optimisers put some there, so it counts only beside other evidence.
+pub fn starts_too_early(definition: &Definition, entry: u32, lines: &[u32], rows: &[&str]) -> bool {
+    let brace = definition.lines.clone().find(|&line| rows.get(line as usize - 1).is_some_and(|row| row.trim() == "{"));
+    let is_body = |brace: &u32| {
+        !rows[*definition.lines.start() as usize - 1..*brace as usize - 1].iter().any(|row| row.contains('{'))
+    };
+    brace
+        .filter(is_body)
+        .is_some_and(|brace| lines.iter().chain([&entry]).any(|line| (*definition.lines.start()..brace).contains(line)))
+}
+
 /// The functions and macros of the file that a definition names, directly or through others.
 fn mentioned_from<'a>(start: &'a Definition, text: &'a Text) -> Vec<&'a Definition> {
     let (mut reached, mut others) = (vec![start], text.definitions().iter().collect::<Vec<_>>());

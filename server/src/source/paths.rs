@@ -31,6 +31,22 @@ struct Recorded {
     in_other_module: bool,
 }
 
+impl Recorded {
+    fn is_system(&self) -> bool {
+        self.in_system_module && !self.in_other_module
+    }
+
+    /// What it is if no workspace file fits.
+    fn place_outside(&self) -> Place {
+        // Go's standard library is under GOROOT, or under `-trimpath` has no host in its path.
+        let first = self.path.split('/').next().unwrap_or("");
+        let is_go_library = self.path.ends_with(".go")
+            && (self.path.contains("/go/src/") && !self.path.contains(".com/")
+                || !first.is_empty() && !first.contains(['.', ':']));
+        if self.is_system() || is_go_library { Place::Library } else { Place::Missing }
+    }
+}
+
 /// That a recorded file is a workspace file, since they end alike.
 struct Proposal<'a> {
     recorded: usize,
@@ -71,7 +87,10 @@ pub fn map<'a>(
     if !mapper.has_mapped {
         mapper.settle(&foreign, profile.about.base_names);
     }
-    spellings.into_iter().map(|(name, index)| (name, mapper.places[index].clone().unwrap_or(Place::Missing))).collect()
+    spellings
+        .into_iter()
+        .map(|(name, index)| (name, mapper.places[index].clone().unwrap_or_else(|| recorded[index].place_outside())))
+        .collect()
 }
 
 fn gather<'a>(profile: &Profile, frames: impl Iterator<Item = &'a Frame>) -> (Vec<Recorded>, FxHashMap<Name, usize>) {
@@ -94,11 +113,11 @@ fn gather<'a>(profile: &Profile, frames: impl Iterator<Item = &'a Frame>) -> (Ve
                 recorded.len() - 1
             })
         });
-        let file = &mut recorded[index];
+        let (is_glibc, file) = (super::recorded::is_glibc_source(&profile.names[file]), &mut recorded[index]);
         let is_system =
             *system.entry(module).or_insert_with(|| super::recorded::is_system_module(&profile.names[module]));
-        file.in_system_module |= is_system;
-        file.in_other_module |= !is_system && module != Name::UNKNOWN;
+        file.in_system_module |= is_system || is_glibc;
+        file.in_other_module |= !is_system && !is_glibc && module != Name::UNKNOWN;
         file.functions.extend((function != Name::UNKNOWN && file.functions.len() < 32).then_some(function));
     }
     (recorded, spellings)
@@ -120,7 +139,7 @@ fn go_modules(recorded: &[Recorded], files: &Files) -> Vec<(String, String)> {
 
 fn propose<'a>(recorded: usize, file: &Recorded, files: &'a Files, profile: &Profile) -> Vec<Proposal<'a>> {
     let parts: Vec<_> = file.path.split('/').filter(|&part| part != "..").collect();
-    let is_system = file.in_system_module && !file.in_other_module;
+    let is_system = file.is_system();
     let proposal = |target: &'a PathBuf| {
         let relative = files.relative(target);
         let same = |(ours, theirs): &(&str, &&str)| {
@@ -184,7 +203,7 @@ impl Mapper {
     ) -> Option<Place> {
         let path = &file.path;
         let by_setting = apply_map(path, path_map);
-        let is_trusted = is_absolute(path) || !(base_names || file.in_system_module && !file.in_other_module);
+        let is_trusted = is_absolute(path) || !(base_names || file.is_system());
         let found = match &by_setting {
             Some(mapped) => files.inside(mapped),
             None => files.inside(path).filter(|_| is_trusted),
@@ -205,11 +224,11 @@ impl Mapper {
         let mut support = FxHashMap::<_, (usize, usize)>::default();
         for proposal in proposals.iter().filter(|proposal| !proposal.contradicted) {
             let (score, votes) = support.entry(&proposal.root).or_default();
-            (*score, *votes) = (*score + proposal.suffix, *votes + 1);
+            (*score, *votes) = (*score + 2 * proposal.suffix + 1, *votes + 1);
         }
         let support_of = |proposal: &Proposal| match proposal.root.0.as_str() {
             // Bare names share no root, so one says nothing of the folder of another.
-            "" if base_names => (usize::from(!proposal.contradicted), 1),
+            "" if base_names => ((2 * proposal.suffix + 1) * usize::from(!proposal.contradicted), 1),
             _ => support.get(&proposal.root).copied().unwrap_or_default(),
         };
         let mut ranked: Vec<_> = proposals

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::homes::{Evidence, Home};
-use super::moved::has_moved;
+use super::moved::{has_moved, starts_too_early};
 use super::paths::Place;
 use super::recorded::normalise;
 use super::resolve::{Expansions, expand};
@@ -76,6 +76,11 @@ impl<'a> Placer<'a> {
     }
 
     pub fn place(mut self) -> Placed {
+        // Growing a hash table costs more than filling it. A line has about three instructions.
+        let (profile, lines) = (self.profile, self.profile.sites.count() / 3);
+        self.placed.frames.reserve(profile.frames.count().min(profile.functions.count()) + lines);
+        self.placed.stacks.reserve(profile.stacks.count() / 2 + lines);
+        self.placed.sites.reserve(lines);
         self.place_stacks();
         self.place_graph();
         self.check_for_moves();
@@ -280,7 +285,7 @@ impl<'a> Placer<'a> {
     }
 
     fn check_for_moves(&mut self) {
-        let mut rows = FxHashMap::default();
+        let (mut rows, mut suspects) = (FxHashMap::default(), Vec::new());
         for (function, id, home) in std::mem::take(&mut self.to_check) {
             let (evidence, declared) = (&self.evidence[id.index()], self.profile.functions[id]);
             let (home, file) = (&evidence.homes[home], self.placed[function].file);
@@ -308,7 +313,13 @@ impl<'a> Placer<'a> {
             if has_moved(home.definition(), entry, &own, &home.text, rows) {
                 self.placed.functions[function.index()].moved = true;
                 self.placed.files[file.index()].source.iter_mut().for_each(|source| source.shifted = true);
+            } else if starts_too_early(home.definition(), entry, &own, rows) {
+                suspects.push(function);
             }
+        }
+        for function in suspects {
+            let is_shifted = self.placed.source(self.placed[function].file).is_some_and(|source| source.shifted);
+            self.placed.functions[function.index()].moved |= is_shifted;
         }
     }
 }

@@ -99,6 +99,16 @@ pub fn is_library(path: &str) -> bool {
         || WITHIN.iter().any(|part| rooted.contains(part))
 }
 
+/// A path as a packaged glibc records it, such as `./malloc/./malloc/malloc.c`.
+pub fn is_glibc_source(path: &str) -> bool {
+    const FOLDERS: &str = "csu ctype debug dirent dlfcn elf gmon iconv intl io libio locale login malloc math misc nptl nss posix resource setjmp signal socket stdio-common stdlib string termios time wcsmbs wctype";
+    let mut parts = path.split('/');
+    match (parts.next(), parts.next(), parts.next()) {
+        (Some("."), Some(folder), Some("." | "..")) => FOLDERS.split(' ').any(|known| known == folder),
+        (first, second, _) => (first, second) == (Some(".."), Some("sysdeps")),
+    }
+}
+
 /// The kernel, or a library that came with the system. Its names are not looked for in the workspace.
 pub fn is_system_module(module: &str) -> bool {
     const STARTS: [&str; 8] = ["/usr/lib", "/lib/", "/lib64/", "/usr/bin/", "/system/", "/System/", "C:/Windows/", "["];

@@ -69,7 +69,10 @@ fn lacks_lines(profile: &Profile, placed: &Placed) -> bool {
             .iter()
             .any(|function| &*profile.names[function.name] == "main" && profile.names[function.file].is_empty())
     };
-    let mut is_own_code_bare =
-        || profile.about.native && has_bare_main() && !frames.any(|frame| placed.source(frame.file).is_some());
+    let mut is_own_code_bare = || {
+        profile.about.native
+            && has_bare_main()
+            && !frames.any(|frame| placed[frame.file].unplaced != Some(super::Unplaced::Library))
+    };
     profile.about.format == "callgrind" && !profile.sites.is_empty() && (has_none || is_own_code_bare())
 }

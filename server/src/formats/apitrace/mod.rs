@@ -129,7 +129,7 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     }
     if let Some(number) = dropped.first() {
         reader.warn(format!(
-            "dropped the GPU time of {} calls, first call {number}, which is longer than the whole replay",
+            "dropped GPU times that are longer than the whole replay: {} in all, first that of call {number}",
             dropped.len()
         ));
     }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::dialect::Dialect;
 use super::header::{self, Header};
 use super::names::Ids;
+use super::quick::{MAX_COSTS, Seen};
 use super::scan::{Key, Numbers, Token, Tokens};
 use crate::formats::Reader;
 use crate::formats::input::{Block, text};
@@ -56,6 +57,8 @@ pub struct Body<'a> {
     pub line: u64,
     reader: &'a mut Reader,
     header: Header,
+    /// How many numbers the scanner took for positions.
+    quick_positions: usize,
     at: Position,
     converted: Vec<i64>,
     /// For calls that give no file. Xdebug writes a callee before its caller.
@@ -63,10 +66,11 @@ pub struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(reader: &'a mut Reader) -> Self {
+    pub fn new(reader: &'a mut Reader, quick_positions: usize) -> Self {
         Self {
             line: 0,
             reader,
+            quick_positions,
             header: Header::default(),
             at: Position::default(),
             converted: Vec::new(),
@@ -89,9 +93,20 @@ impl<'a> Body<'a> {
         }
         let span = |range: &std::ops::Range<u32>| &block.text()[range.start as usize..range.end as usize];
         let mut numbers = &tokens.numbers[..];
-        for token in &tokens.rows {
-            self.line += 1;
+        let mut rows = &tokens.rows[..];
+        while let Some((token, rest)) = self.self_costs(rows, &tokens.costs).split_first() {
+            (self.line, rows) = (self.line + 1, rest);
             match token {
+                Token::Quick(row) => {
+                    let (costs, mut values) = (&tokens.costs[row.costs], [0; 2 + MAX_COSTS]);
+                    values[..2].copy_from_slice(&row.positions.map(i64::from));
+                    values[self.quick_positions..]
+                        .iter_mut()
+                        .zip(costs.values)
+                        .for_each(|(value, cost)| *value = cost.into());
+                    let count = self.quick_positions + costs.count;
+                    self.costs(Numbers { count: count as u32, signed: row.signed as u8, wide: 0 }, &values[..count])?;
+                }
                 Token::Costs(row) | Token::Calls(row) => {
                     let values;
                     (values, numbers) = numbers.split_at(row.count as usize);
@@ -112,6 +127,45 @@ impl<'a> Body<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Applies a run of ordinary self costs, which is most of a file, and returns the rows after it.
+    #[inline]
+    fn self_costs<'r>(&mut self, rows: &'r [Token], known: &Seen) -> &'r [Token] {
+        let (header, at) = (&self.header, &mut self.at);
+        let is_ordinary = header.columns_are_metrics
+            && header.positions == self.quick_positions
+            && !header.dialect.self_is_by_function();
+        if !is_ordinary
+            || header.line_column != Some(header.positions - 1)
+            || !matches!((&at.next, rows.first()), (Next::SelfCost, Some(Token::Quick(_))))
+        {
+            return rows;
+        }
+        let (has_two, has_address) =
+            (header.positions == 2, header.address_column.is_some() && header.dialect == Dialect::Callgrind);
+        let mut site = Site {
+            at: Frame { function: at.function, file: at.file, ..Frame::default() },
+            nested: at.nested,
+            labels: header.labels,
+        };
+        let (sites, columns, mut base, mut done) =
+            (&mut self.reader.profile.sites, header.columns.len(), [at.base[0], at.base[1]], 0);
+        while let Some(Token::Quick(row)) = rows.get(done)
+            && let costs = &known[row.costs]
+            && costs.count <= columns
+        {
+            base = [0, 1].map(|column| {
+                i64::from(row.positions[column]).wrapping_add(base[column] & -i64::from(row.signed >> column & 1))
+            });
+            site.at.line = u32::try_from(if has_two { base[1] } else { base[0] }).unwrap_or(0);
+            site.at.address = if has_address { base[0] as u64 } else { 0 };
+            sites.add_small(site, &costs.values, costs.count);
+            done += 1;
+        }
+        at.base[..2].copy_from_slice(&base);
+        self.line += done as u64;
+        &rows[done..]
     }
 
     pub fn finish(self) -> Result<()> {
@@ -135,7 +189,13 @@ impl<'a> Body<'a> {
 
     fn name(&mut self, key: Key, value: &[u8]) {
         let (at, profile, dialect) = (&mut self.at, &mut self.reader.profile, self.header.dialect);
-        let mut intern = |name: &[u8]| if name == b"???" { Name::UNKNOWN } else { profile.names.name(&text(name)) };
+        let mut intern = |name: &[u8]| {
+            if matches!(name, b"???" | b"UnknownFn???" | b"UnknownFile???") {
+                Name::UNKNOWN
+            } else {
+                profile.names.name(&text(name))
+            }
+        };
         let defined = match key {
             Key::Object | Key::CalleeObject => {
                 at.objects.resolve(value, intern).map(|name| Spelling { name, ..Spelling::default() })

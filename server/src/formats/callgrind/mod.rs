@@ -4,6 +4,7 @@ mod body;
 mod dialect;
 mod header;
 mod names;
+mod quick;
 mod scan;
 
 use anyhow::Result;
@@ -29,8 +30,10 @@ pub fn sniff(head: &str) -> Fit {
 
 pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     let threads = reader.options.threads;
-    let mut body = body::Body::new(reader);
-    let outcome = parallel::scan_in_order(input, threads, scan::scan, |block, tokens| body.apply(block, tokens));
+    let has_two_positions = memchr::memmem::find(&input.head, b"positions: instr line").is_some();
+    let scan = if has_two_positions { scan::scan::<2> } else { scan::scan::<1> };
+    let mut body = body::Body::new(reader, 1 + usize::from(has_two_positions));
+    let outcome = parallel::scan_in_order(input, threads, scan, |block, tokens| body.apply(block, tokens));
     outcome.map_err(|cause| AtLine::error(body.line.max(1), cause))?;
     body.finish()
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::quick::{self, QuickRow, Seen};
 use crate::formats::input::Block;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +29,10 @@ pub struct Numbers {
 }
 
 /// One token a row, so that counting tokens counts lines.
+// A word-sized tag keeps the fields aligned, so that storing a token does not stall.
+#[repr(u32)]
 pub enum Token {
+    Quick(QuickRow),
     Costs(Numbers),
     Calls(Numbers),
     Jump,
@@ -43,14 +47,26 @@ pub enum Token {
 pub struct Tokens {
     pub rows: Vec<Token>,
     pub numbers: Vec<i64>,
+    pub costs: Seen,
 }
 
-pub fn scan(block: &Block, tokens: &mut Tokens) {
+/// `POSITIONS` is a guess, for speed alone: a row means the same however its numbers are divided.
+pub fn scan<const POSITIONS: usize>(block: &Block, tokens: &mut Tokens) {
     let text = block.text();
     tokens.rows.clear();
     tokens.numbers.clear();
+    tokens.costs.make_room();
     let mut at = 0;
     while at < text.len() {
+        let window = text[at..].first_chunk();
+        let near_end = window.and_then(quick::line_end);
+        if let (Some(window @ [b'*'..=b'9', ..]), Some(end)) = (window, near_end)
+            && let Some(row) = tokens.costs.row::<POSITIONS>(window, end)
+        {
+            tokens.rows.push(Token::Quick(row));
+            at += end + 1;
+            continue;
+        }
         let token = match text[at] {
             b'0'..=b'9' | b'+' | b'-' | b'*' => {
                 numbers(text, &mut at, &mut tokens.numbers).map_or(Token::Malformed, Token::Costs)
@@ -65,7 +81,7 @@ pub fn scan(block: &Block, tokens: &mut Tokens) {
             }
             _ => {
                 let start = at;
-                at = line_end(text, at);
+                at = near_end.map_or_else(|| line_end(text, start), |end| start + end);
                 words(&text[start..at], start)
             }
         };
@@ -97,61 +113,47 @@ fn words(row: &[u8], start: usize) -> Token {
 }
 
 /// Reads numbers up to the line feed, and leaves `at` on it.
-#[inline(always)]
 fn numbers(text: &[u8], at: &mut usize, out: &mut Vec<i64>) -> Option<Numbers> {
-    let first = out.len();
+    let (start, first) = (*at, out.len());
+    *at = line_end(text, start);
     let mut row = Numbers { count: 0, signed: 0, wide: 0 };
-    let mut next = *at;
-    loop {
-        let start = next;
-        let lead = text[next];
-        let signed = matches!(lead, b'+' | b'-' | b'*');
-        next += usize::from(signed);
-        let mut value = 0i64;
-        while let digit @ 0..=9 = text[next].wrapping_sub(b'0') {
-            value = value.wrapping_mul(10).wrapping_add(digit.into());
-            next += 1;
+    for word in text[start..*at].split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()) {
+        let signed = matches!(word[0], b'+' | b'-' | b'*');
+        let Some(value) = magnitude(&word[usize::from(signed)..]) else {
+            out.truncate(first);
+            return None;
+        };
+        row.signed |= u8::from(signed).checked_shl(row.count).unwrap_or(0);
+        row.count += 1;
+        if value > i64::MAX as u64 {
+            row.wide = row.count.min(255) as u8;
         }
-        let end = text[next];
-        // Nearly every number is short, decimal, and followed by one space or the line feed.
-        if (end == b' ' || end == b'\n') && (next - start).wrapping_sub(1) < 18 {
-            out.push(if lead == b'-' { -value } else { value });
-        } else if next == start && end == b'\n' {
-            break;
-        } else if next == start && end.is_ascii_whitespace() {
-            next += 1;
-            continue;
-        } else {
-            next = start + text[start..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count();
-            let Some(value) = unusual_number(&text[start + usize::from(signed)..next]) else {
-                out.truncate(first);
-                *at = line_end(text, next);
-                return None;
-            };
-            if value > i64::MAX as u64 {
-                row.wide = (out.len() - first + 1).min(255) as u8;
-            }
-            out.push(if lead == b'-' { (value as i64).wrapping_neg() } else { value as i64 });
-        }
-        row.signed |= u8::from(signed).checked_shl((out.len() - first - 1) as u32).unwrap_or(0);
-        if text[next] == b'\n' {
-            break;
-        }
-        next += 1;
+        out.push(if word[0] == b'-' { (value as i64).wrapping_neg() } else { value as i64 });
     }
-    *at = next;
-    row.count = (out.len() - first) as u32;
     Some(row)
 }
 
 /// Saturates, so that a number past 64 bits is refused as a cost rather than skipped as damage.
-fn unusual_number(word: &[u8]) -> Option<u64> {
+#[inline(always)]
+pub fn magnitude(word: &[u8]) -> Option<u64> {
+    static DIGITS: [u8; 256] = {
+        let (mut digits, mut byte) = ([u8::MAX; 256], 0u8);
+        while byte < 128 {
+            if let Some(digit) = (byte as char).to_digit(16) {
+                digits[byte as usize] = digit as u8;
+            }
+            byte += 1;
+        }
+        digits
+    };
     let (digits, radix) = match word {
-        b"." | b"" => return Some(0),
+        b"." => return Some(0),
         [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
         _ => (word, 10),
     };
-    digits.iter().try_fold(0u64, |sum, &digit| {
-        Some(sum.saturating_mul(radix.into()).saturating_add(char::from(digit).to_digit(radix)?.into()))
-    })
+    let mut values = digits.iter().map(|&byte| u64::from(DIGITS[usize::from(byte)]));
+    if digits.len() < 16 {
+        return values.try_fold(0, |sum, digit| (digit < radix).then(|| sum * radix + digit));
+    }
+    values.try_fold(0u64, |sum, digit| (digit < radix).then(|| sum.saturating_mul(radix).saturating_add(digit)))
 }

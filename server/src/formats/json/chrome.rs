@@ -169,7 +169,7 @@ impl Trace {
             ends.into_iter().rev().try_for_each(|end| calls.leave_top(profile, end).map(drop))?;
         }
         if unmatched > 0 {
-            reader.warn(format!("{unmatched} events lack their beginning or their end"));
+            reader.warn(format!("some events lack their beginning or their end ({unmatched})"));
         }
         Ok(())
     }

@@ -33,12 +33,23 @@ impl Splitter {
                 // VTune indents before the opening quote, which is not CSV.
                 let text = row.trim_start_matches(' ');
                 let mut cells = csv_cells(reader, text);
+                rejoin_quoted_name(&mut cells);
                 if let Some(first) = cells.first_mut() {
                     first.insert_str(0, &row[..row.len() - text.len()]);
                 }
                 cells
             }
         }
+    }
+}
+
+/// A spreadsheet does not see a quote that follows an indent, and splits the name at its commas.
+fn rejoin_quoted_name(cells: &mut Vec<String>) {
+    let is_open =
+        cells.first().is_some_and(|first| first.trim_start().starts_with('"') && first.matches('"').count() % 2 == 1);
+    if let Some(last) = cells.iter().skip(1).position(|cell| is_open && cell.ends_with('"')) {
+        let name = cells[..last + 2].join(",");
+        cells.splice(..last + 2, [name]);
     }
 }
 

@@ -36,6 +36,8 @@ struct Row {
     /// By the profile's metrics.
     costs: Vec<i64>,
     first_cost: i64,
+    /// gprof-cc's self and children together.
+    inclusive_cost: i64,
     /// The inclusive percentage that goes with `first_cost`.
     share: Option<f64>,
     is_total: bool,
@@ -82,7 +84,7 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     layout.declare_metrics(&mut reader.profile)?;
     let columns = &layout.columns;
     let mut shape: Box<dyn Shape> = match (columns.graph, columns.function, columns.stack) {
-        (Some(_), ..) => Box::<shapes::Gprof>::default(),
+        (Some(_), ..) => Box::new(shapes::Gprof::new(layout.metrics[0])),
         (_, Some(_), Some(_)) => Box::<shapes::CallStacks>::default(),
         (_, None, Some(_)) => Box::<shapes::TopDown>::default(),
         _ => Box::<shapes::Flat>::default(),
@@ -107,6 +109,12 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         let cells = layout.splitter.split(text);
         if cells.iter().all(|cell| cell.trim().is_empty()) {
             shape.blank_row(reader);
+            return Ok(());
+        }
+        // An editor may trim the empty cells of a row of tabs, but no other.
+        let is_cut = cells.len() < layout.columns.count && !text.contains('\t') || text.matches('"').count() % 2 == 1;
+        if is_cut && matches!(layout.splitter, Splitter::Delimited(_)) {
+            reader.damaged(number, "skipped a row that has too few cells or an unclosed quote");
             return Ok(());
         }
         layout.row(number, &cells, reader)?.map_or(Ok(()), |row| shape.row(row, reader))
@@ -163,20 +171,20 @@ impl Layout {
         let mut costs = vec![0; reader.profile.about.metrics.len()];
         for (cost, &metric) in columns.costs.iter().zip(&self.metrics) {
             match number::parse(cell(Some(cost.column)), cost.unit, self.decimal_mark) {
-                Some(value) if cost.column < cells.len() || cells.len() > 1 => costs[metric] = values::narrow(value)?,
-                _ => reader.damaged(number, "a cost is missing or is not a number, and counts as 0"),
+                Some(value) => costs[metric] = values::narrow(value)?,
+                None => reader.damaged(number, "a cost is not a number, and counts as 0"),
             }
         }
         let first_cost = costs[self.metrics[0]];
+        let mut inclusive_cost = 0;
         let mut name_column = columns.function.filter(|_| !cell(columns.function).is_empty()).or(columns.stack);
         let (mut is_caller, mut start) = (name_column != columns.function, values::hex(cell(columns.start)));
         if let Some([left, right, name, children]) = columns.graph {
             (name_column, is_caller, start) =
                 (Some(name), cell(Some(left)).is_empty(), cell(Some(right)).trim_matches(['[', ']']).parse().ok());
-            // Inside a cycle the time in callees is negative, to cancel the self time.
-            let in_callees =
-                number::parse(cell(Some(children)), Unit::Nanoseconds, self.decimal_mark).filter(|_| is_caller);
-            costs[self.metrics[0]] = values::narrow(in_callees.unwrap_or(0).max(0).saturating_add(first_cost.into()))?;
+            // Inside a cycle the time in callees can be negative, to cancel the self time.
+            let in_callees = number::parse(cell(Some(children)), Unit::Nanoseconds, self.decimal_mark).unwrap_or(0);
+            inclusive_cost = values::narrow(in_callees.max(0).saturating_add(first_cost.into()))?;
         }
         let (name, full_name) = (known(name_column), known(columns.full_name));
         // The parameters tell overloads apart.
@@ -199,6 +207,7 @@ impl Layout {
             labels: profile.labels(&labels),
             costs,
             first_cost,
+            inclusive_cost,
             share: cell(columns.costs[0].total).trim_end_matches('%').trim().replace(',', ".").parse().ok(),
             is_total: is_total(name_column.or(columns.file)),
             is_caller,

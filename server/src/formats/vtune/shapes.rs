@@ -1,6 +1,7 @@
 //! How the rows of each kind of report relate to one another.
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
 use super::Row;
 use crate::formats::Reader;
@@ -53,6 +54,10 @@ pub struct TopDown {
 
 impl Shape for TopDown {
     fn row(&mut self, row: Row, reader: &mut Reader) -> Result<()> {
+        if row.is_total && row.indent == 0 && !self.path.is_empty() {
+            // A sum that someone added below the rows.
+            return Ok(());
+        }
         if let Some(step) =
             self.path.last().and_then(|&(indent, _)| row.indent.checked_sub(indent)).filter(|&step| step > 0)
         {
@@ -142,6 +147,15 @@ pub struct Gprof {
     function: Option<FunctionId>,
     /// The rows below the function, held until a blank row proves that they belong to its block.
     callees: Vec<Row>,
+    metric: usize,
+    /// The total of each cycle, by its number.
+    cycles: FxHashMap<String, i64>,
+}
+
+impl Gprof {
+    pub fn new(metric: usize) -> Self {
+        Self { metric, ..Self::default() }
+    }
 }
 
 impl Shape for Gprof {
@@ -151,6 +165,14 @@ impl Shape for Gprof {
         let is_pseudo = name == "<spontaneous>" || name.starts_with("<cycle ");
         row.function =
             Function { name: profile.names.name(name.split(" <cycle ").next().unwrap_or(&name)), ..row.function };
+        if let Some(number) = name.split("<cycle ").nth(1).and_then(|rest| rest.split([' ', '>']).next()) {
+            let total = self.cycles.entry(number.to_owned()).or_insert(1);
+            *total = row.inclusive_cost.max(*total);
+            // A call within a cycle has no figures. The cycle's total bounds it, and marks its totals as estimates.
+            if row.inclusive_cost == 0 {
+                row.inclusive_cost = *total;
+            }
+        }
         if row.is_caller {
             self.callees.extend((!is_pseudo && self.function.is_some()).then_some(row));
             return Ok(());
@@ -170,7 +192,12 @@ impl Shape for Gprof {
         let Some(function) = self.function.take() else { return };
         for row in self.callees.drain(..) {
             let callee = reader.profile.functions.intern(row.function);
-            reader.profile.calls.add(Call { site: site(function), callee, callee_nested: false }, 0, &row.costs);
+            reader.profile.calls.add_one(
+                Call { site: site(function), callee, callee_nested: false },
+                0,
+                self.metric,
+                row.inclusive_cost,
+            );
         }
     }
 

@@ -134,10 +134,15 @@ impl Report<'_> {
         let is_shown = |line: u32| {
             line > 0 && costed.range(line.saturating_sub(context)..=line.saturating_add(context)).next().is_some()
         };
+        // Excerpts that touch but do not overlap stay apart, as in callgrind_annotate.
+        let continues = |line: u32| {
+            context > 0
+                && costed.range((line + 1).saturating_sub(context)..=line.saturating_add(context)).next().is_some()
+        };
         let mut count = |values: &[i64]| annotated.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
         for (line, row) in (1..).zip(&rows).filter(|&(line, _)| is_shown(line)) {
             let gap = format!("-- line {line} {}", &RULE[..40]);
-            if line > 1 && !is_shown(line - 1) {
+            if line > 1 && !continues(line - 1) {
                 writeln!(self.out, "{gap}")?;
             }
             let values = figures.lines.get(&(file, line)).map(|cost| &cost.values[..]);
@@ -161,7 +166,7 @@ impl Report<'_> {
                     self.title(*callee, cost.calls, false, columns.width() + 5)
                 )?;
             }
-            if (line as usize) < rows.len() && !is_shown(line + 1) {
+            if (line as usize) < rows.len() && !continues(line) {
                 writeln!(self.out, "{gap}")?;
             }
         }

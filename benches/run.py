@@ -1,0 +1,125 @@
+"""The benchmark. Each figure stands beside a peer's from the same run. Start it with scripts/bench."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import editing
+import generate
+
+HERE = Path(__file__).resolve().parent
+ROUNDS = 5
+PROGRAM, INPUTS = sys.argv[1], Path(sys.argv[2])
+Cost = tuple[float, float]
+
+
+def measure(*command: object) -> Cost:
+    """Seconds and peak MiB. The command runs in an empty folder, with an empty cache."""
+    with tempfile.TemporaryDirectory() as empty:
+        start = time.perf_counter()
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        child = subprocess.Popen(
+            list(map(str, command)), cwd=empty, env={**os.environ, "XDG_CACHE_HOME": empty}, **quiet
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        if status != 0:
+            sys.exit(f"{command} failed")
+        return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def kcachegrind(profile: Path) -> Cost:
+    command = ["dbus-run-session", "--", HERE / "time-kcachegrind", profile]
+    seconds, kib = subprocess.check_output(command, stderr=subprocess.DEVNULL).split()
+    return float(seconds), int(kib) / 1024
+
+
+def medians(runs: dict[str, Callable[[], Cost]], rounds: int = ROUNDS) -> dict[str, Cost]:
+    """The programs take turns, so that a slow spell of the machine falls on all of them."""
+    results = [[run() for run in runs.values()] for _ in range(rounds)]
+    return {name: tuple(map(statistics.median, zip(*costs))) for name, costs in zip(runs, zip(*results))}
+
+
+def compare(path: Path, runs: dict[str, Callable[[], Cost]]) -> None:
+    measure("wc", "-l", path)  # fills the page cache
+    costs = medians({**runs, "wc -l": lambda: measure("wc", "-l", path)})
+    our_seconds, our_memory = costs["profhint"]
+    print(f"{path.name}, {path.stat().st_size / 1e6:.0f} MB")
+    for name, (seconds, memory) in costs.items():
+        print(
+            f"  {name:22} {seconds:6.2f} s {memory:6.0f} MiB   {seconds / our_seconds:5.2f}x our time, {memory / our_memory:5.2f}x our memory"
+        )
+
+
+def callgrind() -> None:
+    path = INPUTS / "large.callgrind"
+    table = [PROGRAM, "table", path, "--by", "line"]
+    compare(
+        path,
+        {
+            "profhint": lambda: measure(*table, "--format", "json"),
+            "one thread": lambda: measure(*table, "--format", "json", "--threads", 1),
+            "KCachegrind": lambda: kcachegrind(path),
+        },
+    )
+
+
+def perf() -> None:
+    path = INPUTS / "large.perf.txt"
+    compare(
+        path,
+        {
+            "profhint": lambda: measure(PROGRAM, "export", path, "--to", "folded"),
+            "inferno-collapse-perf": lambda: measure("inferno-collapse-perf", path),
+        },
+    )
+
+
+def scaling() -> None:
+    print("ten times the input")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, (write, count) in generate.FORMATS.items():
+            paths = [Path(scratch, "small"), Path(scratch, "large")]
+            for path, size in zip(paths, (count, 10 * count)):
+                with path.open("wb") as out:
+                    out.writelines(piece if isinstance(piece, bytes) else piece.encode() for piece in write(size))
+            small, large = medians(
+                {path.name: lambda path=path: measure(PROGRAM, "info", path) for path in paths}, 3
+            ).values()
+            print(
+                f"  {name:12} {paths[1].stat().st_size / 1e6:4.0f} MB {large[0]:5.2f} s {large[0] / small[0]:5.1f}x the time   {small[1]:4.0f} to {large[1]:4.0f} MiB"
+            )
+
+
+def dwarf() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        binary, profile, project = Path(shutil.copy(PROGRAM, scratch)), Path(scratch, "profile"), HERE.parent
+        workload = [
+            binary,
+            "table",
+            project / "fixtures/profiles/callgrind/c.callgrind",
+            "--root",
+            project / "fixtures",
+        ]
+        measure("valgrind", "--tool=callgrind", "--dump-instr=yes", f"--callgrind-out-file={profile}", *workload)
+        load = {"load": lambda: measure(PROGRAM, "table", profile, "--by", "line", "--root", project)}
+        found = medians(load)["load"]
+        binary.unlink()
+        print(f"DWARF of profhint itself: {found[0]:.2f} s with the binary, {medians(load)['load'][0]:.2f} s without")
+
+
+PARTS = {
+    "callgrind": callgrind,
+    "perf": perf,
+    "scaling": scaling,
+    "server": lambda: editing.measure(PROGRAM, INPUTS / "large.callgrind"),
+    "dwarf": dwarf,
+}
+for part in sys.argv[3:] or PARTS:
+    PARTS[part]()
+    sys.stdout.flush()

@@ -1,0 +1,35 @@
+//! Reads bytes as one format, and holds what comes out to the first promise.
+
+use std::sync::Arc;
+
+use profhint::analysis::view::View;
+use profhint::analysis::{Analysis, By, Selection};
+use profhint::formats::{ReadOptions, Reader, recognise};
+use profhint::report::export::{Naming, Target};
+use profhint::source::{Effort, Files, Texts, resolve};
+
+/// Input that has mutated into another format is left to that format's target.
+pub fn read(bytes: &[u8], format: &str) {
+    if !recognise(Box::new(bytes)).is_some_and(|found| found.format.contains(format)) {
+        return;
+    }
+    let mut reader = Reader::new(ReadOptions { threads: Some(1), ..Default::default() });
+    // A dump is read only together with the profile that it belongs to.
+    if format == "apitrace dump" {
+        let replay = "# call no gpu_dura program name\ncall 27 5 0 glClear\n";
+        reader.read("replay", Box::new(replay.as_bytes()), None).unwrap();
+    }
+    let Ok(mut profile) = reader.read("input", Box::new(bytes), None).and_then(|()| reader.finish()) else { return };
+    let nowhere = Files::new("/no such folder".as_ref(), &[]);
+    let placed = Arc::new(resolve(&mut profile, &nowhere, &mut Texts::default(), &Default::default(), Effort::Full));
+    let analysis = Analysis::new(&placed, &Selection::default(), None).unwrap();
+    for by in [By::Function, By::Line] {
+        let (rows, costs) = (analysis.rows(&by).unwrap(), &analysis.costs);
+        assert_eq!(rows.iter().map(|row| row.now.self_cost).sum::<i64>(), costs.whole);
+        assert!(costs.is_signed || rows.iter().all(|row| row.now.self_cost <= row.now.total && row.now.total <= costs.whole));
+    }
+    View::new(&placed, Selection::default(), None).unwrap();
+    for target in [Target::Folded, Target::Callgrind] {
+        target.write(&analysis, &Naming::default(), By::Function, &mut std::io::sink()).unwrap();
+    }
+}

@@ -1,0 +1,156 @@
+//! A table for people: text that fits a terminal, and Markdown.
+
+use std::io::Write;
+
+use anyhow::Result;
+use comfy_table::CellAlignment;
+
+use super::{Table, per_call};
+use crate::analysis::{By, Row, share};
+use crate::profile::symbol;
+use crate::report::text::{amount, change, code, commas, marked, path_end, percent, place, printable, short};
+
+type Cell<'a> = &'a dyn Fn(&Row) -> String;
+
+impl Table<'_> {
+    fn title(&self) -> String {
+        let spell = |value| amount(value, self.metric.unit);
+        let comparison = self.baseline_whole.map(|before| {
+            format!(
+                ", {} ({:+.1}%) against the baseline",
+                change(self.whole, before, spell),
+                share(self.whole.saturating_sub(before), before)
+            )
+        });
+        format!("{} in all{}", spell(self.whole), comparison.unwrap_or_default())
+    }
+
+    /// The columns of figures that have something to say, each with its heading first.
+    fn figures(&self, is_narrow: bool) -> Vec<Vec<String>> {
+        let (spell, of_whole) = (
+            |value| if is_narrow { short(value, self.metric.unit) } else { amount(value, self.metric.unit) },
+            |value| percent(value, self.whole),
+        );
+        let any = |test: &dyn Fn(&Row) -> bool| self.rows.iter().any(test);
+        let (has_totals, is_compared) = (self.inclusive && !self.is_by_label(), self.baseline_whole.is_some());
+        let (has_calls, has_longest) =
+            (any(&|row| row.calls.is_some_and(|calls| calls > 0)), any(&|row| row.longest.is_some()));
+        let or_blank = |cell: Option<String>| cell.unwrap_or_default();
+        let before = |row: &Row| row.before.unwrap_or_default();
+        let columns: [(bool, &str, Cell); 10] = [
+            (true, if has_longest { "duration" } else { "self" }, &|row| spell(row.now.self_cost)),
+            (true, "%", &|row| of_whole(row.now.self_cost)),
+            (is_compared, "change", &|row| {
+                marked(
+                    before(row).estimated && self.by == By::Line,
+                    change(row.now.self_cost, before(row).self_cost, spell),
+                )
+            }),
+            (!is_compared && any(&|row| row.now.own != 0), "own", &|row| {
+                if row.now.own == 0 { String::new() } else { marked(row.now.own_estimated, of_whole(row.now.own)) }
+            }),
+            (has_totals && (is_compared || !is_narrow), "total", &|row| {
+                marked(row.now.estimated, spell(row.now.total))
+            }),
+            (has_totals && !is_compared, if is_narrow { "total" } else { "%" }, &|row| {
+                marked(row.now.estimated, of_whole(row.now.total))
+            }),
+            (has_totals && is_compared, "change", &|row| {
+                marked(row.now.estimated || before(row).estimated, change(row.now.total, before(row).total, spell))
+            }),
+            (has_calls, if has_longest { "draws" } else { "calls" }, &|row| {
+                or_blank(row.calls.filter(|&calls| calls > 0).map(commas))
+            }),
+            (has_longest, "per call", &|row| or_blank(per_call(row).map(spell))),
+            (has_longest, "longest call", &|row| or_blank(row.longest.map(|call| call.to_string()))),
+        ];
+        let shown = columns.into_iter().filter(|&(is_shown, ..)| is_shown);
+        shown
+            .map(|(_, heading, cell)| [heading.to_owned()].into_iter().chain(self.rows.iter().map(cell)).collect())
+            .collect()
+    }
+
+    /// The heading of the column that says where a row is, if the grouping has one.
+    fn place_heading(&self) -> Option<&str> {
+        matches!(self.by, By::Function | By::Line).then_some(if self.by == By::Line { "line" } else { "defined at" })
+    }
+
+    fn name_heading(&self) -> &str {
+        if self.by == By::Line { "function" } else { self.by.name() }
+    }
+
+    pub(super) fn write_text(&self, width: Option<usize>, out: &mut dyn Write) -> Result<()> {
+        let figures = self.figures(width.is_some_and(|width| width < 100));
+        let widest = |cells: &mut dyn Iterator<Item = &str>| cells.map(console::measure_text_width).max().unwrap_or(0);
+        let places: Vec<_> = self.rows.iter().map(location).collect();
+        let used: usize = figures.iter().map(|column| widest(&mut column.iter().map(String::as_str)) + 2).sum();
+        let room = width.map_or(usize::MAX, |width| width.saturating_sub(used + 2).max(24));
+        let wanted = [
+            widest(&mut self.rows.iter().map(|row| row.name)),
+            self.place_heading().map_or(0, |_| widest(&mut places.iter().map(String::as_str))),
+        ];
+        let place_width = wanted[1].min((room / 2).max(room.saturating_sub(wanted[0])));
+        let name_width = (room - place_width).min(if width.is_some() { room } else { 160 });
+        let mut table = comfy_table::Table::new();
+        table.load_style(comfy_table::presets::NOTHING);
+        table
+            .add_row(figures.iter().map(|column| &*column[0]).chain([self.name_heading()]).chain(self.place_heading()));
+        for (index, (row, place)) in self.rows.iter().zip(&places).enumerate() {
+            let name = if matches!(self.by, By::File | By::Module) {
+                path_end(row.name, name_width)
+            } else {
+                symbol::shorten(row.name, name_width)
+            };
+            let texts = [name].into_iter().chain(self.place_heading().map(|_| path_end(place, place_width)));
+            table.add_row(
+                figures
+                    .iter()
+                    .map(|column| column[index + 1].clone())
+                    .chain(texts.map(|text| printable(&text).into_owned())),
+            );
+        }
+        for (index, column) in table.column_iter_mut().enumerate() {
+            column.set_padding((0, 2)).set_cell_alignment(if index < figures.len() {
+                CellAlignment::Right
+            } else {
+                CellAlignment::Left
+            });
+        }
+        writeln!(out, "{}: {}\n\n{}", printable(&self.metric.name), self.title(), table.trim_fmt())?;
+        if self.omitted > 0 {
+            writeln!(out, "… {} more rows (--limit 0 shows all)", commas(self.omitted as u64))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_markdown(&self, out: &mut dyn Write) -> Result<()> {
+        let figures = self.figures(false);
+        // In a table a pipe splits the cell even inside a code span.
+        let span = |text: &str| if text.is_empty() { String::new() } else { code(text).replace('|', "\\|") };
+        let heading = if self.is_by_label() { span(self.name_heading()) } else { self.name_heading().to_owned() };
+        let headings: Vec<_> = [&*heading]
+            .into_iter()
+            .chain(self.place_heading())
+            .chain(figures.iter().map(|column| &*column[0]))
+            .collect();
+        writeln!(out, "{}: {}\n\n| {} |", code(&self.metric.name), self.title(), headings.join(" | "))?;
+        writeln!(out, "|{}{}", "---|".repeat(headings.len() - figures.len()), "--:|".repeat(figures.len()))?;
+        for (index, row) in self.rows.iter().enumerate() {
+            let texts = [span(row.name)].into_iter().chain(self.place_heading().map(|_| span(&location(row))));
+            writeln!(
+                out,
+                "| {} |",
+                texts.chain(figures.iter().map(|column| column[index + 1].clone())).collect::<Vec<_>>().join(" | ")
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn location(row: &Row) -> String {
+    let place = row.file.map_or_else(
+        || crate::source::recorded::base_name(row.module.unwrap_or("")).to_owned(),
+        |file| place(file, row.line),
+    );
+    if row.stale { format!("{place} (stale)") } else { place }
+}

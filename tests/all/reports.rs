@@ -1,0 +1,154 @@
+use expect_test::expect;
+
+use crate::support::*;
+
+#[test]
+fn text_reports_fit_the_terminal() {
+    let script = "export COLUMNS=80; P=$FIXTURES/profiles; $PROFHINT table $P/callgrind/rust.callgrind -n 3; $PROFHINT tree $FIXTURES/written/hotpath.txt --min-share 10; $PROFHINT tree $P/trace/* --callers --function by_value";
+    let text = Workspace::demo().shell(script);
+    assert!(text.lines().all(|row| row.chars().count() <= 80));
+    expect![[r#"
+        Ir: 20,797,546 in all
+
+              self      %     own       total      %   calls  function      defined at
+        11,252,690  54.1%  ~59.2%  12,303,749  59.2%      50  …::nearest    …/main.rs:34
+         1,789,495   8.6%           1,789,495   8.6%  82,892  __memcmp_av…  …-movbe.S:80
+         1,282,530   6.2%           2,214,713  10.6%  13,583  …::hash_one   …/mod.rs:694
+        … 366 more rows (--limit 0 shows all)
+        samples: 2,000 in all
+
+        total      %   self  function
+        1,500  75.0%   5.0%  worker  src/c/main.c:37
+          900  45.0%  35.0%  ├ stats_summary  src/c/stats/util.c:20
+          200  10.0%  10.0%  │ └ by_value  src/c/stats/util.c:4
+          400  20.0%  20.0%  └ parse_records  src/c/parse/util.c:12
+          450  22.5%   0.5%  main
+          440  22.0%   2.0%  └ fib  src/c/main.c:8
+          400  20.0%   7.5%    └ fib  src/c/main.c:8
+          250  12.5%  12.5%      └ fib  src/c/main.c:8
+        time: 13.2ms in all
+
+         total      %   self  function, then its callers
+        4.19ms  31.8%  31.8%  by_value  232 calls  src/c/stats/util.c:4
+        4.19ms  31.8%         └ stats_summary  src/c/stats/util.c:20
+        4.19ms  31.8%           └ worker  src/c/main.c:37
+    "#]]
+    .assert_eq(&text);
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let demo = Workspace::demo();
+    assert_holds(demo.run("table @written/markup.folded --format csv"), "\"'=HYPERLINK(\"\"x\"\")\"");
+    assert_holds(
+        demo.run("table @written/markup.folded --format markdown"),
+        "`` Vec<T>::push\\|__init__`</text><script>x</script> ``",
+    );
+    assert_holds(demo.run("export @written/markup.folded --to flamegraph"), "&lt;script&gt;x");
+    assert!(!demo.write("input", "main;a\x1b[2Jb 1\n").run("tree input").contains('\x1b'));
+    assert_holds(
+        demo.run("export @written/vtune-memory.csv --to folded --metric Allocations"),
+        "main;fill<[u8: 4]> 1\n",
+    );
+}
+
+#[test]
+fn a_failed_export_leaves_the_old_file_and_never_replaces_an_input() {
+    let workspace = Workspace::empty();
+    workspace.write("old.svg", "old").write("input", "events: Ir\nfn=f\n1 -5\n");
+    assert_holds(
+        workspace.refusal("export input --to flamegraph -o old.svg"),
+        "old.svg was not written: a flame graph cannot show",
+    );
+    assert_holds(workspace.refusal("export input --to folded -o ./input"), "is the profile being read");
+    assert_eq!(workspace.shell("cat old.svg; ls -A"), "oldinput\nold.svg\n");
+}
+
+#[test]
+fn the_gate_fails_on_growth_of_the_total_or_of_chosen_functions() {
+    let workspace = Workspace::empty();
+    workspace
+        .write("old", "main;x::f::h0123456789abcdef 100\nmain;g 100\nmain;gone 5\n")
+        .write("new", "main;x::f::hfedcba9876543210 130\nmain;g 80\n");
+    let status = |flags: &str| workspace.try_run(&format!("table new {flags}")).status.code().unwrap();
+    let flags =
+        ["--fail-above 5", "--fail-above 2%", "--fail-above 20 --filter x::f", "--fail-above 0 --filter nothing"];
+    assert_eq!(flags.map(|flags| status(&format!("--baseline old {flags}"))), [0, 3, 3, 1]);
+    assert_eq!([status("--fail-above 1"), status("--no-such-flag")], [2, 2]);
+    expect![[r#"
+        samples: 210 in all, +5 (+2.4%) against the baseline
+
+        self      %  change  total  change  function  defined at
+         130  61.9%     +30    130     +30  x::f
+          80  38.1%     -20     80     -20  g
+           0   0.0%      -5      0      -5  gone
+           0   0.0%      ±0    210      +5  main
+    "#]]
+    .assert_eq(&workspace.run("table new --baseline old"));
+    assert_holds(workspace.run("export new --baseline old --to flamegraph"), "red grew");
+    assert_holds(workspace.refusal("table new --baseline @written/unbalanced.trace"), "other metrics or units");
+}
+
+#[test]
+fn annotate_warns_of_changed_source_and_takes_its_default_input() {
+    let workspace = Workspace::empty();
+    workspace
+        .write("callgrind.out.1", "events: Ir Dr\nfl=a.txt\nfn=f\n2 90 1\n9 5\nfl=gone.c\nfn=g\n1 5 9\n")
+        .age("callgrind.out.1", 60)
+        .write("a.txt", "one\ntwo\n");
+    expect![[r#"
+        ---
+        Profile data file 'callgrind.out.1' (format: callgrind)
+        ---
+        Profiled target:  (unknown)
+        Events recorded:  Ir Dr
+        Events shown:     Ir Dr
+        Event sort order: Ir Dr
+        Thresholds:       90 50
+        Include dirs:
+        User annotated:
+        Auto-annotation:  on
+
+        ---
+         Ir  Dr
+        ---
+         100 10  PROGRAM TOTALS
+
+        ---
+         Ir Dr  file:function
+        ---
+         95 1   a.txt:f
+          5 9   gone.c:g
+
+        ---
+        -- Auto-annotated source: a.txt
+        ---
+        @@ WARNING @@ Source file 'a.txt' is more recent than the profile. Annotations may not be correct.
+         Ir Dr
+
+          . .   one
+         90 1   two
+          5 0   <bogus line 9>
+        @@ WARNING @@ Information recorded about lines past the end of 'a.txt'. Has it changed since the build?
+
+        ---
+        The following files chosen for auto-annotation could not be found:
+        ---
+          gone.c
+
+        ---
+         Ir Dr
+        ---
+         90 1   events annotated
+    "#]]
+    .assert_eq(&workspace.run("annotate --sort=Ir:90,Dr:50 --show-percs=no").replace(&"-".repeat(80), "---"));
+    assert_holds(workspace.refusal("annotate --show=Xx"), "choose from: Ir, Dr");
+}
+
+#[test]
+fn with_no_profile_named_the_newest_recording_is_read_and_exports_are_not() {
+    let demo = Workspace::demo();
+    demo.shell("mkdir build; cp $FIXTURES/profiles/callgrind/c-threads* build/; $PROFHINT export --to folded --label thread=1 > a.folded; $PROFHINT export --to pprof -o b.pb.gz");
+    assert_eq!(demo.info("")["profiles"].as_array().unwrap().len(), 3);
+    assert_eq!(demo.shell("$PROFHINT completions bash | head -c 1 >/dev/null; set -o pipefail; $PROFHINT table --by line -f json | head -c 1"), "{");
+}
