@@ -2,3 +2,5 @@ base: lua51
 globals:
   vim:
     any: true
+  assert:
+    any: true

@@ -120,7 +120,8 @@ fn a_generated_method_does_not_take_the_definition_of_a_namesake() {
 fn the_documented_settings_file_is_read_whole() {
     let example = include_str!("../../docs/settings.md").split("```").nth(1).unwrap().strip_prefix("toml").unwrap();
     let workspace = Workspace::empty();
-    let (settings, problems) = profhint::workspace::Settings::from_file(&workspace.write("profhint.toml", example).root).unwrap();
+    let (settings, problems) =
+        profhint::workspace::Settings::from_file(&workspace.write("profhint.toml", example).root).unwrap();
     assert_eq!(problems, [""; 0]);
     let origin = settings.origin_of("ci/cpu.pb.gz".as_ref());
     assert_eq!((origin.revision.as_deref(), origin.path_map.len(), settings.min_share), (Some("v1.4.0"), 2, 1.0));

@@ -80,6 +80,14 @@ fn v8_samples_last_until_the_next_and_share_their_time_by_ticks() {
 }
 
 #[test]
+fn v8_lines_outside_a_function_count_only_in_what_it_calls() {
+    let workspace = Workspace::empty();
+    workspace.write("a.js", "function f() {\n  g();\n}\nfunction g() {}\nfunction unrelated() {}\n");
+    let profile = r#"{"samples":[1],"timeDeltas":[0],"endTime":3,"nodes":[{"id":1,"callFrame":{"functionName":"f","url":"a.js","lineNumber":0},"positionTicks":[{"line":4,"ticks":2},{"line":5,"ticks":1}]}]}"#;
+    assert_eq!(workspace.table_of(profile, "--by line").summary(), "f a.js 1000/1000\nf a.js:4 2000/2000\n");
+}
+
+#[test]
 fn source_maps_lead_to_typescript() {
     let workspace = Workspace::empty();
     workspace

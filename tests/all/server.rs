@@ -102,6 +102,7 @@ fn finds_each_format_unaided() {
             (52, "glDrawArrays"),
             Some("[52] 54.6%"),
         ),
+        (&["profiles/python/orders.pyprof2calltree"], "src/python/orders.py", "[25] ", (25, "main"), None),
         (&["profiles/xdebug/php.xdebug"], "src/php/Cart.php", "[13] ", (13, "php::preg_replace"), Some("[15] ")),
         (&["profiles/pprof/go-cpu.pb.gz"], "src/go/main.go", "% total", (25, "samples"), Some("[25] 31.6%")),
         (&["profiles/node/routes.cpuprofile"], "src/js/routes.js", "[27] ", (27, "shortest"), Some("% self")),

@@ -15,7 +15,6 @@ const PICKERS = {
   hottestFunctions: "Hottest functions, by own cost",
   callers: "Callers",
   callees: "Callees",
-  calls: "Callers (←) and callees (→)",
   gains: "Largest gains",
   losses: "Largest losses",
   chooseProfile: "Profile",
@@ -35,6 +34,16 @@ function commands(server: Server, tree: CallTree, context: vscode.ExtensionConte
       : pick(server, name, title, given?.uri ? given : undefined);
   return {
     ...Object.fromEntries(Object.entries(PICKERS).map(([name, title]) => [name, picker(name, title)])),
+    // A lens gives its place as `URI#L12`.
+    calls: (link?: unknown) => {
+      const [, uri, line] = /^(.*)#L(\d+)$/.exec(String(link)) ?? [];
+      return pick(
+        server,
+        "calls",
+        "Callers (←) and callees (→)",
+        uri ? { uri, position: { line: Number(line) - 1, character: 0 } } : undefined,
+      );
+    },
     toggle: () => server.execute("profhint.toggle", cursor()),
     reload: () => server.execute("profhint.reload", cursor()),
     status: () => showMenu(server),

@@ -73,8 +73,8 @@ test("the call tree and the flame graph open source", async () => {
     .first()
     .waitFor();
   await palette("View: Toggle Primary Side Bar Visibility");
- await find(".tab", "util.c").click();
- await screenshot("vscode-flame-dark");
+  await find(".tab", "util.c").click();
+  await screenshot("vscode-flame-dark");
   await palette("Toggle between Light/Dark Themes");
   await page.locator(".monaco-workbench.vs").waitFor();
   await screenshot("vscode-flame-light");

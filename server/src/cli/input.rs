@@ -137,10 +137,7 @@ fn read(paths: &[PathBuf], site: &Site, options: &ReadOptions) -> Result<Loading
 
 fn place(mut loading: Loading) -> Result<Placed> {
     loading.revision_error.take().map_or(Ok(()), Err)?;
-    let placed = loading.place(Effort::Full);
-    // Returning a large profile's pages takes a while, and another core can do it.
-    std::thread::spawn(move || drop(loading));
-    Ok(placed)
+    Ok(loading.place(Effort::Full))
 }
 
 /// The profile that the server would show.

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 
 use anyhow::{Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -15,6 +15,8 @@ const MAX_UNPACKED: u64 = 32 << 30;
 const HEAD: u64 = 128 << 10;
 /// Small enough for a block and its tokens to stay in a core's cache.
 const BLOCK: usize = 128 << 10;
+
+const READ_AHEAD: usize = 4;
 
 pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 
@@ -120,19 +122,37 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Calls `read` with each line's number and its bytes, less the line end.
+    /// Calls `read` with each line's number and its bytes, less the line end. Another thread reads,
+    /// unpacks and finds the line ends meanwhile.
     pub fn each_line_bytes(&mut self, mut read: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<()> {
-        let (mut block, mut number) = (Block::default(), 0);
-        while self.next_block(&mut block).map_err(|cause| AtLine::error(number + 1, cause))? {
-            let (text, mut start) = (block.text(), 0);
-            for end in memchr::memchr_iter(b'\n', text) {
-                let line = &text[start..end];
-                number += 1;
-                read(number, line.strip_suffix(b"\r").unwrap_or(line)).map_err(|cause| AtLine::error(number, cause))?;
-                start = end + 1;
+        let ((filled, blocks), (emptied, spares)) = (mpsc::channel(), mpsc::channel::<(Block, Vec<usize>)>());
+        (0..READ_AHEAD).try_for_each(|_| emptied.send(Default::default()))?;
+        let read_ahead = move || {
+            for (mut block, mut ends) in spares {
+                let more = self.next_block(&mut block);
+                ends.clear();
+                ends.extend(memchr::memchr_iter(b'\n', block.text()));
+                let is_last = !matches!(more, Ok(true));
+                if filled.send(more.map(|more| more.then_some((block, ends)))).is_err() || is_last {
+                    return;
+                }
             }
-        }
-        Ok(())
+        };
+        std::thread::scope(move |scope| {
+            scope.spawn(read_ahead);
+            let mut number = 0;
+            while let Some((block, ends)) = blocks.recv()?.map_err(|cause| AtLine::error(number + 1, cause))? {
+                let mut start = 0;
+                for &end in &ends {
+                    let line = &block.text()[std::mem::replace(&mut start, end + 1)..end];
+                    number += 1;
+                    read(number, line.strip_suffix(b"\r").unwrap_or(line))
+                        .map_err(|cause| AtLine::error(number, cause))?;
+                }
+                emptied.send((block, ends)).ok();
+            }
+            Ok(())
+        })
     }
 
     pub fn each_line(&mut self, mut read: impl FnMut(u64, &str) -> Result<()>) -> Result<()> {

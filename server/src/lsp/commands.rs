@@ -51,6 +51,20 @@ pub struct Cursor {
     pub position: Option<Position>,
 }
 
+impl Cursor {
+    /// A lens gives its place as `URI#L12`.
+    pub fn from_argument(argument: &Value) -> Result<Self> {
+        let link = || {
+            let (uri, line) = argument.as_str()?.rsplit_once("#L")?;
+            Some(Self {
+                uri: uri.parse().ok(),
+                position: Some(Position::new(line.parse::<u32>().ok()?.checked_sub(1)?, 0)),
+            })
+        };
+        Ok(if argument.is_object() { Self::deserialize(argument)? } else { link().unwrap_or_default() })
+    }
+}
+
 /// A path, or a `file:` URI.
 fn file(text: &str) -> PathBuf {
     text.parse::<Uri>().ok().and_then(|uri| path_of(&uri)).unwrap_or_else(|| text.into())
@@ -138,7 +152,7 @@ impl Server {
             .strip_prefix("profhint.")
             .filter(|name| COMMANDS.iter().any(|(known, _)| known == name))
             .with_context(|| format!("there is no command `{command}`"))?;
-        let cursor = if argument.is_object() { Cursor::deserialize(&argument)? } else { Cursor::default() };
+        let cursor = Cursor::from_argument(&argument)?;
         // A bare value stands for the command's main key, which is easier to type in Helix.
         let given = |key: &str| {
             if argument.is_object() { argument.get(key) } else { Some(&argument).filter(|value| !value.is_null()) }

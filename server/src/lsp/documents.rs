@@ -100,7 +100,11 @@ impl Documents {
                 source.clone(),
                 Arc::new(LineMap::new(
                     source.profiled_text(),
-                    String::from(&document.rope).trim_start_matches('\u{feff}'),
+                    document
+                        .rope
+                        .chunks()
+                        .fold(String::with_capacity(document.rope.len_bytes()), |text, chunk| text + chunk)
+                        .trim_start_matches('\u{feff}'),
                 )),
             )
         };

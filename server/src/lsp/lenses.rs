@@ -1,11 +1,10 @@
 //! A code lens on each function's definition.
 
-use serde_json::json;
 use tower_lsp_server::ls_types::{CodeLens, Command, Position, Range, Uri};
 
 use super::commands;
 use super::reading::{Open, Reading};
-use crate::profile::symbol::shorten;
+use crate::profile::symbol::{Symbol, shorten};
 use crate::report::text::{calls, printable};
 
 impl Reading {
@@ -33,7 +32,7 @@ impl Reading {
         let (functions, (placed, id)) = (&self.view.routines[routine].functions, self.view.function(routine));
         let extent = placed[id].extent.clone().unwrap_or(0..=0);
         // A closure has no name of its own on its line.
-        let is_unnamed = crate::profile::symbol::Symbol::parse(placed.name(id)).base.is_empty();
+        let is_unnamed = extent.start() == extent.end() && Symbol::parse(placed.name(id)).base.is_empty();
         let name = is_unnamed.then(|| printable(&shorten(placed.name(id), 32)).replace("$(", "$ ("));
         let has_moved = functions
             .iter()
@@ -61,10 +60,11 @@ impl Reading {
         let open = self.open()?;
         let lens = |(&line, &routine): (&u32, &usize)| {
             let position = Position::new(open.current.lines.now(line)?.line - 1, 0);
+            // One string is much cheaper to send than an object, and a long file has many lenses.
             let command = Command::new(
                 self.title(&open, routine),
                 commands::id("calls"),
-                Some(vec![json!({ "uri": uri, "position": position })]),
+                Some(vec![format!("{}#L{}", uri.as_str(), position.line + 1).into()]),
             );
             Some(CodeLens { range: Range::new(position, position), command: Some(command), data: None })
         };

@@ -37,7 +37,7 @@ pub struct LineMap {
 
 impl LineMap {
     pub fn new(profiled: &str, current: &str) -> Self {
-        let [old, new] = [profiled, current].map(|text| lines(text).map(str::trim_start).collect::<Vec<_>>());
+        let [old, new] = [profiled, current].map(|text| lines(text).map(str::trim_ascii_start).collect::<Vec<_>>());
         let mut pairs = Pairs { old: &old, new: &new, now: vec![None; old.len()], taken: vec![false; new.len()] };
         let hunks = pairs.diff();
         pairs.follow_moves(&hunks);

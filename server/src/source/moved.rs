@@ -48,6 +48,14 @@ pub fn starts_too_early(definition: &Definition, entry: u32, lines: &[u32], rows
         .is_some_and(|brace| lines.iter().chain([&entry]).any(|line| (*definition.lines.start()..brace).contains(line)))
 }
 
+/// V8 gives a function the lines of the code that it inlined, with no word of their script. They
+/// are in this one if they lie in a function that it calls.
+pub fn is_of_another_script(definition: &Definition, line: u32, text: &Text) -> bool {
+    let is_outside =
+        line > 0 && text.language.is_some_and(Language::is_javascript) && !definition.lines.contains(&line);
+    is_outside && !mentioned_from(definition, text).iter().any(|callee| callee.lines.contains(&line))
+}
+
 /// The functions and macros of the file that a definition names, directly or through others.
 fn mentioned_from<'a>(start: &'a Definition, text: &'a Text) -> Vec<&'a Definition> {
     let (mut reached, mut others) = (vec![start], text.definitions().iter().collect::<Vec<_>>());

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::homes::{Evidence, Home};
-use super::moved::{has_moved, starts_too_early};
+use super::moved::{has_moved, is_of_another_script, starts_too_early};
 use super::paths::Place;
 use super::recorded::normalise;
 use super::resolve::{Expansions, expand};
@@ -184,12 +184,8 @@ impl<'a> Placer<'a> {
         };
         let follows_function = frame.file == Name::UNKNOWN && (frame.line == 0 || home.is_some()) || is_unsettled();
         let file = if follows_function { self.placed[function].file } else { self.file(frame.file) };
-        // V8 gives a function the lines of code inlined from other scripts.
         let home = home.map(|index| &self.evidence[frame.function.index()].homes[index]);
-        let is_foreign = home.is_some_and(|home| {
-            home.text.language.is_some_and(|language| language.is_javascript())
-                && !home.definition().lines.contains(&frame.line)
-        });
+        let is_foreign = home.is_some_and(|home| is_of_another_script(home.definition(), frame.line, &home.text));
         let line = if file == FileId::default() || is_foreign { 0 } else { frame.line };
         let module = self.module(declared.module);
         self.placed.frames.intern(Frame { function, file, line, module })

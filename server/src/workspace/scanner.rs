@@ -83,8 +83,8 @@ fn has_profile_name(name: &str) -> bool {
         "txt",
         "log",
     ];
-    const SOURCE_OR_TEMPORARY: [&str; 12] =
-        [".old", ".tmp", ".part", ".swp", "~", ".js", ".ts", ".c", ".h", ".rs", ".py", ".o"];
+    const TEMPORARY: [&str; 5] = [".old", ".tmp", ".part", ".swp", "~"];
+    const CODE: [&str; 7] = [".js", ".ts", ".c", ".h", ".rs", ".py", ".o"];
     let name = name.to_ascii_lowercase();
     let is_part =
         |part: &str| PARTS.contains(&part.trim_end_matches(|last: char| last.is_ascii_digit() || last == '-'));
@@ -92,7 +92,10 @@ fn has_profile_name(name: &str) -> bool {
         || name.split('.').skip(1).any(is_part)
         || name.contains("prof")
         || name.contains("trace");
-    fits && !name.starts_with('.') && !SOURCE_OR_TEMPORARY.iter().any(|end| name.ends_with(end))
+    let ends_in = |ends: &[&str]| ends.iter().any(|end| name.ends_with(end));
+    // pyprof2calltree's output is often called `callgrind.out.app.py`.
+    let is_other = ends_in(&TEMPORARY) || ends_in(&CODE) && !name.contains("grind.out.");
+    fits && !name.starts_with('.') && !is_other
 }
 
 impl Scanner {

@@ -48,7 +48,7 @@ function M.define()
     )
   end
   define('ProfhintHint0', { link = 'Comment' })
-  define('ProfhintLens', { link = 'LspCodeLens' })
+  define('ProfhintLens', { link = 'Comment' })
 end
 
 local group = vim.api.nvim_create_augroup('profhint.highlights', {})

@@ -7,9 +7,10 @@ use wide::u8x16;
 const WINDOW: usize = 64;
 pub const MAX_COSTS: usize = 16;
 const KEY_WORDS: usize = 4;
-const SLOT_BITS: u32 = 13;
+/// Larger tables miss less often, but fall out of a core's cache.
+const SLOT_BITS: u32 = 12;
 /// The costs that are remembered before starting afresh.
-const CAPACITY: usize = 1 << 15;
+const CAPACITY: usize = 1 << 13;
 
 #[derive(Clone, Copy, Default)]
 pub struct QuickRow {

@@ -20,7 +20,9 @@ struct Parsed {
 #[derive(Default)]
 pub struct Frames {
     texts: Interner<usize, Box<[u8]>>,
-    by_text: Vec<RowId>,
+    /// Each text's row, and the text that last came after it.
+    by_text: Vec<(RowId, u32)>,
+    last: usize,
     parsed: Vec<Parsed>,
     mappings: FxHashMap<Name, Vec<Mapping>>,
     /// The current sample's rows, innermost first.
@@ -41,13 +43,18 @@ impl Frames {
     }
 
     fn cached(&mut self, key: &[u8], parse: impl FnOnce(&mut Self) -> Option<RowId>) -> Option<RowId> {
-        if let Some(index) = self.texts.find(key) {
-            return Some(self.by_text[index]);
-        }
-        let row = parse(self)?;
-        self.texts.intern(key.into());
-        self.by_text.push(row);
-        Some(row)
+        // A frame mostly has the caller that it had last time, which saves hashing the row.
+        let guess = self.by_text.get(self.last).map(|&(_, follower)| follower as usize);
+        let index = match guess.filter(|&guess| *self.texts[guess] == *key).or_else(|| self.texts.find(key)) {
+            Some(index) => index,
+            None => {
+                let row = parse(self)?;
+                self.by_text.push((row, 0));
+                self.texts.intern(key.into())
+            }
+        };
+        self.by_text[std::mem::replace(&mut self.last, index)].1 = index as u32;
+        Some(self.by_text[index].0)
     }
 
     fn add(&mut self, frame: Frame, outer: Option<RowId>) -> RowId {
