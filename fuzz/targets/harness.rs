@@ -26,7 +26,10 @@ pub fn read(bytes: &[u8], format: &str) {
     for by in [By::Function, By::Line] {
         let (rows, costs) = (analysis.rows(&by).unwrap(), &analysis.costs);
         assert_eq!(rows.iter().map(|row| row.now.self_cost).sum::<i64>(), costs.whole);
-        assert!(costs.is_signed || rows.iter().all(|row| row.now.self_cost <= row.now.total && row.now.total <= costs.whole));
+        assert!(
+            costs.is_signed
+                || rows.iter().all(|row| row.now.self_cost <= row.now.total && row.now.total <= costs.whole)
+        );
     }
     View::new(&placed, Selection::default(), None).unwrap();
     for target in [Target::Folded, Target::Callgrind] {

@@ -52,6 +52,16 @@ fn a_new_recording_replaces_the_old_unless_it_is_broken_exported_or_another_was_
     demo.copy("written/truncated.callgrind", PROFILE);
     client.wait("is cut short; has the profiler finished? The last good profile is shown", Client::status);
     assert_holds(client.hints(STATS), "[23] 18.3%");
+    for (path, content, reason) in [
+        (PROFILE, "", "is no longer a profile"),
+        ("callgrind.out.7", "junk", "this is not a profile"),
+        ("a.folded", "a;b 1\na;c 1\na;", "a.folded is cut short"),
+    ] {
+        demo.write(path, content);
+        client.wait(reason, Client::status);
+    }
+    demo.shell("rm callgrind.out.7");
+    assert_holds(client.hints(STATS), "[23] 18.3%");
     demo.write("new/deep/folder/callgrind.out.2", checksum_costs(15, 60, 40));
     client.wait_for_hint(STATS, "[15] 60.0%");
     demo.write("a.folded", "main;stats_summary (src/c/stats/util.c:22) 1\n");

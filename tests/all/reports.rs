@@ -10,10 +10,10 @@ fn text_reports_fit_the_terminal() {
     expect![[r#"
         Ir: 20,797,546 in all
 
-              self      %     own       total      %   calls  function      defined at
-        11,252,690  54.1%  ~59.2%  12,303,749  59.2%      50  …::nearest    …/main.rs:34
-         1,789,495   8.6%           1,789,495   8.6%  82,892  __memcmp_av…  …-movbe.S:80
-         1,282,530   6.2%           2,214,713  10.6%  13,583  …::hash_one   …/mod.rs:694
+         self      %     own  total   calls  function             defined at
+        11.3M  54.1%  ~59.2%  59.2%      50  wordfreq::nearest    …rust/src/main.rs:34
+        1.79M   8.6%           8.6%  82,892  __memcmp_avx2_movbe  …cmp-avx2-movbe.S:80
+        1.28M   6.2%          10.6%  13,583  …::hash_one          …src/hash/mod.rs:694
         … 366 more rows (--limit 0 shows all)
         samples: 2,000 in all
 

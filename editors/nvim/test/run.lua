@@ -7,8 +7,9 @@ local scenarios = {}
 function scenarios.the_built_in_client_shows_a_hint_a_lens_and_a_hover()
   local root = t.project('c.callgrind')
   vim.cmd.edit('src/c/stats/util.c')
-  vim.o.lines = 60
   vim.lsp.start({ name = 'profhint', cmd = { t.server, 'serve' }, root_dir = root })
+  -- Built-in hints are drawn only on lines that are in view.
+  vim.cmd('normal! Gzb')
   vim.lsp.inlay_hint.enable(true)
   vim.lsp.codelens.enable(true)
   t.wait_for('18%.3%%', t.drawn, 23)
@@ -19,9 +20,10 @@ end
 function scenarios.the_plugin_draws_beside_clangd()
   local root = t.project('c.callgrind')
   t.load_plugin()
-  vim.o.lines = 60
   vim.cmd.edit('src/c/stats/util.c')
   vim.lsp.start({ name = 'clangd', cmd = { vim.env.CLANGD, '--log=error' }, root_dir = root })
+  -- Built-in hints are drawn only on lines that are in view.
+  vim.cmd('normal! Gzb')
   vim.lsp.inlay_hint.enable(true)
   t.wait_for('v:', t.drawn, 23)
   t.wait_for('18%.3%%', t.drawn, 23)

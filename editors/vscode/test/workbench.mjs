@@ -39,6 +39,7 @@ export async function startWorkbench() {
     "workbench.startupEditor": "none",
     "chat.disableAIFeatures": true,
     "editor.minimap.enabled": false,
+    "editor.stickyScroll.enabled": false,
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "files.autoSave": "off",
   };
@@ -82,7 +83,7 @@ export async function startWorkbench() {
       "--disable-component-update",
     ],
   });
-  const page = await browser.newPage({ viewport: { width: 1360, height: 760 } });
+  const page = await browser.newPage({ viewport: { width: 1360, height: 680 } });
   page.setDefaultTimeout(60_000);
   await page.route(
     (url) => url.hostname !== "127.0.0.1",
@@ -100,6 +101,7 @@ export async function startWorkbench() {
   };
   const screenshot = async (name) => {
     if (!process.env.SCREENSHOTS) return;
+    await page.mouse.move(20, 500);
     await page.waitForTimeout(1500);
     await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
   };

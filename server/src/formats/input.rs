@@ -26,6 +26,8 @@ pub struct Input<'a> {
     /// The first bytes. The stream still starts with them.
     pub head: Vec<u8>,
     pub stream: Stream<'a>,
+    /// The number of the last line, once it has been read, if it has no line end.
+    pub unterminated_line: Option<u64>,
     broken_gzip: Arc<AtomicBool>,
     partial_line: Vec<u8>,
 }
@@ -65,7 +67,14 @@ impl Block {
 
 impl<'a> Input<'a> {
     pub fn open(stream: Stream<'a>, path: Option<PathBuf>) -> io::Result<Self> {
-        let mut input = Self { path, head: Vec::new(), stream, broken_gzip: Arc::default(), partial_line: Vec::new() };
+        let mut input = Self {
+            path,
+            head: Vec::new(),
+            stream,
+            unterminated_line: None,
+            broken_gzip: Arc::default(),
+            partial_line: Vec::new(),
+        };
         input.wrap(|stream| stream)?;
         if input.head.starts_with(&[0x1f, 0x8b]) {
             let broken = input.broken_gzip.clone();
@@ -128,11 +137,16 @@ impl<'a> Input<'a> {
         let ((filled, blocks), (emptied, spares)) = (mpsc::channel(), mpsc::channel::<(Block, Vec<usize>)>());
         (0..READ_AHEAD).try_for_each(|_| emptied.send(Default::default()))?;
         let read_ahead = move || {
+            let mut count = 0;
             for (mut block, mut ends) in spares {
                 let more = self.next_block(&mut block);
                 ends.clear();
                 ends.extend(memchr::memchr_iter(b'\n', block.text()));
                 let is_last = !matches!(more, Ok(true));
+                count += ends.len() as u64;
+                if block.unterminated && !is_last {
+                    self.unterminated_line = Some(count);
+                }
                 if filled.send(more.map(|more| more.then_some((block, ends)))).is_err() || is_last {
                     return;
                 }

@@ -128,6 +128,7 @@ pub struct Reader {
 struct Skipped {
     count: u64,
     first: Option<(u64, &'static str)>,
+    last: u64,
 }
 
 impl Reader {
@@ -158,7 +159,10 @@ impl Reader {
         if input.gzip_is_broken() {
             self.cut_short("its gzip data ends early");
         }
-        if let Skipped { count, first: Some((line, cause)) } = std::mem::take(&mut self.skipped) {
+        if input.unterminated_line == Some(self.skipped.last) {
+            self.cut_short("it ends in the middle of a row");
+        }
+        if let Skipped { count, first: Some((line, cause)), .. } = std::mem::take(&mut self.skipped) {
             let others = if count > 1 { format!(", and {} more damaged rows", count - 1) } else { String::new() };
             self.warn(format!("line {line}: {cause}{others}"));
         }
@@ -185,6 +189,7 @@ impl Reader {
 
     fn damaged(&mut self, line: u64, cause: &'static str) {
         self.skipped.count += 1;
+        self.skipped.last = line;
         self.skipped.first.get_or_insert((line, cause));
     }
 

@@ -3,21 +3,18 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
-use clap::ValueEnum;
+use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tower_lsp_server::ls_types::{MessageActionItem, MessageType, Position, ShowDocumentParams, Uri};
+use tower_lsp_server::ls_types::{MessageType, Position, Uri};
 
 use super::documents::path_of;
-use super::events::{inert, refresh, tell};
+use super::events::{refresh, tell};
 use super::lists::Item;
 use super::reading::Reading;
 use super::server::Server;
 use super::status::age;
-use crate::analysis::{Analysis, By};
-use crate::report::export::{Naming, Target};
-use crate::workspace::{BaselineChoice, Choice, Keeper, Project, Snapshot, exports};
+use crate::workspace::{BaselineChoice, Choice, Keeper, Project, Snapshot};
 
 pub const COMMANDS: [(&str, &str); 15] = [
     ("hottestLines", "Hottest lines"),
@@ -36,9 +33,7 @@ pub const COMMANDS: [(&str, &str); 15] = [
     ("reload", "Reload profile"),
     ("status", "Status"),
 ];
-const NO_PROFILE: &str = "no profile is loaded; record one in this folder, or choose one";
-/// A message has room for few buttons.
-const OFFERED: usize = 10;
+pub const NO_PROFILE: &str = "no profile is loaded; record one in this folder, or choose one";
 
 pub fn id(name: &str) -> String {
     format!("profhint.{name}")
@@ -66,18 +61,18 @@ impl Cursor {
 }
 
 /// A path, or a `file:` URI.
-fn file(text: &str) -> PathBuf {
+pub fn file(text: &str) -> PathBuf {
     text.parse::<Uri>().ok().and_then(|uri| path_of(&uri)).unwrap_or_else(|| text.into())
 }
 
 impl Server {
-    fn project(&self, cursor: &Cursor) -> Result<(Arc<Project>, Arc<Snapshot>)> {
+    pub fn project(&self, cursor: &Cursor) -> Result<(Arc<Project>, Arc<Snapshot>)> {
         let mut session = self.session.lock();
         let path = session.visit(cursor.uri.as_ref());
         session.project(path.as_deref()).context("no folder is open; open the project's folder first")
     }
 
-    async fn ask<T: Send + 'static>(
+    pub async fn ask<T: Send + 'static>(
         &self,
         cursor: &Cursor,
         job: impl FnOnce(&mut Keeper) -> Result<T> + Send + 'static,
@@ -107,7 +102,7 @@ impl Server {
             "gains" | "losses" => Ok(reading.changes(if name == "gains" { -1 } else { 1 })),
             "chooseMetric" => Ok(reading.metrics()),
             "chooseThread" => Ok(reading.threads()),
-            "export" => Ok(Target::value_variants().iter().filter_map(|target| export_item(*target)).collect()),
+            "export" => Ok(super::export::targets()),
             _ => bail!("there is no list `{name}`"),
         };
         tokio::task::spawn_blocking(list).await?
@@ -210,116 +205,4 @@ impl Server {
     fn status_value(&self, cursor: &Cursor) -> Result<Value> {
         Ok(serde_json::to_value(self.current_status(cursor))?)
     }
-
-    /// Lets the user pick with what the protocol has, for an editor with no plugin.
-    fn offer(&self, name: &str, mut items: Vec<Item>) {
-        let (server, can) = (self.clone(), self.session.lock().capabilities);
-        let title = COMMANDS.iter().find(|(known, _)| *known == name).map_or("", |(_, title)| title);
-        items.truncate(OFFERED);
-        let titles: Vec<_> =
-            items.iter().map(|item| inert(format!("{}  {}", item.label, item.description).trim_end())).collect();
-        let pick = async move {
-            let picked = if can.offers_choices && !items.is_empty() {
-                let actions = titles
-                    .iter()
-                    .map(|title| MessageActionItem { title: title.clone(), properties: Default::default() })
-                    .collect();
-                let picked =
-                    server.client.show_message_request(MessageType::INFO, title, Some(actions)).await.ok().flatten();
-                picked.and_then(|picked| items.get(titles.iter().position(|title| *title == picked.title)?))
-            } else {
-                tell(
-                    &server.client,
-                    MessageType::INFO,
-                    &format!("{title}: {}", if titles.is_empty() { "none".to_owned() } else { titles.join(" | ") }),
-                )
-                .await;
-                items.iter().find(|item| item.location.is_some())
-            };
-            if let Some(location) = picked.and_then(|item| item.location.clone()).filter(|_| can.shows_documents) {
-                server
-                    .client
-                    .show_document(ShowDocumentParams {
-                        uri: location.uri,
-                        external: None,
-                        take_focus: Some(true),
-                        selection: Some(location.range),
-                    })
-                    .await
-                    .ok();
-            }
-            if let Some(command) = picked.and_then(|item| item.command.clone())
-                && let Err(error) = server
-                    .execute_boxed(
-                        command.command,
-                        command.arguments.and_then(|mut arguments| arguments.pop()).unwrap_or_default(),
-                    )
-                    .await
-            {
-                tell(&server.client, MessageType::ERROR, &format!("{error:#}")).await;
-            }
-        };
-        tokio::spawn(pick);
-    }
-
-    /// Boxed, since a pick runs a command that could offer another.
-    fn execute_boxed(
-        &self,
-        command: String,
-        argument: Value,
-    ) -> std::pin::Pin<Box<dyn Future<Output = Result<Value>> + Send + '_>> {
-        Box::pin(async move { self.execute(&command, argument).await })
-    }
-
-    async fn export(&self, to: String, argument: &Value, cursor: &Cursor) -> Result<Value> {
-        let names = || {
-            Target::value_variants()
-                .iter()
-                .filter_map(|target| Some(target.to_possible_value()?.get_name().to_owned()))
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        let target =
-            Target::from_str(&to, true).map_err(|_| anyhow!("`to` is `{to}`; it must be one of {}", names()))?;
-        // Waits its turn behind a load, so that it is of the profile that is about to be shown.
-        self.ask(cursor, |_| Ok(())).await?;
-        let (project, snapshot) = self.project(cursor)?;
-        let view = snapshot.view.clone().context(NO_PROFILE)?;
-        let named = argument["path"].as_str().map(|path| project.root.join(file(path)));
-        let numbered = |number| project.root.join(format!("profhint-{number}.{}", target.extension()));
-        let path = named.clone().or_else(|| (1..).map(numbered).find(|path| !path.exists())).context("no path")?;
-        let naming =
-            Naming { modules: argument["modules"] == true, lines: argument["lines"] == true, root_label: None };
-        let (by, written) = (By::parse(argument["by"].as_str().unwrap_or("function")), path.clone());
-        let write = move || -> Result<_> {
-            let analysis =
-                Analysis::new(&view.placed, &view.selection, view.baseline.as_deref().filter(|_| target.compares()))?;
-            exports::write(&written, &[&snapshot.paths[..], &snapshot.baseline_paths].concat(), |out| {
-                target.write(&analysis, &naming, by, out)
-            })?;
-            Ok(target.caveat(&analysis))
-        };
-        let note = tokio::task::spawn_blocking(write).await??;
-        if !self.session.lock().capabilities.is_plugin && (named.is_none() || note.is_some()) {
-            tell(
-                &self.client,
-                MessageType::INFO,
-                &format!("wrote {}{}", path.display(), note.map(|note| format!("; {note}")).unwrap_or_default()),
-            )
-            .await;
-        }
-        Ok(json!({ "path": path, "note": note }))
-    }
-}
-
-fn export_item(target: Target) -> Option<Item> {
-    let value = target.to_possible_value()?;
-    let help = value.get_help().map(ToString::to_string).unwrap_or_default();
-    Some(Item::choice(
-        value.get_name(),
-        &help,
-        false,
-        "export",
-        json!({ "to": value.get_name(), "extension": target.extension() }),
-    ))
 }

@@ -54,7 +54,11 @@ fn next_body(input: &mut impl BufRead) -> Option<Vec<u8>> {
 }
 
 fn checked(body: Vec<u8>) -> (Vec<u8>, bool) {
-    let message: Value = serde_json::from_slice(&body).unwrap_or_default();
+    let mut message: Value = serde_json::from_slice(&body).unwrap_or_default();
+    // The library refuses these two if they have parameters, even empty ones.
+    if message["method"] == "shutdown" || message["method"] == "exit" {
+        message.as_object_mut().and_then(|message| message.remove("params"));
+    }
     let is_valid = if message.get("method").is_some() {
         Request::deserialize(&message).is_ok()
     } else {

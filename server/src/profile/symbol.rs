@@ -185,12 +185,8 @@ pub fn shorten(name: &str, width: usize) -> String {
     if fits(&short) {
         return short;
     }
-    let from_scope = short
-        .match_indices("::")
-        .map(|(at, _)| format!("…{}", &short[at..]))
-        .filter(|tail| tail.len() < 1024)
-        .take(64)
-        .find(|tail| fits(tail));
+    let tails = short.match_indices("::").map(|(at, _)| &short[at..]).filter(|tail| tail.len() < 1024);
+    let from_scope = tails.map(|tail| format!("…{tail}")).find(|tail| fits(tail));
     from_scope.unwrap_or_else(|| short.chars().take(width.saturating_sub(1)).chain(['…']).collect())
 }
 

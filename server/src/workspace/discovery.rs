@@ -55,6 +55,14 @@ fn kind_of(path: &Path) -> Option<Kind> {
     Some(Kind { format: found.format, is_sure, run: formats::callgrind_run(&name, &found.head) })
 }
 
+fn has_valgrinds_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    matches!(
+        name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.'),
+        "callgrind.out" | "cachegrind.out"
+    )
+}
+
 pub struct Discovery {
     root: PathBuf,
     scanner: Scanner,
@@ -152,9 +160,10 @@ impl Discovery {
             }
             let kind =
                 self.kind(&path, stamp).filter(|kind| (kind.is_sure || is_named) && kind.format != APITRACE_DUMP);
-            // The user must hear of it if the file that they named is no profile.
+            // The user must hear of it if a file that should be a profile is none.
+            let is_expected = is_named || has_valgrinds_name(&path) && self.kind(&path, stamp).is_none();
             let found = kind.map(|_| self.with_siblings(&path)).unwrap_or_else(|| {
-                (is_named && stamp.size > 0).then(|| Found { files: vec![(path, stamp)], format: "" })
+                (is_expected && stamp.size > 0).then(|| Found { files: vec![(path, stamp)], format: "" })
             })?;
             taken.extend(found.paths());
             Some(found)

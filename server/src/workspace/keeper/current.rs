@@ -150,6 +150,15 @@ impl Keeper {
         self.search.is_due = false;
         self.search.rejection = None;
         self.try_candidates();
+        let is_spoilt = |current: &&Recording| {
+            !self.search.is_due && !current.found.is_unchanged() && current.found.files[0].0.exists()
+        };
+        let spoilt = self.current.as_ref().filter(is_spoilt).map(|current| self.name(&current.found));
+        self.search.rejection = self
+            .search
+            .rejection
+            .take()
+            .or(spoilt.map(|name| format!("{name} is no longer a profile; has the profiler finished?")));
         self.search.is_first &= self.search.is_due;
         self.search.starts_over &= self.search.is_due;
         let shown = self.snapshot();
