@@ -29,6 +29,9 @@ pub fn sniff(head: &str) -> Fit {
 }
 
 pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+    // Growing a hash table costs more than filling it, and a large file has many distinct sites.
+    let size = input.path.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
+    reader.profile.sites.reserve((size / 512).min(1 << 18) as usize);
     let threads = reader.options.threads;
     let has_two_positions = memchr::memmem::find(&input.head, b"positions: instr line").is_some();
     let scan = if has_two_positions { scan::scan::<2> } else { scan::scan::<1> };
