@@ -6,9 +6,10 @@ use crate::profile::Unit;
 
 pub fn commas(value: impl Into<i128>) -> String {
     let value = value.into();
-    let digits = value.unsigned_abs().to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{}{}", if value < 0 { "-" } else { "" }, groups.join(","))
+    let mut text = value.to_string();
+    let groups = (text.len() - usize::from(value < 0) - 1) / 3;
+    (0..groups).for_each(|group| text.insert(text.len() - 4 * group - 3, ','));
+    text
 }
 
 /// Three digits and a unit: `4.80M`, `12.3ms`, `512KiB`.
@@ -41,7 +42,11 @@ pub fn change(now: i64, before: i64, spell: impl Fn(i64) -> String) -> String {
 }
 
 pub fn percent(part: i64, whole: i64) -> String {
-    format!("{:.1}%", crate::analysis::share(part, whole))
+    // Most rows of a long table are far below a tenth, and formatting a float is slow.
+    match crate::analysis::share(part, whole) {
+        0.0..0.04 => "0.0%".to_owned(),
+        share => format!("{share:.1}%"),
+    }
 }
 
 pub fn marked(estimated: bool, figure: impl std::fmt::Display) -> String {
@@ -58,7 +63,12 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         next.is_control()
             || matches!(next, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
     };
-    if text.contains(steers) { text.replace('\t', " ").replace(steers, "\u{fffd}").into() } else { text.into() }
+    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte));
+    if !is_plain && text.contains(steers) {
+        text.replace('\t', " ").replace(steers, "\u{fffd}").into()
+    } else {
+        text.into()
+    }
 }
 
 /// A Markdown code span, fenced by more backticks than the text holds in a row.

@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use anyhow::Result;
-use comfy_table::CellAlignment;
 
 use super::{Table, per_call};
 use crate::analysis::{By, Row, share};
@@ -81,42 +80,38 @@ impl Table<'_> {
 
     pub(super) fn write_text(&self, width: Option<usize>, out: &mut dyn Write) -> Result<()> {
         let figures = self.figures(width.is_some_and(|width| width < 100));
-        let widest = |cells: &mut dyn Iterator<Item = &str>| cells.map(console::measure_text_width).max().unwrap_or(0);
+        let widest = |cells: &mut dyn Iterator<Item = &str>| cells.map(columns_of).max().unwrap_or(0);
         let places: Vec<_> = self.rows.iter().map(location).collect();
-        let used: usize = figures.iter().map(|column| widest(&mut column.iter().map(String::as_str)) + 2).sum();
+        let widths: Vec<_> = figures.iter().map(|column| widest(&mut column.iter().map(String::as_str))).collect();
+        let used: usize = widths.iter().map(|width| width + 2).sum();
         let room = width.map_or(usize::MAX, |width| width.saturating_sub(used + 2).max(24));
-        let wanted = [
-            widest(&mut self.rows.iter().map(|row| row.name)),
-            self.place_heading().map_or(0, |_| widest(&mut places.iter().map(String::as_str))),
-        ];
-        let place_width = wanted[1].min((room / 2).max(room.saturating_sub(wanted[0])));
+        let longest_name = widest(&mut self.rows.iter().map(|row| row.name));
+        let longest_place = self.place_heading().map_or(0, |_| widest(&mut places.iter().map(String::as_str)));
+        let place_width = longest_place.min((room / 2).max(room.saturating_sub(longest_name)));
         let name_width = (room - place_width).min(if width.is_some() { room } else { 160 });
-        let mut table = comfy_table::Table::new();
-        table.load_style(comfy_table::presets::NOTHING);
-        table
-            .add_row(figures.iter().map(|column| &*column[0]).chain([self.name_heading()]).chain(self.place_heading()));
-        for (index, (row, place)) in self.rows.iter().zip(&places).enumerate() {
-            let name = if matches!(self.by, By::File | By::Module) {
-                path_end(row.name, name_width)
-            } else {
-                symbol::shorten(row.name, name_width)
-            };
-            let texts = [name].into_iter().chain(self.place_heading().map(|_| path_end(place, place_width)));
-            table.add_row(
-                figures
-                    .iter()
-                    .map(|column| column[index + 1].clone())
-                    .chain(texts.map(|text| printable(&text).into_owned())),
-            );
+        let shorten = if matches!(self.by, By::File | By::Module) { path_end } else { symbol::shorten };
+        let names: Vec<_> = [self.name_heading().to_owned()]
+            .into_iter()
+            .chain(self.rows.iter().map(|row| shorten(row.name, name_width)))
+            .collect();
+        let name_width = widest(&mut names.iter().map(String::as_str));
+
+        writeln!(out, "{}: {}\n", printable(&self.metric.name), self.title())?;
+        // Padded here, since a table library takes longer over 50,000 rows than the load does.
+        let mut text = String::new();
+        for (index, name) in names.iter().enumerate() {
+            text.clear();
+            for (column, width) in figures.iter().zip(&widths) {
+                text.extend([&" ".repeat(width - columns_of(&column[index])), &column[index], "  "]);
+            }
+            text += name;
+            if let Some(heading) = self.place_heading() {
+                text += &" ".repeat(name_width - columns_of(name) + 2);
+                text +=
+                    &index.checked_sub(1).map_or_else(|| heading.to_owned(), |row| path_end(&places[row], place_width));
+            }
+            writeln!(out, "{}", printable(text.trim_end()))?;
         }
-        for (index, column) in table.column_iter_mut().enumerate() {
-            column.set_padding((0, 2)).set_cell_alignment(if index < figures.len() {
-                CellAlignment::Right
-            } else {
-                CellAlignment::Left
-            });
-        }
-        writeln!(out, "{}: {}\n\n{}", printable(&self.metric.name), self.title(), table.trim_fmt())?;
         if self.omitted > 0 {
             writeln!(out, "… {} more rows (--limit 0 shows all)", commas(self.omitted as u64))?;
         }
@@ -145,6 +140,10 @@ impl Table<'_> {
         }
         Ok(())
     }
+}
+
+fn columns_of(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { console::measure_text_width(text) }
 }
 
 fn location(row: &Row) -> String {
