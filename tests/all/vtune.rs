@@ -108,3 +108,9 @@ fn collapsed_rows_and_reports_with_no_code_are_explained() {
         2_000_000_000
     );
 }
+
+#[test]
+fn rows_added_above_or_below_a_top_down_report_change_nothing() {
+    let report = "Function Stack,CPU Time:Self\n,(s)\nTotal,0\n main,2\nTotal,2\n";
+    assert_eq!(Workspace::empty().table_of(report, "").summary(), "main - 2000000000/2000000000\n");
+}

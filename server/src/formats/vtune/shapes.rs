@@ -54,7 +54,7 @@ pub struct TopDown {
 
 impl Shape for TopDown {
     fn row(&mut self, row: Row, reader: &mut Reader) -> Result<()> {
-        if row.is_total && row.indent == 0 && !self.path.is_empty() {
+        if row.is_total && row.indent == 0 && self.whole != 0.0 {
             // A sum that someone added below the rows.
             return Ok(());
         }
