@@ -98,7 +98,9 @@ fn add_stacks<K: Hash + Eq>(costs: &Costs, key: &impl Fn(Link) -> K, sums: &mut 
         let depth = &mut depths[placed[frame].function.index()];
         if step == Step::Leave {
             *depth -= 1;
-            path.pop().and_then(|(.., edge)| edge).into_iter().for_each(|edge| active[edge] -= 1);
+            if let Some((.., Some(edge))) = path.pop() {
+                active[edge] -= 1;
+            }
             return;
         }
         let (nested, cost) = (*depth > 0, costs.passing[stack.index()]);

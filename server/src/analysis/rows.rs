@@ -114,8 +114,9 @@ impl<'a> Analysis<'a> {
         let (placed, counts_calls, mut edits) = (self.costs.placed, self.costs.counts_calls(), Edits::default());
         let mut functions = vec![None; groups.len()];
         for (frame, key) in placed.frames.keys().iter().zip(keys) {
-            key.into_iter()
-                .for_each(|key| _ = functions[key].get_or_insert((frame.function, placed.is_misplaced(frame))));
+            if let Some(key) = key {
+                functions[key].get_or_insert((frame.function, placed.is_misplaced(frame)));
+            }
         }
         let row = |(group, first): (Group<LineKey>, Option<(FunctionId, bool)>)| {
             let (file, line, function) = group.key;

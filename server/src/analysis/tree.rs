@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Costs, Unfolded};
-use crate::profile::{Id, StackId, Stacks, Step};
+use crate::profile::{Children, Id, StackId, Stacks, Step};
 use crate::source::FrameId;
 
 const MAX_ROWS: usize = 200_000;
@@ -32,30 +32,25 @@ pub struct CallTree {
     self_costs: Vec<i64>,
     totals: Vec<i64>,
     calls: Vec<u64>,
-    /// All nodes, sorted by parent and then heaviest first.
-    children: Vec<(StackId, StackId)>,
+    /// Heaviest first.
+    children: Children,
 }
 
 impl CallTree {
     pub fn new(costs: &Costs, key: impl Fn(FrameId) -> usize) -> Self {
         let unfolded = Unfolded::new(costs);
-        let passing = unfolded.stacks.accumulate(unfolded.costs.iter().map(|cost| cost.abs()).collect());
-        let (mut stacks, mut merged) = (Stacks::default(), vec![StackId::EMPTY; unfolded.stacks.count()]);
-        for (stack, parent, frame) in unfolded.stacks.iter().filter(|(stack, ..)| passing[stack.index()] != 0) {
-            merged[stack.index()] = stacks.push(merged[parent.index()], key(frame) as u32);
-        }
+        let mut stacks = Stacks::default();
+        let merged = unfolded.merge_into(&mut stacks, StackId::EMPTY, |frame| key(frame) as u32);
         let (mut self_costs, mut calls) = (vec![0; stacks.count()], vec![0; stacks.count()]);
         merged.iter().zip(&unfolded.costs).for_each(|(node, cost)| self_costs[node.index()] += cost);
         costs.samples().for_each(|(stack, count, _)| calls[merged[stack.index()].index()] += count);
         let totals = stacks.accumulate(self_costs.clone());
-        let mut children: Vec<_> = stacks.iter().map(|(node, parent, _)| (parent, node)).collect();
-        children.sort_by_key(|&(parent, node)| (parent, Reverse(totals[node.index()])));
+        let children = stacks.children_by(|node, _| Reverse(totals[node.index()]));
         Self { estimated: unfolded.estimated, stacks, self_costs, totals, calls, children }
     }
 
     fn children(&self, parent: StackId) -> impl Iterator<Item = StackId> {
-        let first = self.children.partition_point(|&(other, _)| other < parent);
-        self.children[first..].iter().take_while(move |&&(other, _)| other == parent).map(|&(_, node)| node)
+        self.children.of(parent).iter().copied()
     }
 
     fn key(&self, node: StackId) -> usize {

@@ -4,6 +4,7 @@
 //! so self costs and the total stay exact and only the paths are estimates.
 
 use std::borrow::Cow;
+use std::hash::Hash;
 
 use super::Costs;
 use super::graph::{Arc, Graph, SelfCost};
@@ -41,6 +42,22 @@ impl<'a> Unfolded<'a> {
             unfolder.run(&costs.graph);
         }
         unfolded
+    }
+
+    /// Adds the stacks that have cost below `root`, with frames that share a key merged, and returns
+    /// what became of each.
+    pub fn merge_into<K: Copy + Hash + Eq>(
+        &self,
+        stacks: &mut Stacks<K>,
+        root: StackId,
+        key: impl Fn(FrameId) -> K,
+    ) -> Vec<StackId> {
+        let passing = self.stacks.accumulate(self.costs.iter().map(|cost| cost.abs()).collect());
+        let mut merged = vec![root; self.stacks.count()];
+        for (stack, parent, frame) in self.stacks.iter().filter(|(stack, ..)| passing[stack.index()] != 0) {
+            merged[stack.index()] = stacks.push(merged[parent.index()], key(frame));
+        }
+        merged
     }
 }
 
@@ -171,10 +188,10 @@ impl Unfolder<'_> {
                     *next += *last;
                     room.pop();
                 }
-                room.last_mut().into_iter().for_each(|(stack, room)| {
+                if let Some((stack, room)) = room.last_mut() {
                     *room -= site.cost.abs();
                     parts.push((*stack, site.cost));
-                });
+                }
             } else {
                 parts.extend(
                     paths

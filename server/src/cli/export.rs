@@ -48,7 +48,9 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     );
     let baseline = if target.compares() { loaded.baseline(&arguments.comparison)? } else { None };
     let analysis = Analysis::new(&loaded.placed, &loaded.selection, baseline.as_ref().map(|(placed, _)| placed))?;
-    target.caveat(&analysis).into_iter().for_each(|caveat| tell("note", caveat));
+    if let Some(caveat) = target.caveat(&analysis) {
+        tell("note", caveat);
+    }
     let naming =
         Naming { modules: arguments.modules, lines: arguments.lines, root_label: arguments.root_label.clone() };
     let write = |out: &mut dyn Write| target.write(&analysis, &naming, By::Function, out);

@@ -164,7 +164,9 @@ fn newest(site: &Site, options: &ReadOptions) -> Result<(Vec<PathBuf>, Placed)> 
             )
         }));
     };
-    refusal.into_iter().for_each(|error| tell("warning", &format!("{error:#}")));
+    if let Some(error) = refusal {
+        tell("warning", &format!("{error:#}"));
+    }
     tell("reading", &names(&paths, site).join(", "));
     Ok((paths, place(loading)?))
 }

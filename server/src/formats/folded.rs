@@ -4,6 +4,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::input::Input;
+use super::pipeline::each_line;
 use super::values::{self, Rounder};
 use super::{Fit, Reader};
 use crate::profile::{FrameId, Profile, Sample, Unit, check_depth, symbol};
@@ -89,7 +90,7 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     }
     let mut known = FxHashMap::<Box<str>, FrameId>::default();
     let mut frames = Vec::new();
-    input.each_line(|number, row| {
+    each_line(input, |number, row| {
         if is_comment(row) && !(row.starts_with('#') && row.contains(';') && split_weight(row).is_some()) {
             return Ok(());
         }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::input::Input;
+use super::pipeline::each_line;
 use super::{Fit, Reader};
 use crate::profile::{LabelsId, Sample, StackId, Unit, check_depth};
 
@@ -34,7 +35,7 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     let settle = |node: Node, reader: &mut Reader| {
         reader.profile.samples.add_one(Sample { stack: node.stack, labels: LabelsId::default() }, 0, metric, node.left);
     };
-    input.each_line(|number, row| {
+    each_line(input, |number, row| {
         let text = row.trim_start();
         let Some((name, mut count)) = parse(text).filter(|_| in_tree) else {
             if is_header(text) {

@@ -2,9 +2,10 @@
 
 use std::fmt::Display;
 use std::io::{self, Cursor, Read};
+use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
 
 use anyhow::{Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -13,10 +14,9 @@ use flate2::read::MultiGzDecoder;
 pub const MAX_LINE: usize = 16 << 20;
 const MAX_UNPACKED: u64 = 32 << 30;
 const HEAD: u64 = 128 << 10;
-/// Small enough for a block and its tokens to stay in a core's cache.
-const BLOCK: usize = 128 << 10;
-
-const READ_AHEAD: usize = 4;
+/// Small enough for a block and what is made of it to stay in a core's cache.
+const BLOCK: usize = 256 << 10;
+const PADDING: usize = 128;
 
 pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 
@@ -26,6 +26,8 @@ pub struct Input<'a> {
     /// The first bytes. The stream still starts with them.
     pub head: Vec<u8>,
     pub stream: Stream<'a>,
+    /// How many threads may read it, if not one a core.
+    pub threads: Option<usize>,
     /// The number of the last line, once it has been read, if it has no line end.
     pub unterminated_line: Option<u64>,
     broken_gzip: Arc<AtomicBool>,
@@ -63,6 +65,20 @@ impl Block {
     pub fn text(&self) -> &[u8] {
         &self.buffer[..self.length]
     }
+
+    /// The text and some zeros, so that a scanner can look ahead with no special case at the end.
+    pub fn padded(&self) -> &[u8] {
+        &self.buffer[..self.length + PADDING]
+    }
+
+    pub fn count_lines(&self, bytes: Range<usize>) -> u64 {
+        memchr::memchr_iter(b'\n', &self.buffer[bytes]).count() as u64
+    }
+
+    fn end_at(&mut self, length: usize, unterminated: bool) {
+        (self.length, self.unterminated) = (length, unterminated);
+        self.buffer[length..][..PADDING].fill(0);
+    }
 }
 
 impl<'a> Input<'a> {
@@ -71,6 +87,7 @@ impl<'a> Input<'a> {
             path,
             head: Vec::new(),
             stream,
+            threads: None,
             unterminated_line: None,
             broken_gzip: Arc::default(),
             partial_line: Vec::new(),
@@ -110,67 +127,25 @@ impl<'a> Input<'a> {
     /// Refills `block`, and says whether there was anything left.
     pub fn next_block(&mut self, block: &mut Block) -> Result<bool> {
         let mut filled = self.partial_line.len();
-        block.buffer.resize(block.buffer.len().max(filled + BLOCK), 0);
+        block.buffer.resize(block.buffer.len().max(filled), 0);
         block.buffer[..filled].copy_from_slice(&self.partial_line);
         self.partial_line.clear();
         loop {
             ensure!(filled <= MAX_LINE, "a line is longer than 16 MiB, which no profiler writes; is the file damaged?");
-            block.buffer.resize(block.buffer.len().max(filled + BLOCK), 0);
+            block.buffer.resize(block.buffer.len().max(filled + BLOCK + PADDING), 0);
             let count = self.stream.read(&mut block.buffer[filled..filled + BLOCK])?;
             if count == 0 {
                 block.buffer[filled] = b'\n';
-                (block.length, block.unterminated) = (filled + 1, true);
+                block.end_at(filled + 1, true);
                 return Ok(filled > 0 && !self.gzip_is_broken());
             }
             if let Some(last) = memchr::memrchr(b'\n', &block.buffer[filled..filled + count]) {
-                (block.length, block.unterminated) = (filled + last + 1, false);
-                self.partial_line.extend_from_slice(&block.buffer[block.length..filled + count]);
+                self.partial_line.extend_from_slice(&block.buffer[filled + last + 1..filled + count]);
+                block.end_at(filled + last + 1, false);
                 return Ok(true);
             }
             filled += count;
         }
-    }
-
-    /// Calls `read` with each line's number and its bytes, less the line end. Another thread reads,
-    /// unpacks and finds the line ends meanwhile.
-    pub fn each_line_bytes(&mut self, mut read: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<()> {
-        let ((filled, blocks), (emptied, spares)) = (mpsc::channel(), mpsc::channel::<(Block, Vec<usize>)>());
-        (0..READ_AHEAD).try_for_each(|_| emptied.send(Default::default()))?;
-        let read_ahead = move || {
-            let mut count = 0;
-            for (mut block, mut ends) in spares {
-                let more = self.next_block(&mut block);
-                ends.clear();
-                ends.extend(memchr::memchr_iter(b'\n', block.text()));
-                let is_last = !matches!(more, Ok(true));
-                count += ends.len() as u64;
-                if block.unterminated && !is_last {
-                    self.unterminated_line = Some(count);
-                }
-                if filled.send(more.map(|more| more.then_some((block, ends)))).is_err() || is_last {
-                    return;
-                }
-            }
-        };
-        std::thread::scope(move |scope| {
-            scope.spawn(read_ahead);
-            let mut number = 0;
-            while let Some((block, ends)) = blocks.recv()?.map_err(|cause| AtLine::error(number + 1, cause))? {
-                let mut start = 0;
-                for &end in &ends {
-                    let line = &block.text()[std::mem::replace(&mut start, end + 1)..end];
-                    number += 1;
-                    read(number, line.strip_suffix(b"\r").unwrap_or(line))
-                        .map_err(|cause| AtLine::error(number, cause))?;
-                }
-                emptied.send((block, ends)).ok();
-            }
-            Ok(())
-        })
-    }
-
-    pub fn each_line(&mut self, mut read: impl FnMut(u64, &str) -> Result<()>) -> Result<()> {
-        self.each_line_bytes(|number, line| read(number, &text(line)))
     }
 }
 

@@ -7,8 +7,8 @@ mod hot_path;
 mod input;
 mod json;
 mod nesting;
-mod parallel;
 mod perf;
+mod pipeline;
 pub mod pprof;
 mod trace;
 mod values;
@@ -131,6 +131,14 @@ struct Skipped {
     last: u64,
 }
 
+impl Skipped {
+    fn add(&mut self, line: u64, cause: &'static str) {
+        self.count += 1;
+        self.last = line;
+        self.first.get_or_insert((line, cause));
+    }
+}
+
 impl Reader {
     pub fn new(options: ReadOptions) -> Self {
         Self { options, ..Self::default() }
@@ -147,6 +155,7 @@ impl Reader {
 
     fn read_stream(&mut self, stream: Stream, path: Option<&std::path::Path>) -> Result<()> {
         let mut input = Input::open(stream, path.map(Into::into))?;
+        input.threads = self.options.threads;
         let detected = detect(&mut input)?;
         ensure!(!input.gzip_is_broken() || detected.is_some(), "the gzip data is damaged; copy the file again");
         let Some((format, _)) = detected else {
@@ -188,9 +197,7 @@ impl Reader {
     }
 
     fn damaged(&mut self, line: u64, cause: &'static str) {
-        self.skipped.count += 1;
-        self.skipped.last = line;
-        self.skipped.first.get_or_insert((line, cause));
+        self.skipped.add(line, cause);
     }
 
     fn cut_short(&mut self, sign: &str) {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::input::Input;
 use super::nesting::Nesting;
+use super::pipeline::each_line;
 use super::{Fit, Reader, values};
 use crate::profile::{Frame, FrameId, Function, LabelsId, Name, Profile, Unit};
 
@@ -67,7 +68,7 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     let mut calls = Nesting::new(reader.profile.metric("time", Unit::Nanoseconds)?, LabelsId::default());
     let (mut places, mut sites) = (Places::default(), Vec::new());
     let (mut unentered, mut unfinished, mut last) = (0, 0, 0);
-    input.each_line(|number, row| {
+    each_line(input, |number, row| {
         let Some(event) = event(row) else {
             if !is_blank(row) {
                 reader.damaged(number, "skipped a row that is not an event of four tab-separated fields");

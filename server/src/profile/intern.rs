@@ -90,6 +90,11 @@ impl<I: Id, K: Hash + Eq> Interner<I, K> {
         I::new(index)
     }
 
+    pub fn clear(&mut self) {
+        self.keys.clear();
+        self.slots.clear();
+    }
+
     pub fn reserve(&mut self, more: usize) {
         let keys = &self.keys;
         self.slots.reserve(more, |&slot| FxBuildHasher.hash_one(&keys[slot as usize]));

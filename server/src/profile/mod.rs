@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use intern::id;
 pub use intern::{Id, Interner, Name, Names};
 pub use metric::{Metric, Unit};
-pub use stacks::{StackId, Stacks, Step};
+pub use stacks::{Children, StackId, Stacks, Step};
 pub use table::{Row, Table};
 
 pub const MAX_DEPTH: usize = 100_000;
@@ -178,24 +178,32 @@ impl Profile {
         Ok(self.stacks.extend(StackId::EMPTY, frames))
     }
 
+    /// The line at which a function is entered, or 0.
+    pub fn entry(&self, function: FunctionId) -> u32 {
+        self.entries.get(&function).copied().unwrap_or(self.functions[function].line)
+    }
+
     /// Every recorded position, in stacks and in the call graph.
     pub fn all_frames(&self) -> impl Iterator<Item = &Frame> {
         let sites = self.sites.rows().map(|row| &row.key.at);
         self.frames.keys().iter().chain(sites).chain(self.calls.rows().map(|row| &row.key.site.at))
     }
 
+    /// The values of each sample and site.
+    pub fn self_costs(&self) -> impl Iterator<Item = &[i64]> {
+        self.samples.rows().map(|row| row.values).chain(self.sites.rows().map(|row| row.values))
+    }
+
     /// Proves that no sum of self costs can overflow, so that later code need not check.
     pub fn check_sums(&self) -> Result<()> {
-        let mut sums = vec![0u64; self.about.metrics.len()];
-        let may_overflow = self.samples.bound().saturating_add(self.sites.bound()) > i64::MAX as u64;
-        let rows = self.samples.rows().map(|row| row.values).chain(self.sites.rows().map(|row| row.values));
-        for values in rows.take_while(|_| may_overflow) {
-            for (sum, value) in sums.iter_mut().zip(values) {
-                *sum = sum.saturating_add(value.unsigned_abs());
+        ensure!(!(self.samples.overflowed() || self.sites.overflowed() || self.calls.overflowed()), OVERFLOW);
+        if self.samples.bound().saturating_add(self.sites.bound()) > i64::MAX as u64 {
+            let mut sums = vec![0u64; self.about.metrics.len()];
+            for values in self.self_costs() {
+                sums.iter_mut().zip(values).for_each(|(sum, value)| *sum = sum.saturating_add(value.unsigned_abs()));
             }
+            ensure!(sums.iter().all(|&sum| i64::try_from(sum).is_ok()), OVERFLOW);
         }
-        let wrapped = self.samples.overflowed() || self.sites.overflowed() || self.calls.overflowed();
-        ensure!(!wrapped && sums.iter().all(|&sum| i64::try_from(sum).is_ok()), OVERFLOW);
         Ok(())
     }
 }

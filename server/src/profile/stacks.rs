@@ -27,6 +27,19 @@ pub enum Step {
     Leave,
 }
 
+/// Each stack's children, in some order.
+pub struct Children {
+    /// By parent: where its children start in `stacks`.
+    starts: Vec<u32>,
+    stacks: Vec<StackId>,
+}
+
+impl Children {
+    pub fn of(&self, parent: StackId) -> &[StackId] {
+        &self.stacks[self.starts[parent.index()] as usize..self.starts[parent.index() + 1] as usize]
+    }
+}
+
 impl<F: Copy + Hash + Eq> Stacks<F> {
     #[inline]
     pub fn push(&mut self, parent: StackId, frame: F) -> StackId {
@@ -67,6 +80,23 @@ impl<F: Copy + Hash + Eq> Stacks<F> {
             costs[parent.index()] += costs[stack.index()];
         }
         costs
+    }
+
+    /// Children of equal rank keep the order in which they were added.
+    pub fn children_by<R: Ord>(&self, rank: impl Fn(StackId, F) -> R) -> Children {
+        let mut starts = vec![0u32; self.count() + 1];
+        self.iter().for_each(|(_, parent, _)| starts[parent.index()] += 1);
+        (1..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
+        let mut stacks = vec![StackId::EMPTY; self.nodes.count()];
+        for (stack, parent, _) in self.iter().rev() {
+            starts[parent.index()] -= 1;
+            stacks[starts[parent.index()] as usize] = stack;
+        }
+        for bounds in starts.windows(2) {
+            let siblings = &mut stacks[bounds[0] as usize..bounds[1] as usize];
+            siblings.sort_by_key(|&stack| rank(stack, self.nodes[stack.index() - 1].1));
+        }
+        Children { starts, stacks }
     }
 
     /// Visits the tree depth first, with no recursion.

@@ -11,9 +11,6 @@ pub struct Table<K> {
     counts: Vec<u64>,
     values: Vec<i64>,
     width: usize,
-    /// The row that was added to last, and for each row the one that last came after it.
-    last: usize,
-    followers: Vec<u32>,
     overflowed: bool,
     /// No metric's values add up to more than this, signs aside.
     bound: u64,
@@ -33,16 +30,7 @@ impl<K> Default for Table<K> {
 
 impl<K> Table<K> {
     pub fn new(width: usize) -> Self {
-        Self {
-            keys: Interner::default(),
-            counts: Vec::new(),
-            values: Vec::new(),
-            width,
-            last: 0,
-            followers: Vec::new(),
-            overflowed: false,
-            bound: 0,
-        }
+        Self { keys: Interner::default(), counts: Vec::new(), values: Vec::new(), width, overflowed: false, bound: 0 }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -60,8 +48,14 @@ impl<K> Table<K> {
 
 impl<K: Hash + Eq> Table<K> {
     /// Adds `values` to the first metrics of the row for `key`.
+    #[inline]
     pub fn add(&mut self, key: K, count: u64, values: &[i64]) {
         let row = self.row(key);
+        self.add_to(row, count, values);
+    }
+
+    #[inline]
+    pub fn add_to(&mut self, row: usize, count: u64, values: &[i64]) {
         if count != 0 {
             self.counts[row] = self.counts[row].saturating_add(count);
         }
@@ -77,24 +71,6 @@ impl<K: Hash + Eq> Table<K> {
         self.bound = self.bound.saturating_add(largest);
     }
 
-    /// As `add`, for the first `count` of `values`, the rest being 0. It skips the checks while no
-    /// sum can be near overflow.
-    #[inline(always)]
-    pub fn add_small<const N: usize>(&mut self, key: K, values: &[u32; N], count: usize) {
-        if self.bound > i64::MAX as u64 / 2 {
-            return self.add(key, 0, &values.map(i64::from));
-        }
-        self.bound += u64::from(u32::MAX);
-        let row = self.row(key);
-        let sums = &mut self.values[row * self.width..];
-        // A fixed length needs no loop. Past the row's end it adds zeros to the next row.
-        match (sums.first_chunk_mut::<N>(), count) {
-            (Some(sums), ..=4) => (0..4).for_each(|index| sums[index] += i64::from(values[index])),
-            (Some(sums), _) => (0..N).for_each(|index| sums[index] += i64::from(values[index])),
-            (None, _) => sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += i64::from(value)),
-        }
-    }
-
     /// Adds to one metric alone.
     pub fn add_one(&mut self, key: K, count: u64, metric: usize, value: i64) {
         let row = self.row(key);
@@ -106,23 +82,14 @@ impl<K: Hash + Eq> Table<K> {
         self.bound = self.bound.saturating_add(value.unsigned_abs());
     }
 
-    #[inline(always)]
-    fn row(&mut self, key: K) -> usize {
-        // Profilers repeat runs of keys, so the row that came next last time is a good guess.
-        let guess = self.followers.get(self.last).map_or(0, |&row| row as usize);
-        self.last = if self.keys.keys().get(guess) == Some(&key) { guess } else { self.find_row(key) };
-        self.last
-    }
-
-    #[inline(never)]
-    fn find_row(&mut self, key: K) -> usize {
+    /// The index of the row for `key`, which is added if it is new.
+    #[inline]
+    pub fn row(&mut self, key: K) -> usize {
         let row = self.keys.intern(key);
         if row == self.counts.len() {
             self.counts.push(0);
-            self.followers.push(0);
             self.values.resize(self.values.len() + self.width, 0);
         }
-        self.followers[self.last] = row as u32;
         row
     }
 
@@ -134,7 +101,11 @@ impl<K: Hash + Eq> Table<K> {
         self.counts.len()
     }
 
+    /// Makes room for at least `width` metrics.
     pub fn widen(&mut self, width: usize) {
+        if width <= self.width {
+            return;
+        }
         let (old, rows) = (self.width, self.counts.len());
         self.values.resize(rows * width, 0);
         for row in (0..rows).rev() {

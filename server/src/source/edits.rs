@@ -139,7 +139,9 @@ impl Pairs<'_> {
                 self.taken[former] = false;
                 owners.remove(&former);
             }
-            owners.insert(new, old).into_iter().for_each(|rival| self.now[rival] = None);
+            if let Some(rival) = owners.insert(new, old) {
+                self.now[rival] = None;
+            }
             self.pair(old, new);
         }
     }

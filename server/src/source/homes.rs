@@ -192,8 +192,7 @@ impl Finder<'_> {
 
     fn homes(&mut self, sought: &Sought, lines: &[(Name, u32)]) -> Vec<Home> {
         let Sought { function, symbol, paths, grounds } = sought;
-        let declared = self.profile.functions[*function];
-        let entry = self.profile.entries.get(function).copied().unwrap_or(declared.line);
+        let entry = self.profile.entry(*function);
         let mut ranked = Vec::new();
         for path in paths {
             let text = self.texts.get(path, self.files);

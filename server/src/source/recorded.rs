@@ -99,6 +99,14 @@ pub fn is_library(path: &str) -> bool {
         || WITHIN.iter().any(|part| rooted.contains(part))
 }
 
+/// Go's standard library is under GOROOT, or under `-trimpath` has no host in its path. So may a
+/// project's own code, so this holds only for a path that fits no file.
+pub fn is_go_library(path: &str) -> bool {
+    let first = path.split('/').next().unwrap_or("");
+    let is_under_root = path.contains("/go/src/") && !path.contains(".com/");
+    path.ends_with(".go") && (is_under_root || !first.is_empty() && !first.contains(['.', ':']))
+}
+
 /// A path as a packaged glibc records it, such as `./malloc/./malloc/malloc.c`.
 pub fn is_glibc_source(path: &str) -> bool {
     const FOLDERS: &str = "csu ctype debug dirent dlfcn elf gmon iconv intl io libio locale login malloc math misc nptl nss posix resource setjmp signal socket stdio-common stdlib string termios time wcsmbs wctype";

@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::homes::Finder;
+use super::homes::{Evidence, Finder};
 use super::paths::{self, Place};
-use super::placer::Placer;
-use super::{Files, Options, Placed, Texts, dwarf, source_maps};
-use crate::profile::{Frame, Profile, StackId};
+use super::placer::{FileIds, Placer};
+use super::{Files, Options, Placed, Texts, Unplaced, dwarf, source_maps};
+use crate::profile::{Frame, Name, Profile, StackId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
@@ -17,6 +17,16 @@ pub enum Effort {
 
 /// The frames, outermost first, that stand in for a recorded one.
 pub type Expansions = FxHashMap<Frame, Vec<Frame>>;
+
+/// What the stages before the last have found out about a profile.
+#[derive(Clone, Copy)]
+pub struct Findings<'a> {
+    pub profile: &'a Profile,
+    pub places: &'a FxHashMap<Name, Place>,
+    /// By recorded function.
+    pub evidence: &'a [Evidence],
+    pub expansions: &'a Expansions,
+}
 
 fn expanded<'a>(profile: &'a Profile, expansions: &'a Expansions) -> impl Iterator<Item = &'a Frame> {
     profile.all_frames().flat_map(|frame| expand(frame, expansions))
@@ -44,7 +54,8 @@ pub fn resolve(profile: &mut Profile, files: &Files, texts: &mut Texts, options:
     let may_search = effort == Effort::Full || !has_lines;
     let (evidence, is_search_left) =
         Finder { profile, places: &places, files, texts }.find(expanded(profile, &expansions), may_search);
-    let mut placed = Placer::new(profile, &places, &evidence, &expansions, files, texts, options).place();
+    let found = Findings { profile, places: &places, evidence: &evidence, expansions: &expansions };
+    let mut placed = Placer::new(found, FileIds::new(files, texts, options)).place();
     placed.is_provisional = is_search_left || effort == Effort::Quick && !modules.is_empty();
     placed.inclusive =
         !profile.calls.is_empty() || profile.stacks.iter().any(|(_, parent, _)| parent != StackId::EMPTY);
@@ -72,7 +83,7 @@ fn lacks_lines(profile: &Profile, placed: &Placed) -> bool {
     let mut is_own_code_bare = || {
         profile.about.native
             && has_bare_main()
-            && !frames.any(|frame| placed[frame.file].unplaced != Some(super::Unplaced::Library))
+            && !frames.any(|frame| placed[frame.file].unplaced != Some(Unplaced::Library))
     };
     profile.about.format == "callgrind" && !profile.sites.is_empty() && (has_none || is_own_code_bare())
 }

@@ -111,9 +111,7 @@ impl Loading {
     }
 
     pub fn has_cost(&self) -> bool {
-        let mut values =
-            self.profile.samples.rows().map(|row| row.values).chain(self.profile.sites.rows().map(|row| row.values));
-        values.any(|values| values.iter().any(|&value| value != 0))
+        self.profile.self_costs().flatten().any(|&value| value != 0)
     }
 
     pub fn place(&mut self, effort: Effort) -> Placed {

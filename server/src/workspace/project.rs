@@ -61,7 +61,9 @@ impl Project {
             let mut next: Result<Job, _> = Err(RecvTimeoutError::Timeout);
             while !matches!(next, Err(RecvTimeoutError::Disconnected)) {
                 let step = AssertUnwindSafe(|| {
-                    next.into_iter().for_each(|job| job(&mut keeper));
+                    if let Ok(job) = next {
+                        job(&mut keeper);
+                    }
                     keeper.poll();
                 });
                 if catch_unwind(step).is_err() {

@@ -194,16 +194,20 @@ impl Graph {
         let (leaf, owner) =
             (|at| stacks.frames(at).next().and_then(key), |at: StackId| costs.owners[at.index()].and_then(key));
         for site in &self.sites {
-            leaf(site.at).into_iter().for_each(|key| figures[key].self_cost += site.cost);
-            owner(site.at).into_iter().for_each(|key| figures[key].own += site.cost);
+            if let Some(key) = leaf(site.at) {
+                figures[key].self_cost += site.cost;
+            }
+            if let Some(key) = owner(site.at) {
+                figures[key].own += site.cost;
+            }
         }
         for arc in &self.arcs {
-            key(arc.callee_frame)
-                .into_iter()
-                .for_each(|key| figures[key].calls_in = figures[key].calls_in.saturating_add(arc.count));
-            leaf(arc.at)
-                .into_iter()
-                .for_each(|key| figures[key].calls_out = figures[key].calls_out.saturating_add(arc.count));
+            if let Some(key) = key(arc.callee_frame) {
+                figures[key].calls_in = figures[key].calls_in.saturating_add(arc.count);
+            }
+            if let Some(key) = leaf(arc.at) {
+                figures[key].calls_out = figures[key].calls_out.saturating_add(arc.count);
+            }
             let foreign = (arc.cost as f64 * self.foreign_parts[arc.callee.function()]).round() as i64;
             if let Some(key) = owner(arc.at).filter(|_| foreign != 0) {
                 figures[key].own = figures[key].own.saturating_add(foreign);

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::formats::input::Input;
+use crate::formats::pipeline::each_line;
 use crate::formats::{Fit, Reader, values};
 use crate::profile::{FrameId, Profile, check_depth};
 
@@ -49,7 +50,7 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         }
         Ok(())
     };
-    input.each_line(|_, row| on_row(row.trim()))?;
+    each_line(input, |_, row| on_row(row.trim()))?;
     on_row("")?;
     if reader.replay.backtraces.is_empty() {
         reader.warn("the dump has no backtraces; trace with APITRACE_BACKTRACE=\"glDraw* glClear\" to get lines");

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
 use super::input::Input;
+use super::pipeline::each_line;
 use super::{APITRACE_DUMP, Fit, Reader, values};
 use crate::profile::{LabelsId, Name, Peak, Sample, StackId, Unit};
 pub use dump::{read as read_dump, sniff as sniff_dump};
@@ -93,7 +94,7 @@ impl Columns {
 pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     let (mut columns, mut frame, mut run_time) = (None, 0, None);
     let first = reader.replay.calls.len();
-    input.each_line(|number, row| {
+    each_line(input, |number, row| {
         let fields: Vec<_> = words(row).take(64).collect();
         match (fields.first().map(|word| word.to_lowercase()).as_deref(), &columns) {
             (Some("#"), _) if is_header(row) => columns = Some(Columns::new(row, &reader.options.groups)),

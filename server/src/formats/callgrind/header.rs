@@ -1,21 +1,30 @@
 //! The `key: value` rows, which say what the columns of the rows after them mean.
 
+use std::sync::Arc;
+
 use anyhow::{Result, ensure};
 
 use super::dialect::{Dialect, Signs};
 use crate::formats::Reader;
 use crate::profile::{LabelsId, MAX_METRICS, Unit};
 
-pub struct Header {
+/// What the numbers of a row mean.
+#[derive(Clone)]
+pub struct Layout {
     pub dialect: Dialect,
     pub positions: usize,
     pub address_column: Option<usize>,
     pub line_column: Option<usize>,
     /// The metric of each cost column, and the factor that converts to its unit.
-    pub columns: Vec<(usize, i64)>,
+    pub columns: Arc<[(usize, i64)]>,
     /// The columns are the profile's first metrics, in order and in our units.
     pub columns_are_metrics: bool,
     pub labels: LabelsId,
+}
+
+#[derive(Default)]
+pub struct Header {
+    pub layout: Layout,
     /// A part has begun, and its trailer has not come.
     pub open: bool,
     pub is_uncounted: bool,
@@ -26,21 +35,16 @@ pub struct Header {
     events: Vec<[String; 3]>,
 }
 
-impl Default for Header {
+impl Default for Layout {
     fn default() -> Self {
         Self {
             dialect: Dialect::default(),
             positions: 1,
             address_column: None,
             line_column: Some(0),
-            columns: Vec::new(),
+            columns: Arc::default(),
             columns_are_metrics: false,
             labels: LabelsId::default(),
-            open: false,
-            is_uncounted: false,
-            signs: Signs::default(),
-            origin: Default::default(),
-            events: Vec::new(),
         }
     }
 }
@@ -80,9 +84,9 @@ impl Header {
                     (1..=3).contains(&columns.len()),
                     "`positions:` must name one to three of `instr`, `bb` and `line`"
                 );
-                self.positions = columns.len();
-                self.address_column = columns.iter().position(|&column| column == "instr");
-                self.line_column = columns.iter().position(|&column| column == "line");
+                self.layout.positions = columns.len();
+                self.layout.address_column = columns.iter().position(|&column| column == "instr");
+                self.layout.line_column = columns.iter().position(|&column| column == "line");
             }
             "event" if self.events.len() < MAX_METRICS => {
                 let (definition, long_name) = value.split_once(':').unwrap_or((value, ""));
@@ -93,7 +97,7 @@ impl Header {
                 }
             }
             "events" => self.read_events(value, reader)?,
-            _ if Some(key) == self.dialect.trailer() => self.open = false,
+            _ if Some(key) == self.layout.dialect.trailer() => self.open = false,
             _ => {}
         }
         Ok(())
@@ -101,37 +105,39 @@ impl Header {
 
     fn relabel(&mut self, reader: &mut Reader) {
         let [process, thread, part] = &self.origin;
-        self.labels = reader.profile.labels(&[("process", process), ("thread", thread), ("part", part)]);
+        self.layout.labels = reader.profile.labels(&[("process", process), ("thread", thread), ("part", part)]);
     }
 
     fn read_events(&mut self, value: &str, reader: &mut Reader) -> Result<()> {
         let events: Vec<_> = value.split_whitespace().take(MAX_METRICS + 1).collect();
         ensure!(!events.is_empty(), "`events:` names no event; name the cost columns, as in `events: Ir`");
-        self.dialect = Dialect::of(&self.signs, &events);
-        self.open = self.dialect.trailer().is_some();
-        reader.profile.about.native |= self.dialect.is_valgrind();
-        reader.profile.about.virtual_addresses |= self.dialect == Dialect::Callgrind;
-        self.columns.clear();
-        for event in events {
-            let (name, (unit, factor)) = self.exported_as(event).unwrap_or((event, self.dialect.unit(event)));
-            self.columns.push((reader.profile.metric(name, unit)?, factor));
-        }
-        self.columns_are_metrics = self.columns.iter().enumerate().all(|(index, &column)| column == (index, 1));
+        self.layout.dialect = Dialect::of(&self.signs, &events);
+        self.open = self.layout.dialect.trailer().is_some();
+        reader.profile.about.native |= self.layout.dialect.is_valgrind();
+        reader.profile.about.virtual_addresses |= self.layout.dialect == Dialect::Callgrind;
+        let column = |event| {
+            let (name, (unit, factor)) = self.exported_as(event).unwrap_or((event, self.layout.dialect.unit(event)));
+            Ok((reader.profile.metric(name, unit)?, factor))
+        };
+        self.layout.columns = events.into_iter().map(column).collect::<Result<_>>()?;
+        self.layout.columns_are_metrics =
+            self.layout.columns.iter().enumerate().all(|(index, &column)| column == (index, 1));
         Ok(())
     }
 
     /// Our own exports keep a metric's name and unit in its long name: `CPU Time (ns)`.
     fn exported_as(&self, event: &str) -> Option<(&str, (Unit, i64))> {
         let [.., long_name] =
-            self.events.iter().find(|[name, ..]| name == event && self.dialect == Dialect::Profhint)?;
+            self.events.iter().find(|[name, ..]| name == event && self.layout.dialect == Dialect::Profhint)?;
         let (name, unit) = long_name.strip_suffix(')')?.rsplit_once(" (")?;
         Some((name, Unit::parse(unit)))
     }
 
     /// Computes the events that have a formula. One may build on another that is defined later.
     pub fn derive_events(&self, reader: &mut Reader) -> Result<()> {
-        let recorded =
-            |name: &str| self.columns.iter().any(|&(metric, _)| reader.profile.about.metrics[metric].name == name);
+        let recorded = |name: &str| {
+            self.layout.columns.iter().any(|&(metric, _)| reader.profile.about.metrics[metric].name == name)
+        };
         let mut pending: Vec<_> =
             self.events.iter().filter(|[name, formula, _]| !formula.is_empty() && !recorded(name)).collect();
         let profile = &mut reader.profile;

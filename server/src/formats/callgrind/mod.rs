@@ -1,16 +1,21 @@
 //! The callgrind family: valgrind's tools, Xdebug, Python's and Ruby's converters, pprof's output.
 
-mod body;
 mod dialect;
+mod faults;
 mod header;
+mod merge;
 mod names;
+mod numbers;
+mod outline;
 mod quick;
-mod scan;
+mod sums;
+mod tally;
+mod vector;
 
 use anyhow::Result;
 
-use super::input::{self, AtLine, Input};
-use super::{Fit, Reader, parallel};
+use super::input::{self, Input};
+use super::{Fit, Reader, Skipped, pipeline};
 
 pub fn sniff(head: &str) -> Fit {
     for row in head.lines().map(str::trim) {
@@ -32,13 +37,28 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     // Growing a hash table costs more than filling it, and a large file has many distinct sites.
     let size = input.path.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
     reader.profile.sites.reserve((size / 512).min(1 << 18) as usize);
-    let threads = reader.options.threads;
-    let has_two_positions = memchr::memmem::find(&input.head, b"positions: instr line").is_some();
-    let scan = if has_two_positions { scan::scan::<2> } else { scan::scan::<1> };
-    let mut body = body::Body::new(reader, 1 + usize::from(has_two_positions));
-    let outcome = parallel::scan_in_order(input, threads, scan, |block, tokens| body.apply(block, tokens));
-    outcome.map_err(|cause| AtLine::error(body.line.max(1), cause))?;
-    body.finish()
+    let (mut graph, mut skipped) = (merge::Graph::take_from(&mut reader.profile), Skipped::default());
+    let mut outliner = outline::Outliner::new(reader);
+    pipeline::run(
+        input,
+        |block, Scratch { outline, faults, .. }| outliner.outline(block, outline, faults),
+        |block, Scratch { outline, tally, faults }| tally.sum(block, outline, faults),
+        |block, Scratch { outline, tally, faults }, first_line| {
+            faults.report(block, first_line, &mut skipped)?;
+            graph.add(outline, tally)
+        },
+    )?;
+    let header = outliner.finish()?;
+    graph.return_to(&mut reader.profile);
+    reader.skipped = skipped;
+    header.derive_events(reader)
+}
+
+#[derive(Default)]
+struct Scratch {
+    outline: outline::Outline,
+    tally: tally::Tally,
+    faults: faults::Faults,
 }
 
 /// What the files of one valgrind run share: the process, and the name less `.PART` and `-THREAD`.

@@ -16,13 +16,13 @@ impl<T> Default for Ids<T> {
     }
 }
 
-impl<T: Copy> Ids<T> {
-    /// What a row's value stands for, or `None` for an id that was never defined.
-    #[inline]
-    pub fn resolve(&mut self, value: &[u8], define: impl FnOnce(&[u8]) -> T) -> Option<T> {
+impl<T: Copy + Default> Ids<T> {
+    /// What a row's value stands for. An id that was never defined clears `is_defined`.
+    #[inline(always)]
+    pub fn resolve(&mut self, value: &[u8], is_defined: &mut bool, define: impl FnOnce(&[u8]) -> T) -> T {
         let value = value.trim_ascii_start();
         let Some((id, rest)) = split_id(value) else {
-            return Some(define(value.trim_ascii_end()));
+            return define(value.trim_ascii_end());
         };
         let name = rest.trim_ascii();
         if name.is_empty() {
@@ -30,7 +30,8 @@ impl<T: Copy> Ids<T> {
                 if id < DENSE { self.dense.get(id as usize).copied().flatten() } else { self.sparse.get(&id).copied() };
             // `(7) `, with its space, defines an empty name.
             if known.is_some() || !rest.starts_with(b" ") {
-                return known;
+                *is_defined = known.is_some();
+                return known.unwrap_or_default();
             }
         }
         let defined = define(name);
@@ -40,13 +41,15 @@ impl<T: Copy> Ids<T> {
         } else {
             self.sparse.insert(id, defined);
         }
-        Some(defined)
+        defined
     }
 }
 
+#[inline(always)]
 fn split_id(value: &[u8]) -> Option<(u64, &[u8])> {
-    let rest = value.strip_prefix(b"(")?;
-    let (digits, rest) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
-    let id = digits.iter().fold(0u64, |id, digit| id.wrapping_mul(10).wrapping_add((digit - b'0').into()));
-    Some((id, rest.strip_prefix(b")").filter(|_| !digits.is_empty())?))
+    let (mut id, mut rest) = (0u64, value.strip_prefix(b"(").filter(|rest| !rest.starts_with(b")"))?);
+    while let [digit @ b'0'..=b'9', tail @ ..] = rest {
+        (id, rest) = (id.wrapping_mul(10).wrapping_add((digit - b'0').into()), tail);
+    }
+    Some((id, rest.strip_prefix(b")")?))
 }

@@ -1,143 +1,165 @@
-//! The fast path of scanning. Nearly every row is a relative position or two and a few small costs,
-//! and nine times in ten each half has been seen before, so both are looked up by their text.
+//! The fast path for rows of numbers. Nearly every row is a relative position or two and a few small
+//! costs, and both halves repeat, so they are looked up by their text. Any other row is left alone.
 
 use wide::u8x16;
 
-/// How far ahead a row is examined at once.
-const WINDOW: usize = 64;
-pub const MAX_COSTS: usize = 16;
-const KEY_WORDS: usize = 4;
+use super::numbers::{self, Step};
+use super::sums::{Positions, Sums};
+use super::vector::{chunk, mask, word};
+
+/// The most costs that a text of one word can hold.
+pub const SHORT: usize = 4;
 /// Larger tables miss less often, but fall out of a core's cache.
-const SLOT_BITS: u32 = 12;
-/// The costs that are remembered before starting afresh.
-const CAPACITY: usize = 1 << 13;
+const SLOT_BITS: u32 = 11;
+
+/// What texts of up to eight bytes were parsed to. Each text includes the byte that ends it, so none
+/// equals a shorter one padded with zeros.
+struct Parsed<T>(Box<[(u64, T); 1 << SLOT_BITS]>);
+
+impl<T: Copy + Default> Default for Parsed<T> {
+    fn default() -> Self {
+        Self(Box::new([Default::default(); _]))
+    }
+}
+
+impl<T> Parsed<T> {
+    /// `length` is from 1 to 8, and the text's first bytes are the lowest of `word`.
+    #[inline(always)]
+    fn get(&mut self, word: u64, length: usize, parse: fn(&[u8]) -> Option<T>) -> Option<&T> {
+        let key = word & u64::MAX >> (64 - 8 * length);
+        let slot = &mut self.0[(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize];
+        if slot.0 != key {
+            *slot = (key, parse(&word.to_le_bytes()[..length])?);
+        }
+        Some(&slot.1)
+    }
+}
 
 #[derive(Clone, Copy, Default)]
-pub struct QuickRow {
-    pub positions: [i32; 2],
-    /// As `Numbers::signed`.
-    pub signed: u32,
-    /// An index into `Seen`.
-    pub costs: u32,
+struct ShortCosts {
+    values: [i64; SHORT],
+    count: usize,
 }
 
-#[derive(Clone, Default)]
-pub struct Costs {
-    text: [u64; KEY_WORDS],
-    pub count: usize,
-    pub values: [u32; MAX_COSTS],
+#[derive(Default)]
+pub struct Halves {
+    positions: Parsed<[Step; 2]>,
+    costs: Parsed<ShortCosts>,
 }
 
-pub struct Seen {
-    positions: Box<[(u64, QuickRow); 1 << SLOT_BITS]>,
-    /// Part of a text's hash, which spares a miss the trip to memory, and its index in `costs`.
-    slots: Box<[(u32, u32); 1 << SLOT_BITS]>,
-    costs: Vec<Costs>,
-}
-
-impl Default for Seen {
-    /// Every slot starts at the entry for no costs.
-    fn default() -> Self {
-        Self {
-            positions: Box::new([Default::default(); _]),
-            slots: Box::new([(0, 0); _]),
-            costs: vec![Costs::default()],
-        }
-    }
-}
-
-impl std::ops::Index<u32> for Seen {
-    type Output = Costs;
-
-    fn index(&self, index: u32) -> &Costs {
-        &self.costs[index as usize]
-    }
-}
-
-/// A bit for each of the first 48 bytes that equals `byte`.
-#[inline(always)]
-fn mask(window: &[u8; WINDOW], byte: u8) -> u64 {
-    let equal = |index: usize| u8x16::from(window.as_chunks::<16>().0[index]).simd_eq(u8x16::splat(byte)).to_bitmask();
-    u64::from(equal(0)) | u64::from(equal(1)) << 16 | u64::from(equal(2)) << 32
-}
-
-/// The offset of the line feed, if it is near.
-#[inline(always)]
-pub fn line_end(window: &[u8; WINDOW]) -> Option<usize> {
-    std::num::NonZero::new(mask(window, b'\n')).map(|ends| ends.trailing_zeros() as usize)
-}
-
-/// By length: the bytes of a key that belong to the text.
-static KEY_MASKS: [[u64; KEY_WORDS]; 8 * KEY_WORDS + 1] = {
-    let (mut masks, mut length) = ([[0; KEY_WORDS]; 8 * KEY_WORDS + 1], 1);
-    while length < masks.len() {
-        masks[length] = masks[length - 1];
-        masks[length][(length - 1) / 8] |= 0xff << (8 * ((length - 1) % 8));
-        length += 1;
-    }
-    masks
-};
-
-#[inline(always)]
-fn slot(key: u64) -> usize {
-    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize
-}
-
-impl Seen {
-    /// Between blocks, when no row refers to an entry.
-    pub fn make_room(&mut self) {
-        if self.costs.len() > CAPACITY {
-            self.costs.truncate(1);
-            self.slots.fill((0, 0));
-        }
-    }
-
-    /// The row that ends at `end`, unless it is of an unusual shape.
+impl Halves {
+    /// Adds the rows of `N` positions that start before `end`, and returns the place of the last.
+    /// At an unusual row it stops, and returns nothing.
     #[inline(always)]
-    pub fn row<const POSITIONS: usize>(&mut self, window: &[u8; WINDOW], end: usize) -> Option<QuickRow> {
-        let gaps = mask(window, b' ') | 1 << end;
-        let start = if POSITIONS == 2 { gaps & (gaps - 1) } else { gaps }.trailing_zeros() as usize + 1;
-        // Each key includes the byte that ends it, so no text can equal a shorter one padded with zeros.
-        let (words, kept) =
-            (window.get(start..)?.first_chunk::<32>()?.as_chunks().0, KEY_MASKS.get((end + 1).wrapping_sub(start))?);
-        let text: [u64; KEY_WORDS] = std::array::from_fn(|index| u64::from_le_bytes(words[index]) & kept[index]);
-        let mixed = text[0] ^ text[1].rotate_left(21) ^ text[2].rotate_left(37) ^ text[3].rotate_left(50);
-        let ((known_tag, costs), tag) = (&mut self.slots[slot(mixed)], (mixed ^ mixed >> 31) as u32);
-        let differs =
-            |known: &[u64; KEY_WORDS]| (0..KEY_WORDS).fold(0, |bits, index| bits | known[index] ^ text[index]) != 0;
-        if std::mem::replace(known_tag, tag) != tag || differs(&self.costs[*costs as usize].text) {
-            self.costs.push(parse_costs(&window[start.min(end)..end], text)?);
-            *costs = self.costs.len() as u32 - 1;
+    #[expect(clippy::too_many_arguments)]
+    pub fn add_rows<const N: usize>(
+        &mut self,
+        padded: &[u8],
+        at: &mut usize,
+        end: usize,
+        columns: usize,
+        subject: u32,
+        last: &mut Positions,
+        sums: &mut Sums,
+    ) -> Option<usize> {
+        loop {
+            let window = padded[*at..].first_chunk::<32>()?;
+            let spaces = mask(chunk(window, 0), b' ');
+            let length = (mask(chunk(window, 0), b'\n') | 1 << 30).trailing_zeros() as usize + 1;
+            let split =
+                (if N == 2 { spaces & spaces.wrapping_sub(1) } else { spaces } | 1 << 30).trailing_zeros() as usize + 1;
+            if split >= length {
+                return None;
+            }
+            let steps = match split {
+                ..=8 => *self.positions.get(word(window, 0), split, parse_positions)?,
+                _ => parse_positions(&window[..split])?,
+            };
+            let positions: [i64; N] = std::array::from_fn(|column| steps[column].from(last[column]));
+            let place = sums.find(positions, subject);
+            if length <= 16 && length - split <= 8 {
+                let costs = self.costs.get(word(window, split), length - split, parse_costs)?;
+                let sums = sums.of(place).first_chunk_mut::<SHORT>().filter(|_| costs.count <= columns)?;
+                *sums = std::array::from_fn(|column| sums[column] + costs.values[column]);
+                *at += length;
+            } else {
+                let sums = &mut sums.of(place)[..columns];
+                let Some(next) = add_costs(padded, *at + split, sums, 1) else {
+                    return take_back(padded, *at + split, sums);
+                };
+                *at = next;
+            }
+            last[..N].copy_from_slice(&positions);
+            if *at >= end {
+                return Some(place);
+            }
         }
-        let key = u64::from_le_bytes(window.as_chunks().0[0]) & KEY_MASKS[start][0];
-        let known = &mut self.positions[slot(key)];
-        if start > 8 {
-            return Some(QuickRow { costs: *costs, ..parse_positions(&window[..start - 1])? });
-        } else if known.0 != key {
-            *known = (key, parse_positions(&window[..start - 1])?);
-        }
-        Some(QuickRow { costs: *costs, ..known.1 })
     }
 }
 
+/// One or two positions, each followed by one space.
 #[inline(never)]
-fn parse_positions(text: &[u8]) -> Option<QuickRow> {
-    let mut row = QuickRow::default();
-    for (column, word) in text.split(|&byte| byte == b' ').enumerate().take(2) {
-        let signed = matches!(word.first()?, b'+' | b'-' | b'*');
-        let value = super::scan::magnitude(&word[usize::from(signed)..]).and_then(|value| i32::try_from(value).ok())?;
-        row.positions[column] = if word[0] == b'-' { -value } else { value };
-        row.signed |= u32::from(signed) << column;
-    }
-    Some(row)
+fn parse_positions(text: &[u8]) -> Option<[Step; 2]> {
+    let mut words = text[..text.len() - 1].split(|&byte| byte == b' ');
+    Some([Step::parse(words.next()?)?, words.next().map_or(Some(Step::default()), Step::parse)?])
 }
 
 #[inline(never)]
-fn parse_costs(row: &[u8], text: [u64; KEY_WORDS]) -> Option<Costs> {
-    let mut costs = Costs { text, ..Costs::default() };
-    for word in row.trim_ascii_end().split(|&byte| byte == b' ').filter(|word| !word.is_empty()) {
-        *costs.values.get_mut(costs.count)? = super::scan::magnitude(word)?.try_into().ok()?;
+fn parse_costs(text: &[u8]) -> Option<ShortCosts> {
+    let mut costs = ShortCosts::default();
+    for word in numbers::words(text) {
+        *costs.values.get_mut(costs.count)? = numbers::cost(word).ok()?;
         costs.count += 1;
     }
     Some(costs)
+}
+
+#[cold]
+fn take_back(padded: &[u8], at: usize, sums: &mut [i64]) -> Option<usize> {
+    add_costs(padded, at, sums, -1)
+}
+
+/// Adds decimal costs, each times `sign`, and returns the start of the next row. It may fail halfway.
+#[inline(always)]
+fn add_costs(padded: &[u8], mut at: usize, sums: &mut [i64], sign: i64) -> Option<usize> {
+    let mut column = 0;
+    loop {
+        let window = padded[at..].first_chunk::<48>()?;
+        // Most costs are 0.
+        let same = chunk(window, 0).simd_eq(u8x16::from(*b"0 0 0 0 0 0 0 0 ")).to_bitmask();
+        let mut start = (!same | 1 << 16).trailing_zeros() as usize & !1;
+        column += start / 2;
+        let (mut value, digits) = decimal(word(window, start));
+        start += digits;
+        if digits == 8 {
+            // Thirteen digits are still small enough for a block's sums.
+            let (rest, digits) = Some(decimal(word(window, start))).filter(|&(_, digits)| digits <= 5)?;
+            value = value * 10i64.pow(digits as u32) + rest;
+            start += digits;
+        }
+        if digits > 0 {
+            *sums.get_mut(column)? += sign * value;
+            column += 1;
+        }
+        at += start + 1;
+        match window[start] {
+            b' ' | b'\r' => {}
+            b'\n' if column <= sums.len() => return Some(at),
+            _ => return None,
+        }
+    }
+}
+
+/// The value and number of the digits that a word starts with.
+#[inline(always)]
+fn decimal(word: u64) -> (i64, usize) {
+    const BYTES: u64 = u64::MAX / 0xff;
+    let values = word ^ (b'0' as u64 * BYTES);
+    let others = (values | values.wrapping_add(6 * BYTES)) & (0xf0 * BYTES);
+    let count = others.trailing_zeros() as usize / 8;
+    // Joins neighbours three times over: into numbers of two digits, of four, and of eight.
+    let digits = values.unbounded_shl(64 - 8 * count as u32);
+    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    ((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, count)
 }

@@ -1,12 +1,33 @@
 //! Turns stack rows into frames. Rows repeat heavily, so each distinct one is parsed once.
 
+use std::hash::{Hash, Hasher};
+
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::rows::{self, Mapping};
 use crate::formats::input::text;
-use crate::profile::{Frame, FrameId, Function, Interner, Name, Profile, StackId, id};
+use crate::profile::{Frame, FrameId, Function, Name, Profile, StackId, id};
 
 id! { RowId }
+
+/// Stands for a row's text, so that the ordered stage need neither hash nor compare it. At 128 bits,
+/// two texts do not share one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Digest([u64; 2]);
+
+impl Digest {
+    pub fn of(row: &[u8]) -> Self {
+        let hash = xxh3_128(row.trim_ascii());
+        Self([hash as u64, (hash >> 64) as u64])
+    }
+}
+
+impl Hash for Digest {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0[0]);
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Parsed {
@@ -19,10 +40,9 @@ struct Parsed {
 
 #[derive(Default)]
 pub struct Frames {
-    texts: Interner<usize, Box<[u8]>>,
-    /// Each text's row, and the text that last came after it.
-    by_text: Vec<(RowId, u32)>,
-    last: usize,
+    rows: FxHashMap<Digest, RowId>,
+    /// By a stack row and the source row after it.
+    located: FxHashMap<(RowId, Digest), RowId>,
     parsed: Vec<Parsed>,
     mappings: FxHashMap<Name, Vec<Mapping>>,
     /// The current sample's rows, innermost first.
@@ -42,32 +62,20 @@ impl Frames {
         mappings.push(mapping);
     }
 
-    fn cached(&mut self, key: &[u8], parse: impl FnOnce(&mut Self) -> Option<RowId>) -> Option<RowId> {
-        // A frame mostly has the caller that it had last time, which saves hashing the row.
-        let guess = self.by_text.get(self.last).map(|&(_, follower)| follower as usize);
-        let index = match guess.filter(|&guess| *self.texts[guess] == *key).or_else(|| self.texts.find(key)) {
-            Some(index) => index,
-            None => {
-                let row = parse(self)?;
-                self.by_text.push((row, 0));
-                self.texts.intern(key.into())
-            }
-        };
-        self.by_text[std::mem::replace(&mut self.last, index)].1 = index as u32;
-        Some(self.by_text[index].0)
-    }
-
     fn add(&mut self, frame: Frame, outer: Option<RowId>) -> RowId {
         self.parsed.push(Parsed { frame, ids: Default::default(), outer });
         RowId(self.parsed.len() as u32 - 1)
     }
 
     /// Adds a stack row to the sample, and says whether it was one.
-    pub fn push(&mut self, row: &[u8], profile: &mut Profile) -> bool {
-        let row = row.trim_ascii();
-        let parsed = self.cached(row, |frames| frames.parse(&text(row), profile));
-        self.sample.extend(parsed);
-        parsed.is_some()
+    #[inline]
+    pub fn push(&mut self, row: &[u8], digest: Digest, profile: &mut Profile) -> bool {
+        let id =
+            self.rows.get(&digest).copied().or_else(|| {
+                self.parse(&text(row.trim_ascii()), profile).inspect(|&id| _ = self.rows.insert(digest, id))
+            });
+        self.sample.extend(id);
+        id.is_some()
     }
 
     fn parse(&mut self, row: &str, profile: &mut Profile) -> Option<RowId> {
@@ -91,13 +99,15 @@ impl Frames {
     }
 
     /// Gives the sample's latest frame the line in a source row.
-    pub fn locate(&mut self, row: &[u8], profile: &mut Profile) {
+    pub fn locate(&mut self, row: &[u8], digest: Digest, profile: &mut Profile) {
         let Some(last) = self.sample.pop() else { return };
-        let located = self.cached(&[&[0][..], &last.0.to_le_bytes(), row].concat(), |frames| {
+        let located = self.located.get(&(last, digest)).copied().or_else(|| {
             let row = text(row);
             let (file, line) = rows::source_row(&row)?;
-            let Parsed { frame, outer, .. } = frames.parsed[last.0 as usize];
-            Some(frames.add(Frame { file: profile.names.name(file), line, ..frame }, outer))
+            let Parsed { frame, outer, .. } = self.parsed[last.0 as usize];
+            let id = self.add(Frame { file: profile.names.name(file), line, ..frame }, outer);
+            self.located.insert((last, digest), id);
+            Some(id)
         });
         self.sample.push(located.unwrap_or(last));
     }

@@ -4,13 +4,16 @@ mod data;
 mod frames;
 mod rows;
 
+use std::ops::Range;
+
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::input::{Input, text};
-use super::{Fit, Reader, values};
+use super::input::{AtLine, Block, Input, text};
+use super::{Fit, Reader, pipeline, values};
 use crate::profile::{LabelsId, Profile, Sample, Unit, check_depth};
 pub use data::{read as read_data, sniff as sniff_data};
+use frames::Digest;
 
 pub fn sniff(head: &str) -> Fit {
     let rows: Vec<_> = head.lines().filter(|row| !row.trim().is_empty() && !row.starts_with('#')).take(6).collect();
@@ -50,19 +53,35 @@ struct Script {
 pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     reader.profile.about.native = true;
     let mut script = Script::default();
-    input.each_line_bytes(|number, row| {
-        if !script.row(row, &mut reader.profile)? {
-            reader.damaged(number, "skipped a row that is neither a sample nor a frame");
-        }
-        Ok(())
-    })?;
+    pipeline::run(
+        input,
+        |_, _| {},
+        digest_rows,
+        |block, rows, first_line| {
+            for (number, (bytes, digest)) in (first_line..).zip(rows.drain(..)) {
+                let is_understood = script.row(&block.text()[bytes], digest, &mut reader.profile);
+                if !is_understood.map_err(|cause| AtLine::error(number, cause))? {
+                    reader.damaged(number, "skipped a row that is neither a sample nor a frame");
+                }
+            }
+            Ok(())
+        },
+    )?;
     script.end_sample(&mut reader.profile);
     Ok(())
 }
 
+fn digest_rows(block: &Block, rows: &mut Vec<(Range<usize>, Digest)>) {
+    let mut start = 0;
+    rows.extend(memchr::memchr_iter(b'\n', block.text()).map(|end| {
+        let bytes = std::mem::replace(&mut start, end + 1)..end;
+        (bytes.clone(), Digest::of(&block.text()[bytes]))
+    }));
+}
+
 impl Script {
     /// Says whether the row was understood.
-    fn row(&mut self, row: &[u8], profile: &mut Profile) -> Result<bool> {
+    fn row(&mut self, row: &[u8], digest: Digest, profile: &mut Profile) -> Result<bool> {
         // A sample ends at the next header, so stray blank rows do no harm.
         if row.trim_ascii_start().is_empty() || row[0] == b'#' {
             return Ok(true);
@@ -74,7 +93,7 @@ impl Script {
                 return Ok(true);
             }
             if matches!(row, [b' ', b' ', third, ..] if *third != b' ') {
-                self.frames.locate(row, profile);
+                self.frames.locate(row, digest, profile);
                 return Ok(true);
             }
         }
@@ -82,7 +101,7 @@ impl Script {
             self.frames.sample.clear();
         }
         check_depth(self.frames.sample.len())?;
-        Ok(self.current.is_some() && row[0].is_ascii_whitespace() && self.frames.push(row, profile))
+        Ok(self.current.is_some() && row[0].is_ascii_whitespace() && self.frames.push(row, digest, profile))
     }
 
     fn begin_sample(&mut self, header: &rows::Header, profile: &mut Profile) -> Result<()> {
@@ -103,7 +122,8 @@ impl Script {
             *self.labels.entry(self.label_key.clone()).or_insert(labels)
         });
         self.current = Some(Weight { labels, metric, cost: values::narrow(header.period.unwrap_or(1).into())? });
-        self.header_frame = self.frames.push(header.rest.as_bytes(), profile);
+        let frame = header.rest.as_bytes();
+        self.header_frame = !frame.is_empty() && self.frames.push(frame, Digest::of(frame), profile);
         Ok(())
     }
 

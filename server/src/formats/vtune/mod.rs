@@ -8,6 +8,7 @@ mod shapes;
 use anyhow::{Context, Result, ensure};
 
 use super::input::{self, Input};
+use super::pipeline::each_line;
 use super::{Fit, Reader, values};
 use crate::profile::{Function, LabelsId, Profile, Unit};
 use cells::Splitter;
@@ -93,7 +94,7 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         reader.warn(format!("an assembly report does not say which file a line is in; use {BY_LINE}"));
     }
     let (mut header, mut ended) = (String::new(), false);
-    input.each_line(|number, text| {
+    each_line(input, |number, text| {
         if number == layout.header {
             header = text.to_owned();
         }

@@ -9,7 +9,7 @@ use crate::profile::{
     Call, Frame, FrameId, Function, FunctionId, LabelsId, Profile, Sample, Site, StackId, apportion, check_depth,
 };
 
-pub trait Shape {
+pub trait Shape: Send {
     fn row(&mut self, row: Row, reader: &mut Reader) -> Result<()>;
 
     fn blank_row(&mut self, _reader: &mut Reader) {}

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 
 use crate::analysis::{Analysis, Costs, Unfolded, label_values};
-use crate::profile::{Id, Name, Names, StackId, Stacks, symbol};
+use crate::profile::{Id, Name, Names, StackId, Stacks, Unit, symbol};
 use crate::report::text::printable;
 use crate::source::recorded::base_name;
 use crate::source::{Frame, Placed};
@@ -64,11 +64,7 @@ impl Folding {
 
     fn add_under(&mut self, root: StackId, costs: &Costs, names: &[Name], side: usize) {
         let unfolded = Unfolded::new(costs);
-        let passing = unfolded.stacks.accumulate(unfolded.costs.iter().map(|cost| cost.abs()).collect());
-        let mut merged = vec![root; unfolded.stacks.count()];
-        for (stack, parent, frame) in unfolded.stacks.iter().filter(|(stack, ..)| passing[stack.index()] != 0) {
-            merged[stack.index()] = self.stacks.push(merged[parent.index()], names[frame.index()]);
-        }
+        let merged = unfolded.merge_into(&mut self.stacks, root, |frame| names[frame.index()]);
         self.costs.iter_mut().for_each(|costs| costs.resize(self.stacks.count(), 0));
         merged.iter().zip(&unfolded.costs).for_each(|(stack, cost)| self.costs[side][stack.index()] += cost);
     }
@@ -79,9 +75,7 @@ impl Folding {
         order.sort_unstable_by_key(|&(_, name)| name);
         let mut ranks = vec![0u32; order.len()];
         (0..).zip(order).for_each(|(rank, (name, _))| ranks[name.index()] = rank);
-        let mut children: Vec<_> =
-            self.stacks.iter().map(|(stack, parent, name)| (parent, ranks[name.index()], stack)).collect();
-        children.sort_unstable();
+        let children = self.stacks.children_by(|_, name| ranks[name.index()]);
         let (mut row, mut pending) = (String::new(), vec![(StackId::EMPTY, 0)]);
         while let Some((stack, length)) = pending.pop() {
             row.truncate(length);
@@ -92,9 +86,7 @@ impl Folding {
                     visit(&row, costs)?;
                 }
             }
-            let [first, last] =
-                [0, 1].map(|step| children.partition_point(|(parent, ..)| parent.index() < stack.index() + step));
-            pending.extend(children[first..last].iter().rev().map(|&(.., child)| (child, row.len())));
+            pending.extend(children.of(stack).iter().rev().map(|&child| (child, row.len())));
         }
         Ok(())
     }
@@ -133,8 +125,7 @@ pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Wri
     })?;
     let mut options = inferno::flamegraph::Options::default();
     let name = printable(&metric.name).replace(['\'', '"', '<', '>', '&', '\\'], "");
-    options.count_name =
-        if metric.unit == crate::profile::Unit::Count { name.clone() } else { metric.unit.name().to_owned() };
+    options.count_name = if metric.unit == Unit::Count { name.clone() } else { metric.unit.name().to_owned() };
     options.title = if analysis.baseline_costs().is_some() {
         format!("{name} against the baseline: red grew, blue shrank")
     } else {

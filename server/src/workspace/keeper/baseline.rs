@@ -95,7 +95,9 @@ impl Keeper {
             .iter()
             .chain(&self.previous)
             .find(|seen| seen.fingerprint == loading.fingerprint && loading.revision.is_none());
-        seen.into_iter().for_each(|seen| loading.texts.inherit(&seen.placed));
+        if let Some(seen) = seen {
+            loading.texts.inherit(&seen.placed);
+        }
         Ok(Recording {
             found,
             fingerprint: loading.fingerprint,

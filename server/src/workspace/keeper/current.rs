@@ -128,7 +128,9 @@ impl Keeper {
             self.previous =
                 earlier.max_by_key(|earlier| (earlier.found.modified() <= found.modified(), earlier.found.modified()));
         }
-        loading.revision_error.iter().for_each(|error| (self.listener)(Event::Problem(format!("{error:#}"))));
+        if let Some(error) = &loading.revision_error {
+            (self.listener)(Event::Problem(format!("{error:#}")));
+        }
         self.search.is_first = false;
         for effort in [Effort::Quick, Effort::Full] {
             let placed = Arc::new(loading.place(effort));

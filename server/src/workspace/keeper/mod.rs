@@ -118,10 +118,7 @@ impl Keeper {
         }
         let (mut settings, mut problems) = self.file_settings.clone();
         problems.extend(settings.apply(&self.editor_settings, "editor settings"));
-        problems
-            .iter()
-            .filter(|problem| !self.setting_problems.contains(problem))
-            .for_each(|problem| (self.listener)(Event::Problem(problem.clone())));
+        self.tell_new(&problems, &self.setting_problems);
         self.setting_problems = problems;
         let (old, new) = (std::mem::replace(&mut self.site.settings, settings), &self.site.settings);
         // A changed setting outranks an earlier choice.
@@ -191,14 +188,11 @@ impl Keeper {
 
     fn publish(&mut self) {
         let mut problems = Vec::new();
-        let baseline = self
-            .current
-            .is_some()
-            .then(|| {
-                self.load_baseline(&self.baseline_choice()).map_err(|error| problems.push(format!("{error:#}"))).ok()
-            })
-            .flatten()
-            .flatten();
+        let choice = if self.current.is_some() { self.baseline_choice() } else { BaselineChoice::None };
+        let baseline = self.load_baseline(&choice).unwrap_or_else(|error| {
+            problems.push(format!("{error:#}"));
+            None
+        });
         let view = self.current.as_ref().and_then(|Recording { placed, .. }| {
             let selection = self.selection(placed, &mut problems);
             let compared = View::new(placed, selection.clone(), baseline.as_ref().map(|baseline| &baseline.placed));
@@ -207,11 +201,7 @@ impl Keeper {
                 .or_else(|()| View::new(placed, selection, None))
                 .ok()
         });
-        let told = self.snapshot().problems.clone();
-        problems
-            .iter()
-            .filter(|problem| !told.contains(problem))
-            .for_each(|problem| (self.listener)(Event::Problem(problem.clone())));
+        self.tell_new(&problems, &self.snapshot().problems);
         let baseline = baseline.filter(|_| view.as_ref().is_some_and(|view| view.baseline.is_some()));
         let name = |recording: &Recording| self.name(&recording.found);
         self.replace(Snapshot {
@@ -233,6 +223,12 @@ impl Keeper {
             rejection: self.search.rejection.clone(),
             is_ready: !self.search.is_first,
         });
+    }
+
+    fn tell_new(&self, problems: &[String], told: &[String]) {
+        for problem in problems.iter().filter(|problem| !told.contains(problem)) {
+            (self.listener)(Event::Problem(problem.clone()));
+        }
     }
 
     pub fn name(&self, found: &Found) -> String {

@@ -1,14 +1,18 @@
 //! Maps recorded paths onto workspace files. Better no file than a look-alike.
 
+mod mapper;
+
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::recorded::{apply_map, base_name, has_drive, is_absolute, is_library, normalise};
+use super::matching::spellings;
+use super::recorded::{base_name, has_drive, is_absolute, is_glibc_source, is_go_library, is_system_module, normalise};
 use super::search::identifiers;
 use super::{Files, Options, read_text};
-use crate::profile::symbol::Symbol;
+use crate::profile::symbol::{Symbol, demangle};
 use crate::profile::{Frame, Name, Profile};
+use mapper::Mapper;
 
 /// With more files of one name than this, only those with the longest suffixes compete.
 const MAX_RIVALS: usize = 32;
@@ -38,12 +42,7 @@ impl Recorded {
 
     /// What it is if no workspace file fits.
     fn place_outside(&self) -> Place {
-        // Go's standard library is under GOROOT, or under `-trimpath` has no host in its path.
-        let first = self.path.split('/').next().unwrap_or("");
-        let is_go_library = self.path.ends_with(".go")
-            && (self.path.contains("/go/src/") && !self.path.contains(".com/")
-                || !first.is_empty() && !first.contains(['.', ':']));
-        if self.is_system() || is_go_library { Place::Library } else { Place::Missing }
+        if self.is_system() || is_go_library(&self.path) { Place::Library } else { Place::Missing }
     }
 }
 
@@ -60,6 +59,12 @@ struct Proposal<'a> {
     contradicted: bool,
 }
 
+impl Proposal<'_> {
+    fn score(&self) -> usize {
+        if self.contradicted { 0 } else { 2 * self.suffix + 1 }
+    }
+}
+
 /// The place of each file that `frames` and their functions name.
 pub fn map<'a>(
     profile: &Profile,
@@ -70,12 +75,7 @@ pub fn map<'a>(
     let (recorded, spellings) = gather(profile, frames);
     let mut path_map = go_modules(&recorded, files);
     path_map.extend(options.path_map.iter().cloned());
-    let mut mapper = Mapper {
-        places: vec![None; recorded.len()],
-        claimed: FxHashSet::default(),
-        learned: Vec::new(),
-        has_mapped: false,
-    };
+    let mut mapper = Mapper::new(recorded.len());
     for (index, file) in recorded.iter().enumerate() {
         mapper.places[index] = mapper.place_directly(file, files, &path_map, profile.about.base_names);
     }
@@ -113,9 +113,8 @@ fn gather<'a>(profile: &Profile, frames: impl Iterator<Item = &'a Frame>) -> (Ve
                 recorded.len() - 1
             })
         });
-        let (is_glibc, file) = (super::recorded::is_glibc_source(&profile.names[file]), &mut recorded[index]);
-        let is_system =
-            *system.entry(module).or_insert_with(|| super::recorded::is_system_module(&profile.names[module]));
+        let (is_glibc, file) = (is_glibc_source(&profile.names[file]), &mut recorded[index]);
+        let is_system = *system.entry(module).or_insert_with(|| is_system_module(&profile.names[module]));
         file.in_system_module |= is_system || is_glibc;
         file.in_other_module |= !is_system && !is_glibc && module != Name::UNKNOWN;
         file.functions.extend((function != Name::UNKNOWN && file.functions.len() < 32).then_some(function));
@@ -168,13 +167,10 @@ fn propose<'a>(recorded: usize, file: &Recorded, files: &'a Files, profile: &Pro
         proposals.retain(|proposal| proposal.suffix > cut);
     }
     if proposals.len() <= MAX_RIVALS && proposals.iter().any(|proposal| proposal.suffix == 1) {
-        let bases = file
-            .functions
-            .iter()
-            .map(|&name| Symbol::parse(&crate::profile::symbol::demangle(&profile.names[name])).base);
+        let bases = file.functions.iter().map(|&name| Symbol::parse(&demangle(&profile.names[name])).base);
         let names: FxHashSet<_> = bases
             .filter(|base| identifiers(base).map(|(_, word)| word).eq([&**base]))
-            .flat_map(|base| super::matching::spellings(&base))
+            .flat_map(|base| spellings(&base))
             .map(|name| name.to_lowercase())
             .collect();
         for proposal in proposals.iter_mut().filter(|proposal| proposal.suffix == 1 && !names.is_empty()) {
@@ -183,98 +179,4 @@ fn propose<'a>(recorded: usize, file: &Recorded, files: &'a Files, profile: &Pro
         }
     }
     proposals
-}
-
-struct Mapper {
-    places: Vec<Option<Place>>,
-    /// The files that a recorded root accounts for. No other recorded file may take them.
-    claimed: FxHashSet<PathBuf>,
-    learned: Vec<String>,
-    has_mapped: bool,
-}
-
-impl Mapper {
-    fn place_directly(
-        &mut self,
-        file: &Recorded,
-        files: &Files,
-        path_map: &[(String, String)],
-        base_names: bool,
-    ) -> Option<Place> {
-        let path = &file.path;
-        let by_setting = apply_map(path, path_map);
-        let is_trusted = is_absolute(path) || !(base_names || file.is_system());
-        let found = match &by_setting {
-            Some(mapped) => files.inside(mapped),
-            None => files.inside(path).filter(|_| is_trusted),
-        };
-        let Some(found) = found else {
-            let is_settled = by_setting.is_some() || Path::new(path).starts_with(files.root());
-            return if is_library(path) { Some(Place::Library) } else { is_settled.then_some(Place::Missing) };
-        };
-        if by_setting.is_some() || is_absolute(path) {
-            self.claimed.insert(found.clone());
-        }
-        self.has_mapped = true;
-        Some(Place::Mapped(found))
-    }
-
-    /// Accepts proposals root by root, the best supported first. Equal rivals are ambiguous.
-    fn settle(&mut self, proposals: &[Proposal], base_names: bool) {
-        let mut support = FxHashMap::<_, (usize, usize)>::default();
-        for proposal in proposals.iter().filter(|proposal| !proposal.contradicted) {
-            let (score, votes) = support.entry(&proposal.root).or_default();
-            (*score, *votes) = (*score + 2 * proposal.suffix + 1, *votes + 1);
-        }
-        let support_of = |proposal: &Proposal| match proposal.root.0.as_str() {
-            // Bare names share no root, so one says nothing of the folder of another.
-            "" if base_names => ((2 * proposal.suffix + 1) * usize::from(!proposal.contradicted), 1),
-            _ => support.get(&proposal.root).copied().unwrap_or_default(),
-        };
-        let mut ranked: Vec<_> = proposals
-            .iter()
-            .map(|proposal| (support_of(proposal), proposal))
-            .filter(|((score, _), _)| *score > 0)
-            .collect();
-        ranked.sort_by_key(|&((score, _), _)| std::cmp::Reverse(score));
-        for equals in ranked.chunk_by(|a, b| a.0.0 == b.0.0) {
-            let eligible: Vec<_> = equals
-                .iter()
-                .filter(|&&((_, votes), proposal)| self.admits(proposal, votes))
-                .map(|&(_, proposal)| proposal)
-                .collect();
-            let (mut targets, mut suitors) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, usize>::default());
-            for proposal in &eligible {
-                targets.entry(proposal.recorded).or_default().push(proposal.target.to_owned());
-                *suitors.entry(proposal.target).or_default() += usize::from(!proposal.root.0.is_empty());
-            }
-            for proposal in eligible {
-                let (candidates, prefix) = (&targets[&proposal.recorded], &proposal.root.0);
-                let is_sole = candidates.len() == 1 && (prefix.is_empty() || suitors[proposal.target] == 1);
-                self.places[proposal.recorded] = Some(if is_sole {
-                    Place::Mapped(candidates[0].clone())
-                } else {
-                    Place::Ambiguous(candidates.clone())
-                });
-                self.has_mapped |= is_sole;
-                if !prefix.is_empty() {
-                    self.claimed.insert(proposal.target.to_owned());
-                    self.learned.extend((is_sole && !self.learned.contains(prefix)).then(|| prefix.clone()));
-                }
-            }
-        }
-    }
-
-    fn admits(&self, proposal: &Proposal, votes: usize) -> bool {
-        let prefix = &proposal.root.0;
-        let is_under_learned_root = self.learned.iter().any(|root| prefix.starts_with(root));
-        let is_strong = if is_under_learned_root {
-            proposal.suffix > 1 && proposal.covers_target
-        } else {
-            proposal.suffix > 1 || votes > 1 || !self.has_mapped
-        };
-        // A relative path that fits whole may be a second spelling of a claimed file.
-        self.places[proposal.recorded].is_none()
-            && (prefix.is_empty() || is_strong && !self.claimed.contains(proposal.target))
-    }
 }

@@ -1,0 +1,90 @@
+//! The last stage, in file order: adds a block's sums to the call graph.
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
+
+use super::dialect::Dialect;
+use super::outline::Outline;
+use super::sums::Positions;
+use super::tally::{Tally, settle};
+use crate::profile::{Call, Frame, FunctionId, OVERFLOW, Profile, Site, Table};
+
+/// The parts of a profile that costs go to, taken out of it while the first stage adds names.
+pub struct Graph {
+    sites: Table<Site<Frame>>,
+    calls: Table<Call<Frame, FunctionId>>,
+    entries: FxHashMap<FunctionId, u32>,
+    /// The position at which the block before ended.
+    carried: Positions,
+    converted: Vec<i64>,
+}
+
+impl Graph {
+    pub fn take_from(profile: &mut Profile) -> Self {
+        Self {
+            sites: std::mem::take(&mut profile.sites),
+            calls: std::mem::take(&mut profile.calls),
+            entries: std::mem::take(&mut profile.entries),
+            carried: Positions::default(),
+            converted: Vec::new(),
+        }
+    }
+
+    pub fn return_to(mut self, profile: &mut Profile) {
+        self.widen(profile.about.metrics.len());
+        (profile.sites, profile.calls, profile.entries) = (self.sites, self.calls, self.entries);
+    }
+
+    fn widen(&mut self, width: usize) {
+        self.sites.widen(width);
+        self.calls.widen(width);
+    }
+
+    pub fn add(&mut self, outline: &Outline, tally: &Tally) -> Result<()> {
+        let metrics = outline.layouts.iter().flat_map(|layout| layout.columns.iter());
+        let width = metrics.map(|&(metric, _)| metric + 1).max().unwrap_or(0);
+        self.widen(width);
+        let sums = &tally.sums;
+        for (index, (place, costs)) in sums.places.iter().zip(sums.values.chunks_exact(sums.width)).enumerate() {
+            let (owner, callee) = tally.subjects[place.subject()];
+            let layout = &outline.layouts[owner.layout as usize];
+            let mut costs = &costs[..layout.columns.len()];
+            if !layout.columns_are_metrics {
+                self.converted.clear();
+                self.converted.resize(width, 0);
+                for (&(metric, factor), cost) in layout.columns.iter().zip(costs) {
+                    self.converted[metric] = cost.checked_mul(factor).context(OVERFLOW)?;
+                }
+                costs = &self.converted;
+            }
+            let line_of = |positions| {
+                let line = layout.line_column.map(|column| settle(positions, self.carried)[column]);
+                line.and_then(|line| u32::try_from(line).ok()).unwrap_or(0)
+            };
+            // Only valgrind's addresses can be looked up in a binary.
+            let address_column = layout.address_column.filter(|_| layout.dialect == Dialect::Callgrind);
+            let address = address_column.map_or(0, |column| settle(place.positions, self.carried)[column] as u64);
+            let line = line_of(place.positions);
+            let site = |line| Site {
+                at: Frame { function: owner.function, file: owner.file, line, address, inlined: false },
+                nested: owner.nested,
+                labels: layout.labels,
+            };
+            if let Some(callee) = callee {
+                let (count, entry) = tally.calls.get(index).copied().unwrap_or_default();
+                if let Some(entry @ 1..) = entry.map(|entry| line_of([entry; _])) {
+                    self.entries.entry(callee.function).or_insert(entry);
+                }
+                let site = site(if layout.dialect.has_call_sites() { line } else { 0 });
+                self.calls.add(Call { site, callee: callee.function, callee_nested: callee.nested }, count, costs);
+            } else {
+                if owner.is_at_entry {
+                    self.entries.entry(owner.function).or_insert(line);
+                }
+                self.sites.add(site(if layout.dialect.self_is_by_function() { 0 } else { line }), 0, costs);
+            }
+        }
+        self.carried = settle(tally.last, self.carried);
+        Ok(())
+    }
+}
