@@ -57,7 +57,7 @@ pub struct Row<'a> {
 }
 
 /// A file and a line, or for line 0 a function.
-type LineKey = (Of<FileId>, u32, Option<Of<FunctionId>>);
+type LineKey = (Of<FileId>, Option<Of<FunctionId>>, u32);
 
 fn known(text: &str) -> Option<&str> {
     Some(text).filter(|text| !text.is_empty())
@@ -110,7 +110,7 @@ impl<'a> Analysis<'a> {
     /// Cost with no line goes in one row for each function.
     fn line_rows(&self) -> Vec<Row<'a>> {
         let (groups, keys) =
-            self.group_lines(|spot| spot.line.map(|line| (spot.file, line, (line == 0).then_some(spot.function))));
+            self.group_lines(|spot| spot.line.map(|line| (spot.file, (line == 0).then_some(spot.function), line)));
         let (placed, counts_calls, mut edits) = (self.costs.placed, self.costs.counts_calls(), Edits::default());
         let mut functions = vec![None; groups.len()];
         for (frame, key) in placed.frames.keys().iter().zip(keys) {
@@ -119,7 +119,7 @@ impl<'a> Analysis<'a> {
             }
         }
         let row = |(group, first): (Group<LineKey>, Option<(FunctionId, bool)>)| {
-            let (file, line, function) = group.key;
+            let (file, function, line) = group.key;
             let mut row = self.file_row(&group, file);
             if let Some((placed, function)) =
                 function.or(first.map(|(function, _)| Of::Current(function))).map(|function| self.locate(function))

@@ -1,8 +1,9 @@
 //! Reads a text on several cores. Each thread takes a block of lines through three stages, and the
 //! two that keep state see the blocks in file order, so the number of threads cannot change a result.
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, anyhow};
 
@@ -10,43 +11,47 @@ use super::input::{AtLine, Block, Input, text};
 
 /// The ordered stages take about a quarter of the work each, so more threads would only wait.
 const MAX_THREADS: usize = 4;
+/// How many blocks a thread may have under way, so that it need not wait for a slower one.
+const JOBS_PER_THREAD: usize = 3;
 
-/// State that the threads use one at a time, in the order of their tickets.
-struct Turns<T> {
-    next: Mutex<(u64, T)>,
-    turned: Condvar,
+#[derive(Default)]
+struct Job<Scratch> {
+    block: Block,
+    lines: u64,
+    scratch: Scratch,
+    failure: Option<anyhow::Error>,
 }
 
-impl<T> Turns<T> {
-    fn new(state: T) -> Self {
-        Self { next: Mutex::new((0, state)), turned: Condvar::new() }
-    }
-
-    fn take<R>(&self, ticket: u64, step: impl FnOnce(&mut T) -> R) -> R {
-        let waiting = self.next.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut turn = self.turned.wait_while(waiting, |turn| turn.0 != ticket).unwrap_or_else(PoisonError::into_inner);
-        let result = step(&mut turn.1);
-        turn.0 += 1;
-        drop(turn);
-        self.turned.notify_all();
-        result
-    }
-
-    fn into_state(self) -> T {
-        self.next.into_inner().unwrap_or_else(PoisonError::into_inner).1
-    }
+/// The first stage.
+struct Source<'a, 'b, Outline> {
+    input: &'a mut Input<'b>,
+    outline: Outline,
+    blocks: u64,
+    has_ended: bool,
 }
 
-struct Merging<F> {
-    merge: F,
+/// The last stage.
+struct Sink<Merge> {
+    merge: Merge,
     lines: u64,
     is_unterminated: bool,
     outcome: Result<()>,
 }
 
+/// The jobs that no thread holds.
+struct Queue<Scratch, Merge> {
+    idle: Vec<Job<Scratch>>,
+    /// By the number of the block.
+    digested: BTreeMap<u64, Job<Scratch>>,
+    merged: u64,
+    /// Absent while a thread is merging.
+    sink: Option<Sink<Merge>>,
+    has_failed: bool,
+}
+
 /// `outline` runs in order, `digest` in parallel, and `merge` in order again, with the number of the
-/// block's first line. They pass their findings on in a `Scratch`, of which each thread has one.
-pub fn run<Scratch: Default>(
+/// block's first line. They pass their findings on in a `Scratch`, which later blocks use again.
+pub fn run<Scratch: Default + Send>(
     input: &mut Input,
     outline: impl FnMut(&Block, &mut Scratch) + Send,
     digest: impl Fn(&Block, &mut Scratch) + Sync,
@@ -54,41 +59,32 @@ pub fn run<Scratch: Default>(
 ) -> Result<()> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = input.threads.unwrap_or(cores.min(MAX_THREADS));
-    let reading = Mutex::new((&mut *input, 0));
-    let outlining = Turns::new(outline);
-    let merging = Turns::new(Merging { merge, lines: 0, is_unterminated: false, outcome: Ok(()) });
+    let source = Mutex::new(Source { input: &mut *input, outline, blocks: 0, has_ended: false });
+    let queue = Mutex::new(Queue {
+        idle: std::iter::repeat_with(Job::default).take(JOBS_PER_THREAD * threads).collect(),
+        digested: BTreeMap::new(),
+        merged: 0,
+        sink: Some(Sink { merge, lines: 0, is_unterminated: false, outcome: Ok(()) }),
+        has_failed: false,
+    });
+    let job_is_idle = Condvar::new();
     let work = || {
-        let (mut block, mut scratch) = (Block::default(), Scratch::default());
         loop {
-            let (ticket, mut has_block) = {
-                let (input, tickets) = &mut *reading.lock().unwrap_or_else(PoisonError::into_inner);
-                *tickets += 1;
-                (*tickets - 1, guarded(|| input.next_block(&mut block)).flatten())
-            };
-            let mut stage = |step: &mut dyn FnMut()| {
-                if let Ok(true) = has_block {
-                    has_block = guarded(step).map(|()| true);
-                }
-            };
-            let mut lines = 0;
-            outlining.take(ticket, |outline| stage(&mut || outline(&block, &mut scratch)));
-            stage(&mut || {
-                lines = block.count_lines(0..block.text().len());
-                digest(&block, &mut scratch);
-            });
-            let goes_on = merging.take(ticket, |state| {
-                state.outcome = match has_block {
-                    _ if state.outcome.is_err() => return false,
-                    Ok(false) => return false,
-                    Ok(true) => guarded(|| (state.merge)(&block, &mut scratch, state.lines + 1)).flatten(),
-                    Err(cause) => Err(AtLine::error(state.lines + 1, cause)),
-                };
-                (state.lines, state.is_unterminated) = (state.lines + lines, block.unterminated);
-                state.outcome.is_ok()
-            });
-            if !goes_on {
+            let waited = job_is_idle.wait_while(lock(&queue), |queue| queue.idle.is_empty());
+            let Some(mut job) = waited.ok().filter(|queue| !queue.has_failed).and_then(|mut queue| queue.idle.pop())
+            else {
                 return;
+            };
+            let Some(number) = lock(&source).fill(&mut job) else {
+                lock(&queue).idle.push(job);
+                return job_is_idle.notify_all();
+            };
+            if job.failure.is_none() {
+                job.lines = job.block.count_lines(0..job.block.text().len());
+                job.failure = guarded(|| digest(&job.block, &mut job.scratch)).err();
             }
+            lock(&queue).digested.insert(number, job);
+            merge_due(&queue, &job_is_idle);
         }
     };
     std::thread::scope(|scope| {
@@ -97,9 +93,64 @@ pub fn run<Scratch: Default>(
         }
         work();
     });
-    let Merging { lines, is_unterminated, outcome, .. } = merging.into_state();
-    input.unterminated_line = is_unterminated.then_some(lines);
-    outcome
+    let sink = lock(&queue).sink.take().expect("no thread is merging");
+    input.unterminated_line = sink.is_unterminated.then_some(sink.lines);
+    sink.outcome
+}
+
+/// Merges the blocks whose turn has come. If another thread is merging, it will see to them.
+fn merge_due<Scratch, Merge>(shared: &Mutex<Queue<Scratch, Merge>>, job_is_idle: &Condvar)
+where
+    Merge: FnMut(&Block, &mut Scratch, u64) -> Result<()>,
+{
+    let mut queue = lock(shared);
+    let Some(mut sink) = queue.sink.take() else { return };
+    while let Some(mut job) = queue.take_due() {
+        drop(queue);
+        if sink.outcome.is_ok() {
+            sink.outcome = match job.failure.take() {
+                Some(cause) => Err(AtLine::error(sink.lines + 1, cause)),
+                None => guarded(|| (sink.merge)(&job.block, &mut job.scratch, sink.lines + 1)).flatten(),
+            };
+            (sink.lines, sink.is_unterminated) = (sink.lines + job.lines, job.block.unterminated);
+        }
+        queue = lock(shared);
+        queue.has_failed = sink.outcome.is_err();
+        queue.idle.push(job);
+        job_is_idle.notify_all();
+    }
+    queue.sink = Some(sink);
+}
+
+impl<Scratch, Merge> Queue<Scratch, Merge> {
+    fn take_due(&mut self) -> Option<Job<Scratch>> {
+        self.digested.remove(&self.merged).inspect(|_| self.merged += 1)
+    }
+}
+
+impl<Outline> Source<'_, '_, Outline> {
+    /// Reads and outlines the next block, and returns its number.
+    fn fill<Scratch>(&mut self, job: &mut Job<Scratch>) -> Option<u64>
+    where
+        Outline: FnMut(&Block, &mut Scratch),
+    {
+        let read = if self.has_ended { Ok(false) } else { guarded(|| self.input.next_block(&mut job.block)).flatten() };
+        job.failure = match read {
+            Ok(true) => guarded(|| (self.outline)(&job.block, &mut job.scratch)).err(),
+            Ok(false) => {
+                self.has_ended = true;
+                return None;
+            }
+            Err(cause) => Some(cause),
+        };
+        self.has_ended = job.failure.is_some();
+        self.blocks += 1;
+        Some(self.blocks - 1)
+    }
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Calls `read` with each line's number and text, while another thread reads and unpacks the next.
@@ -112,7 +163,7 @@ pub fn each_line(input: &mut Input, mut read: impl FnMut(u64, &str) -> Result<()
     run(input, |_, ()| {}, |_, ()| {}, merge)
 }
 
-/// A thread that unwound while holding a ticket would leave the others waiting for ever.
+/// A thread that unwound while holding a block would leave the others waiting for ever.
 fn guarded<T>(step: impl FnOnce() -> T) -> Result<T> {
     catch_unwind(AssertUnwindSafe(step)).map_err(|_| anyhow!("internal error; please report it with this file"))
 }

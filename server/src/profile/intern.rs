@@ -1,11 +1,12 @@
 //! Store a value once and pass it around as a small typed id.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 use std::marker::PhantomData;
 use std::ops::Index;
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+
+use super::hash::hash_of;
 
 pub trait Id: Copy {
     fn new(index: usize) -> Self;
@@ -67,7 +68,7 @@ impl<I: Id, K: Hash + Eq> Interner<I, K> {
 
     #[inline]
     pub fn intern(&mut self, key: K) -> I {
-        let hash = FxBuildHasher.hash_one(&key);
+        let hash = hash_of(&key);
         match self.slots.find(hash, |&slot| self.keys[slot as usize] == key) {
             Some(&slot) => I::new(slot as usize),
             None => self.push(hash, key),
@@ -79,14 +80,14 @@ impl<I: Id, K: Hash + Eq> Interner<I, K> {
         K: std::borrow::Borrow<Q>,
     {
         let same = |&slot: &u32| self.keys[slot as usize].borrow() == key;
-        self.slots.find(FxBuildHasher.hash_one(key), same).map(|&slot| I::new(slot as usize))
+        self.slots.find(hash_of(key), same).map(|&slot| I::new(slot as usize))
     }
 
     fn push(&mut self, hash: u64, key: K) -> I {
         let index = self.keys.len();
         self.keys.push(key);
         let keys = &self.keys;
-        self.slots.insert_unique(hash, index as u32, |&slot| FxBuildHasher.hash_one(&keys[slot as usize]));
+        self.slots.insert_unique(hash, index as u32, |&slot| hash_of(&keys[slot as usize]));
         I::new(index)
     }
 
@@ -97,7 +98,7 @@ impl<I: Id, K: Hash + Eq> Interner<I, K> {
 
     pub fn reserve(&mut self, more: usize) {
         let keys = &self.keys;
-        self.slots.reserve(more, |&slot| FxBuildHasher.hash_one(&keys[slot as usize]));
+        self.slots.reserve(more, |&slot| hash_of(&keys[slot as usize]));
     }
 
     pub fn keys(&self) -> &[K] {

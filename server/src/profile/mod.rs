@@ -1,10 +1,13 @@
 //! The model of a profile as it was recorded. No I/O.
 
+mod hash;
 mod intern;
 mod metric;
 mod stacks;
 pub mod symbol;
 mod table;
+
+use std::hash::{Hash, Hasher};
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
@@ -38,7 +41,7 @@ pub struct Function {
 }
 
 /// A position in a function. `file` differs from the function's in inlined code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Frame {
     pub function: FunctionId,
     pub file: Name,
@@ -47,6 +50,15 @@ pub struct Frame {
     pub address: u64,
     /// The producer expanded this frame from the same address as its caller's.
     pub inlined: bool,
+}
+
+impl Hash for Frame {
+    /// Ends in a number that differs little between neighbouring instructions, or lines.
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (far, near) = (self.line >> hash::NEAR_BITS, self.line % (1 << hash::NEAR_BITS));
+        (self.function, self.file, far, (self.address / 2).wrapping_add(near.into())).hash(state);
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,17 +70,18 @@ pub struct Sample {
 /// Where a call graph has cost: a recorded frame, or the inline chain that it resolves to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Site<At> {
-    pub at: At,
     /// In an activation below the outermost one, as valgrind's `'2` says.
     pub nested: bool,
     pub labels: LabelsId,
+    /// Last, for the sake of `hash`.
+    pub at: At,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Call<At, To> {
-    pub site: Site<At>,
     pub callee: To,
     pub callee_nested: bool,
+    pub site: Site<At>,
 }
 
 /// The costliest single call of a group.

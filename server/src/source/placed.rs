@@ -79,9 +79,9 @@ pub struct Function {
 pub struct Frame {
     pub function: FunctionId,
     pub file: FileId,
-    /// 0 where unknown.
-    pub line: u32,
     pub module: Name,
+    /// 0 where unknown. Last, so that neighbouring lines get neighbouring slots.
+    pub line: u32,
 }
 
 #[derive(Debug, Default)]

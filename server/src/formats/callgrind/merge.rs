@@ -40,12 +40,11 @@ impl Graph {
         self.calls.widen(width);
     }
 
-    pub fn add(&mut self, outline: &Outline, tally: &Tally) -> Result<()> {
+    pub fn add(&mut self, outline: &Outline, tally: &mut Tally) -> Result<()> {
         let metrics = outline.layouts.iter().flat_map(|layout| layout.columns.iter());
         let width = metrics.map(|&(metric, _)| metric + 1).max().unwrap_or(0);
         self.widen(width);
-        let sums = &tally.sums;
-        for (index, (place, costs)) in sums.places.iter().zip(sums.values.chunks_exact(sums.width)).enumerate() {
+        for (index, place, costs) in tally.sums.finish() {
             let (owner, callee) = tally.subjects[place.subject()];
             let layout = &outline.layouts[owner.layout as usize];
             let mut costs = &costs[..layout.columns.len()];

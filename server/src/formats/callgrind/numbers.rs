@@ -9,12 +9,18 @@ pub struct Step {
 }
 
 impl Step {
-    /// `7`, `0x7`, `+7`, `-7` or `*`.
-    #[inline]
+    /// The `7`, `0x7`, `+7`, `-7` or `*` that a text starts with, and the rest.
+    #[inline(always)]
+    pub fn scan(text: &[u8]) -> Option<(Self, &[u8])> {
+        let first = *text.first()?;
+        let is_relative = matches!(first, b'+' | b'-' | b'*');
+        let (value, rest) = magnitude(&text[usize::from(is_relative)..]);
+        let value = if first == b'-' { value.wrapping_neg() } else { value };
+        (rest.len() < text.len()).then_some((Self { value: value as i64, keep: -i64::from(is_relative) }, rest))
+    }
+
     pub fn parse(word: &[u8]) -> Option<Self> {
-        let is_relative = matches!(word.first()?, b'+' | b'-' | b'*');
-        let value = magnitude(&word[usize::from(is_relative)..])? as i64;
-        Some(Self { value: if word[0] == b'-' { value.wrapping_neg() } else { value }, keep: -i64::from(is_relative) })
+        Self::scan(word).filter(|(_, rest)| rest.is_empty()).map(|(step, _)| step)
     }
 
     #[inline(always)]
@@ -30,7 +36,8 @@ pub enum BadCost {
 
 pub fn cost(word: &[u8]) -> Result<i64, BadCost> {
     let digits = if matches!(word, [b'+' | b'-' | b'*', ..]) { &word[1..] } else { word };
-    let value = i64::try_from(magnitude(digits).ok_or(BadCost::Malformed)?).map_err(|_| BadCost::TooLarge)?;
+    let (value, []) = magnitude(digits) else { return Err(BadCost::Malformed) };
+    let value = i64::try_from(value).map_err(|_| BadCost::TooLarge)?;
     Ok(if word[0] == b'-' { -value } else { value })
 }
 
@@ -38,9 +45,19 @@ pub fn words(row: &[u8]) -> impl Iterator<Item = &[u8]> {
     row.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
-/// Saturates, so that a number past 64 bits is refused as a cost rather than skipped as damage.
+/// The number that a text starts with, and the rest. It saturates, so that a number past 64 bits is
+/// refused as a cost rather than skipped as damage.
 #[inline(always)]
-fn magnitude(word: &[u8]) -> Option<u64> {
+fn magnitude(text: &[u8]) -> (u64, &[u8]) {
+    match text {
+        [b'0', b'x' | b'X', digits @ ..] => in_radix::<16>(digits),
+        [b'.', rest @ ..] => (0, rest),
+        _ => in_radix::<10>(text),
+    }
+}
+
+#[inline(always)]
+fn in_radix<const RADIX: u64>(mut text: &[u8]) -> (u64, &[u8]) {
     static DIGITS: [u8; 256] = {
         let (mut digits, mut byte) = ([u8::MAX; 256], 0u8);
         while byte < 128 {
@@ -51,14 +68,18 @@ fn magnitude(word: &[u8]) -> Option<u64> {
         }
         digits
     };
-    let (digits, radix) = match word {
-        b"." => return Some(0),
-        [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
-        _ => (word, 10),
-    };
-    let mut values = digits.iter().map(|&byte| u64::from(DIGITS[usize::from(byte)]));
-    if digits.len() < 16 {
-        return values.try_fold(0, |sum, digit| (digit < radix).then(|| sum * radix + digit));
+    let mut value = 0u64;
+    while let [byte, rest @ ..] = text
+        && let digit = u64::from(DIGITS[usize::from(*byte)])
+        && digit < RADIX
+    {
+        value = if value < u64::MAX / 16 { value * RADIX + digit } else { saturated(value, RADIX, digit) };
+        text = rest;
     }
-    values.try_fold(0u64, |sum, digit| (digit < radix).then(|| sum.saturating_mul(radix).saturating_add(digit)))
+    (value, text)
+}
+
+#[cold]
+fn saturated(value: u64, radix: u64, digit: u64) -> u64 {
+    value.saturating_mul(radix).saturating_add(digit)
 }

@@ -251,13 +251,21 @@ impl<'a> Outliner<'a> {
     fn call(&mut self, numbers: &[u8]) -> Option<Role> {
         let (at, layout) = (&mut self.at, &self.header.layout);
         let (mut count, mut entry) = (0, None);
-        for (index, word) in numbers::words(numbers).enumerate() {
-            let step = Step::parse(word)?;
+        let mut rest = numbers.trim_ascii();
+        for index in 0.. {
+            let Some((step, tail)) = Step::scan(rest) else { break };
+            rest = tail.trim_ascii_start();
+            if rest.len() == tail.len() && !rest.is_empty() {
+                return None;
+            }
             if index == 0 && !self.header.is_uncounted {
                 count = step.from(0).max(0) as u64;
             } else if index > 0 && Some(index - 1) == layout.line_column {
                 entry = Some(step);
             }
+        }
+        if !rest.is_empty() {
+            return None;
         }
         let Spelling { name, line, nested } = at.callee;
         let named = self.by_name.get(&name).copied().filter(|_| at.callee_file.is_none());

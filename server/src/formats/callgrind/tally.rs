@@ -8,8 +8,8 @@ use super::faults::Faults;
 use super::header::Layout;
 use super::numbers::{self, BadCost, Step};
 use super::outline::{Callee, Outline, Owner, Role};
-use super::quick::{Halves, SHORT};
-use super::sums::{Positions, Sums};
+use super::quick::{Cursor, Quick, Shape, add_aside};
+use super::sums::{BOOKMARK, Positions, Sums};
 use super::vector::line_end;
 use crate::formats::input::Block;
 use crate::profile::{Interner, OVERFLOW};
@@ -34,90 +34,74 @@ pub struct Tally {
     pub sums: Sums,
     /// By place, as far as the last that is a call: the number of calls, and their callee's first line.
     pub calls: Vec<(u64, Option<i64>)>,
-    /// What the next relative position adds to.
+    /// What the next block's first relative position adds to.
     pub last: Positions,
-    halves: Halves,
+    quick: Quick,
     costs: Vec<i64>,
 }
 
 impl Tally {
     pub fn sum(&mut self, block: &Block, outline: &Outline, faults: &mut Faults) {
-        let widest = outline.layouts.iter().map(|layout| layout.columns.len()).max();
-        self.sums.width = widest.unwrap_or(0).max(SHORT);
-        self.sums.places.clear();
-        self.sums.values.clear();
+        self.sums.start(outline.layouts.iter().map(|layout| layout.columns.len()).max().unwrap_or(0), [CARRIED; _]);
         self.subjects.clear();
         self.calls.clear();
-        self.last = [CARRIED; _];
-        let (padded, mut owner) = (block.padded(), None);
+        let (padded, mut cursor, mut owner) = (block.padded(), Cursor { at: 0, place: BOOKMARK }, None);
         for run in &outline.runs {
             let layout = &outline.layouts[run.owner.layout as usize];
-            let (mut at, end, before) = (run.bytes.start as usize, run.bytes.end as usize, self.last);
+            let shape = |subject| Shape { positions: layout.positions, columns: layout.columns.len(), subject };
+            let end = run.bytes.end as usize;
+            cursor.at = run.bytes.start as usize;
+            // Valgrind departs from its own specification: a call or a jump does not move the position.
+            let stays = layout.dialect == Dialect::Callgrind;
             match run.first {
                 Role::SelfCost => {}
-                Role::Site if layout.dialect == Dialect::Callgrind => at = line_end(padded, at) + 1,
-                Role::Site => _ = self.any_row(padded, &mut at, layout, None, faults),
+                Role::Site if stays => cursor.at = line_end(padded, cursor.at) + 1,
+                Role::Site => _ = self.any_row(padded, &mut cursor, layout, None, faults),
                 Role::Call { count, callee, entry } => {
-                    let subject = self.subjects.intern((run.owner, Some(callee))) as u32;
-                    let first_row = at + 1;
-                    if let Some(place) = self.rows(padded, &mut at, first_row, layout, subject, faults) {
-                        self.calls.resize(self.calls.len().max(place + 1), (0, None));
-                        let (calls, line) = &mut self.calls[place];
-                        *calls = calls.saturating_add(count);
-                        *line = line.or(entry.zip(layout.line_column).map(|(step, column)| step.from(before[column])));
+                    let (before, subject) = (cursor.place, self.subjects.intern((run.owner, Some(callee))) as u32);
+                    let quick = add_aside(padded, cursor, &shape(subject), &mut self.sums).map(|next| cursor = next);
+                    if quick.or_else(|| self.any_row(padded, &mut cursor, layout, Some(subject), faults)).is_some() {
+                        let last = &self.sums.places[before].positions;
+                        let entry = entry.zip(layout.line_column).map(|(step, column)| step.from(last[column]));
+                        self.count_calls(cursor.place, count, entry);
                     }
-                    // Valgrind departs from its own specification: a call or a jump does not move the position.
-                    if layout.dialect == Dialect::Callgrind {
-                        self.last = before;
-                    }
+                    cursor.place = if stays { before } else { cursor.place };
                 }
             }
-            if at < end {
+            while cursor.at < end {
                 owner.take_if(|(known, _)| *known != run.owner);
                 let (_, subject) = *owner.get_or_insert_with(|| (run.owner, self.subjects.intern((run.owner, None))));
-                self.rows(padded, &mut at, end, layout, subject as u32, faults);
+                cursor = self.quick.add_rows(padded, cursor, end, &shape(subject as u32), &mut self.sums);
+                if cursor.at < end {
+                    self.any_row(padded, &mut cursor, layout, Some(subject as u32), faults);
+                }
             }
         }
+        self.last = self.sums.places[cursor.place].positions;
     }
 
-    /// Adds the rows that start before `end`, and returns the place of the last.
-    #[inline(always)]
-    fn rows(
-        &mut self,
-        padded: &[u8],
-        at: &mut usize,
-        end: usize,
-        layout: &Layout,
-        subject: u32,
-        faults: &mut Faults,
-    ) -> Option<usize> {
-        let (mut place, columns) = (None, layout.columns.len());
-        while *at < end {
-            let (halves, sums, last) = (&mut self.halves, &mut self.sums, &mut self.last);
-            let quick = match layout.positions {
-                1 => halves.add_rows::<1>(padded, at, end, columns, subject, last, sums),
-                2 => halves.add_rows::<2>(padded, at, end, columns, subject, last, sums),
-                _ => None,
-            };
-            place = quick.or_else(|| self.any_row(padded, at, layout, Some(subject), faults));
-        }
-        place
+    fn count_calls(&mut self, place: usize, count: u64, entry: Option<i64>) {
+        self.calls.resize(self.calls.len().max(place + 1), (0, None));
+        let (calls, line) = &mut self.calls[place];
+        (*calls, *line) = (calls.saturating_add(count), line.or(entry));
     }
 
-    /// Reads one row, however it is spelled. Without a subject, only its position counts.
+    /// Reads or skips one row, however it is spelled. Without a subject, only its position counts.
     #[inline(never)]
     fn any_row(
         &mut self,
         padded: &[u8],
-        at: &mut usize,
+        cursor: &mut Cursor,
         layout: &Layout,
         subject: Option<u32>,
         faults: &mut Faults,
-    ) -> Option<usize> {
+    ) -> Option<()> {
         const MALFORMED: &str = "skipped a row with a malformed number";
-        let start = std::mem::replace(at, line_end(padded, *at) + 1);
-        let mut words = numbers::words(&padded[start..*at]);
-        let mut positions = self.last;
+        let start = cursor.at;
+        cursor.at = line_end(padded, start) + 1;
+        let mut words = numbers::words(&padded[start..cursor.at]);
+        let mut positions = self.sums.places[cursor.place].positions;
+        positions[layout.positions..].fill(0);
         for position in &mut positions[..layout.positions] {
             match words.next().map(Step::parse) {
                 Some(Some(step)) => *position = step.from(*position),
@@ -125,15 +109,19 @@ impl Tally {
                 None => return faults.skip(start, "skipped a row with too few positions"),
             }
         }
+        let Some(subject) = subject else {
+            self.sums.move_bookmark(positions);
+            cursor.place = BOOKMARK;
+            return Some(());
+        };
         self.costs.clear();
-        for word in words.filter(|_| subject.is_some()) {
+        for word in words {
             match numbers::cost(word) {
                 Ok(cost) => self.costs.push(cost),
                 Err(BadCost::Malformed) => return faults.skip(start, MALFORMED),
                 Err(BadCost::TooLarge) => faults.refuse(start, anyhow!(OVERFLOW)),
             }
         }
-        self.last = positions;
         if self.costs.len() > layout.columns.len() {
             if layout.columns.is_empty() {
                 let remedy = "add one, such as `events: Ir`, above this line";
@@ -142,11 +130,10 @@ impl Tally {
             faults.damage(start, "ignored costs beyond those that `events:` names");
             self.costs.truncate(layout.columns.len());
         }
-        positions[layout.positions..].fill(0);
         let is_small = self.costs.iter().all(|cost| cost.unsigned_abs() < SMALL);
-        let place =
-            if is_small { self.sums.find(positions, subject?) } else { self.sums.list_apart(positions, subject?) };
-        self.sums.of(place).iter_mut().zip(&self.costs).for_each(|(sum, cost)| *sum += cost);
-        Some(place)
+        cursor.place =
+            if is_small { self.sums.find(positions, subject) } else { self.sums.list_apart(positions, subject) };
+        self.sums.of(cursor.place).iter_mut().zip(&self.costs).for_each(|(sum, cost)| *sum += cost);
+        Some(())
     }
 }
