@@ -51,10 +51,11 @@ struct Queue<Scratch, Merge> {
 
 /// `outline` runs in order, `digest` in parallel, and `merge` in order again, with the number of the
 /// block's first line. They pass their findings on in a `Scratch`, which later blocks use again.
+/// Each thread has a `digest` of its own.
 pub fn run<Scratch: Default + Send>(
     input: &mut Input,
     outline: impl FnMut(&Block, &mut Scratch) + Send,
-    digest: impl Fn(&Block, &mut Scratch) + Sync,
+    digest: impl FnMut(&Block, &mut Scratch) + Clone + Sync,
     merge: impl FnMut(&Block, &mut Scratch, u64) -> Result<()> + Send,
 ) -> Result<()> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -69,6 +70,7 @@ pub fn run<Scratch: Default + Send>(
     });
     let job_is_idle = Condvar::new();
     let work = || {
+        let mut digest = digest.clone();
         loop {
             let waited = job_is_idle.wait_while(lock(&queue), |queue| queue.idle.is_empty());
             let Some(mut job) = waited.ok().filter(|queue| !queue.has_failed).and_then(|mut queue| queue.idle.pop())

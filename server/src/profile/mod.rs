@@ -1,6 +1,7 @@
 //! The model of a profile as it was recorded. No I/O.
 
 mod hash;
+mod instructions;
 mod intern;
 mod metric;
 mod stacks;
@@ -12,6 +13,7 @@ use std::hash::{Hash, Hasher};
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
+pub use instructions::Instructions;
 pub(crate) use intern::id;
 pub use intern::{Id, Interner, Name, Names};
 pub use metric::{Metric, Unit};
@@ -124,7 +126,9 @@ pub struct Profile {
     pub frames: Interner<FrameId, Frame>,
     pub stacks: Stacks<FrameId>,
     pub samples: Table<Sample>,
+    /// A site may stand for a whole line until `split_sites`. Its address then only says that it has some.
     pub sites: Table<Site<Frame>>,
+    pub instructions: Instructions,
     pub calls: Table<Call<Frame, FunctionId>>,
 }
 
@@ -140,6 +144,7 @@ impl Default for Profile {
             stacks: Stacks::default(),
             samples: Table::default(),
             sites: Table::default(),
+            instructions: Instructions::default(),
             calls: Table::default(),
         }
     }
@@ -200,6 +205,11 @@ impl Profile {
     pub fn all_frames(&self) -> impl Iterator<Item = &Frame> {
         let sites = self.sites.rows().map(|row| &row.key.at);
         self.frames.keys().iter().chain(sites).chain(self.calls.rows().map(|row| &row.key.site.at))
+    }
+
+    /// Gives each instruction a site of its own.
+    pub fn split_sites(&mut self) {
+        self.instructions.split(&mut self.sites);
     }
 
     /// The values of each sample and site.

@@ -75,6 +75,11 @@ impl<K: Hash + Eq> Table<K> {
     pub fn add_one(&mut self, key: K, count: u64, metric: usize, value: i64) {
         let row = self.row(key);
         self.counts[row] = self.counts[row].saturating_add(count);
+        self.add_at(row, metric, value);
+    }
+
+    #[inline]
+    pub fn add_at(&mut self, row: usize, metric: usize, value: i64) {
         let sum = &mut self.values[row * self.width + metric];
         let (new, wrapped) = sum.overflowing_add(value);
         *sum = new;
@@ -91,6 +96,15 @@ impl<K: Hash + Eq> Table<K> {
             self.values.resize(self.values.len() + self.width, 0);
         }
         row
+    }
+
+    pub fn key(&self, row: usize) -> &K {
+        &self.keys[row]
+    }
+
+    /// Leaves an empty table of the same width, which remembers an overflow.
+    pub fn take(&mut self) -> Self {
+        std::mem::replace(self, Self { overflowed: self.overflowed, ..Self::new(self.width) })
     }
 
     pub fn reserve(&mut self, rows: usize) {

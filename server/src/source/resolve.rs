@@ -40,8 +40,11 @@ pub fn expand<'a>(frame: &'a Frame, expansions: &'a Expansions) -> &'a [Frame] {
 pub fn resolve(profile: &mut Profile, files: &Files, texts: &mut Texts, options: &Options, effort: Effort) -> Placed {
     let mut places = paths::map(profile, profile.all_frames(), files, options);
     let has_lines = places.values().any(|place| matches!(place, Place::Mapped(_)));
-    let mut expansions = source_maps::follow(profile, &places, files);
     let modules = dwarf::modules(profile, &places, files);
+    if effort == Effort::Full && !modules.is_empty() {
+        profile.split_sites();
+    }
+    let mut expansions = source_maps::follow(profile, &places, files);
     let mut remarks = dwarf::Remarks::default();
     if effort == Effort::Full {
         modules

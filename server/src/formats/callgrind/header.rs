@@ -152,6 +152,7 @@ impl Header {
             ))
         }) {
             let metric = profile.metric(&pending.remove(index)[0], profile.about.metrics[terms[0].1].unit)?;
+            profile.split_sites();
             profile.sites.derive(metric, &terms);
             profile.calls.derive(metric, &terms);
         }

@@ -4,14 +4,16 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::dialect::Dialect;
+use super::header::Layout;
 use super::outline::Outline;
-use super::sums::Positions;
+use super::sums::{Place, Positions};
 use super::tally::{Tally, settle};
-use crate::profile::{Call, Frame, FunctionId, OVERFLOW, Profile, Site, Table};
+use crate::profile::{Call, Frame, FunctionId, Instructions, OVERFLOW, Profile, Site, Table};
 
 /// The parts of a profile that costs go to, taken out of it while the first stage adds names.
 pub struct Graph {
     sites: Table<Site<Frame>>,
+    instructions: Instructions,
     calls: Table<Call<Frame, FunctionId>>,
     entries: FxHashMap<FunctionId, u32>,
     /// The position at which the block before ended.
@@ -23,6 +25,7 @@ impl Graph {
     pub fn take_from(profile: &mut Profile) -> Self {
         Self {
             sites: std::mem::take(&mut profile.sites),
+            instructions: std::mem::take(&mut profile.instructions),
             calls: std::mem::take(&mut profile.calls),
             entries: std::mem::take(&mut profile.entries),
             carried: Positions::default(),
@@ -32,7 +35,8 @@ impl Graph {
 
     pub fn return_to(mut self, profile: &mut Profile) {
         self.widen(profile.about.metrics.len());
-        (profile.sites, profile.calls, profile.entries) = (self.sites, self.calls, self.entries);
+        (profile.sites, profile.instructions) = (self.sites, self.instructions);
+        (profile.calls, profile.entries) = (self.calls, self.entries);
     }
 
     fn widen(&mut self, width: usize) {
@@ -40,29 +44,20 @@ impl Graph {
         self.calls.widen(width);
     }
 
-    pub fn add(&mut self, outline: &Outline, tally: &mut Tally) -> Result<()> {
+    pub fn add(&mut self, outline: &Outline, tally: &Tally) -> Result<()> {
         let metrics = outline.layouts.iter().flat_map(|layout| layout.columns.iter());
         let width = metrics.map(|&(metric, _)| metric + 1).max().unwrap_or(0);
         self.widen(width);
-        for (index, place, costs) in tally.sums.finish() {
+        for (index, place, large) in tally.sums.iter() {
             let (owner, callee) = tally.subjects[place.subject()];
             let layout = &outline.layouts[owner.layout as usize];
-            let mut costs = &costs[..layout.columns.len()];
-            if !layout.columns_are_metrics {
-                self.converted.clear();
-                self.converted.resize(width, 0);
-                for (&(metric, factor), cost) in layout.columns.iter().zip(costs) {
-                    self.converted[metric] = cost.checked_mul(factor).context(OVERFLOW)?;
-                }
-                costs = &self.converted;
-            }
             let line_of = |positions| {
                 let line = layout.line_column.map(|column| settle(positions, self.carried)[column]);
                 line.and_then(|line| u32::try_from(line).ok()).unwrap_or(0)
             };
             // Only valgrind's addresses can be looked up in a binary.
             let address_column = layout.address_column.filter(|_| layout.dialect == Dialect::Callgrind);
-            let address = address_column.map_or(0, |column| settle(place.positions, self.carried)[column] as u64);
+            let address = address_column.map_or(0, |column| settle(place.positions, self.carried)[column].max(0) as u64);
             let line = line_of(place.positions);
             let site = |line| Site {
                 at: Frame { function: owner.function, file: owner.file, line, address, inlined: false },
@@ -75,15 +70,37 @@ impl Graph {
                     self.entries.entry(callee.function).or_insert(entry);
                 }
                 let site = site(if layout.dialect.has_call_sites() { line } else { 0 });
+                let costs = convert(place, large, layout, &mut self.converted)?;
                 self.calls.add(Call { site, callee: callee.function, callee_nested: callee.nested }, count, costs);
             } else {
                 if owner.is_at_entry {
                     self.entries.entry(owner.function).or_insert(line);
                 }
-                self.sites.add(site(if layout.dialect.self_is_by_function() { 0 } else { line }), 0, costs);
+                let site = site(if layout.dialect.self_is_by_function() { 0 } else { line });
+                if address != 0 && large.is_none() && layout.columns_are_metrics {
+                    self.instructions.add(&mut self.sites, site, &place.small.costs());
+                } else {
+                    self.sites.add(site, 0, convert(place, large, layout, &mut self.converted)?);
+                }
             }
         }
         self.carried = settle(tally.last, self.carried);
         Ok(())
     }
+}
+
+/// A place's costs by metric, in our units.
+fn convert<'a>(place: &Place, large: Option<&[i64]>, layout: &Layout, costs: &'a mut Vec<i64>) -> Result<&'a [i64]> {
+    let small = place.small.costs().map(i64::from);
+    let recorded = large.unwrap_or(&small[..small.len().min(layout.columns.len())]);
+    costs.clear();
+    if layout.columns_are_metrics {
+        costs.extend_from_slice(recorded);
+    } else {
+        for (&(metric, factor), cost) in layout.columns.iter().zip(recorded) {
+            costs.resize(costs.len().max(metric + 1), 0);
+            costs[metric] = cost.checked_mul(factor).context(OVERFLOW)?;
+        }
+    }
+    Ok(costs)
 }

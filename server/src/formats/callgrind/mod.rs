@@ -36,13 +36,13 @@ pub fn sniff(head: &str) -> Fit {
 pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     // Growing a hash table costs more than filling it, and a large file has many distinct sites.
     let size = input.path.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
-    reader.profile.sites.reserve((size / 512).min(1 << 18) as usize);
+    reader.profile.sites.reserve((size / 2048).min(1 << 16) as usize);
     let (mut graph, mut skipped) = (merge::Graph::take_from(&mut reader.profile), Skipped::default());
-    let mut outliner = outline::Outliner::new(reader);
+    let (mut outliner, mut quick) = (outline::Outliner::new(reader), quick::Quick::default());
     pipeline::run(
         input,
         |block, Scratch { outline, faults, .. }| outliner.outline(block, outline, faults),
-        |block, Scratch { outline, tally, faults }| tally.sum(block, outline, faults),
+        move |block, Scratch { outline, tally, faults }| tally.sum(block, outline, faults, &mut quick),
         |block, Scratch { outline, tally, faults }, first_line| {
             faults.report(block, first_line, &mut skipped)?;
             graph.add(outline, tally)

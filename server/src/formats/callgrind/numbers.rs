@@ -52,8 +52,25 @@ fn magnitude(text: &[u8]) -> (u64, &[u8]) {
     match text {
         [b'0', b'x' | b'X', digits @ ..] => in_radix::<16>(digits),
         [b'.', rest @ ..] => (0, rest),
-        _ => in_radix::<10>(text),
+        _ => match text.first_chunk().map(|word| decimal(u64::from_le_bytes(*word))) {
+            Some((value, digits @ ..8)) => (value, &text[digits..]),
+            _ => in_radix::<10>(text),
+        },
     }
+}
+
+/// The value and number of the digits that a word starts with.
+#[inline(always)]
+pub fn decimal(word: u64) -> (u64, usize) {
+    const BYTES: u64 = u64::MAX / 0xff;
+    let values = word ^ (b'0' as u64 * BYTES);
+    let others = (values | values.wrapping_add(6 * BYTES)) & (0xf0 * BYTES);
+    let count = others.trailing_zeros() as usize / 8;
+    // Joins neighbours three times over: into numbers of two digits, of four, and of eight.
+    let digits = values.unbounded_shl(64 - 8 * count as u32);
+    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    (fours.wrapping_mul(10_000 << 32 | 1) >> 32, count)
 }
 
 #[inline(always)]

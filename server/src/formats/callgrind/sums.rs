@@ -1,22 +1,48 @@
 //! A block's costs, summed by place.
 
-const SLOTS: usize = 1 << 14;
+use std::ops::Range;
+
+use wide::{u8x16, u32x4};
+
+const SLOTS: usize = 1 << 13;
 /// Marks the subject of a place that nothing is to be added to.
 const APART: u32 = 1 << 31;
-/// The most costs that a text of one word can hold.
-pub const SHORT: usize = 4;
+pub const LANES: usize = 16;
 /// The index of a place that is only a position for later rows to be relative to.
 pub const BOOKMARK: usize = 0;
 
 pub type Positions = [i64; 3];
 
-/// The row that last came after a place. Its text and subject lead to the same place again.
+/// Up to `LANES` costs, each below 2^31, as nearly all rows and their sums are.
+#[derive(Clone, Copy, Default)]
+pub struct Small([u32x4; LANES / 4]);
+
+impl Small {
+    #[inline(always)]
+    pub fn new(costs: [u32; LANES]) -> Self {
+        Self(std::array::from_fn(|index| costs.as_chunks::<4>().0[index].into()))
+    }
+
+    #[inline(always)]
+    pub fn costs(&self) -> [u32; LANES] {
+        std::array::from_fn(|lane| self.0[lane / 4].as_array()[lane % 4])
+    }
+
+    /// Adds all or, if a sum would not be small, none.
+    #[inline(always)]
+    pub fn add(&mut self, other: &Self) -> Option<()> {
+        let sums = std::array::from_fn(|index| self.0[index] + other.0[index]);
+        (!(sums[0] | sums[1] | sums[2] | sums[3]).any()).then(|| self.0 = sums)
+    }
+}
+
+/// The row that last came after a place. Its positions and subject lead to the same place again.
 #[derive(Clone, Copy)]
 pub struct Follower {
-    /// The text of its positions, and the bits of a word that it takes up.
-    pub text: u64,
-    pub mask: u64,
-    pub length: u8,
+    pub text: u8x16,
+    /// A bit for each byte of `text` that belongs to the positions.
+    pub bytes: u32,
+    pub length: u32,
     pub subject: u32,
     pub place: u32,
 }
@@ -24,16 +50,16 @@ pub struct Follower {
 #[derive(Clone, Copy)]
 pub struct Place {
     pub follower: Follower,
-    /// A part of the sums of the first columns, kept at hand until the block ends.
-    pub short: [i64; SHORT],
+    pub small: Small,
     pub positions: Positions,
     subject: u32,
 }
 
 impl Place {
-    pub fn new(positions: Positions, subject: u32) -> Self {
-        let follower = Follower { text: 1, mask: 0, length: 0, subject: 0, place: 0 };
-        Self { follower, short: [0; _], positions, subject }
+    #[inline(always)]
+    fn new(positions: Positions, subject: u32) -> Self {
+        let follower = Follower { text: u8x16::ZERO, bytes: 0, length: 0, subject: APART, place: 0 };
+        Self { follower, small: Small::default(), positions, subject }
     }
 
     /// An index into `Tally::subjects`.
@@ -45,24 +71,25 @@ impl Place {
 /// A sum of costs for each place. A place may be listed more than once.
 pub struct Sums {
     pub places: Vec<Place>,
-    values: Vec<i64>,
-    width: usize,
+    /// For each place that is apart, in order: where its costs are in `large`.
+    apart: Vec<Range<usize>>,
+    large: Vec<i64>,
     /// Where to look for a place, by its first position. A stale slot only costs a second listing.
     slots: Box<[u32; SLOTS]>,
 }
 
 impl Default for Sums {
     fn default() -> Self {
-        Self { places: Vec::new(), values: Vec::new(), width: 0, slots: Box::new([0; _]) }
+        Self { places: Vec::new(), apart: Vec::new(), large: Vec::new(), slots: Box::new([0; _]) }
     }
 }
 
 impl Sums {
-    pub fn start(&mut self, columns: usize, bookmark: Positions) {
-        self.width = columns.max(SHORT);
+    pub fn start(&mut self, bookmark: Positions) {
         self.places.clear();
-        self.values.clear();
-        self.list_apart(bookmark, 0);
+        self.apart.clear();
+        self.large.clear();
+        self.places.push(Place::new(bookmark, APART));
     }
 
     pub fn move_bookmark(&mut self, positions: Positions) {
@@ -77,36 +104,24 @@ impl Sums {
             Some(known) if known.subject == subject && (0..3).all(|at| known.positions[at] == positions[at]) => index,
             _ => {
                 self.slots[slot] = self.places.len() as u32;
-                self.list(positions, subject)
+                self.places.push(Place::new(positions, subject));
+                self.places.len() - 1
             }
         }
     }
 
-    #[inline]
-    fn list(&mut self, positions: Positions, subject: u32) -> usize {
-        self.places.push(Place::new(positions, subject));
-        if self.values.len() < self.places.len() * self.width {
-            self.values.resize(self.values.len() + 64 * self.width, 0);
-        }
+    /// Lists one row of any costs, where `find` will not add to it.
+    pub fn list_apart(&mut self, positions: Positions, subject: u32, costs: &[i64]) -> usize {
+        self.apart.push(self.large.len()..self.large.len() + costs.len());
+        self.large.extend_from_slice(costs);
+        self.places.push(Place::new(positions, subject | APART));
         self.places.len() - 1
     }
 
-    /// Lists a place where `find` will not add to it: stale slots may point there too.
-    pub fn list_apart(&mut self, positions: Positions, subject: u32) -> usize {
-        self.list(positions, subject | APART)
-    }
-
-    #[inline(always)]
-    pub fn of(&mut self, index: usize) -> &mut [i64] {
-        &mut self.values[index * self.width..][..self.width]
-    }
-
-    /// Each place's index and whole sums. This ends the block.
-    pub fn finish(&mut self) -> impl Iterator<Item = (usize, &Place, &[i64])> {
-        let rows = self.places.iter().zip(self.values.chunks_exact_mut(self.width));
-        rows.enumerate().skip(BOOKMARK + 1).map(|(index, (place, values))| {
-            values.iter_mut().zip(place.short).for_each(|(sum, part)| *sum += part);
-            (index, place, &*values)
-        })
+    /// Each place's index, and its costs if it is apart.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &Place, Option<&[i64]>)> {
+        let mut apart = self.apart.iter().map(|costs| &self.large[costs.clone()]);
+        let places = self.places.iter().enumerate().skip(BOOKMARK + 1);
+        places.map(move |(index, place)| (index, place, (place.subject & APART != 0).then(|| apart.next()).flatten()))
     }
 }

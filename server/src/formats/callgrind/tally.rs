@@ -17,8 +17,6 @@ use crate::profile::{Interner, OVERFLOW};
 /// Stands for the position at which the block before ended, which another thread may not have found
 /// yet. No address or line is anywhere near it.
 const CARRIED: i64 = i64::MIN;
-/// The rows of a block cannot overflow with costs below this. A larger one gets a sum to itself.
-const SMALL: u64 = 1 << 44;
 
 /// A position that may be relative to the end of the block before, made absolute.
 pub fn settle(positions: Positions, carried: Positions) -> Positions {
@@ -36,13 +34,12 @@ pub struct Tally {
     pub calls: Vec<(u64, Option<i64>)>,
     /// What the next block's first relative position adds to.
     pub last: Positions,
-    quick: Quick,
     costs: Vec<i64>,
 }
 
 impl Tally {
-    pub fn sum(&mut self, block: &Block, outline: &Outline, faults: &mut Faults) {
-        self.sums.start(outline.layouts.iter().map(|layout| layout.columns.len()).max().unwrap_or(0), [CARRIED; _]);
+    pub fn sum(&mut self, block: &Block, outline: &Outline, faults: &mut Faults, quick: &mut Quick) {
+        self.sums.start([CARRIED; _]);
         self.subjects.clear();
         self.calls.clear();
         let (padded, mut cursor, mut owner) = (block.padded(), Cursor { at: 0, place: BOOKMARK }, None);
@@ -59,8 +56,8 @@ impl Tally {
                 Role::Site => _ = self.any_row(padded, &mut cursor, layout, None, faults),
                 Role::Call { count, callee, entry } => {
                     let (before, subject) = (cursor.place, self.subjects.intern((run.owner, Some(callee))) as u32);
-                    let quick = add_aside(padded, cursor, &shape(subject), &mut self.sums).map(|next| cursor = next);
-                    if quick.or_else(|| self.any_row(padded, &mut cursor, layout, Some(subject), faults)).is_some() {
+                    let added = add_aside(padded, cursor, &shape(subject), &mut self.sums).map(|next| cursor = next);
+                    if added.or_else(|| self.any_row(padded, &mut cursor, layout, Some(subject), faults)).is_some() {
                         let last = &self.sums.places[before].positions;
                         let entry = entry.zip(layout.line_column).map(|(step, column)| step.from(last[column]));
                         self.count_calls(cursor.place, count, entry);
@@ -71,7 +68,7 @@ impl Tally {
             while cursor.at < end {
                 owner.take_if(|(known, _)| *known != run.owner);
                 let (_, subject) = *owner.get_or_insert_with(|| (run.owner, self.subjects.intern((run.owner, None))));
-                cursor = self.quick.add_rows(padded, cursor, end, &shape(subject as u32), &mut self.sums);
+                cursor = quick.add_rows(padded, cursor, end, &shape(subject as u32), &mut self.sums);
                 if cursor.at < end {
                     self.any_row(padded, &mut cursor, layout, Some(subject as u32), faults);
                 }
@@ -130,10 +127,7 @@ impl Tally {
             faults.damage(start, "ignored costs beyond those that `events:` names");
             self.costs.truncate(layout.columns.len());
         }
-        let is_small = self.costs.iter().all(|cost| cost.unsigned_abs() < SMALL);
-        cursor.place =
-            if is_small { self.sums.find(positions, subject) } else { self.sums.list_apart(positions, subject) };
-        self.sums.of(cursor.place).iter_mut().zip(&self.costs).for_each(|(sum, cost)| *sum += cost);
+        cursor.place = self.sums.list_apart(positions, subject, &self.costs);
         Some(())
     }
 }

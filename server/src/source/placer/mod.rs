@@ -56,8 +56,8 @@ impl<'a> Placer<'a> {
     }
 
     pub fn place(mut self) -> Placed {
-        // Growing a hash table costs more than filling it. A line has about three instructions.
-        let (profile, lines) = (self.found.profile, self.found.profile.sites.count() / 3);
+        // Growing a hash table costs more than filling it.
+        let (profile, lines) = (self.found.profile, self.found.profile.sites.count());
         self.placed.frames.reserve(profile.frames.count().min(profile.functions.count()) + lines);
         self.placed.stacks.reserve(profile.stacks.count() / 2 + lines);
         self.placed.sites.reserve(lines);
