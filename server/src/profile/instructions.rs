@@ -33,7 +33,7 @@ impl Instructions {
         let last = self.entries.last().map(|entry| entry.row as usize);
         let row = last.filter(|&row| *sites.key(row) == line).unwrap_or_else(|| sites.row(line));
         let metrics = (0..WIDTH).fold(0, |metrics, metric| metrics | u16::from(values[metric] != 0) << metric);
-        for metric in each_bit(metrics) {
+        for metric in each_bit(metrics.into()) {
             self.values.push(values[metric]);
             sites.add_at(row, metric, values[metric].into());
         }
@@ -55,12 +55,14 @@ impl Instructions {
         let mut values = values.into_iter();
         for Entry { address, row, metrics } in entries {
             let row = sites.row(with_address(*lines.key(row as usize), address));
-            each_bit(metrics).zip(&mut values).for_each(|(metric, value)| sites.add_at(row, metric, value.into()));
+            each_bit(metrics.into()).zip(&mut values).for_each(|(metric, value)| sites.add_at(row, metric, value.into()));
         }
     }
 }
 
-fn each_bit(mut bits: u16) -> impl Iterator<Item = usize> {
+/// The indexes of the bits that are set, lowest first.
+#[inline(always)]
+pub fn each_bit(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
         bits &= bits - 1;

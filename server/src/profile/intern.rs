@@ -6,7 +6,7 @@ use std::ops::Index;
 
 use hashbrown::HashTable;
 
-use super::hash::hash_of;
+use super::hash::{hash_of, hash_of_text};
 
 pub trait Id: Copy {
     fn new(index: usize) -> Self;
@@ -97,8 +97,21 @@ impl<I: Id, K: Hash + Eq> Interner<I, K> {
     }
 
     pub fn reserve(&mut self, more: usize) {
+        self.keys.reserve(more);
         let keys = &self.keys;
         self.slots.reserve(more, |&slot| hash_of(&keys[slot as usize]));
+    }
+
+    /// By id: the key's place in sorted order, which is cheaper to compare than the key.
+    pub fn ranks(&self) -> Vec<u32>
+    where
+        K: Ord,
+    {
+        let mut order: Vec<_> = self.keys.iter().zip(0..).collect();
+        order.sort_unstable();
+        let mut ranks = vec![0; order.len()];
+        (0..).zip(order).for_each(|(rank, (_, index))| ranks[index] = rank);
+        ranks
     }
 
     pub fn keys(&self) -> &[K] {
@@ -139,5 +152,11 @@ impl Names {
             self.intern("".into());
         }
         self.find(text).unwrap_or_else(|| self.intern(text.into()))
+    }
+
+    /// Spares a known name the check of its encoding.
+    pub fn find_bytes(&self, text: &[u8]) -> Option<Name> {
+        let same = |&slot: &u32| self.keys[slot as usize].as_bytes() == text;
+        self.slots.find(hash_of_text(text), same).map(|&slot| Name(slot))
     }
 }

@@ -13,7 +13,7 @@ use std::hash::{Hash, Hasher};
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
-pub use instructions::Instructions;
+pub use instructions::{Instructions, each_bit};
 pub(crate) use intern::id;
 pub use intern::{Id, Interner, Name, Names};
 pub use metric::{Metric, Unit};

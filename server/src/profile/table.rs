@@ -109,6 +109,8 @@ impl<K: Hash + Eq> Table<K> {
 
     pub fn reserve(&mut self, rows: usize) {
         self.keys.reserve(rows);
+        self.counts.reserve(rows);
+        self.values.reserve(rows * self.width);
     }
 
     pub fn count(&self) -> usize {

@@ -61,6 +61,11 @@ impl Dialect {
         !matches!(self, Self::PyProf | Self::Yappi | Self::TraceConverter)
     }
 
+    /// Valgrind departs from its own specification: a call or a jump does not move the position.
+    pub fn sites_move_position(self) -> bool {
+        self != Self::Callgrind
+    }
+
     pub fn is_valgrind(self) -> bool {
         matches!(self, Self::Callgrind | Self::Cachegrind | Self::Xtree)
     }

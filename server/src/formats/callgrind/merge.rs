@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::dialect::Dialect;
 use super::header::Layout;
-use super::outline::Outline;
+use super::outline::{Kind, Outline};
 use super::sums::{Place, Positions};
 use super::tally::{Tally, settle};
 use crate::profile::{Call, Frame, FunctionId, Instructions, OVERFLOW, Profile, Site, Table};
@@ -49,7 +49,7 @@ impl Graph {
         let width = metrics.map(|&(metric, _)| metric + 1).max().unwrap_or(0);
         self.widen(width);
         for (index, place, large) in tally.sums.iter() {
-            let (owner, callee) = tally.subjects[place.subject()];
+            let owner = outline.subjects[place.subject()];
             let layout = &outline.layouts[owner.layout as usize];
             let line_of = |positions| {
                 let line = layout.line_column.map(|column| settle(positions, self.carried)[column]);
@@ -64,7 +64,7 @@ impl Graph {
                 nested: owner.nested,
                 labels: layout.labels,
             };
-            if let Some(callee) = callee {
+            if let Kind::Call(callee) = owner.kind {
                 let (count, entry) = tally.calls.get(index).copied().unwrap_or_default();
                 if let Some(entry @ 1..) = entry.map(|entry| line_of([entry; _])) {
                     self.entries.entry(callee.function).or_insert(entry);
@@ -73,12 +73,12 @@ impl Graph {
                 let costs = convert(place, large, layout, &mut self.converted)?;
                 self.calls.add(Call { site, callee: callee.function, callee_nested: callee.nested }, count, costs);
             } else {
-                if owner.is_at_entry {
+                if owner.kind == Kind::Entry {
                     self.entries.entry(owner.function).or_insert(line);
                 }
                 let site = site(if layout.dialect.self_is_by_function() { 0 } else { line });
                 if address != 0 && large.is_none() && layout.columns_are_metrics {
-                    self.instructions.add(&mut self.sites, site, &place.small.costs());
+                    self.instructions.add(&mut self.sites, site, &place.small.0);
                 } else {
                     self.sites.add(site, 0, convert(place, large, layout, &mut self.converted)?);
                 }
@@ -91,7 +91,7 @@ impl Graph {
 
 /// A place's costs by metric, in our units.
 fn convert<'a>(place: &Place, large: Option<&[i64]>, layout: &Layout, costs: &'a mut Vec<i64>) -> Result<&'a [i64]> {
-    let small = place.small.costs().map(i64::from);
+    let small = place.small.0.map(i64::from);
     let recorded = large.unwrap_or(&small[..small.len().min(layout.columns.len())]);
     costs.clear();
     if layout.columns_are_metrics {

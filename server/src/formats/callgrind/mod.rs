@@ -7,6 +7,7 @@ mod merge;
 mod names;
 mod numbers;
 mod outline;
+mod outliner;
 mod quick;
 mod sums;
 mod tally;
@@ -38,11 +39,12 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     let size = input.path.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
     reader.profile.sites.reserve((size / 2048).min(1 << 16) as usize);
     let (mut graph, mut skipped) = (merge::Graph::take_from(&mut reader.profile), Skipped::default());
-    let (mut outliner, mut quick) = (outline::Outliner::new(reader), quick::Quick::default());
+    let (mut outliner, mut quick) = (outliner::Outliner::new(reader), quick::Quick::default());
+    let level = fearless_simd::Level::new();
     pipeline::run(
         input,
-        |block, Scratch { outline, faults, .. }| outliner.outline(block, outline, faults),
-        move |block, Scratch { outline, tally, faults }| tally.sum(block, outline, faults, &mut quick),
+        |block, Scratch { outline, faults, .. }| outliner.outline(level, block, outline, faults),
+        move |block, Scratch { outline, tally, faults }| tally.sum(level, block, outline, faults, &mut quick),
         |block, Scratch { outline, tally, faults }, first_line| {
             faults.report(block, first_line, &mut skipped)?;
             graph.add(outline, tally)

@@ -52,18 +52,24 @@ fn magnitude(text: &[u8]) -> (u64, &[u8]) {
     match text {
         [b'0', b'x' | b'X', digits @ ..] => in_radix::<16>(digits),
         [b'.', rest @ ..] => (0, rest),
-        _ => match text.first_chunk().map(|word| decimal(u64::from_le_bytes(*word))) {
-            Some((value, digits @ ..8)) => (value, &text[digits..]),
-            _ => in_radix::<10>(text),
-        },
+        _ => digits(text),
+    }
+}
+
+/// As `magnitude`, in decimal only. It is quickest where the text goes on after the number.
+#[inline(always)]
+pub fn digits(text: &[u8]) -> (u64, &[u8]) {
+    match text.first_chunk().map(decimal) {
+        Some((value, count @ ..8)) => (value, &text[count..]),
+        _ => in_radix::<10>(text),
     }
 }
 
 /// The value and number of the digits that a word starts with.
 #[inline(always)]
-pub fn decimal(word: u64) -> (u64, usize) {
+pub fn decimal(word: &[u8; 8]) -> (u64, usize) {
     const BYTES: u64 = u64::MAX / 0xff;
-    let values = word ^ (b'0' as u64 * BYTES);
+    let values = u64::from_le_bytes(*word) ^ (b'0' as u64 * BYTES);
     let others = (values | values.wrapping_add(6 * BYTES)) & (0xf0 * BYTES);
     let count = others.trailing_zeros() as usize / 8;
     // Joins neighbours three times over: into numbers of two digits, of four, and of eight.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use wide::{u8x16, u32x4};
+use fearless_simd::prelude::*;
+use fearless_simd::{i32x16, u32x16};
 
 const SLOTS: usize = 1 << 13;
 /// Marks the subject of a place that nothing is to be added to.
@@ -15,31 +16,26 @@ pub type Positions = [i64; 3];
 
 /// Up to `LANES` costs, each below 2^31, as nearly all rows and their sums are.
 #[derive(Clone, Copy, Default)]
-pub struct Small([u32x4; LANES / 4]);
+#[repr(align(64))]
+pub struct Small(pub [u32; LANES]);
 
 impl Small {
-    #[inline(always)]
-    pub fn new(costs: [u32; LANES]) -> Self {
-        Self(std::array::from_fn(|index| costs.as_chunks::<4>().0[index].into()))
-    }
-
-    #[inline(always)]
-    pub fn costs(&self) -> [u32; LANES] {
-        std::array::from_fn(|lane| self.0[lane / 4].as_array()[lane % 4])
-    }
-
     /// Adds all or, if a sum would not be small, none.
     #[inline(always)]
-    pub fn add(&mut self, other: &Self) -> Option<()> {
-        let sums = std::array::from_fn(|index| self.0[index] + other.0[index]);
-        (!(sums[0] | sums[1] | sums[2] | sums[3]).any()).then(|| self.0 = sums)
+    pub fn add<S: Simd>(&mut self, simd: S, other: &Self) -> Option<()> {
+        let sums = u32x16::load_array_ref(simd, &self.0) + u32x16::load_array_ref(simd, &other.0);
+        if sums.bitcast::<i32x16<S>>().simd_lt(0).any_true() {
+            return None;
+        }
+        sums.store_array(&mut self.0);
+        Some(())
     }
 }
 
 /// The row that last came after a place. Its positions and subject lead to the same place again.
 #[derive(Clone, Copy)]
 pub struct Follower {
-    pub text: u8x16,
+    pub text: [u8; 16],
     /// A bit for each byte of `text` that belongs to the positions.
     pub bytes: u32,
     pub length: u32,
@@ -58,11 +54,11 @@ pub struct Place {
 impl Place {
     #[inline(always)]
     fn new(positions: Positions, subject: u32) -> Self {
-        let follower = Follower { text: u8x16::ZERO, bytes: 0, length: 0, subject: APART, place: 0 };
+        let follower = Follower { text: [0; _], bytes: 0, length: 0, subject: APART, place: 0 };
         Self { follower, small: Small::default(), positions, subject }
     }
 
-    /// An index into `Tally::subjects`.
+    /// An index into `Outline::subjects`.
     pub fn subject(&self) -> usize {
         (self.subject & !APART) as usize
     }

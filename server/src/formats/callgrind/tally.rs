@@ -2,17 +2,16 @@
 //! in a file, so a block has far fewer sites than rows, and little is left for the last stage.
 
 use anyhow::anyhow;
+use fearless_simd::{Level, Simd, dispatch};
 
-use super::dialect::Dialect;
 use super::faults::Faults;
 use super::header::Layout;
 use super::numbers::{self, BadCost, Step};
-use super::outline::{Callee, Outline, Owner, Role};
-use super::quick::{Cursor, Quick, Shape, add_aside};
+use super::outline::{Call, First, Outline, Run};
+use super::quick::{Cursor, Quick, add_aside};
 use super::sums::{BOOKMARK, Positions, Sums};
-use super::vector::line_end;
 use crate::formats::input::Block;
-use crate::profile::{Interner, OVERFLOW};
+use crate::profile::OVERFLOW;
 
 /// Stands for the position at which the block before ended, which another thread may not have found
 /// yet. No address or line is anywhere near it.
@@ -28,7 +27,6 @@ pub fn settle(positions: Positions, carried: Positions) -> Positions {
 
 #[derive(Default)]
 pub struct Tally {
-    pub subjects: Interner<usize, (Owner, Option<Callee>)>,
     pub sums: Sums,
     /// By place, as far as the last that is a call: the number of calls, and their callee's first line.
     pub calls: Vec<(u64, Option<i64>)>,
@@ -38,43 +36,63 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn sum(&mut self, block: &Block, outline: &Outline, faults: &mut Faults, quick: &mut Quick) {
+    pub fn sum(&mut self, level: Level, block: &Block, outline: &Outline, faults: &mut Faults, quick: &mut Quick) {
         self.sums.start([CARRIED; _]);
-        self.subjects.clear();
         self.calls.clear();
-        let (padded, mut cursor, mut owner) = (block.padded(), Cursor { at: 0, place: BOOKMARK }, None);
-        for run in &outline.runs {
-            let layout = &outline.layouts[run.owner.layout as usize];
-            let shape = |subject| Shape { positions: layout.positions, columns: layout.columns.len(), subject };
-            let end = run.bytes.end as usize;
-            cursor.at = run.bytes.start as usize;
-            // Valgrind departs from its own specification: a call or a jump does not move the position.
-            let stays = layout.dialect == Dialect::Callgrind;
-            match run.first {
-                Role::SelfCost => {}
-                Role::Site if stays => cursor.at = line_end(padded, cursor.at) + 1,
-                Role::Site => _ = self.any_row(padded, &mut cursor, layout, None, faults),
-                Role::Call { count, callee, entry } => {
-                    let (before, subject) = (cursor.place, self.subjects.intern((run.owner, Some(callee))) as u32);
-                    let added = add_aside(padded, cursor, &shape(subject), &mut self.sums).map(|next| cursor = next);
-                    if added.or_else(|| self.any_row(padded, &mut cursor, layout, Some(subject), faults)).is_some() {
-                        let last = &self.sums.places[before].positions;
-                        let entry = entry.zip(layout.line_column).map(|(step, column)| step.from(last[column]));
-                        self.count_calls(cursor.place, count, entry);
-                    }
-                    cursor.place = if stays { before } else { cursor.place };
-                }
+        let place = dispatch!(level, simd => self.add_runs(simd, block.padded(), outline, faults, quick));
+        self.last = self.sums.places[place].positions;
+    }
+
+    /// Returns the place of the last row.
+    #[inline(always)]
+    fn add_runs<S: Simd>(
+        &mut self,
+        simd: S,
+        padded: &[u8],
+        outline: &Outline,
+        faults: &mut Faults,
+        quick: &mut Quick,
+    ) -> usize {
+        let mut place = BOOKMARK;
+        for &Run { start, end, shape, first } in &outline.runs {
+            let (mut cursor, end) = (Cursor { at: start as usize, place }, end as usize);
+            let layout = || outline.layout(shape.subject);
+            match first {
+                First::SelfCost => {}
+                First::Site => cursor = self.any_row(padded, cursor, layout(), None, faults).unwrap_or_else(|next| next),
+                First::Call(call) => cursor = self.call(simd, padded, cursor, outline, call, faults),
             }
             while cursor.at < end {
-                owner.take_if(|(known, _)| *known != run.owner);
-                let (_, subject) = *owner.get_or_insert_with(|| (run.owner, self.subjects.intern((run.owner, None))));
-                cursor = quick.add_rows(padded, cursor, end, &shape(subject as u32), &mut self.sums);
+                cursor = quick.add_rows(simd, padded, cursor, end, shape, &mut self.sums);
                 if cursor.at < end {
-                    self.any_row(padded, &mut cursor, layout, Some(subject as u32), faults);
+                    let read = self.any_row(padded, cursor, layout(), Some(shape.subject), faults);
+                    cursor = read.unwrap_or_else(|next| next);
                 }
             }
+            place = cursor.place;
         }
-        self.last = self.sums.places[cursor.place].positions;
+        place
+    }
+
+    #[inline(never)]
+    fn call<S: Simd>(
+        &mut self,
+        simd: S,
+        padded: &[u8],
+        cursor: Cursor,
+        outline: &Outline,
+        call: u32,
+        faults: &mut Faults,
+    ) -> Cursor {
+        let Call { count, entry, shape } = outline.calls[call as usize];
+        let layout = outline.layout(shape.subject);
+        let read = add_aside(simd, padded, cursor, shape, &mut self.sums)
+            .map_or_else(|| self.any_row(padded, cursor, layout, Some(shape.subject), faults), Ok);
+        let Ok(next) = read else { return read.unwrap_or_else(|next| next) };
+        let last = &self.sums.places[cursor.place].positions;
+        let entry = entry.zip(layout.line_column).map(|(step, column)| step.from(last[column]));
+        self.count_calls(next.place, count, entry);
+        if layout.dialect.sites_move_position() { next } else { Cursor { place: cursor.place, ..next } }
     }
 
     fn count_calls(&mut self, place: usize, count: u64, entry: Option<i64>) {
@@ -83,51 +101,62 @@ impl Tally {
         (*calls, *line) = (calls.saturating_add(count), line.or(entry));
     }
 
-    /// Reads or skips one row, however it is spelled. Without a subject, only its position counts.
+    /// Reads one row, however it is spelled, and returns the cursor after it: as an error if the row
+    /// was skipped. Without a subject, only its position counts.
     #[inline(never)]
     fn any_row(
         &mut self,
         padded: &[u8],
-        cursor: &mut Cursor,
+        cursor: Cursor,
         layout: &Layout,
         subject: Option<u32>,
         faults: &mut Faults,
-    ) -> Option<()> {
+    ) -> Result<Cursor, Cursor> {
+        let at = memchr::memchr(b'\n', &padded[cursor.at..]).map_or(padded.len(), |length| cursor.at + length + 1);
+        match self.add_words(numbers::words(&padded[cursor.at..at]), cursor, layout, subject, faults) {
+            Some(place) => Ok(Cursor { at, place }),
+            None => Err(Cursor { at, ..cursor }),
+        }
+    }
+
+    fn add_words<'a>(
+        &mut self,
+        mut words: impl Iterator<Item = &'a [u8]>,
+        Cursor { at, place }: Cursor,
+        layout: &Layout,
+        subject: Option<u32>,
+        faults: &mut Faults,
+    ) -> Option<usize> {
         const MALFORMED: &str = "skipped a row with a malformed number";
-        let start = cursor.at;
-        cursor.at = line_end(padded, start) + 1;
-        let mut words = numbers::words(&padded[start..cursor.at]);
-        let mut positions = self.sums.places[cursor.place].positions;
+        let mut positions = self.sums.places[place].positions;
         positions[layout.positions..].fill(0);
         for position in &mut positions[..layout.positions] {
             match words.next().map(Step::parse) {
                 Some(Some(step)) => *position = step.from(*position),
-                Some(None) => return faults.skip(start, MALFORMED),
-                None => return faults.skip(start, "skipped a row with too few positions"),
+                Some(None) => return faults.skip(at, MALFORMED),
+                None => return faults.skip(at, "skipped a row with too few positions"),
             }
         }
         let Some(subject) = subject else {
             self.sums.move_bookmark(positions);
-            cursor.place = BOOKMARK;
-            return Some(());
+            return Some(BOOKMARK);
         };
         self.costs.clear();
         for word in words {
             match numbers::cost(word) {
                 Ok(cost) => self.costs.push(cost),
-                Err(BadCost::Malformed) => return faults.skip(start, MALFORMED),
-                Err(BadCost::TooLarge) => faults.refuse(start, anyhow!(OVERFLOW)),
+                Err(BadCost::Malformed) => return faults.skip(at, MALFORMED),
+                Err(BadCost::TooLarge) => faults.refuse(at, anyhow!(OVERFLOW)),
             }
         }
         if self.costs.len() > layout.columns.len() {
             if layout.columns.is_empty() {
                 let remedy = "add one, such as `events: Ir`, above this line";
-                faults.refuse(start, anyhow!("costs appear before any `events:` header; {remedy}"));
+                faults.refuse(at, anyhow!("costs appear before any `events:` header; {remedy}"));
             }
-            faults.damage(start, "ignored costs beyond those that `events:` names");
+            faults.damage(at, "ignored costs beyond those that `events:` names");
             self.costs.truncate(layout.columns.len());
         }
-        cursor.place = self.sums.list_apart(positions, subject, &self.costs);
-        Some(())
+        Some(self.sums.list_apart(positions, subject, &self.costs))
     }
 }

@@ -71,10 +71,7 @@ impl Folding {
 
     /// Visits each stack that has cost, sorted by its frames.
     fn each(&self, mut visit: impl FnMut(&str, [i64; 2]) -> std::io::Result<()>) -> std::io::Result<()> {
-        let mut order: Vec<_> = self.names.iter().collect();
-        order.sort_unstable_by_key(|&(_, name)| name);
-        let mut ranks = vec![0u32; order.len()];
-        (0..).zip(order).for_each(|(rank, (name, _))| ranks[name.index()] = rank);
+        let ranks = self.names.ranks();
         let children = self.stacks.children_by(|_, name| ranks[name.index()]);
         let (mut row, mut pending) = (String::new(), vec![(StackId::EMPTY, 0)]);
         while let Some((stack, length)) = pending.pop() {

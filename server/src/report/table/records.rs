@@ -4,72 +4,126 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
-use serde::Serialize;
 use serde_json::json;
 
 use super::{Table, per_call};
 use crate::analysis::Row;
 use crate::report::text::printable;
 
-#[derive(Serialize)]
-#[serde(untagged)]
+const FLUSHED: usize = 1 << 16;
+
 enum Field<'a> {
-    Text(Option<Cow<'a, str>>),
-    Cost(Option<i64>),
-    Count(Option<u64>),
-    Flag(Option<bool>),
+    Text(&'a str),
+    Cost(i64),
+    Count(u64),
+    Flag(bool),
 }
 
 impl<'a> Table<'a> {
-    fn fields(&self, row: &Row<'a>, text: fn(&'a str) -> Cow<'a, str>) -> [(&'static str, Field<'a>); 17] {
-        [
-            ("name", Field::Text(Some(text(row.name)))),
-            ("file", Field::Text(row.file.map(text))),
-            ("line", Field::Count(row.line.map(u64::from))),
-            ("self", Field::Cost(Some(row.now.self_cost))),
-            ("own", Field::Cost((!self.is_by_label()).then_some(row.now.own))),
-            ("total", Field::Cost(Some(row.now.total))),
-            ("estimated", Field::Flag(Some(row.now.estimated))),
-            ("calls", Field::Count(row.calls)),
-            ("longest", Field::Count(row.longest)),
-            ("baseline_self", Field::Cost(row.before.map(|before| before.self_cost))),
-            ("baseline_total", Field::Cost(row.before.map(|before| before.total))),
-            ("module", Field::Text(row.module.map(text))),
-            ("per_call", Field::Cost(per_call(row))),
-            ("own_estimated", Field::Flag(Some(row.now.own_estimated))),
-            ("baseline_estimated", Field::Flag(row.before.map(|before| before.estimated))),
-            ("recorded_line", Field::Count(row.recorded_line.map(u64::from))),
-            ("stale", Field::Flag(Some(row.stale))),
-        ]
+    /// Inlined, so that JSON is written with no loop over keys and no match on their types.
+    #[inline(always)]
+    fn each_field(&self, row: &Row<'a>, mut visit: impl FnMut(&'static str, Option<Field<'a>>)) {
+        use Field::{Cost, Count, Flag, Text};
+        visit("name", Some(Text(row.name)));
+        visit("file", row.file.map(Text));
+        visit("line", row.line.map(|line| Count(line.into())));
+        visit("self", Some(Cost(row.now.self_cost)));
+        visit("own", (!self.is_by_label()).then_some(Cost(row.now.own)));
+        visit("total", Some(Cost(row.now.total)));
+        visit("estimated", Some(Flag(row.now.estimated)));
+        visit("calls", row.calls.map(Count));
+        visit("longest", row.longest.map(Count));
+        visit("baseline_self", row.before.map(|before| Cost(before.self_cost)));
+        visit("baseline_total", row.before.map(|before| Cost(before.total)));
+        visit("module", row.module.map(Text));
+        visit("per_call", per_call(row).map(Cost));
+        visit("own_estimated", Some(Flag(row.now.own_estimated)));
+        visit("baseline_estimated", row.before.map(|before| Flag(before.estimated)));
+        visit("recorded_line", row.recorded_line.map(|line| Count(line.into())));
+        visit("stale", Some(Flag(row.stale)));
     }
 
     pub(super) fn write_csv(&self, out: &mut dyn Write) -> Result<()> {
-        let mut csv = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
-        csv.write_record(self.fields(&Row::default(), Into::into).map(|(key, _)| key))?;
-        self.rows.iter().try_for_each(|row| csv.serialize(self.fields(row, inert_cell).map(|(_, field)| field)))?;
+        let (mut csv, mut record) = (csv::Writer::from_writer(Vec::new()), csv::StringRecord::new());
+        self.each_field(&Row::default(), |key, _| record.push_field(key));
+        csv.write_record(&record)?;
+        for row in self.rows() {
+            record.clear();
+            self.each_field(row, |_, field| record.push_field(&field.map_or("".into(), Field::cell)));
+            csv.write_record(&record)?;
+        }
         Ok(out.write_all(&csv.into_inner()?)?)
     }
 
     /// A row a line, so that a long table can be searched and compared.
     pub(super) fn write_json(&self, out: &mut dyn Write) -> Result<()> {
-        let (name, unit) = (&self.metric.name, self.metric.unit);
-        let head = json!({ "metric": name, "unit": unit, "total": self.whole, "baseline_total": self.baseline_whole, "inclusive": self.inclusive }).to_string();
-        write!(out, "{},\"rows\":[", &head[..head.len() - 1])?;
-        // Escaping every key of every row would take a tenth of a large load.
-        let keys = self
-            .fields(&Row::default(), Into::into)
-            .map(|(key, _)| format!("{}\"{key}\":", if key == "name" { "\n{" } else { "," }));
-        let mut text = Vec::new();
-        for (index, row) in self.rows.iter().enumerate() {
-            text.clear();
-            for (key, (_, field)) in keys.iter().zip(&self.fields(row, Into::into)) {
-                text.extend_from_slice(key.as_bytes());
-                serde_json::to_writer(&mut text, field)?;
+        let head = json!({
+            "metric": self.metric.name,
+            "unit": self.metric.unit,
+            "total": self.whole,
+            "baseline_total": self.baseline_whole,
+            "inclusive": self.inclusive,
+        });
+        let mut text = serde_json::to_vec(&head)?;
+        text.pop();
+        text.extend_from_slice(b",\"rows\":[");
+        for row in self.rows() {
+            text.extend_from_slice(b"\n{");
+            self.each_field(
+                row,
+                #[inline(always)]
+                |key, field| push_member(&mut text, key, field),
+            );
+            text.pop();
+            text.push(b'}');
+            if text.len() > FLUSHED {
+                out.write_all(&text)?;
+                text.clear();
             }
-            text.extend_from_slice(if index + 1 < self.rows.len() { b"}," } else { b"}" });
-            out.write_all(&text)?;
+            text.push(b',');
         }
-        Ok(writeln!(out, "\n]}}")?)
+        text.pop_if(|last| *last == b',');
+        text.extend_from_slice(b"\n]}\n");
+        Ok(out.write_all(&text)?)
+    }
+}
+
+/// `"key":value,`. Through serde, the rows of a large profile take a tenth of its whole load.
+#[inline(always)]
+fn push_member(text: &mut Vec<u8>, key: &str, field: Option<Field>) {
+    text.reserve(key.len() + 32);
+    text.push(b'"');
+    text.extend_from_slice(key.as_bytes());
+    text.extend_from_slice(b"\":");
+    match field {
+        None => text.extend_from_slice(b"null"),
+        Some(Field::Flag(true)) => text.extend_from_slice(b"true"),
+        Some(Field::Flag(false)) => text.extend_from_slice(b"false"),
+        Some(Field::Cost(cost)) => text.extend_from_slice(itoa::Buffer::new().format(cost).as_bytes()),
+        Some(Field::Count(count)) => text.extend_from_slice(itoa::Buffer::new().format(count).as_bytes()),
+        Some(Field::Text(name)) => push_string(text, name),
+    }
+    text.push(b',');
+}
+
+fn push_string(text: &mut Vec<u8>, name: &str) {
+    if name.bytes().fold(true, |is_plain, byte| is_plain & (byte >= b' ') & (byte != b'"') & (byte != b'\\')) {
+        text.push(b'"');
+        text.extend_from_slice(name.as_bytes());
+        text.push(b'"');
+    } else {
+        text.extend_from_slice(json!(name).to_string().as_bytes());
+    }
+}
+
+impl<'a> Field<'a> {
+    fn cell(self) -> Cow<'a, str> {
+        match self {
+            Self::Text(text) => inert_cell(text),
+            Self::Cost(cost) => cost.to_string().into(),
+            Self::Count(count) => count.to_string().into(),
+            Self::Flag(flag) => flag.to_string().into(),
+        }
     }
 }
 

@@ -61,6 +61,7 @@ impl<'a> Placer<'a> {
         self.placed.frames.reserve(profile.frames.count().min(profile.functions.count()) + lines);
         self.placed.stacks.reserve(profile.stacks.count() / 2 + lines);
         self.placed.sites.reserve(lines);
+        self.placed.calls.reserve(profile.calls.count());
         self.place_stacks();
         self.place_graph();
         moves::mark(&self.housed, self.found, &mut self.placed);
