@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, Cursor, Read};
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,12 +10,13 @@ use anyhow::{Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
+use super::block::Block;
+
 pub const MAX_LINE: usize = 16 << 20;
 const MAX_UNPACKED: u64 = 32 << 30;
 const HEAD: u64 = 128 << 10;
 /// Small enough for a block and what is made of it to stay in a core's cache.
 const BLOCK: usize = 256 << 10;
-const PADDING: usize = 128;
 
 pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 
@@ -51,35 +51,6 @@ impl Display for AtLine {
 }
 
 impl std::error::Error for AtLine {}
-
-/// Whole lines, each ending in a line feed.
-#[derive(Default)]
-pub struct Block {
-    buffer: Vec<u8>,
-    length: usize,
-    /// This is the last line alone, and its line feed is ours.
-    pub unterminated: bool,
-}
-
-impl Block {
-    pub fn text(&self) -> &[u8] {
-        &self.buffer[..self.length]
-    }
-
-    /// The text and some zeros, so that a scanner can look ahead with no special case at the end.
-    pub fn padded(&self) -> &[u8] {
-        &self.buffer[..self.length + PADDING]
-    }
-
-    pub fn count_lines(&self, bytes: Range<usize>) -> u64 {
-        memchr::memchr_iter(b'\n', &self.buffer[bytes]).count() as u64
-    }
-
-    fn end_at(&mut self, length: usize, unterminated: bool) {
-        (self.length, self.unterminated) = (length, unterminated);
-        self.buffer[length..][..PADDING].fill(0);
-    }
-}
 
 impl<'a> Input<'a> {
     pub fn open(stream: Stream<'a>, path: Option<PathBuf>) -> io::Result<Self> {
@@ -127,20 +98,19 @@ impl<'a> Input<'a> {
     /// Refills `block`, and says whether there was anything left.
     pub fn next_block(&mut self, block: &mut Block) -> Result<bool> {
         let mut filled = self.partial_line.len();
-        block.buffer.resize(block.buffer.len().max(filled), 0);
-        block.buffer[..filled].copy_from_slice(&self.partial_line);
+        block.room(0..filled).copy_from_slice(&self.partial_line);
         self.partial_line.clear();
         loop {
             ensure!(filled <= MAX_LINE, "a line is longer than 16 MiB, which no profiler writes; is the file damaged?");
-            block.buffer.resize(block.buffer.len().max(filled + BLOCK + PADDING), 0);
-            let count = self.stream.read(&mut block.buffer[filled..filled + BLOCK])?;
+            let room = block.room(filled..filled + BLOCK);
+            let count = self.stream.read(room)?;
             if count == 0 {
-                block.buffer[filled] = b'\n';
+                room[0] = b'\n';
                 block.end_at(filled + 1, true);
                 return Ok(filled > 0 && !self.gzip_is_broken());
             }
-            if let Some(last) = memchr::memrchr(b'\n', &block.buffer[filled..filled + count]) {
-                self.partial_line.extend_from_slice(&block.buffer[filled + last + 1..filled + count]);
+            if let Some(last) = memchr::memrchr(b'\n', &room[..count]) {
+                self.partial_line.extend_from_slice(&room[last + 1..count]);
                 block.end_at(filled + last + 1, false);
                 return Ok(true);
             }

@@ -1,6 +1,7 @@
 //! One module a format: recognise the first bytes, then stream into the model.
 
 mod apitrace;
+mod block;
 mod callgrind;
 mod folded;
 mod hot_path;
@@ -12,6 +13,7 @@ mod pipeline;
 pub mod pprof;
 mod trace;
 mod values;
+mod vector;
 mod vtune;
 
 use anyhow::{Result, anyhow, bail, ensure};

@@ -7,7 +7,8 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, anyhow};
 
-use super::input::{AtLine, Block, Input, text};
+use super::block::Block;
+use super::input::{AtLine, Input, text};
 
 /// The ordered stages take about a quarter of the work each, so more threads would only wait.
 const MAX_THREADS: usize = 4;
@@ -17,15 +18,12 @@ const JOBS_PER_THREAD: usize = 3;
 #[derive(Default)]
 struct Job<Scratch> {
     block: Block,
-    lines: u64,
     scratch: Scratch,
     failure: Option<anyhow::Error>,
 }
 
-/// The first stage.
-struct Source<'a, 'b, Outline> {
+struct Source<'a, 'b> {
     input: &'a mut Input<'b>,
-    outline: Outline,
     blocks: u64,
     has_ended: bool,
 }
@@ -60,7 +58,8 @@ pub fn run<Scratch: Default + Send>(
 ) -> Result<()> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = input.threads.unwrap_or(cores.min(MAX_THREADS));
-    let source = Mutex::new(Source { input: &mut *input, outline, blocks: 0, has_ended: false });
+    let source = Mutex::new(Source { input: &mut *input, blocks: 0, has_ended: false });
+    let outline = Mutex::new(outline);
     let queue = Mutex::new(Queue {
         idle: std::iter::repeat_with(Job::default).take(JOBS_PER_THREAD * threads).collect(),
         digested: BTreeMap::new(),
@@ -77,14 +76,17 @@ pub fn run<Scratch: Default + Send>(
             else {
                 return;
             };
-            let Some(number) = lock(&source).fill(&mut job) else {
+            let mut source = lock(&source);
+            let Some(number) = source.fill(&mut job) else {
                 lock(&queue).idle.push(job);
                 return job_is_idle.notify_all();
             };
-            if job.failure.is_none() {
-                job.lines = job.block.count_lines(0..job.block.text().len());
-                job.failure = guarded(|| digest(&job.block, &mut job.scratch)).err();
-            }
+            // Taking one lock before leaving the other keeps the blocks in order.
+            let mut outline = lock(&outline);
+            drop(source);
+            job.go_through(&mut *outline);
+            drop(outline);
+            job.go_through(&mut digest);
             lock(&queue).digested.insert(number, job);
             merge_due(&queue, &job_is_idle);
         }
@@ -114,7 +116,7 @@ where
                 Some(cause) => Err(AtLine::error(sink.lines + 1, cause)),
                 None => guarded(|| (sink.merge)(&job.block, &mut job.scratch, sink.lines + 1)).flatten(),
             };
-            (sink.lines, sink.is_unterminated) = (sink.lines + job.lines, job.block.unterminated);
+            (sink.lines, sink.is_unterminated) = (sink.lines + job.block.count() as u64, job.block.unterminated);
         }
         queue = lock(shared);
         queue.has_failed = sink.outcome.is_err();
@@ -130,22 +132,23 @@ impl<Scratch, Merge> Queue<Scratch, Merge> {
     }
 }
 
-impl<Outline> Source<'_, '_, Outline> {
-    /// Reads and outlines the next block, and returns its number.
-    fn fill<Scratch>(&mut self, job: &mut Job<Scratch>) -> Option<u64>
-    where
-        Outline: FnMut(&Block, &mut Scratch),
-    {
+impl<Scratch> Job<Scratch> {
+    fn go_through(&mut self, stage: &mut impl FnMut(&Block, &mut Scratch)) {
+        if self.failure.is_none() {
+            self.failure = guarded(|| stage(&self.block, &mut self.scratch)).err();
+        }
+    }
+}
+
+impl Source<'_, '_> {
+    /// Reads the next block, and returns its number.
+    fn fill<Scratch>(&mut self, job: &mut Job<Scratch>) -> Option<u64> {
         let read = if self.has_ended { Ok(false) } else { guarded(|| self.input.next_block(&mut job.block)).flatten() };
-        job.failure = match read {
-            Ok(true) => guarded(|| (self.outline)(&job.block, &mut job.scratch)).err(),
-            Ok(false) => {
-                self.has_ended = true;
-                return None;
-            }
-            Err(cause) => Some(cause),
-        };
-        self.has_ended = job.failure.is_some();
+        self.has_ended = !matches!(read, Ok(true));
+        if matches!(read, Ok(false)) {
+            return None;
+        }
+        job.failure = read.err();
         self.blocks += 1;
         Some(self.blocks - 1)
     }

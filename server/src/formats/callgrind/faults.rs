@@ -1,9 +1,9 @@
-//! What is wrong with a block's rows, by their offsets. Only the last stage knows their numbers.
+//! What is wrong with a block's rows, by their indexes. Only the last stage knows their line numbers.
 
 use anyhow::Result;
 
 use crate::formats::Skipped;
-use crate::formats::input::{AtLine, Block};
+use crate::formats::input::AtLine;
 
 #[derive(Default)]
 pub struct Faults {
@@ -12,31 +12,27 @@ pub struct Faults {
 }
 
 impl Faults {
-    pub fn damage(&mut self, offset: usize, cause: &'static str) {
-        self.damaged.push((offset, cause));
+    pub fn damage(&mut self, row: usize, cause: &'static str) {
+        self.damaged.push((row, cause));
     }
 
-    pub fn skip<T>(&mut self, offset: usize, cause: &'static str) -> Option<T> {
-        self.damage(offset, cause);
+    pub fn skip<T>(&mut self, row: usize, cause: &'static str) -> Option<T> {
+        self.damage(row, cause);
         None
     }
 
-    pub fn refuse(&mut self, offset: usize, cause: anyhow::Error) {
-        if self.refusal.as_ref().is_none_or(|&(first, _)| offset < first) {
-            self.refusal = Some((offset, cause));
+    pub fn refuse(&mut self, row: usize, cause: anyhow::Error) {
+        if self.refusal.as_ref().is_none_or(|&(first, _)| row < first) {
+            self.refusal = Some((row, cause));
         }
     }
 
-    pub fn report(&mut self, block: &Block, mut line: u64, skipped: &mut Skipped) -> Result<()> {
-        if let Some((offset, cause)) = self.refusal.take() {
-            return Err(AtLine::error(line + block.count_lines(0..offset), cause));
+    pub fn report(&mut self, first_line: u64, skipped: &mut Skipped) -> Result<()> {
+        if let Some((row, cause)) = self.refusal.take() {
+            return Err(AtLine::error(first_line + row as u64, cause));
         }
         self.damaged.sort_unstable();
-        let mut counted = 0;
-        for (offset, cause) in self.damaged.drain(..) {
-            line += block.count_lines(std::mem::replace(&mut counted, offset)..offset);
-            skipped.add(line, cause);
-        }
+        self.damaged.drain(..).for_each(|(row, cause)| skipped.add(first_line + row as u64, cause));
         Ok(())
     }
 }

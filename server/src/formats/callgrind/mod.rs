@@ -11,7 +11,6 @@ mod outliner;
 mod quick;
 mod sums;
 mod tally;
-mod vector;
 
 use anyhow::Result;
 
@@ -43,10 +42,10 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     let level = fearless_simd::Level::new();
     pipeline::run(
         input,
-        |block, Scratch { outline, faults, .. }| outliner.outline(level, block, outline, faults),
+        |block, Scratch { outline, faults, .. }| outliner.outline(block, outline, faults),
         move |block, Scratch { outline, tally, faults }| tally.sum(level, block, outline, faults, &mut quick),
-        |block, Scratch { outline, tally, faults }, first_line| {
-            faults.report(block, first_line, &mut skipped)?;
+        |_, Scratch { outline, tally, faults }, first_line| {
+            faults.report(first_line, &mut skipped)?;
             graph.add(outline, tally)
         },
     )?;

@@ -52,6 +52,7 @@ pub struct Shape {
 
 /// Rows of numbers with no other row between them. All but the first are self costs.
 pub struct Run {
+    /// Indexes of rows.
     pub start: u32,
     pub end: u32,
     pub shape: Shape,

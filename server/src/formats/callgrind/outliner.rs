@@ -2,7 +2,6 @@
 //! between them, noting what they are the costs of.
 
 use anyhow::{Result, ensure};
-use fearless_simd::{Level, Simd, dispatch};
 use rustc_hash::FxHashMap;
 
 use super::dialect::Dialect;
@@ -12,9 +11,9 @@ use super::names::{Ids, Row};
 use super::numbers::{self, Step};
 use super::outline::{Call, Callee, First, Kind, Outline, Run, Shape, Subject};
 use super::sums::LANES;
-use super::vector::{end_of_numbers, line_end, starts_number};
 use crate::formats::Reader;
-use crate::formats::input::{Block, text};
+use crate::formats::block::Block;
+use crate::formats::input::text;
 use crate::profile::{Function, FunctionId, Interner, Name};
 
 /// What a row of numbers is, by the row before it.
@@ -84,38 +83,36 @@ impl<'a> Outliner<'a> {
         }
     }
 
-    pub fn outline(&mut self, level: Level, block: &Block, outline: &mut Outline, faults: &mut Faults) {
+    pub fn outline(&mut self, block: &Block, outline: &mut Outline, faults: &mut Faults) {
         outline.clear();
         (self.is_layout_listed, self.shape) = (false, None);
         // Where the trailer is still to come, a last row with no line end was cut.
         if !(block.unterminated && self.header.open) || self.may_be_whole(block.text()) {
-            dispatch!(level, simd => self.rows(simd, block, outline, faults));
+            self.rows(block, outline, faults);
         }
     }
 
-    #[inline(always)]
-    fn rows<S: Simd>(&mut self, simd: S, block: &Block, outline: &mut Outline, faults: &mut Faults) {
-        let (padded, length, mut at) = (block.padded(), block.text().len(), 0);
-        while at < length {
-            if starts_number(padded[at]) {
-                if matches!(self.at.next, Role::Site) && !self.header.layout.dialect.sites_move_position() {
-                    (self.at.next, at) = (Role::SelfCost, line_end(simd, padded, at) + 1);
-                    continue;
-                }
-                let end = end_of_numbers(simd, padded, at);
-                self.run(at as u32, end as u32, outline);
-                at = end;
-            } else if matches!(padded[at], b' ' | b'\t') {
-                at += 1;
-            } else {
-                let end = line_end(simd, padded, at);
-                match self.row(&padded[at..], padded.len() - end) {
-                    Ok(None) => {}
-                    Ok(Some(damage)) => faults.damage(at, damage),
-                    Err(cause) => return faults.refuse(at, cause),
-                }
-                at = end + 1;
+    fn rows(&mut self, block: &Block, outline: &mut Outline, faults: &mut Faults) {
+        let (padded, starts, mut row) = (block.padded(), block.starts(), 0);
+        while let Some(&[start, next]) = starts[row..].first_chunk() {
+            let mut ahead = &padded[start as usize..];
+            while let [b' ' | b'\t', rest @ ..] = ahead {
+                ahead = rest;
             }
+            if !starts_number(ahead[0]) {
+                match self.row(ahead, padded.len() + 1 - next as usize) {
+                    Ok(None) => {}
+                    Ok(Some(damage)) => faults.damage(row, damage),
+                    Err(cause) => return faults.refuse(row, cause),
+                }
+            } else if matches!(self.at.next, Role::Site) && !self.header.layout.dialect.sites_move_position() {
+                self.at.next = Role::SelfCost;
+            } else {
+                let first = row;
+                row += starts[row + 1..].iter().take_while(|&&start| starts_number(padded[start as usize])).count();
+                self.run(first as u32, row as u32 + 1, outline);
+            }
+            row += 1;
         }
     }
 
@@ -276,6 +273,12 @@ impl<'a> Outliner<'a> {
         let entry = entry.filter(|_| !nested && matches!(layout.dialect, Dialect::Callgrind | Dialect::Profhint));
         Some(Role::Call { count, callee: Callee { function, nested }, entry })
     }
+}
+
+/// Digits, `*`, `+`, `-` and the three characters among them, which start no other row either.
+#[inline(always)]
+fn starts_number(byte: u8) -> bool {
+    (b'*'..=b'9').contains(&byte)
 }
 
 fn intern(reader: &mut Reader, name: &[u8]) -> Name {

@@ -2,13 +2,16 @@
 //! rows have a few small costs that repeat too, so both halves of a row are mostly known by their text.
 //! Any unusual row is left alone.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x16, u8x32, u64x2};
 
 use super::numbers::{Step, decimal};
 use super::outline::Shape;
 use super::sums::{Follower, Small, Sums};
-use super::vector::{WINDOW, bytes, window};
+use crate::formats::block::Block;
+use crate::formats::vector::{WINDOW, bytes, window};
 use crate::profile::each_bit;
 
 /// A larger table misses less often, but falls out of a core's cache.
@@ -25,11 +28,18 @@ static KEEP: Aligned<{ 2 * TEXT }> = {
 #[repr(align(32))]
 struct Aligned<const LENGTH: usize>([u8; LENGTH]);
 
-/// Where the next row starts, and the place of the one before it.
+/// The index of the next row, and the place of the one before it.
 #[derive(Clone, Copy)]
 pub struct Cursor {
-    pub at: usize,
+    pub row: usize,
     pub place: usize,
+}
+
+impl Cursor {
+    /// Past one row, which may have no place.
+    pub fn next(self, place: Option<usize>) -> Self {
+        Self { row: self.row + 1, place: place.unwrap_or(self.place) }
+    }
 }
 
 /// The costs of recent rows, by their text.
@@ -47,60 +57,62 @@ impl Default for Quick {
 }
 
 impl Quick {
-    /// Adds the rows that start before `end`, up to the first unusual one.
+    /// Adds the rows before `end`, up to the first unusual one.
     #[inline(always)]
     pub fn add_rows<S: Simd>(
         &mut self,
         simd: S,
-        padded: &[u8],
-        mut cursor: Cursor,
+        block: &Block,
+        Cursor { mut row, mut place }: Cursor,
         end: usize,
         shape: Shape,
         sums: &mut Sums,
     ) -> Cursor {
         let columns = u8x32::splat(simd, shape.columns) & !u8x32::load_array_ref(simd, bytes(&KEEP.0, 1));
-        while cursor.at < end
-            && let Some(next) = self.add_row(padded, cursor, shape, columns, sums)
+        let (padded, starts) = (block.padded(), &block.starts()[..=end]);
+        while let Some(&[start, next]) = starts.get(row..).and_then(<[_]>::first_chunk)
+            && let Some(found) = self.add_row(padded, start as usize..next as usize, place, shape, columns, sums)
         {
-            cursor = next;
+            (row, place) = (row + 1, found);
         }
-        cursor
+        Cursor { row, place }
     }
 
+    /// Returns the row's place.
     #[inline(always)]
     fn add_row<S: Simd>(
         &mut self,
         padded: &[u8],
-        cursor: Cursor,
+        extent: Range<usize>,
+        last: usize,
         shape: Shape,
         columns: u8x32<S>,
         sums: &mut Sums,
-    ) -> Option<Cursor> {
-        let (simd, row) = (columns.simd, bytes::<WINDOW>(padded, cursor.at));
-        let follower = &sums.places[cursor.place].follower;
+    ) -> Option<usize> {
+        let (simd, row) = (columns.simd, bytes::<WINDOW>(padded, extent.start));
+        let follower = &sums.places[last].follower;
         let same = u8x16::load_array_ref(simd, bytes(row, 0)).simd_eq(follower.text);
         let differences = !same.to_bitmask() as u32 & follower.bytes;
         let (place, split) = if differences | (follower.subject ^ shape.subject) == 0 {
             (follower.place, follower.length)
         } else {
-            follow(row, cursor.place, shape, sums)?
+            follow(row, last, shape, sums)?
         };
         let (place, split) = (place as usize, split as usize % TEXT);
-        let (text, at) = (u8x32::load_array_ref(simd, bytes(row, split)), cursor.at + split);
-        let ends = text.simd_eq(b'\n').to_bitmask() as u32 & u32::MAX >> 1;
-        if ends == 0 {
-            return Some(Cursor { at: add_costs(simd, padded, at, shape, &mut sums.places[place].small)?, place });
+        let at = extent.start + split;
+        let length = extent.end - at;
+        if length >= TEXT {
+            return add_costs(simd, padded, at, shape, &mut sums.places[place].small).map(|()| place);
         }
-        let length = ends.trailing_zeros() as usize + 1;
-        let text = text & u8x32::load_array_ref(simd, bytes(&KEEP.0, TEXT - length)) | columns;
+        let keep = u8x32::load_array_ref(simd, bytes(&KEEP.0, TEXT - length));
+        let text = u8x32::load_array_ref(simd, bytes(row, split)) & keep | columns;
         let slot = slot(text);
         if u8x32::load_array_ref(simd, &self.texts[slot].0).simd_ne(text).any_true() {
             (self.texts[slot], self.costs[slot]) = (Aligned([0; _]), Small::default());
             add_costs(simd, padded, at, shape, &mut self.costs[slot])?;
             text.store_array(&mut self.texts[slot].0);
         }
-        sums.places[place].small.add(simd, &self.costs[slot])?;
-        Some(Cursor { at: at + length, place })
+        sums.places[place].small.add(simd, &self.costs[slot]).map(|()| place)
     }
 }
 
@@ -112,11 +124,12 @@ fn slot<S: Simd>(text: u8x32<S>) -> usize {
     (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize
 }
 
-/// Adds one row that leaves no follower, so that the row after it is still foreseen.
+/// Adds one row that leaves no follower, so that the row after it is still foreseen. Returns its place.
 #[inline(never)]
-pub fn add_aside<S: Simd>(simd: S, padded: &[u8], cursor: Cursor, shape: Shape, sums: &mut Sums) -> Option<Cursor> {
-    let (place, split) = locate(bytes(padded, cursor.at), cursor.place, shape, sums)?;
-    Some(Cursor { at: add_costs(simd, padded, cursor.at + split, shape, &mut sums.places[place].small)?, place })
+pub fn add_aside<S: Simd>(simd: S, block: &Block, cursor: Cursor, shape: Shape, sums: &mut Sums) -> Option<usize> {
+    let (padded, start) = (block.padded(), block.starts()[cursor.row] as usize);
+    let (place, split) = locate(bytes(padded, start), cursor.place, shape, sums)?;
+    add_costs(simd, padded, start + split, shape, &mut sums.places[place].small).map(|()| place)
 }
 
 /// As `locate`, and remembers the row as the follower of the last.
@@ -142,9 +155,9 @@ fn locate(row: &[u8; WINDOW], last: usize, shape: Shape, sums: &mut Sums) -> Opt
     Some((sums.find(positions, shape.subject), split))
 }
 
-/// Adds a row's costs, all or none, if each has at most nine digits. Returns the start of the next row.
+/// Adds a row's costs, all or none, if each has at most nine digits.
 #[inline(never)]
-fn add_costs<S: Simd>(simd: S, padded: &[u8], mut at: usize, shape: Shape, sums: &mut Small) -> Option<usize> {
+fn add_costs<S: Simd>(simd: S, padded: &[u8], mut at: usize, shape: Shape, sums: &mut Small) -> Option<()> {
     simd.vectorize(
         #[inline(always)]
         || {
@@ -165,7 +178,7 @@ fn add_costs<S: Simd>(simd: S, padded: &[u8], mut at: usize, shape: Shape, sums:
                 (columns, at) = (columns + starts.count_ones(), at + length + 1);
                 if others != 0 {
                     let is_whole = row[length] == b'\n' && columns <= shape.columns.into();
-                    return if is_whole { sums.add(simd, &costs).map(|()| at) } else { None };
+                    return if is_whole { sums.add(simd, &costs) } else { None };
                 }
             }
         },

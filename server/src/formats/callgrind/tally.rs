@@ -10,7 +10,7 @@ use super::numbers::{self, BadCost, Step};
 use super::outline::{Call, First, Outline, Run};
 use super::quick::{Cursor, Quick, add_aside};
 use super::sums::{BOOKMARK, Positions, Sums};
-use crate::formats::input::Block;
+use crate::formats::block::Block;
 use crate::profile::OVERFLOW;
 
 /// Stands for the position at which the block before ended, which another thread may not have found
@@ -39,7 +39,7 @@ impl Tally {
     pub fn sum(&mut self, level: Level, block: &Block, outline: &Outline, faults: &mut Faults, quick: &mut Quick) {
         self.sums.start([CARRIED; _]);
         self.calls.clear();
-        let place = dispatch!(level, simd => self.add_runs(simd, block.padded(), outline, faults, quick));
+        let place = dispatch!(level, simd => self.add_runs(simd, block, outline, faults, quick));
         self.last = self.sums.places[place].positions;
     }
 
@@ -48,25 +48,24 @@ impl Tally {
     fn add_runs<S: Simd>(
         &mut self,
         simd: S,
-        padded: &[u8],
+        block: &Block,
         outline: &Outline,
         faults: &mut Faults,
         quick: &mut Quick,
     ) -> usize {
         let mut place = BOOKMARK;
         for &Run { start, end, shape, first } in &outline.runs {
-            let (mut cursor, end) = (Cursor { at: start as usize, place }, end as usize);
+            let (mut cursor, end) = (Cursor { row: start as usize, place }, end as usize);
             let layout = || outline.layout(shape.subject);
             match first {
                 First::SelfCost => {}
-                First::Site => cursor = self.any_row(padded, cursor, layout(), None, faults).unwrap_or_else(|next| next),
-                First::Call(call) => cursor = self.call(simd, padded, cursor, outline, call, faults),
+                First::Site => cursor = cursor.next(self.any_row(block, cursor, layout(), None, faults)),
+                First::Call(call) => cursor = cursor.next(self.call(simd, block, cursor, outline, call, faults)),
             }
-            while cursor.at < end {
-                cursor = quick.add_rows(simd, padded, cursor, end, shape, &mut self.sums);
-                if cursor.at < end {
-                    let read = self.any_row(padded, cursor, layout(), Some(shape.subject), faults);
-                    cursor = read.unwrap_or_else(|next| next);
+            while cursor.row < end {
+                cursor = quick.add_rows(simd, block, cursor, end, shape, &mut self.sums);
+                if cursor.row < end {
+                    cursor = cursor.next(self.any_row(block, cursor, layout(), Some(shape.subject), faults));
                 }
             }
             place = cursor.place;
@@ -74,25 +73,25 @@ impl Tally {
         place
     }
 
+    /// Returns the row's place, if later rows are relative to it.
     #[inline(never)]
     fn call<S: Simd>(
         &mut self,
         simd: S,
-        padded: &[u8],
+        block: &Block,
         cursor: Cursor,
         outline: &Outline,
         call: u32,
         faults: &mut Faults,
-    ) -> Cursor {
+    ) -> Option<usize> {
         let Call { count, entry, shape } = outline.calls[call as usize];
         let layout = outline.layout(shape.subject);
-        let read = add_aside(simd, padded, cursor, shape, &mut self.sums)
-            .map_or_else(|| self.any_row(padded, cursor, layout, Some(shape.subject), faults), Ok);
-        let Ok(next) = read else { return read.unwrap_or_else(|next| next) };
+        let place = add_aside(simd, block, cursor, shape, &mut self.sums)
+            .or_else(|| self.any_row(block, cursor, layout, Some(shape.subject), faults))?;
         let last = &self.sums.places[cursor.place].positions;
         let entry = entry.zip(layout.line_column).map(|(step, column)| step.from(last[column]));
-        self.count_calls(next.place, count, entry);
-        if layout.dialect.sites_move_position() { next } else { Cursor { place: cursor.place, ..next } }
+        self.count_calls(place, count, entry);
+        layout.dialect.sites_move_position().then_some(place)
     }
 
     fn count_calls(&mut self, place: usize, count: u64, entry: Option<i64>) {
@@ -101,40 +100,26 @@ impl Tally {
         (*calls, *line) = (calls.saturating_add(count), line.or(entry));
     }
 
-    /// Reads one row, however it is spelled, and returns the cursor after it: as an error if the row
-    /// was skipped. Without a subject, only its position counts.
+    /// The place of one row, however it is spelled, unless it is skipped. Without a subject, only its
+    /// position counts.
     #[inline(never)]
     fn any_row(
         &mut self,
-        padded: &[u8],
-        cursor: Cursor,
-        layout: &Layout,
-        subject: Option<u32>,
-        faults: &mut Faults,
-    ) -> Result<Cursor, Cursor> {
-        let at = memchr::memchr(b'\n', &padded[cursor.at..]).map_or(padded.len(), |length| cursor.at + length + 1);
-        match self.add_words(numbers::words(&padded[cursor.at..at]), cursor, layout, subject, faults) {
-            Some(place) => Ok(Cursor { at, place }),
-            None => Err(Cursor { at, ..cursor }),
-        }
-    }
-
-    fn add_words<'a>(
-        &mut self,
-        mut words: impl Iterator<Item = &'a [u8]>,
-        Cursor { at, place }: Cursor,
+        block: &Block,
+        Cursor { row, place }: Cursor,
         layout: &Layout,
         subject: Option<u32>,
         faults: &mut Faults,
     ) -> Option<usize> {
         const MALFORMED: &str = "skipped a row with a malformed number";
+        let mut words = numbers::words(block.row(row));
         let mut positions = self.sums.places[place].positions;
         positions[layout.positions..].fill(0);
         for position in &mut positions[..layout.positions] {
             match words.next().map(Step::parse) {
                 Some(Some(step)) => *position = step.from(*position),
-                Some(None) => return faults.skip(at, MALFORMED),
-                None => return faults.skip(at, "skipped a row with too few positions"),
+                Some(None) => return faults.skip(row, MALFORMED),
+                None => return faults.skip(row, "skipped a row with too few positions"),
             }
         }
         let Some(subject) = subject else {
@@ -145,16 +130,16 @@ impl Tally {
         for word in words {
             match numbers::cost(word) {
                 Ok(cost) => self.costs.push(cost),
-                Err(BadCost::Malformed) => return faults.skip(at, MALFORMED),
-                Err(BadCost::TooLarge) => faults.refuse(at, anyhow!(OVERFLOW)),
+                Err(BadCost::Malformed) => return faults.skip(row, MALFORMED),
+                Err(BadCost::TooLarge) => faults.refuse(row, anyhow!(OVERFLOW)),
             }
         }
         if self.costs.len() > layout.columns.len() {
             if layout.columns.is_empty() {
                 let remedy = "add one, such as `events: Ir`, above this line";
-                faults.refuse(at, anyhow!("costs appear before any `events:` header; {remedy}"));
+                faults.refuse(row, anyhow!("costs appear before any `events:` header; {remedy}"));
             }
-            faults.damage(at, "ignored costs beyond those that `events:` names");
+            faults.damage(row, "ignored costs beyond those that `events:` names");
             self.costs.truncate(layout.columns.len());
         }
         Some(self.sums.list_apart(positions, subject, &self.costs))

@@ -4,12 +4,11 @@ mod data;
 mod frames;
 mod rows;
 
-use std::ops::Range;
-
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::input::{AtLine, Block, Input, text};
+use super::block::Block;
+use super::input::{AtLine, Input, text};
 use super::{Fit, Reader, pipeline, values};
 use crate::profile::{LabelsId, Profile, Sample, Unit, check_depth};
 pub use data::{read as read_data, sniff as sniff_data};
@@ -57,9 +56,9 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         input,
         |_, _| {},
         digest_rows,
-        |block, rows, first_line| {
-            for (number, (bytes, digest)) in (first_line..).zip(rows.drain(..)) {
-                let is_understood = script.row(&block.text()[bytes], digest, &mut reader.profile);
+        |block, digests, first_line| {
+            for (number, (index, &digest)) in (first_line..).zip(digests.iter().enumerate()) {
+                let is_understood = script.row(block.row(index), digest, &mut reader.profile);
                 if !is_understood.map_err(|cause| AtLine::error(number, cause))? {
                     reader.damaged(number, "skipped a row that is neither a sample nor a frame");
                 }
@@ -71,12 +70,9 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     Ok(())
 }
 
-fn digest_rows(block: &Block, rows: &mut Vec<(Range<usize>, Digest)>) {
-    let mut start = 0;
-    rows.extend(memchr::memchr_iter(b'\n', block.text()).map(|end| {
-        let bytes = std::mem::replace(&mut start, end + 1)..end;
-        (bytes.clone(), Digest::of(&block.text()[bytes]))
-    }));
+fn digest_rows(block: &Block, digests: &mut Vec<Digest>) {
+    digests.clear();
+    digests.extend((0..block.count()).map(|index| Digest::of(block.row(index))));
 }
 
 impl Script {
