@@ -1,6 +1,7 @@
 //! profhint's modules, each using only those above it. This is no public API: the library exists
 //! for the binary, the tests and the fuzz targets. See docs/architecture.md.
 
+mod parallel;
 pub mod profile;
 
 pub mod formats;

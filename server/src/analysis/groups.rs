@@ -42,6 +42,20 @@ pub struct Group<K> {
     pub before: Option<Figures>,
 }
 
+pub struct Groups<K> {
+    keys: Interner<usize, K>,
+    now: Vec<Figures>,
+    before: Option<Vec<Figures>>,
+}
+
+impl<K: Copy + Hash + Eq> Groups<K> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Group<K>> {
+        let before = |index: usize| self.before.as_ref().map(|before| before[index]);
+        let keys = self.keys.keys().iter().enumerate();
+        keys.map(move |(index, &key)| Group { key, now: self.now[index], before: before(index) })
+    }
+}
+
 pub struct Analysis<'a> {
     pub costs: Costs<'a>,
     pub(super) baseline: Option<Baseline<'a>>,
@@ -78,38 +92,23 @@ impl<'a> Analysis<'a> {
     }
 
     /// The groups, and the group of each of the current profile's frames.
-    pub fn group<K: Hash + Eq + Clone>(
-        &self,
-        key: impl Fn(&Spot<'a>) -> Option<K>,
-    ) -> (Vec<Group<K>>, Vec<Option<usize>>) {
-        let mut interner = Interner::<usize, K>::default();
+    pub fn group<K: Hash + Eq>(&self, key: impl Fn(&Spot<'a>) -> Option<K>) -> (Groups<K>, Vec<Option<usize>>) {
+        let (mut interner, frames) = (Interner::<usize, K>::default(), self.costs.placed.frames.keys());
         let mut index = |spot: &Spot<'a>| key(spot).map(|key| interner.intern(key));
-        let keys: Vec<_> = self.costs.placed.frames.keys().iter().map(|frame| index(&self.spot(frame))).collect();
+        let keys: Vec<_> = frames.iter().map(|frame| index(&self.spot(frame))).collect();
         let old_keys: Vec<_> = self.baseline_spots().iter().map(index).collect();
         let before = self.baseline_costs().map(|costs| costs.rollup(&old_keys, interner.count()));
-        let now = self.costs.rollup(&keys, interner.count());
-        let groups = interner.iter().map(|(index, key)| Group {
-            key: key.clone(),
-            now: now[index],
-            before: before.as_ref().map(|before| before[index]),
-        });
-        (groups.collect(), keys)
+        (Groups { now: self.costs.rollup(&keys, interner.count()), before, keys: interner }, keys)
     }
 
     /// As `group`, by line. A baseline figure is marked where its line is a guess.
-    pub fn group_lines<K: Hash + Eq + Clone>(
-        &self,
-        key: impl Fn(&Spot<'a>) -> Option<K>,
-    ) -> (Vec<Group<K>>, Vec<Option<usize>>) {
+    pub fn group_lines<K: Hash + Eq>(&self, key: impl Fn(&Spot<'a>) -> Option<K>) -> (Groups<K>, Vec<Option<usize>>) {
         let (mut groups, keys) = self.group(&key);
-        if let Some(baseline) = &self.baseline {
+        if let Some((baseline, before)) = self.baseline.as_ref().zip(groups.before.as_mut()) {
             let guessed = baseline.spots.iter().zip(&baseline.guessed).filter(|(_, guessed)| **guessed);
-            let doubtful: rustc_hash::FxHashSet<_> = guessed.filter_map(|(spot, _)| key(spot)).collect();
-            groups
-                .iter_mut()
-                .filter(|group| doubtful.contains(&group.key))
-                .flat_map(|group| &mut group.before)
-                .for_each(|before| before.estimated = true);
+            for index in guessed.filter_map(|(spot, _)| groups.keys.find(&key(spot)?)) {
+                before[index].estimated = true;
+            }
         }
         (groups, keys)
     }

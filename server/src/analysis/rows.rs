@@ -69,7 +69,7 @@ impl<'a> Analysis<'a> {
             By::Function => self.function_rows(),
             By::Line => self.line_rows(),
             By::File => {
-                self.group(|spot| Some(spot.file)).0.into_iter().map(|group| self.file_row(&group, group.key)).collect()
+                self.group(|spot| Some(spot.file)).0.iter().map(|group| self.file_row(&group, group.key)).collect()
             }
             By::Module => self.module_rows(),
             By::Label(label) => return self.label_rows(label),
@@ -104,7 +104,7 @@ impl<'a> Analysis<'a> {
             };
             edits.follow(row, placed.source(function.file), function.line)
         };
-        self.group(|spot| Some(spot.function)).0.into_iter().map(row).collect()
+        self.group(|spot| Some(spot.function)).0.iter().map(row).collect()
     }
 
     /// Cost with no line goes in one row for each function.
@@ -112,7 +112,7 @@ impl<'a> Analysis<'a> {
         let (groups, keys) =
             self.group_lines(|spot| spot.line.map(|line| (spot.file, (line == 0).then_some(spot.function), line)));
         let (placed, counts_calls, mut edits) = (self.costs.placed, self.costs.counts_calls(), Edits::default());
-        let mut functions = vec![None; groups.len()];
+        let mut functions = vec![None; groups.iter().len()];
         for (frame, key) in placed.frames.keys().iter().zip(keys) {
             if let Some(key) = key {
                 functions[key].get_or_insert((frame.function, placed.is_misplaced(frame)));
@@ -131,7 +131,7 @@ impl<'a> Analysis<'a> {
             let (placed, file) = self.locate(file);
             edits.follow(row, placed.source(file), line)
         };
-        groups.into_iter().zip(functions).map(row).collect()
+        groups.iter().zip(functions).map(row).collect()
     }
 
     fn module_rows(&self) -> Vec<Row<'a>> {
@@ -146,7 +146,7 @@ impl<'a> Analysis<'a> {
             before: group.before,
             ..Row::default()
         };
-        groups.into_iter().map(row).collect()
+        groups.iter().map(row).collect()
     }
 
     fn label_rows(&self, label: &str) -> Result<Vec<Row<'a>>> {

@@ -2,7 +2,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 
 use super::input::{Common, Comparison};
 use super::{percentage, tell, terminal_width};
@@ -76,8 +76,9 @@ fn passes(analysis: &Analysis, is_selected: Option<&impl Fn(&str) -> bool>, limi
                 matches!(analysis.locate(spot.function), (placed, function) if is_selected(placed.name(function)))
                     .then_some(())
             });
-            ensure!(!groups.is_empty(), "--filter selects no function, so --fail-above has nothing to compare");
-            let (now, before) = (groups[0].now, groups[0].before.unwrap_or_default());
+            let group = groups.iter().next();
+            let group = group.context("--filter selects no function, so --fail-above has nothing to compare")?;
+            let (now, before) = (group.now, group.before.unwrap_or_default());
             (now.total, before.total, now.estimated || before.estimated)
         }
     };

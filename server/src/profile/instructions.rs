@@ -26,18 +26,22 @@ pub struct Instructions {
 }
 
 impl Instructions {
-    /// Adds `values`, by metric, to the line of a site whose address is below 2^63.
+    /// Adds instructions to the site of their line. Each has an address below 2^63, and values by metric.
     #[inline]
-    pub fn add(&mut self, sites: &mut Table<Site<Frame>>, site: Site<Frame>, values: &[u32; WIDTH]) {
-        let line = with_address(site, LISTED);
-        let last = self.entries.last().map(|entry| entry.row as usize);
-        let row = last.filter(|&row| *sites.key(row) == line).unwrap_or_else(|| sites.row(line));
-        let metrics = (0..WIDTH).fold(0, |metrics, metric| metrics | u16::from(values[metric] != 0) << metric);
-        for metric in each_bit(metrics.into()) {
-            self.values.push(values[metric]);
-            sites.add_at(row, metric, values[metric].into());
+    pub fn add<'a>(
+        &mut self,
+        sites: &mut Table<Site<Frame>>,
+        line: Site<Frame>,
+        instructions: impl Iterator<Item = (u64, &'a [u32; WIDTH])>,
+    ) {
+        let (row, mut sums) = (sites.row(with_address(line, LISTED)), [0; WIDTH]);
+        for (address, values) in instructions {
+            let metrics = (0..WIDTH).fold(0, |metrics, metric| metrics | u16::from(values[metric] != 0) << metric);
+            self.values.extend(each_bit(metrics.into()).map(|metric| values[metric % WIDTH]));
+            self.entries.push(Entry { address, row: row as u32, metrics });
+            sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += i64::from(value));
         }
-        self.entries.push(Entry { address: site.at.address, row: row as u32, metrics });
+        sites.add_to(row, 0, &sums);
         if self.entries.len() > LONG.max(sites.count()) {
             self.split(sites);
         }
@@ -55,7 +59,9 @@ impl Instructions {
         let mut values = values.into_iter();
         for Entry { address, row, metrics } in entries {
             let row = sites.row(with_address(*lines.key(row as usize), address));
-            each_bit(metrics.into()).zip(&mut values).for_each(|(metric, value)| sites.add_at(row, metric, value.into()));
+            each_bit(metrics.into())
+                .zip(&mut values)
+                .for_each(|(metric, value)| sites.add_at(row, metric, value.into()));
         }
     }
 }

@@ -107,14 +107,34 @@ impl<K: Hash + Eq> Table<K> {
         std::mem::replace(self, Self { overflowed: self.overflowed, ..Self::new(self.width) })
     }
 
+    /// Gives each row a new key, and sums those that then share one. It works in place, since fresh
+    /// memory costs more than the rest of the work.
+    pub fn rekey<New: Hash + Eq>(self, keys: Vec<New>) -> Table<New> {
+        let Self { counts, values, width, overflowed, bound, .. } = self;
+        let mut table = Table { keys: Interner::default(), counts, values, width, overflowed, bound };
+        table.keys.reserve(keys.len());
+        for (from, key) in keys.into_iter().enumerate() {
+            let (rows, to) = (table.count(), table.keys.intern(key));
+            if to < rows {
+                table.counts[to] = table.counts[to].saturating_add(table.counts[from]);
+                (0..width).for_each(|metric| table.add_at(to, metric, table.values[from * width + metric]));
+            } else if to < from {
+                table.counts[to] = table.counts[from];
+                table.values.copy_within(from * width..(from + 1) * width, to * width);
+            }
+        }
+        table.counts.truncate(table.count());
+        table.values.truncate(table.count() * width);
+        table.values.shrink_to_fit();
+        table
+    }
+
     pub fn reserve(&mut self, rows: usize) {
         self.keys.reserve(rows);
-        self.counts.reserve(rows);
-        self.values.reserve(rows * self.width);
     }
 
     pub fn count(&self) -> usize {
-        self.counts.len()
+        self.keys.count()
     }
 
     /// Makes room for at least `width` metrics.

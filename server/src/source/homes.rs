@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Files;
 use super::definitions::Definition;
 use super::matching::{fit, has_name, is_of_another_type, is_same_function, spellings};
 use super::paths::Place;
 use super::recorded::is_system_module;
 use super::search::{self, Wanted};
 use super::texts::{Text, Texts};
-use super::{Files, parallel_map};
+use crate::parallel::parallel_map;
 use crate::profile::symbol::{Symbol, demangle};
 use crate::profile::{Frame, FunctionId, Id, Interner, Name, Profile};
 

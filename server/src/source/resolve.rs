@@ -6,7 +6,7 @@ use super::homes::{Evidence, Finder};
 use super::paths::{self, Place};
 use super::placer::{FileIds, Placer};
 use super::{Files, Options, Placed, Texts, Unplaced, dwarf, source_maps};
-use crate::profile::{Frame, Name, Profile, StackId};
+use crate::profile::{Frame, Name, Profile, StackId, Table};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
@@ -36,7 +36,8 @@ pub fn expand<'a>(frame: &'a Frame, expansions: &'a Expansions) -> &'a [Frame] {
     expansions.get(frame).map_or(std::slice::from_ref(frame), Vec::as_slice)
 }
 
-/// The profile gains the names that DWARF and source maps bring. Its costs stay as they are.
+/// The profile gains the names that DWARF and source maps bring. It keeps its costs only if the result
+/// is provisional.
 pub fn resolve(profile: &mut Profile, files: &Files, texts: &mut Texts, options: &Options, effort: Effort) -> Placed {
     let mut places = paths::map(profile, profile.all_frames(), files, options);
     let has_lines = places.values().any(|place| matches!(place, Place::Mapped(_)));
@@ -58,7 +59,7 @@ pub fn resolve(profile: &mut Profile, files: &Files, texts: &mut Texts, options:
     let (evidence, is_search_left) =
         Finder { profile, places: &places, files, texts }.find(expanded(profile, &expansions), may_search);
     let found = Findings { profile, places: &places, evidence: &evidence, expansions: &expansions };
-    let mut placed = Placer::new(found, FileIds::new(files, texts, options)).place();
+    let (mut placed, keys) = Placer::new(found, FileIds::new(files, texts, options)).place();
     placed.is_provisional = is_search_left || effort == Effort::Quick && !modules.is_empty();
     placed.inclusive =
         !profile.calls.is_empty() || profile.stacks.iter().any(|(_, parent, _)| parent != StackId::EMPTY);
@@ -66,10 +67,18 @@ pub fn resolve(profile: &mut Profile, files: &Files, texts: &mut Texts, options:
     placed.about.warnings.extend(remarks.warnings);
     placed.notes.extend(remarks.notes);
     if lacks_lines(profile, &placed) {
-        placed.about.warnings.push("the profile has no line information for your code; build with `-g` (Cargo: `debug = true`) and record again".to_owned());
+        let remedy = "build with `-g` (Cargo: `debug = true`) and record again";
+        placed.about.warnings.push(format!("the profile has no line information for your code; {remedy}"));
     }
+    placed.samples = hand_over(&mut profile.samples, placed.is_provisional).rekey(keys.samples);
+    placed.sites = hand_over(&mut profile.sites, placed.is_provisional).rekey(keys.sites);
+    placed.calls = hand_over(&mut profile.calls, placed.is_provisional).rekey(keys.calls);
     texts.save(&placed, files);
     placed
+}
+
+fn hand_over<K: Clone>(table: &mut Table<K>, is_needed_again: bool) -> Table<K> {
+    if is_needed_again { table.clone() } else { std::mem::take(table) }
 }
 
 /// Valgrind gives lines for the C library even where the program itself has none.

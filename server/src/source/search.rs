@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::languages::Language;
-use super::{Files, parallel_map, read_text};
+use super::{Files, read_text};
+use crate::parallel::parallel_map;
 
 /// A name that seems defined in more files than this, such as `main` or `new`, is too common to
 /// place unless a qualifier narrows it.

@@ -28,7 +28,7 @@ impl RoutineKey {
 }
 
 /// The frames grouped by routine and by line. The `_keys` give each frame's group.
-struct Groups<'a> {
+struct Builder<'a> {
     analysis: Analysis<'a>,
     routines: Vec<Group<RoutineKey>>,
     routine_keys: Vec<Option<usize>>,
@@ -38,21 +38,21 @@ struct Groups<'a> {
 
 impl View {
     pub fn new(placed: &Arc<Placed>, selection: Selection, baseline: Option<&Arc<Placed>>) -> Result<Self> {
-        let groups = Groups::new(Analysis::new(placed, &selection, baseline.map(|old| &**old))?);
-        let costs = &groups.analysis.costs;
-        let tree = CallTree::new(costs, |frame| groups.routine_of(frame));
-        let mut routines = groups.routines(&tree);
-        let mut lines = groups.lines(&routines);
-        let calls = groups.calls(&mut routines, &mut lines);
-        let wholes = groups.measure_every_metric(&mut routines, &mut lines);
+        let builder = Builder::new(Analysis::new(placed, &selection, baseline.map(|old| &**old))?);
+        let costs = &builder.analysis.costs;
+        let tree = CallTree::new(costs, |frame| builder.routine_of(frame));
+        let mut routines = builder.routines(&tree);
+        let mut lines = builder.lines(&routines);
+        let calls = builder.calls(&mut routines, &mut lines);
+        let wholes = builder.measure_every_metric(&mut routines, &mut lines);
         Ok(Self {
             placed: placed.clone(),
             baseline: baseline.cloned(),
             wholes,
-            baseline_whole: groups.analysis.baseline_costs().map(|costs| costs.whole),
+            baseline_whole: builder.analysis.baseline_costs().map(|costs| costs.whole),
             counts_calls: costs.counts_calls(),
             coverage: Coverage::new(costs),
-            files: groups.files(&routines, lines),
+            files: builder.files(&routines, lines),
             selection,
             routines,
             calls,
@@ -61,7 +61,7 @@ impl View {
     }
 }
 
-impl<'a> Groups<'a> {
+impl<'a> Builder<'a> {
     fn new(analysis: Analysis<'a>) -> Self {
         let (routines, routine_keys) =
             analysis.group(|spot| Some(RoutineKey::of(spot.function, analysis.costs.placed)));
@@ -69,7 +69,7 @@ impl<'a> Groups<'a> {
         let (lines, line_keys) = analysis.group_lines(|spot| {
             Some((spot.file, spot.line.filter(|&line| line > 0 && !spot.is_misplaced && has_source(spot.file))?))
         });
-        Self { analysis, routines, routine_keys, lines, line_keys }
+        Self { analysis, routines: routines.iter().collect(), routine_keys, lines: lines.iter().collect(), line_keys }
     }
 
     fn routine_of(&self, frame: FrameId) -> usize {
@@ -79,7 +79,7 @@ impl<'a> Groups<'a> {
     fn routines(&self, tree: &CallTree) -> Vec<Routine> {
         let (costs, count) = (&self.analysis.costs, self.routines.len());
         let mut functions = FxHashMap::<_, Vec<_>>::default();
-        for function in self.analysis.group(|spot| Some(spot.function)).0 {
+        for function in self.analysis.group(|spot| Some(spot.function)).0.iter() {
             let routine = RoutineKey::of(function.key, costs.placed);
             functions.entry(routine).or_default().push((function.key, function.now.total));
         }

@@ -48,45 +48,51 @@ impl Graph {
         let metrics = outline.layouts.iter().flat_map(|layout| layout.columns.iter());
         let width = metrics.map(|&(metric, _)| metric + 1).max().unwrap_or(0);
         self.widen(width);
-        for (index, place, large) in tally.sums.iter() {
-            let owner = outline.subjects[place.subject()];
-            let layout = &outline.layouts[owner.layout as usize];
-            let line_of = |positions| {
-                let line = layout.line_column.map(|column| settle(positions, self.carried)[column]);
-                line.and_then(|line| u32::try_from(line).ok()).unwrap_or(0)
-            };
+        let mut places = tally.sums.iter().peekable();
+        while let Some((index, place, large)) = places.next() {
+            let subject = outline.subjects[place.subject()];
+            let (layout, carried) = (&outline.layouts[subject.layout as usize], self.carried);
+            let position = |place: &Place, column: usize| settle(place.positions[column], carried[column]);
             // Only valgrind's addresses can be looked up in a binary.
             let address_column = layout.address_column.filter(|_| layout.dialect == Dialect::Callgrind);
-            let address = address_column.map_or(0, |column| settle(place.positions, self.carried)[column].max(0) as u64);
-            let line = line_of(place.positions);
+            let address_of = |place| address_column.map_or(0, |column| position(place, column).max(0) as u64);
+            let line_of = |place| layout.line_column.map_or(0, |column| as_line(position(place, column)));
+            let (address, line) = (address_of(place), line_of(place));
             let site = |line| Site {
-                at: Frame { function: owner.function, file: owner.file, line, address, inlined: false },
-                nested: owner.nested,
+                at: Frame { function: subject.function, file: subject.file, line, address, inlined: false },
+                nested: subject.nested,
                 labels: layout.labels,
             };
-            if let Kind::Call(callee) = owner.kind {
+            if let Kind::Call(callee) = subject.kind {
                 let (count, entry) = tally.calls.get(index).copied().unwrap_or_default();
-                if let Some(entry @ 1..) = entry.map(|entry| line_of([entry; _])) {
+                let entry = entry.zip(layout.line_column).map(|(entry, column)| settle(entry, carried[column]));
+                if let Some(entry @ 1..) = entry.map(as_line) {
                     self.entries.entry(callee.function).or_insert(entry);
                 }
                 let site = site(if layout.dialect.has_call_sites() { line } else { 0 });
                 let costs = convert(place, large, layout, &mut self.converted)?;
                 self.calls.add(Call { site, callee: callee.function, callee_nested: callee.nested }, count, costs);
+            } else if address != 0 && large.is_none() && layout.columns_are_metrics {
+                let is_on_line =
+                    |&(_, next, _): &(_, _, _)| place.is_alike(next) && line_of(next) == line && address_of(next) != 0;
+                let others = std::iter::from_fn(|| places.next_if(is_on_line)).map(|(_, next, _)| next);
+                let instructions = [place].into_iter().chain(others).map(|place| (address_of(place), &place.small.0));
+                self.instructions.add(&mut self.sites, site(line), instructions);
             } else {
-                if owner.kind == Kind::Entry {
-                    self.entries.entry(owner.function).or_insert(line);
+                if subject.kind == Kind::Entry {
+                    self.entries.entry(subject.function).or_insert(line);
                 }
                 let site = site(if layout.dialect.self_is_by_function() { 0 } else { line });
-                if address != 0 && large.is_none() && layout.columns_are_metrics {
-                    self.instructions.add(&mut self.sites, site, &place.small.0);
-                } else {
-                    self.sites.add(site, 0, convert(place, large, layout, &mut self.converted)?);
-                }
+                self.sites.add(site, 0, convert(place, large, layout, &mut self.converted)?);
             }
         }
-        self.carried = settle(tally.last, self.carried);
+        self.carried = std::array::from_fn(|column| settle(tally.last[column], self.carried[column]));
         Ok(())
     }
+}
+
+fn as_line(position: i64) -> u32 {
+    position.try_into().unwrap_or(0)
 }
 
 /// A place's costs by metric, in our units.

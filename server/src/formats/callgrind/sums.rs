@@ -58,6 +58,11 @@ impl Place {
         Self { follower, small: Small::default(), positions, subject }
     }
 
+    /// Whether both have one subject, and are both apart or not.
+    pub fn is_alike(&self, other: &Self) -> bool {
+        self.subject == other.subject
+    }
+
     /// An index into `Outline::subjects`.
     pub fn subject(&self) -> usize {
         (self.subject & !APART) as usize

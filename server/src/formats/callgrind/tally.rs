@@ -18,11 +18,11 @@ use crate::profile::OVERFLOW;
 const CARRIED: i64 = i64::MIN;
 
 /// A position that may be relative to the end of the block before, made absolute.
-pub fn settle(positions: Positions, carried: Positions) -> Positions {
-    std::array::from_fn(|column| match positions[column].wrapping_sub(CARRIED) {
-        offset if offset.unsigned_abs() < 1 << 56 => carried[column].wrapping_add(offset),
-        _ => positions[column],
-    })
+pub fn settle(position: i64, carried: i64) -> i64 {
+    match position.wrapping_sub(CARRIED) {
+        offset if offset.unsigned_abs() < 1 << 56 => carried.wrapping_add(offset),
+        _ => position,
+    }
 }
 
 #[derive(Default)]

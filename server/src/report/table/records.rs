@@ -8,9 +8,11 @@ use serde_json::json;
 
 use super::{Table, per_call};
 use crate::analysis::Row;
+use crate::parallel::parallel_each;
 use crate::report::text::printable;
 
-const FLUSHED: usize = 1 << 16;
+/// How many rows a thread spells at a time.
+const PAGE: usize = 256;
 
 enum Field<'a> {
     Text(&'a str),
@@ -64,10 +66,22 @@ impl<'a> Table<'a> {
             "baseline_total": self.baseline_whole,
             "inclusive": self.inclusive,
         });
-        let mut text = serde_json::to_vec(&head)?;
-        text.pop();
-        text.extend_from_slice(b",\"rows\":[");
-        for row in self.rows() {
+        let head = head.to_string();
+        write!(out, "{},\"rows\":[", &head[..head.len() - 1])?;
+        let (pages, mut comma): (Vec<_>, _) = (self.shown.chunks(PAGE).collect(), "");
+        parallel_each(
+            &pages,
+            |page| self.json_rows(page),
+            |text| out.write_all(std::mem::replace(&mut comma, ",").as_bytes()).and_then(|()| out.write_all(&text)),
+        )?;
+        Ok(writeln!(out, "\n]}}")?)
+    }
+
+    fn json_rows(&self, page: &[usize]) -> Vec<u8> {
+        // Rows lie all over memory, and a tight loop waits for many at once.
+        let rows: Vec<_> = page.iter().map(|&index| self.all[index].clone()).collect();
+        let mut text = Vec::with_capacity(512 * rows.len());
+        for row in &rows {
             text.extend_from_slice(b"\n{");
             self.each_field(
                 row,
@@ -75,16 +89,10 @@ impl<'a> Table<'a> {
                 |key, field| push_member(&mut text, key, field),
             );
             text.pop();
-            text.push(b'}');
-            if text.len() > FLUSHED {
-                out.write_all(&text)?;
-                text.clear();
-            }
-            text.push(b',');
+            text.extend_from_slice(b"},");
         }
-        text.pop_if(|last| *last == b',');
-        text.extend_from_slice(b"\n]}\n");
-        Ok(out.write_all(&text)?)
+        text.pop();
+        text
     }
 }
 

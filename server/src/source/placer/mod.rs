@@ -14,8 +14,15 @@ use super::paths::Place;
 use super::resolve::{Findings, expand};
 use super::{File, FileId, Frame, FrameId, Function, FunctionId, Placed};
 use crate::profile::symbol::{Symbol, demangle};
-use crate::profile::{self as recorded, Call, Id, Interner, Name, Sample, Site, StackId, Table};
+use crate::profile::{self as recorded, Call, Id, Interner, Name, Sample, Site, StackId};
 pub use files::FileIds;
+
+/// For each row of the profile's tables, its key in the placed profile.
+pub struct Keys {
+    pub samples: Vec<Sample>,
+    pub sites: Vec<Site<StackId>>,
+    pub calls: Vec<Call<StackId, FrameId>>,
+}
 
 pub struct Placer<'a> {
     found: Findings<'a>,
@@ -25,6 +32,8 @@ pub struct Placer<'a> {
     /// By recorded function and the index of its home.
     functions: FxHashMap<(recorded::FunctionId, Option<usize>), FunctionId>,
     identities: Interner<FunctionId, (Name, FileId, Name, u32)>,
+    /// Neighbouring instructions are mostly on one line.
+    last_site: Option<(recorded::Frame, StackId)>,
     /// The functions whose recorded lines are to be held against their definitions.
     housed: Vec<(FunctionId, recorded::FunctionId, &'a Home)>,
 }
@@ -32,15 +41,11 @@ pub struct Placer<'a> {
 impl<'a> Placer<'a> {
     pub fn new(found: Findings<'a>, files: FileIds<'a>) -> Self {
         let profile = found.profile;
-        let width = profile.about.metrics.len();
         let mut placed = Placed {
             about: profile.about.clone(),
             files: vec![File::default()],
             functions: vec![Function::default()],
             frames: Interner::starting_with(Frame::default()),
-            samples: Table::new(width),
-            sites: Table::new(width),
-            calls: Table::new(width),
             ..Placed::default()
         };
         placed.names.name("");
@@ -51,28 +56,29 @@ impl<'a> Placer<'a> {
             modules: FxHashMap::default(),
             functions: FxHashMap::default(),
             identities: Interner::starting_with(Default::default()),
+            last_site: None,
             housed: Vec::new(),
         }
     }
 
-    pub fn place(mut self) -> Placed {
+    /// The placed profile has no costs yet.
+    pub fn place(mut self) -> (Placed, Keys) {
         // Growing a hash table costs more than filling it.
         let (profile, lines) = (self.found.profile, self.found.profile.sites.count());
         self.placed.frames.reserve(profile.frames.count().min(profile.functions.count()) + lines);
         self.placed.stacks.reserve(profile.stacks.count() / 2 + lines);
-        self.placed.sites.reserve(lines);
-        self.placed.calls.reserve(profile.calls.count());
-        self.place_stacks();
-        self.place_graph();
+        let samples = self.place_stacks();
+        let sites = profile.sites.rows().map(|row| self.place_site(row.key)).collect();
+        let calls: Vec<_> = profile.calls.rows().map(|row| self.place_call(row.key)).collect();
         moves::mark(&self.housed, self.found, &mut self.placed);
         let placed = &mut self.placed;
         let has_line = |stack| placed.stacks.split(stack).is_some_and(|(_, frame)| placed[frame].line > 0);
         placed.has_call_sites = placed.stacks.iter().any(|(_, parent, _)| has_line(parent))
-            || placed.calls.rows().any(|row| has_line(row.key.site.at));
-        self.placed
+            || calls.iter().any(|call| has_line(call.site.at));
+        (self.placed, Keys { samples, sites, calls })
     }
 
-    fn place_stacks(&mut self) {
+    fn place_stacks(&mut self) -> Vec<Sample> {
         let profile = self.found.profile;
         // For each recorded stack: the placed one, and the file of the nearest caller in the workspace.
         let mut stacks = Vec::with_capacity(profile.stacks.count());
@@ -97,43 +103,30 @@ impl<'a> Placer<'a> {
             }
             stacks.push((stack, context));
         }
-        for row in profile.samples.rows() {
-            let stack = match stacks[row.key.stack.index()].0 {
-                StackId::EMPTY => self.placed.stacks.push(StackId::EMPTY, FrameId::default()),
-                stack => stack,
-            };
-            self.placed.samples.add(Sample { stack, ..*row.key }, row.count, row.values);
-        }
+        let place = |sample: &Sample| match stacks[sample.stack.index()].0 {
+            StackId::EMPTY => Sample { stack: self.placed.stacks.push(StackId::EMPTY, FrameId::default()), ..*sample },
+            stack => Sample { stack, ..*sample },
+        };
+        profile.samples.rows().map(|row| row.key).map(place).collect()
     }
 
-    fn place_graph(&mut self) {
-        let profile = self.found.profile;
-        let mut last = None;
-        let mut place_site = |placer: &mut Self, site: &Site<recorded::Frame>| {
-            // Neighbouring instructions are mostly on one line.
-            let line = recorded::Frame { address: 0, ..site.at };
-            let at = last
-                .filter(|&(known, _)| known == line && placer.found.expansions.is_empty())
-                .map(|(_, stack)| stack)
-                .unwrap_or_else(|| {
-                    expand(&site.at, placer.found.expansions).iter().fold(StackId::EMPTY, |stack, frame| {
-                        let frame = placer.frame(frame, FileId::default());
-                        placer.placed.stacks.push(stack, frame)
-                    })
-                });
-            last = Some((line, at));
-            Site { at, nested: site.nested, labels: site.labels }
+    fn place_site(&mut self, site: &Site<recorded::Frame>) -> Site<StackId> {
+        let (line, expansions) = (recorded::Frame { address: 0, ..site.at }, self.found.expansions);
+        let at = match self.last_site {
+            Some((known, stack)) if known == line && expansions.is_empty() => stack,
+            _ => expand(&site.at, expansions).iter().fold(StackId::EMPTY, |stack, frame| {
+                let frame = self.frame(frame, FileId::default());
+                self.placed.stacks.push(stack, frame)
+            }),
         };
-        for row in profile.sites.rows() {
-            let site = place_site(self, row.key);
-            self.placed.sites.add(site, row.count, row.values);
-        }
-        for row in profile.calls.rows() {
-            let site = place_site(self, &row.key.site);
-            let callee =
-                self.frame(&recorded::Frame { function: row.key.callee, ..Default::default() }, FileId::default());
-            self.placed.calls.add(Call { site, callee, callee_nested: row.key.callee_nested }, row.count, row.values);
-        }
+        self.last_site = Some((line, at));
+        Site { at, nested: site.nested, labels: site.labels }
+    }
+
+    fn place_call(&mut self, call: &Call<recorded::Frame, recorded::FunctionId>) -> Call<StackId, FrameId> {
+        let site = self.place_site(&call.site);
+        let callee = self.frame(&recorded::Frame { function: call.callee, ..Default::default() }, FileId::default());
+        Call { site, callee, callee_nested: call.callee_nested }
     }
 
     /// Which of its function's definitions a frame is in.
