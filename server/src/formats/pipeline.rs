@@ -14,7 +14,7 @@ use crate::parallel::cores;
 /// The ordered stages take about a quarter of the work each, so more threads would only wait.
 const MAX_THREADS: usize = 4;
 /// How many blocks a thread may have under way, so that it need not wait for a slower one.
-const JOBS_PER_THREAD: usize = 3;
+const JOBS_PER_THREAD: usize = 2;
 
 #[derive(Default)]
 struct Job<Scratch> {

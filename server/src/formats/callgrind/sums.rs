@@ -88,6 +88,8 @@ impl Default for Sums {
 impl Sums {
     pub fn start(&mut self, bookmark: Positions) {
         self.places.clear();
+        // Growing would copy it to fresh pages, and pages that are never touched cost nothing.
+        self.places.reserve(SLOTS);
         self.apart.clear();
         self.large.clear();
         self.places.push(Place::new(bookmark, APART));
