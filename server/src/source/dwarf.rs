@@ -106,10 +106,17 @@ pub fn expand(
         return;
     }
     match problem {
-        Some(Problem::Rebuilt) => remarks.warnings.push(format!("{path} was rebuilt since the recording, so it is not used for lines; record again, or name the old build in `binaries`")),
-        Some(Problem::NoDebugInformation) => remarks.notes.push(format!("{path} has no debug information; if it is yours, build with `-g` (Cargo: `debug = true`)")),
+        Some(Problem::Rebuilt) => remarks.warnings.push(format!(
+            "{path} was rebuilt since the recording, so it is not used for lines; \
+             record again, or name the old build in `binaries`"
+        )),
+        Some(Problem::NoDebugInformation) => remarks
+            .notes
+            .push(format!("{path} has no debug information; if it is yours, build with `-g` (Cargo: `debug = true`)")),
         None if path.ends_with(".map") || !path.starts_with('/') || path.starts_with("//") => {}
-        None => remarks.notes.push(format!("{path} was not found, so its addresses give no lines or inlined calls; name it in `binaries`")),
+        None => remarks.notes.push(format!(
+            "{path} was not found, so its addresses give no lines or inlined calls; name it in `binaries`"
+        )),
     }
 }
 

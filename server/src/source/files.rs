@@ -1,11 +1,9 @@
 //! The files of a workspace. Nothing outside it is ever offered as source.
 
 use std::ffi::OsStr;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use rustc_hash::FxHashMap;
 
 use super::languages::Language;
@@ -29,10 +27,7 @@ pub fn is_never_searched(name: &OsStr) -> bool {
 /// A regular file's text. Anything else, such as a FIFO, could block for ever.
 pub fn read_text(path: &Path) -> Option<String> {
     path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_SOURCE)?;
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(path).ok()?;
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    Some(encoding_rs::UTF_8.decode(&std::fs::read(path).ok()?).0.into_owned())
 }
 
 impl Files {

@@ -26,6 +26,10 @@ impl Home {
     pub fn definition(&self) -> &Definition {
         &self.text.definitions()[self.index]
     }
+
+    pub fn inlinable(&self) -> Vec<&Definition> {
+        self.text.mentioned_from(self.index)
+    }
 }
 
 /// What a recorded function's frames say of it.

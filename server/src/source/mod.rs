@@ -10,6 +10,7 @@ mod git;
 mod homes;
 mod languages;
 mod matching;
+mod mentions;
 mod moved;
 mod paths;
 mod placed;

@@ -12,7 +12,8 @@ use super::cache::Shelf;
 use super::definitions::{self, Definition};
 use super::git::Revision;
 use super::languages::Language;
-use super::{Files, read_text};
+use super::mentions::Mentions;
+use super::{Files, Placed, read_text};
 
 const SHELF: Shelf = Shelf("texts");
 /// A checkout writes source and profile within moments of each other, in either order.
@@ -26,12 +27,21 @@ pub struct Text {
     /// The file was newer than the profile when first seen, so this may not be what was profiled.
     pub is_guess: bool,
     definitions: OnceLock<Vec<Definition>>,
+    mentions: OnceLock<Mentions>,
 }
 
 impl Text {
     pub fn definitions(&self) -> &[Definition] {
         self.definitions
             .get_or_init(|| self.language.map_or_else(Vec::new, |language| definitions::find(language, &self.content)))
+    }
+
+    /// The definition with this index, and those that may be inlined into it.
+    pub fn mentioned_from(&self, start: usize) -> Vec<&Definition> {
+        let definitions = self.definitions();
+        let mentions = self.mentions.get_or_init(|| Mentions::new(definitions));
+        let reached = mentions.from(start, |index| &self.content[definitions[index].bytes.clone()]);
+        reached.into_iter().map(|index| &definitions[index]).collect()
     }
 }
 
@@ -60,7 +70,7 @@ impl Texts {
     }
 
     /// Keeps texts that are still in memory, so that a reload does not depend on the cache.
-    pub fn inherit(&mut self, placed: &super::Placed) {
+    pub fn inherit(&mut self, placed: &Placed) {
         let texts = placed.files.iter().filter_map(|file| file.source.as_ref()).map(|source| &source.text);
         self.known.extend(texts.map(|text| (text.path.clone(), text.clone())));
     }
@@ -94,12 +104,13 @@ impl Texts {
             language: Language::of(path),
             is_guess,
             definitions: OnceLock::new(),
+            mentions: OnceLock::new(),
         };
         self.known.entry(path.to_owned()).or_insert(Arc::new(text)).clone()
     }
 
     /// Stores the texts that a profile was placed on, for later runs.
-    pub fn save(&mut self, placed: &super::Placed, files: &Files) {
+    pub fn save(&mut self, placed: &Placed, files: &Files) {
         let Some(fingerprint) = self.fingerprint.filter(|_| self.revision.is_none()) else { return };
         let texts = placed.files.iter().filter_map(|file| Some(&file.source.as_ref()?.text));
         let mut fresh: Stored =

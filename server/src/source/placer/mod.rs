@@ -159,7 +159,7 @@ impl<'a> Placer<'a> {
         let follows_function = frame.file == Name::UNKNOWN && (frame.line == 0 || home.is_some()) || is_unsettled();
         let file = if follows_function { self.placed[function].file } else { self.file(frame.file) };
         let home = home.map(|index| &self.found.evidence[frame.function.index()].homes[index]);
-        let is_foreign = home.is_some_and(|home| is_of_another_script(home.definition(), frame.line, &home.text));
+        let is_foreign = home.is_some_and(|home| is_of_another_script(home, frame.line));
         let line = if file == FileId::default() || is_foreign { 0 } else { frame.line };
         let module = self.module(declared.module);
         self.placed.frames.intern(Frame { function, file, line, module })

@@ -15,7 +15,7 @@ pub fn mark(housed: &[(FunctionId, recorded::FunctionId, &Home)], found: Finding
     for &(function, id, home) in housed {
         let (file, (entry, own)) = (placed[function].file, lines_at_home(id, home, found));
         let rows = rows.entry(file).or_insert_with(|| lines(&home.text.content).collect::<Vec<_>>());
-        if has_moved(home.definition(), entry, &own, &home.text, rows) {
+        if has_moved(home, entry, &own, rows) {
             placed.functions[function.index()].moved = true;
             if let Some(source) = &mut placed.files[file.index()].source {
                 source.shifted = true;
