@@ -114,6 +114,29 @@ fn a_profile_of_an_older_commit_is_withheld_until_revision_is_set() {
 }
 
 #[test]
+fn a_profile_that_is_rewritten_or_deleted_while_it_loads_gives_way() {
+    for (meddling, wanted) in [("cat small >", "[15] 70.0%"), ("rm", "[15] 10.0%")] {
+        let demo = Workspace::demo();
+        demo.write("small", checksum_costs(15, 70, 30)).write("callgrind.out.1", checksum_costs(15, 10, 90));
+        demo.write(PROFILE, checksum_costs(15, 50, 50) + &"15 0\n".repeat(1 << 21));
+        demo.age("callgrind.out.1", 60).age(PROFILE, 30);
+        let capabilities = json!({ "capabilities": { "window": { "workDoneProgress": true } } });
+        let mut client = Client::start_with(&demo, capabilities);
+        client.wait_to_hear("\"kind\":\"begin\"");
+        demo.shell(&format!("{meddling} {PROFILE}"));
+        client.wait_for_hint(STATS, wanted);
+        client.wait_to_hear("\"kind\":\"end\"");
+    }
+}
+
+#[test]
+fn a_profile_may_be_named_after_its_script() {
+    let demo = Workspace::demo();
+    demo.write("callgrind.out.app.py", checksum_costs(15, 70, 30)).write("profile.py", checksum_costs(15, 10, 90));
+    assert_eq!(demo.table("--by line").row(&format!("{STATS}:15"))["self"], 70);
+}
+
+#[test]
 fn two_hundred_reloads_do_not_grow_the_server() {
     let demo = Workspace::demo();
     demo.copy("profiles/callgrind/c-threads.callgrind-02", PROFILE).age(PROFILE, 30);

@@ -9,9 +9,8 @@ use profhint::formats::Reader;
 use profhint::report::export::{Naming, Target};
 use profhint::source::{self, Effort, Files, LineMap, Placed, Texts};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
-use crate::support::fixture;
+use crate::support::{fixture, fixture_text, seeded};
 
 fn load(bytes: &[u8]) -> anyhow::Result<Placed> {
     let mut reader = Reader::default();
@@ -72,7 +71,7 @@ fn samples() -> Vec<Vec<u8>> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn stacks_survive_every_export(stacks in prop::collection::btree_map(prop::collection::vec("[a-e]( <é>)?", 1..7), 1..1_000_000_000_000_i64, 1..30)) {
@@ -124,7 +123,7 @@ proptest! {
     fn a_cost_that_is_not_stale_stands_on_its_profiled_text(
         edits in prop::collection::vec((any::<prop::sample::Index>(), 0..120usize, "(é|😀|\r\n|\n|\r|  |\\}|return n;|x){0,6}", prop::sample::select(&[1, 1, 1, 300][..])), 1..8),
     ) {
-        let profiled = crate::support::fixture_text("src/c/main.c");
+        let profiled = fixture_text("src/c/main.c");
         let mut text: Vec<_> = profiled.chars().collect();
         for (at, removed, inserted, times) in edits {
             let at = at.index(text.len());

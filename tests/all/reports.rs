@@ -152,3 +152,10 @@ fn with_no_profile_named_the_newest_recording_is_read_and_exports_are_not() {
     assert_eq!(demo.info("")["profiles"].as_array().unwrap().len(), 3);
     assert_eq!(demo.shell("$PROFHINT completions bash | head -c 1 >/dev/null; set -o pipefail; $PROFHINT table --by line -f json | head -c 1"), "{");
 }
+
+#[test]
+fn rows_go_by_cost_whatever_its_sign_then_by_name_and_names_are_escaped() {
+    let profile = "events: Ir\nfl=a.c\nfn=b\n1 -5\nfn=z\n2 7\nfn=a\"\\\u{1}é\n3 7\nfn=c\n4 -1\n";
+    let table = Workspace::empty().table_of(profile, "");
+    assert_eq!(table.rows().map(|row| &row["name"]).collect::<Vec<_>>(), ["a\"\\\u{1}é", "z", "c", "b"]);
+}

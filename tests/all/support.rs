@@ -3,10 +3,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::{Duration, SystemTime};
 
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
 pub const C_TOTAL: i64 = 26_263_343;
 pub const STATS: &str = "src/c/stats/util.c";
+
+pub fn seeded() -> Config {
+    Config { cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
 
 pub fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(path)
