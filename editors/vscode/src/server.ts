@@ -6,25 +6,20 @@ import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { CloseAction, ErrorAction, LanguageClient, State } from "vscode-languageclient/node";
 
-const SERVER_SETTINGS = [
-  "profiles",
-  "metric",
-  "baseline",
-  "pathMap",
-  "revision",
-  "perProfile",
-  "binaries",
-  "external",
-  "minShare",
-  "display",
-  "relativeTo",
-];
+/** The server takes every other setting of the manifest. */
+const OWN_SETTINGS = ["heat", "serverPath"];
 const MAX_RESTARTS = 3;
 
+interface Manifest {
+  contributes: { configuration: { properties: Record<string, unknown> } };
+}
+
 /** Only what the user has set, since a default would override profhint.toml. */
-function settings(): Record<string, unknown> {
+function settings(context: vscode.ExtensionContext): Record<string, unknown> {
+  const declared = Object.keys((context.extension.packageJSON as Manifest).contributes.configuration.properties);
+  const keys = declared.map((key) => key.replace("profhint.", "")).filter((key) => !OWN_SETTINGS.includes(key));
   const configuration = vscode.workspace.getConfiguration("profhint");
-  const entries = SERVER_SETTINGS.map((key) => {
+  const entries = keys.map((key) => {
     const set = configuration.inspect(key);
     return [key, (set?.workspaceValue ?? set?.globalValue) === undefined ? undefined : configuration.get(key)];
   });
@@ -88,7 +83,7 @@ export class Server implements vscode.Disposable {
       { command, args: ["serve"], options },
       {
         documentSelector: [{ scheme: "file" }],
-        initializationOptions: settings,
+        initializationOptions: () => settings(this.context),
         outputChannel: this.log,
         errorHandler: { error: () => ({ action: ErrorAction.Continue }), closed },
       },
@@ -137,8 +132,8 @@ export class Server implements vscode.Disposable {
   }
 
   async sendSettings(): Promise<void> {
-    if (this.isRunning)
-      await this.client?.sendNotification("workspace/didChangeConfiguration", { settings: { profhint: settings() } });
+    const params = { settings: { profhint: settings(this.context) } };
+    if (this.isRunning) await this.client?.sendNotification("workspace/didChangeConfiguration", params);
   }
 
   async dispose(): Promise<void> {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::{Costs, Of, Selection, Spot, find_metric};
-use crate::profile::Id;
+use crate::profile::{Id, Unit};
 use crate::source::recorded::{base_name, normalise};
 use crate::source::{FileId, Frame, FunctionId, LineMap, Placed};
 
@@ -49,7 +49,7 @@ impl<'a> Baseline<'a> {
                 .metrics
                 .iter()
                 .position(|metric| metric.unit == wanted.unit)
-                .filter(|_| wanted.unit != crate::profile::Unit::Count && old.about.metrics.len() == 1)
+                .filter(|_| wanted.unit != Unit::Count && old.about.metrics.len() == 1)
         };
         let names = old
             .about
@@ -60,7 +60,8 @@ impl<'a> Baseline<'a> {
             .join(", ");
         let refusal = || {
             format!(
-                "the baseline cannot be compared: the profile has {} ({}), and the baseline has other metrics or units: {names}",
+                "the baseline cannot be compared: the profile has {} ({}), \
+                 and the baseline has other metrics or units: {names}",
                 wanted.name,
                 wanted.unit.name()
             )

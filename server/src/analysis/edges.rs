@@ -3,6 +3,7 @@
 use std::hash::Hash;
 
 use super::Costs;
+use super::graph::SelfCost;
 use crate::profile::{Id, Interner, Step};
 use crate::source::FrameId;
 
@@ -121,9 +122,7 @@ fn add_stacks<K: Hash + Eq>(costs: &Costs, key: &impl Fn(Link) -> K, sums: &mut 
 /// Self costs by frame, and by whether the frame is in a nested activation of its function.
 pub fn self_costs(costs: &Costs) -> Vec<((FrameId, bool), i64)> {
     let placed = costs.placed;
-    let leaf = |site: &super::graph::SelfCost| {
-        Some(((placed.stacks.frames(site.at).next()?, site.host.is_nested()), site.cost))
-    };
+    let leaf = |site: &SelfCost| Some(((placed.stacks.frames(site.at).next()?, site.host.is_nested()), site.cost));
     let mut found: Vec<_> = costs.graph.sites.iter().filter_map(leaf).collect();
     let mut depths = vec![0u32; placed.functions.len()];
     placed.stacks.walk(|step, stack, frame| {

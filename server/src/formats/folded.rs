@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::input::Input;
+use super::input::{self, Input};
 use super::pipeline::each_line;
 use super::values::{self, Rounder};
 use super::{Fit, Reader};
@@ -74,7 +74,7 @@ fn take_id<'a>(stack: &mut &'a str, letter: char) -> &'a str {
 }
 
 pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
-    let head = super::input::text(&input.head).into_owned();
+    let head = input::text(&input.head).into_owned();
     let rows = sample_rows(&head);
     let has_two_weights = |row: &&str| split_weight(row).and_then(|(stack, _)| split_weight(stack)).is_some();
     let differential = rows.len() > 1 && rows.iter().all(has_two_weights);

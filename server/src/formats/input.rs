@@ -120,8 +120,7 @@ impl<'a> Input<'a> {
 }
 
 pub fn text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    // The strict check is several times faster than the lossy one.
-    std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
 /// Ends quietly where the archive is damaged, so that what came before is kept.

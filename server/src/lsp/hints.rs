@@ -42,7 +42,8 @@ impl Reading {
         match open.source {
             _ if stale => Some("This line has changed since it was profiled."),
             source if source.shifted => Some(
-                "Functions in this file have moved since the recording, so lines may be off. Set revision to the profiled commit.",
+                "Functions in this file have moved since the recording, so lines may be off. \
+                 Set revision to the profiled commit.",
             ),
             source if source.is_newer_than_profile() => {
                 Some("This file is newer than the profile, so lines may be off.")
@@ -143,8 +144,13 @@ impl Reading {
             part(figures.self_cost, false, "self"),
             if stale { "; some lines have changed" } else { "" }
         );
-        Some(
-            serde_json::json!({ "self": figures.self_cost, "own": figures.own, "total": figures.total, "estimated": figures.estimated, "stale": stale, "text": text }),
-        )
+        Some(serde_json::json!({
+            "self": figures.self_cost,
+            "own": figures.own,
+            "total": figures.total,
+            "estimated": figures.estimated,
+            "stale": stale,
+            "text": text,
+        }))
     }
 }

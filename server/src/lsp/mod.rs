@@ -43,8 +43,9 @@ pub fn serve() -> ExitCode {
             .custom_method(framing::MALFORMED, Server::malformed)
             .finish();
         let (input, ended) = framing::well_formed_input();
+        let transport = Transport::new(input, tokio::io::stdout(), socket).concurrency_level(CONCURRENT_REQUESTS);
         tokio::select! {
-            () = Transport::new(input, tokio::io::stdout(), socket).concurrency_level(CONCURRENT_REQUESTS).serve(service) => {}
+            () = transport.serve(service) => {}
             // A handler that waits for an editor which has gone would keep the server alive.
             () = ended => {}
         }

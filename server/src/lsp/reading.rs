@@ -11,7 +11,7 @@ use super::documents::Current;
 use super::session::SharedSession;
 use crate::analysis::Of;
 use crate::analysis::view::{FileView, View};
-use crate::report::text::{change, marked, percent, short};
+use crate::report::text::{change, marked, percent, place, short};
 use crate::source::{FileId, Source};
 use crate::workspace::{Display, Snapshot};
 
@@ -94,7 +94,7 @@ impl Reading {
         } else {
             Some(line)
         };
-        (crate::report::text::place(&placed[id].name, line), location)
+        (place(&placed[id].name, line), location)
     }
 
     pub fn share(&self, cost: i64, estimated: bool) -> String {

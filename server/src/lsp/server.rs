@@ -131,12 +131,16 @@ impl Server {
     /// Helix asks for hints once and cannot be told to ask again, so its first request waits a little.
     async fn wait_for_first_profile(&self) {
         for _ in 0..100 {
-            let is_early = matches!(&*self.session.lock(), session if session.capabilities.is_helix && session.folders.iter().any(|folder| !folder.project.snapshot().is_ready));
-            if !is_early {
+            if !self.is_helix_early() {
                 return;
             }
             tokio::time::sleep(Duration::from_millis(30)).await;
         }
+    }
+
+    fn is_helix_early(&self) -> bool {
+        let session = self.session.lock();
+        session.capabilities.is_helix && session.folders.iter().any(|folder| !folder.project.snapshot().is_ready)
     }
 }
 

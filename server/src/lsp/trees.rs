@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tower_lsp_server::ls_types::{Position, Uri};
 
 use super::reading::Reading;
-use crate::analysis::Direction;
+use crate::analysis::{Direction, TreeRow};
 use crate::profile::symbol::shorten;
 use crate::report::text::printable;
 
@@ -35,7 +35,7 @@ impl Reading {
             is_focus.as_ref().map(|test| test as &dyn Fn(usize) -> bool),
             params.min_share.unwrap_or(0.1),
         );
-        let row = |row: &crate::analysis::TreeRow| {
+        let row = |row: &TreeRow| {
             let (file, line) = self.definition(row.key);
             json!({
                 "name": printable(&shorten(view.name(row.key), 120)),
@@ -47,8 +47,12 @@ impl Reading {
             })
         };
         let rows: Vec<_> = rows.iter().map(row).collect();
-        Some(
-            json!({ "profile": self.snapshot.name, "metric": view.metric().name, "total": view.whole(), "estimated": view.tree.estimated, "rows": rows }),
-        )
+        Some(json!({
+            "profile": self.snapshot.name,
+            "metric": view.metric().name,
+            "total": view.whole(),
+            "estimated": view.tree.estimated,
+            "rows": rows,
+        }))
     }
 }

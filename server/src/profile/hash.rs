@@ -15,15 +15,6 @@ pub fn hash_of<K: Hash + ?Sized>(key: &K) -> u64 {
     hasher.finish()
 }
 
-/// That of a `str` with these bytes. Should the standard library hash one otherwise, lookups only miss.
-#[inline]
-pub fn hash_of_text(bytes: &[u8]) -> u64 {
-    let mut hasher = Near::default();
-    hasher.write(bytes);
-    hasher.write_u8(0xff);
-    hasher.finish()
-}
-
 #[derive(Default)]
 struct Near {
     mixed: FxHasher,

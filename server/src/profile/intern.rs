@@ -6,7 +6,7 @@ use std::ops::Index;
 
 use hashbrown::HashTable;
 
-use super::hash::{hash_of, hash_of_text};
+use super::hash::hash_of;
 
 pub trait Id: Copy {
     fn new(index: usize) -> Self;
@@ -152,11 +152,5 @@ impl Names {
             self.intern("".into());
         }
         self.find(text).unwrap_or_else(|| self.intern(text.into()))
-    }
-
-    /// Spares a known name the check of its encoding.
-    pub fn find_bytes(&self, text: &[u8]) -> Option<Name> {
-        let same = |&slot: &u32| self.keys[slot as usize].as_bytes() == text;
-        self.slots.find(hash_of_text(text), same).map(|&slot| Name(slot))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::analysis::share;
 use crate::profile::Unit;
 
 pub fn commas(value: impl Into<i128>) -> String {
@@ -43,7 +44,7 @@ pub fn change(now: i64, before: i64, spell: impl Fn(i64) -> String) -> String {
 
 pub fn percent(part: i64, whole: i64) -> String {
     // Most rows of a long table are far below a tenth, and formatting a float is slow.
-    match crate::analysis::share(part, whole) {
+    match share(part, whole) {
         0.0..0.04 => "0.0%".to_owned(),
         share => format!("{share:.1}%"),
     }
@@ -60,8 +61,7 @@ pub fn calls(count: u64) -> String {
 /// Without the characters that would steer a terminal or break a row.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let steers = |next: char| {
-        next.is_control()
-            || matches!(next, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
+        next.is_control() || matches!(next, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
     let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte));
     if !is_plain && text.contains(steers) {

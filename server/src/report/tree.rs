@@ -24,10 +24,10 @@ pub struct Options<'a> {
 /// The functions of this name; else with this name less parameters or outer scopes; else holding it.
 fn find_functions(placed: &Placed, wanted: &str) -> Vec<bool> {
     let sought = Symbol::parse(wanted);
-    let is_short_for = |name: &str| {
-        name.contains(&sought.base)
-            && matches!(Symbol::parse(name), symbol if !symbol.base.is_empty() && symbol.base == sought.base && symbol.scopes.ends_with(&sought.scopes))
+    let is_sought = |symbol: Symbol| {
+        !symbol.base.is_empty() && symbol.base == sought.base && symbol.scopes.ends_with(&sought.scopes)
     };
+    let is_short_for = |name: &str| name.contains(&sought.base) && is_sought(Symbol::parse(name));
     let tests: [&dyn Fn(&str) -> bool; 3] = [&|name| name == wanted, &is_short_for, &|name| name.contains(wanted)];
     let mut found = tests.iter().map(|test| {
         (0..placed.functions.len()).map(|index| test(placed.name(FunctionId::new(index)))).collect::<Vec<_>>()

@@ -131,7 +131,9 @@ impl Settings {
         let outside =
             settings.profiles.extract_if(.., |path| leaves(path)).map(|_| "profiles").collect::<Vec<_>>().into_iter();
         let outside = outside.chain(settings.baseline.take_if(|path| leaves(path)).map(|_| "baseline"));
-        problems.extend(outside.map(|key| format!("{FILE_NAME}: `{key}` cannot name a file outside the workspace; choose it in the editor or on the command line")));
+        let remedy = "choose it in the editor or on the command line";
+        let problem = |key| format!("{FILE_NAME}: `{key}` cannot name a file outside the workspace; {remedy}");
+        problems.extend(outside.map(problem));
         Ok((settings, problems))
     }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::input::Input;
 use super::pipeline::each_line;
 use super::{APITRACE_DUMP, Fit, Reader, values};
-use crate::profile::{LabelsId, Name, Peak, Sample, StackId, Unit};
+use crate::profile::{Function, LabelsId, Name, Peak, Sample, StackId, Unit};
 pub use dump::{read as read_dump, sniff as sniff_dump};
 
 const METRICS: [(&str, Unit); 5] = [
@@ -154,7 +154,7 @@ pub fn finish(reader: &mut Reader) -> Result<()> {
         let callers = backtrace.filter(|(name, _)| *name == call.name).map(|&(_, stack)| stack);
         joined += usize::from(callers.is_some());
         mismatched += usize::from(backtrace.is_some() && callers.is_none());
-        let function = crate::profile::Function { name: call.name, ..profile.function("", "", "[graphics API]") };
+        let function = Function { name: call.name, ..profile.function("", "", "[graphics API]") };
         let frame = profile.frame(function, 0);
         let sample = Sample { stack: profile.stacks.push(callers.unwrap_or_default(), frame), labels: call.labels };
         profile.samples.add(sample, 1, &[]);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use super::dialect::{Dialect, Signs};
-use crate::formats::Reader;
+use crate::formats::{Reader, UNCOUNTED};
 use crate::profile::{LabelsId, MAX_METRICS, Unit};
 
 /// What the numbers of a row mean.
@@ -68,7 +68,7 @@ impl Header {
                 about.command.get_or_insert_with(|| value.to_owned());
             }
             "desc" => {
-                self.is_uncounted |= value == crate::formats::UNCOUNTED;
+                self.is_uncounted |= value == UNCOUNTED;
                 self.signs.has_cache_description |= value.contains(" cache:");
                 if about.descriptions.len() < 8 && about.metrics.is_empty() {
                     about.descriptions.push(value.to_owned());

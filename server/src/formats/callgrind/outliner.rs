@@ -284,6 +284,6 @@ fn starts_number(byte: u8) -> bool {
 fn intern(reader: &mut Reader, name: &[u8]) -> Name {
     match name {
         b"???" | b"UnknownFn???" | b"UnknownFile???" => Name::UNKNOWN,
-        _ => reader.profile.names.find_bytes(name).unwrap_or_else(|| reader.profile.names.name(&text(name))),
+        _ => reader.profile.names.name(&text(name)),
     }
 }

@@ -11,7 +11,7 @@ use anyhow::{Result, bail};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use super::input::{AtLine, Input};
+use super::input::{AtLine, Input, text};
 use super::{Fit, Reader, not_a_profile};
 use stream::{Limited, each};
 
@@ -82,7 +82,7 @@ impl<'de> Visitor<'de> for &mut Document {
 }
 
 pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
-    let fit = sniff(&super::input::text(&input.head));
+    let fit = sniff(&text(&input.head));
     let mut document = Document::default();
     let mut json = serde_json::Deserializer::from_reader(BufReader::new(Limited::new(&mut input.stream)));
     json.disable_recursion_limit();

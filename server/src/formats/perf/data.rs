@@ -43,7 +43,10 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     let mut errors = tempfile::tempfile()?;
     let mut script = perf("script", &data);
     script.args(["--no-inline", "--show-mmap-events", "--fields", "+pid"]).stderr(errors.try_clone()?);
-    let mut child = script.spawn().context("reading perf.data needs `perf` on PATH; install it (Debian: linux-perf), or run `perf script > perf.txt` where it was recorded")?;
+    let mut child = script.spawn().context(
+        "reading perf.data needs `perf` on PATH; install it (Debian: linux-perf), \
+         or run `perf script > perf.txt` where it was recorded",
+    )?;
     let output = child.stdout.take().context("perf gave no output")?;
     let outcome = Input::open(Box::new(output), None).map_err(Into::into).and_then(|mut text| {
         text.threads = input.threads;

@@ -96,7 +96,8 @@ struct Tables {
 pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     ensure!(
         !is_legacy(&input.head),
-        "this is gperftools' legacy format, which has only addresses; convert it with `pprof -proto BINARY PROFILE > cpu.pb.gz`"
+        "this is gperftools' legacy format, which has only addresses; \
+         convert it with `pprof -proto BINARY PROFILE > cpu.pb.gz`"
     );
     let mut tables = Tables::default();
     tables

@@ -1,5 +1,6 @@
 //! Finds a report's columns by name, and admits as costs only those that can be summed.
 
+use super::cells::clean;
 use crate::profile::Unit;
 
 #[derive(Default)]
@@ -34,7 +35,7 @@ impl Columns {
     pub fn new(header: &[String]) -> Self {
         let titles: Vec<_> = header
             .iter()
-            .map(|cell| super::cells::clean(cell).split_whitespace().collect::<Vec<_>>().join(" ").replace(": ", ":"))
+            .map(|cell| clean(cell).split_whitespace().collect::<Vec<_>>().join(" ").replace(": ", ":"))
             .collect();
         let keys: Vec<_> = titles.iter().map(|title| title.to_lowercase()).collect();
         let find = |names: &[&str]| names.iter().find_map(|name| keys.iter().position(|key| key == name));

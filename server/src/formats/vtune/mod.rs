@@ -140,7 +140,8 @@ impl Layout {
         ensure!(self.columns.names_code(), "this VTune report has no functions or lines; make one with {BY_LINE}");
         ensure!(
             !self.columns.costs.is_empty(),
-            "this VTune report has only totals or ratios, which cannot be summed; add `-column=\"CPU Time:Self\"`, or show values as time in the GUI"
+            "this VTune report has only totals or ratios, which cannot be summed; \
+             add `-column=\"CPU Time:Self\"`, or show values as time in the GUI"
         );
         self.metrics =
             self.columns.costs.iter().map(|cost| profile.metric(&cost.name, cost.unit)).collect::<Result<_>>()?;
@@ -167,7 +168,8 @@ impl Layout {
         }
         ensure!(
             cells.iter().skip(columns.count).all(|cell| cell.trim().is_empty()),
-            "this row has more cells than the header; export with `-csv-delimiter tab` if names or numbers hold the delimiter"
+            "this row has more cells than the header; \
+             export with `-csv-delimiter tab` if names or numbers hold the delimiter"
         );
         let mut costs = vec![0; reader.profile.about.metrics.len()];
         for (cost, &metric) in columns.costs.iter().zip(&self.metrics) {

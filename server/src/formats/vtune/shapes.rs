@@ -85,7 +85,10 @@ impl Shape for TopDown {
     fn finish(&mut self, reader: &mut Reader) -> Result<()> {
         let hides_cost = |&(share, cost): &(f64, i64)| (share - 100.0 * cost as f64 / self.whole.max(1.0)).abs() > 2.0;
         if self.leaves.iter().any(hides_cost) || (self.leaves.is_empty() && !self.has_total_row) {
-            reader.warn("rows that were collapsed in the GUI are missing, so the total is only the sum of those copied; expand all rows, or use `vtune -report top-down`");
+            reader.warn(
+                "rows that were collapsed in the GUI are missing, so the total is only the sum of those copied; \
+                 expand all rows, or use `vtune -report top-down`",
+            );
         }
         Ok(())
     }

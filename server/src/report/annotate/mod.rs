@@ -8,11 +8,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::text::{commas, printable};
+use super::text::{commas, path_end, printable};
 use crate::analysis::Selection;
 use crate::profile::{Id, Name, symbol};
 use crate::source::{FunctionId, Placed};
-use figures::{Columns, Figures};
+use figures::{Columns, Figures, Related};
 
 const RULE: &str = "--------------------------------------------------------------------------------";
 
@@ -155,36 +155,24 @@ impl Report<'_> {
             symbol::shorten(placed.name(function), room.saturating_sub(calls.len() + 1 + file.len().min(room / 3)));
         printable(&format!(
             "{}:{name}{calls}",
-            super::text::path_end(file, room.saturating_sub(name.chars().count() + calls.len() + 1))
+            path_end(file, room.saturating_sub(name.chars().count() + calls.len() + 1))
         ))
         .into_owned()
     }
 
-    fn write_functions(&mut self, listed: &[FunctionId]) -> Result<()> {
+    fn write_functions<'a>(&'a mut self, listed: &[FunctionId]) -> Result<()> {
         let (figures, options) = (&self.figures, self.options);
         let is_tree = options.callers || options.callees;
         let mut rows = Vec::new();
         for &function in listed {
-            let callers = figures
-                .callers
-                .get(&function)
-                .filter(|_| options.callers)
-                .into_iter()
-                .flatten()
-                .map(|(caller, cost)| ("< ", *caller, cost));
-            let callees = figures
-                .callees
-                .get(&function)
-                .filter(|_| options.callees)
-                .into_iter()
-                .flatten()
-                .map(|(callee, cost)| (">   ", *callee, cost));
-            rows.push(
-                callers
-                    .chain([(if is_tree { "*  " } else { "" }, function, &figures.functions[function.index()])])
-                    .chain(callees)
-                    .collect::<Vec<_>>(),
-            );
+            let related = |all: &'a Related<FunctionId>, is_shown: bool, mark| {
+                let listed = all.get(&function).filter(|_| is_shown).into_iter().flatten();
+                listed.map(move |(other, cost)| (mark, *other, cost))
+            };
+            let mut block: Vec<_> = related(&figures.callers, options.callers, "< ").collect();
+            block.push((if is_tree { "*  " } else { "" }, function, &figures.functions[function.index()]));
+            block.extend(related(&figures.callees, options.callees, ">   "));
+            rows.push(block);
         }
         let columns = self.columns(rows.iter().flatten().map(|(.., cost)| &cost.values[..]));
         writeln!(self.out, "\n{RULE}\n{}  file:function\n{RULE}", columns.heading())?;

@@ -58,7 +58,10 @@ impl Target {
     /// What the user should know of this export.
     pub fn caveat(self, analysis: &Analysis) -> Option<&'static str> {
         let has_stacks = matches!(self, Self::Folded | Self::Flamegraph | Self::Pprof | Self::Speedscope);
-        (has_stacks && !analysis.costs.placed.calls.is_empty()).then_some("the profile is a call graph, so its stacks are estimates, apportioned by call; self costs and the total are exact")
+        (has_stacks && !analysis.costs.placed.calls.is_empty()).then_some(
+            "the profile is a call graph, so its stacks are estimates, apportioned by call; \
+             self costs and the total are exact",
+        )
     }
 
     pub fn write(self, analysis: &Analysis, naming: &Naming, by: By, out: &mut dyn Write) -> Result<()> {

@@ -8,6 +8,7 @@ use super::{Table, per_call};
 use crate::analysis::{By, Row, share};
 use crate::profile::symbol;
 use crate::report::text::{amount, change, code, commas, marked, path_end, percent, place, printable, short};
+use crate::source::recorded::base_name;
 
 type Cell<'a> = &'a dyn Fn(&Row) -> String;
 
@@ -147,9 +148,6 @@ fn columns_of(text: &str) -> usize {
 }
 
 fn location(row: &Row) -> String {
-    let place = row.file.map_or_else(
-        || crate::source::recorded::base_name(row.module.unwrap_or("")).to_owned(),
-        |file| place(file, row.line),
-    );
+    let place = row.file.map_or_else(|| base_name(row.module.unwrap_or("")).to_owned(), |file| place(file, row.line));
     if row.stale { format!("{place} (stale)") } else { place }
 }
