@@ -63,3 +63,9 @@ fn apitrace_groups_by_any_column_and_joins_its_dump_in_either_order() {
     demo.write("other.txt", fixture_text(&dump[1..]).replace("glDrawArrays", "glDrawElements"));
     assert_holds(demo.refusal(&format!("table {profile} other.txt")), "another trace");
 }
+
+#[test]
+fn a_chrome_event_with_no_time_is_reported() {
+    let trace = r#"[{"ph":"X","pid":1,"name":"a","ts":0,"dur":2},{"ph":"X","pid":1,"name":"b","ts":null,"dur":1}]"#;
+    assert_holds(&Workspace::empty().write("input", trace).info("input")["warnings"], "lack their beginning");
+}

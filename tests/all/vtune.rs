@@ -43,6 +43,14 @@ fn source_line_reports_add_rows_and_leave_ambiguous_names_unplaced() {
 }
 
 #[test]
+fn a_source_line_that_is_no_number_is_reported() {
+    let workspace = Workspace::empty();
+    let report = "Source File,Source Line,CPU Time\na.c,[Unknown],1.0\na.c,#VALUE!,2.0\n";
+    assert_eq!(workspace.table_of(report, "").total(), 3_000_000_000);
+    assert_holds(&workspace.info("input")["warnings"], "line 3: a source line is not a number");
+}
+
+#[test]
 fn ratios_are_never_metrics_and_numbers_may_be_in_any_locale() {
     let workspace = Workspace::empty();
     for (time, count) in [("1794.5s", "6,363,088"), ("1.794,5", "6.363.088"), ("1794500ms", "6,363088E+06")] {

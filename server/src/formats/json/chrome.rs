@@ -71,6 +71,7 @@ pub struct Trace {
     samples: BTreeMap<Thread, Vec<(i64, Name)>>,
     pub stack_frames: Value,
     last: i64,
+    untimed: usize,
 }
 
 impl Trace {
@@ -97,7 +98,10 @@ impl Trace {
             }
             _ => return Ok(()),
         };
-        let Some(start) = number(&event.ts).map(nanoseconds) else { return Ok(()) };
+        let Some(start) = number(&event.ts).map(nanoseconds) else {
+            self.untimed += 1;
+            return Ok(());
+        };
         let end = number(&event.dur)
             .filter(|_| phase == Phase::Whole)
             .map(|duration| start.saturating_add(nanoseconds(duration.max(0.0))));
@@ -151,7 +155,7 @@ impl Trace {
             self.convert_samples(&thread, samples, &mut reader.profile)?;
         }
         let mut frames = vec![None; self.names.count()];
-        let mut unmatched = 0;
+        let mut unmatched = self.untimed;
         for (thread, mut spans) in std::mem::take(&mut self.spans) {
             let profile = &mut reader.profile;
             unmatched += pair_up(&mut spans, self.last);

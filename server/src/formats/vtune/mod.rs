@@ -193,6 +193,11 @@ impl Layout {
         // The parameters tell overloads apart.
         let whole_name =
             full_name.find(&format!("{name}(")).filter(|_| !name.is_empty()).map_or(name, |at| &full_name[at..]);
+        let line = number::parse(known(columns.line), Unit::Count, self.decimal_mark);
+        let line = line.and_then(|line| u32::try_from(line).ok());
+        if line.is_none() {
+            reader.damaged(number, "a source line is not a number, so its cost is on no line");
+        }
         let profile = &mut reader.profile;
         let labels: Vec<_> = columns.labels.iter().map(|&(label, column)| (label, known(Some(column)))).collect();
         let is_total = |column| cell(column).eq_ignore_ascii_case("total") && known(columns.module).is_empty();
@@ -203,10 +208,7 @@ impl Layout {
                 start: start.unwrap_or(0),
                 ..profile.function(whole_name, known(columns.file), known(columns.module))
             },
-            line: number::parse(known(columns.line), Unit::Count, self.decimal_mark)
-                .and_then(|line| line.try_into().ok())
-                .filter(|_| !known(columns.file).is_empty())
-                .unwrap_or(0),
+            line: line.filter(|_| !known(columns.file).is_empty()).unwrap_or(0),
             labels: profile.labels(&labels),
             costs,
             first_cost,
