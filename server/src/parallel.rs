@@ -5,6 +5,8 @@ use std::sync::mpsc::sync_channel;
 
 /// How many results a thread may be ahead of their use.
 const LEAD: usize = 4;
+/// One thread takes every result, and cannot keep up with more.
+const MAX_MAKERS: usize = 4;
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
@@ -38,7 +40,7 @@ pub fn parallel_each<T: Sync, R: Send, E>(
     work: impl Fn(&T) -> R + Sync,
     mut take: impl FnMut(R) -> Result<(), E>,
 ) -> Result<(), E> {
-    let (threads, work) = (cores().min(items.len().div_ceil(LEAD)).min(LEAD), &work);
+    let (threads, work) = (cores().min(items.len().div_ceil(LEAD)).min(MAX_MAKERS), &work);
     std::thread::scope(|scope| {
         let helper = |first| {
             let (sender, results) = sync_channel(LEAD);

@@ -3,17 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
-use serde::Deserialize;
-use serde_json::{Value, json};
-use tower_lsp_server::ls_types::{MessageType, Position, Uri};
+use anyhow::{Context, Result};
+use serde_json::Value;
+use tower_lsp_server::ls_types::{MessageType, Uri};
 
+use super::cursor::Cursor;
 use super::documents::path_of;
 use super::events::{refresh, tell};
-use super::lists::Item;
-use super::reading::Reading;
 use super::server::Server;
-use super::status::age;
 use crate::workspace::{BaselineChoice, Choice, Keeper, Project, Snapshot};
 
 pub const COMMANDS: [(&str, &str); 15] = [
@@ -39,27 +36,6 @@ pub fn id(name: &str) -> String {
     format!("profhint.{name}")
 }
 
-/// Where the user is.
-#[derive(Clone, Default, Deserialize)]
-pub struct Cursor {
-    pub uri: Option<Uri>,
-    pub position: Option<Position>,
-}
-
-impl Cursor {
-    /// A lens gives its place as `URI#L12`.
-    pub fn from_argument(argument: &Value) -> Result<Self> {
-        let link = || {
-            let (uri, line) = argument.as_str()?.rsplit_once("#L")?;
-            Some(Self {
-                uri: uri.parse().ok(),
-                position: Some(Position::new(line.parse::<u32>().ok()?.checked_sub(1)?, 0)),
-            })
-        };
-        Ok(if argument.is_object() { Self::deserialize(argument)? } else { link().unwrap_or_default() })
-    }
-}
-
 /// A path, or a `file:` URI.
 pub fn file(text: &str) -> PathBuf {
     text.parse::<Uri>().ok().and_then(|uri| path_of(&uri)).unwrap_or_else(|| text.into())
@@ -80,66 +56,6 @@ impl Server {
         let (reply, outcome) = tokio::sync::oneshot::channel();
         self.project(cursor)?.0.send(move |keeper| drop(reply.send(job(keeper))));
         outcome.await.context("internal error; please report it")?
-    }
-
-    /// The items that a command offers.
-    pub async fn items(&self, name: &str, cursor: Cursor) -> Result<Vec<Item>> {
-        if matches!(name, "chooseProfile" | "chooseBaseline") {
-            return self.recordings(name, &cursor).await;
-        }
-        let (reading, name) = (Reading::new(&self.session, cursor.uri.as_ref()).context(NO_PROFILE)?, name.to_owned());
-        let calls = move |reading: &Reading, callers, callees| {
-            cursor
-                .position
-                .and_then(|position| reading.calls(position, callers, callees))
-                .context("the profile has no cost for the function at the cursor")
-        };
-        let list = move || match name.as_str() {
-            "hottestLines" => Ok(reading.hottest_lines()),
-            "hottestFunctions" => Ok(reading.hottest_functions()),
-            "callers" | "callees" | "calls" => calls(&reading, name != "callees", name != "callers"),
-            "gains" | "losses" if reading.view.baseline.is_none() => bail!("there is no baseline; choose one first"),
-            "gains" | "losses" => Ok(reading.changes(if name == "gains" { -1 } else { 1 })),
-            "chooseMetric" => Ok(reading.metrics()),
-            "chooseThread" => Ok(reading.threads()),
-            "export" => Ok(super::export::targets()),
-            _ => bail!("there is no list `{name}`"),
-        };
-        tokio::task::spawn_blocking(list).await?
-    }
-
-    async fn recordings(&self, name: &str, cursor: &Cursor) -> Result<Vec<Item>> {
-        let snapshot = self.project(cursor)?.1;
-        let found = self
-            .ask(cursor, |keeper| {
-                Ok(keeper.recordings(50).into_iter().map(|found| (keeper.name(&found), found)).collect::<Vec<_>>())
-            })
-            .await?;
-        let choice = |label: &str, description: &str, is_current: bool, path: Value| {
-            Item::choice(label, description, is_current, name, json!({ "path": path }))
-        };
-        let (mut items, current) = match name {
-            "chooseProfile" => (
-                vec![choice("The newest profile", "follows new recordings", !snapshot.is_chosen, Value::Null)],
-                Some(&snapshot.name).filter(|_| snapshot.is_chosen),
-            ),
-            _ => (
-                vec![
-                    choice("The previous run", "follows new recordings", false, "previous".into()),
-                    choice("No baseline", "", false, Value::Null),
-                ],
-                snapshot.baseline_name.as_ref(),
-            ),
-        };
-        items.extend(found.iter().map(|(label, found)| {
-            choice(
-                label,
-                &format!("{}, {}", found.format, age(found.modified())),
-                current == Some(label),
-                found.files[0].0.to_string_lossy().into(),
-            )
-        }));
-        Ok(items)
     }
 
     pub async fn execute(&self, command: &str, argument: Value) -> Result<Value> {

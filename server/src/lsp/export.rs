@@ -5,7 +5,8 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 use tower_lsp_server::ls_types::MessageType;
 
-use super::commands::{Cursor, NO_PROFILE, file};
+use super::commands::{NO_PROFILE, file};
+use super::cursor::Cursor;
 use super::events::tell;
 use super::lists::Item;
 use super::server::Server;

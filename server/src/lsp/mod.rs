@@ -2,12 +2,14 @@
 
 mod actions;
 mod commands;
+mod cursor;
 mod documents;
 mod events;
 mod export;
 mod framing;
 mod hints;
 mod hover;
+mod items;
 mod lenses;
 mod lists;
 mod offer;

@@ -11,7 +11,8 @@ use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
-use super::commands::{self, COMMANDS, Cursor};
+use super::commands::{self, COMMANDS};
+use super::cursor::Cursor;
 use super::documents::path_of;
 use super::hints::Heat;
 use super::lists::Item;

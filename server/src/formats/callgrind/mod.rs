@@ -1,4 +1,6 @@
 //! The callgrind family: valgrind's tools, Xdebug, Python's and Ruby's converters, pprof's output.
+//!
+//! Each block goes through `outliner`, `tally` and `merge`.
 
 mod dialect;
 mod faults;

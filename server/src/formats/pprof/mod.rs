@@ -1,21 +1,23 @@
 //! pprof's protocol buffers.
 
 pub mod proto;
+mod wire;
 
 use std::collections::hash_map::Entry;
 use std::io::{BufReader, Read};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use prost::Message;
 use rustc_hash::FxHashMap;
 
-use super::input::{Input, MAX_LINE, text};
+use super::input::{Input, text};
 use super::{Fit, Reader};
 use crate::profile::{
     self, Frame, FrameId, Function, Id, Interner, MAX_METRICS, Name, OVERFLOW, Profile, Sample, StackId, Stacks, Table,
     Unit,
 };
 use proto::field;
+use wire::next_field;
 
 const MAX_STRINGS: usize = 1 << 25;
 
@@ -25,39 +27,6 @@ fn is_legacy(head: &[u8]) -> bool {
         head.len() > 3 * size
             && head[..3 * size].iter().enumerate().all(|(at, &byte)| byte == if at == size { 3 } else { 0 })
     })
-}
-
-fn varint(stream: &mut impl Read) -> std::io::Result<u64> {
-    let mut value = 0;
-    for shift in (0..70).step_by(7) {
-        let mut byte = [0];
-        stream.read_exact(&mut byte)?;
-        value |= u64::from(byte[0] & 0x7f) << shift;
-        if byte[0] < 0x80 {
-            return Ok(value);
-        }
-    }
-    Err(std::io::ErrorKind::InvalidData.into())
-}
-
-/// Reads one top-level field: its number and its integer value. A message's bytes go in `body`.
-fn next_field(stream: &mut impl Read, body: &mut Vec<u8>) -> Result<Option<(u32, u64)>> {
-    let mut first = [0];
-    if stream.read(&mut first)? == 0 {
-        return Ok(None);
-    }
-    let (key, value) = (varint(&mut first.chain(&mut *stream))?, varint(stream)?);
-    body.clear();
-    match (key >> 3, key & 7) {
-        (7.., 0) => {}
-        (1.., 2) => {
-            ensure!(value <= MAX_LINE as u64, "a record is longer than 16 MiB");
-            body.resize(value as usize, 0);
-            stream.read_exact(body)?;
-        }
-        _ => bail!("a record has an unknown type"),
-    }
-    Ok(Some(((key >> 3) as u32, value)))
 }
 
 pub fn sniff(head: &[u8]) -> Fit {

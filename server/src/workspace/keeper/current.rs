@@ -2,20 +2,17 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::{Keeper, Recording};
 use crate::source::Effort;
-use crate::workspace::project::{Listener, POLL};
-use crate::workspace::{Event, Found, Loading, Site, Snapshot};
+use crate::workspace::project::POLL;
+use crate::workspace::{Event, Found, Loading, Snapshot};
 
 /// `rm profile && record again` must not clear the hints in between.
 const GRACE: Duration = Duration::from_secs(2);
-/// Smaller profiles load before a progress bar could be read.
-const LONG_LOAD: u64 = 4 << 20;
 const MAX_TRIES: usize = 32;
 
 pub struct Search {
@@ -51,22 +48,6 @@ impl Search {
     }
 }
 
-/// Ends the progress bar however a load ends.
-struct Progress {
-    listener: Listener,
-    name: String,
-    /// `u32::MAX` until the bar is shown.
-    percentage: AtomicU32,
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if *self.percentage.get_mut() != u32::MAX {
-            (self.listener)(Event::Progress(self.name.clone(), None));
-        }
-    }
-}
-
 impl Keeper {
     pub(super) fn choose_profile(&mut self, paths: Option<Vec<PathBuf>>) -> Result<()> {
         let Some(paths) = paths else {
@@ -81,37 +62,6 @@ impl Keeper {
         (self.chosen_profile, self.search.rejection) = (Some(paths), None);
         self.show(found, loading);
         Ok(())
-    }
-
-    /// One file brings its siblings. Several are taken as they are.
-    pub(super) fn find(&mut self, paths: &[PathBuf]) -> Result<Found> {
-        let mut all = Found { files: Vec::new(), format: "" };
-        for path in paths {
-            let found = self
-                .discovery
-                .with_siblings(path)
-                .with_context(|| format!("{} is not a file that can be read", self.site.display(path)))?;
-            all.files.extend(found.files.into_iter().filter(|(other, _)| paths.len() == 1 || other == path));
-            all.format = found.format;
-        }
-        ensure!(!all.files.is_empty(), "no profile was named");
-        Ok(all)
-    }
-
-    pub(super) fn read(&self, found: &Found, site: &Site) -> Result<(Loading, impl Drop + use<>)> {
-        let progress =
-            Progress { listener: self.listener.clone(), name: self.name(found), percentage: AtomicU32::new(u32::MAX) };
-        let report = |done: u64, size: u64| {
-            let percentage = (done * 20 / size.max(1)).min(19) as u32 * 5;
-            if (size >= LONG_LOAD || found.format == "perf.data")
-                && progress.percentage.swap(percentage, Ordering::Relaxed) != percentage
-            {
-                (progress.listener)(Event::Progress(progress.name.clone(), Some(percentage)));
-            }
-        };
-        let loading = Loading::read(&found.paths(), site, Default::default(), &report)?;
-        ensure!(loading.has_cost(), "{} has no cost yet; was the run too short?", self.name(found));
-        Ok((loading, progress))
     }
 
     fn show(&mut self, found: Found, mut loading: Loading) {

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod current;
+mod reading;
 
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError};
