@@ -14,7 +14,7 @@ import editing
 import generate
 
 HERE = Path(__file__).resolve().parent
-ROUNDS = 5
+ROUNDS = 9
 PROGRAM, INPUTS = sys.argv[1], Path(sys.argv[2])
 Cost = tuple[float, float]
 
@@ -52,7 +52,7 @@ def compare(path: Path, runs: dict[str, Callable[[], Cost]]) -> None:
     print(f"{path.name}, {path.stat().st_size / 1e6:.0f} MB")
     for name, (seconds, memory) in costs.items():
         print(
-            f"  {name:22} {seconds:6.2f} s {memory:6.0f} MiB   {seconds / our_seconds:5.2f}x our time, {memory / our_memory:5.2f}x our memory"
+            f"  {name:22} {seconds:6.3f} s {memory:6.0f} MiB   {seconds / our_seconds:5.2f}x our time, {memory / our_memory:5.2f}x our memory"
         )
 
 
@@ -63,7 +63,7 @@ def callgrind() -> None:
         path,
         {
             "profhint": lambda: measure(*table, "--format", "json"),
-            "one thread": lambda: measure(*table, "--format", "json", "--threads", 1),
+            "--threads 1": lambda: measure(*table, "--format", "json", "--threads", 1),
             "KCachegrind": lambda: kcachegrind(path),
         },
     )
