@@ -56,3 +56,15 @@ pub fn parallel_each<T: Sync, R: Send, E>(
         })
     })
 }
+
+/// Sorts many items on two cores.
+pub fn parallel_sort<T: Ord + Send>(items: &mut [T]) {
+    if items.len() < 1 << 14 {
+        return items.sort_unstable();
+    }
+    let (lower, _, upper) = items.select_nth_unstable(items.len() / 2);
+    std::thread::scope(|scope| {
+        scope.spawn(|| lower.sort_unstable());
+        upper.sort_unstable();
+    });
+}

@@ -30,7 +30,8 @@ fn export(placed: &Placed, target: Target) -> Vec<u8> {
 }
 
 fn by_function(placed: &Placed, figure: fn(&profhint::analysis::Figures) -> i64) -> BTreeMap<String, i64> {
-    let rows = analyse(placed).rows(&By::Function).unwrap();
+    let analysis = analyse(placed);
+    let rows = analysis.rows(&By::Function).unwrap();
     rows.iter().map(|row| (row.name.to_owned(), figure(&row.now))).filter(|&(_, cost)| cost != 0).collect()
 }
 

@@ -49,10 +49,16 @@ pub struct Groups<K> {
 }
 
 impl<K: Copy + Hash + Eq> Groups<K> {
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Group<K>> {
-        let before = |index: usize| self.before.as_ref().map(|before| before[index]);
-        let keys = self.keys.keys().iter().enumerate();
-        keys.map(move |(index, &key)| Group { key, now: self.now[index], before: before(index) })
+    pub fn count(&self) -> usize {
+        self.now.len()
+    }
+
+    pub fn get(&self, index: usize) -> Group<K> {
+        Group { key: self.keys[index], now: self.now[index], before: self.before.as_ref().map(|before| before[index]) }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Group<K>> {
+        (0..self.count()).map(|index| self.get(index))
     }
 }
 

@@ -16,7 +16,7 @@ pub use costs::{Costs, Figures};
 pub use coverage::Coverage;
 pub use edges::{Edge, Link, edges, self_costs};
 pub use groups::{Analysis, Group, Of, Spot};
-pub use rows::{By, Row};
+pub use rows::{By, Row, Rows};
 pub use selection::{Selection, find_metric, label_names, label_values};
 pub use tree::{CallTree, Direction, TreeRow};
 pub use unfold::Unfolded;

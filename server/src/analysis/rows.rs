@@ -1,13 +1,15 @@
 //! The rows of a table.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::{Analysis, Costs, Figures, Group, Of, label_values};
 use crate::profile::{LabelsId, Peak, symbol};
-use crate::source::{FileId, FunctionId, LineMap, Now, Source, read_text, recorded};
+use crate::source::{FileId, LineMap, Now, Source, read_text, recorded};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum By {
@@ -56,27 +58,57 @@ pub struct Row<'a> {
     pub longest: Option<u64>,
 }
 
-/// A file and a line, or for line 0 a function.
-type LineKey = (Of<FileId>, Option<Of<FunctionId>>, u32);
-
 fn known(text: &str) -> Option<&str> {
     Some(text).filter(|text| !text.is_empty())
 }
 
+/// Makes a row when it is asked for, since filling memory with all of them takes longer.
+pub struct Rows<'a> {
+    count: usize,
+    row: Box<dyn Fn(usize) -> Row<'a> + Sync + 'a>,
+    is_listed: fn(&Row) -> bool,
+}
+
+impl<'a> Rows<'a> {
+    fn new(count: usize, row: impl Fn(usize) -> Row<'a> + Sync + 'a) -> Self {
+        Self { count, row: Box::new(row), is_listed: has_cost }
+    }
+
+    pub fn get(&self, index: usize) -> Row<'a> {
+        (self.row)(index)
+    }
+
+    /// The rows that have something to say, each with its index.
+    pub fn indexed(&self) -> impl Iterator<Item = (usize, Row<'a>)> {
+        (0..self.count).map(|index| (index, self.get(index))).filter(|(_, row)| (self.is_listed)(row))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Row<'a>> {
+        self.indexed().map(|(_, row)| row)
+    }
+}
+
+fn has_cost(row: &Row) -> bool {
+    row.now.has_cost() || row.before.is_some_and(|before| before.has_cost())
+}
+
 impl<'a> Analysis<'a> {
-    pub fn rows(&self, by: &By) -> Result<Vec<Row<'a>>> {
-        let mut rows = match by {
+    pub fn rows(&'a self, by: &By) -> Result<Rows<'a>> {
+        Ok(match by {
             By::Function => self.function_rows(),
             By::Line => self.line_rows(),
-            By::File => {
-                self.group(|spot| Some(spot.file)).0.iter().map(|group| self.file_row(&group, group.key)).collect()
-            }
+            By::File => self.file_rows(),
             By::Module => self.module_rows(),
-            By::Label(label) => return self.label_rows(label),
-        };
-        let is_called = |row: &Row| *by == By::Function && row.calls.is_some_and(|calls| calls > 0);
-        rows.retain(|row| row.now.has_cost() || row.before.is_some_and(|before| before.has_cost()) || is_called(row));
-        Ok(rows)
+            By::Label(label) => self.label_rows(label)?,
+        })
+    }
+
+    fn file_rows(&'a self) -> Rows<'a> {
+        let (groups, _) = self.group(|spot| Some(spot.file));
+        Rows::new(groups.count(), move |index| {
+            let group = groups.get(index);
+            self.file_row(&group, group.key)
+        })
     }
 
     fn file_row<K>(&self, group: &Group<K>, file: Of<FileId>) -> Row<'a> {
@@ -88,9 +120,11 @@ impl<'a> Analysis<'a> {
         Row { name: name.unwrap_or(symbol::UNKNOWN), file: name, now, before: group.before, ..Row::default() }
     }
 
-    fn function_rows(&self) -> Vec<Row<'a>> {
-        let (counts_calls, mut edits) = (self.costs.counts_calls(), Edits::default());
-        let row = |group: Group<Of<FunctionId>>| {
+    fn function_rows(&'a self) -> Rows<'a> {
+        let (groups, _) = self.group(|spot| Some(spot.function));
+        let (counts_calls, edits) = (self.costs.counts_calls(), Edits::new(self));
+        let rows = Rows::new(groups.count(), move |index| {
+            let group = groups.get(index);
             let (placed, id) = self.locate(group.key);
             let function = &placed[id];
             let row = Row {
@@ -103,53 +137,48 @@ impl<'a> Analysis<'a> {
                 ..Row::default()
             };
             edits.follow(row, placed.source(function.file), function.line)
-        };
-        self.group(|spot| Some(spot.function)).0.iter().map(row).collect()
+        });
+        Rows { is_listed: |row| has_cost(row) || row.calls.is_some_and(|calls| calls > 0), ..rows }
     }
 
     /// Cost with no line goes in one row for each function.
-    fn line_rows(&self) -> Vec<Row<'a>> {
+    fn line_rows(&'a self) -> Rows<'a> {
         let (groups, keys) =
             self.group_lines(|spot| spot.line.map(|line| (spot.file, (line == 0).then_some(spot.function), line)));
-        let (placed, counts_calls, mut edits) = (self.costs.placed, self.costs.counts_calls(), Edits::default());
-        let mut functions = vec![None; groups.iter().len()];
+        let (placed, counts_calls, edits) = (self.costs.placed, self.costs.counts_calls(), Edits::new(self));
+        let mut functions = vec![None; groups.count()];
         for (frame, key) in placed.frames.keys().iter().zip(keys) {
             if let Some(key) = key {
                 functions[key].get_or_insert((frame.function, placed.is_misplaced(frame)));
             }
         }
-        let row = |(group, first): (Group<LineKey>, Option<(FunctionId, bool)>)| {
+        Rows::new(groups.count(), move |index| {
+            let (group, first) = (groups.get(index), functions[index]);
             let (file, function, line) = group.key;
             let mut row = self.file_row(&group, file);
-            if let Some((placed, function)) =
-                function.or(first.map(|(function, _)| Of::Current(function))).map(|function| self.locate(function))
-            {
+            if let Some(function) = function.or(first.map(|(function, _)| Of::Current(function))) {
+                let (placed, function) = self.locate(function);
                 row.name = placed.name(function);
             }
-            (row.calls, row.stale) =
-                (counts_calls.then_some(row.now.calls_out), first.is_some_and(|(_, is_misplaced)| is_misplaced));
+            row.calls = counts_calls.then_some(row.now.calls_out);
+            row.stale = first.is_some_and(|(_, is_misplaced)| is_misplaced);
             let (placed, file) = self.locate(file);
             edits.follow(row, placed.source(file), line)
-        };
-        groups.iter().zip(functions).map(row).collect()
+        })
     }
 
-    fn module_rows(&self) -> Vec<Row<'a>> {
+    fn module_rows(&self) -> Rows<'a> {
         // The baseline may have been built in another folder.
         let is_compared = self.baseline.is_some();
         let (groups, _) =
             self.group(|spot| Some(if is_compared { recorded::base_name(spot.module) } else { spot.module }));
-        let row = |group: Group<&'a str>| Row {
-            name: known(group.key).unwrap_or(symbol::UNKNOWN),
-            module: known(group.key),
-            now: group.now,
-            before: group.before,
-            ..Row::default()
-        };
-        groups.iter().map(row).collect()
+        Rows::new(groups.count(), move |index| {
+            let Group { key, now, before } = groups.get(index);
+            Row { name: known(key).unwrap_or(symbol::UNKNOWN), module: known(key), now, before, ..Row::default() }
+        })
     }
 
-    fn label_rows(&self, label: &str) -> Result<Vec<Row<'a>>> {
+    fn label_rows(&self, label: &str) -> Result<Rows<'a>> {
         label_values(&self.costs.placed.about, label)?;
         let (now, before) =
             (label_sums(&self.costs, label), self.baseline_costs().map(|costs| label_sums(costs, label)));
@@ -167,7 +196,8 @@ impl<'a> Analysis<'a> {
                 ..Row::default()
             }
         };
-        Ok(now.keys().chain(gone).map(row).collect())
+        let rows: Vec<_> = now.keys().chain(gone).map(row).collect();
+        Ok(Rows { is_listed: |_| true, ..Rows::new(rows.len(), move |index| rows[index].clone()) })
     }
 }
 
@@ -199,11 +229,16 @@ pub(super) fn label_sums<'a>(costs: &Costs<'a>, label: &str) -> BTreeMap<&'a str
 }
 
 /// Follows rows to the files as they are on disk.
-#[derive(Default)]
-struct Edits<'a>(FxHashMap<&'a std::path::Path, Option<LineMap>>);
+struct Edits<'a>(FxHashMap<&'a OsStr, OnceLock<Option<LineMap>>>);
 
 impl<'a> Edits<'a> {
-    fn follow(&mut self, row: Row<'a>, source: Option<&'a Source>, line: u32) -> Row<'a> {
+    fn new(analysis: &Analysis<'a>) -> Self {
+        let profiles = [&analysis.costs].into_iter().chain(analysis.baseline_costs());
+        let sources = profiles.flat_map(|costs| &costs.placed.files).filter_map(|file| file.source.as_ref());
+        Self(sources.map(|source| (source.path().as_os_str(), OnceLock::new())).collect())
+    }
+
+    fn follow(&self, row: Row<'a>, source: Option<&'a Source>, line: u32) -> Row<'a> {
         if line == 0 {
             return row;
         }
@@ -212,7 +247,7 @@ impl<'a> Edits<'a> {
                 .filter(|text| text != source.profiled_text())
                 .map(|text| LineMap::new(source.profiled_text(), &text))
         };
-        let map = source.and_then(|source| self.0.entry(source.path()).or_insert_with(|| changes(source)).as_ref());
+        let map = source.and_then(|source| self.0[source.path().as_os_str()].get_or_init(|| changes(source)).as_ref());
         let now = map.map_or(Some(Now { line, stale: false }), |map| map.now(line));
         Row {
             line: now.map(|now| now.line),

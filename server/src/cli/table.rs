@@ -54,7 +54,9 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     let mut table = Table::new(&analysis, by, arguments.sort)?;
     let filter = arguments.filter.as_ref().map(|filter| filter.to_lowercase());
     let is_selected = |name: &str| filter.as_ref().is_none_or(|filter| name.to_lowercase().contains(filter));
-    table.retain(is_selected);
+    if filter.is_some() {
+        table.retain(is_selected);
+    }
     let is_paged = arguments.format == Format::Text && std::io::IsTerminal::is_terminal(&std::io::stdout());
     table.limit(
         arguments.limit.or(is_paged.then_some(ROWS_ON_A_TERMINAL)).filter(|&limit| limit > 0).unwrap_or(usize::MAX),

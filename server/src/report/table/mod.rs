@@ -1,5 +1,6 @@
 //! A table as text, CSV, Markdown or JSON.
 
+mod order;
 mod readable;
 mod records;
 
@@ -7,8 +8,9 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::analysis::{Analysis, By, Row};
-use crate::profile::{Interner, Metric};
+use crate::analysis::{Analysis, By, Row, Rows};
+use crate::profile::Metric;
+use order::order;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -36,7 +38,7 @@ pub struct Table<'a> {
     pub whole: i64,
     pub baseline_whole: Option<i64>,
     inclusive: bool,
-    all: Vec<Row<'a>>,
+    all: Rows<'a>,
     /// Indexes into `all`.
     shown: Vec<usize>,
     omitted: usize,
@@ -44,7 +46,7 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     /// Without `sort`: lines by own cost, as the hottest lines are; a comparison by change; else by self.
-    pub fn new(analysis: &Analysis<'a>, by: By, sort: Option<Sort>) -> Result<Self> {
+    pub fn new(analysis: &'a Analysis<'a>, by: By, sort: Option<Sort>) -> Result<Self> {
         let (costs, baseline_whole) = (&analysis.costs, analysis.baseline_costs().map(|costs| costs.whole));
         let rows = analysis.rows(&by)?;
         let sort = sort.unwrap_or(match by {
@@ -76,7 +78,7 @@ impl<'a> Table<'a> {
     }
 
     pub fn retain(&mut self, is_named: impl Fn(&str) -> bool) {
-        self.shown.retain(|&index| is_named(self.all[index].name));
+        self.shown.retain(|&index| is_named(self.all.get(index).name));
     }
 
     pub fn limit(&mut self, count: usize) {
@@ -84,8 +86,8 @@ impl<'a> Table<'a> {
         self.shown.truncate(count);
     }
 
-    fn rows(&self) -> impl Iterator<Item = &Row<'a>> {
-        self.shown.iter().map(|&index| &self.all[index])
+    fn rows(&self) -> impl Iterator<Item = Row<'a>> {
+        self.shown.iter().map(|&index| self.all.get(index))
     }
 
     pub fn write(&self, format: Format, width: Option<usize>, out: &mut dyn Write) -> Result<()> {
@@ -100,25 +102,6 @@ impl<'a> Table<'a> {
     fn is_by_label(&self) -> bool {
         matches!(self.by, By::Label(_))
     }
-}
-
-/// The indexes of rows: costliest first, then by name, file and line. Rows are too large to move about.
-fn order(rows: &[Row], costs_of: impl Fn(&Row) -> [i64; 3]) -> Vec<usize> {
-    let (mut texts, mut keys) = (Interner::<usize, _>::default(), Vec::with_capacity(rows.len()));
-    for neighbours in rows.chunk_by(|a, b| (a.name, a.file) == (b.name, b.file)) {
-        let text = texts.intern((neighbours[0].name, neighbours[0].file)) as u32;
-        keys.extend(neighbours.iter().map(|row| (costs_of(row), text, row.line.unwrap_or(0))));
-    }
-    let ranks = texts.ranks();
-    // Two plain numbers compare much faster than a tuple of six.
-    let pack = |(index, ([first, second, third], text, line)): (usize, ([i64; 3], u32, u32))| {
-        let descending = |cost: i64| u128::from(i64::MAX.abs_diff(cost));
-        let place = u128::from(ranks[text as usize]) << 32 | u128::from(line);
-        (descending(first) << 64 | descending(second), descending(third) << 64 | place, index)
-    };
-    let mut keys: Vec<_> = keys.into_iter().enumerate().map(pack).collect();
-    keys.sort_unstable();
-    keys.into_iter().map(|(.., index)| index).collect()
 }
 
 fn per_call(row: &Row) -> Option<i64> {

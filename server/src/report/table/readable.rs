@@ -26,12 +26,12 @@ impl Table<'_> {
     }
 
     /// The columns of figures that have something to say, each with its heading first.
-    fn figures(&self, is_narrow: bool) -> Vec<Vec<String>> {
+    fn figures(&self, rows: &[Row], is_narrow: bool) -> Vec<Vec<String>> {
         let (spell, of_whole) = (
             |value| if is_narrow { short(value, self.metric.unit) } else { amount(value, self.metric.unit) },
             |value| percent(value, self.whole),
         );
-        let any = |test: &dyn Fn(&Row) -> bool| self.rows().any(test);
+        let any = |test: &dyn Fn(&Row) -> bool| rows.iter().any(test);
         let (has_totals, is_compared) = (self.inclusive && !self.is_by_label(), self.baseline_whole.is_some());
         let (has_calls, has_longest) =
             (any(&|row| row.calls.is_some_and(|calls| calls > 0)), any(&|row| row.longest.is_some()));
@@ -66,7 +66,7 @@ impl Table<'_> {
         ];
         let shown = columns.into_iter().filter(|&(is_shown, ..)| is_shown);
         shown
-            .map(|(_, heading, cell)| [heading.to_owned()].into_iter().chain(self.rows().map(cell)).collect())
+            .map(|(_, heading, cell)| [heading.to_owned()].into_iter().chain(rows.iter().map(cell)).collect())
             .collect()
     }
 
@@ -80,20 +80,21 @@ impl Table<'_> {
     }
 
     pub(super) fn write_text(&self, width: Option<usize>, out: &mut dyn Write) -> Result<()> {
-        let figures = self.figures(width.is_some_and(|width| width < 100));
+        let rows: Vec<_> = self.rows().collect();
+        let figures = self.figures(&rows, width.is_some_and(|width| width < 100));
         let widest = |cells: &mut dyn Iterator<Item = &str>| cells.map(columns_of).max().unwrap_or(0);
-        let places: Vec<_> = self.rows().map(location).collect();
+        let places: Vec<_> = rows.iter().map(location).collect();
         let widths: Vec<_> = figures.iter().map(|column| widest(&mut column.iter().map(String::as_str))).collect();
         let used: usize = widths.iter().map(|width| width + 2).sum();
         let room = width.map_or(usize::MAX, |width| width.saturating_sub(used + 2).max(24));
-        let longest_name = widest(&mut self.rows().map(|row| row.name));
+        let longest_name = widest(&mut rows.iter().map(|row| row.name));
         let longest_place = self.place_heading().map_or(0, |_| widest(&mut places.iter().map(String::as_str)));
         let place_width = longest_place.min((room / 2).max(room.saturating_sub(longest_name)));
         let name_width = (room - place_width).min(if width.is_some() { room } else { 160 });
         let shorten = if matches!(self.by, By::File | By::Module) { path_end } else { symbol::shorten };
         let names: Vec<_> = [self.name_heading().to_owned()]
             .into_iter()
-            .chain(self.rows().map(|row| shorten(row.name, name_width)))
+            .chain(rows.iter().map(|row| shorten(row.name, name_width)))
             .collect();
         let name_width = widest(&mut names.iter().map(String::as_str));
 
@@ -120,7 +121,8 @@ impl Table<'_> {
     }
 
     pub(super) fn write_markdown(&self, out: &mut dyn Write) -> Result<()> {
-        let figures = self.figures(false);
+        let rows: Vec<_> = self.rows().collect();
+        let figures = self.figures(&rows, false);
         // In a table a pipe splits the cell even inside a code span.
         let span = |text: &str| if text.is_empty() { String::new() } else { code(text).replace('|', "\\|") };
         let heading = if self.is_by_label() { span(self.name_heading()) } else { self.name_heading().to_owned() };
@@ -131,7 +133,7 @@ impl Table<'_> {
             .collect();
         writeln!(out, "{}: {}\n\n| {} |", code(&self.metric.name), self.title(), headings.join(" | "))?;
         writeln!(out, "|{}{}", "---|".repeat(headings.len() - figures.len()), "--:|".repeat(figures.len()))?;
-        for (index, row) in self.rows().enumerate() {
+        for (index, row) in rows.iter().enumerate() {
             let texts = [span(row.name)].into_iter().chain(self.place_heading().map(|_| span(&location(row))));
             writeln!(
                 out,

@@ -51,7 +51,7 @@ impl<'a> Table<'a> {
         csv.write_record(&record)?;
         for row in self.rows() {
             record.clear();
-            self.each_field(row, |_, field| record.push_field(&field.map_or("".into(), Field::cell)));
+            self.each_field(&row, |_, field| record.push_field(&field.map_or("".into(), Field::cell)));
             csv.write_record(&record)?;
         }
         Ok(out.write_all(&csv.into_inner()?)?)
@@ -79,7 +79,7 @@ impl<'a> Table<'a> {
 
     fn json_rows(&self, page: &[usize]) -> Vec<u8> {
         // Rows lie all over memory, and a tight loop waits for many at once.
-        let rows: Vec<_> = page.iter().map(|&index| self.all[index].clone()).collect();
+        let rows: Vec<_> = page.iter().map(|&index| self.all.get(index)).collect();
         let mut text = Vec::with_capacity(512 * rows.len());
         for row in &rows {
             text.extend_from_slice(b"\n{");
