@@ -58,7 +58,7 @@ impl Instructions {
         }
         let mut values = values.into_iter();
         for Entry { address, row, metrics } in entries {
-            let row = sites.row(with_address(*lines.key(row as usize), address));
+            let row = sites.row(with_address(lines.keys()[row as usize], address));
             each_bit(metrics.into())
                 .zip(&mut values)
                 .for_each(|(metric, value)| sites.add_at(row, metric, value.into()));

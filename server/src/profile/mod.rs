@@ -203,8 +203,8 @@ impl Profile {
 
     /// Every recorded position, in stacks and in the call graph.
     pub fn all_frames(&self) -> impl Iterator<Item = &Frame> {
-        let sites = self.sites.rows().map(|row| &row.key.at);
-        self.frames.keys().iter().chain(sites).chain(self.calls.rows().map(|row| &row.key.site.at))
+        let sites = self.sites.keys().iter().map(|site| &site.at);
+        self.frames.keys().iter().chain(sites).chain(self.calls.keys().iter().map(|call| &call.site.at))
     }
 
     /// Gives each instruction a site of its own.

@@ -98,8 +98,9 @@ impl<K: Hash + Eq> Table<K> {
         row
     }
 
-    pub fn key(&self, row: usize) -> &K {
-        &self.keys[row]
+    /// By row.
+    pub fn keys(&self) -> &[K] {
+        self.keys.keys()
     }
 
     /// Leaves an empty table of the same width, which remembers an overflow.

@@ -235,9 +235,7 @@ impl Finder<'_> {
     /// In a call graph a function has one identity, so all its callers must point to one file.
     fn settle_by_callers(&self, evidence: &mut [Evidence]) {
         let mut callers = FxHashMap::<_, FxHashSet<_>>::default();
-        for call in
-            self.profile.calls.rows().map(|row| row.key).filter(|call| evidence[call.callee.index()].homes.len() > 1)
-        {
+        for call in self.profile.calls.keys().iter().filter(|call| evidence[call.callee.index()].homes.len() > 1) {
             if let [caller] = &evidence[call.site.at.function.index()].homes[..] {
                 callers.entry(call.callee).or_default().insert(caller.text.path.clone());
             }

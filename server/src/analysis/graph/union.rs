@@ -28,17 +28,10 @@ struct Amount {
 
 pub fn add_totals(graph: &Graph, costs: &Costs, keys: &Keys, figures: &mut [Figures]) {
     let mut distinct = Vec::new();
-    let mut each_key = |at: StackId, visit: &mut dyn FnMut(usize)| {
-        distinct.clear();
-        distinct.extend(costs.placed.stacks.frames(at).filter_map(|frame| keys[frame.index()]));
-        distinct.sort_unstable();
-        distinct.dedup();
-        distinct.iter().for_each(|&key| visit(key));
-    };
     let (mut pieces, mut makes_calls, mut is_own) =
         (Vec::new(), vec![false; figures.len()], vec![false; figures.len()]);
     for arc in graph.costly_arcs() {
-        each_key(arc.at, &mut |key| {
+        for &key in keys_of(arc.at, costs, keys, &mut distinct) {
             makes_calls[key] = true;
             is_own[key] |= costs.owners[arc.at.index()].is_some();
             pieces.push(Piece {
@@ -48,10 +41,10 @@ pub fn add_totals(graph: &Graph, costs: &Costs, keys: &Keys, figures: &mut [Figu
                 cost: arc.cost,
                 arc: Some(arc),
             });
-        });
+        }
     }
     for site in &graph.sites {
-        each_key(site.at, &mut |key| {
+        for &key in keys_of(site.at, costs, keys, &mut distinct) {
             let function = &graph.functions[site.host.function()];
             // Valgrind's figures agree by construction, though a function may also start a thread.
             figures[key].estimated |= function.is_inconsistent && !costs.placed.about.native;
@@ -60,7 +53,7 @@ pub fn add_totals(graph: &Graph, costs: &Costs, keys: &Keys, figures: &mut [Figu
             } else {
                 figures[key].total += site.cost;
             }
-        });
+        }
     }
     // The user's own code comes first, in case the budget runs out.
     pieces.sort_unstable_by_key(|piece| (!is_own[piece.key], piece.key, piece.component, piece.host.function()));
@@ -70,6 +63,18 @@ pub fn add_totals(graph: &Graph, costs: &Costs, keys: &Keys, figures: &mut [Figu
         figures.total = figures.total.saturating_add(amount.cost);
         figures.estimated |= amount.estimated;
     }
+}
+
+/// The groups of an inline chain, each once.
+#[inline]
+fn keys_of<'a>(at: StackId, costs: &Costs, keys: &Keys, distinct: &'a mut Vec<usize>) -> &'a [usize] {
+    distinct.clear();
+    distinct.extend(costs.placed.stacks.frames(at).filter_map(|frame| keys[frame.index()]));
+    if distinct.len() > 1 {
+        distinct.sort_unstable();
+        distinct.dedup();
+    }
+    distinct
 }
 
 fn sum<'a>(pieces: impl Iterator<Item = &'a Piece<'a>>) -> i64 {

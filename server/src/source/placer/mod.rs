@@ -68,8 +68,8 @@ impl<'a> Placer<'a> {
         self.placed.frames.reserve(profile.frames.count().min(profile.functions.count()) + lines);
         self.placed.stacks.reserve(profile.stacks.count() / 2 + lines);
         let samples = self.place_stacks();
-        let sites = profile.sites.rows().map(|row| self.place_site(row.key)).collect();
-        let calls: Vec<_> = profile.calls.rows().map(|row| self.place_call(row.key)).collect();
+        let sites = profile.sites.keys().iter().map(|site| self.place_site(site)).collect();
+        let calls: Vec<_> = profile.calls.keys().iter().map(|call| self.place_call(call)).collect();
         moves::mark(&self.housed, self.found, &mut self.placed);
         let placed = &mut self.placed;
         let has_line = |stack| placed.stacks.split(stack).is_some_and(|(_, frame)| placed[frame].line > 0);
@@ -107,7 +107,7 @@ impl<'a> Placer<'a> {
             StackId::EMPTY => Sample { stack: self.placed.stacks.push(StackId::EMPTY, FrameId::default()), ..*sample },
             stack => Sample { stack, ..*sample },
         };
-        profile.samples.rows().map(|row| row.key).map(place).collect()
+        profile.samples.keys().iter().map(place).collect()
     }
 
     fn place_site(&mut self, site: &Site<recorded::Frame>) -> Site<StackId> {
