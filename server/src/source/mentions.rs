@@ -32,12 +32,13 @@ impl Mentions {
     }
 
     /// A definition and those that it names, directly or through others. `source` gives the text of one.
-    pub fn from<'a>(&self, start: usize, source: impl Fn(usize) -> &'a str) -> Vec<usize> {
+    pub fn reached_from<'a>(&self, start: usize, source: impl Fn(usize) -> &'a str) -> Vec<usize> {
         let (mut reached, mut seen) = (vec![start], FxHashSet::default());
         for next in 0..REACH {
             let Some(&definition) = reached.get(next) else { break };
             let names = self.direct[definition].get_or_init(|| self.names_in(source(definition)));
-            reached.extend(names.iter().filter(|&&name| seen.insert(name)).flat_map(|&name| &self.named[name]));
+            let named = names.iter().filter(|&&name| seen.insert(name)).flat_map(|&name| &self.named[name]);
+            reached.extend(named.filter(|&&other| other != start));
         }
         reached
     }

@@ -40,7 +40,7 @@ impl Text {
     pub fn mentioned_from(&self, start: usize) -> Vec<&Definition> {
         let definitions = self.definitions();
         let mentions = self.mentions.get_or_init(|| Mentions::new(definitions));
-        let reached = mentions.from(start, |index| &self.content[definitions[index].bytes.clone()]);
+        let reached = mentions.reached_from(start, |index| &self.content[definitions[index].bytes.clone()]);
         reached.into_iter().map(|index| &definitions[index]).collect()
     }
 }
