@@ -161,9 +161,10 @@ fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Calls `read` with each line's number and text, while another thread reads and unpacks the next.
 pub fn each_line(input: &mut Input, mut read: impl FnMut(u64, &str) -> Result<()> + Send) -> Result<()> {
     let merge = |block: &Block, (): &mut (), first_line: u64| {
-        let text = text(block.text());
-        let mut lines = (first_line..).zip(text.lines());
-        lines.try_for_each(|(number, line)| read(number, line).map_err(|cause| AtLine::error(number, cause)))
+        (first_line..).zip(0..block.count()).try_for_each(|(number, index)| {
+            let row = block.row(index);
+            read(number, &text(row.strip_suffix(b"\r").unwrap_or(row))).map_err(|cause| AtLine::error(number, cause))
+        })
     };
     run(input, |_, ()| {}, |_, ()| {}, merge)
 }

@@ -110,7 +110,8 @@ pub fn is_go_library(path: &str) -> bool {
 /// A path as a packaged glibc records it, such as `./malloc/./malloc/malloc.c`.
 pub fn is_glibc_source(path: &str) -> bool {
     const FOLDERS: &str = "csu ctype debug dirent dlfcn elf gmon iconv intl io libio locale login malloc math \
-                           misc nptl nss posix resource setjmp signal socket stdio-common stdlib string termios time wcsmbs wctype";
+                           misc nptl nss posix resource setjmp signal socket stdio-common stdlib string termios \
+                           time wcsmbs wctype";
     let mut parts = path.split('/');
     match (parts.next(), parts.next(), parts.next()) {
         (Some("."), Some(folder), Some("." | "..")) => FOLDERS.split(' ').any(|known| known == folder),

@@ -1,5 +1,7 @@
 //! Runs the stages of resolving in order.
 
+use std::hash::Hash;
+
 use rustc_hash::FxHashMap;
 
 use super::homes::{Evidence, Finder};
@@ -77,8 +79,8 @@ pub fn resolve(profile: &mut Profile, files: &Files, texts: &mut Texts, options:
     placed
 }
 
-fn hand_over<K: Clone>(table: &mut Table<K>, is_needed_again: bool) -> Table<K> {
-    if is_needed_again { table.clone() } else { std::mem::take(table) }
+fn hand_over<K: Clone + Hash + Eq>(table: &mut Table<K>, is_needed_again: bool) -> Table<K> {
+    if is_needed_again { table.clone() } else { table.take() }
 }
 
 /// Valgrind gives lines for the C library even where the program itself has none.

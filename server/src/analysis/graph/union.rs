@@ -70,10 +70,8 @@ pub fn add_totals(graph: &Graph, costs: &Costs, keys: &Keys, figures: &mut [Figu
 fn keys_of<'a>(at: StackId, costs: &Costs, keys: &Keys, distinct: &'a mut Vec<usize>) -> &'a [usize] {
     distinct.clear();
     distinct.extend(costs.placed.stacks.frames(at).filter_map(|frame| keys[frame.index()]));
-    if distinct.len() > 1 {
-        distinct.sort_unstable();
-        distinct.dedup();
-    }
+    distinct.sort_unstable();
+    distinct.dedup();
     distinct
 }
 

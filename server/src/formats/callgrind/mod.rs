@@ -41,11 +41,10 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     reader.profile.sites.reserve((size / 2048).min(1 << 16) as usize);
     let (mut graph, mut skipped) = (merge::Graph::take_from(&mut reader.profile), Skipped::default());
     let (mut outliner, mut quick) = (outliner::Outliner::new(reader), quick::Quick::default());
-    let level = fearless_simd::Level::new();
     pipeline::run(
         input,
         |block, Scratch { outline, faults, .. }| outliner.outline(block, outline, faults),
-        move |block, Scratch { outline, tally, faults }| tally.sum(level, block, outline, faults, &mut quick),
+        move |block, Scratch { outline, tally, faults }| tally.sum(block, outline, faults, &mut quick),
         |_, Scratch { outline, tally, faults }, first_line| {
             faults.report(first_line, &mut skipped)?;
             graph.add(outline, tally)

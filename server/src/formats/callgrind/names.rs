@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use rustc_hash::FxHashMap;
 
-use super::numbers::digits;
+use super::numbers::{after_indent, digits};
 use crate::profile::Id;
 
 /// Ids below this index a vector. Larger ones go in a map, so that one huge id costs nothing.
@@ -29,8 +29,7 @@ impl Ids {
     /// What a row's value stands for.
     #[inline(always)]
     pub fn resolve<T: Id>(&mut self, value: &[u8], row: &mut Row, define: impl FnOnce(&[u8]) -> T) -> T {
-        let start = value.iter().position(|&byte| !matches!(byte, b' ' | b'\t')).unwrap_or(0);
-        let Some((id, rest)) = split_id(&value[start..]) else {
+        let Some((id, rest)) = split_id(after_indent(value)) else {
             return define(value[..value.len() - row.beyond].trim_ascii());
         };
         let rest = &rest[..rest.len() - row.beyond];

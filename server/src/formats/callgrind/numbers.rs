@@ -41,6 +41,15 @@ pub fn cost(word: &[u8]) -> Result<i64, BadCost> {
     Ok(if word[0] == b'-' { -value } else { value })
 }
 
+/// Unlike `trim_ascii_start`, this stops at the end of the row.
+#[inline(always)]
+pub fn after_indent(mut text: &[u8]) -> &[u8] {
+    while let [b' ' | b'\t', rest @ ..] = text {
+        text = rest;
+    }
+    text
+}
+
 pub fn words(row: &[u8]) -> impl Iterator<Item = &[u8]> {
     row.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }

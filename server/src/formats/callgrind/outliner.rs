@@ -95,10 +95,7 @@ impl<'a> Outliner<'a> {
     fn rows(&mut self, block: &Block, outline: &mut Outline, faults: &mut Faults) {
         let (padded, starts, mut row) = (block.padded(), block.starts(), 0);
         while let Some(&[start, next]) = starts[row..].first_chunk() {
-            let mut ahead = &padded[start as usize..];
-            while let [b' ' | b'\t', rest @ ..] = ahead {
-                ahead = rest;
-            }
+            let ahead = numbers::after_indent(&padded[start as usize..]);
             if !starts_number(ahead[0]) {
                 match self.row(ahead, padded.len() + 1 - next as usize) {
                     Ok(None) => {}

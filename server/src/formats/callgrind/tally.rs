@@ -36,10 +36,10 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn sum(&mut self, level: Level, block: &Block, outline: &Outline, faults: &mut Faults, quick: &mut Quick) {
+    pub fn sum(&mut self, block: &Block, outline: &Outline, faults: &mut Faults, quick: &mut Quick) {
         self.sums.start([CARRIED; _]);
         self.calls.clear();
-        let place = dispatch!(level, simd => self.add_runs(simd, block, outline, faults, quick));
+        let place = dispatch!(Level::new(), simd => self.add_runs(simd, block, outline, faults, quick));
         self.last = self.sums.places[place].positions;
     }
 
