@@ -2,7 +2,7 @@
 //! for the binary, the tests and the fuzz targets. See docs/architecture.md.
 
 mod parallel;
-pub mod profile;
+pub mod model;
 
 pub mod formats;
 

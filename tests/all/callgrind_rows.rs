@@ -5,7 +5,8 @@ use std::fmt::Write;
 use std::io::Read;
 
 use profhint::formats::{ReadOptions, Reader};
-use profhint::profile::{Frame, Profile};
+use profhint::model::recorded::Frame;
+use profhint::model::Recorded;
 use proptest::prelude::*;
 
 use crate::support::seeded;
@@ -101,7 +102,7 @@ impl Read for Pieces<'_> {
     }
 }
 
-fn read(text: &str, piece: usize, threads: usize) -> Profile {
+fn read(text: &str, piece: usize, threads: usize) -> Recorded {
     let mut reader = Reader::new(ReadOptions { threads: Some(threads), ..ReadOptions::default() });
     reader.read("input", Box::new(Pieces(text.as_bytes(), piece)), None).unwrap();
     let profile = reader.finish().unwrap();
@@ -109,21 +110,13 @@ fn read(text: &str, piece: usize, threads: usize) -> Profile {
     profile
 }
 
-fn sums(profile: &Profile) -> Sums {
+fn sums(profile: &Recorded) -> Sums {
     let key = |is_call, at: Frame| {
         let [function, file] = [profile.functions[at.function].name, at.file].map(|name| &*profile.names[name]);
         (is_call, function.to_owned(), file.to_owned(), at.line, at.address)
     };
     let sites = profile.sites.rows().map(|row| (key(false, row.key.at), row.values.to_vec()));
     sites.chain(profile.calls.rows().map(|row| (key(true, row.key.site.at), row.values.to_vec()))).collect()
-}
-
-fn by_line(sums: Sums) -> Sums {
-    let mut lines = Sums::new();
-    for ((is_call, function, file, line, _), costs) in sums {
-        add(lines.entry((is_call, function, file, line, 0)).or_insert(vec![0; costs.len()]), &costs);
-    }
-    lines
 }
 
 proptest! {
@@ -138,22 +131,6 @@ proptest! {
         threads in 1..4usize,
     ) {
         let (text, wanted) = write(&rows, &contexts, events);
-        let mut profile = read(&text, piece, threads);
-        assert_eq!(by_line(sums(&profile)), by_line(wanted.clone()));
-        profile.split_sites();
-        assert_eq!(sums(&profile), wanted);
+        assert_eq!(sums(&read(&text, piece, threads)), wanted);
     }
-}
-
-#[test]
-fn a_list_of_instructions_that_is_summed_on_the_way_loses_nothing() {
-    let row = |address| {
-        let (line, costs) = (1 + address / 1000, vec![address % 7]);
-        Row { kind: Kind::SelfCost, file: 0, address, line, is_relative: true, costs }
-    };
-    let (text, wanted) = write(&(1..50_000).map(row).collect::<Vec<_>>(), &[(0, 0); 12], 1);
-    let mut profile = read(&text, 1 << 20, 2);
-    assert!(profile.sites.count() >= wanted.len(), "the list was never summed");
-    profile.split_sites();
-    assert_eq!(sums(&profile), wanted);
 }

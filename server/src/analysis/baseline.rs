@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::{Costs, Of, Selection, Spot, find_metric};
-use crate::profile::{Id, Unit};
+use crate::model::{Id, Unit};
 use crate::source::recorded::{base_name, normalise};
 use crate::source::{FileId, Frame, FunctionId, LineMap, Placed};
 

@@ -2,7 +2,7 @@
 
 use super::Selection;
 use super::graph::Graph;
-use crate::profile::{Id, LabelsId, Metric, Row, StackId, Step};
+use crate::model::{Id, LabelsId, Metric, Row, StackId, Step};
 use crate::source::{FrameId, Placed};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -97,11 +97,11 @@ impl<'a> Costs<'a> {
             .samples
             .rows()
             .filter(|row| self.keeps(row.key.labels))
-            .map(|row| (row.key.stack, row.count, self.cost(&row)))
+            .map(|row| (row.key.stack, row.calls, self.cost(&row)))
     }
 
     pub fn counts_calls(&self) -> bool {
-        self.placed.samples.rows().any(|row| row.count > 0) || self.placed.calls.rows().any(|row| row.count > 0)
+        self.placed.samples.rows().any(|row| row.calls > 0) || self.placed.calls.rows().any(|row| row.calls > 0)
     }
 
     /// The figures of `count` groups. A sample counts once in a group's total, however many of its

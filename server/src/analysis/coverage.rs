@@ -2,7 +2,7 @@
 
 use super::{Costs, Figures, share};
 use crate::formats::APITRACE;
-use crate::profile::Id;
+use crate::model::Id;
 use crate::source::{File, FileId, Placed, Source, Unplaced};
 
 /// Below this percentage a remedy is not worth the user's time.

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use super::Costs;
 use super::graph::SelfCost;
-use crate::profile::{Id, Interner, Step};
+use crate::model::{Id, Interner, Step};
 use crate::source::FrameId;
 
 /// A call as the profile has it, for the caller to turn into a key.

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::baseline::Baseline;
 use super::{Costs, Figures, Selection};
-use crate::profile::Interner;
+use crate::model::Interner;
 use crate::source::{FileId, Frame, FunctionId, Placed};
 
 /// An id in the current profile, or in the baseline for something that only the baseline has.

@@ -8,7 +8,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::{Analysis, Costs, Figures, Group, Of, label_values};
-use crate::profile::{LabelsId, Peak, symbol};
+use crate::model::{LabelsId, Peak, symbol};
 use crate::source::{FileId, LineMap, Now, Source, read_text, recorded};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -203,9 +203,9 @@ impl<'a> Analysis<'a> {
 
 pub(super) fn label_sums<'a>(costs: &Costs<'a>, label: &str) -> BTreeMap<&'a str, (Figures, Option<Peak>)> {
     let (placed, metric) = (costs.placed, costs.selection.metric);
-    let samples = placed.samples.rows().map(|row| (row.key.labels, row.count, row.values[metric]));
+    let samples = placed.samples.rows().map(|row| (row.key.labels, row.calls, row.values[metric]));
     let sites = placed.sites.rows().map(|row| (row.key.labels, 0, row.values[metric]));
-    let calls = placed.calls.rows().map(|row| (row.key.site.labels, row.count, 0));
+    let calls = placed.calls.rows().map(|row| (row.key.site.labels, row.calls, 0));
     let value = |labels: LabelsId| {
         placed.about.labels[labels].iter().find(|(key, _)| key == label).map_or(symbol::UNKNOWN, |(_, value)| value)
     };

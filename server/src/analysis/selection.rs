@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::profile::About;
+use crate::model::About;
 use crate::source::Placed;
 
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Costs, Unfolded};
-use crate::profile::{Children, Id, StackId, Stacks, Step};
+use crate::model::{Children, Id, StackId, Stacks, Step};
 use crate::source::FrameId;
 
 const MAX_ROWS: usize = 200_000;

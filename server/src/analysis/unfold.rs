@@ -8,7 +8,7 @@ use std::hash::Hash;
 
 use super::Costs;
 use super::graph::{Arc, Graph, SelfCost};
-use crate::profile::{Id, StackId, Stacks, apportion};
+use crate::model::{Id, StackId, Stacks, apportion};
 use crate::source::FrameId;
 
 /// A part of the total smaller than this is not divided further: it follows its heaviest caller.

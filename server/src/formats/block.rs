@@ -5,8 +5,9 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
-use super::vector::WINDOW;
-
+/// How many bytes vector code looks at in one step.
+pub const WINDOW: usize = 64;
+/// Zeros after the text, so that a look may pass its end.
 const PADDING: usize = 2 * WINDOW;
 
 /// Whole rows, each ending in a line feed.

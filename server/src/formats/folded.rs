@@ -7,7 +7,8 @@ use super::input::{self, Input};
 use super::pipeline::each_line;
 use super::values::{self, Rounder};
 use super::{Fit, Reader};
-use crate::profile::{FrameId, Profile, Sample, Unit, check_depth, symbol};
+use crate::model::recorded::{FrameId, check_depth};
+use crate::model::{Recorded, Sample, Unit, symbol};
 
 fn is_comment(row: &str) -> bool {
     row.trim().is_empty() || row.starts_with('#') || row.starts_with("//")
@@ -45,7 +46,7 @@ fn austin_frame(text: &str) -> Option<(&str, &str, u32)> {
     Some((name, file, line.trim_start_matches('L').parse().ok()?))
 }
 
-fn frame(text: &str, profile: &mut Profile) -> FrameId {
+fn frame(text: &str, profile: &mut Recorded) -> FrameId {
     let (text, module) = text.strip_suffix("_[k]").map_or((text, ""), |name| (name, "[kernel]"));
     // async-profiler marks how a Java frame was compiled, and with `lines` it adds `:LINE`.
     let text = ["_[j]", "_[i]", "_[0]", "_[1]"].iter().find_map(|mark| text.strip_suffix(mark)).unwrap_or(text);
@@ -124,7 +125,12 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
             } else {
                 values::narrow(values::scaled(weight, scale).unwrap_or(0))?
             };
-            profile.samples.add_one(Sample { stack, labels }, 0, *metric, cost);
+            // Austin writes a row a sample. Elsewhere a whole number counts them.
+            let count = match unit {
+                Unit::Count if !weight.contains('.') => cost.max(0) as u64,
+                _ => u64::from(is_austin),
+            };
+            profile.samples.add_samples(Sample { stack, labels }, count, *metric, cost);
         }
         Ok(())
     })

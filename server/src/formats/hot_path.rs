@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::input::Input;
 use super::pipeline::each_line;
 use super::{Fit, Reader};
-use crate::profile::{LabelsId, Sample, StackId, Unit, check_depth};
+use crate::model::{LabelsId, Sample, StackId, Unit};
+use crate::model::recorded::check_depth;
 
 fn is_header(row: &str) -> bool {
     row.split_whitespace().map(str::to_lowercase).eq(["-", "symbolname", "samples", "(overhead)"])
@@ -32,8 +33,9 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     reader.profile.about.native = true;
     let metric = reader.profile.metric("samples", Unit::Count)?;
     let (mut path, mut in_tree) = (Vec::<Node>::new(), false);
-    let settle = |node: Node, reader: &mut Reader| {
-        reader.profile.samples.add_one(Sample { stack: node.stack, labels: LabelsId::default() }, 0, metric, node.left);
+    let close = |node: Node, reader: &mut Reader| {
+        let sample = Sample { stack: node.stack, labels: LabelsId::default() };
+        reader.profile.samples.add_samples(sample, node.left as u64, metric, node.left);
     };
     each_line(input, |number, row| {
         let text = row.trim_start();
@@ -47,7 +49,7 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         };
         let indent = row.len() - text.len();
         while let Some(node) = path.pop_if(|node| node.indent >= indent) {
-            settle(node, reader);
+            close(node, reader);
         }
         let mut stack = StackId::EMPTY;
         if let Some(parent) = path.last_mut() {
@@ -66,6 +68,6 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         path.push(Node { indent, stack, left: count });
         check_depth(path.len())
     })?;
-    path.into_iter().for_each(|node| settle(node, reader));
+    path.into_iter().for_each(|node| close(node, reader));
     Ok(())
 }

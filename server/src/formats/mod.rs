@@ -13,12 +13,11 @@ mod pipeline;
 pub mod pprof;
 mod trace;
 mod values;
-mod vector;
 mod vtune;
 
 use anyhow::{Result, anyhow, bail, ensure};
 
-use crate::profile::Profile;
+use crate::model::Recorded;
 pub use callgrind::run_of as callgrind_run;
 pub use input::Stream;
 use input::{AtLine, Input};
@@ -118,7 +117,7 @@ pub struct ReadOptions {
 /// Sums any number of files into one profile.
 #[derive(Default)]
 pub struct Reader {
-    profile: Profile,
+    profile: Recorded,
     options: ReadOptions,
     replay: apitrace::Replay,
     names: Vec<String>,
@@ -180,7 +179,7 @@ impl Reader {
         self.profile.check_sums()
     }
 
-    pub fn finish(mut self) -> Result<Profile> {
+    pub fn finish(mut self) -> Result<Recorded> {
         let names = self.names.join(", ");
         if self.profile.about.format.is_empty() {
             bail!("{names}: the file is empty; has the profiler finished?");

@@ -3,7 +3,8 @@
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use crate::profile::{FrameId, LabelsId, OVERFLOW, Profile, Sample, StackId, check_depth};
+use crate::model::recorded::{FrameId, OVERFLOW, check_depth};
+use crate::model::{LabelsId, Recorded, Sample, StackId};
 
 struct Open {
     frame: FrameId,
@@ -35,7 +36,7 @@ impl Nesting {
     }
 
     /// `site` is the caller's frame on the line of the call, where that is known.
-    pub fn enter(&mut self, profile: &mut Profile, frame: FrameId, site: Option<FrameId>, time: i64) -> Result<()> {
+    pub fn enter(&mut self, profile: &mut Recorded, frame: FrameId, site: Option<FrameId>, time: i64) -> Result<()> {
         check_depth(self.open.len() + 1)?;
         // A clock that steps back must not make a duration negative.
         self.now = if self.open.is_empty() { time } else { time.max(self.now) };
@@ -47,7 +48,7 @@ impl Nesting {
     }
 
     /// Leaves `frame` and what is still open inside it. Says how many calls ended: 0 if it was not open.
-    pub fn leave(&mut self, profile: &mut Profile, frame: FrameId, time: i64) -> Result<usize> {
+    pub fn leave(&mut self, profile: &mut Recorded, frame: FrameId, time: i64) -> Result<usize> {
         let depth = self.open.len();
         if self.times_open.get(&frame).is_some_and(|&times| times > 0) {
             while self.leave_top(profile, time)? != Some(frame) {}
@@ -55,7 +56,7 @@ impl Nesting {
         Ok(depth - self.open.len())
     }
 
-    pub fn leave_top(&mut self, profile: &mut Profile, time: i64) -> Result<Option<FrameId>> {
+    pub fn leave_top(&mut self, profile: &mut Recorded, time: i64) -> Result<Option<FrameId>> {
         let Some(call) = self.open.pop() else { return Ok(None) };
         *self.times_open.entry(call.frame).or_default() -= 1;
         self.now = self.now.max(time);
@@ -69,7 +70,7 @@ impl Nesting {
     }
 
     /// Ends every open call, and says how many there were.
-    pub fn close(&mut self, profile: &mut Profile, time: i64) -> Result<usize> {
+    pub fn close(&mut self, profile: &mut Recorded, time: i64) -> Result<usize> {
         let depth = self.open.len();
         while self.leave_top(profile, time)?.is_some() {}
         Ok(depth)

@@ -7,7 +7,8 @@ use super::input::Input;
 use super::nesting::Nesting;
 use super::pipeline::each_line;
 use super::{Fit, Reader, values};
-use crate::profile::{Frame, FrameId, Function, LabelsId, Name, Profile, Unit};
+use crate::model::recorded::{Frame, FrameId, Function};
+use crate::model::{LabelsId, Name, Recorded, Unit};
 
 struct Event<'a> {
     enters: bool,
@@ -40,7 +41,7 @@ fn is_blank(row: &str) -> bool {
 }
 
 /// Splits `name path:line`. Both may hold spaces.
-fn parse_place(text: &str, profile: &mut Profile) -> Function {
+fn parse_place(text: &str, profile: &mut Recorded) -> Function {
     let (rest, line) = values::place(text).unwrap_or((text, 0));
     let starts_path = |&at: &usize| {
         matches!(rest.as_bytes()[at + 1..], [b'/', ..] | [b'\\', b'\\', ..] | [_, b':', b'\\' | b'/', ..])
@@ -55,7 +56,7 @@ fn parse_place(text: &str, profile: &mut Profile) -> Function {
 struct Places(FxHashMap<Box<str>, (Function, FrameId)>);
 
 impl Places {
-    fn get(&mut self, text: &str, profile: &mut Profile) -> (Function, FrameId) {
+    fn get(&mut self, text: &str, profile: &mut Recorded) -> (Function, FrameId) {
         self.0.get(text).copied().unwrap_or_else(|| {
             let function = parse_place(text, profile);
             *self.0.entry(text.into()).or_insert((function, profile.frame(function, 0)))

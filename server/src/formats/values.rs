@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use crate::profile::OVERFLOW;
+use crate::model::recorded::OVERFLOW;
 
 /// A decimal number such as `-1.5` or `2.1e+9`, times `scale`, rounded. Exact where a float would
 /// lose the digits of an epoch timestamp.

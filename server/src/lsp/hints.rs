@@ -9,7 +9,7 @@ use super::documents::line_length;
 use super::reading::{Open, Reading};
 use crate::analysis::view::Line;
 use crate::analysis::{Figures, Of, share};
-use crate::profile::Unit;
+use crate::model::Unit;
 use crate::report::text::{amount, printable, short};
 use crate::source::Now;
 use crate::workspace::{Display, RelativeTo};

@@ -6,7 +6,7 @@ use tower_lsp_server::ls_types::{Hover, HoverContents, MarkupContent, MarkupKind
 use super::reading::Reading;
 use crate::analysis::Of;
 use crate::analysis::view::{Line, Measure};
-use crate::profile::symbol::shorten;
+use crate::model::symbol::shorten;
 use crate::report::text::{amount, calls, code, marked, path_end, percent, printable};
 use crate::source::recorded::base_name;
 use crate::source::{FileId, FunctionId};

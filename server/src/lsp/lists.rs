@@ -8,7 +8,7 @@ use super::commands;
 use super::reading::Reading;
 use crate::analysis::view::Measure;
 use crate::analysis::{Figures, Of, label_names, label_values};
-use crate::profile::symbol::shorten;
+use crate::model::symbol::shorten;
 use crate::report::text::{amount, calls, printable};
 use crate::source::{FileId, lines};
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::text::{amount, percent, printable};
 use crate::analysis::{Costs, Coverage, label_names, label_values};
-use crate::profile::Id;
+use crate::model::Id;
 use crate::source::{File, FileId, Unplaced};
 
 const LISTED: usize = 10;

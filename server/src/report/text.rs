@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::analysis::share;
-use crate::profile::Unit;
+use crate::model::Unit;
 
 pub fn commas(value: impl Into<i128>) -> String {
     let value = value.into();

@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 
 use super::text::{amount, calls, marked, percent, place, printable, short};
 use crate::analysis::{CallTree, Costs, Direction};
-use crate::profile::Id;
-use crate::profile::symbol::{Symbol, shorten};
+use crate::model::Id;
+use crate::model::symbol::{Symbol, shorten};
 use crate::source::{FunctionId, Placed};
 
 /// Deeper rows show their depth as a number, so that a deep stack still fits.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
 use super::languages::{Language, Role};
-use crate::profile::symbol::Symbol;
+use crate::model::symbol::Symbol;
 
 /// Generated or malformed source can take a parser very long.
 const PATIENCE: Duration = Duration::from_secs(10);

@@ -9,8 +9,9 @@ use super::recorded::{base_name, is_library, is_system_module, normalise};
 use super::resolve::Expansions;
 use super::search::identifiers;
 use super::{Files, Options};
-use crate::profile::symbol::{Symbol, demangle};
-use crate::profile::{Frame, Function, Name, Profile};
+use crate::model::symbol::{Symbol, demangle};
+use crate::model::recorded::{Frame, Function};
+use crate::model::{Name, Recorded};
 
 #[derive(Default)]
 pub struct Remarks {
@@ -19,11 +20,11 @@ pub struct Remarks {
 }
 
 /// The modules that have addresses and may have source in the workspace.
-pub fn modules(profile: &Profile, places: &FxHashMap<Name, Place>, files: &Files) -> Vec<Name> {
+pub fn modules(profile: &Recorded, places: &FxHashMap<Name, Place>, files: &Files) -> Vec<Name> {
     let mut uses = FxHashSet::default();
     let mut last = None;
     for frame in profile.all_frames().filter(|frame| {
-        frame.address != 0 && last.replace((frame.function, frame.file)) != Some((frame.function, frame.file))
+        frame.address != 0 && !frame.is_resolved && last.replace((frame.function, frame.file)) != Some((frame.function, frame.file))
     }) {
         uses.insert((profile.functions[frame.function].module, frame.file));
     }
@@ -48,7 +49,7 @@ pub fn modules(profile: &Profile, places: &FxHashMap<Name, Place>, files: &Files
 }
 
 pub fn expand(
-    profile: &mut Profile,
+    profile: &mut Recorded,
     module: Name,
     files: &Files,
     options: &Options,
@@ -58,7 +59,7 @@ pub fn expand(
     let path = profile.names[module].to_string();
     let frames: FxHashSet<_> = profile
         .all_frames()
-        .filter(|frame| frame.address != 0 && profile.functions[frame.function].module == module)
+        .filter(|frame| frame.address != 0 && !frame.is_resolved && profile.functions[frame.function].module == module)
         .copied()
         .collect();
     let (inlined, mut frames): (Vec<_>, Vec<_>) = frames.into_iter().partition(|frame| frame.inlined);
@@ -127,7 +128,7 @@ enum Problem {
 
 /// The virtual address of each frame, or `None` where the binary has no such function there.
 fn addresses(
-    profile: &Profile,
+    profile: &Recorded,
     frames: &[Frame],
     binary: &Binary,
     loader: &Loader,
@@ -161,7 +162,7 @@ fn addresses(
 }
 
 /// With no build id, a binary must agree with the recorded symbols and lines.
-fn agrees(profile: &Profile, frames: &[Frame], addresses: &[Option<u64>], loader: &Loader) -> bool {
+fn agrees(profile: &Recorded, frames: &[Frame], addresses: &[Option<u64>], loader: &Loader) -> bool {
     let (mut tested, mut failed) = (0, 0);
     for (frame, &address) in frames.iter().zip(addresses) {
         let name = &profile.names[profile.functions[frame.function].name];
@@ -198,7 +199,7 @@ fn has_source(located: &[(&Frame, u64)], loader: &Loader, files: &Files) -> bool
 }
 
 /// The frames at an address, outermost first.
-fn chain(profile: &mut Profile, recorded: &Frame, address: u64, loader: &Loader) -> Option<Vec<Frame>> {
+fn chain(profile: &mut Recorded, recorded: &Frame, address: u64, loader: &Loader) -> Option<Vec<Frame>> {
     let mut frames = loader.find_frames(address).ok()?;
     let found: Vec<_> = std::iter::from_fn(|| frames.next().ok()?).collect();
     let host = profile.functions[recorded.function];

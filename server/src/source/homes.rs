@@ -13,8 +13,9 @@ use super::recorded::is_system_module;
 use super::search::{self, Wanted};
 use super::texts::{Text, Texts};
 use crate::parallel::parallel_map;
-use crate::profile::symbol::{Symbol, demangle};
-use crate::profile::{Frame, FunctionId, Id, Interner, Name, Profile};
+use crate::model::symbol::{Symbol, demangle};
+use crate::model::recorded::{Frame, FunctionId};
+use crate::model::{Id, Interner, Name, Recorded};
 
 #[derive(Clone)]
 pub struct Home {
@@ -44,7 +45,7 @@ pub struct Evidence {
 }
 
 pub struct Finder<'a> {
-    pub profile: &'a Profile,
+    pub profile: &'a Recorded,
     pub places: &'a FxHashMap<Name, Place>,
     pub files: &'a Files,
     pub texts: &'a mut Texts,

@@ -7,7 +7,7 @@ use super::languages::Language;
 use super::read_text;
 use super::search::identifiers;
 use super::texts::Text;
-use crate::profile::symbol::Symbol;
+use crate::model::symbol::Symbol;
 
 /// What a recorded name may be called in source. gfortran writes `name_` and `__module_MOD_name`.
 pub fn spellings(base: &str) -> Vec<String> {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::definitions::Definition;
 use super::search::identifiers;
-use crate::profile::Interner;
+use crate::model::Interner;
 
 /// The mentions of at most this many definitions are followed.
 const REACH: usize = 256;

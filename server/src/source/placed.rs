@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::texts::Text;
-use crate::profile::{About, Call, Id, Interner, Name, Names, Sample, Site, StackId, Stacks, Table, id, symbol};
+use crate::model::{About, Call, Id, Interner, Name, Names, Sample, Site, StackId, Stacks, Table, id, symbol};
 
 id! {
     /// The default is no file.
@@ -80,7 +80,7 @@ pub struct Frame {
     pub function: FunctionId,
     pub file: FileId,
     pub module: Name,
-    /// 0 where unknown. Last, so that neighbouring lines get neighbouring slots.
+    /// 0 where unknown.
     pub line: u32,
 }
 

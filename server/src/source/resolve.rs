@@ -1,14 +1,13 @@
 //! Runs the stages of resolving in order.
 
-use std::hash::Hash;
-
 use rustc_hash::FxHashMap;
 
 use super::homes::{Evidence, Finder};
 use super::paths::{self, Place};
 use super::placer::{FileIds, Placer};
 use super::{Files, Options, Placed, Texts, Unplaced, dwarf, source_maps};
-use crate::profile::{Frame, Name, Profile, StackId, Table};
+use crate::model::recorded::Frame;
+use crate::model::{Name, Recorded, StackId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
@@ -23,14 +22,14 @@ pub type Expansions = FxHashMap<Frame, Vec<Frame>>;
 /// What the stages before the last have found out about a profile.
 #[derive(Clone, Copy)]
 pub struct Findings<'a> {
-    pub profile: &'a Profile,
+    pub profile: &'a Recorded,
     pub places: &'a FxHashMap<Name, Place>,
     /// By recorded function.
     pub evidence: &'a [Evidence],
     pub expansions: &'a Expansions,
 }
 
-fn expanded<'a>(profile: &'a Profile, expansions: &'a Expansions) -> impl Iterator<Item = &'a Frame> {
+fn expanded<'a>(profile: &'a Recorded, expansions: &'a Expansions) -> impl Iterator<Item = &'a Frame> {
     profile.all_frames().flat_map(|frame| expand(frame, expansions))
 }
 
@@ -40,13 +39,10 @@ pub fn expand<'a>(frame: &'a Frame, expansions: &'a Expansions) -> &'a [Frame] {
 
 /// The profile gains the names that DWARF and source maps bring. It keeps its costs only if the result
 /// is provisional.
-pub fn resolve(profile: &mut Profile, files: &Files, texts: &mut Texts, options: &Options, effort: Effort) -> Placed {
+pub fn resolve(profile: &mut Recorded, files: &Files, texts: &mut Texts, options: &Options, effort: Effort) -> Placed {
     let mut places = paths::map(profile, profile.all_frames(), files, options);
     let has_lines = places.values().any(|place| matches!(place, Place::Mapped(_)));
     let modules = dwarf::modules(profile, &places, files);
-    if effort == Effort::Full && !modules.is_empty() {
-        profile.split_sites();
-    }
     let mut expansions = source_maps::follow(profile, &places, files);
     let mut remarks = dwarf::Remarks::default();
     if effort == Effort::Full {
@@ -72,19 +68,16 @@ pub fn resolve(profile: &mut Profile, files: &Files, texts: &mut Texts, options:
         let remedy = "build with `-g` (Cargo: `debug = true`) and record again";
         placed.about.warnings.push(format!("the profile has no line information for your code; {remedy}"));
     }
-    placed.samples = hand_over(&mut profile.samples, placed.is_provisional).rekey(keys.samples);
-    placed.sites = hand_over(&mut profile.sites, placed.is_provisional).rekey(keys.sites);
-    placed.calls = hand_over(&mut profile.calls, placed.is_provisional).rekey(keys.calls);
+    let (mut a, mut b, mut c) = (keys.samples.into_iter(), keys.sites.into_iter(), keys.calls.into_iter());
+    placed.samples = profile.samples.regroup(|_| a.next().unwrap());
+    placed.sites = profile.sites.regroup(|_| b.next().unwrap());
+    placed.calls = profile.calls.regroup(|_| c.next().unwrap());
     texts.save(&placed, files);
     placed
 }
 
-fn hand_over<K: Clone + Hash + Eq>(table: &mut Table<K>, is_needed_again: bool) -> Table<K> {
-    if is_needed_again { table.clone() } else { table.take() }
-}
-
 /// Valgrind gives lines for the C library even where the program itself has none.
-fn lacks_lines(profile: &Profile, placed: &Placed) -> bool {
+fn lacks_lines(profile: &Recorded, placed: &Placed) -> bool {
     let mut frames = placed.frames.keys().iter().filter(|frame| frame.line > 0);
     let has_none = frames.clone().next().is_none() && profile.entries.values().all(|&line| line == 0);
     let has_bare_main = || {

@@ -9,7 +9,8 @@ use super::languages::Language;
 use super::paths::Place;
 use super::resolve::Expansions;
 use super::{Files, read_text};
-use crate::profile::{Frame, Function, Name, Profile};
+use crate::model::recorded::{Frame, Function};
+use crate::model::{Name, Recorded};
 
 /// A generated line that joins more source lines than this, as in a minified bundle, places nothing.
 const MAX_JOINED_LINES: u32 = 4;
@@ -66,7 +67,7 @@ impl Mapping {
         Some(Self { map, generated: SourceView::new(text.into()), sources, lines })
     }
 
-    fn follow(&self, frame: &Frame, profile: &mut Profile) -> Option<Frame> {
+    fn follow(&self, frame: &Frame, profile: &mut Recorded) -> Option<Frame> {
         let declared = profile.functions[frame.function];
         let (line, column) = (declared.line.checked_sub(1)?, u32::try_from(declared.start).ok()?);
         let token = self.map.lookup_token(line, column).or_else(|| self.map.get_token(0))?;
@@ -85,7 +86,7 @@ impl Mapping {
     }
 }
 
-pub fn follow(profile: &mut Profile, places: &FxHashMap<Name, Place>, files: &Files) -> Expansions {
+pub fn follow(profile: &mut Recorded, places: &FxHashMap<Name, Place>, files: &Files) -> Expansions {
     let mapping = |(&name, place): (&Name, &Place)| match place {
         Place::Mapped(path) if Language::of(path) == Some(Language::JavaScript) => {
             Some((name, Mapping::of(path, files)?))

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::settings::{Settings, globs};
 use crate::formats::{ReadOptions, Reader, Stream};
-use crate::profile::Profile;
+use crate::model::Recorded;
 use crate::source::{Effort, Files, Options, Placed, Texts, resolve};
 
 /// Where a profile is to be placed.
@@ -28,7 +28,7 @@ impl Site {
 
 /// A profile that has been read and can be placed, quickly at first and then in full.
 pub struct Loading {
-    profile: Profile,
+    profile: Recorded,
     files: Files,
     pub texts: Texts,
     options: Options,

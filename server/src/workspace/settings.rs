@@ -39,7 +39,7 @@ pub enum Display {
 #[serde(rename_all = "lowercase")]
 pub enum RelativeTo {
     #[default]
-    Profile,
+    Recorded,
     Function,
 }
 

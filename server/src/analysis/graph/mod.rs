@@ -10,7 +10,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::costs::{Costs, Figures, Keys};
-use crate::profile::{Id, StackId};
+use crate::model::{Id, StackId};
 use crate::source::FrameId;
 
 /// A function's outermost activation, or all its nested ones.
@@ -115,7 +115,7 @@ impl Graph {
             host: host(row.key.site.at, row.key.site.nested),
             callee: Node::new(placed[row.key.callee].function.index(), row.key.callee_nested),
             callee_frame: row.key.callee,
-            count: row.count,
+            count: row.calls,
             cost: costs.cost(&row),
         });
         let sites = sites.map(|row| SelfCost {

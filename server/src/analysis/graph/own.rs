@@ -4,7 +4,7 @@
 
 use super::Graph;
 use crate::analysis::Costs;
-use crate::profile::Id;
+use crate::model::Id;
 
 /// Cycles converge geometrically. Without any, one round is exact.
 const ROUNDS: usize = 40;

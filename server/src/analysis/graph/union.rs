@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::{Arc, Graph, Node};
 use crate::analysis::costs::{Costs, Figures, Keys};
-use crate::profile::{Id, StackId};
+use crate::model::{Id, StackId};
 
 /// Steps for following calls in one rollup. Past it, overlapping totals are summed and marked.
 const BUDGET: usize = 4_000_000;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{CallSite, FileView, Line, Measure, Routine, View};
 use crate::analysis::{Analysis, CallTree, Costs, Coverage, Edge, Group, Link, Of, Selection, edges};
-use crate::profile::Id;
+use crate::model::Id;
 use crate::source::{FileId, FrameId, FunctionId, Placed};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

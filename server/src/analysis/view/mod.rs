@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rows::label_sums;
 use super::{CallTree, Costs, Coverage, Edge, Figures, Of, Selection};
-use crate::profile::{Metric, StackId, symbol};
+use crate::model::{Metric, StackId, symbol};
 use crate::source::{FileId, Frame, Function, FunctionId, Placed, Source};
 
 /// The figures of a line or a routine.

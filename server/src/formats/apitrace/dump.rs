@@ -5,7 +5,8 @@ use anyhow::Result;
 use crate::formats::input::Input;
 use crate::formats::pipeline::each_line;
 use crate::formats::{Fit, Reader, values};
-use crate::profile::{FrameId, Profile, check_depth};
+use crate::model::recorded::{FrameId, check_depth};
+use crate::model::Recorded;
 
 /// `NO name(` or `NO @thread name(`.
 fn call(row: &str) -> Option<(u64, &str)> {
@@ -23,7 +24,7 @@ pub fn sniff(head: &str) -> Fit {
 }
 
 /// `module[: function][+0xOFFSET][: file:line]`, or `?`.
-fn frame(row: &str, profile: &mut Profile) -> FrameId {
+fn frame(row: &str, profile: &mut Recorded) -> FrameId {
     let located = row.rsplit_once(": ").and_then(|(rest, last)| Some((rest, values::place(last)?)));
     let (rest, (file, line)) = located.unwrap_or((row, ("", 0)));
     let rest = rest.rsplit_once("+0x").map_or(rest, |(rest, _)| rest);

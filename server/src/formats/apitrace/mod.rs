@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::input::Input;
 use super::pipeline::each_line;
 use super::{APITRACE_DUMP, Fit, Reader, values};
-use crate::profile::{Function, LabelsId, Name, Peak, Sample, StackId, Unit};
+use crate::model::recorded::Function;
+use crate::model::{LabelsId, Name, Peak, Sample, StackId, Unit};
 pub use dump::{read as read_dump, sniff as sniff_dump};
 
 const METRICS: [(&str, Unit); 5] = [

@@ -1,6 +1,6 @@
 //! What each producer means by the same syntax. A dialect is told by its sign, never by its shape.
 
-use crate::profile::Unit;
+use crate::model::Unit;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {

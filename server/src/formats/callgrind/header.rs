@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 
 use super::dialect::{Dialect, Signs};
 use crate::formats::{Reader, UNCOUNTED};
-use crate::profile::{LabelsId, MAX_METRICS, Unit};
+use crate::model::{LabelsId, Unit};
+use crate::model::recorded::MAX_METRICS;
 
 /// What the numbers of a row mean.
 #[derive(Clone)]
@@ -152,7 +153,6 @@ impl Header {
             ))
         }) {
             let metric = profile.metric(&pending.remove(index)[0], profile.about.metrics[terms[0].1].unit)?;
-            profile.split_sites();
             profile.sites.derive(metric, &terms);
             profile.calls.derive(metric, &terms);
         }

@@ -10,8 +10,6 @@ mod names;
 mod numbers;
 mod outline;
 mod outliner;
-mod quick;
-mod sums;
 mod tally;
 
 use anyhow::Result;
@@ -40,11 +38,11 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     let size = input.path.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
     reader.profile.sites.reserve((size / 2048).min(1 << 16) as usize);
     let (mut graph, mut skipped) = (merge::Graph::take_from(&mut reader.profile), Skipped::default());
-    let (mut outliner, mut quick) = (outliner::Outliner::new(reader), quick::Quick::default());
+    let (mut outliner, mut cache) = (outliner::Outliner::new(reader), tally::CostCache::default());
     pipeline::run(
         input,
         |block, Scratch { outline, faults, .. }| outliner.outline(block, outline, faults),
-        move |block, Scratch { outline, tally, faults }| tally.sum(block, outline, faults, &mut quick),
+        move |block, Scratch { outline, tally, faults }| tally.sum(block, outline, faults, &mut cache),
         |_, Scratch { outline, tally, faults }, first_line| {
             faults.report(first_line, &mut skipped)?;
             graph.add(outline, tally)

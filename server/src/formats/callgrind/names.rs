@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use rustc_hash::FxHashMap;
 
 use super::numbers::{after_indent, digits};
-use crate::profile::Id;
+use crate::model::Id;
 
 /// Ids below this index a vector. Larger ones go in a map, so that one huge id costs nothing.
 const DENSE: u64 = 1 << 21;

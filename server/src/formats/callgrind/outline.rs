@@ -1,10 +1,14 @@
-//! What the first stage tells the others of a block: where its rows of numbers are, and whose they are.
+//! What the first stage tells the others: where a block has rows of numbers, and whose they are.
 
 use std::hash::{Hash, Hasher};
 
 use super::header::Layout;
 use super::numbers::Step;
-use crate::profile::{FunctionId, Id, Interner, Name};
+use crate::model::recorded::FunctionId;
+use crate::model::{Id, Interner, Name};
+
+/// The most cost columns that the fast path takes.
+pub const FAST_COLUMNS: usize = 16;
 
 /// What rows are the cost of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +30,7 @@ impl Hash for Subject {
     }
 }
 
+/// Whether rows are self costs or the costs of calls.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     SelfCost,
@@ -34,6 +39,7 @@ pub enum Kind {
     Call(Callee),
 }
 
+/// The function that a `calls=` row leads to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Callee {
     pub function: FunctionId,
@@ -46,12 +52,12 @@ pub struct Shape {
     /// An index into `Outline::subjects`.
     pub subject: u32,
     pub positions: u8,
-    /// At most `LANES`.
+    /// At most `FAST_COLUMNS`.
     pub columns: u8,
 }
 
 /// Rows of numbers with no other row between them. All but the first are self costs.
-pub struct Run {
+pub struct NumberRows {
     /// Indexes of rows.
     pub start: u32,
     pub end: u32,
@@ -59,6 +65,7 @@ pub struct Run {
     pub first: First,
 }
 
+/// What the first of some `NumberRows` is.
 #[derive(Clone, Copy)]
 pub enum First {
     SelfCost,
@@ -68,6 +75,7 @@ pub enum First {
     Call(u32),
 }
 
+/// A `calls=` row.
 #[derive(Clone, Copy)]
 pub struct Call {
     pub count: u64,
@@ -76,9 +84,10 @@ pub struct Call {
     pub shape: Shape,
 }
 
+/// All that the later stages need of a block besides its text.
 #[derive(Default)]
 pub struct Outline {
-    pub runs: Vec<Run>,
+    pub number_rows: Vec<NumberRows>,
     pub calls: Vec<Call>,
     pub subjects: Interner<usize, Subject>,
     pub layouts: Vec<Layout>,
@@ -86,7 +95,7 @@ pub struct Outline {
 
 impl Outline {
     pub fn clear(&mut self) {
-        self.runs.clear();
+        self.number_rows.clear();
         self.calls.clear();
         self.subjects.clear();
         self.layouts.clear();

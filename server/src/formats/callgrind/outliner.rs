@@ -9,12 +9,12 @@ use super::faults::Faults;
 use super::header::{self, Header, Layout};
 use super::names::{Ids, Row};
 use super::numbers::{self, Step};
-use super::outline::{Call, Callee, First, Kind, Outline, Run, Shape, Subject};
-use super::sums::LANES;
+use super::outline::{Call, Callee, FAST_COLUMNS, First, Kind, Outline, NumberRows, Shape, Subject};
 use crate::formats::Reader;
 use crate::formats::block::Block;
 use crate::formats::input::text;
-use crate::profile::{Function, FunctionId, Interner, Name};
+use crate::model::recorded::{Function, FunctionId};
+use crate::model::{Interner, Name};
 
 /// What a row of numbers is, by the row before it.
 #[derive(Clone, Copy, Default)]
@@ -107,7 +107,7 @@ impl<'a> Outliner<'a> {
             } else {
                 let first = row;
                 row += starts[row + 1..].iter().take_while(|&&start| starts_number(padded[start as usize])).count();
-                self.run(first as u32, row as u32 + 1, outline);
+                self.add_number_rows(first as u32, row as u32 + 1, outline);
             }
             row += 1;
         }
@@ -133,7 +133,7 @@ impl<'a> Outliner<'a> {
     }
 
     #[inline(always)]
-    fn run(&mut self, start: u32, end: u32, outline: &mut Outline) {
+    fn add_number_rows(&mut self, start: u32, end: u32, outline: &mut Outline) {
         let shape = self.shape.unwrap_or_else(|| self.shape_of(None, outline));
         self.shape = Some(shape);
         let first = match self.at.next {
@@ -146,7 +146,7 @@ impl<'a> Outliner<'a> {
             }
         };
         self.at.next = Role::SelfCost;
-        outline.runs.push(Run { start, end, shape, first });
+        outline.number_rows.push(NumberRows { start, end, shape, first });
     }
 
     fn shape_of(&mut self, callee: Option<Callee>, outline: &mut Outline) -> Shape {
@@ -164,7 +164,7 @@ impl<'a> Outliner<'a> {
             layout: outline.layouts.len() as u32 - 1,
             kind: callee.map_or(if is_entry { Kind::Entry } else { Kind::SelfCost }, Kind::Call),
         });
-        let (positions, columns) = (layout.positions as u8, layout.columns.len().min(LANES) as u8);
+        let (positions, columns) = (layout.positions as u8, layout.columns.len().min(FAST_COLUMNS) as u8);
         Shape { subject: subject as u32, positions, columns }
     }
 

@@ -12,7 +12,8 @@ use super::stream::{label, nanoseconds, number};
 use super::v8;
 use crate::formats::nesting::Nesting;
 use crate::formats::{Reader, values};
-use crate::profile::{FrameId, Function, Id, LabelsId, Name, Names, Profile, Sample, Unit, check_depth};
+use crate::model::recorded::{FrameId, Function, check_depth};
+use crate::model::{Id, LabelsId, Name, Names, Recorded, Sample, Unit};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -136,7 +137,7 @@ impl Trace {
         }
     }
 
-    fn labels(&self, (process, thread): &Thread, profile: &mut Profile) -> LabelsId {
+    fn labels(&self, (process, thread): &Thread, profile: &mut Recorded) -> LabelsId {
         let titled = |id: &str, thread: &str| {
             self.titles
                 .get(&(process.clone(), thread.to_owned()))
@@ -178,14 +179,15 @@ impl Trace {
         Ok(())
     }
 
-    fn convert_samples(&self, thread: &Thread, mut samples: Vec<(i64, Name)>, profile: &mut Profile) -> Result<()> {
+    fn convert_samples(&self, thread: &Thread, mut samples: Vec<(i64, Name)>, profile: &mut Recorded) -> Result<()> {
         let (metric, labels) = (profile.metric("time", Unit::Nanoseconds)?, self.labels(thread, profile));
         samples.sort_by_key(|&(time, _)| time);
-        let mut times = BTreeMap::<Name, i128>::new();
-        samples
-            .windows(2)
-            .for_each(|pair| *times.entry(pair[0].1).or_default() += i128::from(pair[1].0) - i128::from(pair[0].0));
-        for (leaf, time) in times {
+        let mut times = BTreeMap::<Name, (u64, i128)>::new();
+        for pair in samples.windows(2) {
+            let (count, time) = times.entry(pair[0].1).or_default();
+            (*count, *time) = (*count + 1, *time + i128::from(pair[1].0) - i128::from(pair[0].0));
+        }
+        for (leaf, (count, time)) in times {
             let mut frames = Vec::new();
             for frame in std::iter::successors(self.stack_frames.get(&*self.names[leaf]), |frame| {
                 self.stack_frames.get(label(frame.get("parent")?))
@@ -194,14 +196,14 @@ impl Trace {
                 check_depth(frames.len())?;
             }
             let stack = profile.stack(frames.into_iter().rev())?;
-            profile.samples.add_one(Sample { stack, labels }, 0, metric, values::narrow(time)?);
+            profile.samples.add_samples(Sample { stack, labels }, count, metric, values::narrow(time)?);
         }
         Ok(())
     }
 }
 
 /// viztracer's `name (file:line)` gives the definition.
-fn named_frame(text: &str, profile: &mut Profile) -> FrameId {
+fn named_frame(text: &str, profile: &mut Recorded) -> FrameId {
     let (name, file, line) = values::name_and_place(text).filter(|&(.., line)| line > 0).unwrap_or((text, "", 0));
     let function = Function { line, ..profile.function(name, file, "") };
     profile.frame(function, 0)

@@ -8,7 +8,8 @@ use super::stream::each;
 use crate::formats::Reader;
 use crate::formats::nesting::Nesting;
 use crate::formats::values::Rounder;
-use crate::profile::{FrameId, Function, Id, Sample, StackId, Stacks, Unit, check_depth, symbol};
+use crate::model::recorded::{FrameId, Function, check_depth};
+use crate::model::{Id, Sample, StackId, Stacks, Unit, symbol};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -118,7 +119,8 @@ impl Recording {
         }
         for (sample, weight) in self.samples.order.iter().zip(&self.weights) {
             let cost = rounders[unit as usize].round(weight * scale as f64)?;
-            profile.samples.add_one(Sample { stack: stacks[sample.index()], labels }, 0, metric, cost);
+            let count = if unit == Unit::Count { cost.max(0) as u64 } else { 1 };
+            profile.samples.add_samples(Sample { stack: stacks[sample.index()], labels }, count, metric, cost);
         }
         let time = |at: f64| (at * scale as f64).round() as i64;
         let mut calls = Nesting::new(metric, labels);

@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use super::stream::nanoseconds;
 use crate::formats::Reader;
-use crate::profile::{Function, LabelsId, OVERFLOW, Profile, Sample, StackId, Unit, apportion, check_depth};
+use crate::model::recorded::{Function, OVERFLOW, check_depth};
+use crate::model::{LabelsId, Recorded, Sample, StackId, Unit, apportion};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -113,8 +114,8 @@ impl Recording {
         }
     }
 
-    /// The time of each node and line. A sample lasts until the next one.
-    fn times(&self) -> Result<BTreeMap<(i64, u32), i64>> {
+    /// The samples and the time of each node and line. A sample lasts until the next one.
+    fn times(&self) -> Result<BTreeMap<(i64, u32), (i64, i64)>> {
         let [start, end] =
             [self.start, self.end].map(|time| nanoseconds(if self.has_seconds { time * 1e6 } else { time }));
         let summed = self.deltas.iter().scan(start, |time, &delta| {
@@ -126,20 +127,23 @@ impl Recording {
             .zip(self.samples.iter().copied())
             .collect();
         if samples.is_empty() {
-            let times = apportion(end.saturating_sub(start).max(0), self.nodes.values().map(|node| node.hits));
-            return Ok(self.nodes.keys().map(|&id| (id, 0)).zip(times).collect());
+            let hits = self.nodes.values().map(|node| node.hits.max(0));
+            let times = apportion(end.saturating_sub(start).max(0), hits.clone());
+            return Ok(self.nodes.keys().map(|&id| (id, 0)).zip(hits.zip(times)).collect());
         }
         samples.sort_by_key(|&(time, _)| time);
         let (first, last) = (samples[0].0, end.max(samples[samples.len() - 1].0));
         anyhow::ensure!(last.checked_sub(first).is_some(), OVERFLOW);
         let mut times = BTreeMap::new();
         for (index, &(time, place)) in samples.iter().enumerate() {
-            *times.entry(place).or_default() += samples.get(index + 1).map_or(last, |next| next.0) - time;
+            let (count, sum) = times.entry(place).or_default();
+            *count += 1;
+            *sum += samples.get(index + 1).map_or(last, |next| next.0) - time;
         }
         Ok(times)
     }
 
-    fn function(&self, id: i64, profile: &mut Profile) -> Option<Function> {
+    fn function(&self, id: i64, profile: &mut Recorded) -> Option<Function> {
         let frame = &self.nodes.get(&id).filter(|node| node.frame.function_name != "(root)")?.frame;
         let name = if frame.function_name.is_empty() { "(anonymous)" } else { &frame.function_name };
         let line = frame.line_number.and_then(|line| u32::try_from(line.checked_add(1)?).ok()).unwrap_or(0);
@@ -151,7 +155,7 @@ impl Recording {
     }
 
     /// The stack of a node's callers. `known` holds whole stacks with their depth.
-    fn callers(&self, id: i64, known: &mut FxHashMap<i64, (StackId, usize)>, profile: &mut Profile) -> Result<StackId> {
+    fn callers(&self, id: i64, known: &mut FxHashMap<i64, (StackId, usize)>, profile: &mut Recorded) -> Result<StackId> {
         let (mut path, mut base) = (Vec::new(), (StackId::EMPTY, 0));
         for &parent in std::iter::successors(self.parents.get(&id), |parent| self.parents.get(parent)) {
             if let Some(&stack) = known.get(&parent) {
@@ -176,13 +180,13 @@ impl Recording {
         let profile = &mut reader.profile;
         let is_heap = self.nodes.values().any(|node| node.bytes.is_some());
         let (format, metric, costs) = if is_heap {
-            let sizes = self.nodes.iter().map(|(&id, node)| ((id, 0), node.bytes.unwrap_or(0.0) as i64));
+            let sizes = self.nodes.iter().map(|(&id, node)| ((id, 0), (0, node.bytes.unwrap_or(0.0) as i64)));
             ("V8 heap profile", profile.metric("size", Unit::Bytes)?, sizes.collect())
         } else {
             ("V8 CPU profile", profile.metric("time", Unit::Nanoseconds)?, self.times()?)
         };
         let mut known = FxHashMap::default();
-        for ((id, line), cost) in costs {
+        for ((id, line), (count, cost)) in costs {
             let callers = self.callers(id, &mut known, profile)?;
             let function = self.function(id, profile);
             let ticks = self.nodes.get(&id).map_or(&[][..], |node| &node.ticks);
@@ -192,10 +196,11 @@ impl Recording {
                 .map(|ticks| (u32::try_from(ticks.line).unwrap_or(0), ticks.ticks))
                 .collect();
             weights.extend(weights.is_empty().then_some((line, 1)));
-            for (&(line, _), part) in weights.iter().zip(apportion(cost, weights.iter().map(|&(_, ticks)| ticks))) {
+            let split = |amount| apportion(amount, weights.iter().map(|&(_, ticks)| ticks));
+            for (&(line, _), (count, part)) in weights.iter().zip(split(count).zip(split(cost))) {
                 let frame = function.map(|function| profile.frame(function, line));
                 let stack = profile.stacks.extend(callers, frame);
-                profile.samples.add_one(Sample { stack, labels }, 0, metric, part);
+                profile.samples.add_samples(Sample { stack, labels }, count as u64, metric, part);
             }
         }
         Ok(format)

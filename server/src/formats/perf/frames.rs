@@ -7,7 +7,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::rows::{self, Mapping};
 use crate::formats::input::text;
-use crate::profile::{Frame, FrameId, Function, Name, Profile, StackId, id};
+use crate::model::recorded::{Frame, FrameId, Function};
+use crate::model::{Name, Recorded, StackId, id};
 
 id! { RowId }
 
@@ -69,7 +70,7 @@ impl Frames {
 
     /// Adds a stack row to the sample, and says whether it was one.
     #[inline]
-    pub fn push(&mut self, row: &[u8], digest: Digest, profile: &mut Profile) -> bool {
+    pub fn push(&mut self, row: &[u8], digest: Digest, profile: &mut Recorded) -> bool {
         let id =
             self.rows.get(&digest).copied().or_else(|| {
                 self.parse(&text(row.trim_ascii()), profile).inspect(|&id| _ = self.rows.insert(digest, id))
@@ -78,7 +79,7 @@ impl Frames {
         id.is_some()
     }
 
-    fn parse(&mut self, row: &str, profile: &mut Profile) -> Option<RowId> {
+    fn parse(&mut self, row: &str, profile: &mut Recorded) -> Option<RowId> {
         let row = rows::stack_row(row)?;
         let module = profile.names.name(row.module);
         let mut mappings = self.mappings.get(&module).into_iter().flatten().rev();
@@ -99,7 +100,7 @@ impl Frames {
     }
 
     /// Gives the sample's latest frame the line in a source row.
-    pub fn locate(&mut self, row: &[u8], digest: Digest, profile: &mut Profile) {
+    pub fn locate(&mut self, row: &[u8], digest: Digest, profile: &mut Recorded) {
         let Some(last) = self.sample.pop() else { return };
         let located = self.located.get(&(last, digest)).copied().or_else(|| {
             let row = text(row);
@@ -113,7 +114,7 @@ impl Frames {
     }
 
     /// Ends the sample.
-    pub fn take_stack(&mut self, profile: &mut Profile) -> StackId {
+    pub fn take_stack(&mut self, profile: &mut Recorded) -> StackId {
         self.stack.clear();
         let (mut inner, mut returns) = (None::<Frame>, false);
         for position in 0..self.sample.len() {
@@ -145,7 +146,7 @@ impl Frames {
         stack
     }
 
-    fn intern(&self, mut frame: Frame, returns: bool, position: usize, profile: &mut Profile) -> FrameId {
+    fn intern(&self, mut frame: Frame, returns: bool, position: usize, profile: &mut Recorded) -> FrameId {
         if frame.inlined {
             // An inlined frame is in the module of its host, which shares its address.
             let outer = self.sample[position..].iter().map(|row| self.parsed[row.0 as usize].frame);

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use super::block::Block;
 use super::input::{AtLine, Input, text};
 use super::{Fit, Reader, pipeline, values};
-use crate::profile::{LabelsId, Profile, Sample, Unit, check_depth};
+use crate::model::{LabelsId, Recorded, Sample, Unit};
+use crate::model::recorded::check_depth;
 pub use data::{read as read_data, sniff as sniff_data};
 use frames::Digest;
 
@@ -77,7 +78,7 @@ fn digest_rows(block: &Block, digests: &mut Vec<Digest>) {
 
 impl Script {
     /// Says whether the row was understood.
-    fn row(&mut self, row: &[u8], digest: Digest, profile: &mut Profile) -> Result<bool> {
+    fn row(&mut self, row: &[u8], digest: Digest, profile: &mut Recorded) -> Result<bool> {
         // A sample ends at the next header, so stray blank rows do no harm.
         if row.trim_ascii_start().is_empty() || row[0] == b'#' {
             return Ok(true);
@@ -100,7 +101,7 @@ impl Script {
         Ok(self.current.is_some() && row[0].is_ascii_whitespace() && self.frames.push(row, digest, profile))
     }
 
-    fn begin_sample(&mut self, header: &rows::Header, profile: &mut Profile) -> Result<()> {
+    fn begin_sample(&mut self, header: &rows::Header, profile: &mut Recorded) -> Result<()> {
         if header.rest.starts_with("PERF_RECORD") || header.event.starts_with("PERF_RECORD") {
             if let Some((module, mapping)) = rows::mapping(header.rest) {
                 self.frames.map(profile.names.name(module), mapping);
@@ -123,10 +124,10 @@ impl Script {
         Ok(())
     }
 
-    fn end_sample(&mut self, profile: &mut Profile) {
+    fn end_sample(&mut self, profile: &mut Recorded) {
         if let Some(Weight { labels, metric, cost }) = self.current.take() {
             let stack = self.frames.take_stack(profile);
-            profile.samples.add_one(Sample { stack, labels }, 0, metric, cost);
+            profile.samples.add_samples(Sample { stack, labels }, 1, metric, cost);
         }
     }
 }

@@ -12,10 +12,8 @@ use rustc_hash::FxHashMap;
 
 use super::input::{Input, text};
 use super::{Fit, Reader};
-use crate::profile::{
-    self, Frame, FrameId, Function, Id, Interner, MAX_METRICS, Name, OVERFLOW, Profile, Sample, StackId, Stacks, Table,
-    Unit,
-};
+use crate::model::{Id, Interner, Name, Recorded, Sample, StackId, Stacks, Table, Unit};
+use crate::model::recorded::{Frame, FrameId, Function, MAX_METRICS, OVERFLOW, check_depth};
 use proto::field;
 use wire::next_field;
 
@@ -76,7 +74,7 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
 }
 
 impl Tables {
-    fn read(&mut self, stream: &mut impl Read, profile: &mut Profile) -> Result<()> {
+    fn read(&mut self, stream: &mut impl Read, profile: &mut Recorded) -> Result<()> {
         let mut body = Vec::new();
         while let Some((number, value)) = next_field(stream, &mut body)? {
             let body = &*body;
@@ -110,7 +108,7 @@ impl Tables {
     }
 
     fn add(&mut self, sample: proto::Sample) -> Result<()> {
-        profile::check_depth(sample.locations.len())?;
+        check_depth(sample.locations.len())?;
         ensure!(sample.values.len() <= MAX_METRICS, "a sample has too many values");
         if sample.values.len() > self.width {
             self.width = sample.values.len();
@@ -129,18 +127,18 @@ impl Tables {
     }
 
     /// A location's frames, outermost first.
-    fn frames(&self, id: u64, profile: &mut Profile) -> Result<Vec<FrameId>> {
+    fn frames(&self, id: u64, profile: &mut Recorded) -> Result<Vec<FrameId>> {
         let Some(location) = self.locations.get(&id) else { return Ok(vec![FrameId::default()]) };
         let mapping = self.mappings.get(&location.mapping).cloned().unwrap_or_default();
         let module = self.name(mapping.file)?;
+        let build_id = self.name(mapping.build_id).map(|id| profile.names[id].to_string());
+        profile.build_ids.extend(build_id.ok().filter(|id| !id.is_empty()).map(|id| (module, id)));
+        let address = location.address.wrapping_sub(mapping.start).wrapping_add(mapping.file_offset);
         if location.lines.is_empty() {
-            let build_id = profile.names[self.name(mapping.build_id)?].to_string();
-            profile.build_ids.extend((!build_id.is_empty()).then_some((module, build_id)));
             let function = profile.functions.intern(Function { module, ..Function::default() });
-            let address = location.address.wrapping_sub(mapping.start).wrapping_add(mapping.file_offset);
             return Ok(vec![profile.frames.intern(Frame { function, address, ..Frame::default() })]);
         }
-        let frame = |line: &proto::Line| {
+        let frame = |(depth, line): (usize, &proto::Line)| {
             let function = self.functions.get(&line.function).cloned().unwrap_or_default();
             let name = self.name(if function.name == 0 { function.system_name } else { function.name })?;
             let function = Function {
@@ -150,13 +148,21 @@ impl Tables {
                 line: function.start_line.try_into().unwrap_or(0),
                 start: 0,
             };
-            Ok(profile.frame(function, line.line.try_into().unwrap_or(0)))
+            let frame = Frame {
+                function: profile.functions.intern(function),
+                file: function.file,
+                line: line.line.try_into().unwrap_or(0),
+                address,
+                inlined: depth > 0,
+                is_resolved: true,
+            };
+            Ok(profile.frames.intern(frame))
         };
-        location.lines.iter().rev().map(frame).collect()
+        location.lines.iter().rev().enumerate().map(frame).collect()
     }
 
-    fn convert(&self, profile: &mut Profile) -> Result<()> {
-        let string = |index, profile: &Profile| self.name(index).map(|name| profile.names[name].to_string());
+    fn convert(&self, profile: &mut Recorded) -> Result<()> {
+        let string = |index, profile: &Recorded| self.name(index).map(|name| profile.names[name].to_string());
         let mut columns = Vec::new();
         for kind in &self.types {
             let (unit, scale) = Unit::parse(&string(kind.unit, profile)?);
@@ -183,13 +189,16 @@ impl Tables {
                 Entry::Vacant(new) => new.insert(self.frames(location, profile)?),
             };
             let (parent, depth) = stacks[parent.index()];
-            profile::check_depth(depth + frames.len())?;
+            check_depth(depth + frames.len())?;
             stacks.push((profile.stacks.extend(parent, frames.iter().copied()), depth + frames.len()));
         }
+        // A CPU profile counts its samples in a column of their own.
+        let counter = columns.iter().position(|&(metric, _)| profile.about.metrics[metric].name == "samples");
         for row in self.samples.rows() {
+            let count = counter.and_then(|column| row.values.get(column)).map_or(0, |&count| count.max(0) as u64);
             let sample = Sample { stack: stacks[row.key.0.index()].0, labels: labels[row.key.1] };
             for (&(metric, scale), value) in columns.iter().zip(row.values) {
-                profile.samples.add_one(sample, 0, metric, value.checked_mul(scale).context(OVERFLOW)?);
+                profile.samples.add_samples(sample, count, metric, value.checked_mul(scale).context(OVERFLOW)?);
             }
         }
         Ok(())

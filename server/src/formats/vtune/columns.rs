@@ -1,7 +1,7 @@
 //! Finds a report's columns by name, and admits as costs only those that can be summed.
 
 use super::cells::clean;
-use crate::profile::Unit;
+use crate::model::Unit;
 
 #[derive(Default)]
 pub struct Columns {

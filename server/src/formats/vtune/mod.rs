@@ -10,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 use super::input::{self, Input};
 use super::pipeline::each_line;
 use super::{Fit, Reader, values};
-use crate::profile::{Function, LabelsId, Profile, Unit};
+use crate::model::recorded::Function;
+use crate::model::{LabelsId, Recorded, Unit};
 use cells::Splitter;
 use columns::Columns;
 use shapes::Shape;
@@ -136,7 +137,7 @@ impl Layout {
         }
     }
 
-    fn declare_metrics(&mut self, profile: &mut Profile) -> Result<()> {
+    fn declare_metrics(&mut self, profile: &mut Recorded) -> Result<()> {
         ensure!(self.columns.names_code(), "this VTune report has no functions or lines; make one with {BY_LINE}");
         ensure!(
             !self.columns.costs.is_empty(),

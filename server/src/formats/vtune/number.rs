@@ -1,7 +1,7 @@
 //! Numbers as VTune, its GUI and spreadsheets in any locale write them.
 
 use crate::formats::values;
-use crate::profile::Unit;
+use crate::model::Unit;
 
 fn split_suffix(cell: &str) -> (&str, &str) {
     let number = cell.trim_end_matches(|last: char| last.is_alphabetic() || last == '%');

@@ -5,9 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::Row;
 use crate::formats::Reader;
-use crate::profile::{
-    Call, Frame, FrameId, Function, FunctionId, LabelsId, Profile, Sample, Site, StackId, apportion, check_depth,
-};
+use crate::model::{Call, LabelsId, Recorded, Sample, Site, StackId, apportion};
+use crate::model::recorded::{Frame, FrameId, Function, FunctionId, check_depth};
 
 pub trait Shape: Send {
     fn row(&mut self, row: Row, reader: &mut Reader) -> Result<()>;
@@ -19,7 +18,7 @@ pub trait Shape: Send {
     }
 }
 
-fn add(profile: &mut Profile, parent: StackId, row: &Row) -> StackId {
+fn add(profile: &mut Recorded, parent: StackId, row: &Row) -> StackId {
     let frame = profile.frame(row.function, row.line);
     let stack = profile.stacks.push(parent, frame);
     profile.samples.add(Sample { stack, labels: row.labels }, 0, &row.costs);

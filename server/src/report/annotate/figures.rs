@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Options;
 use crate::analysis::{Costs, Edge, Selection, edges, self_costs, share};
-use crate::profile::Id;
+use crate::model::Id;
 use crate::report::text::{commas, marked, printable};
 use crate::source::{FileId, FunctionId, Placed};
 

@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use super::text::{commas, path_end, printable};
 use crate::analysis::Selection;
-use crate::profile::{Id, Name, symbol};
+use crate::model::{Id, Name, symbol};
 use crate::source::{FunctionId, Placed};
 use figures::{Columns, Figures, Related};
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
 use super::{RULE, Report};
-use crate::profile::Id;
+use crate::model::Id;
 use crate::report::text::printable;
 use crate::source::recorded::normalise;
 use crate::source::{FileId, FunctionId, lines, read_text};

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::MARK;
 use crate::analysis::{Costs, edges, self_costs};
 use crate::formats::UNCOUNTED;
-use crate::profile::{Id, Names, Unit};
+use crate::model::{Id, Names, Unit};
 use crate::report::text::printable;
 use crate::source::{FileId, FrameId, FunctionId, Placed};
 

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 
 use crate::analysis::{Analysis, Costs, Unfolded, label_values};
-use crate::profile::{Id, Name, Names, StackId, Stacks, Unit, symbol};
+use crate::model::{Id, Name, Names, StackId, Stacks, Unit, symbol};
 use crate::report::text::printable;
 use crate::source::recorded::base_name;
 use crate::source::{Frame, Placed};

@@ -8,7 +8,7 @@ use prost::encoding::{int64, message, string};
 use super::MARK;
 use crate::analysis::{Costs, Unfolded};
 use crate::formats::pprof::proto::{self, field};
-use crate::profile::{Id, Interner, Name, Names, StackId, Stacks, Table, Unit};
+use crate::model::{Id, Interner, Name, Names, StackId, Stacks, Table, Unit};
 use crate::source::{FileId, FrameId, FunctionId};
 
 pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {

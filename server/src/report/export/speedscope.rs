@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::MARK;
 use crate::analysis::{Costs, Unfolded};
-use crate::profile::{Id, StackId, Unit};
+use crate::model::{Id, StackId, Unit};
 
 pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     let (placed, metric, unfolded) = (costs.placed, costs.metric(), Unfolded::new(costs));

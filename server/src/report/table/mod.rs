@@ -9,7 +9,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use crate::analysis::{Analysis, By, Row, Rows};
-use crate::profile::Metric;
+use crate::model::Metric;
 use order::order;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

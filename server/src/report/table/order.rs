@@ -2,7 +2,7 @@
 
 use crate::analysis::{Row, Rows};
 use crate::parallel::parallel_sort;
-use crate::profile::Interner;
+use crate::model::Interner;
 
 /// The indexes of rows: costliest first, then by name, file and line.
 pub fn order(rows: &Rows, costs_of: impl Fn(&Row) -> [i64; 3]) -> Vec<usize> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Table, per_call};
 use crate::analysis::{By, Row, share};
-use crate::profile::symbol;
+use crate::model::symbol;
 use crate::report::text::{amount, change, code, commas, marked, path_end, percent, place, printable, short};
 use crate::source::recorded::base_name;
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Place, Proposal, Recorded};
+use super::{Place, Proposal, RecordedFile};
 use crate::source::Files;
 use crate::source::recorded::{apply_map, is_absolute, is_library};
 
@@ -24,7 +24,7 @@ impl Mapper {
 
     pub fn place_directly(
         &mut self,
-        file: &Recorded,
+        file: &RecordedFile,
         files: &Files,
         path_map: &[(String, String)],
         base_names: bool,

@@ -10,8 +10,9 @@ use super::matching::spellings;
 use super::recorded::{base_name, has_drive, is_absolute, is_glibc_source, is_go_library, is_system_module, normalise};
 use super::search::identifiers;
 use super::{Files, Options, read_text};
-use crate::profile::symbol::{Symbol, demangle};
-use crate::profile::{Frame, Name, Profile};
+use crate::model::symbol::{Symbol, demangle};
+use crate::model::recorded::Frame;
+use crate::model::{Name, Recorded};
 use mapper::Mapper;
 
 /// With more files of one name than this, only those with the longest suffixes compete.
@@ -27,7 +28,7 @@ pub enum Place {
 
 /// A recorded file, under all its spellings.
 #[derive(Default)]
-struct Recorded {
+struct RecordedFile {
     path: String,
     /// Some functions that the profile says are in it.
     functions: Vec<Name>,
@@ -35,7 +36,7 @@ struct Recorded {
     in_other_module: bool,
 }
 
-impl Recorded {
+impl RecordedFile {
     fn is_system(&self) -> bool {
         self.in_system_module && !self.in_other_module
     }
@@ -67,7 +68,7 @@ impl Proposal<'_> {
 
 /// The place of each file that `frames` and their functions name.
 pub fn map<'a>(
-    profile: &Profile,
+    profile: &Recorded,
     frames: impl Iterator<Item = &'a Frame>,
     files: &Files,
     options: &Options,
@@ -93,7 +94,7 @@ pub fn map<'a>(
         .collect()
 }
 
-fn gather<'a>(profile: &Profile, frames: impl Iterator<Item = &'a Frame>) -> (Vec<Recorded>, FxHashMap<Name, usize>) {
+fn gather<'a>(profile: &Recorded, frames: impl Iterator<Item = &'a Frame>) -> (Vec<RecordedFile>, FxHashMap<Name, usize>) {
     let mut uses = FxHashSet::default();
     let mut last = None;
     for frame in frames.filter(|frame| last.replace((frame.function, frame.file)) != Some((frame.function, frame.file)))
@@ -104,12 +105,12 @@ fn gather<'a>(profile: &Profile, frames: impl Iterator<Item = &'a Frame>) -> (Ve
     let mut uses: Vec<_> = uses.into_iter().filter(|&(file, ..)| file != Name::UNKNOWN).collect();
     uses.sort_unstable();
     let (mut recorded, mut by_path, mut spellings) =
-        (Vec::<Recorded>::new(), FxHashMap::default(), FxHashMap::default());
+        (Vec::<RecordedFile>::new(), FxHashMap::default(), FxHashMap::default());
     let mut system = FxHashMap::default();
     for (file, module, function) in uses {
         let index = *spellings.entry(file).or_insert_with(|| {
             *by_path.entry(normalise(&profile.names[file])).or_insert_with_key(|path| {
-                recorded.push(Recorded { path: path.clone(), ..Recorded::default() });
+                recorded.push(RecordedFile { path: path.clone(), ..RecordedFile::default() });
                 recorded.len() - 1
             })
         });
@@ -123,7 +124,7 @@ fn gather<'a>(profile: &Profile, frames: impl Iterator<Item = &'a Frame>) -> (Ve
 }
 
 /// Go may record `module path/file.go`.
-fn go_modules(recorded: &[Recorded], files: &Files) -> Vec<(String, String)> {
+fn go_modules(recorded: &[RecordedFile], files: &Files) -> Vec<(String, String)> {
     if !recorded.iter().any(|file| file.path.ends_with(".go") && !is_absolute(&file.path)) {
         return Vec::new();
     }
@@ -136,7 +137,7 @@ fn go_modules(recorded: &[Recorded], files: &Files) -> Vec<(String, String)> {
     files.named("go.mod").iter().filter_map(module).collect()
 }
 
-fn propose<'a>(recorded: usize, file: &Recorded, files: &'a Files, profile: &Profile) -> Vec<Proposal<'a>> {
+fn propose<'a>(recorded: usize, file: &RecordedFile, files: &'a Files, profile: &Recorded) -> Vec<Proposal<'a>> {
     let parts: Vec<_> = file.path.split('/').filter(|&part| part != "..").collect();
     let is_system = file.is_system();
     let proposal = |target: &'a PathBuf| {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use crate::profile::{Id, Name};
+use crate::model::{Id, Name};
 use crate::source::paths::Place;
 use crate::source::recorded::{is_library, normalise};
 use crate::source::resolve::Findings;

@@ -13,8 +13,8 @@ use super::moved::is_of_another_script;
 use super::paths::Place;
 use super::resolve::{Findings, expand};
 use super::{File, FileId, Frame, FrameId, Function, FunctionId, Placed};
-use crate::profile::symbol::{Symbol, demangle};
-use crate::profile::{self as recorded, Call, Id, Interner, Name, Sample, Site, StackId};
+use crate::model::symbol::{Symbol, demangle};
+use crate::model::{recorded, Call, Id, Interner, Name, Sample, Site, StackId};
 pub use files::FileIds;
 
 /// For each row of the profile's tables, its key in the placed profile.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::profile::{self as recorded, Id, Name};
+use crate::model::{recorded, Id, Name};
 use crate::source::homes::Home;
 use crate::source::moved::{has_moved, starts_too_early};
 use crate::source::paths::Place;

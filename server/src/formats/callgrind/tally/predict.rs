@@ -1,21 +1,23 @@
-//! The fast path for rows of numbers. A function's contexts repeat its rows in the same order, and most
-//! rows have a few small costs that repeat too, so both halves of a row are mostly known by their text.
-//! Any unusual row is left alone.
+//! The fast path for rows of numbers. A function that is recorded in several contexts repeats its
+//! rows in the same order, so a row's position is predicted from the row before. Most rows have a
+//! few small costs that repeat too, so those are cached by their text. An unusual row is left alone.
+//!
+//! Code that takes a `Simd` is compiled once for each instruction set. It must be inlined into
+//! `dispatch!` or `vectorize`, or it is compiled without that set.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x16, u8x32, u64x2};
+use fearless_simd::{u8x16, u8x32, u8x64, u64x2};
 
-use super::numbers::{Step, decimal};
-use super::outline::Shape;
-use super::sums::{Follower, Small, Sums};
-use crate::formats::block::Block;
-use crate::formats::vector::{WINDOW, bytes, window};
-use crate::profile::each_bit;
+use super::sums::{NextRow, Small, Sums};
+use crate::formats::block::{Block, WINDOW};
+use crate::formats::callgrind::numbers::{Step, decimal};
+use crate::formats::callgrind::outline::Shape;
 
 /// A larger table misses less often, but falls out of a core's cache.
 const SLOT_BITS: u32 = 11;
+/// The costs of a row are cached if their text is shorter than this.
 const TEXT: usize = 32;
 /// From index `TEXT - n` on, this keeps the first `n` bytes of a text.
 static KEEP: Aligned<{ 2 * TEXT }> = {
@@ -24,46 +26,47 @@ static KEEP: Aligned<{ 2 * TEXT }> = {
     Aligned(bytes)
 };
 
+/// Bytes that one vector instruction can load.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 struct Aligned<const LENGTH: usize>([u8; LENGTH]);
 
-/// The index of the next row, and the place of the one before it.
+/// The index of the next row, and the sum of the one before it.
 #[derive(Clone, Copy)]
 pub struct Cursor {
     pub row: usize,
-    pub place: usize,
+    pub sum: usize,
 }
 
 impl Cursor {
-    /// Past one row, which may have no place.
-    pub fn next(self, place: Option<usize>) -> Self {
-        Self { row: self.row + 1, place: place.unwrap_or(self.place) }
+    /// Past one row, which may have no sum.
+    pub fn next(self, sum: Option<usize>) -> Self {
+        Self { row: self.row + 1, sum: sum.unwrap_or(self.sum) }
     }
 }
 
 /// The costs of recent rows, by their text.
 #[derive(Clone)]
-pub struct Quick {
+pub struct CostCache {
     /// With its line end, then zeros, and last the number of columns that it was held against.
     texts: Box<[Aligned<TEXT>; 1 << SLOT_BITS]>,
     costs: Box<[Small; 1 << SLOT_BITS]>,
 }
 
-impl Default for Quick {
+impl Default for CostCache {
     fn default() -> Self {
         Self { texts: Box::new([Aligned([0; _]); _]), costs: Box::new([Small::default(); _]) }
     }
 }
 
-impl Quick {
+impl CostCache {
     /// Adds the rows before `end`, up to the first unusual one.
     #[inline(always)]
     pub fn add_rows<S: Simd>(
         &mut self,
         simd: S,
         block: &Block,
-        Cursor { mut row, mut place }: Cursor,
+        Cursor { mut row, mut sum }: Cursor,
         end: usize,
         shape: Shape,
         sums: &mut Sums,
@@ -71,14 +74,14 @@ impl Quick {
         let columns = u8x32::splat(simd, shape.columns) & !u8x32::load_array_ref(simd, bytes(&KEEP.0, 1));
         let (padded, starts) = (block.padded(), &block.starts()[..=end]);
         while let Some(&[start, next]) = starts.get(row..).and_then(<[_]>::first_chunk)
-            && let Some(found) = self.add_row(padded, start as usize..next as usize, place, shape, columns, sums)
+            && let Some(found) = self.add_row(padded, start as usize..next as usize, sum, shape, columns, sums)
         {
-            (row, place) = (row + 1, found);
+            (row, sum) = (row + 1, found);
         }
-        Cursor { row, place }
+        Cursor { row, sum }
     }
 
-    /// Returns the row's place.
+    /// Returns the row's sum.
     #[inline(always)]
     fn add_row<S: Simd>(
         &mut self,
@@ -90,19 +93,19 @@ impl Quick {
         sums: &mut Sums,
     ) -> Option<usize> {
         let (simd, row) = (columns.simd, bytes::<WINDOW>(padded, extent.start));
-        let follower = &sums.places[last].follower;
-        let same = u8x16::load_array_ref(simd, bytes(row, 0)).simd_eq(follower.text);
-        let differences = !same.to_bitmask() as u32 & follower.bytes;
-        let (place, split) = if differences | (follower.subject ^ shape.subject) == 0 {
-            (follower.place, follower.length)
+        let next_row = &sums.list[last].next_row;
+        let same = u8x16::load_array_ref(simd, bytes(row, 0)).simd_eq(next_row.text);
+        let differences = !same.to_bitmask() as u32 & next_row.bytes;
+        let (sum, split) = if differences | (next_row.subject ^ shape.subject) == 0 {
+            (next_row.sum, next_row.length)
         } else {
             follow(row, last, shape, sums)?
         };
-        let (place, split) = (place as usize, split as usize % TEXT);
+        let (sum, split) = (sum as usize, split as usize % TEXT);
         let at = extent.start + split;
         let length = extent.end - at;
         if length >= TEXT {
-            return add_costs(simd, padded, at, shape, &mut sums.places[place].small).map(|()| place);
+            return add_costs(simd, padded, at, shape, &mut sums.list[sum].small).map(|()| sum);
         }
         let keep = u8x32::load_array_ref(simd, bytes(&KEEP.0, TEXT - length));
         let text = u8x32::load_array_ref(simd, bytes(row, split)) & keep | columns;
@@ -112,7 +115,7 @@ impl Quick {
             add_costs(simd, padded, at, shape, &mut self.costs[slot])?;
             text.store_array(&mut self.texts[slot].0);
         }
-        sums.places[place].small.add(simd, &self.costs[slot]).map(|()| place)
+        sums.list[sum].small.add(simd, &self.costs[slot]).map(|()| sum)
     }
 }
 
@@ -124,30 +127,30 @@ fn slot<S: Simd>(text: u8x32<S>) -> usize {
     (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize
 }
 
-/// Adds one row that leaves no follower, so that the row after it is still foreseen. Returns its place.
+/// Adds a call row without updating the next-row prediction. Returns its sum.
 #[inline(never)]
-pub fn add_aside<S: Simd>(simd: S, block: &Block, cursor: Cursor, shape: Shape, sums: &mut Sums) -> Option<usize> {
+pub fn add_call_row<S: Simd>(simd: S, block: &Block, cursor: Cursor, shape: Shape, sums: &mut Sums) -> Option<usize> {
     let (padded, start) = (block.padded(), block.starts()[cursor.row] as usize);
-    let (place, split) = locate(bytes(padded, start), cursor.place, shape, sums)?;
-    add_costs(simd, padded, start + split, shape, &mut sums.places[place].small).map(|()| place)
+    let (sum, split) = locate(bytes(padded, start), cursor.sum, shape, sums)?;
+    add_costs(simd, padded, start + split, shape, &mut sums.list[sum].small).map(|()| sum)
 }
 
-/// As `locate`, and remembers the row as the follower of the last.
+/// As `locate`, and remembers the row as the one that comes after the last.
 #[inline(never)]
 fn follow(row: &[u8; WINDOW], last: usize, shape: Shape, sums: &mut Sums) -> Option<(u32, u32)> {
-    let (place, length) = locate(row, last, shape, sums).map(|(place, split)| (place as u32, split as u32))?;
+    let (sum, length) = locate(row, last, shape, sums).map(|(sum, split)| (sum as u32, split as u32))?;
     if length <= 16 {
         let (text, bytes) = (*bytes(row, 0), (1 << length) - 1);
-        sums.places[last].follower = Follower { text, bytes, length, subject: shape.subject, place };
+        sums.list[last].next_row = NextRow { text, bytes, length, subject: shape.subject, sum };
     }
-    Some((place, length))
+    Some((sum, length))
 }
 
-/// The place of a row, and the length of its positions with the space after each.
+/// The sum of a row, and the length of its positions with the space after each.
 #[inline(always)]
 fn locate(row: &[u8; WINDOW], last: usize, shape: Shape, sums: &mut Sums) -> Option<(usize, usize)> {
     let (mut positions, mut rest) = ([0; _], &row[..]);
-    for (position, &last) in positions.iter_mut().zip(&sums.places[last].positions).take(shape.positions.into()) {
+    for (position, &last) in positions.iter_mut().zip(&sums.list[last].positions).take(shape.positions.into()) {
         let (step, [b' ', tail @ ..]) = Step::scan(rest)? else { return None };
         (*position, rest) = (step.from(last), tail);
     }
@@ -164,7 +167,7 @@ fn add_costs<S: Simd>(simd: S, padded: &[u8], mut at: usize, shape: Shape, sums:
             let (mut costs, mut columns) = (Small::default(), 0);
             loop {
                 let row = bytes::<{ WINDOW + 16 }>(padded, at);
-                let text = window(simd, row, 0);
+                let text = u8x64::load_array_ref(simd, bytes(row, 0));
                 let digits = (text - b'0').simd_lt(10).to_bitmask();
                 let blanks = (text.simd_eq(b' ') | text.simd_eq(b'\r')).to_bitmask();
                 let others = !(digits | blanks);
@@ -192,4 +195,19 @@ fn nine_digits(text: &[u8; 10]) -> Option<u32> {
         ((value, 8), last @ b'0'..=b'9', _) => Some(value as u32 * 10 + u32::from(last - b'0')),
         ((value, _), ..) => Some(value as u32),
     }
+}
+
+#[inline(always)]
+fn bytes<const LENGTH: usize>(padded: &[u8], at: usize) -> &[u8; LENGTH] {
+    padded[at..at + LENGTH].first_chunk().expect("the slice has this length")
+}
+
+/// The indexes of the bits that are set, lowest first.
+#[inline(always)]
+fn each_bit(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(lowest)
+    })
 }

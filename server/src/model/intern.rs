@@ -1,13 +1,18 @@
 //! Store a value once and pass it around as a small typed id.
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::marker::PhantomData;
 use std::ops::Index;
 
 use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
-use super::hash::hash_of;
+#[inline]
+fn hash_of<K: Hash + ?Sized>(key: &K) -> u64 {
+    FxBuildHasher.hash_one(key)
+}
 
+/// An index into one table.
 pub trait Id: Copy {
     fn new(index: usize) -> Self;
     fn index(self) -> usize;
@@ -20,7 +25,7 @@ macro_rules! id {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $name(u32);
 
-        impl $crate::profile::Id for $name {
+        impl $crate::model::Id for $name {
             fn new(index: usize) -> Self {
                 Self(index as u32)
             }
@@ -144,6 +149,7 @@ impl Name {
     pub const UNKNOWN: Self = Self(0);
 }
 
+/// Every function name, path and module of a profile, each stored once.
 pub type Names = Interner<Name, Box<str>>;
 
 impl Names {

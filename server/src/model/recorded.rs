@@ -1,40 +1,37 @@
-//! The model of a profile as it was recorded. No I/O.
-
-mod hash;
-mod instructions;
-mod intern;
-mod metric;
-mod stacks;
-pub mod symbol;
-mod table;
-
-use std::hash::{Hash, Hasher};
+//! The first stage: a profile as its producer wrote it.
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
-pub use instructions::{Instructions, each_bit};
-pub(crate) use intern::id;
-pub use intern::{Id, Interner, Name, Names};
-pub use metric::{Metric, Unit};
-pub use stacks::{Children, StackId, Stacks, Step};
-pub use table::{Row, Table};
+use super::about::About;
+use super::intern::{Interner, Name, Names, id};
+use super::keys::{Call, LabelsId, Sample, Site};
+use super::metric::{Metric, Unit};
+use super::stacks::{StackId, Stacks};
+use super::table::Table;
 
+/// The most frames that a call stack may have.
 pub const MAX_DEPTH: usize = 100_000;
+/// The most events or columns that a profile may have.
 pub const MAX_METRICS: usize = 512;
+/// The message for costs that do not fit an `i64`.
 pub const OVERFLOW: &str = "costs add up to more than 64 bits can hold; record a shorter run";
 
-id! { FunctionId }
-id! { FrameId }
 id! {
-    /// A set of labels, such as a thread and its process. The default is the empty set.
-    LabelsId
+    /// The default is the unknown function.
+    FunctionId
+}
+id! {
+    /// The default is somewhere in the unknown function.
+    FrameId
 }
 
+/// A function as the profile names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Function {
     pub name: Name,
     pub file: Name,
+    /// The executable or shared library.
     pub module: Name,
     /// The line of the definition, or 0.
     pub line: u32,
@@ -43,7 +40,7 @@ pub struct Function {
 }
 
 /// A position in a function. `file` differs from the function's in inlined code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Frame {
     pub function: FunctionId,
     pub file: Name,
@@ -52,87 +49,31 @@ pub struct Frame {
     pub address: u64,
     /// The producer expanded this frame from the same address as its caller's.
     pub inlined: bool,
+    /// The producer wrote the whole inline chain of this address, so no binary can add to it.
+    pub is_resolved: bool,
 }
 
-impl Hash for Frame {
-    /// Ends in a number that differs little between neighbouring instructions, or lines.
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let (far, near) = (self.line >> hash::NEAR_BITS, self.line % (1 << hash::NEAR_BITS));
-        (self.function, self.file, far, (self.address / 2).wrapping_add(near.into())).hash(state);
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Sample {
-    pub stack: StackId,
-    pub labels: LabelsId,
-}
-
-/// Where a call graph has cost: a recorded frame, or the inline chain that it resolves to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Site<At> {
-    /// In an activation below the outermost one, as valgrind's `'2` says.
-    pub nested: bool,
-    pub labels: LabelsId,
-    /// Last, for the sake of `hash`.
-    pub at: At,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Call<At, To> {
-    pub callee: To,
-    pub callee_nested: bool,
-    pub site: Site<At>,
-}
-
-/// The costliest single call of a group.
-#[derive(Clone, Copy, Debug)]
-pub struct Peak {
-    pub cost: i64,
-    pub call: u64,
-}
-
-/// What is known of a profile besides its costs.
-#[derive(Clone, Debug, Default)]
-pub struct About {
-    pub format: &'static str,
-    pub metrics: Vec<Metric>,
-    pub default_metric: Option<usize>,
-    pub labels: Interner<LabelsId, Vec<(String, String)>>,
-    pub peaks: FxHashMap<(LabelsId, usize), Peak>,
-    pub command: Option<String>,
-    pub descriptions: Vec<String>,
-    pub warnings: Vec<String>,
-    /// A file ends before its producer finished it.
-    pub cut_short: bool,
-    /// Names come from machine code, so they cannot be those of a script's functions.
-    pub native: bool,
-    /// Files are bare names that may lie in any folder.
-    pub base_names: bool,
-    /// Addresses are the binary's virtual ones, not offsets into its file.
-    pub virtual_addresses: bool,
-}
-
-/// Stacks (`samples`) where the format has them, else a call graph (`sites` and `calls`).
+/// The content of one or more profile files, summed. Costs are in call stacks (`samples`) where
+/// the format has them, else in a call graph (`sites` and `calls`).
 #[derive(Debug)]
-pub struct Profile {
+pub struct Recorded {
     pub about: About,
     pub names: Names,
     pub functions: Interner<FunctionId, Function>,
     /// The line at which a function is entered, for formats that tell it apart from the name.
     pub entries: FxHashMap<FunctionId, u32>,
+    /// By module, in hexadecimal.
     pub build_ids: FxHashMap<Name, String>,
     pub frames: Interner<FrameId, Frame>,
     pub stacks: Stacks<FrameId>,
     pub samples: Table<Sample>,
-    /// A site may stand for a whole line until `split_sites`. Its address then only says that it has some.
+    /// Self costs, by line, or by instruction where the format has addresses.
     pub sites: Table<Site<Frame>>,
-    pub instructions: Instructions,
+    /// The costs of calls, with all that they call in turn.
     pub calls: Table<Call<Frame, FunctionId>>,
 }
 
-impl Default for Profile {
+impl Default for Recorded {
     fn default() -> Self {
         Self {
             about: About { labels: Interner::starting_with(Vec::new()), ..About::default() },
@@ -144,13 +85,12 @@ impl Default for Profile {
             stacks: Stacks::default(),
             samples: Table::default(),
             sites: Table::default(),
-            instructions: Instructions::default(),
             calls: Table::default(),
         }
     }
 }
 
-impl Profile {
+impl Recorded {
     /// The column of a metric, added if it is new.
     pub fn metric(&mut self, name: &str, unit: Unit) -> Result<usize> {
         let metrics = &mut self.about.metrics;
@@ -207,11 +147,6 @@ impl Profile {
         self.frames.keys().iter().chain(sites).chain(self.calls.keys().iter().map(|call| &call.site.at))
     }
 
-    /// Gives each instruction a site of its own.
-    pub fn split_sites(&mut self) {
-        self.instructions.split(&mut self.sites);
-    }
-
     /// The values of each sample and site.
     pub fn self_costs(&self) -> impl Iterator<Item = &[i64]> {
         self.samples.rows().map(|row| row.values).chain(self.sites.rows().map(|row| row.values))
@@ -231,27 +166,8 @@ impl Profile {
     }
 }
 
+/// Refuses a call stack that is deeper than `MAX_DEPTH`.
 pub fn check_depth(depth: usize) -> Result<()> {
     ensure!(depth <= MAX_DEPTH, "a stack is more than {MAX_DEPTH} frames deep; limit the depth when recording");
     Ok(())
-}
-
-/// Splits `amount` in proportion to `weights`, in whole numbers that add up to it exactly.
-pub fn apportion(amount: i64, weights: impl Iterator<Item = i64> + Clone) -> impl Iterator<Item = i64> {
-    let whole = weights.clone().map(|weight| weight.max(0) as f64).sum::<f64>();
-    let mut left = weights.clone().filter(|&weight| weight > 0).count();
-    let (mut seen, mut given) = (0.0, 0);
-    weights.map(move |weight| {
-        if weight <= 0 {
-            return 0;
-        }
-        seen += weight as f64;
-        left -= 1;
-        let due = if left == 0 {
-            amount
-        } else {
-            ((amount as f64 * (seen / whole)).round() as i64).clamp(amount.min(0), amount.max(0))
-        };
-        due - std::mem::replace(&mut given, due)
-    })
 }

@@ -2,14 +2,18 @@
 
 use std::hash::Hash;
 
-use super::{Id, Interner, id};
+use super::intern::{Id, Interner, id};
 
-id! { StackId }
+id! {
+    /// A whole call stack. The default is the empty one.
+    StackId
+}
 
 impl StackId {
     pub const EMPTY: Self = Self(0);
 }
 
+/// Every call stack of a profile, with frames of type `F`.
 #[derive(Clone, Debug)]
 pub struct Stacks<F> {
     nodes: Interner<usize, (StackId, F)>,
@@ -21,6 +25,7 @@ impl<F> Default for Stacks<F> {
     }
 }
 
+/// Which way a walk of the tree passes a stack.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Step {
     Enter,
