@@ -10,7 +10,7 @@ use profhint::source::{Effort, Files, Texts, resolve};
 
 /// Input that has mutated into another format is left to that format's target.
 pub fn read(bytes: &[u8], format: &str) {
-    if !recognise(Box::new(bytes)).is_some_and(|found| found.format.contains(format)) {
+    if !recognise(Box::new(bytes)).is_some_and(|found| found.format.name.contains(format)) {
         return;
     }
     let mut reader = Reader::new(ReadOptions { threads: Some(1), ..Default::default() });

@@ -1,7 +1,6 @@
 //! How much of a profile reached the workspace, and what would place the rest.
 
 use super::{Costs, Figures, share};
-use crate::formats::APITRACE;
 use crate::model::Id;
 use crate::source::{File, FileId, Placed, Source, Unplaced};
 
@@ -16,7 +15,7 @@ pub struct Coverage {
     pub unplaced: i64,
     pub advice: Vec<String>,
     /// How to record calls, if the profile has none.
-    pub flat_advice: Option<&'static str>,
+    pub flat_advice: Option<String>,
 }
 
 impl Coverage {
@@ -31,11 +30,11 @@ impl Coverage {
         let unplaced = lost().map(self_cost).sum();
         let inlined = files().skip(1).filter(|(file, _)| file.source.is_none()).map(|(_, figures)| figures.own).sum();
         let worst = lost().max_by_key(|&file| self_cost(file)).map(|(file, _)| file);
-        let flat_advice = (!placed.inclusive).then(|| how_to_record_calls(placed.about.format));
+        let flat_advice = (!placed.inclusive).then(|| placed.about.remedies.calls.clone());
         let advice = [
             on_lost_files(placed, worst, share(unplaced, costs.whole)),
             on_inlined_code(placed, share(inlined, costs.whole)),
-            flat_advice.map(|remedy| format!("the profile is flat, so it has self costs only; {remedy}")),
+            flat_advice.as_ref().map(|remedy| format!("the profile is flat, so it has self costs only; {remedy}")),
             on_moved_functions(placed),
             on_changed_files(placed),
         ];
@@ -71,9 +70,9 @@ fn on_lost_files(placed: &Placed, worst: Option<&File>, share: f64) -> Option<St
 }
 
 fn on_inlined_code(placed: &Placed, share: f64) -> Option<String> {
-    let remedy = "record with `--dump-instr=yes` and keep the binary to see it on your lines";
-    (share >= NOTEWORTHY && !placed.has_addresses && placed.about.format == "callgrind")
-        .then(|| format!("{share:.0}% is in or under library code that was inlined into yours; {remedy}"))
+    let remedy = placed.about.remedies.addresses.as_ref()?;
+    (share >= NOTEWORTHY && !placed.has_addresses)
+        .then(|| format!("{share:.0}% is in or under library code that was inlined into yours; {remedy} to see it on your lines"))
 }
 
 fn on_moved_functions(placed: &Placed) -> Option<String> {
@@ -92,14 +91,4 @@ fn names(placed: &Placed, is_meant: fn(&Source) -> bool) -> Option<String> {
         (first, 0) => first.clone(),
         (first, more) => format!("{first} and {more} more"),
     })
-}
-
-fn how_to_record_calls(format: &str) -> &'static str {
-    match format {
-        "callgrind" => "`valgrind --tool=callgrind` records calls",
-        "VTune" => "`vtune -report top-down` has calls",
-        "perf script" | "perf.data" => "`perf record --call-graph dwarf` records calls",
-        APITRACE => "an `apitrace dump` with backtraces, beside it, gives the calling lines",
-        _ => "record it with call stacks to see totals",
-    }
 }

@@ -78,8 +78,7 @@ fn default_profile() -> Option<PathBuf> {
         .filter(|entry| entry.metadata().is_ok_and(|file| file.is_file() && file.len() > 0))
         .map(|entry| entry.file_name())
         .collect();
-    ["callgrind.out", "cachegrind.out"]
-        .iter()
+    crate::formats::default_file_names()
         .find_map(|start| files.iter().filter(|name| name.to_string_lossy().starts_with(start)).min())
         .map(PathBuf::from)
 }

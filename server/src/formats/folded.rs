@@ -6,9 +6,19 @@ use rustc_hash::FxHashMap;
 use super::input::{self, Input};
 use super::pipeline::each_line;
 use super::values::{self, Rounder};
-use super::{Fit, Reader};
+use super::format::{FileNames, Fit, Format, Sniff};
+use super::builder::Builder;
 use crate::model::recorded::{FrameId, check_depth};
 use crate::model::{Recorded, Sample, Unit, symbol};
+
+/// Almost any text that ends in numbers fits, so it is tried last.
+pub static FORMAT: Format = Format {
+    name: "folded stacks",
+    sniff: Sniff::Text(sniff),
+    read,
+    file_names: FileNames { extensions: &["folded", "collapsed", "stacks", "txt"], marks: &[".folded", ".collapsed"], ..FileNames::NONE },
+    ..Format::DEFAULT
+};
 
 fn is_comment(row: &str) -> bool {
     row.trim().is_empty() || row.starts_with('#') || row.starts_with("//")
@@ -26,7 +36,7 @@ fn sample_rows(head: &str) -> Vec<&str> {
     rows
 }
 
-pub fn sniff(head: &str) -> Fit {
+fn sniff(head: &str) -> Fit {
     let rows = sample_rows(head);
     let stacks: Vec<_> = rows.iter().filter_map(|row| split_weight(row)).map(|(stack, _)| stack).collect();
     let is_chain = |stack: &&&str| stack.contains(';') && !stack.contains("; ");
@@ -74,7 +84,7 @@ fn take_id<'a>(stack: &mut &'a str, letter: char) -> &'a str {
     id
 }
 
-pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let head = input::text(&input.head).into_owned();
     let rows = sample_rows(&head);
     let has_two_weights = |row: &&str| split_weight(row).and_then(|(stack, _)| split_weight(stack)).is_some();
@@ -85,9 +95,9 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         _ => (if differential { "after" } else { "samples" }, ""),
     };
     let (unit, scale) = Unit::parse(unit);
-    let mut columns = vec![(reader.profile.metric(name, unit)?, Rounder::default())];
+    let mut columns = vec![(builder.profile.metric(name, unit)?, Rounder::default())];
     if differential {
-        columns.push((reader.profile.metric("before", unit)?, Rounder::default()));
+        columns.push((builder.profile.metric("before", unit)?, Rounder::default()));
     }
     let mut known = FxHashMap::<Box<str>, FrameId>::default();
     let mut frames = Vec::new();
@@ -98,13 +108,13 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         let (mut text, mut weights) = (row, Vec::new());
         for _ in &columns {
             let Some((rest, weight)) = split_weight(text) else {
-                reader.damaged(number, "skipped a row that does not end in a weight");
+                builder.damaged(number, "skipped a row that does not end in a weight");
                 return Ok(());
             };
             text = rest;
             weights.push(weight);
         }
-        let profile = &mut reader.profile;
+        let profile = &mut builder.profile;
         let mut unlabelled = text.trim_start();
         let (process, thread) = (take_id(&mut unlabelled, 'P'), take_id(&mut unlabelled, 'T'));
         let is_austin = !process.is_empty() && !thread.is_empty();

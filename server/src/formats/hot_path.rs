@@ -4,15 +4,25 @@ use anyhow::Result;
 
 use super::input::Input;
 use super::pipeline::each_line;
-use super::{Fit, Reader};
+use super::format::{FileNames, Fit, Format, Sniff};
+use super::builder::Builder;
 use crate::model::{LabelsId, Sample, StackId, Unit};
 use crate::model::recorded::check_depth;
+
+/// The tree may stand anywhere in a program's log.
+pub static FORMAT: Format = Format {
+    name: "hot-path tree",
+    sniff: Sniff::Text(sniff),
+    read,
+    file_names: FileNames { extensions: &["txt", "log"], ..FileNames::NONE },
+    ..Format::DEFAULT
+};
 
 fn is_header(row: &str) -> bool {
     row.split_whitespace().map(str::to_lowercase).eq(["-", "symbolname", "samples", "(overhead)"])
 }
 
-pub fn sniff(head: &str) -> Fit {
+fn sniff(head: &str) -> Fit {
     head.lines().any(|row| row.contains('(') && is_header(row)).into()
 }
 
@@ -29,13 +39,13 @@ struct Node {
     left: i64,
 }
 
-pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
-    reader.profile.about.native = true;
-    let metric = reader.profile.metric("samples", Unit::Count)?;
+fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
+    builder.profile.about.native = true;
+    let metric = builder.profile.metric("samples", Unit::Count)?;
     let (mut path, mut in_tree) = (Vec::<Node>::new(), false);
-    let close = |node: Node, reader: &mut Reader| {
+    let close = |node: Node, builder: &mut Builder| {
         let sample = Sample { stack: node.stack, labels: LabelsId::default() };
-        reader.profile.samples.add_samples(sample, node.left as u64, metric, node.left);
+        builder.profile.samples.add_samples(sample, node.left as u64, metric, node.left);
     };
     each_line(input, |number, row| {
         let text = row.trim_start();
@@ -43,31 +53,31 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
             if is_header(text) {
                 in_tree = true;
             } else if in_tree && text.starts_with('-') {
-                reader.damaged(number, "skipped a row that is not `- NAME COUNT (SHARE)`");
+                builder.damaged(number, "skipped a row that is not `- NAME COUNT (SHARE)`");
             }
             return Ok(());
         };
         let indent = row.len() - text.len();
         while let Some(node) = path.pop_if(|node| node.indent >= indent) {
-            close(node, reader);
+            close(node, builder);
         }
         let mut stack = StackId::EMPTY;
         if let Some(parent) = path.last_mut() {
             if count > parent.left {
-                reader.damaged(number, "a row has more samples than its caller, and was cut to fit");
+                builder.damaged(number, "a row has more samples than its caller, and was cut to fit");
                 count = parent.left;
             }
             parent.left -= count;
             stack = parent.stack;
         }
         if !(path.is_empty() && name == "root") {
-            let function = reader.profile.function(name, "", "");
-            let frame = reader.profile.frame(function, 0);
-            stack = reader.profile.stacks.push(stack, frame);
+            let function = builder.profile.function(name, "", "");
+            let frame = builder.profile.frame(function, 0);
+            stack = builder.profile.stacks.push(stack, frame);
         }
         path.push(Node { indent, stack, left: count });
         check_depth(path.len())
     })?;
-    path.into_iter().for_each(|node| close(node, reader));
+    path.into_iter().for_each(|node| close(node, builder));
     Ok(())
 }

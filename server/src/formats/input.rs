@@ -1,6 +1,5 @@
 //! From a file's bytes to unpacked, decoded text in blocks of whole lines.
 
-use std::fmt::Display;
 use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,14 +11,19 @@ use flate2::read::MultiGzDecoder;
 
 use super::block::Block;
 
+/// The longest row, or JSON string, in bytes.
 pub const MAX_LINE: usize = 16 << 20;
+/// The most bytes that a gzip file may unpack to.
 const MAX_UNPACKED: u64 = 32 << 30;
+/// How many bytes tell the format.
 const HEAD: u64 = 128 << 10;
 /// Small enough for a block and what is made of it to stay in a core's cache.
 const BLOCK: usize = 256 << 10;
 
+/// The bytes of a file, or of standard input.
 pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 
+/// One file being read.
 pub struct Input<'a> {
     /// The file itself, where its bytes are the stream's.
     pub path: Option<PathBuf>,
@@ -33,24 +37,6 @@ pub struct Input<'a> {
     broken_gzip: Arc<AtomicBool>,
     partial_line: Vec<u8>,
 }
-
-/// An error that knows its line.
-#[derive(Debug)]
-pub struct AtLine(pub u64, pub String);
-
-impl AtLine {
-    pub fn error(line: u64, cause: impl Display) -> anyhow::Error {
-        Self(line, format!("{cause:#}")).into()
-    }
-}
-
-impl Display for AtLine {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{}: {}", self.0, self.1)
-    }
-}
-
-impl std::error::Error for AtLine {}
 
 impl<'a> Input<'a> {
     pub fn open(stream: Stream<'a>, path: Option<PathBuf>) -> io::Result<Self> {
@@ -147,6 +133,7 @@ impl Read for Unpacker<'_> {
     }
 }
 
+/// Turns each carriage return into a line feed.
 struct ReturnsToFeeds<'a>(Stream<'a>);
 
 impl Read for ReturnsToFeeds<'_> {

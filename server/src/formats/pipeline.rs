@@ -8,7 +8,8 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use anyhow::{Result, anyhow};
 
 use super::block::Block;
-use super::input::{AtLine, Input, text};
+use super::error::AtLine;
+use super::input::{Input, text};
 use crate::parallel::cores;
 
 /// The ordered stages take about a quarter of the work each, so more threads would only wait.

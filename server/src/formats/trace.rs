@@ -6,9 +6,20 @@ use rustc_hash::FxHashMap;
 use super::input::Input;
 use super::nesting::Nesting;
 use super::pipeline::each_line;
-use super::{Fit, Reader, values};
+use super::format::{FileNames, Fit, Format, Sniff};
+use super::builder::Builder;
+use super::values;
 use crate::model::recorded::{Frame, FrameId, Function};
 use crate::model::{LabelsId, Name, Recorded, Unit};
+
+/// `contrib/tracer` writes it.
+pub static FORMAT: Format = Format {
+    name: "enter/exit trace",
+    sniff: Sniff::Text(sniff),
+    read,
+    file_names: FileNames { extensions: &["trace", "txt", "log"], ..FileNames::NONE },
+    ..Format::DEFAULT
+};
 
 struct Event<'a> {
     enters: bool,
@@ -31,7 +42,7 @@ fn event(row: &str) -> Option<Event<'_>> {
     fields.all(str::is_empty).then_some(Event { enters, callee, caller, time: time.try_into().ok()? })
 }
 
-pub fn sniff(head: &str) -> Fit {
+fn sniff(head: &str) -> Fit {
     let mut rows = head.lines().filter(|row| !is_blank(row)).take(5);
     rows.any(|row| event(row).is_some_and(|event| values::place(event.callee).is_some())).into()
 }
@@ -64,19 +75,19 @@ impl Places {
     }
 }
 
-pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
-    reader.profile.about.native = true;
-    let mut calls = Nesting::new(reader.profile.metric("time", Unit::Nanoseconds)?, LabelsId::default());
+fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
+    builder.profile.about.native = true;
+    let mut calls = Nesting::new(builder.profile.metric("time", Unit::Nanoseconds)?, LabelsId::default());
     let (mut places, mut sites) = (Places::default(), Vec::new());
     let (mut unentered, mut unfinished, mut last) = (0, 0, 0);
     each_line(input, |number, row| {
         let Some(event) = event(row) else {
             if !is_blank(row) {
-                reader.damaged(number, "skipped a row that is not an event of four tab-separated fields");
+                builder.damaged(number, "skipped a row that is not an event of four tab-separated fields");
             }
             return Ok(());
         };
-        let profile = &mut reader.profile;
+        let profile = &mut builder.profile;
         let (_, frame) = places.get(event.callee, profile);
         last = event.time;
         if !event.enters {
@@ -103,13 +114,13 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         sites.push(caller);
         calls.enter(profile, frame, site, event.time)
     })?;
-    unfinished += calls.close(&mut reader.profile, last)?;
+    unfinished += calls.close(&mut builder.profile, last)?;
     if unentered > 0 {
-        reader
+        builder
             .warn(format!("the trace starts in the middle of a call; exits with no entry are left out ({unentered})"));
     }
     if unfinished > 0 {
-        reader.warn(format!("calls with no exit end with their caller or with the trace ({unfinished})"));
+        builder.warn(format!("calls with no exit end with their caller or with the trace ({unfinished})"));
     }
     Ok(())
 }

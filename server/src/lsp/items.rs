@@ -63,7 +63,7 @@ impl Server {
         items.extend(found.iter().map(|(label, found)| {
             choice(
                 label,
-                &format!("{}, {}", found.format, age(found.modified())),
+                &format!("{}, {}", found.format.unwrap_or(""), age(found.modified())),
                 current == Some(label),
                 found.files[0].0.to_string_lossy().into(),
             )

@@ -13,14 +13,28 @@ pub struct Peak {
     pub call: u64,
 }
 
-/// What is known of a profile besides its costs.
+/// How to record again so as to get what a profile lacks, in the terms of its profiler.
+#[derive(Clone, Debug, Default)]
+pub struct Remedies {
+    pub calls: String,
+    /// `None` if it is no fault for the format to have no lines.
+    pub lines: Option<String>,
+    /// `None` if the profiler has no setting for them.
+    pub addresses: Option<String>,
+}
+
+/// A profile's metrics and labels, what it can tell, and what was wrong with its files.
 #[derive(Clone, Debug, Default)]
 pub struct About {
-    pub format: &'static str,
+    /// For people to read. No code decides anything by it.
+    pub format: String,
+    pub remedies: Remedies,
     pub metrics: Vec<Metric>,
     pub default_metric: Option<usize>,
     pub labels: Interner<LabelsId, Vec<(String, String)>>,
+    /// By labels and metric, where the format numbers its calls.
     pub peaks: FxHashMap<(LabelsId, usize), Peak>,
+    /// The command line that was profiled.
     pub command: Option<String>,
     pub descriptions: Vec<String>,
     pub warnings: Vec<String>,

@@ -10,7 +10,7 @@ mod stacks;
 pub mod symbol;
 mod table;
 
-pub use about::{About, Peak};
+pub use about::{About, Peak, Remedies};
 pub use apportion::apportion;
 pub(crate) use intern::id;
 pub use intern::{Id, Interner, Name, Names};

@@ -83,7 +83,7 @@ impl<'a> Info<'a> {
             })
         };
         section("Profile", self.profiles.to_vec())?;
-        section("Format", vec![about.format.to_owned()])?;
+        section("Format", vec![about.format.clone()])?;
         section("Command", about.command.iter().cloned().collect())?;
         let shown =
             |index| if index == self.costs.selection.metric && about.metrics.len() > 1 { " (shown)" } else { "" };

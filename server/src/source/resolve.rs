@@ -64,8 +64,7 @@ pub fn resolve(profile: &mut Recorded, files: &Files, texts: &mut Texts, options
     placed.has_addresses = !modules.is_empty();
     placed.about.warnings.extend(remarks.warnings);
     placed.notes.extend(remarks.notes);
-    if lacks_lines(profile, &placed) {
-        let remedy = "build with `-g` (Cargo: `debug = true`) and record again";
+    if let Some(remedy) = profile.about.remedies.lines.as_ref().filter(|_| lacks_lines(profile, &placed)) {
         placed.about.warnings.push(format!("the profile has no line information for your code; {remedy}"));
     }
     let (mut a, mut b, mut c) = (keys.samples.into_iter(), keys.sites.into_iter(), keys.calls.into_iter());
@@ -92,5 +91,5 @@ fn lacks_lines(profile: &Recorded, placed: &Placed) -> bool {
             && has_bare_main()
             && !frames.any(|frame| placed[frame.file].unplaced != Some(Unplaced::Library))
     };
-    profile.about.format == "callgrind" && !profile.sites.is_empty() && (has_none || is_own_code_bare())
+    !profile.sites.is_empty() && (has_none || is_own_code_bare())
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::exports;
 use super::scanner::{Scanner, Stamp};
 use super::settings::globs;
-use crate::formats::{self, APITRACE, APITRACE_DUMP, Fit};
+use crate::formats::{self, Fit, Format, Recognised, SiblingKey, Siblings};
 
 /// Files are rewritten in place without changing their folder, so this many of the newest files
 /// and of the newest profiles are looked at one by one.
@@ -19,7 +19,9 @@ const WATCHED: usize = 48;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Found {
     pub files: Vec<(PathBuf, Stamp)>,
-    pub format: &'static str,
+    /// The name of its format, unless it has none that we read.
+    pub format: Option<&'static str>,
+    pub is_slow: bool,
 }
 
 impl Found {
@@ -36,31 +38,34 @@ impl Found {
     }
 }
 
+/// What a file's name and first bytes say of it.
 #[derive(Clone)]
 struct Kind {
-    format: &'static str,
+    format: &'static Format,
+    /// It may be shown unasked.
     is_sure: bool,
-    /// What the files of one valgrind run share.
-    run: Option<String>,
+    sibling_key: Option<SiblingKey>,
 }
 
 fn kind_of(path: &Path) -> Option<Kind> {
     Stamp::of(path)?;
-    let (name, found) =
-        (path.file_name()?.to_string_lossy(), formats::recognise(Box::new(std::fs::File::open(path).ok()?))?);
-    let is_named_so = ["callgrind", "cachegrind", ".folded", ".collapsed", ".cpuprofile", ".speedscope."]
-        .iter()
-        .any(|part| name.contains(part));
-    let is_sure = (found.fit == Fit::Sure || is_named_so) && !exports::is_ours(path, &found.head);
-    Some(Kind { format: found.format, is_sure, run: formats::callgrind_run(&name, &found.head) })
+    let name = path.file_name()?.to_string_lossy();
+    let Recognised { format, fit, head } = formats::recognise(Box::new(std::fs::File::open(path).ok()?))?;
+    let (fits, is_export) = (fit == Fit::Sure || formats::surely_names_a_profile(&name), || exports::is_ours(path, &head));
+    let is_sure = fits && !is_export();
+    tracing::debug!(file = ?path, format = format.name, fits, is_candidate = is_sure, "looked at a file");
+    let sibling_key = match format.siblings {
+        Siblings::SameKey(key_of) => key_of(&name, &head),
+        _ => None,
+    };
+    Some(Kind { format, is_sure, sibling_key })
 }
 
-fn has_valgrinds_name(path: &Path) -> bool {
+/// Whether a profiler would have given the file its name.
+fn has_default_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    matches!(
-        name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.'),
-        "callgrind.out" | "cachegrind.out"
-    )
+    let stem = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    formats::default_file_names().any(|default| default == stem)
 }
 
 pub struct Discovery {
@@ -159,11 +164,11 @@ impl Discovery {
                 return None;
             }
             let kind =
-                self.kind(&path, stamp).filter(|kind| (kind.is_sure || is_named) && kind.format != APITRACE_DUMP);
+                self.kind(&path, stamp).filter(|kind| (kind.is_sure || is_named) && !kind.format.is_companion);
             // The user must hear of it if a file that should be a profile is none.
-            let is_expected = is_named || has_valgrinds_name(&path) && self.kind(&path, stamp).is_none();
+            let is_expected = is_named || has_default_name(&path) && self.kind(&path, stamp).is_none();
             let found = kind.map(|_| self.with_siblings(&path)).unwrap_or_else(|| {
-                (is_expected && stamp.size > 0).then(|| Found { files: vec![(path, stamp)], format: "" })
+                (is_expected && stamp.size > 0).then(|| Found { files: vec![(path, stamp)], format: None, is_slow: false })
             })?;
             taken.extend(found.paths());
             Some(found)
@@ -173,51 +178,49 @@ impl Discovery {
     /// The recording that a file is part of.
     pub fn with_siblings(&mut self, path: &Path) -> Option<Found> {
         let stamp = Stamp::of(path)?;
-        let kind = self.kind(path, stamp);
-        let mut found =
-            Found { files: vec![(path.to_owned(), stamp)], format: kind.as_ref().map_or("", |kind| kind.format) };
-        let Some(Kind { format, run, .. }) = kind.filter(|kind| kind.run.is_some() || kind.format == APITRACE) else {
-            return Some(found);
-        };
-        let stem = run.as_ref().and_then(|run| Some(run.rsplit_once(' ')?.0)).unwrap_or("");
-        let is_neighbour = |other: &PathBuf| {
-            other != path && other.file_name().is_some_and(|name| name.to_string_lossy().starts_with(stem))
-        };
-        let neighbours: Vec<_> = if run.is_some() {
-            path.parent()?.read_dir().ok()?.flatten().map(|entry| entry.path()).filter(is_neighbour).collect()
-        } else {
-            self.files
-                .iter()
-                .map(|(other, _)| other)
-                .filter(|other| other.parent() == path.parent() && is_neighbour(other))
-                .cloned()
-                .collect()
-        };
-        let siblings = neighbours.into_iter().filter_map(|other| {
-            let stamp = Stamp::of(&other)?;
-            self.kind(&other, stamp)
-                .filter(|kind| if format == APITRACE { kind.format == APITRACE_DUMP } else { kind.run == run })
-                .map(|_| (other, stamp))
-        });
-        if format == APITRACE {
-            let shared = |other: &Path| {
-                other
-                    .as_os_str()
-                    .as_encoded_bytes()
-                    .iter()
-                    .zip(path.as_os_str().as_encoded_bytes())
-                    .take_while(|(a, b)| a == b)
-                    .count()
-            };
-            found.files.extend(siblings.max_by_key(|(other, stamp)| (shared(other), stamp.modified)));
-        } else {
-            found.files.extend(siblings);
-            found.files.sort_by(|a, b| a.0.cmp(&b.0));
-            // A packed copy beside its original is the same costs again.
-            found.files.dedup_by(|copy, original| {
-                copy.0.with_extension("") == original.0 && copy.0.extension().is_some_and(|end| end == "gz")
-            });
+        let (kind, mut files) = (self.kind(path, stamp), vec![(path.to_owned(), stamp)]);
+        match &kind {
+            Some(Kind { sibling_key: Some(key), .. }) => {
+                files.extend(self.files_with_key(path, key));
+                files.sort_by(|a, b| a.0.cmp(&b.0));
+                // A packed copy beside its original is the same costs again.
+                files.dedup_by(|copy, original| {
+                    copy.0.with_extension("") == original.0 && copy.0.extension().is_some_and(|end| end == "gz")
+                });
+            }
+            Some(Kind { format: Format { siblings: Siblings::Companion(companion), .. }, .. }) => {
+                files.extend(self.companion_of(path, companion));
+            }
+            _ => {}
         }
-        Some(found)
+        let format = kind.map(|kind| kind.format);
+        Some(Found { files, format: format.map(|format| format.name), is_slow: format.is_some_and(|format| format.is_slow) })
+    }
+
+    /// The other files of a folder that have this key. They need not have a profile's usual name.
+    fn files_with_key(&mut self, path: &Path, key: &SiblingKey) -> Vec<(PathBuf, Stamp)> {
+        let entries = path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        let alike = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&key.stem));
+        let others = alike.map(|entry| entry.path()).filter(|other| other != path).collect();
+        self.keep_if(others, |kind| kind.sibling_key.as_ref() == Some(key))
+    }
+
+    /// The file of this format beside `path` whose name starts most like it, else the newest.
+    fn companion_of(&mut self, path: &Path, format: &Format) -> Option<(PathBuf, Stamp)> {
+        let beside = self.files.iter().map(|(other, _)| other).filter(|other| other.parent() == path.parent());
+        let shared = |other: &Path| {
+            let [ours, theirs] = [path, other].map(|path| path.as_os_str().as_encoded_bytes());
+            ours.iter().zip(theirs).take_while(|(a, b)| a == b).count()
+        };
+        let fitting = self.keep_if(beside.cloned().collect(), |kind| std::ptr::eq(kind.format, format));
+        fitting.into_iter().max_by_key(|(other, stamp)| (shared(other), stamp.modified))
+    }
+
+    fn keep_if(&mut self, paths: Vec<PathBuf>, fits: impl Fn(&Kind) -> bool) -> Vec<(PathBuf, Stamp)> {
+        let keep = |path: PathBuf| {
+            let stamp = Stamp::of(&path)?;
+            fits(&self.kind(&path, stamp)?).then_some((path, stamp))
+        };
+        paths.into_iter().filter_map(keep).collect()
     }
 }

@@ -10,15 +10,26 @@ use std::time::{Duration, Instant, SystemTime};
 
 use globset::GlobSet;
 
+use crate::formats;
 use crate::source::is_never_searched;
 
+/// Folders beyond this many are not looked at.
 const MAX_FOLDERS: usize = 100_000;
+/// Each round looks at this many of the shallowest folders, and of those that changed last.
 const SHALLOW_FOLDERS: usize = 64;
 const RECENT_FOLDERS: usize = 64;
+/// And at this many of the rest, in turn.
 const SLICE: usize = 600;
+/// After a listing, a folder rests for this many times as long as the listing took.
+const REST_FACTOR: u32 = 20;
+/// Backups and files that are still being written.
+const TEMPORARY_ENDINGS: [&str; 5] = [".old", ".tmp", ".part", ".swp", "~"];
+/// So that `profiler.c` and `trace.py` are not opened.
+const CODE_ENDINGS: [&str; 7] = [".js", ".ts", ".c", ".h", ".rs", ".py", ".o"];
 /// A folder's date can miss a change made within one tick of the file system's clock.
 const CLOCK_TICK: Duration = Duration::from_secs(2);
 
+/// A file's date and size, which change when it is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub modified: SystemTime,
@@ -33,6 +44,7 @@ impl Stamp {
     }
 }
 
+/// The files of one folder that may be profiles.
 struct Folder {
     /// Its date at the last listing, once that is old enough to trust.
     modified: Option<SystemTime>,
@@ -41,6 +53,7 @@ struct Folder {
     files: BTreeMap<PathBuf, Stamp>,
 }
 
+/// The folders below a root, as they were when last listed.
 pub struct Scanner {
     root: PathBuf,
     wanted: GlobSet,
@@ -53,49 +66,14 @@ pub struct Scanner {
 }
 
 fn has_profile_name(name: &str) -> bool {
-    const STARTS: [&str; 6] = ["callgrind", "cachegrind", "xtmemory", "xtleak", "perf.", "profile"];
-    const PARTS: [&str; 27] = [
-        "callgrind",
-        "cachegrind",
-        "xdebug",
-        "pyprof2calltree",
-        "kcg",
-        "cgout",
-        "out",
-        "prof",
-        "profile",
-        "pprof",
-        "pb",
-        "perf",
-        "data",
-        "cpu",
-        "heap",
-        "cpuprofile",
-        "heapprofile",
-        "json",
-        "trace",
-        "dump",
-        "folded",
-        "collapsed",
-        "stacks",
-        "csv",
-        "tsv",
-        "txt",
-        "log",
-    ];
-    const TEMPORARY: [&str; 5] = [".old", ".tmp", ".part", ".swp", "~"];
-    const CODE: [&str; 7] = [".js", ".ts", ".c", ".h", ".rs", ".py", ".o"];
     let name = name.to_ascii_lowercase();
-    let is_part =
-        |part: &str| PARTS.contains(&part.trim_end_matches(|last: char| last.is_ascii_digit() || last == '-'));
-    let fits = STARTS.iter().any(|start| name.starts_with(start))
-        || name.split('.').skip(1).any(is_part)
-        || name.contains("prof")
-        || name.contains("trace");
     let ends_in = |ends: &[&str]| ends.iter().any(|end| name.ends_with(end));
-    // pyprof2calltree's output is often called `callgrind.out.app.py`.
-    let is_other = ends_in(&TEMPORARY) || ends_in(&CODE) && !name.contains("grind.out.");
-    fits && !name.starts_with('.') && !is_other
+    // A profile may be named after its script, as in `callgrind.out.app.py`.
+    let follows_default = || formats::default_file_names().any(|default| name.contains(&format!("{default}.")));
+    formats::may_name_a_profile(&name)
+        && !name.starts_with('.')
+        && !ends_in(&TEMPORARY_ENDINGS)
+        && (!ends_in(&CODE_ENDINGS) || follows_default())
 }
 
 impl Scanner {
@@ -183,7 +161,7 @@ impl Scanner {
             }
             self.changed |= self.folders.get(&path).map_or(!files.is_empty(), |known| known.files != files);
             let modified = date.filter(|date| date.elapsed().map_or(true, |age| age > CLOCK_TICK));
-            let rests_until = Instant::now() + (started.elapsed() * 20).min(CLOCK_TICK);
+            let rests_until = Instant::now() + (started.elapsed() * REST_FACTOR).min(CLOCK_TICK);
             if self.folders.insert(path.clone(), Folder { modified, rests_until, files }).is_none() {
                 self.order.push(path);
             }

@@ -2,9 +2,12 @@
 
 use anyhow::Result;
 
+use super::join::Replay;
 use crate::formats::input::Input;
 use crate::formats::pipeline::each_line;
-use crate::formats::{Fit, Reader, values};
+use crate::formats::format::Fit;
+use crate::formats::builder::Builder;
+use crate::formats::values;
 use crate::model::recorded::{FrameId, check_depth};
 use crate::model::Recorded;
 
@@ -33,28 +36,30 @@ fn frame(row: &str, profile: &mut Recorded) -> FrameId {
     profile.frame(function, line)
 }
 
-pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
-    reader.profile.about.native = true;
+pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
+    builder.profile.about.native = true;
+    let mut replay: Replay = builder.take_kept();
     let (mut current, mut frames) = (None, None::<Vec<FrameId>>);
     let mut on_row = |row: &str| {
         let next = call(row);
         if next.is_some() || row.is_empty() {
             if let (Some((number, name)), Some(frames)) = (current, frames.take()) {
-                reader.replay.backtraces.insert(number, (name, reader.profile.stack(frames.into_iter().rev())?));
+                replay.backtraces.insert(number, (name, builder.profile.stack(frames.into_iter().rev())?));
             }
-            current = next.map(|(number, name)| (number, reader.profile.names.name(name))).or(current);
+            current = next.map(|(number, name)| (number, builder.profile.names.name(name))).or(current);
         } else if row == "Backtrace:" {
             frames = Some(Vec::new());
         } else if let Some(frames) = &mut frames {
-            frames.push(frame(row, &mut reader.profile));
+            frames.push(frame(row, &mut builder.profile));
             check_depth(frames.len())?;
         }
         Ok(())
     };
     each_line(input, |_, row| on_row(row.trim()))?;
     on_row("")?;
-    if reader.replay.backtraces.is_empty() {
-        reader.warn("the dump has no backtraces; trace with APITRACE_BACKTRACE=\"glDraw* glClear\" to get lines");
+    if replay.backtraces.is_empty() {
+        builder.warn("the dump has no backtraces; trace with APITRACE_BACKTRACE=\"glDraw* glClear\" to get lines");
     }
+    builder.keep(replay);
     Ok(())
 }

@@ -1,7 +1,9 @@
-//! What each producer means by the same syntax. A dialect is told by its sign, never by its shape.
+//! What each producer means by the same syntax. The producer is identified from its headers, never
+//! from its cost rows.
 
 use crate::model::Unit;
 
+/// The program that wrote a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {
     #[default]

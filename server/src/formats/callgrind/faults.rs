@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::formats::Skipped;
-use crate::formats::input::AtLine;
+use crate::formats::builder::Skipped;
+use crate::formats::error::AtLine;
 
 #[derive(Default)]
 pub struct Faults {

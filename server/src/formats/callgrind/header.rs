@@ -5,9 +5,14 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use super::dialect::{Dialect, Signs};
-use crate::formats::{Reader, UNCOUNTED};
+use crate::formats::builder::Builder;
 use crate::model::{LabelsId, Unit};
 use crate::model::recorded::MAX_METRICS;
+
+/// A `desc:` row of our own exports, whose `calls=` rows must hold some count.
+pub const UNCOUNTED: &str = "Calls: not counted, so each call site says 1";
+/// Later `desc:` rows repeat the first ones for each part.
+const MAX_DESCRIPTIONS: usize = 8;
 
 /// What the numbers of a row mean.
 #[derive(Clone)]
@@ -23,6 +28,7 @@ pub struct Layout {
     pub labels: LabelsId,
 }
 
+/// What the header rows so far have said.
 #[derive(Default)]
 pub struct Header {
     pub layout: Layout,
@@ -59,8 +65,8 @@ pub fn split(row: &str) -> Option<(&str, &str)> {
 }
 
 impl Header {
-    pub fn read(&mut self, key: &str, value: &str, reader: &mut Reader) -> Result<()> {
-        let about = &mut reader.profile.about;
+    pub fn read(&mut self, key: &str, value: &str, builder: &mut Builder) -> Result<()> {
+        let about = &mut builder.profile.about;
         match key {
             "creator" => self.signs.creator = value.to_owned(),
             "version" => self.signs.version = value.to_owned(),
@@ -71,13 +77,13 @@ impl Header {
             "desc" => {
                 self.is_uncounted |= value == UNCOUNTED;
                 self.signs.has_cache_description |= value.contains(" cache:");
-                if about.descriptions.len() < 8 && about.metrics.is_empty() {
+                if about.descriptions.len() < MAX_DESCRIPTIONS && about.metrics.is_empty() {
                     about.descriptions.push(value.to_owned());
                 }
             }
             "pid" | "thread" | "part" => {
                 self.origin[usize::from(key == "thread") + 2 * usize::from(key == "part")] = value.to_owned();
-                self.relabel(reader);
+                self.relabel(builder);
             }
             "positions" => {
                 let columns: Vec<_> = value.split_whitespace().collect();
@@ -97,28 +103,28 @@ impl Header {
                     self.events.push(event);
                 }
             }
-            "events" => self.read_events(value, reader)?,
+            "events" => self.read_events(value, builder)?,
             _ if Some(key) == self.layout.dialect.trailer() => self.open = false,
             _ => {}
         }
         Ok(())
     }
 
-    fn relabel(&mut self, reader: &mut Reader) {
+    fn relabel(&mut self, builder: &mut Builder) {
         let [process, thread, part] = &self.origin;
-        self.layout.labels = reader.profile.labels(&[("process", process), ("thread", thread), ("part", part)]);
+        self.layout.labels = builder.profile.labels(&[("process", process), ("thread", thread), ("part", part)]);
     }
 
-    fn read_events(&mut self, value: &str, reader: &mut Reader) -> Result<()> {
+    fn read_events(&mut self, value: &str, builder: &mut Builder) -> Result<()> {
         let events: Vec<_> = value.split_whitespace().take(MAX_METRICS + 1).collect();
         ensure!(!events.is_empty(), "`events:` names no event; name the cost columns, as in `events: Ir`");
         self.layout.dialect = Dialect::of(&self.signs, &events);
         self.open = self.layout.dialect.trailer().is_some();
-        reader.profile.about.native |= self.layout.dialect.is_valgrind();
-        reader.profile.about.virtual_addresses |= self.layout.dialect == Dialect::Callgrind;
+        builder.profile.about.native |= self.layout.dialect.is_valgrind();
+        builder.profile.about.virtual_addresses |= self.layout.dialect == Dialect::Callgrind;
         let column = |event| {
             let (name, (unit, factor)) = self.exported_as(event).unwrap_or((event, self.layout.dialect.unit(event)));
-            Ok((reader.profile.metric(name, unit)?, factor))
+            Ok((builder.profile.metric(name, unit)?, factor))
         };
         self.layout.columns = events.into_iter().map(column).collect::<Result<_>>()?;
         self.layout.columns_are_metrics =
@@ -135,13 +141,13 @@ impl Header {
     }
 
     /// Computes the events that have a formula. One may build on another that is defined later.
-    pub fn derive_events(&self, reader: &mut Reader) -> Result<()> {
+    pub fn derive_events(&self, builder: &mut Builder) -> Result<()> {
         let recorded = |name: &str| {
-            self.layout.columns.iter().any(|&(metric, _)| reader.profile.about.metrics[metric].name == name)
+            self.layout.columns.iter().any(|&(metric, _)| builder.profile.about.metrics[metric].name == name)
         };
         let mut pending: Vec<_> =
             self.events.iter().filter(|[name, formula, _]| !formula.is_empty() && !recorded(name)).collect();
-        let profile = &mut reader.profile;
+        let profile = &mut builder.profile;
         while let Some((index, terms)) = pending.iter().enumerate().find_map(|(index, [_, formula, _])| {
             let known = |name: &str| profile.about.metrics.iter().position(|metric| metric.name == name);
             Some((
@@ -157,7 +163,7 @@ impl Header {
             profile.calls.derive(metric, &terms);
         }
         for [name, ..] in pending {
-            reader.warn(format!("the formula of `{name}` needs an event that the file lacks, so it is left out"));
+            builder.warn(format!("the formula of `{name}` needs an event that the file lacks, so it is left out"));
         }
         Ok(())
     }

@@ -15,9 +15,28 @@ mod tally;
 use anyhow::Result;
 
 use super::input::{self, Input};
-use super::{Fit, Reader, Skipped, pipeline};
+use super::format::{FileNames, Fit, Format, SiblingKey, Siblings, Sniff};
+use super::builder::{Builder, Skipped};
+use super::pipeline;
+pub use header::UNCOUNTED;
 
-pub fn sniff(head: &str) -> Fit {
+/// All dialects share the syntax, and `dialect` tells them apart.
+pub static FORMAT: Format = Format {
+    name: "callgrind",
+    sniff: Sniff::Text(sniff),
+    read,
+    file_names: FileNames { starts: &["callgrind", "cachegrind", "xtmemory", "xtleak"], extensions: &["callgrind", "cachegrind", "xdebug", "pyprof2calltree", "kcg", "cgout", "out"], marks: &["callgrind", "cachegrind"], defaults: &["callgrind.out", "cachegrind.out"] },
+    siblings: Siblings::SameKey(sibling_key),
+    to_get_calls: "`valgrind --tool=callgrind` records calls",
+    to_get_lines: Some("build with `-g` (Cargo: `debug = true`) and record again"),
+    to_get_addresses: Some("record with `--dump-instr=yes` and keep the binary"),
+    ..Format::DEFAULT
+};
+
+/// The rows that say which process, thread and part a file holds are among this many first ones.
+const HEADER_ROWS: usize = 40;
+
+fn sniff(head: &str) -> Fit {
     for row in head.lines().map(str::trim) {
         match header::split(row) {
             _ if row.starts_with("# callgrind format") => return Fit::Sure,
@@ -33,12 +52,12 @@ pub fn sniff(head: &str) -> Fit {
     Fit::No
 }
 
-pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     // Growing a hash table costs more than filling it, and a large file has many distinct sites.
     let size = input.path.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
-    reader.profile.sites.reserve((size / 2048).min(1 << 16) as usize);
-    let (mut graph, mut skipped) = (merge::Graph::take_from(&mut reader.profile), Skipped::default());
-    let (mut outliner, mut cache) = (outliner::Outliner::new(reader), tally::CostCache::default());
+    builder.profile.sites.reserve((size / 2048).min(1 << 16) as usize);
+    let (mut graph, mut skipped) = (merge::Graph::take_from(&mut builder.profile), Skipped::default());
+    let (mut outliner, mut cache) = (outliner::Outliner::new(builder), tally::CostCache::default());
     pipeline::run(
         input,
         |block, Scratch { outline, faults, .. }| outliner.outline(block, outline, faults),
@@ -49,11 +68,12 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         },
     )?;
     let header = outliner.finish()?;
-    graph.return_to(&mut reader.profile);
-    reader.skipped = skipped;
-    header.derive_events(reader)
+    graph.return_to(&mut builder.profile);
+    builder.skipped = skipped;
+    header.derive_events(builder)
 }
 
+/// What the stages pass on about one block.
 #[derive(Default)]
 struct Scratch {
     outline: outline::Outline,
@@ -62,10 +82,10 @@ struct Scratch {
 }
 
 /// What the files of one valgrind run share: the process, and the name less `.PART` and `-THREAD`.
-pub fn run_of(file_name: &str, head: &[u8]) -> Option<String> {
+fn sibling_key(file_name: &str, head: &[u8]) -> Option<SiblingKey> {
     let head = input::text(head);
     let field = |wanted| {
-        head.lines().take(40).filter_map(header::split).find(|&(key, _)| key == wanted).map(|(_, value)| value)
+        head.lines().take(HEADER_ROWS).filter_map(header::split).find(|&(key, _)| key == wanted).map(|(_, value)| value)
     };
     field("creator").filter(|creator| creator.starts_with("callgrind-"))?;
     let mut stem = file_name.strip_suffix(".gz").unwrap_or(file_name);
@@ -77,5 +97,5 @@ pub fn run_of(file_name: &str, head: &[u8]) -> Option<String> {
             stem = rest;
         }
     }
-    Some(format!("{stem} {}", field("pid")?))
+    Some(SiblingKey { stem: stem.to_owned(), process: field("pid")?.to_owned() })
 }

@@ -10,8 +10,9 @@ use super::header::{self, Header, Layout};
 use super::names::{Ids, Row};
 use super::numbers::{self, Step};
 use super::outline::{Call, Callee, FAST_COLUMNS, First, Kind, Outline, NumberRows, Shape, Subject};
-use crate::formats::Reader;
+use crate::formats::builder::Builder;
 use crate::formats::block::Block;
+use crate::formats::error::Unfinished;
 use crate::formats::input::text;
 use crate::model::recorded::{Function, FunctionId};
 use crate::model::{Interner, Name};
@@ -55,8 +56,9 @@ struct Context {
     next: Role,
 }
 
+/// Reads all rows but those of numbers.
 pub struct Outliner<'a> {
-    reader: &'a mut Reader,
+    builder: &'a mut Builder,
     header: Header,
     at: Context,
     spellings: Interner<usize, Spelling>,
@@ -70,9 +72,9 @@ pub struct Outliner<'a> {
 }
 
 impl<'a> Outliner<'a> {
-    pub fn new(reader: &'a mut Reader) -> Self {
+    pub fn new(builder: &'a mut Builder) -> Self {
         Self {
-            reader,
+            builder,
             header: Header::default(),
             at: Context::default(),
             spellings: Interner::starting_with(Spelling::default()),
@@ -123,11 +125,11 @@ impl<'a> Outliner<'a> {
     }
 
     pub fn finish(self) -> Result<Header> {
-        ensure!(!self.header.layout.columns.is_empty(), "it has no `events:` header; has the profiler finished?");
+        ensure!(!self.header.layout.columns.is_empty(), Unfinished("it has no `events:` header"));
         if let Some(trailer) = self.header.layout.dialect.trailer().filter(|_| self.header.open) {
-            self.reader.cut_short(&format!("it does not end in `{trailer}:`"));
+            self.builder.cut_short(&format!("it does not end in `{trailer}:`"));
         } else if matches!(self.at.next, Role::Call { .. }) {
-            self.reader.cut_short("it ends in the middle of a call");
+            self.builder.cut_short("it ends in the middle of a call");
         }
         Ok(self.header)
     }
@@ -156,7 +158,7 @@ impl<'a> Outliner<'a> {
         }
         let is_entry = layout.dialect.self_is_by_function()
             && layout.dialect != Dialect::OldXdebug
-            && &*self.reader.profile.names[at.file] != "php:internal";
+            && &*self.builder.profile.names[at.file] != "php:internal";
         let subject = outline.subjects.intern(Subject {
             function: at.function,
             nested: at.nested,
@@ -205,7 +207,7 @@ impl<'a> Outliner<'a> {
     fn header_row(&mut self, row: &str) -> Result<Option<&'static str>> {
         (self.is_layout_listed, self.shape) = (false, None);
         match header::split(row) {
-            Some((key, value)) => self.header.read(key, value, self.reader)?,
+            Some((key, value)) => self.header.read(key, value, self.builder)?,
             None if row.starts_with("====") => self.at = Context::default(),
             None => return Ok(Some("skipped a row that is not in callgrind's format")),
         }
@@ -213,18 +215,18 @@ impl<'a> Outliner<'a> {
     }
 
     fn object(&mut self, value: &[u8], row: &mut Row) -> Name {
-        self.at.objects.resolve(value, row, |name| intern(self.reader, name))
+        self.at.objects.resolve(value, row, |name| intern(self.builder, name))
     }
 
     #[inline(always)]
     fn file(&mut self, value: &[u8], row: &mut Row) -> Name {
-        self.at.files.resolve(value, row, |name| intern(self.reader, name))
+        self.at.files.resolve(value, row, |name| intern(self.builder, name))
     }
 
     fn spelling(&mut self, value: &[u8], row: &mut Row) -> Spelling {
         let index = self.at.functions.resolve(value, row, |name| {
             let (name, line, nested) = self.header.layout.dialect.split_name(name);
-            self.spellings.intern(Spelling { name: intern(self.reader, name), line, nested })
+            self.spellings.intern(Spelling { name: intern(self.builder, name), line, nested })
         });
         self.spellings[index]
     }
@@ -235,7 +237,7 @@ impl<'a> Outliner<'a> {
         let function = Function { name, file: at.file, module: at.object, line, start: 0 };
         // With `--separate-callers`, a function comes many times in a row.
         if self.last_function.0 != function {
-            self.last_function = (function, self.reader.profile.functions.intern(function));
+            self.last_function = (function, self.builder.profile.functions.intern(function));
         }
         (at.function, at.nested, self.shape) = (self.last_function.1, nested, None);
         if self.header.layout.dialect == Dialect::OldXdebug {
@@ -265,7 +267,7 @@ impl<'a> Outliner<'a> {
         let Spelling { name, line, nested } = at.callee;
         let named = self.by_name.get(&name).copied().filter(|_| at.callee_file.is_none());
         let (file, module) = (at.callee_file.take().unwrap_or(at.file), at.callee_object.take().unwrap_or(at.object));
-        let functions = &mut self.reader.profile.functions;
+        let functions = &mut self.builder.profile.functions;
         let function = named.unwrap_or_else(|| functions.intern(Function { name, file, module, line, start: 0 }));
         let entry = entry.filter(|_| !nested && matches!(layout.dialect, Dialect::Callgrind | Dialect::Profhint));
         Some(Role::Call { count, callee: Callee { function, nested }, entry })
@@ -278,9 +280,9 @@ fn starts_number(byte: u8) -> bool {
     (b'*'..=b'9').contains(&byte)
 }
 
-fn intern(reader: &mut Reader, name: &[u8]) -> Name {
+fn intern(builder: &mut Builder, name: &[u8]) -> Name {
     match name {
         b"???" | b"UnknownFn???" | b"UnknownFile???" => Name::UNKNOWN,
-        _ => reader.profile.names.name(&text(name)),
+        _ => builder.profile.names.name(&text(name)),
     }
 }

@@ -11,7 +11,8 @@ use serde_json::value::RawValue;
 use super::stream::{label, nanoseconds, number};
 use super::v8;
 use crate::formats::nesting::Nesting;
-use crate::formats::{Reader, values};
+use crate::formats::builder::Builder;
+use crate::formats::values;
 use crate::model::recorded::{FrameId, Function, check_depth};
 use crate::model::{Id, LabelsId, Name, Names, Recorded, Sample, Unit};
 
@@ -147,18 +148,18 @@ impl Trace {
     }
 
     /// Samples cover the same time as the spans, so they are a metric of their own, and the first.
-    pub fn convert(mut self, reader: &mut Reader) -> Result<()> {
+    pub fn convert(mut self, builder: &mut Builder) -> Result<()> {
         for ((process, _), (thread, recording)) in &self.recordings {
-            let labels = self.labels(&(process.clone(), thread.clone()), &mut reader.profile);
-            recording.convert(reader, labels)?;
+            let labels = self.labels(&(process.clone(), thread.clone()), &mut builder.profile);
+            recording.convert(builder, labels)?;
         }
         for (thread, samples) in std::mem::take(&mut self.samples) {
-            self.convert_samples(&thread, samples, &mut reader.profile)?;
+            self.convert_samples(&thread, samples, &mut builder.profile)?;
         }
         let mut frames = vec![None; self.names.count()];
         let mut unmatched = self.untimed;
         for (thread, mut spans) in std::mem::take(&mut self.spans) {
-            let profile = &mut reader.profile;
+            let profile = &mut builder.profile;
             unmatched += pair_up(&mut spans, self.last);
             let mut calls = Nesting::new(profile.metric("duration", Unit::Nanoseconds)?, self.labels(&thread, profile));
             let mut ends: Vec<i64> = Vec::new();
@@ -174,7 +175,7 @@ impl Trace {
             ends.into_iter().rev().try_for_each(|end| calls.leave_top(profile, end).map(drop))?;
         }
         if unmatched > 0 {
-            reader.warn(format!("some events lack their beginning or their end ({unmatched})"));
+            builder.warn(format!("some events lack their beginning or their end ({unmatched})"));
         }
         Ok(())
     }

@@ -11,11 +11,22 @@ use anyhow::{Result, bail};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use super::input::{AtLine, Input, text};
-use super::{Fit, Reader, not_a_profile};
+use super::error::{AtLine, NotAProfile, Unfinished};
+use super::input::{Input, text};
+use super::format::{FileNames, Fit, Format, Sniff};
+use super::builder::Builder;
 use stream::{Limited, each};
 
-pub fn sniff(head: &str) -> Fit {
+/// The profile is given a more exact name once the file has been read.
+pub static FORMAT: Format = Format {
+    name: "V8, Chrome trace or speedscope JSON",
+    sniff: Sniff::Text(sniff),
+    read,
+    file_names: FileNames { extensions: &["cpuprofile", "heapprofile", "json"], marks: &[".cpuprofile", ".speedscope."], ..FileNames::NONE },
+    ..Format::DEFAULT
+};
+
+fn sniff(head: &str) -> Fit {
     let start = head.trim_start();
     let object = start.strip_prefix('[').map_or(start, str::trim_start).strip_prefix('{');
     if !object.is_some_and(|rest| rest.trim_start().starts_with(['"', '}']) || rest.trim().is_empty()) {
@@ -81,7 +92,7 @@ impl<'de> Visitor<'de> for &mut Document {
     }
 }
 
-pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let fit = sniff(&text(&input.head));
     let mut document = Document::default();
     let mut json = serde_json::Deserializer::from_reader(BufReader::new(Limited::new(&mut input.stream)));
@@ -97,24 +108,24 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         // The array form of a Chrome trace need not be closed.
         Err(error) if error.is_eof() && is_array => {}
         Err(error) if error.is_io() => bail!("{}; is it a profile?", std::io::Error::from(error)),
-        Err(error) if !chrome.is_empty() => reader.cut_short(&error.to_string()),
-        Err(error) if error.is_eof() => bail!("the JSON is cut short; has the profiler finished?"),
-        Err(_) if fit == Fit::Weak => return Err(not_a_profile()),
+        Err(error) if !chrome.is_empty() => builder.cut_short(&error.to_string()),
+        Err(error) if error.is_eof() => bail!(Unfinished("the JSON is cut short")),
+        Err(_) if fit == Fit::Weak => bail!(NotAProfile),
         Err(error) => return Err(AtLine::error(error.line() as u64, format!("{error}; record the profile again"))),
     }
     let name = if !speedscope.is_empty() {
-        speedscope.convert(reader)?;
+        speedscope.convert(builder)?;
         "speedscope"
     } else if !chrome.is_empty() {
-        chrome.convert(reader)?;
+        chrome.convert(builder)?;
         "Chrome trace"
     } else if !v8.is_empty() {
-        v8.convert(reader, Default::default())?
+        v8.convert(builder, Default::default())?
     } else {
-        return Err(not_a_profile());
+        bail!(NotAProfile);
     };
-    if reader.profile.about.format.ends_with("JSON") {
-        reader.profile.about.format = name;
+    if builder.profile.about.format == FORMAT.name {
+        builder.profile.about.format = name.to_owned();
     }
     Ok(())
 }

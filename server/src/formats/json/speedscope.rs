@@ -5,7 +5,7 @@ use serde::de::DeserializeSeed;
 use serde::{Deserialize, Deserializer};
 
 use super::stream::each;
-use crate::formats::Reader;
+use crate::formats::builder::Builder;
 use crate::formats::nesting::Nesting;
 use crate::formats::values::Rounder;
 use crate::model::recorded::{FrameId, Function, check_depth};
@@ -81,27 +81,27 @@ impl File {
         Ok(())
     }
 
-    pub fn convert(&self, reader: &mut Reader) -> Result<()> {
+    pub fn convert(&self, builder: &mut Builder) -> Result<()> {
         // The format does not say what `line` is. It is the definition unless the exporter is known.
         let is_running_line = ["py-spy", "rbspy"].iter().any(|name| self.exporter.starts_with(name));
         let convert = |frame: &Frame| {
             let line = frame.line.and_then(|line| u32::try_from(line).ok()).unwrap_or(0);
             let name = if frame.name == symbol::UNKNOWN { "" } else { &frame.name };
-            let function = reader.profile.function(name, frame.file.as_deref().unwrap_or(""), "");
+            let function = builder.profile.function(name, frame.file.as_deref().unwrap_or(""), "");
             if is_running_line {
-                reader.profile.frame(function, line)
+                builder.profile.frame(function, line)
             } else {
-                reader.profile.frame(Function { line, ..function }, 0)
+                builder.profile.frame(Function { line, ..function }, 0)
             }
         };
         let frames: Vec<_> = self.shared.frames.iter().map(convert).collect();
         let mut rounders: [Rounder; 3] = Default::default();
-        self.recordings.iter().try_for_each(|recording| recording.convert(&frames, &mut rounders, reader))
+        self.recordings.iter().try_for_each(|recording| recording.convert(&frames, &mut rounders, builder))
     }
 }
 
 impl Recording {
-    fn convert(&self, frames: &[FrameId], rounders: &mut [Rounder; 3], reader: &mut Reader) -> Result<()> {
+    fn convert(&self, frames: &[FrameId], rounders: &mut [Rounder; 3], builder: &mut Builder) -> Result<()> {
         let frame = |index: u32| {
             frames.get(index as usize).copied().context("a sample names a frame that the file lacks; export it again")
         };
@@ -111,7 +111,7 @@ impl Recording {
             Unit::Bytes => "bytes",
             Unit::Count => "samples",
         };
-        let profile = &mut reader.profile;
+        let profile = &mut builder.profile;
         let (metric, labels) = (profile.metric(name, unit)?, profile.labels(&[("thread", &self.name)]));
         let mut stacks = vec![StackId::EMPTY];
         for (_, parent, index) in self.samples.stacks.iter() {
@@ -132,7 +132,7 @@ impl Recording {
             }
         }
         if calls.close(profile, time(self.end_value))? > 0 || self.samples.order.len() != self.weights.len() {
-            reader.warn("some frames are never closed, or some samples have no weight");
+            builder.warn("some frames are never closed, or some samples have no weight");
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::stream::nanoseconds;
-use crate::formats::Reader;
+use crate::formats::builder::Builder;
 use crate::model::recorded::{Function, OVERFLOW, check_depth};
 use crate::model::{LabelsId, Recorded, Sample, StackId, Unit, apportion};
 
@@ -176,8 +176,8 @@ impl Recording {
     }
 
     /// Returns the name of the format.
-    pub fn convert(&self, reader: &mut Reader, labels: LabelsId) -> Result<&'static str> {
-        let profile = &mut reader.profile;
+    pub fn convert(&self, builder: &mut Builder, labels: LabelsId) -> Result<&'static str> {
+        let profile = &mut builder.profile;
         let is_heap = self.nodes.values().any(|node| node.bytes.is_some());
         let (format, metric, costs) = if is_heap {
             let sizes = self.nodes.iter().map(|(&id, node)| ((id, 0), (0, node.bytes.unwrap_or(0.0) as i64)));

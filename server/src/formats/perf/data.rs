@@ -7,8 +7,10 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
+use crate::formats::error::Unfinished;
 use crate::formats::input::Input;
-use crate::formats::{Fit, Reader};
+use crate::formats::format::Fit;
+use crate::formats::builder::Builder;
 
 pub fn sniff(head: &[u8]) -> Fit {
     head.starts_with(b"PERFILE2").into()
@@ -26,10 +28,10 @@ fn perf(subcommand: &str, data: &Path) -> Command {
     command
 }
 
-pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     // The header's data size stays 0 until `perf record` ends.
     if input.head.get(8) == Some(&104) && input.head.get(48..56).is_none_or(|size| size == [0; 8]) {
-        bail!("`perf record` has not finished this file");
+        bail!(Unfinished("`perf record` has not closed this file"));
     }
     let mut copy;
     let data = match &input.path {
@@ -50,7 +52,7 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     let output = child.stdout.take().context("perf gave no output")?;
     let outcome = Input::open(Box::new(output), None).map_err(Into::into).and_then(|mut text| {
         text.threads = input.threads;
-        super::read(&mut text, reader)
+        super::script::read(&mut text, builder)
     });
     let status = child.wait()?;
     outcome?;
@@ -59,17 +61,17 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         errors.rewind()?;
         errors.take(600).read_to_end(&mut message)?;
         let message = String::from_utf8_lossy(&message).split_whitespace().collect::<Vec<_>>().join(" ");
-        if reader.profile.samples.is_empty() {
+        if builder.profile.samples.is_empty() {
             bail!("`perf script` failed ({message}); run `perf script > perf.txt` where it was recorded");
         }
-        reader.cut_short(&format!("`perf script` failed: {message}"));
+        builder.cut_short(&format!("`perf script` failed: {message}"));
     }
     let listing = perf("buildid-list", &data).stderr(Stdio::null()).output()?.stdout;
     for (id, module) in
         String::from_utf8_lossy(&listing).lines().filter_map(|row| row.split_once(' ')).filter(|(id, _)| !id.is_empty())
     {
-        let module = reader.profile.names.name(module.trim());
-        reader.profile.build_ids.insert(module, id.to_owned());
+        let module = builder.profile.names.name(module.trim());
+        builder.profile.build_ids.insert(module, id.to_owned());
     }
     Ok(())
 }

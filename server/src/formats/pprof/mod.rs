@@ -11,11 +11,21 @@ use prost::Message;
 use rustc_hash::FxHashMap;
 
 use super::input::{Input, text};
-use super::{Fit, Reader};
+use super::format::{FileNames, Fit, Format, Sniff};
+use super::builder::Builder;
 use crate::model::{Id, Interner, Name, Recorded, Sample, StackId, Stacks, Table, Unit};
 use crate::model::recorded::{Frame, FrameId, Function, MAX_METRICS, OVERFLOW, check_depth};
 use proto::field;
 use wire::next_field;
+
+/// Go writes it, and many tools convert to it.
+pub static FORMAT: Format = Format {
+    name: "pprof",
+    sniff: Sniff::Bytes(sniff),
+    read,
+    file_names: FileNames { extensions: &["prof", "profile", "pprof", "pb", "cpu", "heap", "out"], ..FileNames::NONE },
+    ..Format::DEFAULT
+};
 
 const MAX_STRINGS: usize = 1 << 25;
 
@@ -27,7 +37,7 @@ fn is_legacy(head: &[u8]) -> bool {
     })
 }
 
-pub fn sniff(head: &[u8]) -> Fit {
+fn sniff(head: &[u8]) -> Fit {
     if is_legacy(head) {
         return Fit::Weak;
     }
@@ -60,7 +70,7 @@ struct Tables {
     strings: Vec<Name>,
 }
 
-pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     ensure!(
         !is_legacy(&input.head),
         "this is gperftools' legacy format, which has only addresses; \
@@ -68,9 +78,9 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
     );
     let mut tables = Tables::default();
     tables
-        .read(&mut BufReader::new(&mut input.stream), &mut reader.profile)
+        .read(&mut BufReader::new(&mut input.stream), &mut builder.profile)
         .context("this pprof file cannot be read; record or copy it again")?;
-    tables.convert(&mut reader.profile)
+    tables.convert(&mut builder.profile)
 }
 
 impl Tables {

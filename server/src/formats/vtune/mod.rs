@@ -9,12 +9,24 @@ use anyhow::{Context, Result, ensure};
 
 use super::input::{self, Input};
 use super::pipeline::each_line;
-use super::{Fit, Reader, values};
+use super::format::{FileNames, Fit, Format, Sniff};
+use super::builder::Builder;
+use super::values;
 use crate::model::recorded::Function;
 use crate::model::{LabelsId, Recorded, Unit};
 use cells::Splitter;
 use columns::Columns;
 use shapes::Shape;
+
+/// Each kind of report has its own `Shape`.
+pub static FORMAT: Format = Format {
+    name: "VTune",
+    sniff: Sniff::Text(sniff),
+    read,
+    file_names: FileNames { extensions: &["csv", "tsv", "txt"], ..FileNames::NONE },
+    to_get_calls: "`vtune -report top-down` has calls",
+    ..Format::DEFAULT
+};
 
 const BY_LINE: &str = "`vtune -report hotspots -r RESULT -group-by source-line -format csv -csv-delimiter comma`";
 
@@ -71,7 +83,7 @@ fn find_header(head: &str) -> Option<Layout> {
     candidates.min_by_key(|layout| !layout.columns.names_code())
 }
 
-pub fn sniff(head: &str) -> Fit {
+fn sniff(head: &str) -> Fit {
     match find_header(head) {
         Some(layout) if layout.columns.is_vtune && layout.columns.names_code() => Fit::Sure,
         Some(_) => Fit::Weak,
@@ -79,11 +91,11 @@ pub fn sniff(head: &str) -> Fit {
     }
 }
 
-pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
+fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let head = input::text(&input.head).into_owned();
     let mut layout = find_header(&head).context("it has no header")?;
     layout.learn_from(&head);
-    layout.declare_metrics(&mut reader.profile)?;
+    layout.declare_metrics(&mut builder.profile)?;
     let columns = &layout.columns;
     let mut shape: Box<dyn Shape> = match (columns.graph, columns.function, columns.stack) {
         (Some(_), ..) => Box::new(shapes::Gprof::new(layout.metrics[0])),
@@ -92,7 +104,7 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         _ => Box::<shapes::Flat>::default(),
     };
     if columns.assembly.is_some() {
-        reader.warn(format!("an assembly report does not say which file a line is in; use {BY_LINE}"));
+        builder.warn(format!("an assembly report does not say which file a line is in; use {BY_LINE}"));
     }
     let (mut header, mut ended) = (String::new(), false);
     each_line(input, |number, text| {
@@ -110,18 +122,18 @@ pub fn read(input: &mut Input, reader: &mut Reader) -> Result<()> {
         }
         let cells = layout.splitter.split(text);
         if cells.iter().all(|cell| cell.trim().is_empty()) {
-            shape.blank_row(reader);
+            shape.blank_row(builder);
             return Ok(());
         }
         // An editor may trim the empty cells of a row of tabs, but no other.
         let is_cut = cells.len() < layout.columns.count && !text.contains('\t') || text.matches('"').count() % 2 == 1;
         if is_cut && matches!(layout.splitter, Splitter::Delimited(_)) {
-            reader.damaged(number, "skipped a row that has too few cells or an unclosed quote");
+            builder.damaged(number, "skipped a row that has too few cells or an unclosed quote");
             return Ok(());
         }
-        layout.row(number, &cells, reader)?.map_or(Ok(()), |row| shape.row(row, reader))
+        layout.row(number, &cells, builder)?.map_or(Ok(()), |row| shape.row(row, builder))
     })?;
-    shape.finish(reader)
+    shape.finish(builder)
 }
 
 impl Layout {
@@ -155,7 +167,7 @@ impl Layout {
         Ok(())
     }
 
-    fn row(&self, number: u64, cells: &[String], reader: &mut Reader) -> Result<Option<Row>> {
+    fn row(&self, number: u64, cells: &[String], builder: &mut Builder) -> Result<Option<Row>> {
         let columns = &self.columns;
         let raw = |column: Option<usize>| column.and_then(|column| cells.get(column)).map_or("", String::as_str);
         let cell = |column| cells::clean(raw(column));
@@ -172,11 +184,11 @@ impl Layout {
             "this row has more cells than the header; \
              export with `-csv-delimiter tab` if names or numbers hold the delimiter"
         );
-        let mut costs = vec![0; reader.profile.about.metrics.len()];
+        let mut costs = vec![0; builder.profile.about.metrics.len()];
         for (cost, &metric) in columns.costs.iter().zip(&self.metrics) {
             match number::parse(cell(Some(cost.column)), cost.unit, self.decimal_mark) {
                 Some(value) => costs[metric] = values::narrow(value)?,
-                None => reader.damaged(number, "a cost is not a number, and counts as 0"),
+                None => builder.damaged(number, "a cost is not a number, and counts as 0"),
             }
         }
         let first_cost = costs[self.metrics[0]];
@@ -197,9 +209,9 @@ impl Layout {
         let line = number::parse(known(columns.line), Unit::Count, self.decimal_mark);
         let line = line.and_then(|line| u32::try_from(line).ok());
         if line.is_none() {
-            reader.damaged(number, "a source line is not a number, so its cost is on no line");
+            builder.damaged(number, "a source line is not a number, so its cost is on no line");
         }
-        let profile = &mut reader.profile;
+        let profile = &mut builder.profile;
         let labels: Vec<_> = columns.labels.iter().map(|&(label, column)| (label, known(Some(column)))).collect();
         let is_total = |column| cell(column).eq_ignore_ascii_case("total") && known(columns.module).is_empty();
         Ok(Some(Row {

@@ -4,16 +4,16 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::Row;
-use crate::formats::Reader;
+use crate::formats::builder::Builder;
 use crate::model::{Call, LabelsId, Recorded, Sample, Site, StackId, apportion};
 use crate::model::recorded::{Frame, FrameId, Function, FunctionId, check_depth};
 
 pub trait Shape: Send {
-    fn row(&mut self, row: Row, reader: &mut Reader) -> Result<()>;
+    fn row(&mut self, row: Row, builder: &mut Builder) -> Result<()>;
 
-    fn blank_row(&mut self, _reader: &mut Reader) {}
+    fn blank_row(&mut self, _reader: &mut Builder) {}
 
-    fn finish(&mut self, _reader: &mut Reader) -> Result<()> {
+    fn finish(&mut self, _reader: &mut Builder) -> Result<()> {
         Ok(())
     }
 }
@@ -32,10 +32,10 @@ pub struct Flat {
 }
 
 impl Shape for Flat {
-    fn row(&mut self, row: Row, reader: &mut Reader) -> Result<()> {
+    fn row(&mut self, row: Row, builder: &mut Builder) -> Result<()> {
         // A row opened in the GUI lists its callers below it, indented, with the same cost again.
         if row.indent <= *self.indent.get_or_insert(row.indent) && !row.is_total {
-            add(&mut reader.profile, StackId::EMPTY, &row);
+            add(&mut builder.profile, StackId::EMPTY, &row);
         }
         Ok(())
     }
@@ -52,7 +52,7 @@ pub struct TopDown {
 }
 
 impl Shape for TopDown {
-    fn row(&mut self, row: Row, reader: &mut Reader) -> Result<()> {
+    fn row(&mut self, row: Row, builder: &mut Builder) -> Result<()> {
         if row.is_total && row.indent == 0 && self.whole != 0.0 {
             // A sum that someone added below the rows.
             return Ok(());
@@ -62,18 +62,18 @@ impl Shape for TopDown {
         {
             self.leaves.pop();
             if step != *self.step.get_or_insert(step) {
-                reader.damaged(row.number, "the indentation skips a level, so a caller is missing");
+                builder.damaged(row.number, "the indentation skips a level, so a caller is missing");
             }
         } else if self.has_total_row && row.indent == 0 && !row.is_total {
-            reader.damaged(row.number, "a row is not indented below `Total`, so its callers are lost");
+            builder.damaged(row.number, "a row is not indented below `Total`, so its callers are lost");
         }
         while self.path.pop_if(|&mut (indent, _)| indent >= row.indent).is_some() {}
         let stack = if row.is_total && self.path.is_empty() {
             self.has_total_row = true;
-            reader.profile.samples.add(Sample { stack: StackId::EMPTY, labels: row.labels }, 0, &row.costs);
+            builder.profile.samples.add(Sample { stack: StackId::EMPTY, labels: row.labels }, 0, &row.costs);
             StackId::EMPTY
         } else {
-            add(&mut reader.profile, self.path.last().map_or(StackId::EMPTY, |&(_, stack)| stack), &row)
+            add(&mut builder.profile, self.path.last().map_or(StackId::EMPTY, |&(_, stack)| stack), &row)
         };
         self.path.push((row.indent, stack));
         self.whole += row.first_cost as f64;
@@ -81,10 +81,10 @@ impl Shape for TopDown {
         check_depth(self.path.len())
     }
 
-    fn finish(&mut self, reader: &mut Reader) -> Result<()> {
+    fn finish(&mut self, builder: &mut Builder) -> Result<()> {
         let hides_cost = |&(share, cost): &(f64, i64)| (share - 100.0 * cost as f64 / self.whole.max(1.0)).abs() > 2.0;
         if self.leaves.iter().any(hides_cost) || (self.leaves.is_empty() && !self.has_total_row) {
-            reader.warn(
+            builder.warn(
                 "rows that were collapsed in the GUI are missing, so the total is only the sum of those copied; \
                  expand all rows, or use `vtune -report top-down`",
             );
@@ -102,13 +102,13 @@ pub struct CallStacks {
 }
 
 impl Shape for CallStacks {
-    fn row(&mut self, row: Row, reader: &mut Reader) -> Result<()> {
+    fn row(&mut self, row: Row, builder: &mut Builder) -> Result<()> {
         if !row.is_caller {
-            self.finish(reader)?;
+            self.finish(builder)?;
             (self.leaf, self.in_stack) = (Some(row), false);
             return Ok(());
         }
-        let frame = reader.profile.frame(row.function, row.line);
+        let frame = builder.profile.frame(row.function, row.line);
         // Only a stack's first row has a weight, which parts stacks where blank rows were removed.
         if !std::mem::replace(&mut self.in_stack, true) || row.costs.iter().any(|&cost| cost != 0) {
             self.stacks.push((row.costs, Vec::new()));
@@ -119,12 +119,12 @@ impl Shape for CallStacks {
         })
     }
 
-    fn blank_row(&mut self, _reader: &mut Reader) {
+    fn blank_row(&mut self, _reader: &mut Builder) {
         self.in_stack &= self.stacks.last().is_some_and(|(costs, _)| costs.iter().any(|&cost| cost != 0));
     }
 
-    fn finish(&mut self, reader: &mut Reader) -> Result<()> {
-        let (stacks, profile) = (std::mem::take(&mut self.stacks), &mut reader.profile);
+    fn finish(&mut self, builder: &mut Builder) -> Result<()> {
+        let (stacks, profile) = (std::mem::take(&mut self.stacks), &mut builder.profile);
         let Some(leaf) = self.leaf.take() else { return Ok(()) };
         let frame = profile.frame(leaf.function, leaf.line);
         let callers = stacks.iter().map(|(_, frames)| &frames[..]).chain([&[][..]]);
@@ -161,8 +161,8 @@ impl Gprof {
 }
 
 impl Shape for Gprof {
-    fn row(&mut self, mut row: Row, reader: &mut Reader) -> Result<()> {
-        let profile = &mut reader.profile;
+    fn row(&mut self, mut row: Row, builder: &mut Builder) -> Result<()> {
+        let profile = &mut builder.profile;
         let name = profile.names[row.function.name].to_string();
         let is_pseudo = name == "<spontaneous>" || name.starts_with("<cycle ");
         row.function =
@@ -181,20 +181,20 @@ impl Shape for Gprof {
         }
         if self.function.is_some() {
             self.callees.clear();
-            reader.damaged(row.number, "no blank row parts two blocks, so their calls are lost");
+            builder.damaged(row.number, "no blank row parts two blocks, so their calls are lost");
         }
-        self.function = (!is_pseudo).then(|| reader.profile.functions.intern(row.function));
+        self.function = (!is_pseudo).then(|| builder.profile.functions.intern(row.function));
         if let Some(function) = self.function {
-            reader.profile.sites.add(site(function), 0, &row.costs);
+            builder.profile.sites.add(site(function), 0, &row.costs);
         }
         Ok(())
     }
 
-    fn blank_row(&mut self, reader: &mut Reader) {
+    fn blank_row(&mut self, builder: &mut Builder) {
         let Some(function) = self.function.take() else { return };
         for row in self.callees.drain(..) {
-            let callee = reader.profile.functions.intern(row.function);
-            reader.profile.calls.add_one(
+            let callee = builder.profile.functions.intern(row.function);
+            builder.profile.calls.add_one(
                 Call { site: site(function), callee, callee_nested: false },
                 0,
                 self.metric,
@@ -203,8 +203,8 @@ impl Shape for Gprof {
         }
     }
 
-    fn finish(&mut self, reader: &mut Reader) -> Result<()> {
-        self.blank_row(reader);
+    fn finish(&mut self, builder: &mut Builder) -> Result<()> {
+        self.blank_row(builder);
         Ok(())
     }
 }

@@ -31,14 +31,14 @@ impl Drop for Progress {
 impl Keeper {
     /// One file brings its siblings. Several are taken as they are.
     pub(super) fn find(&mut self, paths: &[PathBuf]) -> Result<Found> {
-        let mut all = Found { files: Vec::new(), format: "" };
+        let mut all = Found { files: Vec::new(), format: None, is_slow: false };
         for path in paths {
             let found = self
                 .discovery
                 .with_siblings(path)
                 .with_context(|| format!("{} is not a file that can be read", self.site.display(path)))?;
             all.files.extend(found.files.into_iter().filter(|(other, _)| paths.len() == 1 || other == path));
-            all.format = found.format;
+            (all.format, all.is_slow) = (found.format, all.is_slow || found.is_slow);
         }
         ensure!(!all.files.is_empty(), "no profile was named");
         Ok(all)
@@ -49,7 +49,7 @@ impl Keeper {
             Progress { listener: self.listener.clone(), name: self.name(found), percentage: AtomicU32::new(u32::MAX) };
         let report = |done: u64, size: u64| {
             let percentage = (done * 20 / size.max(1)).min(19) as u32 * 5;
-            if (size >= LONG_LOAD || found.format == "perf.data")
+            if (size >= LONG_LOAD || found.is_slow)
                 && progress.percentage.swap(percentage, Ordering::Relaxed) != percentage
             {
                 (progress.listener)(Event::Progress(progress.name.clone(), Some(percentage)));

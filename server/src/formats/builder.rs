@@ -1,0 +1,78 @@
+//! What a format's reader writes into.
+
+use std::any::Any;
+use std::fmt::Display;
+
+use crate::model::Recorded;
+
+/// A damaged file could otherwise raise one for each row.
+const MAX_WARNINGS: usize = 100;
+
+/// What the user asks of the readers.
+#[derive(Clone, Default)]
+pub struct ReadOptions {
+    /// Columns to keep as labels, in a format that has more of them than can all be kept.
+    pub groups: Vec<String>,
+    /// How many threads may read a text, if not one a core.
+    pub threads: Option<usize>,
+}
+
+/// The profile so far, and the faults of the file that is being read.
+#[derive(Default)]
+pub(super) struct Builder {
+    pub profile: Recorded,
+    pub options: ReadOptions,
+    /// The name of the current file, for warnings.
+    pub file: String,
+    pub skipped: Skipped,
+    /// What formats keep from one file to the next, one value of each type.
+    pending: Vec<Box<dyn Any + Send>>,
+}
+
+/// The damaged rows of the current file.
+#[derive(Default)]
+pub(super) struct Skipped {
+    pub count: u64,
+    /// The line and the cause.
+    pub first: Option<(u64, &'static str)>,
+    pub last: u64,
+}
+
+impl Skipped {
+    pub fn add(&mut self, line: u64, cause: &'static str) {
+        self.count += 1;
+        self.last = line;
+        self.first.get_or_insert((line, cause));
+    }
+}
+
+impl Builder {
+    pub fn warn(&mut self, warning: impl Display) {
+        let (warning, warnings) = (format!("{}: {warning}", self.file), &mut self.profile.about.warnings);
+        if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    /// Notes a row that was left out. All those of a file make one warning.
+    pub fn damaged(&mut self, line: u64, cause: &'static str) {
+        self.skipped.add(line, cause);
+    }
+
+    /// Notes that the file ends early, and the sign of it.
+    pub fn cut_short(&mut self, sign: &str) {
+        self.profile.about.cut_short = true;
+        self.warn(format!("the file is cut short ({sign}); the figures cover only what is whole"));
+    }
+
+    /// Holds a value for a later file, or for the format's `finish`.
+    pub fn keep<T: Any + Send>(&mut self, value: T) {
+        self.pending.push(Box::new(value));
+    }
+
+    /// Takes back what `keep` was given, if anything.
+    pub fn take_kept<T: Any + Default>(&mut self) -> T {
+        let kept = self.pending.extract_if(.., |value| value.is::<T>()).next();
+        kept.and_then(|value| value.downcast().ok()).map_or_else(T::default, |value| *value)
+    }
+}

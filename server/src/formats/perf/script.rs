@@ -1,0 +1,132 @@
+//! Reads the samples of `perf script` text.
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use super::frames::{self, Digest};
+use super::rows;
+use crate::formats::block::Block;
+use crate::formats::error::AtLine;
+use crate::formats::input::{Input, text};
+use crate::formats::format::Fit;
+use crate::formats::builder::Builder;
+use crate::formats::{pipeline, values};
+use crate::model::{LabelsId, Recorded, Sample, Unit};
+use crate::model::recorded::check_depth;
+
+pub fn sniff(head: &str) -> Fit {
+    let rows: Vec<_> = head.lines().filter(|row| !row.trim().is_empty() && !row.starts_with('#')).take(6).collect();
+    let has_frame = |(index, row): (usize, &&str)| {
+        let header = rows::header(row)?;
+        let is_frame = |row: &str| rows::stack_row(row).is_some_and(|row| !row.inlined || row.offset.is_some());
+        Some(
+            header.rest.starts_with("PERF_RECORD")
+                || is_frame(header.rest)
+                || rows.get(index + 1).is_some_and(|row| is_frame(row)),
+        )
+    };
+    match rows.iter().enumerate().filter_map(has_frame).max() {
+        Some(true) => Fit::Sure,
+        Some(false) => Fit::Weak,
+        None if rows.is_empty() && head.starts_with("# ========") => Fit::Weak,
+        None => Fit::No,
+    }
+}
+
+struct Weight {
+    labels: LabelsId,
+    metric: usize,
+    cost: i64,
+}
+
+#[derive(Default)]
+struct Script {
+    frames: frames::Frames,
+    current: Option<Weight>,
+    /// The frame in the header, which counts only if no stack follows.
+    header_frame: bool,
+    labels: FxHashMap<String, LabelsId>,
+    label_key: String,
+}
+
+pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
+    builder.profile.about.native = true;
+    let mut script = Script::default();
+    pipeline::run(
+        input,
+        |_, _| {},
+        digest_rows,
+        |block, digests, first_line| {
+            for (number, (index, &digest)) in (first_line..).zip(digests.iter().enumerate()) {
+                let is_understood = script.row(block.row(index), digest, &mut builder.profile);
+                if !is_understood.map_err(|cause| AtLine::error(number, cause))? {
+                    builder.damaged(number, "skipped a row that is neither a sample nor a frame");
+                }
+            }
+            Ok(())
+        },
+    )?;
+    script.end_sample(&mut builder.profile);
+    Ok(())
+}
+
+fn digest_rows(block: &Block, digests: &mut Vec<Digest>) {
+    digests.clear();
+    digests.extend((0..block.count()).map(|index| Digest::of(block.row(index))));
+}
+
+impl Script {
+    /// Says whether the row was understood.
+    fn row(&mut self, row: &[u8], digest: Digest, profile: &mut Recorded) -> Result<bool> {
+        // A sample ends at the next header, so stray blank rows do no harm.
+        if row.trim_ascii_start().is_empty() || row[0] == b'#' {
+            return Ok(true);
+        }
+        if row[0] != b'\t' {
+            if let Some(header) = rows::header(&text(row)) {
+                self.end_sample(profile);
+                self.begin_sample(&header, profile)?;
+                return Ok(true);
+            }
+            if matches!(row, [b' ', b' ', third, ..] if *third != b' ') {
+                self.frames.locate(row, digest, profile);
+                return Ok(true);
+            }
+        }
+        if std::mem::take(&mut self.header_frame) {
+            self.frames.sample.clear();
+        }
+        check_depth(self.frames.sample.len())?;
+        Ok(self.current.is_some() && row[0].is_ascii_whitespace() && self.frames.push(row, digest, profile))
+    }
+
+    fn begin_sample(&mut self, header: &rows::Header, profile: &mut Recorded) -> Result<()> {
+        if header.rest.starts_with("PERF_RECORD") || header.event.starts_with("PERF_RECORD") {
+            if let Some((module, mapping)) = rows::mapping(header.rest) {
+                self.frames.map(profile.names.name(module), mapping);
+            }
+            return Ok(());
+        }
+        let is_time = matches!(header.event, "cpu-clock" | "task-clock") && header.period.is_some();
+        let name = if header.event.is_empty() { "samples" } else { header.event };
+        let metric = profile.metric(name, if is_time { Unit::Nanoseconds } else { Unit::Count })?;
+        self.label_key.clear();
+        self.label_key.extend([header.thread, " ", header.process, " ", header.command]);
+        let labels = self.labels.get(&self.label_key).copied().unwrap_or_else(|| {
+            let labels =
+                profile.labels(&[("process", header.command), ("pid", header.process), ("thread", header.thread)]);
+            *self.labels.entry(self.label_key.clone()).or_insert(labels)
+        });
+        self.current = Some(Weight { labels, metric, cost: values::narrow(header.period.unwrap_or(1).into())? });
+        let frame = header.rest.as_bytes();
+        self.header_frame = !frame.is_empty() && self.frames.push(frame, Digest::of(frame), profile);
+        Ok(())
+    }
+
+    fn end_sample(&mut self, profile: &mut Recorded) {
+        if let Some(Weight { labels, metric, cost }) = self.current.take() {
+            let stack = self.frames.take_stack(profile);
+            profile.samples.add_samples(Sample { stack, labels }, 1, metric, cost);
+        }
+    }
+}

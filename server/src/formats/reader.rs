@@ -1,0 +1,95 @@
+//! Reads any number of files, of any formats, into one `Recorded`.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail, ensure};
+
+use super::builder::{Builder, ReadOptions, Skipped};
+use super::error::{NotAProfile, ReadError, Unfinished};
+use super::format::Format;
+use super::input::{Input, Stream};
+use super::registry::{FORMATS, detect};
+use crate::model::{Recorded, Remedies};
+
+/// Sums files into one profile: `read` each, then `finish`.
+#[derive(Default)]
+pub struct Reader {
+    builder: Builder,
+    /// The names of the files so far, and the formats of those that were not empty.
+    files: Vec<String>,
+    formats: Vec<&'static Format>,
+}
+
+impl Reader {
+    pub fn new(options: ReadOptions) -> Self {
+        let mut reader = Self::default();
+        reader.builder.options = options;
+        reader
+    }
+
+    /// Reads one file. `name` is for messages; `path` is for formats that another program opens.
+    pub fn read(&mut self, name: &str, stream: Stream, path: Option<&Path>) -> Result<(), ReadError> {
+        self.files.push(name.to_owned());
+        self.builder.file = name.to_owned();
+        self.read_stream(stream, path).map_err(|error| {
+            if !error.is::<NotAProfile>() {
+                return ReadError::new(name, &error);
+            }
+            let known: Vec<_> = FORMATS.iter().map(|format| format.name).collect();
+            ReadError::new(name, &anyhow!("{error}: {}", known.join("; ")))
+        })
+    }
+
+    fn read_stream(&mut self, stream: Stream, path: Option<&Path>) -> Result<()> {
+        let mut input = Input::open(stream, path.map(Into::into))?;
+        input.threads = self.builder.options.threads;
+        let Some((format, fit)) = detect(&mut input)? else {
+            ensure!(!input.gzip_is_broken(), "the gzip data is damaged; copy the file again");
+            ensure!(input.head.trim_ascii().is_empty(), NotAProfile);
+            return Ok(());
+        };
+        tracing::debug!(file = self.builder.file, format = format.name, ?fit, "recognised the format");
+        // The first file that has costs says what the profile is.
+        if self.formats.iter().all(|earlier| earlier.is_companion) {
+            let about = &mut self.builder.profile.about;
+            about.format = format.name.to_owned();
+            about.remedies = Remedies {
+                calls: format.to_get_calls.to_owned(),
+                lines: format.to_get_lines.map(str::to_owned),
+                addresses: format.to_get_addresses.map(str::to_owned),
+            };
+        }
+        self.formats.push(format);
+        (format.read)(&mut input, &mut self.builder)?;
+        self.report_damage(&input);
+        self.builder.profile.check_sums()
+    }
+
+    fn report_damage(&mut self, input: &Input) {
+        let builder = &mut self.builder;
+        if input.gzip_is_broken() {
+            builder.cut_short("its gzip data ends early");
+        }
+        if input.unterminated_line == Some(builder.skipped.last) {
+            builder.cut_short("it ends in the middle of a row");
+        }
+        if let Skipped { count, first: Some((line, cause)), .. } = std::mem::take(&mut builder.skipped) {
+            let others = if count > 1 { format!(", and {} more damaged rows", count - 1) } else { String::new() };
+            builder.warn(format!("line {line}: {cause}{others}"));
+        }
+    }
+
+    pub fn finish(mut self) -> Result<Recorded, ReadError> {
+        self.complete().map_err(|error| ReadError::new(&self.files.join(", "), &error))?;
+        Ok(self.builder.profile)
+    }
+
+    fn complete(&mut self) -> Result<()> {
+        if self.formats.is_empty() {
+            bail!(Unfinished("the file is empty"));
+        }
+        self.formats.iter().try_for_each(|format| (format.finish)(&mut self.builder))?;
+        ensure!(!self.builder.profile.about.metrics.is_empty(), Unfinished("it holds no costs"));
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! The list of formats, and what they say together of a file's name and first bytes.
+
+use std::io;
+
+use super::format::{FileNames, Fit, Format, Sniff};
+use super::input::{self, Input, Stream};
+use super::{apitrace, callgrind, folded, hot_path, json, perf, pprof, trace, vtune};
+
+/// In order of testing: binary formats first, the weakest sign last.
+pub(super) static FORMATS: &[&Format] = &[
+    &perf::DATA,
+    &pprof::FORMAT,
+    &json::FORMAT,
+    &callgrind::FORMAT,
+    &apitrace::REPLAY,
+    &apitrace::DUMP,
+    &trace::FORMAT,
+    &hot_path::FORMAT,
+    &vtune::FORMAT,
+    &perf::SCRIPT,
+    &folded::FORMAT,
+];
+
+/// Words that people put in the name of a profile of any format.
+const COMMON_WORDS: [&str; 2] = ["prof", "trace"];
+
+/// The first format that fits. Text is decoded on the way, for its reader too.
+pub(super) fn detect(input: &mut Input) -> io::Result<Option<(&'static Format, Fit)>> {
+    let mut text = None;
+    for &format in FORMATS {
+        let fit = match format.sniff {
+            Sniff::Bytes(sniff) => sniff(&input.head),
+            Sniff::Text(sniff) => {
+                if text.is_none() {
+                    input.decode()?;
+                    text = Some(input::text(&input.head).into_owned());
+                }
+                text.as_deref().map_or(Fit::No, sniff)
+            }
+        };
+        if fit != Fit::No {
+            return Ok(Some((format, fit)));
+        }
+    }
+    Ok(None)
+}
+
+/// The format of a file, by its first bytes.
+pub struct Recognised {
+    pub format: &'static Format,
+    pub fit: Fit,
+    /// The first bytes, unpacked and decoded.
+    pub head: Vec<u8>,
+}
+
+/// Tells the format from the first bytes alone.
+pub fn recognise(stream: Stream) -> Option<Recognised> {
+    let mut input = Input::open(stream, None).ok()?;
+    let (format, fit) = detect(&mut input).ok()??;
+    Some(Recognised { format, fit, head: input.head })
+}
+
+fn declared(list: fn(&FileNames) -> &'static [&'static str]) -> impl Iterator<Item = &'static str> {
+    FORMATS.iter().flat_map(move |format| list(&format.file_names)).copied()
+}
+
+/// Whether a file of this name, given in lower case, is worth opening.
+pub fn may_name_a_profile(name: &str) -> bool {
+    let is_extension = |part: &str| {
+        let part = part.trim_end_matches(|last: char| last.is_ascii_digit() || last == '-');
+        declared(|names| names.extensions).any(|extension| extension == part)
+    };
+    declared(|names| names.starts).any(|start| name.starts_with(start))
+        || name.split('.').skip(1).any(is_extension)
+        || COMMON_WORDS.iter().any(|word| name.contains(word))
+}
+
+/// Whether the name is evidence enough for a file whose content fits only weakly.
+pub fn surely_names_a_profile(name: &str) -> bool {
+    declared(|names| names.marks).any(|mark| name.contains(mark))
+}
+
+/// What profilers call their output unless told otherwise, before any process id.
+pub fn default_file_names() -> impl Iterator<Item = &'static str> {
+    declared(|names| names.defaults)
+}
