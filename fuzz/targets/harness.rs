@@ -6,7 +6,8 @@ use profhint::analysis::view::View;
 use profhint::analysis::{Analysis, By, Selection};
 use profhint::formats::{ReadOptions, Reader, recognise};
 use profhint::report::export::{Naming, Target};
-use profhint::source::{Effort, Files, Texts, resolve};
+use profhint::runs::{LoadOptions, Recording};
+use profhint::source::Effort;
 
 /// Input that has mutated into another format is left to that format's target.
 pub fn read(bytes: &[u8], format: &str) {
@@ -19,9 +20,9 @@ pub fn read(bytes: &[u8], format: &str) {
         let replay = "# call no gpu_dura program name\ncall 27 5 0 glClear\n";
         reader.read("replay", Box::new(replay.as_bytes()), None).unwrap();
     }
-    let Ok(mut profile) = reader.read("input", Box::new(bytes), None).and_then(|()| reader.finish()) else { return };
-    let nowhere = Files::new("/no such folder".as_ref(), &[]);
-    let placed = Arc::new(resolve(&mut profile, &nowhere, &mut Texts::default(), &Default::default(), Effort::Full));
+    let Ok(profile) = reader.read("input", Box::new(bytes), None).and_then(|()| reader.finish()) else { return };
+    let nowhere = LoadOptions { root: "/no such folder".into(), ..LoadOptions::default() };
+    let placed = Arc::new(Recording::new(profile, nowhere).place(Effort::Full));
     let analysis = Analysis::new(&placed, &Selection::default(), None).unwrap();
     for by in [By::Function, By::Line] {
         let (rows, costs) = (analysis.rows(&by).unwrap(), &analysis.costs);

@@ -1,18 +1,29 @@
-//! profhint's modules, each using only those above it. This is no public API: the library exists
+//! profhint's layers, each using only those above it. This is no public API: the library exists
 //! for the binary, the tests and the fuzz targets. See docs/architecture.md.
 
-mod parallel;
 pub mod model;
+
+pub mod languages;
 
 pub mod formats;
 
 pub mod source;
 
+pub mod symbols;
+
+pub mod place;
+
 pub mod analysis;
 
 pub mod report;
 
+pub mod runs;
+
 pub mod workspace;
 
-pub mod cli;
 pub mod lsp;
+
+pub mod cli;
+
+#[cfg(test)]
+mod testing;

@@ -7,7 +7,9 @@ use profhint::analysis::view::View;
 use profhint::analysis::{Analysis, By, Selection};
 use profhint::formats::Reader;
 use profhint::report::export::{Naming, Target};
-use profhint::source::{self, Effort, Files, LineMap, Placed, Texts};
+use profhint::model::Placed;
+use profhint::runs::{LoadOptions, Recording};
+use profhint::source::{Effort, LineMap};
 use proptest::prelude::*;
 
 use crate::support::{fixture, fixture_text, seeded};
@@ -15,8 +17,8 @@ use crate::support::{fixture, fixture_text, seeded};
 fn load(bytes: &[u8]) -> anyhow::Result<Placed> {
     let mut reader = Reader::default();
     reader.read("input", Box::new(bytes), None)?;
-    let nowhere = Files::new(&fixture("no such folder"), &[]);
-    Ok(source::resolve(&mut reader.finish()?, &nowhere, &mut Texts::default(), &Default::default(), Effort::Full))
+    let nowhere = LoadOptions { root: fixture("no such folder"), ..LoadOptions::default() };
+    Ok(Recording::new(reader.finish()?, nowhere).place(Effort::Full))
 }
 
 fn analyse(placed: &Placed) -> Analysis<'_> {

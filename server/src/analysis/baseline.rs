@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Costs, Of, Selection, Spot, find_metric};
 use crate::model::{Id, Unit};
-use crate::source::recorded::{base_name, normalise};
-use crate::source::{FileId, Frame, FunctionId, LineMap, Placed};
+use crate::model::paths::{base_name, normalise};
+use crate::model::{FileId, Frame, FunctionId, Placed};
+use crate::source::{LineMap};
 
 pub struct Baseline<'a> {
     pub costs: Costs<'a>,

@@ -3,7 +3,7 @@
 use super::Selection;
 use super::graph::Graph;
 use crate::model::{Id, LabelsId, Metric, Row, StackId, Step};
-use crate::source::{FrameId, Placed};
+use crate::model::{FrameId, Placed};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Figures {

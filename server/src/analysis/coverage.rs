@@ -2,7 +2,7 @@
 
 use super::{Costs, Figures, share};
 use crate::model::Id;
-use crate::source::{File, FileId, Placed, Source, Unplaced};
+use crate::model::{File, FileId, Placed, Source, Unplaced};
 
 /// Below this percentage a remedy is not worth the user's time.
 const NOTEWORTHY: f64 = 5.0;
@@ -26,7 +26,7 @@ impl Coverage {
         let files = || placed.files.iter().zip(&figures);
         let self_cost = |(_, figures): (&File, &Figures)| figures.self_cost;
         let lost =
-            || files().filter(|(file, _)| matches!(file.unplaced, Some(Unplaced::Missing | Unplaced::Ambiguous(_))));
+            || files().filter(|(file, _)| matches!(file.unplaced, Some(Unplaced::Missing(_) | Unplaced::Ambiguous(_))));
         let unplaced = lost().map(self_cost).sum();
         let inlined = files().skip(1).filter(|(file, _)| file.source.is_none()).map(|(_, figures)| figures.own).sum();
         let worst = lost().max_by_key(|&file| self_cost(file)).map(|(file, _)| file);
@@ -71,7 +71,7 @@ fn on_lost_files(placed: &Placed, worst: Option<&File>, share: f64) -> Option<St
 
 fn on_inlined_code(placed: &Placed, share: f64) -> Option<String> {
     let remedy = placed.about.remedies.addresses.as_ref()?;
-    (share >= NOTEWORTHY && !placed.has_addresses)
+    (share >= NOTEWORTHY && placed.modules.is_empty())
         .then(|| format!("{share:.0}% is in or under library code that was inlined into yours; {remedy} to see it on your lines"))
 }
 

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use super::Costs;
 use super::graph::SelfCost;
 use crate::model::{Id, Interner, Step};
-use crate::source::FrameId;
+use crate::model::{FrameId};
 
 /// A call as the profile has it, for the caller to turn into a key.
 pub struct Link {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::baseline::Baseline;
 use super::{Costs, Figures, Selection};
 use crate::model::Interner;
-use crate::source::{FileId, Frame, FunctionId, Placed};
+use crate::model::{FileId, Frame, FunctionId, Placed};
 
 /// An id in the current profile, or in the baseline for something that only the baseline has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

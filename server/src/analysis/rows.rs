@@ -8,8 +8,9 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::{Analysis, Costs, Figures, Group, Of, label_values};
-use crate::model::{LabelsId, Peak, symbol};
-use crate::source::{FileId, LineMap, Now, Source, read_text, recorded};
+use crate::model::{LabelsId, Peak, UNKNOWN};
+use crate::model::{FileId, Source, paths};
+use crate::source::{LineMap, CurrentLine, read_text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum By {
@@ -117,7 +118,7 @@ impl<'a> Analysis<'a> {
         let now =
             if placed.is_own_file(file) { group.now } else { Figures { own: 0, own_estimated: false, ..group.now } };
         let name = known(&placed[file].name);
-        Row { name: name.unwrap_or(symbol::UNKNOWN), file: name, now, before: group.before, ..Row::default() }
+        Row { name: name.unwrap_or(UNKNOWN), file: name, now, before: group.before, ..Row::default() }
     }
 
     fn function_rows(&'a self) -> Rows<'a> {
@@ -171,10 +172,10 @@ impl<'a> Analysis<'a> {
         // The baseline may have been built in another folder.
         let is_compared = self.baseline.is_some();
         let (groups, _) =
-            self.group(|spot| Some(if is_compared { recorded::base_name(spot.module) } else { spot.module }));
+            self.group(|spot| Some(if is_compared { paths::base_name(spot.module) } else { spot.module }));
         Rows::new(groups.count(), move |index| {
             let Group { key, now, before } = groups.get(index);
-            Row { name: known(key).unwrap_or(symbol::UNKNOWN), module: known(key), now, before, ..Row::default() }
+            Row { name: known(key).unwrap_or(UNKNOWN), module: known(key), now, before, ..Row::default() }
         })
     }
 
@@ -207,7 +208,7 @@ pub(super) fn label_sums<'a>(costs: &Costs<'a>, label: &str) -> BTreeMap<&'a str
     let sites = placed.sites.rows().map(|row| (row.key.labels, 0, row.values[metric]));
     let calls = placed.calls.rows().map(|row| (row.key.site.labels, row.calls, 0));
     let value = |labels: LabelsId| {
-        placed.about.labels[labels].iter().find(|(key, _)| key == label).map_or(symbol::UNKNOWN, |(_, value)| value)
+        placed.about.labels[labels].iter().find(|(key, _)| key == label).map_or(UNKNOWN, |(_, value)| value)
     };
     let mut sums = BTreeMap::<_, (Figures, Option<Peak>)>::new();
     for (labels, count, cost) in samples.chain(sites).chain(calls).filter(|&(labels, ..)| costs.keeps(labels)) {
@@ -235,7 +236,7 @@ impl<'a> Edits<'a> {
     fn new(analysis: &Analysis<'a>) -> Self {
         let profiles = [&analysis.costs].into_iter().chain(analysis.baseline_costs());
         let sources = profiles.flat_map(|costs| &costs.placed.files).filter_map(|file| file.source.as_ref());
-        Self(sources.map(|source| (source.path().as_os_str(), OnceLock::new())).collect())
+        Self(sources.map(|source| (source.path.as_path().as_os_str(), OnceLock::new())).collect())
     }
 
     fn follow(&self, row: Row<'a>, source: Option<&'a Source>, line: u32) -> Row<'a> {
@@ -243,12 +244,12 @@ impl<'a> Edits<'a> {
             return row;
         }
         let changes = |source: &Source| {
-            read_text(source.path())
+            read_text(source.path.as_path())
                 .filter(|text| text != source.profiled_text())
                 .map(|text| LineMap::new(source.profiled_text(), &text))
         };
-        let map = source.and_then(|source| self.0[source.path().as_os_str()].get_or_init(|| changes(source)).as_ref());
-        let now = map.map_or(Some(Now { line, stale: false }), |map| map.now(line));
+        let map = source.and_then(|source| self.0[source.path.as_path().as_os_str()].get_or_init(|| changes(source)).as_ref());
+        let now = map.map_or(Some(CurrentLine { line, stale: false }), |map| map.now(line));
         Row {
             line: now.map(|now| now.line),
             recorded_line: Some(line),

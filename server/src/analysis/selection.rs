@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use crate::model::About;
-use crate::source::Placed;
+use crate::model::{Placed};
 
 #[derive(Clone, Debug, Default)]
 pub struct Selection {

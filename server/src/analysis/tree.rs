@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::{Costs, Unfolded};
 use crate::model::{Children, Id, StackId, Stacks, Step};
-use crate::source::FrameId;
+use crate::model::{FrameId};
 
 const MAX_ROWS: usize = 200_000;
 

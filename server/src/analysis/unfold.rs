@@ -9,7 +9,7 @@ use std::hash::Hash;
 use super::Costs;
 use super::graph::{Arc, Graph, SelfCost};
 use crate::model::{Id, StackId, Stacks, apportion};
-use crate::source::FrameId;
+use crate::model::{FrameId};
 
 /// A part of the total smaller than this is not divided further: it follows its heaviest caller.
 const FINEST: i64 = 40_000;

@@ -105,7 +105,7 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<()> {
         sort[0].1 = arguments.threshold;
     }
     let options = Options {
-        profile: names(&loaded.paths, &loaded.site).join(" "),
+        profile: names(&loaded.paths, &loaded.config).join(" "),
         show: if show.is_empty() { all } else { show },
         sort,
         inclusive: arguments.inclusive,

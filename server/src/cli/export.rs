@@ -7,7 +7,7 @@ use super::input::{Common, Comparison};
 use super::tell;
 use crate::analysis::{Analysis, By};
 use crate::report::export::{Naming, Target};
-use crate::workspace::exports;
+use crate::runs::exports;
 
 #[derive(clap::Args)]
 pub struct Arguments {

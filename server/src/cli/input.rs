@@ -1,19 +1,23 @@
 //! The arguments that every command shares, and loading from them.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::tell;
 use crate::analysis::Selection;
 use crate::formats::ReadOptions;
-use crate::source::{Effort, Placed};
-use crate::workspace::{BaselineChoice, Discovery, Loading, Settings, Site};
+use crate::model::{Placed};
+use crate::source::{Effort};
+use crate::runs::{Discovery, LoadError, Outcome, Recording, Situation, choose, previous};
+use crate::workspace::{BaselineChoice, Settings, WorkspaceConfig};
 
+/// A load that ends within this time shows no progress bar.
 const QUIET_START: Duration = Duration::from_millis(300);
 
+// The flags for reading and placing. A doc comment here would become each command's help.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading and placing")]
 pub struct Common {
@@ -59,16 +63,17 @@ fn pair(text: &str) -> Result<(String, String), String> {
         .ok_or_else(|| "expected two parts joined by `=`".to_owned())
 }
 
+/// The profile that a command is about.
 pub struct Loaded {
     pub placed: Placed,
     pub selection: Selection,
     pub paths: Vec<PathBuf>,
-    pub site: Site,
+    pub config: WorkspaceConfig,
     options: ReadOptions,
 }
 
 impl Common {
-    fn site(&self, other_roots: &[PathBuf]) -> Result<Site> {
+    fn config(&self, other_roots: &[PathBuf]) -> Result<WorkspaceConfig> {
         let root = dunce::canonicalize(&self.root)
             .ok()
             .filter(|root| root.is_dir())
@@ -85,90 +90,85 @@ impl Common {
         settings.origin.revision = self.revision.clone().or(settings.origin.revision);
         settings.binaries.splice(..0, self.binaries.iter().filter_map(|path| std::path::absolute(path).ok()));
         settings.external.extend(self.external.iter().cloned());
-        Ok(Site { root, other_roots: other_roots.to_vec(), settings })
+        Ok(WorkspaceConfig { root, other_roots: other_roots.to_vec(), settings })
     }
 
     /// `group` is a label that the reader should keep.
     pub fn load(&self, paths: &[PathBuf], group: Option<&str>, other_roots: &[PathBuf]) -> Result<Loaded> {
-        let site = self.site(other_roots)?;
+        let config = self.config(other_roots)?;
         let groups = group.into_iter().chain(self.labels.iter().map(|(label, _)| label.as_str()));
         let options =
             ReadOptions { groups: groups.map(str::to_owned).collect(), threads: self.threads.map(usize::from) };
-        let (paths, placed) = if paths.is_empty() {
-            newest(&site, &options)?
+        let (paths, recording) = if paths.is_empty() {
+            newest(&config, &options)?
         } else {
-            (paths.to_vec(), place(read(paths, &site, &options)?)?)
+            (paths.to_vec(), read(paths, &config, &options)?)
         };
+        let placed = place(recording)?;
         let selection = match Selection::new(
             &placed,
-            self.metric.as_deref().or(site.settings.metric.as_deref()),
+            self.metric.as_deref().or(config.settings.metric.as_deref()),
             self.labels.clone(),
         ) {
             // The file's metric is meant for the project's usual profile, not for every one.
-            Err(error) if self.metric.is_none() && site.settings.metric.is_some() => {
+            Err(error) if self.metric.is_none() && config.settings.metric.is_some() => {
                 Selection::new(&placed, None, self.labels.clone()).inspect(|_| tell("warning", &format!("{error:#}")))
             }
             selection => selection,
         };
-        let selection = selection.with_context(|| names(&paths, &site).join(", "))?;
-        Ok(Loaded { placed, selection, paths, site, options })
+        let selection = selection.with_context(|| names(&paths, &config).join(", "))?;
+        Ok(Loaded { placed, selection, paths, config, options })
     }
 }
 
-pub fn names(paths: &[PathBuf], site: &Site) -> Vec<String> {
-    paths.iter().map(|path| site.display(path)).collect()
+pub fn names(paths: &[PathBuf], config: &WorkspaceConfig) -> Vec<String> {
+    paths.iter().map(|path| config.display(path)).collect()
 }
 
-fn read(paths: &[PathBuf], site: &Site, options: &ReadOptions) -> Result<Loading> {
+fn read(paths: &[PathBuf], config: &WorkspaceConfig, options: &ReadOptions) -> Result<Recording, LoadError> {
     let (started, bar) = (Instant::now(), std::sync::OnceLock::new());
     let progress = |done, size| {
-        let template =
-            if size == 0 { "{spinner} reading {bytes}" } else { "reading {wide_bar} {bytes} of {total_bytes}" };
         if started.elapsed() > QUIET_START {
-            let style = || ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-            bar.get_or_init(|| {
-                ProgressBar::new(size).with_style(style()).with_finish(indicatif::ProgressFinish::AndClear)
-            })
-            .set_position(done);
+            bar.get_or_init(|| progress_bar(size)).set_position(done);
         }
     };
-    Loading::read(paths, site, options.clone(), &progress)
+    config.read(paths, options.clone(), &progress)
 }
 
-fn place(mut loading: Loading) -> Result<Placed> {
-    loading.revision_error.take().map_or(Ok(()), Err)?;
-    Ok(loading.place(Effort::Full))
+fn progress_bar(size: u64) -> ProgressBar {
+    let template = if size == 0 { "{spinner} reading {bytes}" } else { "reading {wide_bar} {bytes} of {total_bytes}" };
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(size).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+/// The server goes on without a bad `revision`. A command must not.
+fn place(mut recording: Recording) -> Result<Placed> {
+    match recording.revision_error.take() {
+        Some(error) => bail!(error),
+        None => Ok(recording.place(Effort::Full)),
+    }
 }
 
 /// The profile that the server would show.
-fn newest(site: &Site, options: &ReadOptions) -> Result<(Vec<PathBuf>, Placed)> {
-    let baseline = site.settings.baseline.as_ref().map(|path| site.root.join(path));
-    let (mut best, mut refusal) = (None, None);
-    for paths in Discovery::new(&site.root, &site.settings.profiles).recordings().map(|found| found.paths()) {
-        match (!baseline.as_ref().is_some_and(|baseline| paths.contains(baseline))).then(|| read(&paths, site, options))
-        {
-            Some(Ok(loading)) if loading.has_cost() && !loading.is_cut_short() => {
-                best = Some((paths, loading));
-                break;
-            }
-            Some(Ok(loading)) if loading.has_cost() => best = best.or(Some((paths, loading))),
-            Some(Err(error)) => refusal = refusal.or(Some(error)),
-            _ => {}
-        }
-    }
-    let Some((paths, loading)) = best else {
-        return Err(refusal.unwrap_or_else(|| {
-            anyhow::anyhow!(
-                "no profile was found under {}; name one, or record one, as with `valgrind --tool=callgrind ./app`",
-                site.root.display()
-            )
-        }));
+fn newest(config: &WorkspaceConfig, options: &ReadOptions) -> Result<(Vec<PathBuf>, Recording)> {
+    let baseline = BaselineChoice::parse(config.settings.baseline.as_deref()).path(config);
+    let situation = Situation { baseline: baseline.as_deref(), ..Situation::at_once(SystemTime::now()) };
+    let mut discovery = Discovery::new(&config.root, &config.settings.profiles);
+    let decision = choose(situation, discovery.recordings(), |files| read(&files.paths(), config, options)?.verdict(&files.name));
+    let (files, recording) = match (decision.outcome, &decision.rejection) {
+        (Outcome::Show(files, recording), _) => (files, recording),
+        (_, Some(error)) => bail!(error.clone()),
+        (_, None) => bail!(
+            "no profile was found under {}; \
+             name one, or record one, as with `valgrind --tool=callgrind ./app`",
+            config.root.display()
+        ),
     };
-    if let Some(error) = refusal {
-        tell("warning", &format!("{error:#}"));
+    if let Some(error @ (LoadError::Unreadable { .. } | LoadError::StillBeingWritten { .. })) = decision.rejection {
+        tell("warning", &error.to_string());
     }
-    tell("reading", &names(&paths, site).join(", "));
-    Ok((paths, place(loading)?))
+    tell("reading", &names(&files.paths(), config).join(", "));
+    Ok((files.paths(), recording))
 }
 
 impl Loaded {
@@ -178,27 +178,25 @@ impl Loaded {
 
     /// The baseline of the flags, else that of the settings, with its files.
     pub fn baseline(&self, comparison: &Comparison) -> Result<Option<(Placed, Vec<PathBuf>)>> {
-        let mut site = Site { settings: self.site.settings.for_baseline(), ..self.site.clone() };
-        site.settings.origin.revision = comparison.baseline_revision.clone();
+        let config = self.config.for_baseline(comparison.baseline_revision.clone());
         let choice = match &comparison.baseline[..] {
-            [] => BaselineChoice::parse(site.settings.baseline.as_deref()),
+            [] => BaselineChoice::parse(config.settings.baseline.as_deref()),
             [word] if !word.exists() => BaselineChoice::parse(word.to_str()),
             [first, ..] => BaselineChoice::File(first.clone()),
         };
         let paths = match choice {
             BaselineChoice::None => return Ok(None),
-            BaselineChoice::File(path) if comparison.baseline.is_empty() => vec![site.root.join(path)],
+            BaselineChoice::File(path) if comparison.baseline.is_empty() => vec![config.root.join(path)],
             BaselineChoice::File(_) => comparison.baseline.clone(),
             BaselineChoice::Previous => {
                 let current = dunce::canonicalize(&self.paths[0]).unwrap_or_default();
-                let mut discovery = Discovery::new(&site.root, &site.settings.profiles);
-                let mut recordings = discovery.recordings().skip_while(|found| !found.paths().contains(&current));
-                match recordings.next().and_then(|current| recordings.find(|older| older.format == current.format)) {
+                let mut discovery = Discovery::new(&config.root, &config.settings.profiles);
+                match previous(&current, discovery.recordings()) {
                     Some(older) => older.paths(),
                     None if comparison.baseline.is_empty() => return Ok(None),
                     None => bail!(
                         "there is no older profile under {} to be the previous run; name the baseline",
-                        site.root.display()
+                        config.root.display()
                     ),
                 }
             }
@@ -207,7 +205,7 @@ impl Loaded {
             !(paths.iter().any(|path| path == Path::new("-")) && self.paths.iter().any(|path| path == Path::new("-"))),
             "standard input cannot be both the profile and the baseline"
         );
-        let placed = place(read(&paths, &site, &self.options)?)?;
+        let placed = place(read(&paths, &config, &self.options)?)?;
         placed.about.warnings.iter().for_each(|warning| tell("warning", warning));
         Ok(Some((placed, paths)))
     }

@@ -35,7 +35,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let options = Options {
         function: arguments.function.as_deref(),
         direction: if arguments.callers { Direction::Callers } else { Direction::Callees },
-        min_share: arguments.min_share.unwrap_or(loaded.site.settings.min_share),
+        min_share: arguments.min_share.unwrap_or(loaded.config.settings.min_share),
         depth: arguments.depth,
         width: terminal_width(),
     };

@@ -9,7 +9,7 @@ use super::values::{self, Rounder};
 use super::format::{FileNames, Fit, Format, Sniff};
 use super::builder::Builder;
 use crate::model::recorded::{FrameId, check_depth};
-use crate::model::{Recorded, Sample, Unit, symbol};
+use crate::model::{Recorded, Sample, Unit, UNKNOWN};
 
 /// Almost any text that ends in numbers fits, so it is tried last.
 pub static FORMAT: Format = Format {
@@ -67,7 +67,7 @@ fn frame(text: &str, profile: &mut Recorded) -> FrameId {
     };
     let (name, file, line) =
         values::name_and_place(text).or_else(|| austin_frame(text)).or_else(java).unwrap_or((text, "", 0));
-    let function = profile.function(if name == symbol::UNKNOWN { "" } else { name }, file, module);
+    let function = profile.function(if name == UNKNOWN { "" } else { name }, file, module);
     profile.frame(function, line)
 }
 

@@ -96,3 +96,6 @@ pub struct SiblingKey {
     pub stem: String,
     pub process: String,
 }
+
+/// What profhint's own exports say near their start, so that none is taken for a recording.
+pub const EXPORT_MARK: &str = "profhint export";

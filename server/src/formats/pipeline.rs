@@ -10,7 +10,6 @@ use anyhow::{Result, anyhow};
 use super::block::Block;
 use super::error::AtLine;
 use super::input::{Input, text};
-use crate::parallel::cores;
 
 /// The ordered stages take about a quarter of the work each, so more threads would only wait.
 const MAX_THREADS: usize = 4;
@@ -58,7 +57,8 @@ pub fn run<Scratch: Default + Send>(
     digest: impl FnMut(&Block, &mut Scratch) + Clone + Sync,
     merge: impl FnMut(&Block, &mut Scratch, u64) -> Result<()> + Send,
 ) -> Result<()> {
-    let threads = input.threads.unwrap_or(cores().min(MAX_THREADS));
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = input.threads.unwrap_or(cores.min(MAX_THREADS));
     let source = Mutex::new(Source { input: &mut *input, blocks: 0, has_ended: false });
     let outline = Mutex::new(outline);
     let queue = Mutex::new(Queue {

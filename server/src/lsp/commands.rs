@@ -11,7 +11,7 @@ use super::cursor::Cursor;
 use super::documents::path_of;
 use super::events::{refresh, tell};
 use super::server::Server;
-use crate::workspace::{BaselineChoice, Choice, Keeper, Project, Snapshot};
+use crate::workspace::{BaselineChoice, Choice, ProfileLoader, Project, Snapshot};
 
 pub const COMMANDS: [(&str, &str); 15] = [
     ("hottestLines", "Hottest lines"),
@@ -51,10 +51,10 @@ impl Server {
     pub async fn ask<T: Send + 'static>(
         &self,
         cursor: &Cursor,
-        job: impl FnOnce(&mut Keeper) -> Result<T> + Send + 'static,
+        job: impl FnOnce(&mut ProfileLoader) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (reply, outcome) = tokio::sync::oneshot::channel();
-        self.project(cursor)?.0.send(move |keeper| drop(reply.send(job(keeper))));
+        self.project(cursor)?.0.send(move |loader| drop(reply.send(job(loader))));
         outcome.await.context("internal error; please report it")?
     }
 
@@ -95,8 +95,8 @@ impl Server {
                 return self.status_value(&cursor);
             }
             "reload" => {
-                self.ask(&cursor, |keeper| {
-                    keeper.reload();
+                self.ask(&cursor, |loader| {
+                    loader.reload();
                     Ok(())
                 })
                 .await?;
@@ -109,7 +109,7 @@ impl Server {
             _ => None,
         };
         if let Some(choice) = choice {
-            self.ask(&cursor, |keeper| keeper.choose(choice)).await?;
+            self.ask(&cursor, |loader| loader.choose(choice)).await?;
             return self.status_value(&cursor);
         }
         let items = self.items(name, cursor).await?;

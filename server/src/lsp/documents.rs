@@ -7,7 +7,8 @@ use ropey::Rope;
 use rustc_hash::FxHashMap;
 use tower_lsp_server::ls_types::{Position, TextDocumentContentChangeEvent, Uri};
 
-use crate::source::{LineMap, Source, read_text};
+use crate::model::{Source};
+use crate::source::{LineMap, read_text};
 
 /// A file's current text, and where the profiled lines are in it.
 #[derive(Clone)]
@@ -87,8 +88,8 @@ impl Documents {
 
     /// From the buffer, or from disk for a file that is not open.
     pub fn current(&mut self, source: &Source) -> Option<Current> {
-        let Some(document) = self.0.values_mut().find(|document| document.real_path == source.path()) else {
-            let text = read_text(source.path())?;
+        let Some(document) = self.0.values_mut().find(|document| document.real_path == source.path.as_path()) else {
+            let text = read_text(source.path.as_path())?;
             return Some(Current {
                 rope: Rope::from_str(&text),
                 lines: Arc::new(LineMap::new(source.profiled_text(), &text)),

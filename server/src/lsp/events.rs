@@ -53,14 +53,14 @@ pub fn listener(client: Client, session: SharedSession) -> Listener {
     Arc::new(move |event| {
         let _inside = runtime.enter();
         let problems = match event {
-            Event::Progress(name, percentage) => {
+            Event::Progress { name, percentage } => {
                 if session.lock().capabilities.shows_progress {
                     progress.send((name, percentage)).ok();
                 }
                 return;
             }
             Event::Problem(problem) => vec![problem],
-            Event::Changed(snapshot, had_profile) => {
+            Event::Changed { snapshot, had_profile } => {
                 if snapshot.view.is_some() || had_profile || session.lock().capabilities.is_plugin {
                     refresh(&client, &session);
                 }

@@ -12,7 +12,7 @@ use super::lists::Item;
 use super::server::Server;
 use crate::analysis::{Analysis, By};
 use crate::report::export::{Naming, Target};
-use crate::workspace::exports;
+use crate::runs::exports;
 
 pub fn targets() -> Vec<Item> {
     Target::value_variants().iter().copied().filter_map(export_item).collect()

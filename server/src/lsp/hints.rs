@@ -11,7 +11,7 @@ use crate::analysis::view::Line;
 use crate::analysis::{Figures, Of, share};
 use crate::model::Unit;
 use crate::report::text::{amount, printable, short};
-use crate::source::Now;
+use crate::source::{CurrentLine};
 use crate::workspace::{Display, RelativeTo};
 
 /// The share at which each level of heat above the first begins.
@@ -52,8 +52,8 @@ impl Reading {
         }
     }
 
-    fn heat_of(&self, open: &Open, line: &Line, now: Now) -> Option<Heat> {
-        let (view, settings, figures) = (&self.view, &self.snapshot.settings, &line.measure.now);
+    fn heat_of(&self, open: &Open, line: &Line, now: CurrentLine) -> Option<Heat> {
+        let (view, settings, figures) = (&self.view, &self.snapshot.config.settings, &line.measure.now);
         let function = line
             .routines
             .first()

@@ -6,10 +6,10 @@ use tower_lsp_server::ls_types::{Hover, HoverContents, MarkupContent, MarkupKind
 use super::reading::Reading;
 use crate::analysis::Of;
 use crate::analysis::view::{Line, Measure};
-use crate::model::symbol::shorten;
+use crate::report::names::shorten;
 use crate::report::text::{amount, calls, code, marked, path_end, percent, printable};
-use crate::source::recorded::base_name;
-use crate::source::{FileId, FunctionId};
+use crate::model::paths::base_name;
+use crate::model::{FileId, FunctionId};
 
 const LISTED: usize = 6;
 const NAME_WIDTH: usize = 60;

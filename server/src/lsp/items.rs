@@ -40,8 +40,8 @@ impl Server {
     async fn recordings(&self, name: &str, cursor: &Cursor) -> Result<Vec<Item>> {
         let snapshot = self.project(cursor)?.1;
         let found = self
-            .ask(cursor, |keeper| {
-                Ok(keeper.recordings(50).into_iter().map(|found| (keeper.name(&found), found)).collect::<Vec<_>>())
+            .ask(cursor, |loader| {
+                Ok(loader.recordings().take(50).map(|found| (found.name.clone(), found)).collect::<Vec<_>>())
             })
             .await?;
         let choice = |label: &str, description: &str, is_current: bool, path: Value| {
@@ -63,7 +63,7 @@ impl Server {
         items.extend(found.iter().map(|(label, found)| {
             choice(
                 label,
-                &format!("{}, {}", found.format.unwrap_or(""), age(found.modified())),
+                &format!("{}, {}", found.format.unwrap_or(""), age(found.written)),
                 current == Some(label),
                 found.files[0].0.to_string_lossy().into(),
             )

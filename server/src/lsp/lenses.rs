@@ -4,7 +4,8 @@ use tower_lsp_server::ls_types::{CodeLens, Command, Position, Range, Uri};
 
 use super::commands;
 use super::reading::{Open, Reading};
-use crate::model::symbol::{Symbol, shorten};
+use crate::languages::Symbol;
+use crate::report::names::shorten;
 use crate::report::text::{calls, printable};
 
 impl Reading {

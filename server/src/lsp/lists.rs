@@ -8,9 +8,10 @@ use super::commands;
 use super::reading::Reading;
 use crate::analysis::view::Measure;
 use crate::analysis::{Figures, Of, label_names, label_values};
-use crate::model::symbol::shorten;
+use crate::report::names::shorten;
 use crate::report::text::{amount, calls, printable};
-use crate::source::{FileId, lines};
+use crate::model::{FileId};
+use crate::source::{lines};
 
 const LIMIT: usize = 100;
 
@@ -93,7 +94,7 @@ impl Reading {
     ) -> Vec<Item> {
         let mut all: Vec<_> = all.filter(|hot| rank(hot) > 0).collect();
         all.sort_by_cached_key(|hot| {
-            (std::cmp::Reverse(rank(hot)), self.view.source(hot.place.0).map(|source| source.path()), hot.place.1)
+            (std::cmp::Reverse(rank(hot)), self.view.source(hot.place.0).map(|source| source.path.as_path()), hot.place.1)
         });
         let item = |hot: &Hot| {
             let code = || {

@@ -12,7 +12,7 @@ use super::session::SharedSession;
 use crate::analysis::Of;
 use crate::analysis::view::{FileView, View};
 use crate::report::text::{change, marked, percent, place, short};
-use crate::source::{FileId, Source};
+use crate::model::{FileId, Source};
 use crate::workspace::{Display, Snapshot};
 
 pub struct Reading {
@@ -77,7 +77,7 @@ impl Reading {
     /// Where a profiled line is now.
     pub fn location(&self, file: Of<FileId>, line: u32) -> Option<Location> {
         let start = Position::new(self.current(file)?.lines.now(line)?.line - 1, 0);
-        Some(Location::new(self.session.lock().uri(self.view.source(file)?.path())?, Range::new(start, start)))
+        Some(Location::new(self.session.lock().uri(&self.view.source(file)?.path)?, Range::new(start, start)))
     }
 
     pub fn definition(&self, routine: usize) -> (Of<FileId>, u32) {
@@ -107,7 +107,7 @@ impl Reading {
 
     /// A cost as the `display` setting wants it.
     pub fn figure(&self, cost: i64, whole: i64, estimated: bool) -> String {
-        let text = match self.snapshot.settings.display {
+        let text = match self.snapshot.config.settings.display {
             Display::Percent => percent(cost, whole),
             Display::Value => self.value(cost),
             Display::Both => format!("{} {}", percent(cost, whole), self.value(cost)),

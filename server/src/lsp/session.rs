@@ -118,7 +118,7 @@ impl Session {
                 .filter(|other| *other != project.root)
                 .collect();
             let settings = self.editor_settings();
-            project.send(move |keeper| keeper.configure(settings, others));
+            project.send(move |loader| loader.configure(settings, others));
         }
     }
 

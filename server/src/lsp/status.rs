@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::analysis::share;
 use crate::report::text::{amount, printable};
-use crate::source::recorded::base_name;
+use crate::model::paths::base_name;
 use crate::workspace::Snapshot;
 
 #[derive(Default, Serialize)]

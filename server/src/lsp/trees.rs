@@ -6,7 +6,7 @@ use tower_lsp_server::ls_types::{Position, Uri};
 
 use super::reading::Reading;
 use crate::analysis::{Direction, TreeRow};
-use crate::model::symbol::shorten;
+use crate::report::names::shorten;
 use crate::report::text::printable;
 
 #[derive(Deserialize)]

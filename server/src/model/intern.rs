@@ -145,6 +145,9 @@ id! {
     Name
 }
 
+/// What is shown for a function, file or label that has no name.
+pub const UNKNOWN: &str = "[unknown]";
+
 impl Name {
     pub const UNKNOWN: Self = Self(0);
 }

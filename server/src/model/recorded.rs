@@ -53,6 +53,13 @@ pub struct Frame {
     pub is_resolved: bool,
 }
 
+impl Frame {
+    /// Whether a binary could say more of it.
+    pub fn needs_lookup(&self) -> bool {
+        self.address != 0 && !self.is_resolved
+    }
+}
+
 /// The content of one or more profile files, summed. Costs are in call stacks (`samples`) where
 /// the format has them, else in a call graph (`sites` and `calls`).
 #[derive(Debug)]
@@ -134,11 +141,6 @@ impl Recorded {
     pub fn stack(&mut self, frames: impl ExactSizeIterator<Item = FrameId>) -> Result<StackId> {
         check_depth(frames.len())?;
         Ok(self.stacks.extend(StackId::EMPTY, frames))
-    }
-
-    /// The line at which a function is entered, or 0.
-    pub fn entry(&self, function: FunctionId) -> u32 {
-        self.entries.get(&function).copied().unwrap_or(self.functions[function].line)
     }
 
     /// Every recorded position, in stacks and in the call graph.

@@ -1,4 +1,4 @@
-//! What a profile holds and how much of it was placed: the answer to "why do I see no hints?".
+//! What a profile holds, and how much of it was placed.
 
 use std::io::Write;
 
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::text::{amount, percent, printable};
 use crate::analysis::{Costs, Coverage, label_names, label_values};
 use crate::model::Id;
-use crate::source::{File, FileId, Unplaced};
+use crate::model::{File, FileId, Unplaced};
 
 const LISTED: usize = 10;
 
@@ -66,7 +66,7 @@ impl<'a> Info<'a> {
             "files": {
                 "mapped": names(|why| why.is_none()),
                 "ambiguous": names(|why| matches!(why, Some(Unplaced::Ambiguous(_)))),
-                "missing": names(|why| matches!(why, Some(Unplaced::Missing | Unplaced::Library))),
+                "missing": names(|why| matches!(why, Some(Unplaced::Missing(_) | Unplaced::Library))),
             },
             "placed": self.coverage.placed,
             "unplaced": self.coverage.unplaced,
@@ -105,7 +105,7 @@ impl<'a> Info<'a> {
         let kinds: [(&str, FileTest); 4] = [
             ("Placed", |why| why.is_none()),
             ("Ambiguous", |why| matches!(why, Some(Unplaced::Ambiguous(_)))),
-            ("Missing", |why| why == Some(&Unplaced::Missing)),
+            ("Missing", |why| matches!(why, Some(Unplaced::Missing(_)))),
             ("Libraries", |why| why == Some(&Unplaced::Library)),
         ];
         for (heading, test) in kinds {

@@ -3,6 +3,7 @@
 pub mod annotate;
 pub mod export;
 pub mod info;
+pub mod names;
 pub mod table;
 pub mod text;
 pub mod tree;

@@ -7,8 +7,9 @@ use anyhow::{Result, ensure};
 use super::text::{amount, calls, marked, percent, place, printable, short};
 use crate::analysis::{CallTree, Costs, Direction};
 use crate::model::Id;
-use crate::model::symbol::{Symbol, shorten};
-use crate::source::{FunctionId, Placed};
+use crate::languages::Symbol;
+use crate::report::names::shorten;
+use crate::model::{FunctionId, Placed};
 
 /// Deeper rows show their depth as a number, so that a deep stack still fits.
 const MAX_INDENT: usize = 24;

@@ -6,13 +6,14 @@ use std::path::PathBuf;
 
 use rustc_hash::FxBuildHasher;
 
+/// The bounds of each kind of entry. The oldest go first.
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_ENTRIES: usize = 512;
 
 /// One kind of entry. Each has its own folder and its own bounds.
-pub struct Shelf(pub &'static str);
+pub struct Cache(pub &'static str);
 
-impl Shelf {
+impl Cache {
     fn path(&self, key: impl Hash) -> Option<PathBuf> {
         let base = std::env::var_os("XDG_CACHE_HOME")
             .map(PathBuf::from)

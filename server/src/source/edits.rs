@@ -5,14 +5,22 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use rustc_hash::FxHashMap;
 
-use super::search::identifiers;
+use crate::languages::identifiers;
 
 /// Pairing changed lines by likeness is quadratic, so a larger hunk looks only near the diagonal.
 const PAIRING_WINDOW: usize = 24;
+/// The most pairs of lines that are compared in one file.
 const PAIRING_BUDGET: usize = 20_000;
+/// Two lines are one line, edited, if they share this percentage of their words.
+const MIN_LIKENESS: usize = 40;
+/// Only the first words of a line are compared.
+const MAX_WORDS: usize = 24;
+/// A line up to this long, such as `};`, is too common to anchor a moved block.
+const TRIVIAL_LINE: usize = 3;
 
+/// Where a profiled line is in the current text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Now {
+pub struct CurrentLine {
     pub line: u32,
     /// The line's text has changed, indentation aside.
     pub stale: bool,
@@ -29,10 +37,11 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Follows the lines of a profiled text into a later one.
 #[derive(Debug)]
 pub struct LineMap {
     /// By 0-based profiled line.
-    now: Vec<Option<Now>>,
+    now: Vec<Option<CurrentLine>>,
 }
 
 impl LineMap {
@@ -47,26 +56,27 @@ impl LineMap {
     }
 
     /// `None` if the line was deleted. Lines count from 1.
-    pub fn now(&self, profiled: u32) -> Option<Now> {
+    pub fn now(&self, profiled: u32) -> Option<CurrentLine> {
         *self.now.get((profiled as usize).checked_sub(1)?)?
     }
 
     /// The profiled lines that are now within `range`.
-    pub fn profiled_in(&self, range: std::ops::RangeInclusive<u32>) -> impl Iterator<Item = (u32, Now)> {
+    pub fn profiled_in(&self, range: std::ops::RangeInclusive<u32>) -> impl Iterator<Item = (u32, CurrentLine)> {
         (1..).zip(&self.now).filter_map(move |(line, now)| Some((line, now.filter(|now| range.contains(&now.line))?)))
     }
 }
 
+/// A `LineMap` in the making. Lines count from 0, and `taken` is by new line.
 struct Pairs<'a> {
     old: &'a [&'a str],
     new: &'a [&'a str],
-    now: Vec<Option<Now>>,
+    now: Vec<Option<CurrentLine>>,
     taken: Vec<bool>,
 }
 
 impl Pairs<'_> {
     fn pair(&mut self, old: usize, new: usize) {
-        self.now[old] = Some(Now { line: new as u32 + 1, stale: self.old[old] != self.new[new] });
+        self.now[old] = Some(CurrentLine { line: new as u32 + 1, stale: self.old[old] != self.new[new] });
         self.taken[new] = true;
     }
 
@@ -95,7 +105,7 @@ impl Pairs<'_> {
         let mut places = FxHashMap::<&str, [(usize, usize); 2]>::default();
         for (before, after) in hunks {
             for (side, range, text) in [(0, before, self.old), (1, after, self.new)] {
-                for index in range.clone().filter(|&index| text[index].len() > 3) {
+                for index in range.clone().filter(|&index| text[index].len() > TRIVIAL_LINE) {
                     let place = &mut places.entry(text[index]).or_default()[side];
                     *place = (index, place.1 + 1);
                 }
@@ -128,7 +138,7 @@ impl Pairs<'_> {
     fn reunite_closing_lines(&mut self) {
         let mut owners: FxHashMap<_, _> =
             self.now.iter().enumerate().filter_map(|(old, now)| Some((now.as_ref()?.line as usize - 1, old))).collect();
-        for old in (1..self.old.len()).filter(|&old| (1..=3).contains(&self.old[old].len())) {
+        for old in (1..self.old.len()).filter(|&old| (1..=TRIVIAL_LINE).contains(&self.old[old].len())) {
             let Some(new) = self.now[old - 1]
                 .map(|above| above.line as usize)
                 .filter(|&new| self.new.get(new) == Some(&self.old[old]))
@@ -161,7 +171,7 @@ impl Pairs<'_> {
                     (likeness(self.old[old[row]], self.new[new[column]]), std::cmp::Reverse((row, column)))
                 })
                 .max();
-            if let Some((_, std::cmp::Reverse((row, column)))) = best.filter(|&(likeness, _)| likeness >= 40) {
+            if let Some((_, std::cmp::Reverse((row, column)))) = best.filter(|&(likeness, _)| likeness >= MIN_LIKENESS) {
                 self.pair(old[row], new[column]);
                 pending.extend([(&old[..row], &new[..column]), (&old[row + 1..], &new[column + 1..])]);
             } else if old.len() == new.len() {
@@ -174,7 +184,7 @@ impl Pairs<'_> {
 
 /// The percentage of words that two lines share.
 fn likeness(a: &str, b: &str) -> usize {
-    let words = |line| identifiers(line).take(24).map(|(_, word)| word);
+    let words = |line| identifiers(line).take(MAX_WORDS).map(|(_, word)| word);
     let shared = words(a).filter(|word| words(b).any(|other| other == *word)).count();
     (200 * shared / (words(a).count() + words(b).count()).max(1)).min(100)
 }

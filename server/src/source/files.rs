@@ -2,19 +2,27 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::languages::Language;
+use super::parsed::ParsedText;
+use crate::languages::language_of;
+use crate::model::ProfiledText;
 
+/// Files and folders beyond this many are not listed.
 const MAX_FILES: usize = 500_000;
+/// A file of more bytes than this is not read as source.
 const MAX_SOURCE: u64 = 32 << 20;
 
+/// The folders of a workspace. They are listed once, when a file is first looked for by name.
 pub struct Files {
     /// Canonical. The first is the profile's own folder; the rest are the editor's other folders.
     roots: Vec<PathBuf>,
+    /// By file name in lower case.
     listing: OnceLock<FxHashMap<String, Vec<PathBuf>>>,
+    /// The text of each file that was last parsed.
+    parsed: Mutex<FxHashMap<PathBuf, Arc<ParsedText>>>,
 }
 
 /// Folders that hold neither the user's source nor their profiles.
@@ -36,6 +44,7 @@ impl Files {
         Self {
             roots: roots.map(|root| dunce::canonicalize(root).unwrap_or_else(|_| root.to_owned())).collect(),
             listing: OnceLock::new(),
+            parsed: Mutex::default(),
         }
     }
 
@@ -55,6 +64,20 @@ impl Files {
         below.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     }
 
+    /// As `relative`, but whole for a file of another folder, so that no two files share it.
+    pub fn key(&self, path: &Path) -> String {
+        if path.starts_with(self.root()) { self.relative(path) } else { path.display().to_string() }
+    }
+
+    /// A text ready to be parsed. Placing a run again does not parse the same text again.
+    pub(super) fn parsed(&self, path: &Path, text: Arc<ProfiledText>) -> Arc<ParsedText> {
+        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        if parsed.get(path).is_none_or(|known| known.text != text) {
+            parsed.insert(path.to_owned(), Arc::new(ParsedText::new(path.to_owned(), text)));
+        }
+        parsed[path].clone()
+    }
+
     /// The files with this name, in any letter case.
     pub fn named(&self, name: &str) -> &[PathBuf] {
         self.listing().get(&name.to_lowercase()).map_or(&[], Vec::as_slice)
@@ -62,7 +85,7 @@ impl Files {
 
     /// The files in a language that we parse, in no order.
     pub fn sources(&self) -> impl Iterator<Item = &PathBuf> {
-        self.listing().iter().filter(|(name, _)| Language::of(Path::new(name)).is_some()).flat_map(|(_, paths)| paths)
+        self.listing().iter().filter(|(name, _)| language_of(name).is_some()).flat_map(|(_, paths)| paths)
     }
 
     fn listing(&self) -> &FxHashMap<String, Vec<PathBuf>> {

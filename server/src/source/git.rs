@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-/// One `git cat-file --batch` serves all files.
+/// The files of one commit. One `git cat-file --batch` serves them all.
 pub struct Revision {
     commit: String,
     process: Child,
@@ -25,20 +25,26 @@ fn git(root: &Path) -> Command {
     command
 }
 
+/// The full hash of the commit that a branch, tag or short hash names.
+pub fn find_commit(root: &Path, revision: &str) -> Result<String> {
+    let lookup = git(root)
+        .args(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
+        .output();
+    let lookup = lookup.context("`revision` needs `git` on PATH")?;
+    ensure!(
+        lookup.status.success(),
+        "`revision` is `{revision}`, which is no commit of this repository; \
+         fetch it, or correct the setting"
+    );
+    Ok(String::from_utf8_lossy(&lookup.stdout).trim().to_owned())
+}
+
 impl Revision {
-    pub fn open(root: &Path, revision: &str) -> Result<Self> {
-        let lookup = git(root)
-            .args(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
-            .output();
-        let lookup = lookup.context("`revision` needs `git` on PATH")?;
-        ensure!(
-            lookup.status.success(),
-            "`revision` is `{revision}`, which is no commit of this repository; fetch it, or correct the setting"
-        );
+    pub fn open(root: &Path, commit: &str) -> Result<Self> {
         let mut process =
             git(root).args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let replies = BufReader::new(process.stdout.take().context("git gave no output")?);
-        Ok(Self { commit: String::from_utf8_lossy(&lookup.stdout).trim().to_owned(), process, replies })
+        Ok(Self { commit: commit.to_owned(), process, replies })
     }
 
     pub fn read(&mut self, relative: &str) -> Option<String> {

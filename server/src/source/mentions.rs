@@ -4,13 +4,13 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
-use super::definitions::Definition;
-use super::search::identifiers;
+use crate::languages::{Definition, identifiers};
 use crate::model::Interner;
 
 /// The mentions of at most this many definitions are followed.
 const REACH: usize = 256;
 
+/// The names in each definition of one file, found when first asked for.
 #[derive(Debug)]
 pub struct Mentions {
     names: Interner<usize, String>,

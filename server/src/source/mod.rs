@@ -1,39 +1,18 @@
-//! From recorded paths, names and addresses to workspace lines, and on through edits.
+//! The workspace's source: its files, their texts as profiled, and the edits since.
 
-mod binary;
-pub mod cache;
-mod definitions;
-mod dwarf;
+mod cache;
 mod edits;
 mod files;
 mod git;
-mod homes;
-mod languages;
-mod matching;
 mod mentions;
-mod moved;
-mod paths;
-mod placed;
-mod placer;
-pub mod recorded;
-mod resolve;
-mod search;
-mod source_maps;
+mod options;
+mod parsed;
 mod texts;
 
-use std::path::PathBuf;
-
-pub use edits::{LineMap, Now, lines};
+pub use cache::Cache;
+pub use edits::{CurrentLine, LineMap, lines};
 pub use files::{Files, is_never_searched, read_text};
-pub use placed::{File, FileId, Frame, FrameId, Function, FunctionId, Placed, Source, Unplaced};
-pub use resolve::{Effort, resolve};
+pub use git::find_commit;
+pub use options::{Effort, Options, globs};
+pub use parsed::{DefinitionRef, ParsedText};
 pub use texts::Texts;
-
-/// The settings that bear on placing a profile.
-#[derive(Clone, Default)]
-pub struct Options {
-    /// Recorded prefixes and their replacements.
-    pub path_map: Vec<(String, String)>,
-    pub binaries: Vec<PathBuf>,
-    pub external: globset::GlobSet,
-}

@@ -1,15 +1,20 @@
-//! Settings, discovery, watching, loading, and the current snapshot of a workspace folder.
+//! One workspace folder: its settings, the user's choices, and the snapshot that requests read.
 
-mod discovery;
-pub mod exports;
-mod keeper;
-mod load;
+mod baseline;
+mod choices;
+mod config;
+mod history;
+mod layers;
+mod loader;
 mod project;
-mod scanner;
+mod reading;
 mod settings;
+mod snapshot;
+mod watcher;
 
-pub use discovery::{Discovery, Found};
-pub use keeper::{BaselineChoice, Choice, Keeper};
-pub use load::{Loading, Site};
-pub use project::{Event, Listener, Project, Snapshot};
+pub use choices::{BaselineChoice, Choice};
+pub use config::WorkspaceConfig;
+pub use loader::ProfileLoader;
+pub use project::Project;
 pub use settings::{Display, FILE_NAME, RelativeTo, Settings};
+pub use snapshot::{Event, Listener, Snapshot};

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use globset::{Glob, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::source::read_text;
+use crate::source::{globs, read_text};
 
+/// The settings file of a workspace folder.
 pub const FILE_NAME: &str = "profhint.toml";
 const KEYS: [&str; 11] = [
     "profiles",
@@ -25,7 +25,12 @@ const KEYS: [&str; 11] = [
     "display",
     "relativeTo",
 ];
+/// An unknown key that is this much like a known one, from 0 to 1, is taken for a misspelling.
+const MISSPELLING: f64 = 0.85;
+/// A line with less than this percentage of the cost gets no hint, unless `minShare` is set.
+const DEFAULT_MIN_SHARE: f64 = 0.5;
 
+/// How a cost is written in a hint or a lens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Display {
@@ -35,11 +40,12 @@ pub enum Display {
     Both,
 }
 
+/// What a hint's percentage is a part of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RelativeTo {
     #[default]
-    Recorded,
+    Profile,
     Function,
 }
 
@@ -51,6 +57,7 @@ pub struct Origin {
     pub revision: Option<String>,
 }
 
+/// Every setting, checked and typed. docs/settings.md says what each means.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub profiles: Vec<String>,
@@ -75,20 +82,11 @@ impl Default for Settings {
             per_profile: BTreeMap::new(),
             binaries: Vec::new(),
             external: Vec::new(),
-            min_share: 0.5,
+            min_share: DEFAULT_MIN_SHARE,
             display: Display::default(),
             relative_to: RelativeTo::default(),
         }
     }
-}
-
-/// A pattern also stands for everything in a folder that it matches.
-pub fn globs(patterns: &[String]) -> Result<GlobSet> {
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns.iter().map(|pattern| pattern.trim_start_matches("./").trim_end_matches('/')) {
-        set.add(Glob::new(pattern)?).add(Glob::new(&format!("{pattern}/**"))?);
-    }
-    Ok(set.build()?)
 }
 
 fn typed<T: DeserializeOwned>(value: &Value) -> Result<T> {
@@ -173,7 +171,7 @@ impl Settings {
             }
             "display" => self.display = typed(value)?,
             "relativeTo" => self.relative_to = typed(value)?,
-            _ => match KEYS.iter().find(|known| strsim::jaro(&known.to_lowercase(), &key.to_lowercase()) > 0.85) {
+            _ => match KEYS.iter().find(|known| strsim::jaro(&known.to_lowercase(), &key.to_lowercase()) > MISSPELLING) {
                 Some(known) => bail!("there is no such setting; did you mean `{known}`?"),
                 None => bail!("there is no such setting; the settings are {}", KEYS.join(", ")),
             },
@@ -193,11 +191,6 @@ impl Settings {
             origin.revision = own.revision.clone().or(origin.revision);
         }
         origin
-    }
-
-    /// For a baseline: the general `revision` is that of the current profile.
-    pub fn for_baseline(&self) -> Self {
-        Self { origin: Origin { revision: None, ..self.origin.clone() }, ..self.clone() }
     }
 
     /// Whether a change from these settings to `other` can move costs to other lines.

@@ -11,7 +11,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::costs::{Costs, Figures, Keys};
 use crate::model::{Id, StackId};
-use crate::source::FrameId;
+use crate::model::{FrameId};
 
 /// A function's outermost activation, or all its nested ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{CallSite, FileView, Line, Measure, Routine, View};
 use crate::analysis::{Analysis, CallTree, Costs, Coverage, Edge, Group, Link, Of, Selection, edges};
 use crate::model::Id;
-use crate::source::{FileId, FrameId, FunctionId, Placed};
+use crate::model::{FileId, FrameId, FunctionId, Placed};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum RoutineKey {
@@ -163,7 +163,7 @@ impl<'a> Builder<'a> {
         let mut files = FxHashMap::default();
         let path = |file| {
             let (placed, id) = self.analysis.locate(file);
-            placed.source(id).map(|source| source.path())
+            placed.source(id).map(|source| source.path.as_path())
         };
         for (group, line) in self.lines.iter().zip(lines).filter(|(_, line)| line.measure.has_cost()) {
             let (file, number) = group.key;

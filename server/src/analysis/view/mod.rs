@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rows::label_sums;
 use super::{CallTree, Costs, Coverage, Edge, Figures, Of, Selection};
-use crate::model::{Metric, StackId, symbol};
-use crate::source::{FileId, Frame, Function, FunctionId, Placed, Source};
+use crate::model::{Metric, StackId, UNKNOWN};
+use crate::model::{FileId, Frame, Function, FunctionId, Placed, Source};
 
 /// The figures of a line or a routine.
 #[derive(Default)]
@@ -120,7 +120,7 @@ impl View {
     /// The values of a label with their cost in all samples, costliest first.
     pub fn costs_by_label(&self, label: &str) -> Vec<(&str, i64)> {
         let costs = Costs::new(&self.placed, &Selection { metric: self.selection.metric, ..Selection::default() });
-        let sums = label_sums(&costs, label).into_iter().filter(|&(value, _)| value != symbol::UNKNOWN);
+        let sums = label_sums(&costs, label).into_iter().filter(|&(value, _)| value != UNKNOWN);
         let mut sums: Vec<_> = sums.map(|(value, (figures, _))| (value, figures.total)).collect();
         sums.sort_by_key(|&(_, cost)| std::cmp::Reverse(cost));
         sums

@@ -9,7 +9,7 @@ use crate::formats::builder::Builder;
 use crate::formats::nesting::Nesting;
 use crate::formats::values::Rounder;
 use crate::model::recorded::{FrameId, Function, check_depth};
-use crate::model::{Id, Sample, StackId, Stacks, Unit, symbol};
+use crate::model::{Id, Sample, StackId, Stacks, Unit, UNKNOWN};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -86,7 +86,7 @@ impl File {
         let is_running_line = ["py-spy", "rbspy"].iter().any(|name| self.exporter.starts_with(name));
         let convert = |frame: &Frame| {
             let line = frame.line.and_then(|line| u32::try_from(line).ok()).unwrap_or(0);
-            let name = if frame.name == symbol::UNKNOWN { "" } else { &frame.name };
+            let name = if frame.name == UNKNOWN { "" } else { &frame.name };
             let function = builder.profile.function(name, frame.file.as_deref().unwrap_or(""), "");
             if is_running_line {
                 builder.profile.frame(function, line)

@@ -6,7 +6,7 @@ use super::Options;
 use crate::analysis::{Costs, Edge, Selection, edges, self_costs, share};
 use crate::model::Id;
 use crate::report::text::{commas, marked, printable};
-use crate::source::{FileId, FunctionId, Placed};
+use crate::model::{FileId, FunctionId, Placed};
 
 #[derive(Clone)]
 pub struct Cost {

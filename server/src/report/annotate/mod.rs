@@ -8,10 +8,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::names::shorten;
 use super::text::{commas, path_end, printable};
 use crate::analysis::Selection;
-use crate::model::{Id, Name, symbol};
-use crate::source::{FunctionId, Placed};
+use crate::model::{Id, Name};
+use crate::model::{FunctionId, Placed};
 use figures::{Columns, Figures, Related};
 
 const RULE: &str = "--------------------------------------------------------------------------------";
@@ -152,7 +153,7 @@ impl Report<'_> {
             return printable(&whole).into_owned();
         };
         let name =
-            symbol::shorten(placed.name(function), room.saturating_sub(calls.len() + 1 + file.len().min(room / 3)));
+            shorten(placed.name(function), room.saturating_sub(calls.len() + 1 + file.len().min(room / 3)));
         printable(&format!(
             "{}:{name}{calls}",
             path_end(file, room.saturating_sub(name.chars().count() + calls.len() + 1))

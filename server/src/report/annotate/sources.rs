@@ -9,8 +9,9 @@ use rustc_hash::FxHashSet;
 use super::{RULE, Report};
 use crate::model::Id;
 use crate::report::text::printable;
-use crate::source::recorded::normalise;
-use crate::source::{FileId, FunctionId, lines, read_text};
+use crate::model::paths::normalise;
+use crate::model::{FileId, FunctionId};
+use crate::source::{lines, read_text};
 
 impl Report<'_> {
     pub(super) fn write_sources(&mut self, listed: &[FunctionId]) -> Result<()> {
@@ -102,7 +103,7 @@ impl Report<'_> {
                 self.write_warning(&format!(
                     "Source file '{name}' is more recent than the profile. Annotations may not be correct."
                 ))?;
-            } else if read_text(source.path()).is_some_and(|current| current != text) {
+            } else if read_text(source.path.as_path()).is_some_and(|current| current != text) {
                 self.write_warning(&format!(
                     "Source file '{name}' is more recent than the profile. This is the text that was profiled."
                 ))?;

@@ -6,12 +6,12 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::MARK;
+use crate::formats::EXPORT_MARK;
 use crate::analysis::{Costs, edges, self_costs};
 use crate::formats::UNCOUNTED;
 use crate::model::{Id, Names, Unit};
 use crate::report::text::printable;
-use crate::source::{FileId, FrameId, FunctionId, Placed};
+use crate::model::{FileId, FrameId, FunctionId, Placed};
 
 /// A function, whether it is nested, a file and a line; then the callee, for a call.
 type Place = (FunctionId, bool, FileId, u32, Option<(FunctionId, bool)>);
@@ -32,7 +32,7 @@ impl Compressor {
 
 pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     let (placed, width) = (costs.placed, costs.placed.about.metrics.len());
-    writeln!(out, "# callgrind format\nversion: 1\ncreator: {MARK}")?;
+    writeln!(out, "# callgrind format\nversion: 1\ncreator: {EXPORT_MARK}")?;
     writeln!(out, "cmd: {}\npositions: line", printable(placed.about.command.as_deref().unwrap_or("unknown")))?;
     let (mut rows, mut events, mut totals) = (BTreeMap::<Place, (u64, Vec<i64>)>::new(), Vec::new(), Vec::new());
     let place = |frame: FrameId, nested, callee| {

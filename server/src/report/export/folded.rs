@@ -5,10 +5,10 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 
 use crate::analysis::{Analysis, Costs, Unfolded, label_values};
-use crate::model::{Id, Name, Names, StackId, Stacks, Unit, symbol};
+use crate::model::{Id, Name, Names, StackId, Stacks, Unit, UNKNOWN};
 use crate::report::text::printable;
-use crate::source::recorded::base_name;
-use crate::source::{Frame, Placed};
+use crate::model::paths::base_name;
+use crate::model::{Frame, Placed};
 
 /// What a frame says besides its function.
 #[derive(Clone, Default)]
@@ -55,7 +55,7 @@ impl Folding {
         let mut selection = costs.selection.clone();
         for value in label_values(&placed.about, label)?.into_iter().chain([""]) {
             selection.group = Some((label.clone(), value.to_owned()));
-            let root = self.name(if value.is_empty() { symbol::UNKNOWN } else { value });
+            let root = self.name(if value.is_empty() { UNKNOWN } else { value });
             let root = self.stacks.push(StackId::EMPTY, root);
             self.add_under(root, &Costs::new(placed, &selection), &names, side);
         }

@@ -13,8 +13,6 @@ use super::table::{self, Table};
 use crate::analysis::{Analysis, By};
 pub use folded::Naming;
 
-/// The formats that have room for a mark carry this one near their start.
-pub const MARK: &str = "profhint export";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Target {

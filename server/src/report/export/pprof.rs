@@ -5,17 +5,17 @@ use std::io::Write;
 use anyhow::Result;
 use prost::encoding::{int64, message, string};
 
-use super::MARK;
+use crate::formats::EXPORT_MARK;
 use crate::analysis::{Costs, Unfolded};
 use crate::formats::pprof::proto::{self, field};
 use crate::model::{Id, Interner, Name, Names, StackId, Stacks, Table, Unit};
-use crate::source::{FileId, FrameId, FunctionId};
+use crate::model::{FileId, FrameId, FunctionId};
 
 pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     let placed = costs.placed;
     let mut strings = Names::default();
     let mut text = |text: &str| strings.name(text).index() as i64;
-    text(MARK);
+    text(EXPORT_MARK);
     let (mut body, mut stacks, mut samples) =
         (Vec::new(), Stacks::<FrameId>::default(), Table::new(placed.about.metrics.len()));
     for (index, metric) in placed.about.metrics.iter().enumerate() {

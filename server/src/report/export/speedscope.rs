@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::json;
 
-use super::MARK;
+use crate::formats::EXPORT_MARK;
 use crate::analysis::{Costs, Unfolded};
 use crate::model::{Id, StackId, Unit};
 
@@ -31,7 +31,7 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     };
     write!(
         out,
-        r#"{{"$schema":"https://www.speedscope.app/file-format-schema.json","exporter":"{MARK}","shared":{},"#,
+        r#"{{"$schema":"https://www.speedscope.app/file-format-schema.json","exporter":"{EXPORT_MARK}","shared":{},"#,
         json!({ "frames": frames })
     )?;
     write!(

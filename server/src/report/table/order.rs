@@ -1,7 +1,8 @@
 //! Sorts the rows of a table.
 
+use rayon::slice::ParallelSliceMut;
+
 use crate::analysis::{Row, Rows};
-use crate::parallel::parallel_sort;
 use crate::model::Interner;
 
 /// The indexes of rows: costliest first, then by name, file and line.
@@ -17,6 +18,6 @@ pub fn order(rows: &Rows, costs_of: impl Fn(&Row) -> [i64; 3]) -> Vec<usize> {
     }
     let ranks = texts.ranks();
     keys.iter_mut().for_each(|(_, low, _, text)| *low |= u128::from(ranks[*text]) << 32);
-    parallel_sort(&mut keys);
+    keys.par_sort_unstable();
     keys.into_iter().map(|(_, _, index, _)| index).collect()
 }

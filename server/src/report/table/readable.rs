@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::{Table, per_call};
 use crate::analysis::{By, Row, share};
-use crate::model::symbol;
+use crate::report::names::shorten;
 use crate::report::text::{amount, change, code, commas, marked, path_end, percent, place, printable, short};
-use crate::source::recorded::base_name;
+use crate::model::paths::base_name;
 
 type Cell<'a> = &'a dyn Fn(&Row) -> String;
 
@@ -91,7 +91,7 @@ impl Table<'_> {
         let longest_place = self.place_heading().map_or(0, |_| widest(&mut places.iter().map(String::as_str)));
         let place_width = longest_place.min((room / 2).max(room.saturating_sub(longest_name)));
         let name_width = (room - place_width).min(if width.is_some() { room } else { 160 });
-        let shorten = if matches!(self.by, By::File | By::Module) { path_end } else { symbol::shorten };
+        let shorten = if matches!(self.by, By::File | By::Module) { path_end } else { shorten };
         let names: Vec<_> = [self.name_heading().to_owned()]
             .into_iter()
             .chain(rows.iter().map(|row| shorten(row.name, name_width)))

@@ -4,15 +4,17 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde_json::json;
 
 use super::{Table, per_call};
 use crate::analysis::Row;
-use crate::parallel::parallel_each;
 use crate::report::text::printable;
 
 /// How many rows a thread spells at a time.
 const PAGE: usize = 256;
+/// How many pages are held in memory before they are written.
+const PAGES_A_BATCH: usize = 16;
 
 enum Field<'a> {
     Text(&'a str),
@@ -68,12 +70,14 @@ impl<'a> Table<'a> {
         });
         let head = head.to_string();
         write!(out, "{},\"rows\":[", &head[..head.len() - 1])?;
-        let (pages, mut comma): (Vec<_>, _) = (self.shown.chunks(PAGE).collect(), "");
-        parallel_each(
-            &pages,
-            |page| self.json_rows(page),
-            |text| out.write_all(std::mem::replace(&mut comma, ",").as_bytes()).and_then(|()| out.write_all(&text)),
-        )?;
+        let mut comma = "";
+        for batch in self.shown.chunks(PAGE * PAGES_A_BATCH) {
+            let pages: Vec<_> = batch.par_chunks(PAGE).map(|page| self.json_rows(page)).collect();
+            for page in pages {
+                out.write_all(std::mem::replace(&mut comma, ",").as_bytes())?;
+                out.write_all(&page)?;
+            }
+        }
         Ok(writeln!(out, "\n]}}")?)
     }
 

@@ -1,0 +1,97 @@
+//! C, as gcc and clang compile it.
+
+use tree_sitter::Node;
+
+use super::language::{Inlining, Language, Namesake, Role, Word, passes_through};
+
+/// The folders of glibc's source.
+const GLIBC_FOLDERS: &str = "csu ctype debug dirent dlfcn elf gmon iconv intl io libio locale \
+    login malloc math misc nptl nss posix resource setjmp signal socket stdio-common stdlib \
+    string termios time wcsmbs wctype";
+
+/// Headers are parsed as C++, which reads both.
+pub struct C;
+
+impl Language for C {
+    fn extensions(&self) -> &'static [&'static str] {
+        &["c"]
+    }
+
+    fn grammar(&self) -> tree_sitter::Language {
+        tree_sitter_c::LANGUAGE.into()
+    }
+
+    fn role(&self, kind: &str) -> Option<Role> {
+        Some(match kind {
+            "function_definition" => Role::Function,
+            "preproc_function_def" | "preproc_def" => Role::Macro,
+            _ => return None,
+        })
+    }
+
+    fn name<'t>(&self, node: Node<'t>, role: Role) -> Option<Node<'t>> {
+        if role != Role::Function {
+            return node.child_by_field_name("name");
+        }
+        declarators(node).find(|part| matches!(part.kind(), "function_declarator" | "qualified_identifier") || part.kind().ends_with("operator_cast"))?;
+        declarators(node).skip(1).find(|part| !part.kind().ends_with("declarator"))
+    }
+
+    fn last_part<'t>(&self, name: Node<'t>) -> Node<'t> {
+        declarators(name).last().unwrap_or(name)
+    }
+
+    fn parameters<'t>(&self, function: Node<'t>) -> Option<Node<'t>> {
+        declarators(function).find_map(|part| part.child_by_field_name("parameters"))
+    }
+
+    /// A function that seems to be nested is the parser's recovery from a macro.
+    fn nests_functions(&self) -> bool {
+        false
+    }
+
+    fn may_define(&self, word: &Word) -> bool {
+        word.starts_signature()
+    }
+
+    fn is_compiled(&self) -> bool {
+        true
+    }
+
+    fn inlining(&self) -> Inlining {
+        Inlining::Named
+    }
+
+    fn clone_marks(&self) -> &'static [&'static str] {
+        &[" [clone ", " (.", ".cold", ".constprop.", ".isra.", ".part.", ".llvm.", ".lto_priv.", ".localalias", "@@"]
+    }
+
+    fn accounts_for(&self, namesake: &Namesake) -> bool {
+        namesake.outer.is_empty() && namesake.shared == 0
+    }
+
+    fn is_library(&self, path: &str) -> bool {
+        ["/usr/include/", "/usr/local/include/"].iter().any(|start| path.starts_with(start))
+            || passes_through(path, &["/Microsoft Visual Studio/", "/Windows Kits/"])
+            || path.contains(".sdk/usr/")
+    }
+
+    /// A packaged glibc records paths such as `./malloc/./malloc/malloc.c`.
+    fn is_system_source(&self, path: &str) -> bool {
+        let mut parts = path.split('/');
+        match (parts.next(), parts.next(), parts.next()) {
+            (Some("."), Some(folder), Some("." | "..")) => GLIBC_FOLDERS.split(' ').any(|known| known == folder),
+            (first, second, _) => (first, second) == (Some(".."), Some("sysdeps")),
+        }
+    }
+}
+
+/// A node, then the declarators inside it, down to the name.
+fn declarators(node: Node) -> impl Iterator<Item = Node> {
+    std::iter::successors(Some(node), |node| match node.kind() {
+        "reference_declarator" | "parenthesized_declarator" | "attributed_declarator" => node.named_child(0),
+        "qualified_identifier" => node.child_by_field_name("name"),
+        "operator_cast" => None,
+        _ => node.child_by_field_name("declarator"),
+    })
+}

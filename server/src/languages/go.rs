@@ -1,0 +1,80 @@
+//! Go, with and without `-trimpath`.
+
+use tree_sitter::Node;
+
+use super::language::{ImportManifest, Inlining, Language, Namesake, Role, Word, passes_through};
+use super::words::is_number;
+
+/// A recorded name is `import/path.(*Type).method`.
+pub struct Go;
+
+impl Language for Go {
+    fn extensions(&self) -> &'static [&'static str] {
+        &["go"]
+    }
+
+    fn grammar(&self) -> tree_sitter::Language {
+        tree_sitter_go::LANGUAGE.into()
+    }
+
+    fn role(&self, kind: &str) -> Option<Role> {
+        Some(match kind {
+            "function_declaration" | "method_declaration" => Role::Function,
+            "package_clause" => Role::Package,
+            _ => return None,
+        })
+    }
+
+    fn name<'t>(&self, node: Node<'t>, role: Role) -> Option<Node<'t>> {
+        if role == Role::Package { node.named_child(0) } else { node.child_by_field_name("name") }
+    }
+
+    fn receiver<'t>(&self, function: Node<'t>) -> Option<Node<'t>> {
+        function.child_by_field_name("receiver")?.named_child(0)?.child_by_field_name("type")
+    }
+
+    fn may_define(&self, word: &Word) -> bool {
+        word.follows(&["func"])
+    }
+
+    fn is_compiled(&self) -> bool {
+        true
+    }
+
+    fn inlining(&self) -> Inlining {
+        Inlining::Implicit { at_entry: false }
+    }
+
+    fn clone_marks(&self) -> &'static [&'static str] {
+        &[".abi0"]
+    }
+
+    /// A closure is `package.outer.func1`.
+    fn is_made_up(&self, name: &str, scopes: &[String], base: &str) -> bool {
+        base.strip_prefix("func").is_some_and(is_number) && name.contains('.') && scopes.len() > 1
+    }
+
+    fn accounts_for(&self, namesake: &Namesake) -> bool {
+        namesake.is_fully_qualified()
+    }
+
+    fn is_library(&self, path: &str) -> bool {
+        // `-trimpath` spells a dependency as `host/module@v1.2.3/file.go`.
+        path.starts_with("/usr/local/go/") || passes_through(path, &["/pkg/mod/"]) || path.ends_with(".go") && path.contains("@v")
+    }
+
+    /// It is under GOROOT, or under `-trimpath` has no host in its path. So may a project's code.
+    fn may_be_standard_library(&self, path: &str) -> bool {
+        let first = path.split('/').next().unwrap_or("");
+        let is_under_root = path.contains("/go/src/") && !path.contains(".com/");
+        path.ends_with(".go") && (is_under_root || !first.is_empty() && !first.contains(['.', ':']))
+    }
+
+    fn import_manifest(&self) -> Option<ImportManifest> {
+        Some(ImportManifest { file_name: "go.mod", import_path })
+    }
+}
+
+fn import_path(manifest: &str) -> Option<&str> {
+    manifest.lines().find_map(|row| Some(row.strip_prefix("module")?.split_whitespace().next()?.trim_matches('"')))
+}

@@ -1,0 +1,241 @@
+//! What a language declares about itself. Nothing outside `languages` asks which one a file is in.
+
+use std::path::Path;
+
+use tree_sitter::Node;
+
+use super::words::identifiers;
+
+/// The rules of one language. Each default is what most languages do.
+pub trait Language: Sync {
+    // Its source.
+
+    /// In lower case, without the dot.
+    fn extensions(&self) -> &'static [&'static str];
+
+    fn grammar(&self) -> tree_sitter::Language;
+
+    /// What a kind of syntax node is, if it matters to us.
+    fn role(&self, kind: &str) -> Option<Role>;
+
+    /// The name of a node that has a role. Without one, the node defines nothing.
+    fn name<'t>(&self, node: Node<'t>, _role: Role) -> Option<Node<'t>> {
+        node.child_by_field_name("name")
+    }
+
+    /// The last part of a qualified name, on whose line the lens stands.
+    fn last_part<'t>(&self, name: Node<'t>) -> Node<'t> {
+        name
+    }
+
+    fn parameters<'t>(&self, function: Node<'t>) -> Option<Node<'t>> {
+        function.child_by_field_name("parameters")
+    }
+
+    /// The type of a method that is written outside it.
+    fn receiver<'t>(&self, _function: Node<'t>) -> Option<Node<'t>> {
+        None
+    }
+
+    /// Whether a function is a scope for those inside it.
+    fn nests_functions(&self) -> bool {
+        true
+    }
+
+    fn ignores_case(&self) -> bool {
+        false
+    }
+
+    /// Whether a trimmed line is nothing but a comment.
+    fn is_comment(&self, line: &str) -> bool {
+        line.starts_with("//") || line.starts_with("/*") && line.ends_with("*/") && line.matches("*/").count() == 1
+    }
+
+    /// Tells a definition from most calls and declarations without parsing, by the text around the
+    /// name. It may say yes wrongly, but never no.
+    fn may_define(&self, word: &Word) -> bool;
+
+    // How its runtime spells names.
+
+    /// Whether a profile of machine code can name its functions.
+    fn is_compiled(&self) -> bool {
+        false
+    }
+
+    fn inlining(&self) -> Inlining {
+        Inlining::Never
+    }
+
+    /// What a profile calls a function that the source calls `name`, inside `scopes`.
+    fn recorded_name(&self, name: &str, _scopes: &[String]) -> String {
+        name.to_owned()
+    }
+
+    /// The name in the source, if the compiler decorates names and this is such a one.
+    fn undecorated<'a>(&self, _recorded: &'a str) -> Option<&'a str> {
+        None
+    }
+
+    /// What starts the suffix that the compiler gives to a copy of a function.
+    fn clone_marks(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// What joins nested types within one scope of a recorded name.
+    fn nested_type_mark(&self) -> Option<char> {
+        None
+    }
+
+    /// Whether a name, given whole and in parts, is one that the runtime made up for unnamed code.
+    fn is_made_up(&self, _name: &str, _scopes: &[String], _base: &str) -> bool {
+        false
+    }
+
+    /// The type in which the runtime puts functions that the source puts in none.
+    fn top_level_type(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether a name that came with no file is this definition's. Every qualifier must be
+    /// accounted for, so that `std::vector::size` never lands on the user's own `size`.
+    fn accounts_for(&self, namesake: &Namesake) -> bool {
+        namesake.outer.iter().all(|scope| namesake.is_in_path(scope))
+    }
+
+    /// Whether a file's qualifier may be written neither in it nor in its path.
+    fn is_named_by_manifest(&self, _path: &str) -> bool {
+        false
+    }
+
+    // Where its code lives.
+
+    /// Whether a normalised path is in its runtime or in a dependency.
+    fn is_library(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// Whether a path is in its standard library, given that it fits no workspace file.
+    fn may_be_standard_library(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// Whether a path, as it was recorded, is one of a library that came with the system.
+    fn is_system_source(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// The file that gives a folder an import path, if profiles spell paths by those.
+    fn import_manifest(&self) -> Option<ImportManifest> {
+        None
+    }
+
+    /// Whether its files may be generated, with a source map.
+    fn has_source_maps(&self) -> bool {
+        false
+    }
+}
+
+/// What a kind of syntax node means to us.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Function,
+    /// Names a function if its value is one: `const f = () => …`.
+    Binding,
+    Macro,
+    /// A type or a namespace.
+    Scope,
+    /// A scope for the rest of the file.
+    Package,
+    /// Holds a definition together with the lines above it that belong to it.
+    Decorated,
+}
+
+/// Whose lines a function's recorded lines may be, besides its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inlining {
+    Never,
+    /// Those of the functions and macros that it names.
+    Named,
+    /// Those of any function: operators, destructors and derived methods are never named.
+    Implicit {
+        /// Even the line at which it is entered may be another function's.
+        at_entry: bool,
+    },
+    /// Those of its callees, even in other files, with no word of which file they are in.
+    WithoutFile,
+}
+
+/// A file such as `go.mod`.
+pub struct ImportManifest {
+    pub file_name: &'static str,
+    /// Finds the import path of its folder in its text.
+    pub import_path: fn(&str) -> Option<&str>,
+}
+
+/// A word of a source text, with all that is before and after it.
+pub struct Word<'a> {
+    pub before: &'a str,
+    pub text: &'a str,
+    pub after: &'a str,
+}
+
+impl Word<'_> {
+    /// How far back a keyword is looked for, in bytes. A minified line has no near start.
+    const REACH_BACK: usize = 200;
+    /// The longest list of parameters that is followed to its end, in bytes.
+    const REACH_AHEAD: usize = 4096;
+
+    /// Whether one of `keywords` stands before it on its line.
+    pub fn follows(&self, keywords: &[&str]) -> bool {
+        let near = &self.before.as_bytes()[self.before.len().saturating_sub(Self::REACH_BACK)..];
+        let line = near.rsplit(|&byte| byte == b'\n').next().unwrap_or(near);
+        identifiers(&String::from_utf8_lossy(line)).any(|(_, word)| keywords.contains(&word))
+    }
+
+    /// Whether type arguments come next, or parameters and then what may start a body.
+    pub fn starts_signature(&self) -> bool {
+        let after = self.after.trim_start();
+        let Some(parameters) = after.strip_prefix('(') else { return after.starts_with('<') };
+        let mut depth = 1;
+        let close = parameters.bytes().take(Self::REACH_AHEAD).position(|byte| {
+            depth += i32::from(byte == b'(') - i32::from(byte == b')');
+            depth == 0
+        });
+        let starts_body = |next: char| next.is_alphabetic() || "{:_/-&".contains(next);
+        close.is_some_and(|close| parameters[close + 1..].trim_start().starts_with(starts_body))
+    }
+}
+
+/// A definition that has a recorded function's name, and whose scopes do not contradict it.
+pub struct Namesake<'a> {
+    /// The recorded qualifiers in front of those that the definition has too.
+    pub outer: &'a [&'a str],
+    /// How many qualifiers both have.
+    pub shared: usize,
+    /// How many scopes the definition is in.
+    pub depth: usize,
+    /// The text of the definition, and of its whole file.
+    pub source: &'a str,
+    pub file: &'a str,
+    /// The path of its file below the workspace root.
+    pub path: &'a Path,
+    /// Reads the nearest file of a name in the folders above it.
+    pub manifest: &'a dyn Fn(&str) -> Option<String>,
+}
+
+impl Namesake<'_> {
+    /// Whether the recorded name has every scope of the definition.
+    pub fn is_fully_qualified(&self) -> bool {
+        self.shared == self.depth
+    }
+
+    /// Whether a qualifier is the name of the file, or of a folder that holds it.
+    pub fn is_in_path(&self, scope: &str) -> bool {
+        self.path.with_extension("").iter().any(|part| part.to_string_lossy().replace('-', "_") == scope)
+    }
+}
+
+/// Whether a path passes through one of `folders`, each of which starts with `/`.
+pub fn passes_through(path: &str, folders: &[&str]) -> bool {
+    folders.iter().any(|folder| path.contains(folder) || path.starts_with(&folder[1..]))
+}

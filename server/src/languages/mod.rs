@@ -1,0 +1,31 @@
+//! What differs from one programming language to the next: its grammar, how its runtime spells
+//! names, and where its libraries live. A language is one file, and one line in `registry`.
+
+// The languages.
+mod c;
+mod cpp;
+mod fortran;
+mod go;
+mod java;
+mod javascript;
+mod php;
+mod python;
+mod ruby;
+mod rust;
+
+// What they share.
+mod language;
+mod words;
+
+// What applies their rules.
+mod definitions;
+mod parameters;
+mod registry;
+mod symbol;
+
+pub use definitions::{Definition, find_definitions};
+pub use language::{Inlining, Language, Namesake, Word};
+pub use parameters::ParameterMatch;
+pub use registry::{is_library, is_system_source, language_of, may_be_standard_library, spellings};
+pub use symbol::Symbol;
+pub use words::{bracketed, identifiers};

@@ -1,0 +1,71 @@
+//! Rust, as Cargo lays it out.
+
+use tree_sitter::Node;
+
+use super::language::{Inlining, Language, Namesake, Role, Word, passes_through};
+
+/// A recorded name starts with its crate, then the modules that its path spells.
+pub struct Rust;
+
+impl Language for Rust {
+    fn extensions(&self) -> &'static [&'static str] {
+        &["rs"]
+    }
+
+    fn grammar(&self) -> tree_sitter::Language {
+        tree_sitter_rust::LANGUAGE.into()
+    }
+
+    fn role(&self, kind: &str) -> Option<Role> {
+        Some(match kind {
+            "function_item" => Role::Function,
+            "macro_definition" => Role::Macro,
+            "impl_item" | "trait_item" | "mod_item" => Role::Scope,
+            _ => return None,
+        })
+    }
+
+    fn name<'t>(&self, node: Node<'t>, _role: Role) -> Option<Node<'t>> {
+        node.child_by_field_name("name").or(node.child_by_field_name("type"))
+    }
+
+    fn may_define(&self, word: &Word) -> bool {
+        word.follows(&["fn"])
+    }
+
+    fn is_compiled(&self) -> bool {
+        true
+    }
+
+    fn inlining(&self) -> Inlining {
+        Inlining::Implicit { at_entry: true }
+    }
+
+    fn accounts_for(&self, namesake: &Namesake) -> bool {
+        let is_unmangled = || namesake.source.lines().next().is_some_and(|line| line.contains("extern"));
+        match namesake.outer {
+            [] => namesake.shared > 0 || namesake.depth == 0 && is_unmangled(),
+            [krate, modules @ ..] => {
+                modules.iter().all(|module| namesake.is_in_path(module))
+                    && (namesake.is_in_path(krate) || is_crate_of(krate, namesake))
+            }
+        }
+    }
+
+    fn is_named_by_manifest(&self, path: &str) -> bool {
+        path.ends_with("main.rs") || path.ends_with("lib.rs")
+    }
+
+    fn is_library(&self, path: &str) -> bool {
+        ["/rustc/", "/rust/deps/"].iter().any(|start| path.starts_with(start))
+            || passes_through(path, &["/cargo/registry/", "/.cargo/registry/", "/.cargo/git/", "/.rustup/"])
+    }
+}
+
+fn is_crate_of(name: &str, namesake: &Namesake) -> bool {
+    let names_it = |line: &str| line.starts_with("name") && line.replace('-', "_").contains(&format!("\"{name}\""));
+    match (namesake.manifest)("Cargo.toml") {
+        Some(manifest) => manifest.lines().any(names_it),
+        None => !["std", "core", "alloc"].contains(&name),
+    }
+}

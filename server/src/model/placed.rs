@@ -1,0 +1,182 @@
+//! The third stage: each frame is on a workspace line, or known not to be.
+
+use std::ops::{Index, RangeInclusive};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::about::About;
+use super::decisions::{MappedBy, MatchedBy, Unplaced};
+use super::intern::{Id, Interner, Name, Names, UNKNOWN, id};
+use super::keys::{Call, Sample, Site};
+use super::run::DebugInfo;
+use super::stacks::{StackId, Stacks};
+use super::table::Table;
+use super::text::{ProfiledText, TextOrigin};
+
+id! {
+    /// The default is no file.
+    FileId
+}
+id! {
+    /// The default is the unknown function.
+    FunctionId
+}
+id! {
+    /// The default is somewhere in the unknown function.
+    FrameId
+}
+
+/// A file of the profile. Each but the default has either `source` or `unplaced`.
+#[derive(Debug, Default)]
+pub struct File {
+    /// Relative to the root where it is mapped, else as recorded.
+    pub name: String,
+    pub source: Option<Source>,
+    pub unplaced: Option<Unplaced>,
+}
+
+/// A workspace file that frames were placed in.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// With links resolved.
+    pub path: PathBuf,
+    pub text: Arc<ProfiledText>,
+    /// The recorded paths that stand for it. There are none if only function names led here.
+    pub recorded_as: Vec<(String, MappedBy)>,
+    /// Vendored or generated: it gets hints, but its cost is its callers' own.
+    pub external: bool,
+    /// Some function in it has moved since the recording, so the others may have too.
+    pub shifted: bool,
+}
+
+impl Source {
+    pub fn profiled_text(&self) -> &str {
+        &self.text.content
+    }
+
+    /// Whether its lines may differ from the recorded ones in ways that we cannot follow.
+    pub fn is_doubtful(&self) -> bool {
+        self.is_newer_than_profile() || self.shifted
+    }
+
+    pub fn is_newer_than_profile(&self) -> bool {
+        self.text.origin == TextOrigin::Assumed
+    }
+}
+
+/// A function of the profile. Instantiations and clones of one definition are each their own.
+#[derive(Debug, Default)]
+pub struct Function {
+    pub name: Name,
+    pub file: FileId,
+    pub module: Name,
+    /// The line with its name, else the line that the profile gives, else 0.
+    pub line: u32,
+    /// The line at which the profile says it is entered, or 0.
+    pub entry: u32,
+    /// The lines of its definition, if `line` is one that a lens can stand on.
+    pub extent: Option<RangeInclusive<u32>>,
+    /// Its recorded lines do not fit its definition, so they get no hints.
+    pub moved: bool,
+    /// `None` if no definition was found for it, or several.
+    pub matched_by: Option<MatchedBy>,
+    /// The file and line of each definition, if several fit it equally.
+    pub rivals: Vec<(String, u32)>,
+}
+
+/// A line of a function. `file` differs from the function's in inlined code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub function: FunctionId,
+    pub file: FileId,
+    pub module: Name,
+    /// 0 where unknown.
+    pub line: u32,
+}
+
+/// A run as it lies on one workspace. Lines are those of the profiled texts.
+#[derive(Debug, Default)]
+pub struct Placed {
+    pub about: About,
+    /// Remarks on placing, as against warnings on the input.
+    pub notes: Vec<String>,
+    pub names: Names,
+    pub files: Vec<File>,
+    pub functions: Vec<Function>,
+    pub frames: Interner<FrameId, Frame>,
+    /// No sample has an empty stack: those are in the unknown function.
+    pub stacks: Stacks<FrameId>,
+    pub samples: Table<Sample>,
+    pub sites: Table<Site<StackId>>,
+    /// A callee is its function's frame with no line.
+    pub calls: Table<Call<StackId, FrameId>>,
+    /// The recording has callers, so totals mean something.
+    pub inclusive: bool,
+    /// Calls are recorded on their lines, so a line's total includes them.
+    pub has_call_sites: bool,
+    /// The modules that have addresses and may have source in the workspace.
+    pub modules: Vec<(String, DebugInfo)>,
+    /// The commit that profiled texts were taken from, if one was given.
+    pub commit: Option<String>,
+    /// More effort would place more: there are addresses or bare names to look up.
+    pub is_provisional: bool,
+}
+
+impl Index<FileId> for Placed {
+    type Output = File;
+
+    fn index(&self, id: FileId) -> &File {
+        &self.files[id.index()]
+    }
+}
+
+impl Index<FunctionId> for Placed {
+    type Output = Function;
+
+    fn index(&self, id: FunctionId) -> &Function {
+        &self.functions[id.index()]
+    }
+}
+
+impl Index<FrameId> for Placed {
+    type Output = Frame;
+
+    fn index(&self, id: FrameId) -> &Frame {
+        &self.frames[id]
+    }
+}
+
+impl Placed {
+    pub fn name(&self, function: FunctionId) -> &str {
+        Some(&*self.names[self[function].name]).filter(|name| !name.is_empty()).unwrap_or(UNKNOWN)
+    }
+
+    pub fn has_cost(&self, metric: usize) -> bool {
+        self.samples.rows().any(|row| row.values[metric] != 0) || self.sites.rows().any(|row| row.values[metric] != 0)
+    }
+
+    pub fn source(&self, file: FileId) -> Option<&Source> {
+        self[file].source.as_ref()
+    }
+
+    pub fn file_at(&self, path: &Path) -> Option<FileId> {
+        self.files
+            .iter()
+            .position(|file| file.source.as_ref().is_some_and(|source| source.path == path))
+            .map(FileId::new)
+    }
+
+    /// The user's own code, as against libraries and `external` files.
+    pub fn is_own_file(&self, file: FileId) -> bool {
+        self.source(file).is_some_and(|source| !source.external)
+    }
+
+    pub fn is_own(&self, frame: &Frame) -> bool {
+        self.is_own_file(frame.file) || self.is_own_file(self[frame.function].file)
+    }
+
+    /// Whether the frame's line is one that its function no longer has.
+    pub fn is_misplaced(&self, frame: &Frame) -> bool {
+        self[frame.function].moved && self[frame.function].file == frame.file
+    }
+}

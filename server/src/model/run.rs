@@ -1,0 +1,146 @@
+//! The second stage: a recording with all that binaries and source maps add to it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use rustc_hash::FxHashMap;
+
+use super::about::About;
+use super::intern::{Id, Name, Names};
+use super::keys::{Call, Sample, Site};
+use super::recorded::{Frame, FrameId, Function, FunctionId, Recorded};
+use super::stacks::Stacks;
+use super::table::Table;
+use super::text::ProfiledText;
+
+/// The frames, outermost first, that stand in for a recorded one.
+pub type Chains = FxHashMap<Frame, Vec<Frame>>;
+
+/// A plain value that needs no binary and no profile file. Its paths are still as recorded.
+///
+/// It shares the costs of its `Recorded`, whose ids it keeps and adds to.
+#[derive(Debug)]
+pub struct Run {
+    recorded: Arc<Recorded>,
+    pub names: Names,
+    /// By `FunctionId`, with demangled names.
+    pub functions: Vec<Function>,
+    pub chains: Chains,
+    /// The modules whose addresses may be in the user's source.
+    pub modules: Vec<(Name, DebugInfo)>,
+    pub provenance: Provenance,
+}
+
+/// When a run was recorded, and from which source.
+#[derive(Clone, Debug, Default)]
+pub struct Provenance {
+    /// `None` for what was piped in.
+    pub recorded_at: Option<SystemTime>,
+    /// The full hash of the commit that was profiled, if the user gave it.
+    pub commit: Option<String>,
+    /// The texts that are known so far, by their path from the workspace root.
+    pub texts: BTreeMap<String, Arc<ProfiledText>>,
+}
+
+/// What became of the search for a module's debug information.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DebugInfo {
+    /// It was put off, for the sake of a quick first view.
+    NotYetRead,
+    /// This binary gave the module's addresses their lines.
+    Read(PathBuf),
+    /// This binary is the recorded one, but none of its source is in the workspace.
+    Unrelated(PathBuf),
+    /// Each binary that was found is another build.
+    Rebuilt,
+    /// The binary has none.
+    Stripped,
+    NotFound,
+}
+
+impl Run {
+    /// A run that adds nothing to its recording yet.
+    pub fn new(recorded: Arc<Recorded>, provenance: Provenance) -> Self {
+        Self {
+            names: recorded.names.clone(),
+            functions: recorded.functions.keys().to_vec(),
+            chains: Chains::default(),
+            modules: Vec::new(),
+            provenance,
+            recorded,
+        }
+    }
+
+    pub fn about(&self) -> &About {
+        &self.recorded.about
+    }
+
+    /// The frames of `stacks`, by `FrameId`.
+    pub fn frames(&self) -> &[Frame] {
+        self.recorded.frames.keys()
+    }
+
+    pub fn stacks(&self) -> &Stacks<FrameId> {
+        &self.recorded.stacks
+    }
+
+    pub fn samples(&self) -> &Table<Sample> {
+        &self.recorded.samples
+    }
+
+    pub fn sites(&self) -> &Table<Site<Frame>> {
+        &self.recorded.sites
+    }
+
+    pub fn calls(&self) -> &Table<Call<Frame, FunctionId>> {
+        &self.recorded.calls
+    }
+
+    pub fn function(&self, id: FunctionId) -> Function {
+        self.functions[id.index()]
+    }
+
+    /// The line at which a function is entered, or 0.
+    pub fn entry(&self, id: FunctionId) -> u32 {
+        self.recorded.entries.get(&id).copied().unwrap_or(self.function(id).line)
+    }
+
+    /// Whether some call names the line at which its callee is entered.
+    pub fn has_entry_lines(&self) -> bool {
+        self.recorded.entries.values().any(|&line| line > 0)
+    }
+
+    /// What a recorded frame stands for, outermost first: its inline chain, or else itself.
+    pub fn chain<'a>(&'a self, frame: &'a Frame) -> &'a [Frame] {
+        self.chains.get(frame).map_or(std::slice::from_ref(frame), Vec::as_slice)
+    }
+
+    /// Every line that the run speaks of, in recorded order. Some come more than once.
+    pub fn lines(&self) -> Vec<RecordedLine> {
+        let mut lines = Vec::new();
+        self.recorded.all_frames().flat_map(|frame| self.chain(frame)).for_each(|frame| {
+            let line = RecordedLine::from(frame);
+            if lines.last() != Some(&line) {
+                lines.push(line);
+            }
+        });
+        lines
+    }
+}
+
+/// A frame without its address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RecordedLine {
+    pub function: FunctionId,
+    pub file: Name,
+    /// 0 where unknown.
+    pub line: u32,
+}
+
+impl From<&Frame> for RecordedLine {
+    fn from(frame: &Frame) -> Self {
+        Self { function: frame.function, file: frame.file, line: frame.line }
+    }
+}

@@ -1,0 +1,15 @@
+//! From `Run` to `Placed`: recorded paths become workspace files, and names become definitions.
+
+mod definitions;
+mod file_ids;
+mod findings;
+mod matching;
+mod moved;
+mod paths;
+mod placer;
+mod remarks;
+mod search;
+mod steps;
+
+pub use paths::locate_scripts;
+pub use steps::place;

@@ -1,0 +1,264 @@
+//! Tells which of a folder's files are recordings, and which of them belong together.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use globset::GlobSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::error::LoadError;
+use super::exports;
+use super::profile_files::{ProfileFiles, Stamp, display_path};
+use super::scanner::Scanner;
+use crate::formats::{self, Fit, Format, Recognised, SiblingKey, Siblings};
+use crate::source::globs;
+
+/// Files are rewritten in place without changing their folder, so this many of the newest files
+/// and of the newest profiles are looked at one by one.
+const WATCHED: usize = 48;
+
+/// What a file's name and first bytes say of it.
+#[derive(Clone)]
+struct Kind {
+    format: &'static Format,
+    /// It may be shown unasked.
+    is_sure: bool,
+    sibling_key: Option<SiblingKey>,
+}
+
+fn kind_of(path: &Path) -> Option<Kind> {
+    Stamp::of(path)?;
+    let name = path.file_name()?.to_string_lossy();
+    let Recognised { format, fit, head } = formats::recognise(Box::new(std::fs::File::open(path).ok()?))?;
+    let (fits, is_export) = (fit == Fit::Sure || formats::surely_names_a_profile(&name), || exports::is_ours(path, &head));
+    let is_sure = fits && !is_export();
+    tracing::debug!(file = ?path, format = format.name, fits, is_candidate = is_sure, "looked at a file");
+    let sibling_key = match format.siblings {
+        Siblings::SameKey(key_of) => key_of(&name, &head),
+        _ => None,
+    };
+    Some(Kind { format, is_sure, sibling_key })
+}
+
+/// Whether a profiler would have given the file its name.
+fn has_default_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let stem = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    formats::default_file_names().any(|default| default == stem)
+}
+
+/// The recordings of one folder. It opens a file once, until its date or size changes.
+pub struct Discovery {
+    root: PathBuf,
+    scanner: Scanner,
+    /// The `profiles` setting, and those of its entries that the scanner cannot reach.
+    wanted: GlobSet,
+    named: Vec<PathBuf>,
+    /// Newest first.
+    files: Vec<(PathBuf, Stamp)>,
+    kinds: FxHashMap<PathBuf, (Stamp, Option<Kind>)>,
+    /// When each file dated in the future was first seen, which stands in for its date.
+    arrivals: FxHashMap<(PathBuf, Stamp), SystemTime>,
+}
+
+impl Discovery {
+    /// `profiles` is the setting: if it names any files or patterns, only those count.
+    pub fn new(root: &Path, profiles: &[String]) -> Self {
+        let below = |pattern: &String| {
+            Path::new(pattern)
+                .strip_prefix(root)
+                .map_or_else(|_| pattern.clone(), |path| path.to_string_lossy().into_owned())
+        };
+        let wanted = globs(&profiles.iter().map(below).collect::<Vec<_>>()).unwrap_or_default();
+        let named = profiles.iter().map(|path| root.join(path)).collect();
+        let mut discovery = Self {
+            root: root.to_owned(),
+            scanner: Scanner::new(root, wanted.clone()),
+            wanted,
+            named,
+            files: Vec::new(),
+            kinds: FxHashMap::default(),
+            arrivals: FxHashMap::default(),
+        };
+        discovery.sort();
+        discovery
+    }
+
+    fn sort(&mut self) {
+        let named = self.named.iter().filter_map(|path| Some((path.clone(), Stamp::of(path)?)));
+        self.files = self
+            .scanner
+            .files()
+            .filter(|(path, _)| !self.named.contains(path))
+            .map(|(path, stamp)| (path.clone(), *stamp))
+            .chain(named)
+            .collect();
+        let mut files = std::mem::take(&mut self.files);
+        let now = SystemTime::now();
+        self.arrivals.retain(|(_, stamp), _| stamp.modified > now);
+        files.sort_by_cached_key(|file| Reverse((self.written(file, now), file.1.modified, file.0.clone())));
+        self.files = files;
+        let present: FxHashSet<_> = self.files.iter().map(|(path, _)| path).collect();
+        self.kinds.retain(|path, _| present.contains(path));
+    }
+
+    /// Says whether any file that may be a profile has changed.
+    pub fn poll(&mut self) -> bool {
+        let paths = self.files.iter().map(|(path, _)| path);
+        let profiles = paths
+            .clone()
+            .skip(WATCHED)
+            .filter(|path| matches!(self.kinds.get(*path), Some((_, Some(kind))) if kind.is_sure));
+        let watched: Vec<_> = paths.take(WATCHED).chain(profiles.take(WATCHED)).cloned().collect();
+        let stamp_of = |path: &PathBuf| self.files.iter().find(|(known, _)| known == path).map(|&(_, stamp)| stamp);
+        let changed = self.named.iter().any(|path| stamp_of(path) != Stamp::of(path)) | self.scanner.poll(&watched);
+        if changed {
+            self.sort();
+        }
+        changed
+    }
+
+    fn kind(&mut self, path: &Path, stamp: Stamp) -> Option<Kind> {
+        if self.kinds.get(path).is_none_or(|(known, _)| *known != stamp) {
+            self.kinds.insert(path.to_owned(), (stamp, kind_of(path)));
+        }
+        self.kinds[path].1.clone()
+    }
+
+    /// When a file was last written, by our clock.
+    fn written(&mut self, file: &(PathBuf, Stamp), now: SystemTime) -> SystemTime {
+        let modified = file.1.modified;
+        if modified > now { *self.arrivals.entry(file.clone()).or_insert(now) } else { modified }
+    }
+
+    /// The recordings, newest first. Files are opened only as far as the caller reads.
+    pub fn recordings(&mut self) -> impl Iterator<Item = ProfileFiles> {
+        let mut taken = FxHashSet::default();
+        (0..self.files.len()).filter_map(move |index| {
+            let (path, stamp) = self.files[index].clone();
+            if taken.contains(&path) || !self.is_candidate(&path, stamp) {
+                return None;
+            }
+            let recording = self.find(&[path]).ok()?;
+            taken.extend(recording.paths());
+            Some(recording)
+        })
+    }
+
+    fn is_candidate(&mut self, path: &Path, stamp: Stamp) -> bool {
+        let is_named = self.named.iter().any(|named| named == path);
+        let is_wanted = path.strip_prefix(&self.root).is_ok_and(|path| self.wanted.is_match(path));
+        if !is_named && !is_wanted && !self.wanted.is_empty() {
+            return false;
+        }
+        match self.kind(path, stamp) {
+            Some(kind) => is_named || kind.is_sure && !kind.format.is_companion,
+            // The user must hear of it if a file that should be a profile is none.
+            None => (is_named || has_default_name(path)) && stamp.size > 0,
+        }
+    }
+
+    /// The recording that some files make up. One file brings its siblings. Several bring none.
+    pub fn find(&mut self, paths: &[PathBuf]) -> Result<ProfileFiles, LoadError> {
+        let (mut files, mut format, mut is_slow) = (Vec::new(), None, false);
+        for path in paths {
+            let stamp = Stamp::of(path).ok_or_else(|| LoadError::Unreadable {
+                message: format!("{} is not a file that can be read", display_path(path, &self.root)),
+            })?;
+            files.push((path.clone(), stamp));
+            let kind = self.kind(path, stamp);
+            format = kind.as_ref().map(|kind| kind.format.name);
+            is_slow |= kind.as_ref().is_some_and(|kind| kind.format.is_slow);
+            if let Some(kind) = kind.filter(|_| paths.len() == 1) {
+                self.add_siblings(path, &kind, &mut files);
+            }
+        }
+        let name = match &files[..] {
+            [] => return Err(LoadError::Unreadable { message: "no profile was named".to_owned() }),
+            [(only, _)] => display_path(only, &self.root),
+            [(first, _), more @ ..] => format!("{} +{}", display_path(first, &self.root), more.len()),
+        };
+        let now = SystemTime::now();
+        let written = files.iter().map(|file| self.written(file, now)).max().unwrap_or(now);
+        Ok(ProfileFiles { files, name, format, is_slow, written })
+    }
+
+    fn add_siblings(&mut self, path: &Path, kind: &Kind, files: &mut Vec<(PathBuf, Stamp)>) {
+        if let Some(key) = &kind.sibling_key {
+            files.extend(self.files_with_key(path, key));
+            files.sort_by(|a, b| a.0.cmp(&b.0));
+            // A packed copy beside its original is the same costs again.
+            files.dedup_by(|copy, original| {
+                copy.0.with_extension("") == original.0 && copy.0.extension().is_some_and(|end| end == "gz")
+            });
+        } else if let Siblings::Companion(companion) = kind.format.siblings {
+            files.extend(self.companion_of(path, companion));
+        }
+    }
+
+    /// The other files of a folder that have this key. They need not have a profile's usual name.
+    fn files_with_key(&mut self, path: &Path, key: &SiblingKey) -> Vec<(PathBuf, Stamp)> {
+        let entries = path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        let alike = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&key.stem));
+        let others = alike.map(|entry| entry.path()).filter(|other| other != path).collect();
+        self.keep_if(others, |kind| kind.sibling_key.as_ref() == Some(key))
+    }
+
+    /// The file of this format beside `path` whose name starts most like it, else the newest.
+    fn companion_of(&mut self, path: &Path, format: &Format) -> Option<(PathBuf, Stamp)> {
+        let beside = self.files.iter().map(|(other, _)| other).filter(|other| other.parent() == path.parent());
+        let shared = |other: &Path| {
+            let [ours, theirs] = [path, other].map(|path| path.as_os_str().as_encoded_bytes());
+            ours.iter().zip(theirs).take_while(|(a, b)| a == b).count()
+        };
+        let fitting = self.keep_if(beside.cloned().collect(), |kind| std::ptr::eq(kind.format, format));
+        fitting.into_iter().max_by_key(|(other, stamp)| (shared(other), stamp.modified))
+    }
+
+    fn keep_if(&mut self, paths: Vec<PathBuf>, fits: impl Fn(&Kind) -> bool) -> Vec<(PathBuf, Stamp)> {
+        let keep = |path: PathBuf| {
+            let stamp = Stamp::of(&path)?;
+            fits(&self.kind(&path, stamp)?).then_some((path, stamp))
+        };
+        paths.into_iter().filter_map(keep).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Folder;
+
+    const FLAT: &str = "events: Ir\nfn=f\n1 1\n";
+
+    /// `files` are given oldest first.
+    fn found(files: &[(&str, &str)], setting: &[&str]) -> Vec<String> {
+        let folder = Folder::with(files);
+        let setting: Vec<_> = setting.iter().map(|&pattern| pattern.to_owned()).collect();
+        Discovery::new(&folder.root, &setting).recordings().map(|files| files.name).collect()
+    }
+
+    #[test]
+    fn recordings_are_told_by_name_and_content_and_listed_newest_first() {
+        let files = [
+            ("out/old.callgrind", FLAT),
+            ("notes.md", FLAT),
+            ("profile.yaml", "events: [push]\n"),
+            ("callgrind.out.2", FLAT),
+            ("callgrind.out.2.old", FLAT),
+            ("callgrind.out.3", "\u{1}what a profiler left\n"),
+            ("callgrind.out.4", ""),
+        ];
+        assert_eq!(found(&files, &[]), ["callgrind.out.3", "callgrind.out.2", "out/old.callgrind"]);
+        assert_eq!(found(&files, &["notes.md", "out"]), ["notes.md", "out/old.callgrind"]);
+    }
+
+    #[test]
+    fn the_threads_of_one_process_are_one_recording() {
+        let thread = |pid, thread| format!("creator: callgrind-3.19\npid: {pid}\nthread: {thread}\n{FLAT}");
+        let (first, second, other) = (thread(7, 1), thread(7, 2), thread(8, 1));
+        let files = [("callgrind.out.7-01", &*first), ("callgrind.out.8-01", &other), ("callgrind.out.7-02", &second)];
+        assert_eq!(found(&files, &[]), ["callgrind.out.7-01 +1", "callgrind.out.8-01"]);
+    }
+}

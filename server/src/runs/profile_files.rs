@@ -1,0 +1,59 @@
+//! The files of one recording, as they were when last looked at.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// A file's date and size, which change when it is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stamp {
+    pub modified: SystemTime,
+    pub size: u64,
+}
+
+impl Stamp {
+    /// `None` for anything but a regular file: opening a FIFO would block.
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok().filter(std::fs::Metadata::is_file)?;
+        Some(Self { modified: file.modified().ok()?, size: file.len() })
+    }
+}
+
+/// One recording: a file with its sibling threads and parts, or with its companion.
+#[derive(Clone, Debug)]
+pub struct ProfileFiles {
+    /// At least one.
+    pub files: Vec<(PathBuf, Stamp)>,
+    /// For the user: the first file, and how many more there are.
+    pub name: String,
+    /// The name of its format, unless it has none that we read.
+    pub format: Option<&'static str>,
+    /// Even a small one takes long to read.
+    pub is_slow: bool,
+    /// When it was last written, by our clock. A file dated in the future counts from when it was
+    /// first seen so.
+    pub written: SystemTime,
+}
+
+impl ProfileFiles {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.files.iter().map(|(path, _)| path.clone()).collect()
+    }
+
+    pub fn first(&self) -> &Path {
+        &self.files[0].0
+    }
+
+    pub fn contains(&self, path: &Path) -> bool {
+        self.files.iter().any(|(own, _)| own == path)
+    }
+
+    /// Whether the files on disk still have these dates and sizes.
+    pub fn is_unchanged(&self) -> bool {
+        self.files.iter().all(|(path, stamp)| Stamp::of(path) == Some(*stamp))
+    }
+}
+
+/// A path as the user knows it: relative to the root where it lies below it.
+pub fn display_path(path: &Path, root: &Path) -> String {
+    path.strip_prefix(root).unwrap_or(path).display().to_string()
+}

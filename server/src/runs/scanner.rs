@@ -1,0 +1,160 @@
+//! Keeps a list of the files that may be profiles, by polling.
+//!
+//! Polling takes none of the system's limited watches, works on network and container mounts, and
+//! costs the same during a build as at rest. Each round looks at the folders where profiles are
+//! likely, and at a slice of the rest.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use globset::GlobSet;
+
+use super::profile_files::Stamp;
+use crate::formats;
+use crate::source::{is_never_searched};
+
+/// Folders beyond this many are not looked at.
+const MAX_FOLDERS: usize = 100_000;
+/// Each round looks at this many of the shallowest folders, and of those that changed last.
+const SHALLOW_FOLDERS: usize = 64;
+const RECENT_FOLDERS: usize = 64;
+/// And at this many of the rest, in turn.
+const SLICE: usize = 600;
+/// After a listing, a folder rests for this many times as long as the listing took.
+const REST_FACTOR: u32 = 20;
+/// Backups and files that are still being written.
+const TEMPORARY_ENDINGS: [&str; 5] = [".old", ".tmp", ".part", ".swp", "~"];
+/// So that `profiler.c` and `trace.py` are not opened.
+const CODE_ENDINGS: [&str; 7] = [".js", ".ts", ".c", ".h", ".rs", ".py", ".o"];
+/// A folder's date can miss a change made within one tick of the file system's clock.
+const CLOCK_TICK: Duration = Duration::from_secs(2);
+
+/// The files of one folder that may be profiles.
+struct Folder {
+    /// Its date at the last listing, once that is old enough to trust.
+    modified: Option<SystemTime>,
+    /// A huge folder that a build keeps changing is listed less often.
+    rests_until: Instant,
+    files: BTreeMap<PathBuf, Stamp>,
+}
+
+/// The folders below a root, as they were when last listed.
+pub struct Scanner {
+    root: PathBuf,
+    wanted: GlobSet,
+    folders: BTreeMap<PathBuf, Folder>,
+    /// Shallowest first.
+    order: Vec<PathBuf>,
+    recent: VecDeque<PathBuf>,
+    cursor: usize,
+    changed: bool,
+}
+
+fn has_profile_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let ends_in = |ends: &[&str]| ends.iter().any(|end| name.ends_with(end));
+    // A profile may be named after its script, as in `callgrind.out.app.py`.
+    let follows_default = || formats::default_file_names().any(|default| name.contains(&format!("{default}.")));
+    formats::may_name_a_profile(&name)
+        && !name.starts_with('.')
+        && !ends_in(&TEMPORARY_ENDINGS)
+        && (!ends_in(&CODE_ENDINGS) || follows_default())
+}
+
+impl Scanner {
+    /// `wanted` adds files, by their path below the root, whatever their names.
+    pub fn new(root: &Path, wanted: GlobSet) -> Self {
+        let mut scanner = Self {
+            root: root.to_owned(),
+            wanted,
+            folders: BTreeMap::new(),
+            order: Vec::new(),
+            recent: VecDeque::new(),
+            cursor: 0,
+            changed: true,
+        };
+        scanner.list_from(root.to_owned());
+        scanner
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&PathBuf, &Stamp)> {
+        self.folders.values().flat_map(|folder| &folder.files)
+    }
+
+    /// Looks for changes, in `watched` files first, and says whether there were any.
+    pub fn poll(&mut self, watched: &[PathBuf]) -> bool {
+        let rewritten = watched.iter().filter(|path| {
+            path.parent().and_then(|folder| self.folders.get(folder)?.files.get(*path)).copied() != Stamp::of(path)
+        });
+        let rewritten: Vec<_> = rewritten.filter_map(|path| path.parent()).map(Path::to_owned).collect();
+        for folder in rewritten {
+            self.folders.entry(folder).and_modify(|folder| folder.modified = None);
+        }
+        self.cursor = if self.cursor + SLICE < self.order.len() { self.cursor + SLICE } else { 0 };
+        let slices = self
+            .order
+            .iter()
+            .take(SHALLOW_FOLDERS)
+            .chain(self.order.iter().skip(self.cursor).take(SLICE))
+            .chain(&self.recent)
+            .map(PathBuf::as_path);
+        let mut due: Vec<_> = slices.chain(watched.iter().filter_map(|path| path.parent())).collect();
+        due.sort_unstable_by_key(|path| path.as_os_str());
+        due.dedup_by_key(|path| path.as_os_str());
+        let now = Instant::now();
+        let has_changed = |path: &&Path| {
+            self.folders.get(*path).is_some_and(|folder| {
+                folder.rests_until <= now && (folder.modified.is_none() || folder.modified != modified(path))
+            })
+        };
+        for path in due.into_iter().filter(has_changed).map(Path::to_owned).collect::<Vec<_>>() {
+            if !self.recent.contains(&path) {
+                self.recent.push_front(path.clone());
+                self.recent.truncate(RECENT_FOLDERS);
+            }
+            self.list_from(path);
+        }
+        if self.order.len() > self.folders.len() {
+            let mut seen = rustc_hash::FxHashSet::default();
+            self.order.retain(|path| self.folders.contains_key(path) && seen.insert(path.clone()));
+        }
+        std::mem::take(&mut self.changed)
+    }
+
+    /// Lists a folder, and all that is new below it. Links to folders are not followed.
+    fn list_from(&mut self, start: PathBuf) {
+        let mut pending = VecDeque::from([start]);
+        while let Some(path) = pending.pop_front() {
+            let (started, date) = (Instant::now(), modified(&path));
+            if date.is_none() && path != self.root {
+                self.changed |= self.folders.remove(&path).is_some_and(|folder| !folder.files.is_empty());
+                continue;
+            }
+            let mut files = BTreeMap::new();
+            for entry in path.read_dir().into_iter().flatten().flatten() {
+                let name = entry.file_name();
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    let is_cargos = name == "incremental" || name == ".fingerprint";
+                    let is_new = !is_never_searched(&name) && !is_cargos && !self.folders.contains_key(&entry.path());
+                    pending.extend((is_new && self.folders.len() + pending.len() < MAX_FOLDERS).then(|| entry.path()));
+                } else if has_profile_name(&name.to_string_lossy())
+                    || !self.wanted.is_empty()
+                        && entry.path().strip_prefix(&self.root).is_ok_and(|path| self.wanted.is_match(path))
+                {
+                    files.extend(Stamp::of(&entry.path()).map(|stamp| (entry.path(), stamp)));
+                }
+            }
+            self.changed |= self.folders.get(&path).map_or(!files.is_empty(), |known| known.files != files);
+            let modified = date.filter(|date| date.elapsed().map_or(true, |age| age > CLOCK_TICK));
+            let rests_until = Instant::now() + (started.elapsed() * REST_FACTOR).min(CLOCK_TICK);
+            if self.folders.insert(path.clone(), Folder { modified, rests_until, files }).is_none() {
+                self.order.push(path);
+            }
+        }
+    }
+}
+
+fn modified(folder: &Path) -> Option<SystemTime> {
+    folder.symlink_metadata().ok().filter(std::fs::Metadata::is_dir)?.modified().ok()
+}

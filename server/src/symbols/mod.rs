@@ -1,0 +1,14 @@
+//! From `Recorded` to `Run`: what binaries and source maps know of a recording's frames.
+
+mod additions;
+mod binary;
+mod demangle;
+mod dwarf;
+mod modules;
+mod resolve;
+mod source_maps;
+
+pub use demangle::demangle;
+pub use modules::is_system_module;
+pub use resolve::resolve;
+pub use source_maps::Scripts;

@@ -1,0 +1,48 @@
+//! Makes a `Run` of a `Recorded`.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::additions::Additions;
+use super::demangle::demangle;
+use super::source_maps::{self, Scripts};
+use super::{dwarf, modules};
+use crate::model::{DebugInfo, Provenance, Recorded, Run};
+use crate::source::{Effort, Files, Options};
+
+/// Follows the source maps of `scripts`, reads the binaries that may hold the user's code, and
+/// demangles every name.
+pub fn resolve(
+    recorded: &Arc<Recorded>,
+    provenance: Provenance,
+    scripts: &Scripts,
+    files: &Files,
+    options: &Options,
+    effort: Effort,
+) -> Run {
+    let mut additions = Additions::new(recorded, Run::new(recorded.clone(), provenance));
+    source_maps::follow(&mut additions, scripts, files);
+    for module in modules::worth_reading(recorded, files, options) {
+        let outcome = match effort {
+            Effort::Quick => DebugInfo::NotYetRead,
+            Effort::Full => dwarf::add_chains(&mut additions, module, files, options),
+        };
+        tracing::info!(module = &*recorded.names[module], ?outcome, "debug information");
+        additions.run.modules.push((module, outcome));
+    }
+    demangled(additions.finish())
+}
+
+fn demangled(mut run: Run) -> Run {
+    let readable = run.functions.par_iter().map(|function| {
+        let name = &*run.names[function.name];
+        Some(demangle(name)).filter(|readable| readable != name).map(Cow::into_owned)
+    });
+    let readable: Vec<_> = readable.collect();
+    for (function, readable) in run.functions.iter_mut().zip(readable) {
+        function.name = readable.map_or(function.name, |name| run.names.name(&name));
+    }
+    run
+}

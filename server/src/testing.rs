@@ -1,0 +1,60 @@
+//! Fixtures for the tests beside each stage: a few lines of profile and source in, a value out.
+
+use std::cell::Cell;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use crate::formats::{ReadError, Reader};
+use crate::model::{Placed, Recorded};
+use crate::runs::{LoadOptions, Recording};
+use crate::source::{Effort, Files, Options};
+
+/// A temporary workspace.
+pub struct Folder {
+    pub root: PathBuf,
+    /// The date of the file that was written last.
+    date: Cell<SystemTime>,
+    _guard: tempfile::TempDir,
+}
+
+impl Folder {
+    /// Each file is a second newer than the one before, and all are some minutes old.
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let guard = tempfile::tempdir().unwrap();
+        let date = Cell::new(SystemTime::now() - Duration::from_secs(600));
+        let folder = Self { root: dunce::canonicalize(guard.path()).unwrap(), date, _guard: guard };
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        let path = self.root.join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, text).unwrap();
+        self.date.set(self.date.get() + Duration::from_secs(1));
+        std::fs::File::options().append(true).open(path).unwrap().set_modified(self.date.get()).unwrap();
+    }
+
+    pub fn files(&self) -> Files {
+        Files::new(&self.root, &[])
+    }
+
+    /// A profile in any format, ready to be placed here.
+    pub fn recording(&self, profile: &str, path_map: &[(&str, &str)]) -> Recording {
+        let path_map = path_map.iter().map(|&(from, to)| (from.to_owned(), to.to_owned())).collect();
+        let placing = Options { path_map, ..Options::default() };
+        let options = LoadOptions { root: self.root.clone(), placing, ..LoadOptions::default() };
+        Recording::new(recorded(profile).unwrap(), options)
+    }
+
+    pub fn place(&self, profile: &str) -> Placed {
+        self.recording(profile, &[]).place(Effort::Full)
+    }
+}
+
+/// Reads a profile in any format.
+pub fn recorded(profile: &str) -> Result<Recorded, ReadError> {
+    let mut reader = Reader::default();
+    reader.read("input", Box::new(profile.as_bytes()), None)?;
+    reader.finish()
+}

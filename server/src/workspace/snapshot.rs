@@ -1,0 +1,78 @@
+//! What requests read, and how the editor hears that it has changed.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use super::config::WorkspaceConfig;
+use crate::analysis::view::View;
+
+/// All that is shown for one folder. It never changes: a load makes a new one.
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    pub view: Option<Arc<View>>,
+    pub config: WorkspaceConfig,
+    /// The files of the profile, its name and its date.
+    pub paths: Vec<PathBuf>,
+    pub name: String,
+    pub recorded_at: Option<SystemTime>,
+    /// The user picked the profile, so newer ones do not replace it.
+    pub is_chosen: bool,
+    pub baseline_name: Option<String>,
+    pub baseline_paths: Vec<PathBuf>,
+    /// Why a newer recording is not the one shown.
+    pub rejection: Option<String>,
+    /// The settings and choices that could not be followed.
+    pub problems: Vec<String>,
+    /// The first search for a profile is over.
+    pub is_ready: bool,
+}
+
+/// What a loading thread reports.
+pub enum Event {
+    Changed { snapshot: Arc<Snapshot>, had_profile: bool },
+    /// The percentage of a profile that has been read, and `None` at the end of its load.
+    Progress { name: String, percentage: Option<u32> },
+    Problem(String),
+}
+
+/// Is called on the loading thread.
+pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;
+
+/// Hands snapshots from the loading thread to requests.
+#[derive(Clone)]
+pub struct Publisher {
+    current: Arc<Mutex<Arc<Snapshot>>>,
+    listener: Listener,
+}
+
+impl Publisher {
+    pub fn new(listener: Listener) -> Self {
+        Self { current: Arc::default(), listener }
+    }
+
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.current.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn publish(&self, snapshot: Snapshot) {
+        // The old snapshot is freed here, after the lock, so that no request waits for that.
+        let snapshot = Arc::new(snapshot);
+        let old = std::mem::replace(&mut *self.current.lock().unwrap_or_else(PoisonError::into_inner), snapshot.clone());
+        self.send(Event::Changed { snapshot, had_profile: old.view.is_some() });
+    }
+
+    pub fn send(&self, event: Event) {
+        if let Event::Problem(problem) = &event {
+            tracing::warn!(problem, "told the user");
+        }
+        (self.listener)(event);
+    }
+
+    /// Reports the problems that are not among those `told` before.
+    pub fn report_new(&self, problems: &[String], told: &[String]) {
+        for problem in problems.iter().filter(|problem| !told.contains(problem)) {
+            self.send(Event::Problem(problem.clone()));
+        }
+    }
+}
