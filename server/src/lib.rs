@@ -1,6 +1,7 @@
 //! profhint's layers, each using only those above it. This is no public API: the library exists
 //! for the binary, the tests and the fuzz targets. See docs/architecture.md.
 
+mod log;
 pub mod model;
 
 pub mod languages;
@@ -20,6 +21,8 @@ pub mod report;
 pub mod runs;
 
 pub mod workspace;
+
+pub mod queries;
 
 pub mod lsp;
 

@@ -2,12 +2,16 @@
 
 use std::cell::Cell;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use crate::analysis::Selection;
+use crate::analysis::view::View;
 use crate::formats::{ReadError, Reader};
 use crate::model::{Placed, Recorded};
 use crate::runs::{LoadOptions, Recording};
 use crate::source::{Effort, Files, Options};
+use crate::workspace::{Settings, Snapshot, WorkspaceConfig};
 
 /// A temporary workspace.
 pub struct Folder {
@@ -49,6 +53,24 @@ impl Folder {
 
     pub fn place(&self, profile: &str) -> Placed {
         self.recording(profile, &[]).place(Effort::Full)
+    }
+
+    /// What the server would show for a profile, with the settings of this folder's `profhint.toml`.
+    pub fn snapshot(&self, profile: &str, baseline: Option<&str>) -> Arc<Snapshot> {
+        let (settings, problems) = Settings::from_file(&self.root).unwrap();
+        assert_eq!(problems, [""; 0]);
+        let path_map: Vec<_> = settings.origin.path_map.iter().map(|(from, to)| (&**from, &**to)).collect();
+        let place = |profile| Arc::new(self.recording(profile, &path_map).place(Effort::Full));
+        let (placed, baseline) = (place(profile), baseline.map(place));
+        let selection = Selection::new(&placed, settings.metric.as_deref(), Vec::new()).unwrap();
+        Arc::new(Snapshot {
+            view: Some(Arc::new(View::new(&placed, selection, baseline.as_ref()).unwrap())),
+            config: WorkspaceConfig { root: self.root.clone(), other_roots: Vec::new(), settings },
+            name: "profile".to_owned(),
+            baseline_name: baseline.map(|_| "baseline".to_owned()),
+            is_ready: true,
+            ..Snapshot::default()
+        })
     }
 }
 

@@ -5,16 +5,17 @@ use std::hash::Hash;
 use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
 
-use super::{Costs, Of, Selection, Spot, find_metric};
+use super::{Costs, Of, Selection, AlignedFrame, find_metric};
 use crate::model::{Id, Unit};
 use crate::model::paths::{base_name, normalise};
 use crate::model::{FileId, Frame, FunctionId, Placed};
 use crate::source::{LineMap};
 
+/// An older profile's costs, with its frames matched to the current one's.
 pub struct Baseline<'a> {
     pub costs: Costs<'a>,
     /// Each of its frames, in the current profile's terms.
-    pub spots: Vec<Spot<'a>>,
+    pub frames: Vec<AlignedFrame<'a>>,
     /// By frame: its line was aligned by its function's entry, as its text is unknown.
     pub guessed: Vec<bool>,
 }
@@ -116,10 +117,10 @@ impl<'a> Baseline<'a> {
             let shifted = entries.and_then(|(before, after)| frame.line.checked_add(after)?.checked_sub(before));
             (shifted.or((!old.is_misplaced(frame)).then_some(frame.line)), true)
         };
-        let spot = |frame: &Frame| {
+        let aligned = |frame: &Frame| {
             let (line, guessed) = follow(frame);
             (
-                Spot {
+                AlignedFrame {
                     function: functions[frame.function.index()],
                     file: files[frame.file.index()],
                     line,
@@ -129,11 +130,11 @@ impl<'a> Baseline<'a> {
                 guessed,
             )
         };
-        let (spots, guessed) = old.frames.keys().iter().map(spot).unzip();
+        let (frames, guessed) = old.frames.keys().iter().map(aligned).unzip();
         // Thread and process ids differ from run to run, and a filter on them would leave nothing.
         let selection = Selection::new(old, None, current.selection.filter.clone())
             .context("the baseline cannot be filtered alike")?;
-        Ok(Self { costs: Costs::new(old, &selection.with_metric(metric)), spots, guessed })
+        Ok(Self { costs: Costs::new(old, &selection.with_metric(metric)), frames, guessed })
     }
 }
 

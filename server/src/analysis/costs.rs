@@ -1,73 +1,46 @@
 //! One metric of a profile, summed by any grouping of its frames.
 
-use super::Selection;
-use super::graph::Graph;
-use crate::model::{Id, LabelsId, Metric, Row, StackId, Step};
-use crate::model::{FrameId, Placed};
+use super::figures::{Figures, Keys};
+use super::graph::{Graph, add_figures, foreign_parts};
+use super::selected::Selected;
+use super::selection::Selection;
+use crate::model::{FrameId, Id, LabelsId, Metric, Placed, Step};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Figures {
-    pub self_cost: i64,
-    pub own: i64,
-    pub total: i64,
-    /// Calls into the group, and calls made from it.
-    pub calls_in: u64,
-    pub calls_out: u64,
-    pub estimated: bool,
-    pub own_estimated: bool,
-}
-
-impl Figures {
-    pub fn has_cost(&self) -> bool {
-        self.self_cost != 0 || self.total != 0 || self.own != 0
-    }
-}
-
-/// The group of each frame, by `FrameId`.
-pub type Keys = [Option<usize>];
-
+/// The selected costs of a profile, ready to be summed by `rollup`.
 pub struct Costs<'a> {
     pub placed: &'a Placed,
     pub selection: Selection,
+    /// The sum of all self costs.
     pub whole: i64,
     /// Some cost is negative, so self, total and whole have no order.
     pub is_signed: bool,
-    kept_labels: Vec<bool>,
+    pub(super) selected: Selected<'a>,
     /// By stack: the samples that end there, and those that pass through.
     pub(super) ending: Vec<i64>,
     pub(super) passing: Vec<i64>,
-    /// By stack: its innermost frame in the user's own code.
-    pub(super) owners: Vec<Option<FrameId>>,
     pub(super) graph: Graph,
+    /// By function of the graph: the part of its total that is spent outside the user's own code.
+    foreign_parts: Vec<f64>,
 }
 
 impl<'a> Costs<'a> {
     pub fn new(placed: &'a Placed, selection: &Selection) -> Self {
-        let is_own: Vec<_> = placed.frames.keys().iter().map(|frame| placed.is_own(frame)).collect();
-        let mut owners = vec![None; placed.stacks.count()];
-        for (stack, parent, frame) in placed.stacks.iter() {
-            owners[stack.index()] = if is_own[frame.index()] { Some(frame) } else { owners[parent.index()] };
-        }
-        let kept_labels = selection.kept_labels(&placed.about);
-        let mut costs = Self {
+        let selected = Selected::new(placed, selection);
+        let mut ending = vec![0; placed.stacks.count()];
+        selected.samples().for_each(|(stack, _, cost)| ending[stack.index()] += cost);
+        let graph = Graph::new(&selected);
+        let self_costs = || ending.iter().copied().chain(graph.sites.iter().map(|site| site.cost));
+        Self {
             placed,
             selection: selection.clone(),
-            whole: 0,
-            is_signed: false,
-            kept_labels,
-            ending: Vec::new(),
-            passing: Vec::new(),
-            owners,
-            graph: Graph::default(),
-        };
-        let mut ending = vec![0; placed.stacks.count()];
-        costs.samples().for_each(|(stack, _, cost)| ending[stack.index()] += cost);
-        costs.passing = placed.stacks.accumulate(ending.clone());
-        costs.graph = Graph::new(&costs);
-        let self_costs = || ending.iter().copied().chain(costs.graph.sites.iter().map(|site| site.cost));
-        (costs.whole, costs.is_signed) = (self_costs().sum(), self_costs().any(|cost| cost < 0));
-        costs.ending = ending;
-        costs
+            whole: self_costs().sum(),
+            is_signed: self_costs().any(|cost| cost < 0),
+            passing: placed.stacks.accumulate(ending.clone()),
+            foreign_parts: foreign_parts(&graph, &selected),
+            selected,
+            ending,
+            graph,
+        }
     }
 
     pub fn metric(&self) -> &'a Metric {
@@ -84,20 +57,7 @@ impl<'a> Costs<'a> {
     }
 
     pub fn keeps(&self, labels: LabelsId) -> bool {
-        self.kept_labels[labels.index()]
-    }
-
-    pub(super) fn cost<K>(&self, row: &Row<K>) -> i64 {
-        row.values[self.selection.metric]
-    }
-
-    /// Each sample's stack, number of calls and cost.
-    pub(super) fn samples(&self) -> impl Iterator<Item = (StackId, u64, i64)> {
-        self.placed
-            .samples
-            .rows()
-            .filter(|row| self.keeps(row.key.labels))
-            .map(|row| (row.key.stack, row.calls, self.cost(&row)))
+        self.selected.keeps(labels)
     }
 
     pub fn counts_calls(&self) -> bool {
@@ -111,7 +71,7 @@ impl<'a> Costs<'a> {
         if !self.placed.samples.is_empty() {
             self.rollup_stacks(keys, &mut figures);
         }
-        self.graph.rollup(self, keys, &mut figures);
+        add_figures(&self.graph, &self.selected, &self.foreign_parts, keys, &mut figures);
         for group in &mut figures {
             if !self.placed.inclusive {
                 group.total = group.self_cost;
@@ -127,7 +87,7 @@ impl<'a> Costs<'a> {
     fn rollup_stacks(&self, keys: &Keys, figures: &mut [Figures]) {
         let stacks = &self.placed.stacks;
         let key = |frame: FrameId| keys[frame.index()];
-        for (stack, calls, cost) in self.samples() {
+        for (stack, calls, cost) in self.selected.samples() {
             let mut frames = stacks.frames(stack);
             if let Some(leaf) = frames.next().and_then(key) {
                 figures[leaf].self_cost += cost;
@@ -136,7 +96,7 @@ impl<'a> Costs<'a> {
             if let Some(caller) = frames.next().and_then(key) {
                 figures[caller].calls_out += calls;
             }
-            if let Some(owner) = self.owners[stack.index()].and_then(key) {
+            if let Some(owner) = self.selected.owner(stack).and_then(key) {
                 figures[owner].own += cost;
             }
         }

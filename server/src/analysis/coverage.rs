@@ -6,7 +6,10 @@ use crate::model::{File, FileId, Placed, Source, Unplaced};
 
 /// Below this percentage a remedy is not worth the user's time.
 const NOTEWORTHY: f64 = 5.0;
+/// The same for files that could not be placed, which one setting mends.
+const MIN_LOST_SHARE: f64 = 1.0;
 
+/// Where the self cost went, and advice for the user.
 pub struct Coverage {
     /// The self cost of each file, by `FileId`.
     pub by_file: Vec<i64>,
@@ -54,7 +57,7 @@ impl Coverage {
 
 fn on_lost_files(placed: &Placed, worst: Option<&File>, share: f64) -> Option<String> {
     let has_source = placed.files.iter().any(|file| file.source.is_some());
-    match worst.filter(|_| !has_source || share >= 1.0) {
+    match worst.filter(|_| !has_source || share >= MIN_LOST_SHARE) {
         Some(File { name, unplaced: Some(Unplaced::Ambiguous(_)), .. }) => Some(format!(
             "{name} fits several files, or shares one with another path, so it is not placed; choose with `pathMap`"
         )),

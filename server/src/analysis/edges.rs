@@ -15,12 +15,13 @@ pub struct Link {
     pub callee_nested: bool,
 }
 
+/// The cost and the number of the calls that share a key.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Edge {
     pub cost: i64,
     pub calls: u64,
     pub estimated: bool,
-    /// From nested activations, and so under the calls of the outermost one, if it has any.
+    /// From nested calls, and so under the calls of the outermost one, if it has any.
     repeated: i64,
 }
 
@@ -35,6 +36,7 @@ impl Edge {
     }
 }
 
+/// The edges so far, by key.
 struct Sums<K> {
     keys: Interner<usize, K>,
     edges: Vec<Edge>,
@@ -54,7 +56,7 @@ impl<K: Hash + Eq> Sums<K> {
     }
 }
 
-/// Sums calls by key. A sample counts once for a key. An inlined function is a callee with no calls.
+/// Sums calls by key. A sample counts once a key. An inlined function is a callee with no calls.
 pub fn edges<K: Hash + Eq + Clone>(costs: &Costs, key: impl Fn(Link) -> K) -> Vec<(K, Edge)> {
     let mut sums = Sums { keys: Interner::default(), edges: Vec::new() };
     add_stacks(costs, &key, &mut sums);
@@ -81,8 +83,8 @@ pub fn edges<K: Hash + Eq + Clone>(costs: &Costs, key: impl Fn(Link) -> K) -> Ve
         edge.repeated = edge.repeated.saturating_add(if is_repeated { arc.cost } else { 0 });
         edge.estimated |= is_recursive;
     }
-    let settle = |edge: Edge| Edge { cost: if edge.cost == 0 { edge.repeated } else { edge.cost }, ..edge };
-    sums.keys.keys().iter().cloned().zip(sums.edges.into_iter().map(settle)).collect()
+    let finish = |edge: Edge| Edge { cost: if edge.cost == 0 { edge.repeated } else { edge.cost }, ..edge };
+    sums.keys.keys().iter().cloned().zip(sums.edges.into_iter().map(finish)).collect()
 }
 
 fn add_stacks<K: Hash + Eq>(costs: &Costs, key: &impl Fn(Link) -> K, sums: &mut Sums<K>) {
@@ -91,7 +93,7 @@ fn add_stacks<K: Hash + Eq>(costs: &Costs, key: &impl Fn(Link) -> K, sums: &mut 
         return;
     }
     let mut calls = vec![0; placed.stacks.count()];
-    costs.samples().for_each(|(stack, count, _)| calls[stack.index()] += count);
+    costs.selected.samples().for_each(|(stack, count, _)| calls[stack.index()] += count);
     let (mut depths, mut active) = (vec![0u32; placed.functions.len()], Vec::<u32>::new());
     // Each frame on the way down: whether it is nested, and the edge into it.
     let mut path: Vec<(FrameId, bool, Option<usize>)> = Vec::new();
@@ -119,7 +121,7 @@ fn add_stacks<K: Hash + Eq>(costs: &Costs, key: &impl Fn(Link) -> K, sums: &mut 
     });
 }
 
-/// Self costs by frame, and by whether the frame is in a nested activation of its function.
+/// Self costs by frame, and by whether the frame is below another call of its function.
 pub fn self_costs(costs: &Costs) -> Vec<((FrameId, bool), i64)> {
     let placed = costs.placed;
     let leaf = |site: &SelfCost| Some(((placed.stacks.frames(site.at).next()?, site.host.is_nested()), site.cost));

@@ -1,27 +1,30 @@
-//! Figures from a placed profile: self, own and total by any grouping, calls, trees and baselines.
+//! From `Placed` to figures: self, own and total by any grouping, trees, change, ranking, the gate.
 
+mod aligned;
 mod baseline;
 mod costs;
 mod coverage;
 mod edges;
+mod figures;
+mod gate;
 mod graph;
 mod groups;
 mod rows;
+mod selected;
 mod selection;
 mod tree;
 mod unfold;
 pub mod view;
 
-pub use costs::{Costs, Figures};
+pub use aligned::{AlignedFrame, Of};
+pub use costs::Costs;
 pub use coverage::Coverage;
 pub use edges::{Edge, Link, edges, self_costs};
-pub use groups::{Analysis, Group, Of, Spot};
+pub use figures::{Figures, share};
+pub use gate::Growth;
+pub use groups::{Analysis, Group};
 pub use rows::{By, Row, Rows};
 pub use selection::{Selection, find_metric, label_names, label_values};
 pub use tree::{CallTree, Direction, TreeRow};
 pub use unfold::Unfolded;
 
-/// `part` as a percentage of `whole`.
-pub fn share(part: i64, whole: i64) -> f64 {
-    if whole == 0 { 0.0 } else { 100.0 * part as f64 / whole as f64 }
-}

@@ -12,6 +12,7 @@ use crate::model::{LabelsId, Peak, UNKNOWN};
 use crate::model::{FileId, Source, paths};
 use crate::source::{LineMap, CurrentLine, read_text};
 
+/// What a row stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum By {
     Function,
@@ -43,6 +44,7 @@ impl By {
     }
 }
 
+/// One row, before it is put into words.
 #[derive(Clone, Default)]
 pub struct Row<'a> {
     pub name: &'a str,
@@ -105,7 +107,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn file_rows(&'a self) -> Rows<'a> {
-        let (groups, _) = self.group(|spot| Some(spot.file));
+        let (groups, _) = self.group(|frame| Some(frame.file));
         Rows::new(groups.count(), move |index| {
             let group = groups.get(index);
             self.file_row(&group, group.key)
@@ -122,7 +124,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn function_rows(&'a self) -> Rows<'a> {
-        let (groups, _) = self.group(|spot| Some(spot.function));
+        let (groups, _) = self.group(|frame| Some(frame.function));
         let (counts_calls, edits) = (self.costs.counts_calls(), Edits::new(self));
         let rows = Rows::new(groups.count(), move |index| {
             let group = groups.get(index);
@@ -145,7 +147,7 @@ impl<'a> Analysis<'a> {
     /// Cost with no line goes in one row for each function.
     fn line_rows(&'a self) -> Rows<'a> {
         let (groups, keys) =
-            self.group_lines(|spot| spot.line.map(|line| (spot.file, (line == 0).then_some(spot.function), line)));
+            self.group_lines(|frame| frame.line.map(|line| (frame.file, (line == 0).then_some(frame.function), line)));
         let (placed, counts_calls, edits) = (self.costs.placed, self.costs.counts_calls(), Edits::new(self));
         let mut functions = vec![None; groups.count()];
         for (frame, key) in placed.frames.keys().iter().zip(keys) {
@@ -172,7 +174,7 @@ impl<'a> Analysis<'a> {
         // The baseline may have been built in another folder.
         let is_compared = self.baseline.is_some();
         let (groups, _) =
-            self.group(|spot| Some(if is_compared { paths::base_name(spot.module) } else { spot.module }));
+            self.group(|frame| Some(if is_compared { paths::base_name(frame.module) } else { frame.module }));
         Rows::new(groups.count(), move |index| {
             let Group { key, now, before } = groups.get(index);
             Row { name: known(key).unwrap_or(UNKNOWN), module: known(key), now, before, ..Row::default() }

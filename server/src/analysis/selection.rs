@@ -5,6 +5,10 @@ use anyhow::{Context, Result, ensure};
 use crate::model::About;
 use crate::model::{Placed};
 
+/// A message lists at most this many of a label's values.
+const LISTED: usize = 20;
+
+/// The part of a profile that figures are about.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub metric: usize,
@@ -18,7 +22,7 @@ impl Selection {
     pub fn new(placed: &Placed, metric: Option<&str>, filter: Vec<(String, String)>) -> Result<Self> {
         for (label, value) in &filter {
             let values = label_values(&placed.about, label)?;
-            let listed = values.iter().take(20).copied().collect::<Vec<_>>().join(", ");
+            let listed = values.iter().take(LISTED).copied().collect::<Vec<_>>().join(", ");
             ensure!(
                 values.iter().any(|known| fits(known, value)),
                 "no sample has the {label} `{value}`; choose from: {listed}"

@@ -7,14 +7,17 @@ use super::{Costs, Unfolded};
 use crate::model::{Children, Id, StackId, Stacks, Step};
 use crate::model::{FrameId};
 
+/// A tree is cut off after this many rows.
 const MAX_ROWS: usize = 200_000;
 
+/// What the children of a row are.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
     Callees,
     Callers,
 }
 
+/// One node of a tree, in reading order.
 #[derive(Clone, Copy, Debug)]
 pub struct TreeRow {
     pub key: usize,
@@ -25,8 +28,9 @@ pub struct TreeRow {
     pub calls: u64,
 }
 
+/// Call stacks whose frames are keys.
 pub struct CallTree {
-    /// The paths are apportioned from a call graph.
+    /// The paths are split in proportion from a call graph.
     pub estimated: bool,
     stacks: Stacks<u32>,
     self_costs: Vec<i64>,
@@ -43,7 +47,7 @@ impl CallTree {
         let merged = unfolded.merge_into(&mut stacks, StackId::EMPTY, |frame| key(frame) as u32);
         let (mut self_costs, mut calls) = (vec![0; stacks.count()], vec![0; stacks.count()]);
         merged.iter().zip(&unfolded.costs).for_each(|(node, cost)| self_costs[node.index()] += cost);
-        costs.samples().for_each(|(stack, count, _)| calls[merged[stack.index()].index()] += count);
+        costs.selected.samples().for_each(|(stack, count, _)| calls[merged[stack.index()].index()] += count);
         let totals = stacks.accumulate(self_costs.clone());
         let children = stacks.children_by(|node, _| Reverse(totals[node.index()]));
         Self { estimated: unfolded.estimated, stacks, self_costs, totals, calls, children }

@@ -1,4 +1,4 @@
-//! Weighted stacks for any profile: as recorded, or apportioned from a call graph.
+//! Weighted stacks for any profile: as recorded, or split in proportion from a call graph.
 //!
 //! Each function's self cost is divided among its callers, and theirs, in proportion to the calls,
 //! so self costs and the total stay exact and only the paths are estimates.
@@ -8,7 +8,7 @@ use std::hash::Hash;
 
 use super::Costs;
 use super::graph::{Arc, Graph, SelfCost};
-use crate::model::{Id, StackId, Stacks, apportion};
+use crate::model::{Id, StackId, Stacks, split_in_proportion};
 use crate::model::{FrameId};
 
 /// A part of the total smaller than this is not divided further: it follows its heaviest caller.
@@ -16,6 +16,7 @@ const FINEST: i64 = 40_000;
 /// Callers further out than this are left out.
 const MAX_DEPTH: usize = 200;
 
+/// Call stacks, each with the cost that ends there.
 pub struct Unfolded<'a> {
     pub stacks: Cow<'a, Stacks<FrameId>>,
     /// By stack.
@@ -107,6 +108,7 @@ fn callers(graph: &Graph, count: usize) -> Vec<Callers<'_>> {
     nodes
 }
 
+/// Makes call stacks from a call graph.
 struct Unfolder<'a> {
     callers: Vec<Callers<'a>>,
     /// By node: the stack of its heaviest callers, and its depth.
@@ -162,7 +164,7 @@ impl Unfolder<'_> {
             let weights = callers.arcs.iter().map(|arc| arc.cost).chain([callers.as_root.max(0)]);
             let whole: f64 = weights.clone().map(|weight| weight as f64).sum();
             let least = ((whole * self.grain as f64 / amount as f64) as i64).min(callers.arcs[0].cost);
-            let parts = apportion(amount, weights.map(|weight| if weight < least { 0 } else { weight }));
+            let parts = split_in_proportion(amount, weights.map(|weight| if weight < least { 0 } else { weight }));
             for (arc, part) in callers.arcs.iter().map(Some).chain([None]).zip(parts).filter(|&(_, part)| part > 0) {
                 pending.push((arc.map(|arc| arc.host.0), part, passed.extend(inner, arc.map(|arc| arc.at)), depth + 1));
             }
@@ -178,7 +180,7 @@ impl Unfolder<'_> {
         let small: i64 = sites.iter().filter(|site| is_small(site, self.grain)).map(|site| site.cost.abs()).sum();
         // A small cost goes whole to one path, filling the paths in turn.
         let mut room: Vec<_> =
-            paths.iter().map(|&(stack, _)| stack).zip(apportion(small, paths.iter().map(|&(_, part)| part))).collect();
+            paths.iter().map(|&(stack, _)| stack).zip(split_in_proportion(small, paths.iter().map(|&(_, part)| part))).collect();
         for site in sites {
             let mut parts = Vec::new();
             if is_small(site, self.grain) {
@@ -197,7 +199,7 @@ impl Unfolder<'_> {
                     paths
                         .iter()
                         .map(|&(stack, _)| stack)
-                        .zip(apportion(site.cost, paths.iter().map(|&(_, part)| part))),
+                        .zip(split_in_proportion(site.cost, paths.iter().map(|&(_, part)| part))),
                 );
             }
             for (outer, cost) in parts {

@@ -1,3 +1,5 @@
+//! `profhint annotate`.
+
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -5,7 +7,8 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::input::{Common, names};
-use super::{share, terminal_width};
+use super::terminal::terminal_width;
+use super::values::share;
 use crate::analysis::find_metric;
 use crate::report::annotate::{self, Options};
 

@@ -1,10 +1,12 @@
+//! `profhint export`.
+
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use super::input::{Common, Comparison};
-use super::tell;
+use super::terminal::tell;
 use crate::analysis::{Analysis, By};
 use crate::report::export::{Naming, Target};
 use crate::runs::exports;

@@ -1,3 +1,5 @@
+//! `profhint info`.
+
 use std::io::Write;
 use std::path::PathBuf;
 

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::tell;
+use super::terminal::tell;
+use super::values::pair;
 use crate::analysis::Selection;
 use crate::formats::ReadOptions;
 use crate::model::{Placed};
@@ -23,7 +24,7 @@ const QUIET_START: Duration = Duration::from_millis(300);
 pub struct Common {
     /// The workspace, where source and profhint.toml are
     #[arg(long, value_name = "DIR", default_value = ".")]
-    root: PathBuf,
+    pub root: PathBuf,
     /// The event or column to show; `profhint info` lists them
     #[arg(short, long)]
     pub metric: Option<String>,
@@ -55,12 +56,6 @@ pub struct Comparison {
     /// The commit at which the baseline was recorded
     #[arg(long, value_name = "COMMIT")]
     baseline_revision: Option<String>,
-}
-
-fn pair(text: &str) -> Result<(String, String), String> {
-    text.split_once('=')
-        .map(|(key, value)| (key.to_owned(), value.to_owned()))
-        .ok_or_else(|| "expected two parts joined by `=`".to_owned())
 }
 
 /// The profile that a command is about.

@@ -1,19 +1,22 @@
 //! The command line: arguments only, one file a command.
 
 mod annotate;
+mod explain;
 mod export;
 mod info;
 mod input;
 mod table;
+mod terminal;
 mod tree;
+mod values;
 
-use std::io::{BufWriter, ErrorKind, IsTerminal, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::report::text::printable;
+use terminal::tell;
 
 /// Profile costs on source lines: a language server and a command line.
 #[derive(Parser)]
@@ -25,6 +28,9 @@ use crate::report::text::printable;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    /// Log each load and each decision about a file; twice, about each function too
+    #[arg(short, long, global = true, action = clap::ArgAction::Count, help_heading = "Logging")]
+    verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -45,16 +51,21 @@ enum Command {
     Annotate(annotate::Arguments),
     /// Convert a profile, or draw its flame graph
     Export(export::Arguments),
+    /// Say why a file or a line has no hint, and what to do about it
+    Explain(explain::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
 
-/// `serve` starts the language server, which this module does not know.
-pub fn run(serve: fn() -> ExitCode) -> ExitCode {
-    let command = match Arguments::parse().command {
-        Command::Serve { .. } => return serve(),
-        command => command,
-    };
+/// Runs the command that the process was started with.
+pub fn run() -> ExitCode {
+    let Arguments { command, verbose } = Arguments::parse();
+    if let Command::Serve { .. } = command {
+        return crate::lsp::serve(verbose);
+    }
+    if let Err(problem) = crate::log::start(verbose, None) {
+        tell("warning", &problem);
+    }
     let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
     let outcome = dispatch(command, &mut out).and_then(|code| Ok(out.flush().map(|()| code)?));
     outcome.unwrap_or_else(|error| {
@@ -78,6 +89,7 @@ fn dispatch(command: Command, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Tree(arguments) => tree::run(&arguments, out)?,
         Command::Annotate(arguments) => annotate::run(arguments, out)?,
         Command::Export(arguments) => export::run(&arguments, out)?,
+        Command::Explain(arguments) => explain::run(&arguments, out)?,
         Command::Completions { shell } => {
             // The generator panics on a closed pipe.
             let mut script = Vec::new();
@@ -88,27 +100,3 @@ fn dispatch(command: Command, out: &mut dyn Write) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Unlike `eprintln!`, this survives a closed standard error.
-fn tell(kind: &str, message: &str) {
-    writeln!(std::io::stderr(), "profhint: {kind}: {}", printable(message)).ok();
-}
-
-fn terminal_width() -> Option<usize> {
-    let measured = std::io::stdout().is_terminal().then(|| console::Term::stdout().size_checked()).flatten();
-    measured.map(|(_, columns)| columns.into()).or_else(|| std::env::var("COLUMNS").ok()?.parse().ok())
-}
-
-fn percentage(text: &str) -> Result<f64, String> {
-    text.trim_end_matches('%')
-        .parse()
-        .ok()
-        .filter(|value: &f64| value.is_finite() && *value >= 0.0)
-        .ok_or_else(|| "expected a percentage, such as 2.5".to_owned())
-}
-
-fn share(text: &str) -> Result<f64, String> {
-    percentage(text)
-        .ok()
-        .filter(|&value| value <= 100.0)
-        .ok_or_else(|| "expected a percentage from 0 to 100".to_owned())
-}

@@ -1,16 +1,24 @@
+//! `profhint table`.
+
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::input::{Common, Comparison};
-use super::{percentage, tell, terminal_width};
-use crate::analysis::{Analysis, By, share};
+use super::terminal::{tell, terminal_width};
+use super::values::percentage;
+use crate::analysis::{Analysis, By, Growth, share};
+use crate::model::Unit;
 use crate::report::table::{Format, Sort, Table};
 use crate::report::text::{amount, marked};
 
+/// Without `--limit`, text on a terminal has at most this many rows.
 const ROWS_ON_A_TERMINAL: usize = 30;
+/// Exit statuses.
+const BAD_USAGE: u8 = 2;
+const GATE_FAILED: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -48,7 +56,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     let baseline = loaded.baseline(&arguments.comparison)?;
     if arguments.fail_above.is_some() && baseline.is_none() {
         tell("error", "--fail-above needs --baseline");
-        return Ok(ExitCode::from(2));
+        return Ok(ExitCode::from(BAD_USAGE));
     }
     let analysis = Analysis::new(&loaded.placed, &loaded.selection, baseline.as_ref().map(|(placed, _)| placed))?;
     let mut table = Table::new(&analysis, by, arguments.sort)?;
@@ -63,39 +71,24 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     );
     // A closed pipe must not open the gate.
     let written = table.write(arguments.format, terminal_width(), out).and_then(|()| Ok(out.flush()?));
-    match arguments.fail_above {
-        Some(limit) if !passes(&analysis, filter.is_some().then_some(&is_selected), limit)? => Ok(ExitCode::from(3)),
-        _ => written.map(|()| ExitCode::SUCCESS),
+    if let Some(limit) = arguments.fail_above {
+        let growth = match filter {
+            Some(_) => Growth::of_functions(&analysis, is_selected)?,
+            None => Growth::of_whole(&analysis),
+        };
+        if growth.is_above(limit) {
+            tell("failed", &failure(&growth, analysis.costs.metric().unit, limit));
+            return Ok(ExitCode::from(GATE_FAILED));
+        }
     }
+    written.map(|()| ExitCode::SUCCESS)
 }
 
-/// Selected functions count together, so that one calling another is not counted twice.
-fn passes(analysis: &Analysis, is_selected: Option<&impl Fn(&str) -> bool>, limit: f64) -> Result<bool> {
-    let (now, before, estimated) = match is_selected {
-        None => (analysis.costs.whole, analysis.baseline_costs().map_or(0, |costs| costs.whole), false),
-        Some(is_selected) => {
-            let (groups, _) = analysis.group(|spot| {
-                matches!(analysis.locate(spot.function), (placed, function) if is_selected(placed.name(function)))
-                    .then_some(())
-            });
-            let group = groups.iter().next();
-            let group = group.context("--filter selects no function, so --fail-above has nothing to compare")?;
-            let (now, before) = (group.now, group.before.unwrap_or_default());
-            (now.total, before.total, now.estimated || before.estimated)
-        }
+fn failure(growth: &Growth, unit: Unit, limit: f64) -> String {
+    let [before, now] = [growth.before, growth.now].map(|cost| marked(growth.estimated, amount(cost, unit)));
+    let by = match growth.before {
+        0 => String::new(),
+        old => format!(", by {:.2}%", share(growth.now.saturating_sub(old), old.abs())),
     };
-    let fails = (now as f64 - before as f64) * 100.0 > limit * (before as f64).abs();
-    if fails {
-        let spell = |value| marked(estimated, amount(value, analysis.costs.metric().unit));
-        let growth = if before == 0 {
-            String::new()
-        } else {
-            format!(", by {:.2}%", share(now.saturating_sub(before), before.abs()))
-        };
-        tell(
-            "failed",
-            &format!("the cost grew from {} to {}{growth}, which is above {limit}%", spell(before), spell(now)),
-        );
-    }
-    Ok(!fails)
+    format!("the cost grew from {before} to {now}{by}, which is above {limit}%")
 }

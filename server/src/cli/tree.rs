@@ -1,10 +1,13 @@
+//! `profhint tree`.
+
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::input::Common;
-use super::{share, terminal_width};
+use super::terminal::terminal_width;
+use super::values::share;
 use crate::analysis::{Costs, Direction};
 use crate::report::tree::{self, Options};
 

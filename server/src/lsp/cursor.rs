@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tower_lsp_server::ls_types::{Position, Uri};
 
+/// A file and a position in it. Either may be absent.
 #[derive(Clone, Default, Deserialize)]
 pub struct Cursor {
     pub uri: Option<Uri>,

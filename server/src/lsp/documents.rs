@@ -1,77 +1,47 @@
 //! The editor's open buffers.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ropey::Rope;
 use rustc_hash::FxHashMap;
-use tower_lsp_server::ls_types::{Position, TextDocumentContentChangeEvent, Uri};
+use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, Uri};
 
-use crate::model::{Source};
-use crate::source::{LineMap, read_text};
+use super::positions::{char_index, path_of, resolved};
+use crate::model::{ProfiledText, Source};
+use crate::queries::{CurrentText, CurrentTexts, SavedFiles};
 
-/// A file's current text, and where the profiled lines are in it.
-#[derive(Clone)]
-pub struct Current {
-    pub rope: Rope,
-    pub lines: Arc<LineMap>,
-}
-
+/// One open buffer.
 struct Document {
     rope: Rope,
     real_path: PathBuf,
-    /// Against the text that was last asked about. An edit clears it.
-    lines: Option<(Source, Arc<LineMap>)>,
+    /// The last comparison with a profiled text. It holds while both texts stay the same.
+    compared: Option<(Arc<ProfiledText>, CurrentText)>,
 }
 
-/// By decoded path, since two spellings of one URI are not equal.
-#[derive(Default)]
-pub struct Documents(FxHashMap<PathBuf, Document>);
-
-pub fn path_of(uri: &Uri) -> Option<PathBuf> {
-    uri.scheme()
-        .as_str()
-        .eq_ignore_ascii_case("file")
-        .then(|| uri.to_file_path())
-        .flatten()
-        .map(|path| path.into_owned())
-}
-
-fn resolved(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
-}
-
-/// The length of a 0-based line in UTF-16 units, less its line end.
-pub fn line_length(rope: &Rope, line: u32) -> u32 {
-    rope.get_line(line as usize).map_or(0, |text| {
-        let line_end =
-            text.chars_at(text.len_chars()).reversed().take_while(|last| matches!(last, '\n' | '\r')).count();
-        (text.len_utf16_cu() - line_end) as u32
-    })
-}
-
-fn char_index(rope: &Rope, position: Position) -> usize {
-    if position.line as usize >= rope.len_lines() {
-        return rope.len_chars();
-    }
-    let start = rope.char_to_utf16_cu(rope.line_to_char(position.line as usize));
-    rope.utf16_cu_to_char(start + position.character.min(line_length(rope, position.line)) as usize)
-}
+/// By decoded path, since two spellings of one URI are not equal. The lock is never held while a
+/// file is read or texts are compared.
+#[derive(Clone, Default)]
+pub struct Documents(Arc<Mutex<FxHashMap<PathBuf, Document>>>);
 
 impl Documents {
-    pub fn open(&mut self, uri: &Uri, text: &str) {
-        self.0.extend(path_of(uri).map(|path| {
-            (path.clone(), Document { rope: Rope::from_str(text), real_path: resolved(&path), lines: None })
-        }));
+    fn lock(&self) -> MutexGuard<'_, FxHashMap<PathBuf, Document>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn close(&mut self, uri: &Uri) {
-        path_of(uri).and_then(|path| self.0.remove(&path));
+    pub fn open(&self, uri: &Uri, text: &str) {
+        let Some(path) = path_of(uri) else { return };
+        let document = Document { rope: Rope::from_str(text), real_path: resolved(&path), compared: None };
+        self.lock().insert(path, document);
     }
 
-    pub fn change(&mut self, uri: &Uri, changes: Vec<TextDocumentContentChangeEvent>) {
-        let Some(Document { rope, lines, .. }) = path_of(uri).and_then(|path| self.0.get_mut(&path)) else { return };
-        *lines = None;
+    pub fn close(&self, uri: &Uri) {
+        path_of(uri).and_then(|path| self.lock().remove(&path));
+    }
+
+    pub fn change(&self, uri: &Uri, changes: Vec<TextDocumentContentChangeEvent>) {
+        let mut documents = self.lock();
+        let Some(Document { rope, .. }) = path_of(uri).and_then(|path| documents.get_mut(&path)) else { return };
         for change in changes {
             let [start, end] = change.range.map_or([0, rope.len_chars()], |range| {
                 [range.start, range.end].map(|position| char_index(rope, position))
@@ -81,34 +51,56 @@ impl Documents {
         }
     }
 
+    /// The file of a URI, with links resolved.
     pub fn real_path(&self, uri: &Uri) -> Option<PathBuf> {
-        path_of(uri)
-            .map(|path| self.0.get(&path).map_or_else(|| resolved(&path), |document| document.real_path.clone()))
+        let path = path_of(uri)?;
+        let known = self.lock().get(&path).map(|document| document.real_path.clone());
+        Some(known.unwrap_or_else(|| resolved(&path)))
     }
 
+    fn with_document<T>(&self, real_path: &Path, act: impl FnOnce(&mut Document) -> T) -> Option<T> {
+        self.lock().values_mut().find(|document| document.real_path == real_path).map(act)
+    }
+}
+
+impl CurrentTexts for Documents {
     /// From the buffer, or from disk for a file that is not open.
-    pub fn current(&mut self, source: &Source) -> Option<Current> {
-        let Some(document) = self.0.values_mut().find(|document| document.real_path == source.path.as_path()) else {
-            let text = read_text(source.path.as_path())?;
-            return Some(Current {
-                rope: Rope::from_str(&text),
-                lines: Arc::new(LineMap::new(source.profiled_text(), &text)),
-            });
-        };
-        document.lines.take_if(|(known, _)| !Arc::ptr_eq(&known.text, &source.text));
-        let follow = || {
-            (
-                source.clone(),
-                Arc::new(LineMap::new(
-                    source.profiled_text(),
-                    document
-                        .rope
-                        .chunks()
-                        .fold(String::with_capacity(document.rope.len_bytes()), |text, chunk| text + chunk)
-                        .trim_start_matches('\u{feff}'),
-                )),
-            )
-        };
-        Some(Current { lines: document.lines.get_or_insert_with(follow).1.clone(), rope: document.rope.clone() })
+    fn current(&self, source: &Source) -> Option<CurrentText> {
+        let buffer = self.with_document(&source.path, |document| (document.rope.clone(), document.compared.clone()));
+        match buffer {
+            None => SavedFiles.current(source),
+            Some((rope, Some((profiled, current)))) if Arc::ptr_eq(&profiled, &source.text) && rope.is_instance(&current.rope) => Some(current),
+            Some((rope, _)) => {
+                let current = CurrentText::new(source, rope);
+                let compared = Some((source.text.clone(), current.clone()));
+                self.with_document(&source.path, |document| document.compared = compared);
+                Some(current)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tower_lsp_server::ls_types::{Position, Range};
+
+    use super::*;
+    use crate::testing::Folder;
+
+    #[test]
+    fn a_buffer_outranks_its_file_and_is_compared_once_for_each_edit() {
+        let folder = Folder::with(&[("a.c", "f();\n")]);
+        let placed = folder.place("events: Ir\nfl=a.c\nfn=f\n1 1\n");
+        let source = placed.files[1].source.as_ref().unwrap();
+        let (documents, uri) = (Documents::default(), Uri::from_file_path(&source.path).unwrap());
+        let lines = || documents.current(source).unwrap().lines;
+        documents.open(&uri, "\nf();\n");
+        assert_eq!(lines().now(1).unwrap().line, 2);
+        assert!(Arc::ptr_eq(&lines(), &lines()));
+        let range = Some(Range::new(Position::new(0, 0), Position::new(0, 0)));
+        documents.change(&uri, vec![TextDocumentContentChangeEvent { range, range_length: None, text: "\n".into() }]);
+        assert_eq!(lines().now(1).unwrap().line, 3);
+        documents.close(&uri);
+        assert_eq!(lines().now(1).unwrap().line, 1);
     }
 }

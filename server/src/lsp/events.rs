@@ -1,16 +1,26 @@
 //! Tells the editor what the loading threads report.
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use serde_json::Value;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::notification::Notification;
 use tower_lsp_server::ls_types::{MessageType, ProgressToken};
+use tracing::Level;
 
 use super::session::SharedSession;
+use crate::log::EditorLog;
 use crate::report::text::printable;
 use crate::workspace::{Event, Listener};
+
+/// Neovim is asked a second time after this long.
+const NEOVIM_REDRAW: Duration = Duration::from_millis(250);
+/// The most messages that one load may raise.
+const MAX_MESSAGES: usize = 2;
+/// The most lines of the log that are taken from its queue at once.
+const LOG_BATCH: usize = 512;
 
 /// Asks our plugins to fetch status, heat and trees again.
 enum Changed {}
@@ -25,6 +35,7 @@ pub fn inert(text: &str) -> String {
     printable(text).replace("](", "] (")
 }
 
+/// Shows a message.
 pub async fn tell(client: &Client, kind: MessageType, text: &str) {
     client.show_message(kind, format!("profhint: {}", inert(text))).await;
 }
@@ -34,9 +45,9 @@ pub fn refresh(client: &Client, session: &SharedSession) {
     let can = session.lock().capabilities;
     let [hints, lenses, plugin] = [(); 3].map(|()| client.clone());
     tokio::spawn(async move {
-        // If Neovim redraws between a refresh and its reply, it keeps the old hints until the next one.
+        // If Neovim redraws between a refresh and its reply, it keeps the old hints.
         if can.refreshes_hints && hints.inlay_hint_refresh().await.is_ok() && can.is_neovim {
-            tokio::time::sleep(std::time::Duration::from_millis(250)).await;
+            tokio::time::sleep(NEOVIM_REDRAW).await;
             hints.inlay_hint_refresh().await.ok();
         }
     });
@@ -46,6 +57,27 @@ pub fn refresh(client: &Client, session: &SharedSession) {
     }
 }
 
+/// Sends the log as `window/logMessage`. Lines that pile up go together, so as not to delay hints.
+pub fn editor_log(client: Client) -> EditorLog {
+    let (sender, mut queue) = unbounded_channel::<(Level, String)>();
+    tokio::spawn(async move {
+        let mut lines = Vec::new();
+        while queue.recv_many(&mut lines, LOG_BATCH).await > 0 {
+            for alike in std::mem::take(&mut lines).chunk_by(|a, b| a.0 == b.0) {
+                let kind = match alike[0].0 {
+                    Level::ERROR | Level::WARN => MessageType::WARNING,
+                    Level::INFO => MessageType::INFO,
+                    _ => MessageType::LOG,
+                };
+                let texts: Vec<_> = alike.iter().map(|(_, text)| printable(text)).collect();
+                client.log_message(kind, texts.join("\n")).await;
+            }
+        }
+    });
+    Box::new(move |level, text| _ = sender.send((level, text)))
+}
+
+/// Turns what a loading thread reports into refreshes, progress bars and messages.
 pub fn listener(client: Client, session: SharedSession) -> Listener {
     let (progress, steps) = unbounded_channel();
     tokio::spawn(show_progress(client.clone(), steps));
@@ -73,7 +105,7 @@ pub fn listener(client: Client, session: SharedSession) -> Listener {
                     .filter(|_| view.files.is_empty())
                     .map(|advice| format!("{}: {advice}", snapshot.name));
                 let mut told = told.lock().unwrap_or_else(PoisonError::into_inner);
-                let problems: Vec<_> = view.placed.about.warnings.iter().cloned().chain(advice).take(2).collect();
+                let problems: Vec<_> = view.placed.about.warnings.iter().cloned().chain(advice).take(MAX_MESSAGES).collect();
                 let before = std::mem::replace(&mut *told, problems.clone());
                 problems.into_iter().filter(|problem| !before.contains(problem)).collect()
             }

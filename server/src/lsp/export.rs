@@ -3,71 +3,45 @@
 use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
 use serde_json::{Value, json};
-use tower_lsp_server::ls_types::MessageType;
+use tower_lsp_server::ls_types::{MessageType, Uri};
 
-use super::commands::{NO_PROFILE, file};
-use super::cursor::Cursor;
+use super::command::Export;
+use super::editor::{Editor, NO_PROFILE};
 use super::events::tell;
-use super::lists::Item;
-use super::server::Server;
 use crate::analysis::{Analysis, By};
 use crate::report::export::{Naming, Target};
 use crate::runs::exports;
 
-pub fn targets() -> Vec<Item> {
-    Target::value_variants().iter().copied().filter_map(export_item).collect()
-}
-
-impl Server {
-    pub async fn export(&self, to: String, argument: &Value, cursor: &Cursor) -> Result<Value> {
-        let names = || {
-            Target::value_variants()
-                .iter()
-                .filter_map(|target| Some(target.to_possible_value()?.get_name().to_owned()))
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        let target =
-            Target::from_str(&to, true).map_err(|_| anyhow!("`to` is `{to}`; it must be one of {}", names()))?;
-        // Waits its turn behind a load, so that it is of the profile that is about to be shown.
-        self.ask(cursor, |_| Ok(())).await?;
-        let (project, snapshot) = self.project(cursor)?;
-        let view = snapshot.view.clone().context(NO_PROFILE)?;
-        let named = argument["path"].as_str().map(|path| project.root.join(file(path)));
-        let numbered = |number| project.root.join(format!("profhint-{number}.{}", target.extension()));
-        let path = named.clone().or_else(|| (1..).map(numbered).find(|path| !path.exists())).context("no path")?;
-        let naming =
-            Naming { modules: argument["modules"] == true, lines: argument["lines"] == true, root_label: None };
-        let (by, written) = (By::parse(argument["by"].as_str().unwrap_or("function")), path.clone());
-        let write = move || -> Result<_> {
-            let analysis =
-                Analysis::new(&view.placed, &view.selection, view.baseline.as_deref().filter(|_| target.compares()))?;
-            exports::write(&written, &[&snapshot.paths[..], &snapshot.baseline_paths].concat(), |out| {
-                target.write(&analysis, &naming, by, out)
-            })?;
-            Ok(target.caveat(&analysis))
-        };
-        let note = tokio::task::spawn_blocking(write).await??;
-        if !self.session.lock().capabilities.is_plugin && (named.is_none() || note.is_some()) {
-            tell(
-                &self.client,
-                MessageType::INFO,
-                &format!("wrote {}{}", path.display(), note.map(|note| format!("; {note}")).unwrap_or_default()),
-            )
-            .await;
-        }
-        Ok(json!({ "path": path, "note": note }))
+/// Replies once the file is written.
+pub async fn export(editor: &Editor, request: Export, uri: Option<&Uri>) -> Result<Value> {
+    let target = target(&request.to)?;
+    // Waits its turn behind a load, so that it is of the profile that is about to be shown.
+    editor.ask(uri, |_| ()).await?;
+    let (project, snapshot) = editor.project(uri)?;
+    let (view, is_named) = (snapshot.view.clone().context(NO_PROFILE)?, request.path.is_some());
+    let write = move || -> Result<_> {
+        let mut numbered = (1..).map(|number| project.root.join(format!("profhint-{number}.{}", target.extension())));
+        let named = request.path.map(|path| project.root.join(path));
+        let path = named.or_else(|| numbered.find(|path| !path.exists())).context("no path")?;
+        let baseline = view.baseline.as_deref().filter(|_| target.compares());
+        let analysis = Analysis::new(&view.placed, &view.selection, baseline)?;
+        let naming = Naming { modules: request.modules, lines: request.lines, root_label: None };
+        let inputs = [&snapshot.paths[..], &snapshot.baseline_paths].concat();
+        exports::write(&path, &inputs, |out| target.write(&analysis, &naming, By::parse(&request.by), out))?;
+        Ok((path, target.caveat(&analysis)))
+    };
+    let (path, note) = tokio::task::spawn_blocking(write).await??;
+    if !editor.can().is_plugin && (!is_named || note.is_some()) {
+        let note = note.map(|note| format!("; {note}")).unwrap_or_default();
+        tell(&editor.client, MessageType::INFO, &format!("wrote {}{note}", path.display())).await;
     }
+    Ok(json!({ "path": path, "note": note }))
 }
 
-fn export_item(target: Target) -> Option<Item> {
-    let value = target.to_possible_value()?;
-    let help = value.get_help().map(ToString::to_string).unwrap_or_default();
-    Some(Item::choice(
-        value.get_name(),
-        &help,
-        false,
-        "export",
-        json!({ "to": value.get_name(), "extension": target.extension() }),
-    ))
+fn target(name: &str) -> Result<Target> {
+    Target::from_str(name, true).map_err(|_| {
+        let known = Target::value_variants().iter().filter_map(Target::to_possible_value);
+        let names: Vec<_> = known.map(|value| value.get_name().to_owned()).collect();
+        anyhow!("`to` is `{name}`; it must be one of {}", names.join(", "))
+    })
 }

@@ -1,73 +1,133 @@
-//! Which list each command offers.
+//! The list that each command offers. An item leads to a location, or runs a command.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
+use serde::Serialize;
 use serde_json::{Value, json};
+use tower_lsp_server::ls_types::{self, Location};
 
-use super::commands::NO_PROFILE;
+use super::command::Command;
 use super::cursor::Cursor;
-use super::export::targets;
-use super::lists::Item;
-use super::reading::Reading;
-use super::server::Server;
-use super::status::age;
+use super::editor::{Editor, NO_PROFILE};
+use super::positions::line_of;
+use crate::analysis::view::Ranking;
+use crate::analysis::{label_names, label_values};
+use crate::queries::{Entry, LIMIT, Neighbours, Query, age};
+use crate::report::export::Target;
+use crate::report::text::{amount, printable};
 
-impl Server {
-    pub async fn items(&self, name: &str, cursor: Cursor) -> Result<Vec<Item>> {
-        if matches!(name, "chooseProfile" | "chooseBaseline") {
-            return self.recordings(name, &cursor).await;
+/// The most recordings that are offered. Each is opened to tell its format.
+const MAX_RECORDINGS: usize = 50;
+
+/// One item of `profhint/list`.
+#[derive(Clone, Serialize)]
+pub struct Item {
+    pub label: String,
+    pub description: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<ls_types::Command>,
+}
+
+impl Item {
+    fn choice(label: &str, description: &str, is_current: bool, command: Command, argument: Value) -> Self {
+        let description = format!("{description}{}", if is_current { " (current)" } else { "" });
+        Self {
+            label: printable(label).into_owned(),
+            description: printable(&description).trim().to_owned(),
+            location: None,
+            command: Some(command.with(String::new(), argument)),
         }
-        let (reading, name) = (Reading::new(&self.session, cursor.uri.as_ref()).context(NO_PROFILE)?, name.to_owned());
-        let calls = move |reading: &Reading, callers, callees| {
-            cursor
-                .position
-                .and_then(|position| reading.calls(position, callers, callees))
-                .context("the profile has no cost for the function at the cursor")
-        };
-        let list = move || match name.as_str() {
-            "hottestLines" => Ok(reading.hottest_lines()),
-            "hottestFunctions" => Ok(reading.hottest_functions()),
-            "callers" | "callees" | "calls" => calls(&reading, name != "callees", name != "callers"),
-            "gains" | "losses" if reading.view.baseline.is_none() => bail!("there is no baseline; choose one first"),
-            "gains" | "losses" => Ok(reading.changes(if name == "gains" { -1 } else { 1 })),
-            "chooseMetric" => Ok(reading.metrics()),
-            "chooseThread" => Ok(reading.threads()),
-            "export" => Ok(targets()),
-            _ => bail!("there is no list `{name}`"),
-        };
-        tokio::task::spawn_blocking(list).await?
     }
+}
 
-    async fn recordings(&self, name: &str, cursor: &Cursor) -> Result<Vec<Item>> {
-        let snapshot = self.project(cursor)?.1;
-        let found = self
-            .ask(cursor, |loader| {
-                Ok(loader.recordings().take(50).map(|found| (found.name.clone(), found)).collect::<Vec<_>>())
-            })
-            .await?;
-        let choice = |label: &str, description: &str, is_current: bool, path: Value| {
-            Item::choice(label, description, is_current, name, json!({ "path": path }))
-        };
-        let (mut items, current) = match name {
-            "chooseProfile" => (
-                vec![choice("The newest profile", "follows new recordings", !snapshot.is_chosen, Value::Null)],
-                Some(&snapshot.name).filter(|_| snapshot.is_chosen),
-            ),
-            _ => (
-                vec![
-                    choice("The previous run", "follows new recordings", false, "previous".into()),
-                    choice("No baseline", "", false, Value::Null),
-                ],
-                snapshot.baseline_name.as_ref(),
-            ),
-        };
-        items.extend(found.iter().map(|(label, found)| {
-            choice(
-                label,
-                &format!("{}, {}", found.format.unwrap_or(""), age(found.written)),
-                current == Some(label),
-                found.files[0].0.to_string_lossy().into(),
-            )
-        }));
-        Ok(items)
+/// The items of a command.
+pub async fn items(editor: &Editor, command: Command, cursor: Cursor) -> Result<Vec<Item>> {
+    if matches!(command, Command::ChooseProfile | Command::ChooseBaseline) {
+        return recordings(editor, command, &cursor).await;
     }
+    let (query, editor) = (editor.query(cursor.uri.as_ref()).context(NO_PROFILE)?, editor.clone());
+    tokio::task::spawn_blocking(move || of_profile(&editor, &query, command, &cursor)).await?
+}
+
+fn of_profile(editor: &Editor, query: &Query, command: Command, cursor: &Cursor) -> Result<Vec<Item>> {
+    let calls = |neighbours| {
+        let entries = cursor.position.and_then(|position| query.calls(line_of(position), neighbours));
+        entries.context("the profile has no cost for the function at the cursor")
+    };
+    let changes = |ranking| {
+        ensure!(query.view.baseline.is_some(), "there is no baseline; choose one first");
+        Ok(query.ranked(ranking))
+    };
+    let entries = match command {
+        Command::HottestLines => query.ranked(Ranking::HottestLines),
+        Command::HottestFunctions => query.ranked(Ranking::HottestFunctions),
+        Command::Gains => changes(Ranking::Gains)?,
+        Command::Losses => changes(Ranking::Losses)?,
+        Command::Callers => calls(Neighbours::Callers)?,
+        Command::Callees => calls(Neighbours::Callees)?,
+        Command::Calls => calls(Neighbours::Both)?,
+        Command::ChooseMetric => return Ok(metrics(query)),
+        Command::ChooseThread => return Ok(threads(query)),
+        Command::Export => return Ok(Target::value_variants().iter().filter_map(export_target).collect()),
+        _ => bail!("there is no list `{command}`"),
+    };
+    let item = |Entry { label, description, location }| Item { label, description, location: editor.location(location), command: None };
+    Ok(entries.into_iter().map(item).collect())
+}
+
+fn metrics(query: &Query) -> Vec<Item> {
+    let view = &query.view;
+    let item = |index: usize| {
+        let (metric, is_current) = (&view.placed.about.metrics[index], index == view.selection.metric);
+        let (whole, argument) = (amount(view.wholes[index], metric.unit), json!({ "metric": metric.name }));
+        Item::choice(&metric.name, &whole, is_current, Command::ChooseMetric, argument)
+    };
+    (0..view.wholes.len()).map(item).collect()
+}
+
+/// Threads first, then the other labels that have more than one value.
+fn threads(query: &Query) -> Vec<Item> {
+    let (about, filter, command) = (&query.view.placed.about, &query.view.selection.filter, Command::ChooseThread);
+    let mut labels = label_names(about);
+    labels.retain(|label| label_values(about, label).is_ok_and(|values| values.len() > 1));
+    labels.sort_by_key(|&label| label != "thread");
+    let mut items = vec![Item::choice("All samples", "", filter.is_empty(), command, json!({ "value": null }))];
+    for label in labels {
+        for (value, cost) in query.view.costs_by_label(label).into_iter().take(LIMIT) {
+            let is_current = filter.iter().any(|chosen| (&*chosen.0, &*chosen.1) == (label, value));
+            let argument = json!({ "label": label, "value": value });
+            items.push(Item::choice(&format!("{label} {value}"), &query.value(cost), is_current, command, argument));
+        }
+    }
+    items
+}
+
+fn export_target(target: &Target) -> Option<Item> {
+    let value = target.to_possible_value()?;
+    let help = value.get_help().map(ToString::to_string).unwrap_or_default();
+    let argument = json!({ "to": value.get_name(), "extension": target.extension() });
+    Some(Item::choice(value.get_name(), &help, false, Command::Export, argument))
+}
+
+async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<Item>> {
+    let (uri, follows) = (cursor.uri.as_ref(), "follows new recordings");
+    let snapshot = editor.project(uri)?.1;
+    let found = editor.ask(uri, |loader| loader.recordings().take(MAX_RECORDINGS).collect::<Vec<_>>()).await?;
+    let choice = |label: &str, description: &str, is_current: bool, path: Value| {
+        Item::choice(label, description, is_current, command, json!({ "path": path }))
+    };
+    let (mut items, current) = if command == Command::ChooseProfile {
+        let newest = choice("The newest profile", follows, !snapshot.is_chosen, Value::Null);
+        (vec![newest], Some(&snapshot.name).filter(|_| snapshot.is_chosen))
+    } else {
+        let previous = choice("The previous run", follows, false, "previous".into());
+        (vec![previous, choice("No baseline", "", false, Value::Null)], snapshot.baseline_name.as_ref())
+    };
+    items.extend(found.iter().map(|files| {
+        let description = format!("{}, {}", files.format.unwrap_or(""), age(files.written));
+        choice(&files.name, &description, current == Some(&files.name), files.first().to_string_lossy().into())
+    }));
+    Ok(items)
 }

@@ -1,23 +1,25 @@
-//! The language server: protocol only, one file a feature.
+//! The language server: the protocol, and nothing about profiles. `queries` has the answers.
 
-mod actions;
-mod commands;
+// Messages in.
+mod command;
 mod cursor;
+mod execute;
+mod framing;
+mod server;
+
+// What is known of the editor.
 mod documents;
+mod editor;
+mod positions;
+mod session;
+
+// Messages out.
+mod actions;
 mod events;
 mod export;
-mod framing;
-mod hints;
-mod hover;
+mod features;
 mod items;
-mod lenses;
-mod lists;
 mod offer;
-mod reading;
-mod server;
-mod session;
-mod status;
-mod trees;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -30,13 +32,19 @@ use server::Server;
 /// Commands wait for a load to end. They must not use up the slots that hints need.
 const CONCURRENT_REQUESTS: usize = 256;
 
-pub fn serve() -> ExitCode {
+/// Serves one editor on standard input and output. `verbosity` is for the log on standard error.
+pub fn serve(verbosity: u8) -> ExitCode {
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_time().build() else {
         return ExitCode::FAILURE;
     };
     let was_shut_down = Arc::new(AtomicBool::new(false));
     runtime.block_on(async {
-        let (service, socket) = LspService::build(|client| Server::new(client, was_shut_down.clone()))
+        let (service, socket) = LspService::build(|client| {
+            if let Err(problem) = crate::log::start(verbosity, Some(events::editor_log(client.clone()))) {
+                tracing::warn!("{problem}");
+            }
+            Server::new(client, was_shut_down.clone())
+        })
             .custom_method("profhint/heat", Server::heat)
             .custom_method("profhint/selection", Server::selection)
             .custom_method("profhint/list", Server::list)

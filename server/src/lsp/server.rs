@@ -1,9 +1,10 @@
 //! Routes each request to its feature.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,27 +12,33 @@ use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
-use super::commands::{self, COMMANDS};
+use super::command::Command;
 use super::cursor::Cursor;
-use super::documents::path_of;
-use super::hints::Heat;
-use super::lists::Item;
-use super::reading::Reading;
-use super::session::{Capabilities, SharedSession, folders_of, own_settings};
-use super::status::Status;
-use super::{actions, events, trees};
+use super::editor::Editor;
+use super::execute::execute;
+use super::features::{self, Heat, TreeParams};
+use super::items::{Item, items};
+use super::positions::path_of;
+use super::session::{Capabilities, folders_of, own_settings};
+use super::{actions, events};
+use crate::queries::{Query, SelectionCost, Status};
 use crate::workspace::Listener;
 
+/// The protocol's code for a request that was valid, but failed.
 const REQUEST_FAILED: i64 = -32803;
+/// How long Helix's first request may wait for a profile, and how often it looks meanwhile.
+const FIRST_PROFILE_WAIT: Duration = Duration::from_secs(3);
+const FIRST_PROFILE_POLL: Duration = Duration::from_millis(30);
 
+/// The handlers of all requests and notifications.
 #[derive(Clone)]
 pub struct Server {
-    pub client: Client,
-    pub session: SharedSession,
+    editor: Editor,
     listener: Listener,
     was_shut_down: Arc<AtomicBool>,
 }
 
+/// The parameters of `profhint/list`.
 #[derive(Deserialize)]
 pub struct ListParams {
     /// The name of the command whose items are wanted, less `profhint.`.
@@ -55,49 +62,51 @@ fn guarded<T>(answer: impl FnOnce() -> T) -> Result<T> {
 
 impl Server {
     pub fn new(client: Client, was_shut_down: Arc<AtomicBool>) -> Self {
-        let session = SharedSession::default();
-        Self { listener: events::listener(client.clone(), session.clone()), client, session, was_shut_down }
+        let editor = Editor { client, session: Default::default(), documents: Default::default() };
+        Self { listener: events::listener(editor.client.clone(), editor.session.clone()), editor, was_shut_down }
     }
 
-    fn shown<T>(&self, uri: &Uri, answer: impl FnOnce(Reading) -> Option<T>) -> Result<Option<T>> {
-        guarded(|| Reading::if_shown(&self.session, uri).and_then(answer))
+    /// For what is drawn unasked, which the user can hide.
+    fn shown<T>(&self, uri: &Uri, answer: impl FnOnce(&Query) -> Option<T>) -> Result<Option<T>> {
+        let is_hidden = self.editor.session.lock().is_hidden;
+        guarded(|| answer(&self.editor.query(Some(uri)).filter(|_| !is_hidden)?))
     }
 
     /// For answers that take a pass over the profile.
     async fn in_background<T: Send + 'static>(
         &self,
         uri: Option<&Uri>,
-        answer: impl FnOnce(Reading) -> Option<T> + Send + 'static,
+        answer: impl FnOnce(&Editor, &Query) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
-        let reading = Reading::new(&self.session, uri);
-        tokio::task::spawn_blocking(|| reading.and_then(answer)).await.map_err(|_| Error::internal_error())
-    }
-
-    pub fn current_status(&self, cursor: &Cursor) -> Status {
-        let mut session = self.session.lock();
-        let path = session.visit(cursor.uri.as_ref());
-        Status::new(session.project(path.as_deref()).as_ref().map(|(_, snapshot)| &**snapshot), session.is_hidden)
+        let (editor, query) = (self.editor.clone(), self.editor.query(uri));
+        tokio::task::spawn_blocking(move || answer(&editor, &query?)).await.map_err(|_| Error::internal_error())
     }
 
     pub async fn heat(&self, params: TextDocumentIdentifier) -> Result<Vec<Heat>> {
-        self.shown(&params.uri, |reading| Some(reading.heat(&reading.open()?, 1..=u32::MAX)))
-            .map(Option::unwrap_or_default)
+        self.shown(&params.uri, |query| Some(features::heat(query))).map(Option::unwrap_or_default)
     }
 
-    pub async fn selection(&self, params: Location) -> Result<Option<Value>> {
-        self.in_background(Some(&params.uri), move |reading| reading.selection(params.range)).await
+    pub async fn selection(&self, params: Location) -> Result<Option<SelectionCost>> {
+        self.in_background(Some(&params.uri), move |_, query| features::selection(query, params.range)).await
     }
 
-    pub async fn list(&self, params: ListParams) -> Result<Vec<Item>> {
-        self.items(&params.name, params.cursor).await.map_err(failure)
+    pub async fn list(&self, ListParams { name, cursor }: ListParams) -> Result<Vec<Item>> {
+        let command = name.parse().map_err(|_| failure(anyhow::anyhow!("there is no list `{name}`")))?;
+        items(&self.editor, command, cursor).await.map_err(failure)
     }
 
-    pub async fn tree(&self, params: trees::Params) -> Result<Option<Value>> {
-        self.in_background(params.uri.clone().as_ref(), move |reading| reading.tree(&params)).await
+    pub async fn tree(&self, params: TreeParams) -> Result<Option<Value>> {
+        let uri = params.uri.clone();
+        self.in_background(uri.as_ref(), move |editor, query| features::tree(editor, query, &params)).await
     }
 
     pub async fn status(&self, cursor: Cursor) -> Result<Status> {
-        guarded(|| self.current_status(&cursor))
+        guarded(|| self.editor.status(cursor.uri.as_ref()))
+    }
+
+    fn change_folders(&self, added: Vec<PathBuf>, removed: &[PathBuf]) {
+        let added = added.into_iter().filter_map(|given| Some((dunce::canonicalize(&given).ok()?, given))).collect();
+        self.editor.session.lock().change_folders(added, removed, &self.listener);
     }
 
     pub async fn malformed(&self) -> Result<()> {
@@ -105,12 +114,11 @@ impl Server {
     }
 
     fn fetch_settings(&self) {
-        let (server, can) = (self.clone(), self.session.lock().capabilities);
+        let (server, can) = (self.clone(), self.editor.can());
         // Our plugins push what the user has set. VS Code's answer would hold its defaults too.
         if can.gives_settings && !can.is_plugin {
             tokio::spawn(async move {
-                let reply = server
-                    .client
+                let reply = server.editor.client
                     .configuration(vec![ConfigurationItem { scope_uri: None, section: Some("profhint".to_owned()) }])
                     .await;
                 reply.into_iter().flatten().filter(Value::is_object).for_each(|settings| server.use_settings(settings));
@@ -119,7 +127,7 @@ impl Server {
     }
 
     fn use_settings(&self, settings: Value) {
-        let mut session = self.session.lock();
+        let mut session = self.editor.session.lock();
         // A plugin sends all its settings each time, so one that is gone was unset.
         session.settings = if session.capabilities.is_plugin {
             [Value::Null, settings]
@@ -129,18 +137,16 @@ impl Server {
         session.configure();
     }
 
-    /// Helix asks for hints once and cannot be told to ask again, so its first request waits a little.
+    /// Helix asks for hints once and cannot be told to ask again, so its first request waits.
     async fn wait_for_first_profile(&self) {
-        for _ in 0..100 {
-            if !self.is_helix_early() {
-                return;
-            }
-            tokio::time::sleep(Duration::from_millis(30)).await;
+        let started = Instant::now();
+        while self.is_helix_early() && started.elapsed() < FIRST_PROFILE_WAIT {
+            tokio::time::sleep(FIRST_PROFILE_POLL).await;
         }
     }
 
     fn is_helix_early(&self) -> bool {
-        let session = self.session.lock();
+        let session = self.editor.session.lock();
         session.capabilities.is_helix && session.folders.iter().any(|folder| !folder.project.snapshot().is_ready)
     }
 }
@@ -157,7 +163,7 @@ fn capabilities() -> ServerCapabilities {
             CodeActionOptions { code_action_kinds: Some(vec![actions::KIND]), ..Default::default() }.into(),
         ),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: COMMANDS.iter().map(|(name, _)| commands::id(name)).collect(),
+            commands: Command::all().map(Command::id).collect(),
             ..Default::default()
         }),
         workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
@@ -167,7 +173,7 @@ fn capabilities() -> ServerCapabilities {
 
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let mut session = self.session.lock();
+        let mut session = self.editor.session.lock();
         (session.capabilities, session.first_folders) = (Capabilities::new(&params), folders_of(&params));
         session.settings[0] =
             params.initialization_options.map(|options| own_settings(&options).unwrap_or(options)).unwrap_or_default();
@@ -177,14 +183,14 @@ impl LanguageServer for Server {
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        let folders = std::mem::take(&mut self.session.lock().first_folders);
-        self.session.lock().change_folders(folders, &[], &self.listener);
+        let folders = std::mem::take(&mut self.editor.session.lock().first_folders);
+        self.change_folders(folders, &[]);
         self.fetch_settings();
     }
 
     async fn shutdown(&self) -> Result<()> {
         self.was_shut_down.store(true, Ordering::Relaxed);
-        self.session.lock().folders.clear();
+        self.editor.session.lock().folders.clear();
         Ok(())
     }
 
@@ -195,51 +201,50 @@ impl LanguageServer for Server {
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
         let [added, removed] = [params.event.added, params.event.removed]
             .map(|folders| folders.iter().filter_map(|folder| path_of(&folder.uri)).collect::<Vec<_>>());
-        self.session.lock().change_folders(added, &removed, &self.listener);
-        events::refresh(&self.client, &self.session);
+        self.change_folders(added, &removed);
+        events::refresh(&self.editor.client, &self.editor.session);
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.session.lock().documents.open(&params.text_document.uri, &params.text_document.text);
+        self.editor.documents.open(&params.text_document.uri, &params.text_document.text);
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        guarded(|| self.session.lock().documents.change(&params.text_document.uri, params.content_changes)).ok();
+        guarded(|| self.editor.documents.change(&params.text_document.uri, params.content_changes)).ok();
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.session.lock().documents.close(&params.text_document.uri);
+        self.editor.documents.close(&params.text_document.uri);
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
         self.wait_for_first_profile().await;
         // An empty list clears old hints in every editor. Null does not.
-        self.shown(&params.text_document.uri, |reading| reading.hints(params.range))
+        self.shown(&params.text_document.uri, |query| features::inlay_hints(query, params.range))
             .map(|hints| Some(hints.unwrap_or_default()))
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         let uri = &params.text_document.uri;
-        self.shown(uri, |reading| reading.lenses(uri)).map(|lenses| Some(lenses.unwrap_or_default()))
+        self.shown(uri, |query| Some(features::code_lenses(query, uri))).map(|lenses| Some(lenses.unwrap_or_default()))
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        let (at, is_markdown) = (params.text_document_position_params, self.session.lock().capabilities.reads_markdown);
-        self.shown(&at.text_document.uri, |reading| reading.hover(at.position, is_markdown))
+        let at = params.text_document_position_params;
+        self.shown(&at.text_document.uri, |query| features::hover(&self.editor, query, at.position))
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        let is_plugin = self.session.lock().capabilities.is_plugin;
+        let is_plugin = self.editor.can().is_plugin;
         guarded(|| {
-            Reading::new(&self.session, Some(&params.text_document.uri))
-                .map(|reading| reading.actions(&params, is_plugin))
+            self.editor.query(Some(&params.text_document.uri)).map(|query| actions::actions(&query, &params, is_plugin))
         })
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        let (server, argument) = (self.clone(), params.arguments.into_iter().next().unwrap_or_default());
+        let argument = params.arguments.into_iter().next().unwrap_or_default();
         // As a task of its own, a panic in it is an error here.
-        let outcome = tokio::spawn(async move { server.execute(&params.command, argument).await }).await;
+        let outcome = tokio::spawn(execute(self.editor.clone(), params.command, argument)).await;
         outcome.map_err(|_| Error::internal_error())?.map(Some).map_err(failure)
     }
 }

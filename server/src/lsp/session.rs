@@ -1,4 +1,4 @@
-//! What the server knows of its editor: capabilities, settings, folders and buffers.
+//! What the server knows of its editor: capabilities, settings and folders.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde_json::{Map, Value};
 use tower_lsp_server::ls_types::{InitializeParams, Uri};
 
-use super::documents::{Documents, path_of};
+use super::positions::path_of;
 use crate::workspace::{Listener, Project, Settings, Snapshot};
 
+/// What the editor says that it can do, and which one it is.
 #[derive(Clone, Copy, Default)]
 pub struct Capabilities {
     pub refreshes_hints: bool,
@@ -47,16 +48,17 @@ impl Capabilities {
     }
 }
 
+/// One workspace folder.
 pub struct Folder {
     /// As the editor spells it, links and all.
     pub given: PathBuf,
     pub project: Arc<Project>,
 }
 
+/// The state that requests share. Nothing slow is done while it is locked.
 #[derive(Default)]
 pub struct Session {
     pub capabilities: Capabilities,
-    pub documents: Documents,
     pub folders: Vec<Folder>,
     pub is_hidden: bool,
     /// The folders to start once the editor is ready for messages.
@@ -67,6 +69,7 @@ pub struct Session {
     pub last_path: Option<PathBuf>,
 }
 
+/// A handle of the session.
 #[derive(Clone, Default)]
 pub struct SharedSession(Arc<Mutex<Session>>);
 
@@ -87,10 +90,9 @@ impl Session {
         Value::Object(self.settings.iter().filter_map(Value::as_object).flat_map(Map::clone).collect())
     }
 
-    pub fn change_folders(&mut self, added: Vec<PathBuf>, removed: &[PathBuf], listener: &Listener) {
+    /// `added` has each new folder with its links resolved, and as the editor spells it.
+    pub fn change_folders(&mut self, mut added: Vec<(PathBuf, PathBuf)>, removed: &[PathBuf], listener: &Listener) {
         self.folders.retain(|folder| !removed.contains(&folder.given));
-        let mut added: Vec<_> =
-            added.into_iter().filter_map(|given| Some((dunce::canonicalize(&given).ok()?, given))).collect();
         added.retain(|(root, _)| self.folders.iter().all(|folder| folder.project.root != *root));
         let roots: Vec<_> = self
             .folders
@@ -109,6 +111,7 @@ impl Session {
         self.configure();
     }
 
+    /// Sends the settings, and the other folders, to each loading thread.
     pub fn configure(&self) {
         for Folder { project, .. } in &self.folders {
             let others = self
@@ -120,12 +123,6 @@ impl Session {
             let settings = self.editor_settings();
             project.send(move |loader| loader.configure(settings, others));
         }
-    }
-
-    pub fn visit(&mut self, uri: Option<&Uri>) -> Option<PathBuf> {
-        let path = uri.and_then(|uri| self.documents.real_path(uri));
-        self.last_path = path.clone().or(self.last_path.take());
-        path
     }
 
     /// The folder whose profile speaks of a file: its own before another, the innermost first.
@@ -149,6 +146,7 @@ impl Session {
     }
 }
 
+/// The folders that the editor starts with.
 pub fn folders_of(params: &InitializeParams) -> Vec<PathBuf> {
     #[expect(deprecated, reason = "plain editors send only `rootUri`")]
     let root = params.root_uri.iter();

@@ -1,13 +1,13 @@
 //! The values that pass from stage to stage, and their tables. No I/O.
 
 mod about;
-mod apportion;
 mod decisions;
 mod intern;
 mod keys;
 mod metric;
 pub mod paths;
 mod placed;
+mod proportion;
 pub mod recorded;
 mod run;
 mod stacks;
@@ -15,13 +15,13 @@ mod table;
 mod text;
 
 pub use about::{About, Peak, Remedies};
-pub use apportion::apportion;
 pub use decisions::{MappedBy, MatchedBy, Missing, Unplaced};
 pub(crate) use intern::id;
 pub use intern::{Id, Interner, Name, Names, UNKNOWN};
 pub use keys::{Call, LabelsId, Sample, Site};
 pub use metric::{Metric, Unit};
 pub use placed::{File, FileId, Frame, FrameId, Function, FunctionId, Placed, Source};
+pub use proportion::split_in_proportion;
 pub use recorded::Recorded;
 pub use run::{Chains, DebugInfo, Provenance, RecordedLine, Run};
 pub use stacks::{Children, StackId, Stacks, Step};

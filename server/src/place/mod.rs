@@ -11,5 +11,6 @@ mod remarks;
 mod search;
 mod steps;
 
+pub use matching::has_name;
 pub use paths::locate_scripts;
 pub use steps::place;

@@ -10,10 +10,14 @@ use crate::analysis::{Costs, Coverage, label_names, label_values};
 use crate::model::Id;
 use crate::model::{File, FileId, Unplaced};
 
+/// The text names at most this many files of each kind, and this many rivals of an ambiguous one.
 const LISTED: usize = 10;
+const RIVALS: usize = 4;
 
+/// Picks files by why they are unplaced.
 type FileTest = fn(Option<&Unplaced>) -> bool;
 
+/// The report of `profhint info`.
 pub struct Info<'a> {
     costs: &'a Costs<'a>,
     profiles: &'a [String],
@@ -115,7 +119,7 @@ impl<'a> Info<'a> {
                     "{:>6}  {} may be {}",
                     percent(*cost, whole),
                     file.name,
-                    rivals[..rivals.len().min(4)].join(" or ")
+                    rivals[..rivals.len().min(RIVALS)].join(" or ")
                 ),
                 _ => format!("{:>6}  {}", percent(*cost, whole), file.name),
             };

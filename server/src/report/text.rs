@@ -86,7 +86,7 @@ pub fn path_end(path: &str, width: usize) -> String {
     }
 }
 
-pub fn place(file: &str, line: Option<u32>) -> String {
+pub fn file_and_line(file: &str, line: Option<u32>) -> String {
     line.filter(|&line| line > 0).map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
 }
 

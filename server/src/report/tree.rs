@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 
-use super::text::{amount, calls, marked, percent, place, printable, short};
+use super::text::{amount, calls, marked, percent, file_and_line, printable, short};
 use crate::analysis::{CallTree, Costs, Direction};
 use crate::model::Id;
 use crate::languages::Symbol;
@@ -13,7 +13,13 @@ use crate::model::{FunctionId, Placed};
 
 /// Deeper rows show their depth as a number, so that a deep stack still fits.
 const MAX_INDENT: usize = 24;
+/// On a terminal, indenting leaves this many columns for the shares and the name.
+const RESERVED_WIDTH: usize = 44;
+/// The room for a name and its details: the least, and where the width is unknown.
+const NARROWEST_NAME: usize = 12;
+const WIDEST_NAME: usize = 160;
 
+/// The flags of `profhint tree`.
 pub struct Options<'a> {
     pub function: Option<&'a str>,
     pub direction: Direction,
@@ -58,7 +64,7 @@ pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()
             marked(tree.estimated, if tree.estimated { short(row.total, unit) } else { amount(row.total, unit) })
         })
         .collect();
-    let column = totals.iter().map(|total| total.chars().count()).max().unwrap_or(0).max(5);
+    let column = totals.iter().map(|total| total.chars().count()).max().unwrap_or(0).max("total".len());
     writeln!(
         out,
         "{:>column$} {:>6} {:>6}  {}",
@@ -74,7 +80,7 @@ pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()
         continues[index] = std::mem::replace(&mut open[row.depth], true);
     }
     let max_indent =
-        options.width.map_or(MAX_INDENT, |width| (width.saturating_sub(column + 44) / 2).clamp(1, MAX_INDENT));
+        options.width.map_or(MAX_INDENT, |width| (width.saturating_sub(column + RESERVED_WIDTH) / 2).clamp(1, MAX_INDENT));
     for ((row, total), continues) in rows.iter().zip(totals).zip(continues) {
         open.resize(row.depth, false);
         let mut branch: String =
@@ -90,9 +96,9 @@ pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()
             if row.self_cost == 0 { String::new() } else { percent(row.self_cost, costs.whole) },
         );
         let start = format!("{total:>column$} {:>6} {self_share:>6}  {branch}", percent(row.total, costs.whole));
-        let room = options.width.map_or(160, |width| width.saturating_sub(start.chars().count()).max(12));
+        let room = options.width.map_or(WIDEST_NAME, |width| width.saturating_sub(start.chars().count()).max(NARROWEST_NAME));
         let mut text = shorten(placed.name(id), room);
-        let place = placed.source(placed[id].file).map(|_| place(&placed[placed[id].file].name, Some(placed[id].line)));
+        let place = placed.source(placed[id].file).map(|_| file_and_line(&placed[placed[id].file].name, Some(placed[id].line)));
         for detail in (row.calls > 0).then(|| calls(row.calls)).into_iter().chain(place) {
             if text.chars().count() + detail.chars().count() + 2 <= room {
                 text = format!("{text}  {detail}");

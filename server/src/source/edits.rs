@@ -60,6 +60,11 @@ impl LineMap {
         *self.now.get((profiled as usize).checked_sub(1)?)?
     }
 
+    /// The profiled line that is now at `line`, and whether it has changed.
+    pub fn profiled(&self, line: u32) -> Option<(u32, CurrentLine)> {
+        self.profiled_in(line..=line).next()
+    }
+
     /// The profiled lines that are now within `range`.
     pub fn profiled_in(&self, range: std::ops::RangeInclusive<u32>) -> impl Iterator<Item = (u32, CurrentLine)> {
         (1..).zip(&self.now).filter_map(move |(line, now)| Some((line, now.filter(|now| range.contains(&now.line))?)))

@@ -32,6 +32,17 @@ pub fn is_never_searched(name: &OsStr) -> bool {
         .any(|skipped| name == *skipped)
 }
 
+/// Hidden folders, packages and build caches hold no source of the user's.
+fn is_skipped(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(b".") || is_never_searched(name) || folder.join("CACHEDIR.TAG").exists()
+}
+
+/// Whether a search by name would come to a file.
+pub fn is_searched(file: &Path, root: &Path) -> bool {
+    !file.ancestors().skip(1).take_while(|&folder| folder != root && folder.starts_with(root)).any(is_skipped)
+}
+
 /// A regular file's text. Anything else, such as a FIFO, could block for ever.
 pub fn read_text(path: &Path) -> Option<String> {
     path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_SOURCE)?;
@@ -90,19 +101,13 @@ impl Files {
 
     fn listing(&self) -> &FxHashMap<String, Vec<PathBuf>> {
         self.listing.get_or_init(|| {
-            let is_searched = |entry: &walkdir::DirEntry| {
-                let name = entry.file_name();
-                let is_skipped = || {
-                    name.as_encoded_bytes().starts_with(b".")
-                        || is_never_searched(name)
-                        || entry.path().join("CACHEDIR.TAG").exists()
-                };
-                entry.depth() == 0 || !entry.file_type().is_dir() || !is_skipped()
+            let is_entered = |entry: &walkdir::DirEntry| {
+                entry.depth() == 0 || !entry.file_type().is_dir() || !is_skipped(entry.path())
             };
             let entries = self
                 .roots
                 .iter()
-                .flat_map(|root| walkdir::WalkDir::new(root).into_iter().filter_entry(is_searched))
+                .flat_map(|root| walkdir::WalkDir::new(root).into_iter().filter_entry(is_entered))
                 .flatten();
             let mut listing = FxHashMap::<_, Vec<_>>::default();
             for entry in entries.take(MAX_FILES).filter(|entry| entry.file_type().is_file()) {

@@ -11,7 +11,7 @@ mod texts;
 
 pub use cache::Cache;
 pub use edits::{CurrentLine, LineMap, lines};
-pub use files::{Files, is_never_searched, read_text};
+pub use files::{Files, is_never_searched, is_searched, read_text};
 pub use git::find_commit;
 pub use options::{Effort, Options, globs};
 pub use parsed::{DefinitionRef, ParsedText};

@@ -2,32 +2,32 @@
 //! code through a callback. A call graph cannot say which caller the callbacks were for, so each
 //! caller gets the same part.
 
-use super::Graph;
-use crate::analysis::Costs;
-use crate::model::Id;
+use super::components::Graph;
+use crate::analysis::selected::Selected;
 
 /// Cycles converge geometrically. Without any, one round is exact.
 const ROUNDS: usize = 40;
 
-pub fn foreign_parts(graph: &Graph, costs: &Costs) -> Vec<f64> {
+/// By function: the part of its total, from 0 to 1, that is spent outside the user's own code.
+pub fn foreign_parts(graph: &Graph, costs: &Selected) -> Vec<f64> {
     let count = graph.functions.len();
     let (mut foreign, mut whole, mut calls) = (vec![0.0; count], vec![0.0; count], vec![Vec::new(); count]);
     for site in &graph.sites {
         whole[site.host.function()] += site.cost as f64;
-        if costs.owners[site.at.index()].is_none() {
+        if costs.owner(site.at).is_none() {
             foreign[site.host.function()] += site.cost as f64;
         }
     }
     for arc in graph.costly_arcs().filter(|arc| arc.host.function() != arc.callee.function()) {
         whole[arc.host.function()] += arc.cost as f64;
-        if costs.owners[arc.at.index()].is_none() {
+        if costs.owner(arc.at).is_none() {
             calls[arc.host.function()].push((arc.callee.function(), arc.cost as f64));
         }
     }
     let mut parts = vec![0.0; count];
     let mut order: Vec<_> = (0..count).filter(|&function| whole[function] != 0.0).collect();
     order.sort_by_key(|&function| std::cmp::Reverse(graph.functions[function].component));
-    let has_owner = costs.owners.iter().any(Option::is_some);
+    let has_owner = costs.has_own_code();
     for members in
         order.chunk_by(|&a, &b| graph.functions[a].component == graph.functions[b].component).filter(|_| has_owner)
     {

@@ -3,12 +3,16 @@
 
 use std::collections::BTreeMap;
 
-use super::{Arc, Graph, Node};
-use crate::analysis::costs::{Costs, Figures, Keys};
+use super::components::{Arc, Graph, Node};
+use crate::analysis::figures::{Figures, Keys};
+use crate::analysis::selected::Selected;
 use crate::model::{Id, StackId};
 
 /// Steps for following calls in one rollup. Past it, overlapping totals are summed and marked.
 const BUDGET: usize = 4_000_000;
+
+/// A part above this is all, but for rounding.
+const WHOLLY: f64 = 1.0 - 1e-9;
 
 /// A self cost or a call in a group.
 #[derive(Clone, Copy)]
@@ -20,20 +24,22 @@ struct Piece<'a> {
     arc: Option<&'a Arc>,
 }
 
+/// A total, or a part of one.
 #[derive(Clone, Copy, Default)]
 struct Amount {
     cost: i64,
     estimated: bool,
 }
 
-pub fn add_totals(graph: &Graph, costs: &Costs, keys: &Keys, figures: &mut [Figures]) {
+/// Adds the total of each group.
+pub fn add_totals(graph: &Graph, costs: &Selected, keys: &Keys, figures: &mut [Figures]) {
     let mut distinct = Vec::new();
     let (mut pieces, mut makes_calls, mut is_own) =
         (Vec::new(), vec![false; figures.len()], vec![false; figures.len()]);
     for arc in graph.costly_arcs() {
         for &key in keys_of(arc.at, costs, keys, &mut distinct) {
             makes_calls[key] = true;
-            is_own[key] |= costs.owners[arc.at.index()].is_some();
+            is_own[key] |= costs.owner(arc.at).is_some();
             pieces.push(Piece {
                 key,
                 component: graph.component(arc.host),
@@ -67,7 +73,7 @@ pub fn add_totals(graph: &Graph, costs: &Costs, keys: &Keys, figures: &mut [Figu
 
 /// The groups of an inline chain, each once.
 #[inline]
-fn keys_of<'a>(at: StackId, costs: &Costs, keys: &Keys, distinct: &'a mut Vec<usize>) -> &'a [usize] {
+fn keys_of<'a>(at: StackId, costs: &Selected, keys: &Keys, distinct: &'a mut Vec<usize>) -> &'a [usize] {
     distinct.clear();
     distinct.extend(costs.placed.stacks.frames(at).filter_map(|frame| keys[frame.index()]));
     distinct.sort_unstable();
@@ -84,7 +90,7 @@ fn recurses(graph: &Graph, piece: &Piece) -> bool {
 }
 
 /// Follows the group's calls down through the components. Of a component that they reach wholly
-/// or not at all the answer is exact; of one that they reach in part, it is apportioned.
+/// or not at all the answer is exact; of one that they reach in part, it is split in proportion.
 fn union(graph: &Graph, group: &[Piece], budget: &mut usize) -> Amount {
     let last = group[group.len() - 1].component;
     let (mut covered, mut total) = (BTreeMap::<usize, f64>::new(), Amount::default());
@@ -106,7 +112,7 @@ fn union(graph: &Graph, group: &[Piece], budget: &mut usize) -> Amount {
                 *covered.entry(callee).or_default() += part * cost as f64;
             }
         }
-        if covered_here > 1.0 - 1e-9 {
+        if covered_here > WHOLLY {
             continue;
         }
         let amount = in_component(graph, pieces);
@@ -154,7 +160,7 @@ fn in_function(graph: &Graph, pieces: &[Piece]) -> Amount {
     let function = &graph.functions[pieces[0].host.function()];
     match pieces.iter().filter(|piece| recurses(graph, piece)).count() {
         0 => Amount { cost: sum(pieces.iter()), estimated: false },
-        // Nested activations lie under the outermost one's calls: all of them, if it recurses only here.
+        // Nested calls lie under the outermost one's: all of them, if it recurses only here.
         arcs if function.is_tracked => {
             let may_miss_some = arcs < function.recursive_arcs && pieces.iter().any(|piece| piece.host.is_nested());
             Amount { cost: sum(pieces.iter().filter(|piece| !piece.host.is_nested())), estimated: may_miss_some }

@@ -95,7 +95,7 @@ impl Dialect {
     }
 
     /// A function's name without what the producer appended, its line if that was there, and
-    /// whether it stands for a nested activation.
+    /// whether it stands for a recursive call.
     pub fn split_name(self, name: &[u8]) -> (&[u8], u32, bool) {
         let before_last =
             |separator| name.iter().rposition(|&byte| byte == separator).map(|at| (&name[..at], &name[at + 1..]));

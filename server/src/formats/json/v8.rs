@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::stream::nanoseconds;
 use crate::formats::builder::Builder;
 use crate::model::recorded::{Function, OVERFLOW, check_depth};
-use crate::model::{LabelsId, Recorded, Sample, StackId, Unit, apportion};
+use crate::model::{LabelsId, Recorded, Sample, StackId, Unit, split_in_proportion};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -128,7 +128,7 @@ impl Recording {
             .collect();
         if samples.is_empty() {
             let hits = self.nodes.values().map(|node| node.hits.max(0));
-            let times = apportion(end.saturating_sub(start).max(0), hits.clone());
+            let times = split_in_proportion(end.saturating_sub(start).max(0), hits.clone());
             return Ok(self.nodes.keys().map(|&id| (id, 0)).zip(hits.zip(times)).collect());
         }
         samples.sort_by_key(|&(time, _)| time);
@@ -196,7 +196,7 @@ impl Recording {
                 .map(|ticks| (u32::try_from(ticks.line).unwrap_or(0), ticks.ticks))
                 .collect();
             weights.extend(weights.is_empty().then_some((line, 1)));
-            let split = |amount| apportion(amount, weights.iter().map(|&(_, ticks)| ticks));
+            let split = |amount| split_in_proportion(amount, weights.iter().map(|&(_, ticks)| ticks));
             for (&(line, _), (count, part)) in weights.iter().zip(split(count).zip(split(cost))) {
                 let frame = function.map(|function| profile.frame(function, line));
                 let stack = profile.stacks.extend(callers, frame);

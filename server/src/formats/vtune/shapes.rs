@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Row;
 use crate::formats::builder::Builder;
-use crate::model::{Call, LabelsId, Recorded, Sample, Site, StackId, apportion};
+use crate::model::{Call, LabelsId, Recorded, Sample, Site, StackId, split_in_proportion};
 use crate::model::recorded::{Frame, FrameId, Function, FunctionId, check_depth};
 
 pub trait Shape: Send {
@@ -135,7 +135,7 @@ impl Shape for CallStacks {
             // The leaf's figure holds. What its stacks leave over has no known caller.
             let weights = stacks.iter().map(|(costs, _)| costs[metric]);
             let unexplained = weights.clone().fold(cost, i64::saturating_sub);
-            for (&stack, part) in ids.iter().zip(apportion(cost, weights.chain([unexplained]))) {
+            for (&stack, part) in ids.iter().zip(split_in_proportion(cost, weights.chain([unexplained]))) {
                 profile.samples.add_one(Sample { stack, labels: leaf.labels }, 0, metric, part);
             }
         }

@@ -1,13 +1,13 @@
-//! The figures of the report, in all its metrics at once, and the columns that they stand in.
+//! The figures of the report, in all its metrics at once.
 
 use std::collections::BTreeMap;
 
-use super::Options;
-use crate::analysis::{Costs, Edge, Selection, edges, self_costs, share};
+use super::options::Options;
+use crate::analysis::{Costs, Edge, Selection, edges, self_costs};
 use crate::model::Id;
-use crate::report::text::{commas, marked, printable};
 use crate::model::{FileId, FunctionId, Placed};
 
+/// The figures of one row.
 #[derive(Clone)]
 pub struct Cost {
     /// By the profile's metrics.
@@ -19,6 +19,7 @@ pub struct Cost {
 /// For each key, other functions with a cost, costliest first.
 pub type Related<K> = BTreeMap<K, Vec<(FunctionId, Cost)>>;
 
+/// All that the report can show.
 pub struct Figures {
     pub wholes: Vec<i64>,
     /// Self costs, or totals under `--inclusive`.
@@ -105,74 +106,5 @@ impl Figures {
             calls: relate(calls.0.into_iter(), first),
             lineless: relate(lineless.0.into_iter(), first),
         }
-    }
-}
-
-struct Column {
-    metric: usize,
-    name: String,
-    whole: i64,
-    digits: usize,
-    width: usize,
-}
-
-pub struct Columns {
-    columns: Vec<Column>,
-    percentages: bool,
-    colour: bool,
-}
-
-impl Columns {
-    pub fn new<'v>(
-        placed: &Placed,
-        options: &Options,
-        wholes: &[i64],
-        rows: impl Iterator<Item = &'v [i64]> + Clone,
-    ) -> Self {
-        let column = |&metric: &usize| {
-            let name = printable(&placed.about.metrics[metric].name).into_owned();
-            let digits = rows.clone().map(|values| commas(values[metric]).len()).max().unwrap_or(1);
-            let has_share = options.percentages && rows.clone().any(|values| values[metric] != 0);
-            Column {
-                metric,
-                whole: wholes[metric],
-                digits,
-                width: name.chars().count().max(digits + if has_share { " (100.0%)".len() } else { 0 }),
-                name,
-            }
-        };
-        Self {
-            columns: options.show.iter().map(column).collect(),
-            percentages: options.percentages,
-            colour: options.colour,
-        }
-    }
-
-    pub fn width(&self) -> usize {
-        self.columns.iter().map(|column| column.width + 1).sum()
-    }
-
-    pub fn heading(&self) -> String {
-        self.columns.iter().map(|column| format!(" {:<1$}", column.name, column.width)).collect()
-    }
-
-    /// Dots stand for a row with no cost. The row starts with a space, or with `~` for an estimate.
-    pub fn row(&self, values: Option<&[i64]>, estimated: bool) -> String {
-        let cell = |column: &Column| {
-            let value = values.map(|values| values[column.metric]);
-            let share = share(value.unwrap_or(0), column.whole);
-            let mut text = format!("{:>1$}", value.map_or(".".to_owned(), commas), column.digits);
-            if self.percentages && value.is_some_and(|value| value != 0) {
-                text += &if share.abs() >= 99.995 { format!(" ({share:.1}%)") } else { format!(" ({share:5.2}%)") };
-            }
-            let style = match share.abs() {
-                10.0.. => console::Style::new().red().bold(),
-                2.0.. => console::Style::new().yellow(),
-                0.5.. => console::Style::new().green(),
-                _ => console::Style::new().dim(),
-            };
-            style.force_styling(self.colour).apply_to(format!("{text:<0$}", column.width)).to_string()
-        };
-        format!("{:1}{}", marked(estimated, ""), self.columns.iter().map(cell).collect::<Vec<_>>().join(" "))
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
 
-use super::{RULE, Report};
+use super::page::{RULE, Report};
 use crate::model::Id;
 use crate::report::text::printable;
 use crate::model::paths::normalise;
@@ -142,7 +142,7 @@ impl Report<'_> {
         };
         let mut count = |values: &[i64]| annotated.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
         for (line, row) in (1..).zip(&rows).filter(|&(line, _)| is_shown(line)) {
-            let gap = format!("-- line {line} {}", &RULE[..40]);
+            let gap = format!("-- line {line} {}", &RULE[..RULE.len() / 2]);
             if line > 1 && !continues(line - 1) {
                 writeln!(self.out, "{gap}")?;
             }
@@ -152,20 +152,14 @@ impl Report<'_> {
             writeln!(self.out, "{}", format!("{}  {source}", columns.row(values, false)).trim_end())?;
             for (function, cost) in figures.lineless.get(&(file, line)).into_iter().flatten() {
                 count(&cost.values);
-                writeln!(
-                    self.out,
-                    "{}  <self cost, on no known line, of {}>",
-                    columns.row(Some(&cost.values), false),
-                    self.title(*function, 0, false, columns.width() + 36)
-                )?;
+                let start = "  <self cost, on no known line, of ";
+                let title = self.title(*function, 0, false, columns.width() + start.len() + 1);
+                writeln!(self.out, "{}{start}{title}>", columns.row(Some(&cost.values), false))?;
             }
             for (callee, cost) in figures.calls.get(&(file, line)).into_iter().flatten() {
-                writeln!(
-                    self.out,
-                    "{}  => {}",
-                    columns.row(Some(&cost.values), cost.estimated),
-                    self.title(*callee, cost.calls, false, columns.width() + 5)
-                )?;
+                let start = "  => ";
+                let title = self.title(*callee, cost.calls, false, columns.width() + start.len());
+                writeln!(self.out, "{}{start}{title}", columns.row(Some(&cost.values), cost.estimated))?;
             }
             if (line as usize) < rows.len() && !continues(line) {
                 writeln!(self.out, "{gap}")?;

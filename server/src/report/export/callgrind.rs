@@ -1,4 +1,4 @@
-//! The callgrind format, with every metric. Nested activations are marked `'2`, as valgrind marks
+//! The callgrind format, with every metric. Recursive calls are marked `'2`, as valgrind marks
 //! them, so that totals read back exactly.
 
 use std::collections::BTreeMap;

@@ -4,10 +4,10 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{Table, per_call};
+use super::contents::{Table, per_call};
 use crate::analysis::{By, Row, share};
 use crate::report::names::shorten;
-use crate::report::text::{amount, change, code, commas, marked, path_end, percent, place, printable, short};
+use crate::report::text::{amount, change, code, commas, marked, path_end, percent, file_and_line, printable, short};
 use crate::model::paths::base_name;
 
 type Cell<'a> = &'a dyn Fn(&Row) -> String;
@@ -150,6 +150,6 @@ fn columns_of(text: &str) -> usize {
 }
 
 fn location(row: &Row) -> String {
-    let place = row.file.map_or_else(|| base_name(row.module.unwrap_or("")).to_owned(), |file| place(file, row.line));
+    let place = row.file.map_or_else(|| base_name(row.module.unwrap_or("")).to_owned(), |file| file_and_line(file, row.line));
     if row.stale { format!("{place} (stale)") } else { place }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::{Table, per_call};
+use super::contents::{Table, per_call};
 use crate::analysis::Row;
 use crate::report::text::printable;
 

@@ -1,17 +1,23 @@
 //! A code lens on each function's definition.
 
-use tower_lsp_server::ls_types::{CodeLens, Command, Position, Range, Uri};
-
-use super::commands;
-use super::reading::{Open, Reading};
+use super::query::{OpenFile, Query};
 use crate::languages::Symbol;
 use crate::report::names::shorten;
 use crate::report::text::{calls, printable};
 
-impl Reading {
+/// The most characters of the name that a closure's lens starts with.
+const NAME_WIDTH: usize = 32;
+
+/// The figures above a function.
+pub struct Lens {
+    pub line: u32,
+    pub title: String,
+}
+
+impl Query {
     /// Total, self, calls and change: what a lens says, and a hover starts with.
-    pub fn summary(&self, routine: usize) -> String {
-        let (view, measure) = (&self.view, &self.view.routines[routine].measure);
+    pub(super) fn summary(&self, function: usize) -> String {
+        let (view, measure) = (&self.view, &self.view.functions[function].measure);
         let (now, before) = (measure.now, measure.before);
         let part = |kind: &str, cost: i64, old: Option<i64>, estimated: bool| {
             let old_is_estimate = kind == "total" && before.is_some_and(|before| before.estimated);
@@ -29,13 +35,13 @@ impl Reading {
             .join(" · ")
     }
 
-    fn title(&self, open: &Open, routine: usize) -> String {
-        let (functions, (placed, id)) = (&self.view.routines[routine].functions, self.view.function(routine));
+    fn title(&self, open: &OpenFile, function: usize) -> String {
+        let (variants, (placed, id)) = (&self.view.functions[function].variants, self.view.costliest_variant(function));
         let extent = placed[id].extent.clone().unwrap_or(0..=0);
         // A closure has no name of its own on its line.
         let is_unnamed = extent.start() == extent.end() && Symbol::parse(placed.name(id)).base.is_empty();
-        let name = is_unnamed.then(|| printable(&shorten(placed.name(id), 32)).replace("$(", "$ ("));
-        let has_moved = functions
+        let name = is_unnamed.then(|| printable(&shorten(placed.name(id), NAME_WIDTH)).replace("$(", "$ ("));
+        let has_moved = variants
             .iter()
             .any(|&(function, _)| matches!(self.view.locate(function), (placed, id) if placed[id].moved));
         let is_edited = open
@@ -46,29 +52,23 @@ impl Reading {
             .chain([*extent.start()])
             .any(|line| open.current.lines.now(line).is_none_or(|now| now.stale));
         let notes = [
-            (functions.len() > 1).then(|| format!("{} variants", functions.len())),
+            (variants.len() > 1).then(|| format!("{} variants", variants.len())),
             has_moved.then(|| "moved: set revision".to_owned()),
             is_edited.then(|| "edited".to_owned()),
         ];
         name.into_iter()
-            .chain([self.summary(routine)])
+            .chain([self.summary(function)])
             .chain(notes.into_iter().flatten())
             .collect::<Vec<_>>()
             .join(" · ")
     }
 
-    pub fn lenses(&self, uri: &Uri) -> Option<Vec<CodeLens>> {
-        let open = self.open()?;
-        let lens = |(&line, &routine): (&u32, &usize)| {
-            let position = Position::new(open.current.lines.now(line)?.line - 1, 0);
-            // One string is much cheaper to send than an object, and a long file has many lenses.
-            let command = Command::new(
-                self.title(&open, routine),
-                commands::id("calls"),
-                Some(vec![format!("{}#L{}", uri.as_str(), position.line + 1).into()]),
-            );
-            Some(CodeLens { range: Range::new(position, position), command: Some(command), data: None })
+    /// One for each function that has cost or calls, and is still there.
+    pub fn lenses(&self) -> Vec<Lens> {
+        let Some(open) = self.open() else { return Vec::new() };
+        let lens = |(&line, &function): (&u32, &usize)| {
+            Some(Lens { line: open.current.lines.now(line)?.line, title: self.title(&open, function) })
         };
-        Some(open.costs.lenses.iter().filter_map(lens).collect())
+        open.costs.lenses.iter().filter_map(lens).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Splitting a cost in proportion, without losing any of it to rounding.
 
 /// Splits `amount` in proportion to `weights`, in whole numbers that add up to it exactly.
-pub fn apportion(amount: i64, weights: impl Iterator<Item = i64> + Clone) -> impl Iterator<Item = i64> {
+pub fn split_in_proportion(amount: i64, weights: impl Iterator<Item = i64> + Clone) -> impl Iterator<Item = i64> {
     let whole = weights.clone().map(|weight| weight.max(0) as f64).sum::<f64>();
     let mut left = weights.clone().filter(|&weight| weight > 0).count();
     let (mut seen, mut given) = (0.0, 0);
@@ -26,7 +26,7 @@ mod tests {
 
     #[test]
     fn the_parts_add_up_and_a_weight_of_zero_gets_nothing() {
-        let parts: Vec<_> = apportion(10, [1, 0, 1, 1].into_iter()).collect();
+        let parts: Vec<_> = split_in_proportion(10, [1, 0, 1, 1].into_iter()).collect();
         assert_eq!(parts, [3, 0, 4, 3]);
     }
 }

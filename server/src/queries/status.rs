@@ -9,11 +9,28 @@ use crate::report::text::{amount, printable};
 use crate::model::paths::base_name;
 use crate::workspace::Snapshot;
 
+/// The status bar mentions unplaced cost from this percentage up.
+const NOTABLE_UNPLACED: f64 = 0.5;
+/// In seconds.
+const MINUTE: u64 = 60;
+const HOUR: u64 = 60 * MINUTE;
+const DAY: u64 = 24 * HOUR;
+
+/// Whether there is a profile to show.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum State {
+    Loading,
+    #[default]
+    None,
+    Ready,
+}
+
+/// What a status item shows. docs/protocol.md lists its keys.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
-    /// `loading`, `none` or `ready`.
-    state: &'static str,
+    state: State,
     hidden: bool,
     profile: Option<String>,
     metric: Option<String>,
@@ -30,18 +47,19 @@ pub struct Status {
     pub details: Vec<String>,
 }
 
+/// How long ago something was, roughly.
 pub fn age(time: SystemTime) -> String {
     match time.elapsed().unwrap_or_default().as_secs() {
-        ..60 => "just now".to_owned(),
-        seconds @ ..3600 => format!("{} min ago", seconds / 60),
-        seconds @ ..172_800 => format!("{} h ago", seconds / 3600),
-        seconds => format!("{} days ago", seconds / 86_400),
+        ..MINUTE => "just now".to_owned(),
+        seconds @ ..HOUR => format!("{} min ago", seconds / MINUTE),
+        seconds if seconds < 2 * DAY => format!("{} h ago", seconds / HOUR),
+        seconds => format!("{} days ago", seconds / DAY),
     }
 }
 
 impl Status {
     pub fn new(snapshot: Option<&Snapshot>, hidden: bool) -> Self {
-        let mut status = Self { state: "none", hidden, text: "no profile".to_owned(), ..Self::default() };
+        let mut status = Self { hidden, text: "no profile".to_owned(), ..Self::default() };
         let Some(snapshot) = snapshot else {
             status.details.push("No folder is open, so there is nowhere to look for a profile.".to_owned());
             return status;
@@ -56,14 +74,14 @@ impl Status {
         if let Some(view) = &snapshot.view {
             let (metric, age) = (view.metric(), snapshot.recorded_at.map(age).unwrap_or_default());
             (status.state, status.profile, status.metric, status.baseline) =
-                ("ready", Some(snapshot.name.clone()), Some(metric.name.clone()), snapshot.baseline_name.clone());
+                (State::Ready, Some(snapshot.name.clone()), Some(metric.name.clone()), snapshot.baseline_name.clone());
             status.recorded_at =
                 snapshot.recorded_at.and_then(|time| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs()));
             status.unplaced = share(view.coverage.unplaced, view.whole());
             status.problems.extend(view.placed.about.warnings.clone());
             status.advice = view.coverage.advice.clone();
             let notes = view.selection.filter.iter().map(|(label, value)| format!("{label} {value}"));
-            let unplaced = (status.unplaced >= 0.5).then(|| format!("{:.0}% unplaced", status.unplaced.max(1.0)));
+            let unplaced = (status.unplaced >= NOTABLE_UNPLACED).then(|| format!("{:.0}% unplaced", status.unplaced.max(1.0)));
             let notes: Vec<_> = notes
                 .chain(snapshot.baseline_name.as_ref().map(|name| format!("vs {}", base_name(name))))
                 .chain(unplaced)
@@ -92,7 +110,7 @@ impl Status {
                     .to_owned(),
             );
         } else {
-            (status.state, status.text) = ("loading", "looking for a profile".to_owned());
+            (status.state, status.text) = (State::Loading, "looking for a profile".to_owned());
         }
         status.details.extend(status.problems.iter().chain(&status.advice).cloned());
         for text in

@@ -1,0 +1,32 @@
+//! What is known of the cost of a line, a function or any other group of frames.
+
+/// docs/figures.md defines each of these for users.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Figures {
+    /// Spent in the group itself.
+    pub self_cost: i64,
+    /// Self, plus the library code that it called.
+    pub own: i64,
+    /// With all that it called.
+    pub total: i64,
+    /// Calls into the group, and calls made from it.
+    pub calls_in: u64,
+    pub calls_out: u64,
+    /// The total, or the own cost, was split in proportion and not measured.
+    pub estimated: bool,
+    pub own_estimated: bool,
+}
+
+impl Figures {
+    pub fn has_cost(&self) -> bool {
+        self.self_cost != 0 || self.total != 0 || self.own != 0
+    }
+}
+
+/// The group of each frame, by `FrameId`.
+pub type Keys = [Option<usize>];
+
+/// `part` as a percentage of `whole`.
+pub fn share(part: i64, whole: i64) -> f64 {
+    if whole == 0 { 0.0 } else { 100.0 * part as f64 / whole as f64 }
+}

@@ -1,0 +1,58 @@
+//! Whether a cost grew by more than is allowed.
+
+use anyhow::{Context, Result};
+
+use super::groups::Analysis;
+
+/// A total, now and in the baseline.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Growth {
+    pub now: i64,
+    pub before: i64,
+    pub estimated: bool,
+}
+
+impl Growth {
+    /// Of the whole profile.
+    pub fn of_whole(analysis: &Analysis) -> Self {
+        let before = analysis.baseline_costs().map_or(0, |costs| costs.whole);
+        Self { now: analysis.costs.whole, before, estimated: false }
+    }
+
+    /// Of some functions taken together, so that one calling another is not counted twice.
+    pub fn of_functions(analysis: &Analysis, is_selected: impl Fn(&str) -> bool) -> Result<Self> {
+        let (groups, _) = analysis.group(|frame| {
+            let (placed, function) = analysis.locate(frame.function);
+            is_selected(placed.name(function)).then_some(())
+        });
+        let group = groups.iter().next();
+        let group = group.context("--filter selects no function, so --fail-above has nothing to compare")?;
+        let (now, before) = (group.now, group.before.unwrap_or_default());
+        Ok(Self { now: now.total, before: before.total, estimated: now.estimated || before.estimated })
+    }
+
+    /// Any growth from nothing is above every limit.
+    pub fn is_above(&self, percent: f64) -> bool {
+        (self.now as f64 - self.before as f64) * 100.0 > percent * (self.before as f64).abs()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::Selection;
+    use crate::testing::Folder;
+
+    #[test]
+    fn functions_that_call_one_another_count_once_against_the_limit() {
+        let folder = Folder::with(&[]);
+        let old = folder.place("main;read_all;read_one 100\nmain;write 100\n");
+        let new = folder.place("main;read_all;read_one 110\nmain;write 80\n");
+        let analysis = Analysis::new(&new, &Selection::default(), Some(&old)).unwrap();
+        assert!(!Growth::of_whole(&analysis).is_above(0.0));
+        let reading = Growth::of_functions(&analysis, |name| name.starts_with("read")).unwrap();
+        assert_eq!(reading, Growth { now: 110, before: 100, estimated: false });
+        assert!(reading.is_above(9.9) && !reading.is_above(10.0));
+        assert!(Growth::of_functions(&analysis, |_| false).is_err());
+    }
+}

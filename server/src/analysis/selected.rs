@@ -1,0 +1,47 @@
+//! A profile as one selection sees it: one metric, some of the samples.
+
+use super::selection::Selection;
+use crate::model::{FrameId, Id, LabelsId, Placed, Row, StackId};
+
+/// Says of each row whether it counts, what it costs, and which frame is to blame.
+pub struct Selected<'a> {
+    pub placed: &'a Placed,
+    metric: usize,
+    kept_labels: Vec<bool>,
+    /// By stack: its innermost frame in the user's own code.
+    owners: Vec<Option<FrameId>>,
+}
+
+impl<'a> Selected<'a> {
+    pub fn new(placed: &'a Placed, selection: &Selection) -> Self {
+        let is_own: Vec<_> = placed.frames.keys().iter().map(|frame| placed.is_own(frame)).collect();
+        let mut owners = vec![None; placed.stacks.count()];
+        for (stack, parent, frame) in placed.stacks.iter() {
+            owners[stack.index()] = if is_own[frame.index()] { Some(frame) } else { owners[parent.index()] };
+        }
+        Self { placed, metric: selection.metric, kept_labels: selection.kept_labels(&placed.about), owners }
+    }
+
+    pub fn keeps(&self, labels: LabelsId) -> bool {
+        self.kept_labels[labels.index()]
+    }
+
+    pub fn cost<K>(&self, row: &Row<K>) -> i64 {
+        row.values[self.metric]
+    }
+
+    /// The innermost frame of a stack that is in the user's own code.
+    pub fn owner(&self, stack: StackId) -> Option<FrameId> {
+        self.owners[stack.index()]
+    }
+
+    pub fn has_own_code(&self) -> bool {
+        self.owners.iter().any(Option::is_some)
+    }
+
+    /// Each sample's stack, number of calls and cost.
+    pub fn samples(&self) -> impl Iterator<Item = (StackId, u64, i64)> {
+        let kept = self.placed.samples.rows().filter(|row| self.keeps(row.key.labels));
+        kept.map(|row| (row.key.stack, row.calls, self.cost(&row)))
+    }
+}

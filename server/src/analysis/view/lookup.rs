@@ -1,0 +1,187 @@
+//! The tables of a view, and what can be looked up in them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::rows::label_sums;
+use crate::analysis::{CallTree, Costs, Coverage, Edge, Figures, Of, Selection};
+use crate::model::{Id, Metric, StackId, UNKNOWN};
+use crate::model::{FileId, Frame, Function, FunctionId, Placed, Source};
+
+/// The figures of a line or a function.
+#[derive(Default)]
+pub struct Measure {
+    pub now: Figures,
+    pub before: Option<Figures>,
+    /// By metric, for the user's own code.
+    pub metrics: Vec<MetricCost>,
+}
+
+/// The cost of a line or a function in one metric.
+#[derive(Clone, Copy)]
+pub struct MetricCost {
+    pub self_cost: i64,
+    pub total: i64,
+    pub estimated: bool,
+}
+
+/// A file, and a line of its profiled text or 0.
+pub type SourceLine = (Of<FileId>, u32);
+
+/// One definition in the source, with all its instantiations and clones.
+pub struct SourceFunction {
+    /// Costliest first, each with its total.
+    pub variants: Vec<(Of<FunctionId>, i64)>,
+    pub measure: Measure,
+    /// Its own cost that the profile places on none of its lines.
+    pub own_without_line: i64,
+    /// Indexes into `View::calls`, costliest first.
+    pub callers: Vec<usize>,
+    pub callees: Vec<usize>,
+    pub heaviest_node: StackId,
+}
+
+/// A line of a workspace file that has cost.
+pub struct Line {
+    pub measure: Measure,
+    /// The functions that have cost on it, costliest first.
+    pub functions: Vec<usize>,
+    pub callees: Vec<usize>,
+}
+
+/// The calls from one line of one function to another function.
+pub struct CallSite {
+    pub caller: usize,
+    pub callee: usize,
+    pub file: FileId,
+    /// 0 where unknown.
+    pub line: u32,
+    pub edge: Edge,
+}
+
+/// What one workspace file has to show. Lines are those of the profiled text.
+pub struct FileView {
+    pub file: Of<FileId>,
+    pub lines: BTreeMap<u32, Line>,
+    /// The function that is defined on each line.
+    pub lenses: BTreeMap<u32, usize>,
+}
+
+/// One selection of a profile, perhaps against a baseline. A function is an index into `functions`.
+pub struct View {
+    pub placed: Arc<Placed>,
+    pub baseline: Option<Arc<Placed>>,
+    pub selection: Selection,
+    /// By metric.
+    pub wholes: Vec<i64>,
+    pub baseline_whole: Option<i64>,
+    pub counts_calls: bool,
+    pub coverage: Coverage,
+    pub functions: Vec<SourceFunction>,
+    pub calls: Vec<CallSite>,
+    pub files: FxHashMap<PathBuf, FileView>,
+    /// Keyed by function.
+    pub tree: CallTree,
+}
+
+impl View {
+    pub fn whole(&self) -> i64 {
+        self.wholes[self.selection.metric]
+    }
+
+    pub fn metric(&self) -> &Metric {
+        &self.placed.about.metrics[self.selection.metric]
+    }
+
+    pub fn locate<T>(&self, id: Of<T>) -> (&Placed, T) {
+        id.pick(&self.placed, self.baseline.as_ref().unwrap_or(&self.placed))
+    }
+
+    pub fn source(&self, file: Of<FileId>) -> Option<&Source> {
+        let (placed, file) = self.locate(file);
+        placed.source(file)
+    }
+
+    /// The costliest variant of a function.
+    pub fn costliest_variant(&self, function: usize) -> (&Placed, FunctionId) {
+        self.locate(self.functions[function].variants[0].0)
+    }
+
+    pub fn name(&self, function: usize) -> &str {
+        let (placed, function) = self.costliest_variant(function);
+        placed.name(function)
+    }
+
+    /// Where a function is defined, or else the line that the profile gives for it.
+    pub fn definition(&self, function: usize) -> SourceLine {
+        let (placed, id) = self.costliest_variant(function);
+        let file = match self.functions[function].variants[0].0 {
+            Of::Current(_) => Of::Current(placed[id].file),
+            Of::Baseline(_) => Of::Baseline(placed[id].file),
+        };
+        (file, placed[id].line)
+    }
+
+    /// What a line is charged with. A flat profile has no totals, but its own cost includes what
+    /// was inlined into the line.
+    pub fn line_cost(&self, figures: &Figures) -> i64 {
+        if self.placed.inclusive { figures.total } else { figures.self_cost.max(figures.own) }
+    }
+
+    /// How many samples ended on a line, or 0 if the format does not count them.
+    pub fn samples_on(&self, file: FileId, line: u32) -> u64 {
+        let (placed, kept) = (&*self.placed, self.selection.kept_labels(&self.placed.about));
+        let ends_here = |stack| {
+            let innermost = placed.stacks.frames(stack).next();
+            innermost.is_some_and(|frame| (placed[frame].file, placed[frame].line) == (file, line))
+        };
+        let rows = placed.samples.rows().filter(|row| kept[row.key.labels.index()] && ends_here(row.key.stack));
+        rows.fold(0, |sum, row| sum.saturating_add(row.sample_count(self.selection.metric)))
+    }
+
+    /// The function whose definition holds a profiled line.
+    pub fn function_at(&self, path: &Path, line: u32) -> Option<usize> {
+        let file = self.files.get(path)?;
+        let holds_line = |&function: &usize| {
+            let (placed, id) = self.costliest_variant(function);
+            placed[id].extent.as_ref().is_some_and(|extent| extent.contains(&line))
+        };
+        file.lenses
+            .range(..=line)
+            .rev()
+            .map(|(_, &function)| function)
+            .find(holds_line)
+            .or_else(|| file.lines.get(&line)?.functions.first().copied())
+    }
+
+    /// The values of a label with their cost in all samples, costliest first.
+    pub fn costs_by_label(&self, label: &str) -> Vec<(&str, i64)> {
+        let costs = Costs::new(&self.placed, &Selection { metric: self.selection.metric, ..Selection::default() });
+        let sums = label_sums(&costs, label).into_iter().filter(|&(value, _)| value != UNKNOWN);
+        let mut sums: Vec<_> = sums.map(|(value, (figures, _))| (value, figures.total)).collect();
+        sums.sort_by_key(|&(_, cost)| std::cmp::Reverse(cost));
+        sums
+    }
+
+    /// The figures of a set of profiled lines taken together.
+    pub fn cost_of_lines(&self, file: FileId, lines: &FxHashSet<u32>) -> Figures {
+        let placed = &*self.placed;
+        // A function whose definition is selected counts whole, with its inlined and lineless cost.
+        let is_covered = |function: &Function| {
+            function.file == file
+                && function
+                    .extent
+                    .as_ref()
+                    .is_some_and(|extent| lines.contains(&function.line) && lines.contains(extent.end()))
+        };
+        let is_selected = |frame: &Frame| {
+            frame.file == file && lines.contains(&frame.line) && !placed.is_misplaced(frame)
+                || is_covered(&placed[frame.function])
+        };
+        let keys: Vec<_> = placed.frames.keys().iter().map(|frame| is_selected(frame).then_some(0)).collect();
+        Costs::new(placed, &self.selection).rollup(&keys, 1)[0]
+    }
+}

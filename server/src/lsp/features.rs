@@ -1,0 +1,113 @@
+//! Turns the answers of `queries` into the protocol's types.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tower_lsp_server::ls_types::{
+    CodeLens, Hover, HoverContents, InlayHint, InlayHintLabel, InlayHintTooltip, MarkupContent,
+    MarkupKind, Position, Range, Uri,
+};
+
+use super::command::Command;
+use super::editor::Editor;
+use super::positions::{line_length, line_of, start_of};
+use crate::analysis::Direction;
+use crate::queries::{Branch, Hint, Lens, Markup, Query, SelectionCost};
+
+/// A tree leaves out branches below this percentage, unless the request says otherwise.
+const TREE_MIN_SHARE: f64 = 0.1;
+
+/// One item of `profhint/heat`.
+#[derive(Serialize)]
+pub struct Heat {
+    /// Counted from 0.
+    line: u32,
+    label: String,
+    share: f64,
+    level: usize,
+    stale: bool,
+}
+
+/// The parameters of `profhint/tree`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TreeParams {
+    pub uri: Option<Uri>,
+    /// Start from the function here, rather than from the roots.
+    position: Option<Position>,
+    #[serde(default)]
+    callers: bool,
+    min_share: Option<f64>,
+}
+
+pub fn inlay_hints(query: &Query, range: Range) -> Option<Vec<InlayHint>> {
+    let text = query.text()?;
+    let inlay_hint = |hint: Hint| InlayHint {
+        position: Position::new(hint.line - 1, line_length(&text, hint.line - 1)),
+        label: InlayHintLabel::String(hint.label),
+        kind: None,
+        text_edits: None,
+        tooltip: hint.doubt.map(|doubt| InlayHintTooltip::String(doubt.to_owned())),
+        padding_left: Some(true),
+        padding_right: None,
+        data: None,
+    };
+    Some(query.hints(line_of(range.start)..=line_of(range.end)).into_iter().map(inlay_hint).collect())
+}
+
+pub fn heat(query: &Query) -> Vec<Heat> {
+    let heat = |Hint { line, label, share, level, stale, .. }| Heat { line: line - 1, label, share, level, stale };
+    query.hints(1..=u32::MAX).into_iter().map(heat).collect()
+}
+
+pub fn code_lenses(query: &Query, uri: &Uri) -> Vec<CodeLens> {
+    let code_lens = |Lens { line, title }| {
+        // One string is much cheaper to send than an object, and a long file has many lenses.
+        let command = Command::Calls.with(title, format!("{}#L{line}", uri.as_str()).into());
+        CodeLens { range: start_of(line), command: Some(command), data: None }
+    };
+    query.lenses().into_iter().map(code_lens).collect()
+}
+
+pub fn hover(editor: &Editor, query: &Query, position: Position) -> Option<Hover> {
+    let uri_of = |path: &_| Some(editor.session.lock().uri(path)?.as_str().to_owned());
+    let (markup, kind) = if editor.can().reads_markdown {
+        (Markup::Markdown(&uri_of), MarkupKind::Markdown)
+    } else {
+        (Markup::Plain, MarkupKind::PlainText)
+    };
+    let value = query.hover(line_of(position), markup)?;
+    Some(Hover { contents: HoverContents::Markup(MarkupContent { kind, value }), range: None })
+}
+
+pub fn selection(query: &Query, Range { start, end }: Range) -> Option<SelectionCost> {
+    // A selection of whole lines ends at the start of the next one.
+    let ends_above = end.character == 0 && end.line != start.line;
+    query.selection(line_of(start)..=line_of(end) - u32::from(ends_above))
+}
+
+/// Rows are flat, in reading order, so that no depth of stack can overflow a JSON parser.
+pub fn tree(editor: &Editor, query: &Query, params: &TreeParams) -> Option<Value> {
+    let focus = match params.position {
+        Some(position) => Some(query.function_at(line_of(position))?),
+        None => None,
+    };
+    let direction = if params.callers { Direction::Callers } else { Direction::Callees };
+    let row = |branch: Branch| {
+        json!({
+            "name": branch.name,
+            "depth": branch.depth,
+            "self": branch.self_cost,
+            "total": branch.total,
+            "text": branch.text,
+            "location": editor.location(branch.location),
+        })
+    };
+    let branches = query.tree(focus, direction, params.min_share.unwrap_or(TREE_MIN_SHARE));
+    Some(json!({
+        "profile": query.snapshot.name,
+        "metric": query.view.metric().name,
+        "total": query.view.whole(),
+        "estimated": query.view.tree.estimated,
+        "rows": branches.into_iter().map(row).collect::<Vec<_>>(),
+    }))
+}

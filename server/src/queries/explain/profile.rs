@@ -1,0 +1,54 @@
+//! Which profile the answer is about, and what became of its binaries.
+
+use super::explanation::{Explanation, LISTED, Topic};
+use crate::model::DebugInfo;
+use crate::queries::query::Query;
+use crate::queries::status::age;
+use crate::report::text::amount;
+use crate::workspace::Snapshot;
+
+/// For a folder that shows no profile.
+pub fn absent(snapshot: &Snapshot, told: &mut Explanation) {
+    if !snapshot.is_ready {
+        told.no_hint("the search for a profile is not over");
+        return told.remedy("ask again in a moment");
+    }
+    told.no_hint("no profile is loaded");
+    told.step(Topic::Profile, format!("none that can be shown was found under {}", snapshot.config.root.display()));
+    problems(snapshot, told);
+    told.remedy("record one in this folder, as with `valgrind --tool=callgrind ./app`");
+    told.remedy("if it has an unusual name or lies elsewhere, name it in the `profiles` setting");
+}
+
+/// For the profile that is shown.
+pub fn shown(query: &Query, told: &mut Explanation) {
+    let (snapshot, view, placed) = (&query.snapshot, &query.view, &query.view.placed);
+    let recorded = snapshot.recorded_at.map(|time| format!(", recorded {}", age(time))).unwrap_or_default();
+    told.step(Topic::Profile, format!("{} ({}){recorded}", snapshot.name, placed.about.format));
+    let filters = view.selection.filter.iter().map(|(label, value)| format!(", only {label} {value}"));
+    let (metric, filters) = (view.metric(), filters.collect::<String>());
+    told.step(Topic::Profile, format!("{}: {} in all{filters}", metric.name, amount(view.whole(), metric.unit)));
+    if let Some(baseline) = &snapshot.baseline_name {
+        told.step(Topic::Profile, format!("compared with {baseline}"));
+    }
+    problems(snapshot, told);
+    placed.about.warnings.iter().for_each(|warning| told.step(Topic::Profile, warning));
+    for (module, outcome) in placed.modules.iter().take(LISTED) {
+        let text = match outcome {
+            DebugInfo::Read(path) => format!("lines and inlined calls were read from {}", snapshot.config.display(path)),
+            DebugInfo::Unrelated(path) => format!("{} has no source in the workspace", snapshot.config.display(path)),
+            DebugInfo::NotYetRead => format!("{module} is still being read, so more lines may come"),
+            // The placed profile has a warning or a note for each of these, with the remedy.
+            DebugInfo::Rebuilt | DebugInfo::Stripped | DebugInfo::NotFound => continue,
+        };
+        told.step(Topic::Binary, text);
+    }
+    placed.notes.iter().take(LISTED).for_each(|note| told.step(Topic::Binary, note));
+}
+
+fn problems(snapshot: &Snapshot, told: &mut Explanation) {
+    if let Some(rejection) = &snapshot.rejection {
+        told.step(Topic::Profile, format!("passed over: {rejection}"));
+    }
+    snapshot.problems.iter().for_each(|problem| told.step(Topic::Profile, problem));
+}

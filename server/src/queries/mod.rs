@@ -1,0 +1,26 @@
+//! Answers to what a user asks of a snapshot, as plain values. They know no protocol.
+//!
+//! Lines count from 1, and are those of the text as it is now.
+
+mod explain;
+mod hints;
+mod hover;
+mod lenses;
+mod lists;
+mod query;
+mod selection;
+mod status;
+mod trees;
+
+pub use explain::{Explanation, explain};
+pub use hints::Hint;
+pub use hover::Markup;
+pub use lenses::Lens;
+pub use lists::{Entry, LIMIT, Neighbours};
+pub use query::{CurrentText, CurrentTexts, Location, Query, SavedFiles};
+pub use selection::SelectionCost;
+pub use status::{Status, age};
+pub use trees::Branch;
+
+#[cfg(test)]
+mod tests;

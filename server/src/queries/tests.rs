@@ -1,0 +1,196 @@
+//! A small program and its folded stacks in, what the editor would draw out.
+
+use expect_test::{Expect, expect};
+
+use super::*;
+use crate::analysis::Direction;
+use crate::analysis::view::Ranking;
+use crate::testing::Folder;
+
+const SOURCE: &str = "\
+def parse(text):
+    words = text.split()
+    return sorted(words)
+
+def main():
+    parse('b a')
+    print('done')
+";
+
+const PROFILE: &str = "\
+main (app.py:6);parse (app.py:2) 200
+main (app.py:6);parse (app.py:3) 100
+main (app.py:6);parse (app.py:3);sorted (/usr/lib/python3.12/sort.py:9) 500
+main (app.py:7) 199
+main (app.py:5) 1
+";
+
+/// `parse` was slower, and `main` faster.
+const BASELINE: &str = "\
+main (app.py:6);parse (app.py:2) 800
+main (app.py:6);parse (app.py:3) 600
+main (app.py:7) 50
+";
+
+/// A workspace and a snapshot of it. Files may be edited before a query is made.
+struct Fixture(Folder, std::sync::Arc<crate::workspace::Snapshot>);
+
+impl Fixture {
+    fn new(settings: &str, baseline: Option<&str>) -> Self {
+        let folder = Folder::with(&[("app.py", SOURCE), ("profhint.toml", settings)]);
+        let snapshot = folder.snapshot(PROFILE, baseline);
+        Self(folder, snapshot)
+    }
+
+    fn query(&self) -> Query {
+        Query::new(self.1.clone(), Some(self.0.root.join("app.py")), SavedFiles).unwrap()
+    }
+
+    fn check_hints(&self, expected: Expect) {
+        let hints = self.query().hints(1..=u32::MAX);
+        check(hints.iter().map(|hint| format!("{}: {}", hint.line, hint.label)), expected);
+    }
+
+    fn check_list(&self, ranking: Ranking, expected: Expect) {
+        check(self.query().ranked(ranking).iter().map(entry), expected);
+    }
+}
+
+fn entry(entry: &Entry) -> String {
+    format!("{}  [{}]", entry.label, entry.description)
+}
+
+fn check(rows: impl Iterator<Item = String>, expected: Expect) {
+    expected.assert_eq(&rows.map(|row| row + "\n").collect::<String>());
+}
+
+#[test]
+fn a_line_below_the_least_share_has_no_hint() {
+    Fixture::new("", None).check_hints(expect![[r#"
+        2: 20.0%
+        3: 60.0%
+        6: 80.0%
+        7: 19.9%
+    "#]]);
+}
+
+#[test]
+fn a_hint_can_be_a_part_of_its_function() {
+    Fixture::new("relativeTo = 'function'\ndisplay = 'both'", None).check_hints(expect![[r#"
+        2: 25.0% 200
+        3: 75.0% 600
+        6: 80.0% 800
+        7: 19.9% 199
+    "#]]);
+}
+
+#[test]
+fn hints_follow_edits_and_an_edited_line_says_so() {
+    let fixture = Fixture::new("", None);
+    fixture.0.write("app.py", &format!("import os\n\n{}", SOURCE.replace("split()", "split(' ')")));
+    fixture.check_hints(expect![[r#"
+        4: 20.0% stale
+        5: 60.0%
+        8: 80.0%
+        9: 19.9%
+    "#]]);
+}
+
+#[test]
+fn with_a_baseline_a_hint_gives_the_change_in_cost() {
+    Fixture::new("", Some(BASELINE)).check_hints(expect![[r#"
+        2: 20.0% -600
+        3: 60.0% ±0
+        6: 80.0% -600
+        7: 19.9% +149
+    "#]]);
+}
+
+#[test]
+fn each_function_has_a_lens() {
+    let lenses = Fixture::new("", None).query().lenses();
+    check(lenses.iter().map(|lens| format!("{}: {}", lens.line, lens.title)), expect![[r#"
+        1: 80.0% total · 30.0% self
+        5: 100.0% total · 20.0% self
+    "#]]);
+}
+
+#[test]
+fn a_hover_tells_self_from_own_and_names_the_calls() {
+    let query = Fixture::new("", None);
+    assert_eq!(query.query().hover(4, Markup::Plain), None);
+    check(query.query().hover(3, Markup::Plain).into_iter(), expect![[r#"
+        60.0% total · 10.0% self · 60.0% own in parse
+
+        - samples: 600 (60.0%) total, 100 self
+
+        Callees
+        - 50.0% sorted
+
+        Callers
+        - 80.0% main · app.py:6
+
+        Hottest path
+         100.0% main
+          80.0% └ parse  ◀
+          50.0%  └ sorted
+
+        From profile
+    "#]]);
+}
+
+#[test]
+fn the_hottest_are_ranked_by_own_cost_which_includes_library_calls() {
+    let fixture = Fixture::new("", None);
+    fixture.check_list(Ranking::HottestLines, expect![[r#"
+        60.0%  return sorted(words)  [app.py:3]
+        20.0%  words = text.split()  [app.py:2]
+        19.9%  print('done')  [app.py:7]
+        0.1%  def main():  [app.py:5]
+    "#]]);
+    fixture.check_list(Ranking::HottestFunctions, expect![[r#"
+        80.0% (80.0% total)  parse  [app.py:1]
+        20.0% (100.0% total)  main  [app.py:5]
+    "#]]);
+}
+
+#[test]
+fn gains_and_losses_leave_out_a_line_whose_own_cost_stayed() {
+    let fixture = Fixture::new("", Some(BASELINE));
+    fixture.check_list(Ranking::Gains, expect![[r#"
+        -600  parse  [app.py:1]
+        -600  words = text.split()  [app.py:2]
+    "#]]);
+    fixture.check_list(Ranking::Losses, expect![[r#"
+        +500  sorted  [/usr/lib/python3.12/sort.py]
+        +150  main  [app.py:5]
+        +149  print('done')  [app.py:7]
+        +1  def main():  [app.py:5]
+    "#]]);
+}
+
+#[test]
+fn a_call_into_a_library_leads_to_the_calling_line() {
+    let calls = Fixture::new("", None).query().calls(2, Neighbours::Both).unwrap();
+    check(calls.iter().map(entry), expect![[r#"
+        ← 80.0%  main  [app.py:6]
+        → 50.0%  sorted  [app.py:3]
+    "#]]);
+}
+
+#[test]
+fn a_selection_counts_each_sample_once() {
+    let selection = Fixture::new("", None).query().selection(2..=6).unwrap();
+    assert_eq!((selection.self_cost, selection.own, selection.total), (301, 801, 801));
+}
+
+#[test]
+fn the_tree_is_in_reading_order() {
+    let rows = Fixture::new("", None).query().tree(None, Direction::Callees, 0.0);
+    let row = |row: &Branch| format!("{}{} {}", "  ".repeat(row.depth), row.name, row.text);
+    check(rows.iter().map(row), expect![[r#"
+        main 100.0% · 1.00k
+          parse 80.0% · 800
+            sorted 50.0% · 500
+    "#]]);
+}
