@@ -5,11 +5,16 @@ use std::hash::Hash;
 use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
 
-use super::{Costs, Of, Selection, AlignedFrame, find_metric};
+use super::aligned::{Of, AlignedFrame};
+use super::costs::Costs;
+use super::selection::{Selection, find_metric};
 use crate::model::{Id, Unit};
 use crate::model::paths::{base_name, normalise};
 use crate::model::{FileId, Frame, FunctionId, Placed};
 use crate::source::{LineMap};
+
+/// Functions match by name and file: first with module and rank, then with module, then alone.
+const MATCH_LEVELS: usize = 3;
 
 /// An older profile's costs, with its frames matched to the current one's.
 pub struct Baseline<'a> {
@@ -85,7 +90,7 @@ impl<'a> Baseline<'a> {
             )
         });
         let ranks = [new, old].map(ranks_among_namesakes);
-        let functions = align(old.functions.len(), new.functions.len(), 3, |id: Of<FunctionId>, level| {
+        let functions = align(old.functions.len(), new.functions.len(), MATCH_LEVELS, |id: Of<FunctionId>, level| {
             let (is_old, (placed, id)) = (matches!(id, Of::Baseline(_)), id.pick(new, old));
             let file = if is_old { files[placed[id].file.index()] } else { Of::Current(placed[id].file) };
             let module = if level < 2 { base_name(&placed.names[placed[id].module]) } else { "" };

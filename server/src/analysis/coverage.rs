@@ -1,6 +1,7 @@
 //! How much of a profile reached the workspace, and what would place the rest.
 
-use super::{Costs, Figures, share};
+use super::costs::Costs;
+use super::figures::{Figures, share};
 use crate::model::Id;
 use crate::model::{File, FileId, Placed, Source, Unplaced};
 

@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use super::Costs;
+use super::costs::Costs;
 use super::graph::SelfCost;
 use crate::model::{Id, Interner, Step};
 use crate::model::{FrameId};

@@ -7,7 +7,11 @@ use std::sync::OnceLock;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::{Analysis, Costs, Figures, Group, Of, label_values};
+use super::aligned::Of;
+use super::costs::Costs;
+use super::figures::Figures;
+use super::groups::{Analysis, Group};
+use super::selection::label_values;
 use crate::model::{LabelsId, Peak, UNKNOWN};
 use crate::model::{FileId, Source, paths};
 use crate::source::{LineMap, CurrentLine, read_text};

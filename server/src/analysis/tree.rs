@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Costs, Unfolded};
+use super::costs::Costs;
+use super::unfold::Unfolded;
 use crate::model::{Children, Id, StackId, Stacks, Step};
 use crate::model::{FrameId};
 

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::hash::Hash;
 
-use super::Costs;
+use super::costs::Costs;
 use super::graph::{Arc, Graph, SelfCost};
 use crate::model::{Id, StackId, Stacks, split_in_proportion};
 use crate::model::{FrameId};

@@ -12,6 +12,7 @@ use super::values::share;
 use crate::analysis::find_metric;
 use crate::report::annotate::{self, Options};
 
+/// The values of `--tree`.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Tree {
     None,

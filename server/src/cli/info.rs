@@ -9,6 +9,7 @@ use super::input::{Common, names};
 use crate::analysis::Costs;
 use crate::report::info::Info;
 
+/// The values of `--format`.
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     Text,

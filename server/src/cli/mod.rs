@@ -18,6 +18,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use terminal::tell;
 
+/// In bytes.
+const OUTPUT_BUFFER: usize = 1 << 16;
+
 /// Profile costs on source lines: a language server and a command line.
 #[derive(Parser)]
 #[command(
@@ -66,7 +69,7 @@ pub fn run() -> ExitCode {
     if let Err(problem) = crate::log::start(verbose, None) {
         tell("warning", &problem);
     }
-    let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
+    let mut out = BufWriter::with_capacity(OUTPUT_BUFFER, std::io::stdout().lock());
     let outcome = dispatch(command, &mut out).and_then(|code| Ok(out.flush().map(|()| code)?));
     outcome.unwrap_or_else(|error| {
         if error

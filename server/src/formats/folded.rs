@@ -11,6 +11,13 @@ use super::builder::Builder;
 use crate::model::recorded::{FrameId, check_depth};
 use crate::model::{Recorded, Sample, Unit, UNKNOWN};
 
+/// This many first rows decide whether a text is folded stacks.
+const SNIFFED_ROWS: usize = 200;
+/// A head of more bytes than this is taken to be only a part of its file.
+const LONG_HEAD: usize = 100_000;
+/// A head with no whole row may be the start of one stack, if it has this many frames.
+const DEEP_STACK: usize = 100;
+
 /// Almost any text that ends in numbers fits, so it is tried last.
 pub static FORMAT: Format = Format {
     name: "folded stacks",
@@ -30,9 +37,9 @@ fn split_weight(row: &str) -> Option<(&str, &str)> {
 }
 
 fn sample_rows(head: &str) -> Vec<&str> {
-    let mut rows: Vec<_> = head.lines().filter(|row| !is_comment(row)).take(201).collect();
+    let mut rows: Vec<_> = head.lines().filter(|row| !is_comment(row)).take(SNIFFED_ROWS + 1).collect();
     // The head may stop in the middle of a row.
-    rows.truncate(rows.len().saturating_sub(usize::from(head.len() > 100_000 || rows.len() > 200)));
+    rows.truncate(rows.len().saturating_sub(usize::from(head.len() > LONG_HEAD || rows.len() > SNIFFED_ROWS)));
     rows
 }
 
@@ -42,7 +49,7 @@ fn sniff(head: &str) -> Fit {
     let is_chain = |stack: &&&str| stack.contains(';') && !stack.contains("; ");
     match stacks.len() {
         _ if head.contains('\0') => Fit::No,
-        0 if rows.is_empty() && !is_comment(head) && head.matches(';').count() > 100 => Fit::Weak,
+        0 if rows.is_empty() && !is_comment(head) && head.matches(';').count() > DEEP_STACK => Fit::Weak,
         count if count == 0 || count * 2 <= rows.len() => Fit::No,
         count if count == rows.len() && stacks.iter().filter(is_chain).count() * 2 > count => Fit::Sure,
         _ => Fit::Weak,

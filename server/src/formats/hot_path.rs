@@ -32,6 +32,7 @@ fn parse(row: &str) -> Option<(&str, i64)> {
     Some((name.trim(), count.parse().ok().filter(|&count| count >= 0)?))
 }
 
+/// A row on the path from the root to the current row.
 struct Node {
     indent: usize,
     stack: StackId,

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::model::recorded::{FrameId, OVERFLOW, check_depth};
 use crate::model::{LabelsId, Recorded, Sample, StackId};
 
+/// A call that has not returned yet.
 struct Open {
     frame: FrameId,
     callers: StackId,

@@ -16,6 +16,7 @@ const MAX_THREADS: usize = 4;
 /// How many blocks a thread may have under way, so that it need not wait for a slower one.
 const JOBS_PER_THREAD: usize = 2;
 
+/// A block on its way through the stages.
 #[derive(Default)]
 struct Job<Scratch> {
     block: Block,
@@ -23,6 +24,7 @@ struct Job<Scratch> {
     failure: Option<anyhow::Error>,
 }
 
+/// Hands out the blocks, and numbers them.
 struct Source<'a, 'b> {
     input: &'a mut Input<'b>,
     blocks: u64,

@@ -12,6 +12,9 @@ use super::values;
 use crate::model::recorded::{Frame, FrameId, Function};
 use crate::model::{LabelsId, Name, Recorded, Unit};
 
+/// A trace has an event among this many first rows.
+const SNIFFED_ROWS: usize = 5;
+
 /// `contrib/tracer` writes it.
 pub static FORMAT: Format = Format {
     name: "enter/exit trace",
@@ -21,6 +24,7 @@ pub static FORMAT: Format = Format {
     ..Format::DEFAULT
 };
 
+/// One row: a function is entered or left.
 struct Event<'a> {
     enters: bool,
     callee: &'a str,
@@ -43,7 +47,7 @@ fn event(row: &str) -> Option<Event<'_>> {
 }
 
 fn sniff(head: &str) -> Fit {
-    let mut rows = head.lines().filter(|row| !is_blank(row)).take(5);
+    let mut rows = head.lines().filter(|row| !is_blank(row)).take(SNIFFED_ROWS);
     rows.any(|row| event(row).is_some_and(|event| values::place(event.callee).is_some())).into()
 }
 
@@ -63,6 +67,7 @@ fn parse_place(text: &str, profile: &mut Recorded) -> Function {
     Function { line, ..profile.function(name, path, "") }
 }
 
+/// What each distinct field stands for, so that it is parsed once.
 #[derive(Default)]
 struct Places(FxHashMap<Box<str>, (Function, FrameId)>);
 

@@ -4,6 +4,9 @@ use anyhow::{Context, Result};
 
 use crate::model::recorded::OVERFLOW;
 
+/// Later digits are below the precision of any producer.
+const MAX_DECIMALS: usize = 15;
+
 /// A decimal number such as `-1.5` or `2.1e+9`, times `scale`, rounded. Exact where a float would
 /// lose the digits of an epoch timestamp.
 pub fn scaled(text: &str, scale: i64) -> Option<i128> {
@@ -16,7 +19,7 @@ pub fn scaled(text: &str, scale: i64) -> Option<i128> {
     if whole.len() + fraction.len() == 0 || !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
         return None;
     }
-    let fraction = &fraction[..fraction.len().min(15)];
+    let fraction = &fraction[..fraction.len().min(MAX_DECIMALS)];
     let push = |sum: i128, digit: u8| sum.saturating_mul(10).saturating_add((digit - b'0').into());
     let value = whole.bytes().chain(fraction.bytes()).fold(0, push).saturating_mul(scale.into());
     let shift = i32::from(exponent) - fraction.len() as i32;

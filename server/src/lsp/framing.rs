@@ -12,11 +12,16 @@ use tower_lsp_server::jsonrpc::{Id, Request, Response};
 pub const MALFORMED: &str = "profhint/malformed";
 /// Time for the replies that are under way when input ends.
 const FAREWELL: Duration = Duration::from_millis(500);
+/// The bytes, and the messages, that may wait for the server to read them.
+const PIPE_SIZE: usize = 1 << 16;
+const QUEUED_MESSAGES: usize = 16;
+/// In bytes.
+const MAX_HEADER_LINE: u64 = 1 << 16;
 
 /// The checked input, and a future that ends soon after the editor has closed it or sent `exit`.
 pub fn well_formed_input() -> (DuplexStream, impl Future<Output = ()>) {
-    let (mut writer, reader) = tokio::io::duplex(1 << 16);
-    let (sender, mut messages) = tokio::sync::mpsc::channel(16);
+    let (mut writer, reader) = tokio::io::duplex(PIPE_SIZE);
+    let (sender, mut messages) = tokio::sync::mpsc::channel(QUEUED_MESSAGES);
     std::thread::spawn(move || {
         let mut input = std::io::stdin().lock();
         while let Some((message, is_exit)) = next_body(&mut input).map(checked) {
@@ -42,7 +47,7 @@ fn next_body(input: &mut impl BufRead) -> Option<Vec<u8>> {
     let (mut length, mut header) = (None, Vec::new());
     loop {
         header.clear();
-        input.by_ref().take(1 << 16).read_until(b'\n', &mut header).ok().filter(|&count| count > 0)?;
+        input.by_ref().take(MAX_HEADER_LINE).read_until(b'\n', &mut header).ok().filter(|&count| count > 0)?;
         let header = String::from_utf8_lossy(&header).to_lowercase();
         if let Some((_, value)) = header.rsplit_once("content-length:") {
             length = value.trim().parse::<u64>().ok();

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+/// What a cost is counted in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Unit {
     #[serde(rename = "ns")]
@@ -42,6 +43,7 @@ impl Unit {
     }
 }
 
+/// One kind of cost, such as an event or a column.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Metric {
     pub name: String,

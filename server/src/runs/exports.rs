@@ -17,6 +17,8 @@ const DATE_MARK: u32 = 271_828_100;
 
 /// A mark lies within this many bytes of the start.
 const MARK_REACH: usize = 256;
+/// In bytes.
+const OUTPUT_BUFFER: usize = 1 << 16;
 
 /// Replaces the file at `path`, unless it is one of `inputs`.
 pub fn write(path: &Path, inputs: &[PathBuf], content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
@@ -45,7 +47,7 @@ pub fn write(path: &Path, inputs: &[PathBuf], content: impl FnOnce(&mut dyn Writ
 }
 
 fn fill(file: &File, content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, file);
+    let mut out = BufWriter::with_capacity(OUTPUT_BUFFER, file);
     content(&mut out)?;
     Ok(out.flush()?)
 }

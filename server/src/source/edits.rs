@@ -17,6 +17,8 @@ const MIN_LIKENESS: usize = 40;
 const MAX_WORDS: usize = 24;
 /// A line up to this long, such as `};`, is too common to anchor a moved block.
 const TRIVIAL_LINE: usize = 3;
+/// How many new lines the old lines of one window are compared with.
+const PAIRING_REACH: usize = 4 * PAIRING_WINDOW;
 
 /// Where a profiled line is in the current text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,7 +169,7 @@ impl Pairs<'_> {
         let new: Vec<_> = after.filter(|&line| !self.taken[line] && !self.new[line].is_empty()).collect();
         let mut pending = vec![(&old[..], &new[..])];
         while let Some((old, new)) = pending.pop() {
-            let (near_old, near_new) = (old.len().min(PAIRING_WINDOW), new.len().min(4 * PAIRING_WINDOW));
+            let (near_old, near_new) = (old.len().min(PAIRING_WINDOW), new.len().min(PAIRING_REACH));
             let affordable = budget.checked_sub(near_old * near_new).map(|left| *budget = left).is_some();
             let cells =
                 (0..near_old).flat_map(|row| (0..near_new).map(move |column| (row, column))).take_while(|_| affordable);

@@ -6,6 +6,8 @@ use std::borrow::Cow;
 const MAX_MANGLED: usize = 4096;
 /// Back-references let a short mangled name expand exponentially.
 const MAX_DEMANGLED: usize = 1 << 16;
+/// Of the hash at the end of a Rust name.
+const HASH_DIGITS: usize = 16;
 
 /// The readable spelling of a name, without a Rust hash.
 pub fn demangle(name: &str) -> Cow<'_, str> {
@@ -20,7 +22,7 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
         }
     }
     match name.rsplit_once("::h") {
-        Some((path, hash)) if hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()) => path.into(),
+        Some((path, hash)) if hash.len() == HASH_DIGITS && hash.bytes().all(|byte| byte.is_ascii_hexdigit()) => path.into(),
         _ => name.into(),
     }
 }

@@ -12,6 +12,7 @@ use super::loader::ProfileLoader;
 use super::snapshot::{Event, Listener, Publisher, Snapshot};
 use super::watcher::POLL;
 
+/// Work for the loading thread.
 type Job = Box<dyn FnOnce(&mut ProfileLoader) + Send>;
 
 /// The handle of a folder's loading thread. Dropping it ends the thread.

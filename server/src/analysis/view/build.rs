@@ -8,7 +8,14 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::lookup::{CallSite, FileView, Line, Measure, MetricCost, SourceFunction, View};
-use crate::analysis::{Analysis, CallTree, Costs, Coverage, Edge, Figures, Group, Link, Of, Selection, edges};
+use crate::analysis::aligned::Of;
+use crate::analysis::costs::Costs;
+use crate::analysis::coverage::Coverage;
+use crate::analysis::edges::{Edge, Link, edges};
+use crate::analysis::figures::Figures;
+use crate::analysis::groups::{Analysis, Group};
+use crate::analysis::selection::Selection;
+use crate::analysis::tree::CallTree;
 use crate::model::Id;
 use crate::model::{FileId, FrameId, FunctionId, Placed};
 

@@ -7,7 +7,13 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::rows::label_sums;
-use crate::analysis::{CallTree, Costs, Coverage, Edge, Figures, Of, Selection};
+use crate::analysis::aligned::Of;
+use crate::analysis::costs::Costs;
+use crate::analysis::coverage::Coverage;
+use crate::analysis::edges::Edge;
+use crate::analysis::figures::Figures;
+use crate::analysis::selection::Selection;
+use crate::analysis::tree::CallTree;
 use crate::model::{Id, Metric, StackId, UNKNOWN};
 use crate::model::{FileId, Frame, Function, FunctionId, Placed, Source};
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::lookup::{Measure, SourceLine, View};
-use crate::analysis::Figures;
+use crate::analysis::figures::Figures;
 
 /// What to rank by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,6 +11,12 @@ use crate::formats::values;
 
 /// Stands in for the length of a replay that lacks its closing row: no call takes an hour.
 const LONGEST_CALL_NS: i128 = 3_600_000_000_000;
+/// The header is among this many first rows.
+const HEADER_ROWS: usize = 50;
+/// Of one row.
+const MAX_FIELDS: usize = 64;
+/// An index into `METRICS`.
+const FIRST_MEMORY_METRIC: usize = 3;
 
 fn words(row: &str) -> impl Iterator<Item = &str> {
     row.split([' ', '\t', ',', ';', '"']).filter(|word| !word.is_empty())
@@ -21,7 +27,7 @@ fn is_header(row: &str) -> bool {
 }
 
 pub fn sniff(head: &str) -> Fit {
-    head.lines().take(50).any(is_header).into()
+    head.lines().take(HEADER_ROWS).any(is_header).into()
 }
 
 /// Where the header puts each field.
@@ -76,7 +82,7 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let mut replay: Replay = builder.take_kept();
     let first = replay.calls.len();
     each_line(input, |number, row| {
-        let fields: Vec<_> = words(row).take(64).collect();
+        let fields: Vec<_> = words(row).take(MAX_FIELDS).collect();
         match (fields.first().map(|word| word.to_lowercase()).as_deref(), &columns) {
             (Some("#"), _) if is_header(row) => columns = Some(Columns::new(row, &builder.options.groups)),
             (Some("call"), Some(columns)) => match columns.call(&fields, frame, builder) {
@@ -99,7 +105,7 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     // Memory columns are in every header, but hold data only under `--pmem`.
     let used: Vec<_> = (0..METRICS.len())
         .filter(|&index| {
-            columns.costs[index].is_some() && (index < 3 || calls.iter().any(|call| call.costs[index] != 0))
+            columns.costs[index].is_some() && (index < FIRST_MEMORY_METRIC || calls.iter().any(|call| call.costs[index] != 0))
         })
         .collect();
     let longest = run_time.unwrap_or(LONGEST_CALL_NS);

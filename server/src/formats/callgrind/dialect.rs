@@ -3,6 +3,11 @@
 
 use crate::model::Unit;
 
+/// Of a recursion level, as in `fib'2`.
+const MAX_LEVEL_DIGITS: usize = 12;
+/// Brackets are counted no further into a name, which bounds the work.
+const MAX_LIFETIME_OFFSET: usize = 4096;
+
 /// The program that wrote a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {
@@ -103,7 +108,7 @@ impl Dialect {
         match self {
             Self::Callgrind => match memchr::memchr_iter(b'\'', name).find(|&at| !is_lifetime(name, at)) {
                 Some(at) => {
-                    let suffix = name[at + 1..].iter().take_while(|&&byte| byte != b'\'').take(12);
+                    let suffix = name[at + 1..].iter().take_while(|&&byte| byte != b'\'').take(MAX_LEVEL_DIGITS);
                     (&name[..at], 0, at + 1 < name.len() && suffix.into_iter().all(u8::is_ascii_digit))
                 }
                 None => (name, 0, false),
@@ -132,5 +137,5 @@ impl Dialect {
 /// Rust names hold `'` too, as in `<&'a T>`, but only inside brackets.
 fn is_lifetime(name: &[u8], at: usize) -> bool {
     let count = |brackets: &[u8]| name[..at].iter().filter(|byte| brackets.contains(byte)).count();
-    at > 0 && at < 4096 && b"&< ".contains(&name[at - 1]) && count(b"<(") > count(b">)")
+    at > 0 && at < MAX_LIFETIME_OFFSET && b"&< ".contains(&name[at - 1]) && count(b"<(") > count(b">)")
 }

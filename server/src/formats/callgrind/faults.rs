@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::formats::builder::Skipped;
 use crate::formats::error::AtLine;
 
+/// What is wrong in one block, by row.
 #[derive(Default)]
 pub struct Faults {
     damaged: Vec<(usize, &'static str)>,

@@ -20,6 +20,10 @@ use super::builder::{Builder, Skipped};
 use super::pipeline;
 pub use header::UNCOUNTED;
 
+/// A guess at how many distinct sites a file has, and the most that room is made for at once.
+const BYTES_A_SITE: u64 = 512;
+const MAX_RESERVED_SITES: u64 = 200_000;
+
 /// All dialects share the syntax, and `dialect` tells them apart.
 pub static FORMAT: Format = Format {
     name: "callgrind",
@@ -55,7 +59,7 @@ fn sniff(head: &str) -> Fit {
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     // Growing a hash table costs more than filling it, and a large file has many distinct sites.
     let size = input.path.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
-    builder.profile.sites.reserve((size / 2048).min(1 << 16) as usize);
+    builder.profile.sites.reserve((size / BYTES_A_SITE).min(MAX_RESERVED_SITES) as usize);
     let (mut graph, mut skipped) = (merge::Graph::take_from(&mut builder.profile), Skipped::default());
     let (mut outliner, mut cache) = (outliner::Outliner::new(builder), tally::CostCache::default());
     pipeline::run(

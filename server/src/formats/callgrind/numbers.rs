@@ -29,6 +29,7 @@ impl Step {
     }
 }
 
+/// Why a word is no cost.
 pub enum BadCost {
     Malformed,
     TooLarge,

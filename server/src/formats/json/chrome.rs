@@ -16,6 +16,10 @@ use crate::formats::values;
 use crate::model::recorded::{FrameId, Function, check_depth};
 use crate::model::{Id, LabelsId, Name, Names, Recorded, Sample, Unit};
 
+/// An end event looks for its beginning among this many open spans.
+const MAX_OPEN_SEARCHED: usize = 1024;
+
+/// One of `traceEvents`, as written.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Event {
@@ -29,6 +33,7 @@ pub struct Event {
     args: Option<Box<RawValue>>,
 }
 
+/// An event's `args`, which may hold a piece of a V8 profile.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Chunk {
@@ -44,6 +49,7 @@ struct Chunk {
     lines: Vec<i64>,
 }
 
+/// Which ends of a span an event gives.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Phase {
     End,
@@ -51,6 +57,7 @@ enum Phase {
     Whole,
 }
 
+/// A stretch of one thread's time.
 struct Span {
     start: i64,
     /// `i64::MAX` where it is not known yet.
@@ -62,6 +69,7 @@ struct Span {
 /// A process and a thread.
 type Thread = (String, String);
 
+/// The events so far. They may come in any order.
 #[derive(Default)]
 pub struct Trace {
     names: Names,
@@ -220,7 +228,7 @@ fn pair_up(spans: &mut Vec<Span>, last: i64) -> usize {
         if phase == Phase::Begin {
             open.push(index);
         } else if phase == Phase::End {
-            match open.iter().rev().take(1024).position(|&begun| spans[begun].name == name || name == Name::UNKNOWN) {
+            match open.iter().rev().take(MAX_OPEN_SEARCHED).position(|&begun| spans[begun].name == name || name == Name::UNKNOWN) {
                 Some(depth) => spans[open.remove(open.len() - 1 - depth)].end = start,
                 None => unmatched += 1,
             }

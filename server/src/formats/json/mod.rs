@@ -17,6 +17,9 @@ use super::format::{FileNames, Fit, Format, Sniff};
 use super::builder::Builder;
 use stream::{Limited, each};
 
+/// In bytes.
+const PARSER_STACK: usize = 32 << 20;
+
 /// The profile is given a more exact name once the file has been read.
 pub static FORMAT: Format = Format {
     name: "V8, Chrome trace or speedscope JSON",
@@ -44,6 +47,7 @@ fn sniff(head: &str) -> Fit {
     if signs.into_iter().any(has) || head.contains("speedscope.app/file-format") { Fit::Sure } else { Fit::Weak }
 }
 
+/// Takes the top-level keys of each format, since only they tell which one a file is.
 #[derive(Default)]
 struct Document {
     v8: v8::Recording,
@@ -100,7 +104,7 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     // `head` is parsed recursively, to a bounded depth that a small stack would not hold.
     let parse = || json.deserialize_any(&mut document);
     let outcome = std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(32 << 20).spawn_scoped(scope, parse).map(|parser| parser.join())
+        std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, parse).map(|parser| parser.join())
     })?;
     let Document { v8, chrome, speedscope, is_array } = document;
     match outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {

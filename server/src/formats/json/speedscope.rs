@@ -11,6 +11,7 @@ use crate::formats::values::Rounder;
 use crate::model::recorded::{FrameId, Function, check_depth};
 use crate::model::{Id, Sample, StackId, Stacks, Unit, UNKNOWN};
 
+/// One of `shared.frames`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Frame {
@@ -19,12 +20,14 @@ struct Frame {
     line: Option<i64>,
 }
 
+/// What all the profiles of a file refer to.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Shared {
     frames: Vec<Frame>,
 }
 
+/// A frame opens or closes.
 #[derive(Deserialize)]
 struct Event {
     #[serde(rename = "type")]
@@ -53,6 +56,7 @@ impl<'de> Deserialize<'de> for Samples {
     }
 }
 
+/// One of `profiles`: the samples or events of a thread.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Recording {
@@ -64,6 +68,7 @@ pub struct Recording {
     events: Vec<Event>,
 }
 
+/// The top-level keys.
 #[derive(Default)]
 pub struct File {
     pub shared: Shared,

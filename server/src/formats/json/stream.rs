@@ -11,6 +11,8 @@ use crate::formats::input::MAX_LINE;
 const MAX_NESTING: usize = 128;
 /// V8 nests two levels a frame under `head`, so 128 would refuse a stack of 64 frames.
 const MAX_NESTING_IN_HEAD: usize = 1024;
+/// So many bytes of a top-level key are kept: enough for `head` and its closing quote.
+const KEY_START: usize = 5;
 
 /// Enforces the limits on nesting and on the length of a string, which `serde_json` does not apply
 /// to values that it skips.
@@ -38,7 +40,7 @@ impl<R: Read> Read for Limited<R> {
                 self.in_string = self.escaped || byte != b'"';
                 self.escaped = !self.escaped && byte == b'\\';
                 self.string_length += 1;
-                if self.depth == 1 && self.key.len() < 5 {
+                if self.depth == 1 && self.key.len() < KEY_START {
                     self.key.push(byte);
                 }
                 continue;
@@ -46,7 +48,7 @@ impl<R: Read> Read for Limited<R> {
             match byte {
                 b'"' => {
                     (self.in_string, self.string_length) = (true, 0);
-                    self.key.truncate(if self.depth == 1 { 0 } else { 5 });
+                    self.key.truncate(if self.depth == 1 { 0 } else { KEY_START });
                 }
                 b'[' | b'{' => {
                     self.depth += 1;

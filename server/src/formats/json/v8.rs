@@ -11,6 +11,7 @@ use crate::formats::builder::Builder;
 use crate::model::recorded::{Function, OVERFLOW, check_depth};
 use crate::model::{LabelsId, Recorded, Sample, StackId, Unit, split_in_proportion};
 
+/// A node's function. Its line and column count from 0.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct CallFrame {
@@ -20,6 +21,7 @@ struct CallFrame {
     column_number: Option<i64>,
 }
 
+/// The samples on one line of a node.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Ticks {
@@ -61,10 +63,12 @@ impl<Child> Default for Node<Child> {
     }
 }
 
+/// A node that holds its children, not their ids.
 #[derive(Deserialize)]
 #[serde(transparent)]
 pub struct Tree(Node<Tree>);
 
+/// What is kept of a node.
 struct Entry {
     frame: CallFrame,
     hits: i64,
@@ -72,6 +76,7 @@ struct Entry {
     bytes: Option<f64>,
 }
 
+/// One V8 profile, which may arrive in pieces.
 #[derive(Default)]
 pub struct Recording {
     nodes: BTreeMap<i64, Entry>,

@@ -12,6 +12,13 @@ use crate::formats::input::Input;
 use crate::formats::format::Fit;
 use crate::formats::builder::Builder;
 
+/// What follows the magic word in a file. A piped recording has a shorter header.
+const FILE_HEADER_SIZE: u8 = 104;
+/// Where the header has the size of the data.
+const DATA_SIZE: std::ops::Range<usize> = 48..56;
+/// So many bytes of perf's complaint are shown.
+const MAX_MESSAGE: u64 = 600;
+
 pub fn sniff(head: &[u8]) -> Fit {
     head.starts_with(b"PERFILE2").into()
 }
@@ -30,7 +37,7 @@ fn perf(subcommand: &str, data: &Path) -> Command {
 
 pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     // The header's data size stays 0 until `perf record` ends.
-    if input.head.get(8) == Some(&104) && input.head.get(48..56).is_none_or(|size| size == [0; 8]) {
+    if input.head.get(b"PERFILE2".len()) == Some(&FILE_HEADER_SIZE) && input.head.get(DATA_SIZE).is_none_or(|size| size == [0; 8]) {
         bail!(Unfinished("`perf record` has not closed this file"));
     }
     let mut copy;
@@ -59,7 +66,7 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     if !status.success() {
         let mut message = Vec::new();
         errors.rewind()?;
-        errors.take(600).read_to_end(&mut message)?;
+        errors.take(MAX_MESSAGE).read_to_end(&mut message)?;
         let message = String::from_utf8_lossy(&message).split_whitespace().collect::<Vec<_>>().join(" ");
         if builder.profile.samples.is_empty() {
             bail!("`perf script` failed ({message}); run `perf script > perf.txt` where it was recorded");

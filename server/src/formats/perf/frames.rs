@@ -10,6 +10,13 @@ use crate::formats::input::text;
 use crate::model::recorded::{Frame, FrameId, Function};
 use crate::model::{Name, Recorded, StackId, id};
 
+/// Of one module.
+const MAX_MAPPINGS: usize = 1024;
+/// In one row.
+const MAX_JAVA_FRAMES: usize = 1024;
+/// How far the host of an inlined frame is looked for.
+const MAX_INLINE_DEPTH: usize = 256;
+
 id! { RowId }
 
 /// Stands for a row's text, so that the ordered stage need neither hash nor compare it. At 128 bits,
@@ -30,6 +37,7 @@ impl Hash for Digest {
     }
 }
 
+/// One distinct row of a stack.
 #[derive(Clone, Copy)]
 struct Parsed {
     frame: Frame,
@@ -39,6 +47,7 @@ struct Parsed {
     outer: Option<RowId>,
 }
 
+/// The stack rows so far, each parsed once.
 #[derive(Default)]
 pub struct Frames {
     rows: FxHashMap<Digest, RowId>,
@@ -59,7 +68,7 @@ impl Frames {
     pub fn map(&mut self, module: Name, mapping: Mapping) {
         let mappings = self.mappings.entry(module).or_default();
         // Only running processes are sampled, so old mappings of a busy library can go.
-        mappings.drain(..mappings.len().saturating_sub(1024));
+        mappings.drain(..mappings.len().saturating_sub(MAX_MAPPINGS));
         mappings.push(mapping);
     }
 
@@ -89,7 +98,7 @@ impl Frames {
         let start = row.offset.filter(|_| !row.inlined).map_or(0, |offset| address.wrapping_sub(offset));
         let is_java = row.symbol.contains("->") && row.module.ends_with(".map");
         let mut outer = None;
-        for symbol in row.symbol.splitn(if is_java { 1024 } else { 1 }, "->") {
+        for symbol in row.symbol.splitn(if is_java { MAX_JAVA_FRAMES } else { 1 }, "->") {
             let java =
                 symbol.strip_prefix('L').filter(|class| class.contains(";::")).map(|class| class.replace(";::", "::"));
             let name = profile.names.name(java.as_deref().unwrap_or(symbol));
@@ -150,7 +159,7 @@ impl Frames {
         if frame.inlined {
             // An inlined frame is in the module of its host, which shares its address.
             let outer = self.sample[position..].iter().map(|row| self.parsed[row.0 as usize].frame);
-            let host = outer.take_while(|outer| outer.address == frame.address).take(256).find(|outer| !outer.inlined);
+            let host = outer.take_while(|outer| outer.address == frame.address).take(MAX_INLINE_DEPTH).find(|outer| !outer.inlined);
             let module = host.map_or(Name::UNKNOWN, |host| profile.functions[host.function].module);
             frame.function = profile.functions.intern(Function { module, ..profile.functions[frame.function] });
         }

@@ -2,6 +2,9 @@
 
 use crate::formats::values;
 
+/// The time stamp ends at one of a header row's first colons.
+const MAX_COLONS: usize = 8;
+
 /// `COMM [PID/]TID [[CPU]] SECONDS: [PERIOD] EVENT[:modifiers]: REST`
 pub struct Header<'a> {
     pub command: &'a str,
@@ -30,7 +33,7 @@ fn is_digits(text: &str) -> bool {
 pub fn header(row: &str) -> Option<Header<'_>> {
     let is_time =
         |word: &str| word.split_once('.').is_some_and(|(seconds, fraction)| is_digits(seconds) && is_digits(fraction));
-    let mut colons = row.match_indices(':').take(8).map(|(at, _)| (last_word(&row[..at]), &row[at + 1..]));
+    let mut colons = row.match_indices(':').take(MAX_COLONS).map(|(at, _)| (last_word(&row[..at]), &row[at + 1..]));
     let ((before, _), after) = colons.find(|((_, word), _)| is_time(word))?;
     let (mut command, mut ids) = last_word(before);
     if ids.starts_with('[') {
@@ -81,6 +84,7 @@ pub fn source_row(row: &str) -> Option<(&str, u32)> {
     values::place(row.trim().trim_end_matches(" (inlined)")).filter(|&(file, line)| !file.is_empty() && line > 0)
 }
 
+/// Where a part of a module's file lies in memory.
 pub struct Mapping {
     pub start: u64,
     pub length: u64,

@@ -14,8 +14,11 @@ use crate::formats::{pipeline, values};
 use crate::model::{LabelsId, Recorded, Sample, Unit};
 use crate::model::recorded::check_depth;
 
+/// This many first rows decide whether a text is `perf script` output.
+const SNIFFED_ROWS: usize = 6;
+
 pub fn sniff(head: &str) -> Fit {
-    let rows: Vec<_> = head.lines().filter(|row| !row.trim().is_empty() && !row.starts_with('#')).take(6).collect();
+    let rows: Vec<_> = head.lines().filter(|row| !row.trim().is_empty() && !row.starts_with('#')).take(SNIFFED_ROWS).collect();
     let has_frame = |(index, row): (usize, &&str)| {
         let header = rows::header(row)?;
         let is_frame = |row: &str| rows::stack_row(row).is_some_and(|row| !row.inlined || row.offset.is_some());
@@ -33,12 +36,14 @@ pub fn sniff(head: &str) -> Fit {
     }
 }
 
+/// What a sample's header row says.
 struct Weight {
     labels: LabelsId,
     metric: usize,
     cost: i64,
 }
 
+/// The state between two rows.
 #[derive(Default)]
 struct Script {
     frames: frames::Frames,

@@ -18,6 +18,10 @@ use crate::model::recorded::{Frame, FrameId, Function, MAX_METRICS, OVERFLOW, ch
 use proto::field;
 use wire::next_field;
 
+/// A protobuf has no signature, so its fields count as evidence: a sample type as this many.
+const SAMPLE_TYPE_EVIDENCE: u32 = 3;
+const ENOUGH_EVIDENCE: u32 = 5;
+
 /// Go writes it, and many tools convert to it.
 pub static FORMAT: Format = Format {
     name: "pprof",
@@ -44,14 +48,14 @@ fn sniff(head: &[u8]) -> Fit {
     let (mut stream, mut body, mut evidence) = (head, Vec::new(), 0);
     loop {
         match next_field(&mut stream, &mut body) {
-            Ok(Some((field::SAMPLE_TYPE, _))) if proto::ValueType::decode(&*body).is_ok() => evidence += 3,
+            Ok(Some((field::SAMPLE_TYPE, _))) if proto::ValueType::decode(&*body).is_ok() => evidence += SAMPLE_TYPE_EVIDENCE,
             Ok(Some((2..16, _))) => evidence += 1,
             Ok(None) => break,
             Err(_) if stream.is_empty() => break,
             _ => return Fit::No,
         }
     }
-    (evidence > 4 && head.iter().any(|&byte| byte < 9)).into()
+    (evidence >= ENOUGH_EVIDENCE && head.iter().any(|&byte| byte < b'\t')).into()
 }
 
 /// The file's tables, which may come in any order.

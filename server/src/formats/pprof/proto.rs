@@ -13,6 +13,7 @@ pub mod field {
     pub const DEFAULT_SAMPLE_TYPE: u32 = 14;
 }
 
+/// A metric and its unit.
 #[derive(Clone, PartialEq, Eq, Hash, Message)]
 pub struct ValueType {
     #[prost(int64, tag = "1")]
@@ -21,6 +22,7 @@ pub struct ValueType {
     pub unit: i64,
 }
 
+/// A stack, innermost first, with a value for each metric.
 #[derive(Clone, PartialEq, Eq, Hash, Message)]
 pub struct Sample {
     #[prost(uint64, repeated, tag = "1")]
@@ -31,6 +33,7 @@ pub struct Sample {
     pub labels: Vec<Label>,
 }
 
+/// A key with a text or a number.
 #[derive(Clone, PartialEq, Eq, Hash, Message)]
 pub struct Label {
     #[prost(int64, tag = "1")]
@@ -41,6 +44,7 @@ pub struct Label {
     pub number: i64,
 }
 
+/// A module in memory.
 #[derive(Clone, PartialEq, Eq, Hash, Message)]
 pub struct Mapping {
     #[prost(uint64, tag = "1")]
@@ -57,6 +61,7 @@ pub struct Mapping {
     pub has_functions: bool,
 }
 
+/// An address with its inline chain, innermost first.
 #[derive(Clone, PartialEq, Eq, Hash, Message)]
 pub struct Location {
     #[prost(uint64, tag = "1")]
@@ -69,6 +74,7 @@ pub struct Location {
     pub lines: Vec<Line>,
 }
 
+/// One frame of a location.
 #[derive(Clone, PartialEq, Eq, Hash, Message)]
 pub struct Line {
     #[prost(uint64, tag = "1")]
@@ -77,6 +83,7 @@ pub struct Line {
     pub line: i64,
 }
 
+/// A name with its file and first line.
 #[derive(Clone, PartialEq, Eq, Hash, Message)]
 pub struct Function {
     #[prost(uint64, tag = "1")]

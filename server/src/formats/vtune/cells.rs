@@ -1,5 +1,9 @@
 //! Splits a row into cells, whether it is delimited or of fixed width.
 
+/// Of one row.
+const MAX_CELLS: usize = 4096;
+
+/// Cuts a row into cells.
 pub enum Splitter {
     Delimited(Box<csv_core::Reader>),
     /// The character at which each column starts.
@@ -59,7 +63,7 @@ pub fn is_ruler(row: &str) -> bool {
 
 fn csv_cells(reader: &mut csv_core::Reader, row: &str) -> Vec<String> {
     reader.reset();
-    let (mut unquoted, mut ends) = (vec![0; row.len() + 1], vec![0; row.len().min(4096) + 2]);
+    let (mut unquoted, mut ends) = (vec![0; row.len() + 1], vec![0; row.len().min(MAX_CELLS) + 2]);
     let (_, _, _, count) = reader.read_record(row.as_bytes(), &mut unquoted, &mut ends);
     let (_, _, _, last) = reader.read_record(&[], &mut [0], &mut ends[count..]);
     let mut start = 0;

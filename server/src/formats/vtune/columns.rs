@@ -3,6 +3,10 @@
 use super::cells::clean;
 use crate::model::Unit;
 
+/// A shorter heading with a dot in it is no hardware event.
+const SHORTEST_EVENT: usize = 9;
+
+/// The index of each column that has a meaning.
 #[derive(Default)]
 pub struct Columns {
     pub count: usize,
@@ -23,6 +27,7 @@ pub struct Columns {
     pub is_vtune: bool,
 }
 
+/// A column of self costs.
 pub struct Cost {
     pub column: usize,
     pub name: String,
@@ -111,7 +116,7 @@ fn unit_of(key: &str) -> Option<Unit> {
         name if name.contains('.')
             && name.starts_with(char::is_alphabetic)
             && !name.contains(' ')
-            && name.len() > 8 =>
+            && name.len() >= SHORTEST_EVENT =>
         {
             Some(Unit::Count)
         }

@@ -3,17 +3,18 @@
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::Row;
+use super::layout::Row;
 use crate::formats::builder::Builder;
 use crate::model::{Call, LabelsId, Recorded, Sample, Site, StackId, split_in_proportion};
 use crate::model::recorded::{Frame, FrameId, Function, FunctionId, check_depth};
 
+/// Takes the rows of one kind of report, in order.
 pub trait Shape: Send {
     fn row(&mut self, row: Row, builder: &mut Builder) -> Result<()>;
 
-    fn blank_row(&mut self, _reader: &mut Builder) {}
+    fn blank_row(&mut self, _builder: &mut Builder) {}
 
-    fn finish(&mut self, _reader: &mut Builder) -> Result<()> {
+    fn finish(&mut self, _builder: &mut Builder) -> Result<()> {
         Ok(())
     }
 }
@@ -41,6 +42,7 @@ impl Shape for Flat {
     }
 }
 
+/// A call tree, in which the indent of a row is its depth.
 #[derive(Default)]
 pub struct TopDown {
     path: Vec<(usize, StackId)>,
@@ -119,7 +121,7 @@ impl Shape for CallStacks {
         })
     }
 
-    fn blank_row(&mut self, _reader: &mut Builder) {
+    fn blank_row(&mut self, _builder: &mut Builder) {
         self.in_stack &= self.stacks.last().is_some_and(|(costs, _)| costs.iter().any(|&cost| cost != 0));
     }
 

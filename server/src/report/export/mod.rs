@@ -14,6 +14,7 @@ use crate::analysis::{Analysis, By};
 pub use folded::Naming;
 
 
+/// A format to export to. The comments are its help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Target {
     /// Folded stacks, for flame graph tools

@@ -10,6 +10,14 @@ use crate::report::names::shorten;
 use crate::report::text::{amount, change, code, commas, marked, path_end, percent, file_and_line, printable, short};
 use crate::model::paths::base_name;
 
+/// Below this many columns, figures are short.
+const NARROW_TERMINAL: usize = 100;
+/// The least room for a name and its place together.
+const NARROWEST_TEXT: usize = 24;
+/// The room for a name where the width is unknown.
+const WIDEST_NAME: usize = 160;
+
+/// Spells one column of a row.
 type Cell<'a> = &'a dyn Fn(&Row) -> String;
 
 impl Table<'_> {
@@ -81,16 +89,16 @@ impl Table<'_> {
 
     pub(super) fn write_text(&self, width: Option<usize>, out: &mut dyn Write) -> Result<()> {
         let rows: Vec<_> = self.rows().collect();
-        let figures = self.figures(&rows, width.is_some_and(|width| width < 100));
+        let figures = self.figures(&rows, width.is_some_and(|width| width < NARROW_TERMINAL));
         let widest = |cells: &mut dyn Iterator<Item = &str>| cells.map(columns_of).max().unwrap_or(0);
         let places: Vec<_> = rows.iter().map(location).collect();
         let widths: Vec<_> = figures.iter().map(|column| widest(&mut column.iter().map(String::as_str))).collect();
         let used: usize = widths.iter().map(|width| width + 2).sum();
-        let room = width.map_or(usize::MAX, |width| width.saturating_sub(used + 2).max(24));
+        let room = width.map_or(usize::MAX, |width| width.saturating_sub(used + 2).max(NARROWEST_TEXT));
         let longest_name = widest(&mut rows.iter().map(|row| row.name));
         let longest_place = self.place_heading().map_or(0, |_| widest(&mut places.iter().map(String::as_str)));
         let place_width = longest_place.min((room / 2).max(room.saturating_sub(longest_name)));
-        let name_width = (room - place_width).min(if width.is_some() { room } else { 160 });
+        let name_width = (room - place_width).min(if width.is_some() { room } else { WIDEST_NAME });
         let shorten = if matches!(self.by, By::File | By::Module) { path_end } else { shorten };
         let names: Vec<_> = [self.name_heading().to_owned()]
             .into_iter()

@@ -16,6 +16,7 @@ const PAGE: usize = 256;
 /// How many pages are held in memory before they are written.
 const PAGES_A_BATCH: usize = 16;
 
+/// A value in a CSV or JSON row.
 enum Field<'a> {
     Text(&'a str),
     Cost(i64),

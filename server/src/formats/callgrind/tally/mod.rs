@@ -1,7 +1,7 @@
 //! The second stage, in parallel: sums a block's rows of numbers by position.
 //!
 //! All the tuned code is in this module. `Tally::any_row` is the plain parser, and defines the
-//! result; `predict` is a fast path in front of it. The rest of the builder sees only `Total`s.
+//! result; `predict` is a fast path in front of it. The rest of the reader sees only `Total`s.
 
 mod predict;
 mod sums;
