@@ -46,16 +46,16 @@ function M.wait_for(pattern, read, ...)
   assert(found, ('wanted %s, got: %s\n%s'):format(pattern, read(...), table.concat(M.messages, '\n')))
 end
 
+function M.floating_text()
+  local window = vim.b.lsp_floating_preview
+  return window and table.concat(vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, false), '\n') or ''
+end
+
 function M.hover(line, column)
   vim.api.nvim_win_set_cursor(0, { line, column })
   vim.lsp.buf.hover()
-  local function text()
-    local window = vim.b.lsp_floating_preview
-    return window and table.concat(vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, false), '\n')
-      or ''
-  end
-  M.wait_for('From', text)
-  local shown = text()
+  M.wait_for('From', M.floating_text)
+  local shown = M.floating_text()
   vim.api.nvim_win_close(vim.b.lsp_floating_preview, true)
   return shown
 end

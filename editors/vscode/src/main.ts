@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { CallTree } from "./callTree";
 import { cursor, literal, open } from "./editor";
+import { explain } from "./explain";
 import { showFlameGraph } from "./flameGraph";
 import { goToHotLine, showHeat } from "./heat";
 import { load, pick, showSelectionCost } from "./pickers";
@@ -47,6 +48,8 @@ function commands(server: Server, tree: CallTree, context: vscode.ExtensionConte
     toggle: () => server.execute("profhint.toggle", cursor()),
     reload: () => server.execute("profhint.reload", cursor()),
     status: () => showMenu(server),
+    explain: (given?: Cursor) => explain(server, context, given),
+    showLog: () => server.showLog(),
     nextHotLine: () => goToHotLine(server, 1),
     previousHotLine: () => goToHotLine(server, -1),
     selectionCost: () => showSelectionCost(server),
@@ -65,7 +68,7 @@ function register(name: string, handler: Handler): vscode.Disposable {
     try {
       return await handler(...values);
     } catch (error) {
-      if (server?.failure) void server.explain();
+      if (server?.failure) void server.showFailure();
       else void vscode.window.showErrorMessage(literal(`profhint: ${error instanceof Error ? error.message : error}`));
     }
   });

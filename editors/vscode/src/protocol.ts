@@ -36,6 +36,11 @@ export interface Status {
   advice: string[];
 }
 
+export interface Explanation {
+  answer: string;
+  text: string;
+}
+
 export interface TreeRow {
   name: string;
   depth: number;

@@ -97,10 +97,10 @@ export class Server implements vscode.Disposable {
   private fail(message: string): void {
     this.failure = message;
     this.changed.fire();
-    void this.explain();
+    void this.showFailure();
   }
 
-  async explain(): Promise<void> {
+  async showFailure(): Promise<void> {
     const choice = await vscode.window.showErrorMessage(
       `profhint: ${this.failure}`,
       "Restart",
@@ -108,9 +108,13 @@ export class Server implements vscode.Disposable {
       "Open Settings",
     );
     if (choice === "Restart") await this.restart();
-    if (choice === "Show Log") this.log.show();
+    if (choice === "Show Log") this.showLog();
     if (choice === "Open Settings")
       await vscode.commands.executeCommand("workbench.action.openSettings", "profhint.serverPath");
+  }
+
+  showLog(): void {
+    this.log.show();
   }
 
   get isRunning(): boolean {

@@ -14,6 +14,8 @@ const MENU = {
   chooseBaseline: "Choose baseline",
   chooseThread: "Choose thread",
   toggle: "Show or hide costs",
+  explain: "Explain this line: why is there no hint?",
+  showLog: "Show log",
 };
 
 export function showStatus(server: Server): vscode.Disposable {
@@ -37,7 +39,7 @@ export function showStatus(server: Server): vscode.Disposable {
 }
 
 export async function showMenu(server: Server): Promise<void> {
-  if (server.failure) return server.explain();
+  if (server.failure) return server.showFailure();
   const status = await server.request<Status>("profhint/status", cursor());
   const remedy = (text: string): vscode.QuickPickItem & { run: () => unknown } => {
     const setting = /`(pathMap|revision|binaries|profiles|baseline|metric)`/.exec(text)?.[1];

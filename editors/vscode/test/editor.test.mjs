@@ -41,6 +41,21 @@ test("a lens click lists calls, and a pick goes there", async () => {
   await palette("Notifications: Clear All Notifications");
 });
 
+test("a line is explained, and the log tells how its file was found", async () => {
+  const output = (text) => find(".panel .view-line", text).waitFor();
+  await palette("Go to Line/Column");
+  await page.fill(".quick-input-box input", ":21");
+  await page.keyboard.press("Enter");
+  await palette("Profhint: Explain This Line");
+  await output(/util\.c:21\shas\sno\shint/);
+  await output(/Function\s+`stats_summary`/);
+  await screenshot("vscode-explain");
+  await palette("Profhint: Show Log");
+  await output(/placed\sin\sthe\sworkspace/);
+  await screenshot("vscode-log");
+  await palette("View: Toggle Panel Visibility");
+});
+
 test("the palette exports folded stacks to a chosen path", async () => {
   const path = join(project, "stacks.folded");
   await palette("Profhint: Export");

@@ -53,6 +53,7 @@ local function client_config(root, server)
     capabilities = capabilities,
     init_options = { profhint = config.get().settings },
     handlers = {
+      ['window/logMessage'] = require('profhint.log').add,
       ['profhint/changed'] = function(_, _, context)
         refresh(context.client_id)
       end,
@@ -69,21 +70,37 @@ local function client_config(root, server)
       require('profhint.status').forget(id)
       vim.tbl_map(require('profhint.draw').schedule, vim.api.nvim_list_bufs())
       if (code ~= 0 or signal ~= 0) and signal ~= 15 and vim.v.exiting == vim.NIL then
-        M.notify(
-          'the server stopped. Run :Profhint restart; its log is ' .. vim.lsp.log.get_filename(),
-          vim.log.levels.ERROR
-        )
+        local logs = ':Profhint log has its last steps, and its errors are in ' .. vim.lsp.log.get_filename()
+        M.notify('the server stopped. Run :Profhint restart. ' .. logs, vim.log.levels.ERROR)
       end
     end),
   }
 end
 
 ---@param buffer integer
+---@return string? root
+---@return string? reason Why the buffer gets no server.
+local function project_of(buffer)
+  local path, filetype = vim.api.nvim_buf_get_name(buffer), vim.bo[buffer].filetype
+  if vim.bo[buffer].buftype ~= '' or path == '' or path:find('://', 1, true) then
+    return nil, 'it is not a file'
+  elseif not vim.list_contains(config.get().filetypes or {}, filetype) then
+    return nil, ('its filetype, `%s`, is not in the `filetypes` option'):format(filetype)
+  end
+  local root = root_of(path)
+  return root, not root and 'it is in no project; put a profhint.toml in its top folder, or :cd there' or nil
+end
+
+---@param buffer integer
+---@return string
+function M.why_unattached(buffer)
+  local _, reason = project_of(buffer)
+  return reason or 'the server is not running; run :Profhint restart, or see :checkhealth profhint'
+end
+
+---@param buffer integer
 function M.attach(buffer)
-  local path = vim.api.nvim_buf_get_name(buffer)
-  local is_source = vim.bo[buffer].buftype == ''
-    and vim.list_contains(config.get().filetypes or {}, vim.bo[buffer].filetype)
-  local root = is_source and path ~= '' and not path:find('://', 1, true) and root_of(path)
+  local root = project_of(buffer)
   if not root then
     return
   end

@@ -130,6 +130,15 @@ local subcommands = {
   prev = hot_line(-1),
   toggle = plain('toggle'),
   reload = plain('reload'),
+  explain = {
+    run = function(words)
+      require('profhint.explain').show(words[1] == 'file')
+    end,
+    complete = function()
+      return { 'file' }
+    end,
+  },
+  log = { run = require('profhint.log').show },
   restart = { run = client.restart },
   tree = {
     run = tree,
