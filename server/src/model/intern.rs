@@ -1,15 +1,18 @@
 //! Store a value once and pass it around as a small typed id.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, BuildHasherDefault, Hash};
 use std::marker::PhantomData;
 use std::ops::Index;
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
+
+/// The hash for keys that have no order worth keeping.
+pub type Scattered = BuildHasherDefault<FxHasher>;
 
 #[inline]
-fn hash_of<K: Hash + ?Sized>(key: &K) -> u64 {
-    FxBuildHasher.hash_one(key)
+fn hash_of<S: BuildHasher + Default>(key: &(impl Hash + ?Sized)) -> u64 {
+    S::default().hash_one(key)
 }
 
 /// An index into one table.
@@ -51,19 +54,19 @@ impl Id for usize {
 /// Distinct values in order of first use. Half the size of an `IndexSet` for small keys, which
 /// matters with millions of stack nodes.
 #[derive(Clone, Debug)]
-pub struct Interner<I, K> {
+pub struct Interner<I, K, S = Scattered> {
     keys: Vec<K>,
     slots: HashTable<u32>,
-    id: PhantomData<I>,
+    types: PhantomData<(I, S)>,
 }
 
-impl<I, K> Default for Interner<I, K> {
+impl<I, K, S> Default for Interner<I, K, S> {
     fn default() -> Self {
-        Self { keys: Vec::new(), slots: HashTable::new(), id: PhantomData }
+        Self { keys: Vec::new(), slots: HashTable::new(), types: PhantomData }
     }
 }
 
-impl<I: Id, K: Hash + Eq> Interner<I, K> {
+impl<I: Id, K: Hash + Eq, S: BuildHasher + Default> Interner<I, K, S> {
     /// An interner whose default id stands for `first`.
     pub fn starting_with(first: K) -> Self {
         let mut interner = Self::default();
@@ -73,7 +76,7 @@ impl<I: Id, K: Hash + Eq> Interner<I, K> {
 
     #[inline]
     pub fn intern(&mut self, key: K) -> I {
-        let hash = hash_of(&key);
+        let hash = hash_of::<S>(&key);
         match self.slots.find(hash, |&slot| self.keys[slot as usize] == key) {
             Some(&slot) => I::new(slot as usize),
             None => self.push(hash, key),
@@ -85,14 +88,14 @@ impl<I: Id, K: Hash + Eq> Interner<I, K> {
         K: std::borrow::Borrow<Q>,
     {
         let same = |&slot: &u32| self.keys[slot as usize].borrow() == key;
-        self.slots.find(hash_of(key), same).map(|&slot| I::new(slot as usize))
+        self.slots.find(hash_of::<S>(key), same).map(|&slot| I::new(slot as usize))
     }
 
     fn push(&mut self, hash: u64, key: K) -> I {
         let index = self.keys.len();
         self.keys.push(key);
         let keys = &self.keys;
-        self.slots.insert_unique(hash, index as u32, |&slot| hash_of(&keys[slot as usize]));
+        self.slots.insert_unique(hash, index as u32, |&slot| hash_of::<S>(&keys[slot as usize]));
         I::new(index)
     }
 
@@ -104,7 +107,7 @@ impl<I: Id, K: Hash + Eq> Interner<I, K> {
     pub fn reserve(&mut self, more: usize) {
         self.keys.reserve(more);
         let keys = &self.keys;
-        self.slots.reserve(more, |&slot| hash_of(&keys[slot as usize]));
+        self.slots.reserve(more, |&slot| hash_of::<S>(&keys[slot as usize]));
     }
 
     /// By id: the key's place in sorted order, which is cheaper to compare than the key.
@@ -132,7 +135,7 @@ impl<I: Id, K: Hash + Eq> Interner<I, K> {
     }
 }
 
-impl<I: Id, K> Index<I> for Interner<I, K> {
+impl<I: Id, K, S> Index<I> for Interner<I, K, S> {
     type Output = K;
 
     fn index(&self, id: I) -> &K {

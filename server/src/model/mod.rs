@@ -5,6 +5,7 @@ mod decisions;
 mod intern;
 mod keys;
 mod metric;
+mod nearby;
 pub mod paths;
 mod placed;
 mod proportion;

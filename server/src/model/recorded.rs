@@ -1,5 +1,7 @@
 //! The first stage: a profile as its producer wrote it.
 
+use std::hash::{Hash, Hasher};
+
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
@@ -7,6 +9,7 @@ use super::about::About;
 use super::intern::{Interner, Name, Names, id};
 use super::keys::{Call, LabelsId, Sample, Site};
 use super::metric::{Metric, Unit};
+use super::nearby::Nearby;
 use super::stacks::{StackId, Stacks};
 use super::table::Table;
 
@@ -16,6 +19,8 @@ pub const MAX_DEPTH: usize = 100_000;
 pub const MAX_METRICS: usize = 512;
 /// The message for costs that do not fit an `i64`.
 pub const OVERFLOW: &str = "costs add up to more than 64 bits can hold; record a shorter run";
+/// Bounds the collisions in a file that puts many lines at one address.
+const NEIGHBOURING_LINES: u32 = 64;
 
 id! {
     /// The default is the unknown function.
@@ -40,7 +45,7 @@ pub struct Function {
 }
 
 /// A position in a function. `file` differs from the function's in inlined code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Frame {
     pub function: FunctionId,
     pub file: Name,
@@ -53,12 +58,24 @@ pub struct Frame {
     pub is_resolved: bool,
 }
 
+impl Hash for Frame {
+    /// An address implies its line, so neighbouring lines may hash alike, as `Nearby` needs.
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let line = if self.address == 0 { self.line } else { self.line / NEIGHBOURING_LINES };
+        (self.function, self.file, line, self.address).hash(state);
+    }
+}
+
 impl Frame {
     /// Whether a binary could say more of it.
     pub fn needs_lookup(&self) -> bool {
         self.address != 0 && !self.is_resolved
     }
 }
+
+/// Self costs by position in a call graph.
+pub type Sites = Table<Site<Frame>, Nearby>;
 
 /// The content of one or more profile files, summed. Costs are in call stacks (`samples`) where
 /// the format has them, else in a call graph (`sites` and `calls`).
@@ -75,7 +92,7 @@ pub struct Recorded {
     pub stacks: Stacks<FrameId>,
     pub samples: Table<Sample>,
     /// Self costs, by line, or by instruction where the format has addresses.
-    pub sites: Table<Site<Frame>>,
+    pub sites: Sites,
     /// The costs of calls, with all that they call in turn.
     pub calls: Table<Call<Frame, FunctionId>>,
 }

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::about::About;
 use super::intern::{Id, Name, Names};
-use super::keys::{Call, Sample, Site};
-use super::recorded::{Frame, FrameId, Function, FunctionId, Recorded};
+use super::keys::{Call, Sample};
+use super::recorded::{Frame, FrameId, Function, FunctionId, Recorded, Sites};
 use super::stacks::Stacks;
 use super::table::Table;
 use super::text::ProfiledText;
@@ -90,7 +90,7 @@ impl Run {
         &self.recorded.samples
     }
 
-    pub fn sites(&self) -> &Table<Site<Frame>> {
+    pub fn sites(&self) -> &Sites {
         &self.recorded.sites
     }
 

@@ -1,13 +1,13 @@
 //! Rows of costs, one value a metric, added up by key.
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 
-use super::intern::Interner;
+use super::intern::{Interner, Scattered};
 
 /// Costs by key. Adding never fails: an overflow is remembered, and checked once at the end.
 #[derive(Clone, Debug)]
-pub struct Table<K> {
-    keys: Interner<usize, K>,
+pub struct Table<K, S = Scattered> {
+    keys: Interner<usize, K, S>,
     /// By row.
     calls: Vec<u64>,
     /// By row, then by metric.
@@ -37,13 +37,13 @@ impl<K> Row<'_, K> {
     }
 }
 
-impl<K> Default for Table<K> {
+impl<K, S> Default for Table<K, S> {
     fn default() -> Self {
         Self::new(0)
     }
 }
 
-impl<K> Table<K> {
+impl<K, S> Table<K, S> {
     /// An empty table for `width` metrics.
     pub fn new(width: usize) -> Self {
         Self {
@@ -70,7 +70,7 @@ impl<K> Table<K> {
     }
 }
 
-impl<K: Hash + Eq> Table<K> {
+impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
     /// Adds `values` to the first metrics of the row for `key`.
     #[inline]
     pub fn add(&mut self, key: K, calls: u64, values: &[i64]) {
@@ -141,12 +141,13 @@ impl<K: Hash + Eq> Table<K> {
         self.keys.keys()
     }
 
-    /// The same costs under new keys. Rows that come to share a key are summed.
-    pub fn regroup<New: Hash + Eq + Copy>(&self, mut key_of: impl FnMut(&K) -> New) -> Table<New> {
-        let mut table = Table { overflowed: self.overflowed, ..Table::new(self.width) };
+    /// The same costs under new keys, one for each row. Rows that come to share a key are summed.
+    pub fn regroup<New: Hash + Eq + Copy>(&self, keys: impl IntoIterator<Item = New>) -> Table<New> {
+        let mut table: Table<New> = Table { overflowed: self.overflowed, ..Table::new(self.width) };
+        // Growing a hash table costs more than filling it.
+        table.reserve(self.count() / 4);
         let mut last = None;
-        for from in self.rows() {
-            let key = key_of(from.key);
+        for (from, key) in self.rows().zip(keys) {
             let row = match last {
                 Some((known, row)) if known == key => row,
                 _ => table.row(key),
@@ -217,13 +218,13 @@ mod tests {
 
     #[test]
     fn costs_calls_and_sample_counts_survive_a_new_metric_and_regrouping() {
-        let mut table = Table::new(1);
+        let mut table = Table::<u8>::new(1);
         table.add_samples(1, 2, 0, 20);
         table.add_one(2, 7, 0, 5);
         table.widen(2);
         table.add_samples(3, 4, 1, 40);
         table.add_samples(4, 0, 1, 9);
-        let odd_or_even = table.regroup(|key| key % 2);
+        let odd_or_even = table.regroup(table.keys().iter().map(|key| key % 2));
         let row = |row: Row<_>| (row.calls, row.values.to_vec(), [0, 1].map(|at| row.sample_count(at)));
         let rows: Vec<_> = odd_or_even.rows().map(row).collect();
         assert_eq!(rows, [(0, vec![20, 40], [2, 4]), (7, vec![5, 9], [0, 0])]);

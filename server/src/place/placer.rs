@@ -35,6 +35,8 @@ pub struct Placer<'a> {
     identities: Interner<FunctionId, Identity>,
     /// Neighbouring instructions are mostly on one line.
     last_line: Option<(RecordedLine, StackId)>,
+    /// By frame, the stack of that frame alone. Most sites of a call graph are such a stack.
+    alone: Vec<Option<StackId>>,
     functions_with_definition: Vec<Defined<'a>>,
 }
 
@@ -57,22 +59,26 @@ impl<'a> Placer<'a> {
             functions: FxHashMap::default(),
             identities: Interner::starting_with(Identity::default()),
             last_line: None,
+            alone: Vec::new(),
             functions_with_definition: Vec::new(),
         }
     }
 
-    pub fn place(mut self) -> Placed {
+    /// `lines` is the length of `Run::lines`.
+    pub fn place(mut self, lines: usize) -> Placed {
         let run = self.found.run;
-        // Growing a hash table costs more than filling it.
-        self.placed.frames.reserve(run.frames().len().min(run.functions.len()));
-        self.placed.stacks.reserve(run.stacks().count() / 2);
+        // Growing a hash table costs more than filling it. About half of the lines are distinct.
+        self.placed.frames.reserve(lines / 2);
+        self.placed.stacks.reserve(lines.max(run.stacks().count()) / 2);
         let stacks = self.place_stacks();
-        self.placed.samples = run.samples().regroup(|sample| match stacks[sample.stack.index()] {
+        let samples = run.samples().keys().iter().map(|sample| match stacks[sample.stack.index()] {
             StackId::EMPTY => Sample { stack: self.placed.stacks.push(StackId::EMPTY, FrameId::default()), ..*sample },
             stack => Sample { stack, ..*sample },
         });
-        self.placed.sites = run.sites().regroup(|site| self.place_site(site));
-        self.placed.calls = run.calls().regroup(|call| self.place_call(call));
+        self.placed.samples = run.samples().regroup(samples);
+        let sites: Vec<_> = run.sites().keys().iter().map(|site| self.place_site(site)).collect();
+        let calls = run.calls().keys().iter().map(|call| self.place_call(call));
+        (self.placed.sites, self.placed.calls) = rayon::join(|| run.sites().regroup(sites), || run.calls().regroup(calls));
         let mut placed = self.placed;
         moved::mark(&self.functions_with_definition, self.found, &mut placed);
         let has_line = |stack| placed.stacks.split(stack).is_some_and(|(_, frame)| placed[frame].line > 0);
@@ -128,7 +134,11 @@ impl<'a> Placer<'a> {
 
     fn push(&mut self, stack: StackId, frame: &recorded::Frame) -> StackId {
         let frame = self.frame(frame.into(), FileId::default());
-        self.placed.stacks.push(stack, frame)
+        if stack != StackId::EMPTY {
+            return self.placed.stacks.push(stack, frame);
+        }
+        self.alone.resize(self.placed.frames.count(), None);
+        *self.alone[frame.index()].get_or_insert_with(|| self.placed.stacks.push(stack, frame))
     }
 
     fn place_call(&mut self, call: &Call<recorded::Frame, recorded::FunctionId>) -> Call<StackId, FrameId> {

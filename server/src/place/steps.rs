@@ -19,7 +19,7 @@ pub fn place(run: &Run, files: &Files, options: &Options, effort: Effort) -> Pla
     let (functions, is_search_left) = finder.find(&lines, may_search);
 
     let found = Findings { run, paths: &paths, functions: &functions };
-    let mut placed = Placer::new(found, FileIds::new(found, files, texts, options)).place();
+    let mut placed = Placer::new(found, FileIds::new(found, files, texts, options)).place(lines.len());
     remarks::add(found, &lines, &mut placed);
     placed.is_provisional =
         is_search_left || run.modules.iter().any(|(_, outcome)| *outcome == DebugInfo::NotYetRead);

@@ -7,12 +7,12 @@ use super::dialect::Dialect;
 use super::header::Layout;
 use super::outline::{Kind, Outline};
 use super::tally::{Positions, Tally, Total};
-use crate::model::recorded::{Frame, FunctionId, OVERFLOW};
+use crate::model::recorded::{Frame, FunctionId, OVERFLOW, Sites};
 use crate::model::{Call, Recorded, Site, Table};
 
 /// The parts of a profile that costs go to, taken out of it while the first stage adds names.
 pub struct Graph {
-    sites: Table<Site<Frame>>,
+    sites: Sites,
     calls: Table<Call<Frame, FunctionId>>,
     entries: FxHashMap<FunctionId, u32>,
     /// The position at which the block before ended.
@@ -74,7 +74,8 @@ impl Graph {
             if subject.kind == Kind::Entry {
                 self.entries.entry(subject.function).or_insert(line);
             }
-            self.sites.add(site(if layout.dialect.self_is_by_function() { 0 } else { line }), 0, costs);
+            let site = site(if layout.dialect.self_is_by_function() { 0 } else { line });
+            self.sites.add(site, 0, costs);
         }
         Ok(())
     }

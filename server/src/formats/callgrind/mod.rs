@@ -21,8 +21,8 @@ use super::pipeline;
 pub use header::UNCOUNTED;
 
 /// A guess at how many distinct sites a file has, and the most that room is made for at once.
-const BYTES_A_SITE: u64 = 512;
-const MAX_RESERVED_SITES: u64 = 200_000;
+const BYTES_A_SITE: u64 = 256;
+const MAX_RESERVED_SITES: u64 = 400_000;
 
 /// All dialects share the syntax, and `dialect` tells them apart.
 pub static FORMAT: Format = Format {

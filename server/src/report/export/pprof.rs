@@ -17,7 +17,7 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     let mut text = |text: &str| strings.name(text).index() as i64;
     text(EXPORT_MARK);
     let (mut body, mut stacks, mut samples) =
-        (Vec::new(), Stacks::<FrameId>::default(), Table::new(placed.about.metrics.len()));
+        (Vec::new(), Stacks::<FrameId>::default(), Table::<_>::new(placed.about.metrics.len()));
     for (index, metric) in placed.about.metrics.iter().enumerate() {
         let unit = if metric.unit == Unit::Nanoseconds { "nanoseconds" } else { metric.unit.name() };
         message::encode(

@@ -12,7 +12,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use super::faults::Faults;
 use super::header::Layout;
 use super::numbers::{self, BadCost, Step};
-use super::outline::{Call, First, NumberRows, Outline};
+use super::outline::{Call, First, Kind, NumberRows, Outline};
 use crate::formats::block::Block;
 use crate::model::recorded::OVERFLOW;
 pub use predict::CostCache;
@@ -78,7 +78,8 @@ impl Tally {
         let resolve = |at: &Positions| std::array::from_fn(|column| absolute(at[column], start[column]));
         for (index, sum, large) in self.sums.iter() {
             let (layout, small) = (outline.layout(sum.subject() as u32), sum.small.0.map(i64::from));
-            let (calls, entry) = self.calls.get(index).copied().unwrap_or_default();
+            let is_call = matches!(outline.subjects[sum.subject()].kind, Kind::Call(_));
+            let (calls, entry) = self.calls.get(index).filter(|_| is_call).copied().unwrap_or_default();
             take(Total {
                 subject: sum.subject(),
                 positions: resolve(&sum.positions),
