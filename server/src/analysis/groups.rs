@@ -78,6 +78,7 @@ impl<'a> Analysis<'a> {
     /// The groups, and the group of each of the current profile's frames.
     pub fn group<K: Hash + Eq>(&self, key: impl Fn(&AlignedFrame<'a>) -> Option<K>) -> (Groups<K>, Vec<Option<usize>>) {
         let (mut interner, frames) = (Interner::<usize, K>::default(), self.costs.placed.frames.keys());
+        interner.reserve(frames.len());
         let mut index = |frame: &AlignedFrame<'a>| key(frame).map(|key| interner.intern(key));
         let keys: Vec<_> = frames.iter().map(|frame| index(&self.aligned(frame))).collect();
         let old_keys: Vec<_> = self.baseline_frames().iter().map(index).collect();

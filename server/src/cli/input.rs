@@ -138,10 +138,13 @@ fn progress_bar(size: u64) -> ProgressBar {
 
 /// The server goes on without a bad `revision`. A command must not.
 fn place(mut recording: Recording) -> Result<Placed> {
-    match recording.revision_error.take() {
-        Some(error) => bail!(error),
-        None => Ok(recording.place(Effort::Full)),
+    if let Some(error) = recording.revision_error.take() {
+        bail!(error);
     }
+    let placed = recording.place(Effort::Full);
+    // Freeing a large one takes a while.
+    rayon::spawn(move || drop(recording));
+    Ok(placed)
 }
 
 /// The profile that the server would show.

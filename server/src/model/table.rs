@@ -8,7 +8,7 @@ use super::intern::{Interner, Scattered};
 #[derive(Clone, Debug)]
 pub struct Table<K, S = Scattered> {
     keys: Interner<usize, K, S>,
-    /// By row.
+    /// By row. It stops short of the rows that have none.
     calls: Vec<u64>,
     /// By row, then by metric.
     values: Vec<i64>,
@@ -57,10 +57,6 @@ impl<K, S> Table<K, S> {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.calls.is_empty()
-    }
-
     pub fn bound(&self) -> u64 {
         self.bound
     }
@@ -80,9 +76,7 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
 
     #[inline]
     fn add_to(&mut self, row: usize, calls: u64, values: &[i64]) {
-        if calls != 0 {
-            self.calls[row] = self.calls[row].saturating_add(calls);
-        }
+        self.count_calls(row, calls);
         // The sign bit of `wrapped` records any overflow without a branch in the loop.
         let (mut wrapped, mut largest) = (0, 0);
         for (sum, &value) in self.values[row * self.width..][..self.width].iter_mut().zip(values) {
@@ -98,7 +92,7 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
     /// Adds to one metric alone.
     pub fn add_one(&mut self, key: K, calls: u64, metric: usize, value: i64) {
         let row = self.row(key);
-        self.calls[row] = self.calls[row].saturating_add(calls);
+        self.count_calls(row, calls);
         self.add_value(row, metric, value);
     }
 
@@ -117,6 +111,14 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
         self.bound = self.bound.saturating_add(value.unsigned_abs());
     }
 
+    #[inline]
+    fn count_calls(&mut self, row: usize, calls: u64) {
+        if calls != 0 {
+            self.calls.resize(self.keys.count(), 0);
+            self.calls[row] = self.calls[row].saturating_add(calls);
+        }
+    }
+
     fn count_samples(&mut self, row: usize, metric: usize, count: u64) {
         if count != 0 {
             self.sample_counts.resize(self.values.len(), 0);
@@ -128,9 +130,8 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
     /// The index of the row for `key`, which is added if it is new.
     #[inline]
     fn row(&mut self, key: K) -> usize {
-        let row = self.keys.intern(key);
-        if row == self.calls.len() {
-            self.calls.push(0);
+        let (count, row) = (self.keys.count(), self.keys.intern(key));
+        if row == count {
             self.values.resize(self.values.len() + self.width, 0);
         }
         row
@@ -165,6 +166,10 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
         self.keys.reserve(rows);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.count() == 0
+    }
+
     pub fn count(&self) -> usize {
         self.keys.count()
     }
@@ -173,7 +178,7 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
     pub fn widen(&mut self, width: usize) {
         if width > self.width {
             let counted_rows = self.sample_counts.len().checked_div(self.width).unwrap_or(0);
-            widen(&mut self.values, self.calls.len(), self.width, width);
+            widen(&mut self.values, self.keys.count(), self.width, width);
             widen(&mut self.sample_counts, counted_rows, self.width, width);
             self.width = width;
         }
@@ -195,7 +200,7 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
             let cells = row * self.width..(row + 1) * self.width;
             Row {
                 key,
-                calls: self.calls[row],
+                calls: self.calls.get(row).copied().unwrap_or(0),
                 values: &self.values[cells.clone()],
                 sample_counts: self.sample_counts.get(cells).unwrap_or_default(),
             }
