@@ -1,5 +1,6 @@
 """The benchmark. Each figure stands beside a peer's from the same run. Start it with scripts/bench."""
 
+import json
 import os
 import shutil
 import statistics
@@ -8,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import editing
@@ -49,7 +51,7 @@ def compare(path: Path, runs: dict[str, Callable[[], Cost]]) -> None:
     measure("wc", "-l", path)  # fills the page cache
     costs = medians({**runs, "wc -l": lambda: measure("wc", "-l", path)})
     our_seconds, our_memory = costs["profhint"]
-    print(f"{path.name}, {path.stat().st_size / 1e6:.0f} MB")
+    print(f"{path.parent.name}/{path.name}, {path.stat().st_size / 1e6:.1f} MB")
     for name, (seconds, memory) in costs.items():
         print(
             f"  {name:22} {seconds:6.3f} s {memory:6.0f} MiB   {seconds / our_seconds:5.2f}x our time, {memory / our_memory:5.2f}x our memory"
@@ -67,6 +69,31 @@ def callgrind() -> None:
             "KCachegrind": lambda: kcachegrind(path),
         },
     )
+
+
+def record_ourselves(scratch: str, *flags: str) -> tuple[Path, Path]:
+    """A copy of the program, and a recording of it."""
+    binary, profile = Path(shutil.copy(PROGRAM, scratch)), Path(scratch, "callgrind.out")
+    fixtures = HERE.parent / "fixtures"
+    workload = [binary, "table", fixtures / "profiles/callgrind/c.callgrind", "--root", fixtures]
+    measure("valgrind", "--tool=callgrind", *flags, f"--callgrind-out-file={profile}", *workload)
+    return binary, profile
+
+
+def ordinary() -> None:
+    """Default flags, with source and binary present. Placing takes more of the time than reading."""
+    with tempfile.TemporaryDirectory(prefix="profhint-") as scratch:
+        projects = [(INPUTS / name, INPUTS / name / "callgrind.out") for name in ("lua", "json")]
+        for root, path in [*projects, (HERE.parent, record_ourselves(scratch)[1])]:
+            table = [PROGRAM, "table", path, "--root", root, "--by", "line", "--format", "json"]
+            if not json.loads(subprocess.check_output([PROGRAM, "info", path, "--root", root, "-f", "json"]))["placed"]:
+                sys.exit(f"nothing of {path} is placed in {root}")
+            runs = {
+                "profhint": partial(measure, *table),
+                "callgrind_annotate": partial(measure, "callgrind_annotate", "--auto=yes", path),
+                "KCachegrind": partial(kcachegrind, path),
+            }
+            compare(path, runs)
 
 
 def perf() -> None:
@@ -98,16 +125,8 @@ def scaling() -> None:
 
 def dwarf() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        binary, profile, project = Path(shutil.copy(PROGRAM, scratch)), Path(scratch, "profile"), HERE.parent
-        workload = [
-            binary,
-            "table",
-            project / "fixtures/profiles/callgrind/c.callgrind",
-            "--root",
-            project / "fixtures",
-        ]
-        measure("valgrind", "--tool=callgrind", "--dump-instr=yes", f"--callgrind-out-file={profile}", *workload)
-        load = {"load": lambda: measure(PROGRAM, "table", profile, "--by", "line", "--root", project)}
+        binary, profile = record_ourselves(scratch, "--dump-instr=yes")
+        load = {"load": lambda: measure(PROGRAM, "table", profile, "--by", "line", "--root", HERE.parent)}
         found = medians(load)["load"]
         binary.unlink()
         print(f"DWARF of profhint itself: {found[0]:.2f} s with the binary, {medians(load)['load'][0]:.2f} s without")
@@ -115,6 +134,7 @@ def dwarf() -> None:
 
 PARTS = {
     "callgrind": callgrind,
+    "ordinary": ordinary,
     "perf": perf,
     "scaling": scaling,
     "server": lambda: editing.measure(PROGRAM, INPUTS / "large.callgrind"),
