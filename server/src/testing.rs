@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use expect_test::Expect;
+
 use crate::analysis::Selection;
 use crate::analysis::view::View;
 use crate::formats::{ReadError, Reader};
 use crate::model::{Placed, Recorded};
+use crate::report::text::file_and_line;
 use crate::runs::{LoadOptions, Recording};
 use crate::source::{Effort, Files, Options};
 use crate::workspace::{Settings, Snapshot, WorkspaceConfig};
@@ -79,4 +82,17 @@ pub fn recorded(profile: &str) -> Result<Recorded, ReadError> {
     let mut reader = Reader::default();
     reader.read("input", Box::new(profile.as_bytes()), None)?;
     reader.finish()
+}
+
+/// Holds some rows to their expected text. `UPDATE_EXPECT=1 cargo test` writes that text.
+pub fn check_rows(rows: impl IntoIterator<Item = String>, expected: Expect) {
+    expected.assert_eq(&rows.into_iter().map(|row| row + "\n").collect::<String>());
+}
+
+/// `name (file:line)`, with whatever of it is known.
+pub fn spell_frame(name: &str, file: &str, line: u32) -> String {
+    match file {
+        "" => name.to_owned(),
+        file => format!("{name} ({})", file_and_line(file, Some(line))),
+    }
 }

@@ -159,3 +159,29 @@ fn rows_go_by_cost_whatever_its_sign_then_by_name_and_names_are_escaped() {
     let table = Workspace::empty().table_of(profile, "");
     assert_eq!(table.rows().map(|row| &row["name"]).collect::<Vec<_>>(), ["a\"\\\u{1}é", "z", "c", "b"]);
 }
+
+#[test]
+fn the_baselines_revision_matches_its_lines_through_the_edits_since() {
+    let workspace = Workspace::empty();
+    workspace.write("a.py", "def f():\n    slow()\n    fast()\n");
+    workspace.shell("git init -q; git add .; git -c user.name=test -c user.email=test@example.com commit -qm old");
+    workspace.write("old", "f (a.py:2) 90\nf (a.py:3) 10\n").age("old", 60);
+    workspace.write("a.py", "def f():\n    check()\n    slow()\n    fast()\n").age("a.py", 30);
+    workspace.write("new", "f (a.py:2) 1\nf (a.py:3) 50\nf (a.py:4) 10\n");
+    let lines = workspace.table("new --by line --baseline old --baseline-revision HEAD");
+    let before = ["a.py:2", "a.py:3", "a.py:4"].map(|line| &lines.row(line)["baseline_self"]);
+    assert_eq!(before, [0, 90, 10]);
+    assert!(lines.rows().all(|row| row["baseline_estimated"] == false));
+    assert_holds(workspace.refusal("table new --baseline old --baseline-revision v9"), "no commit of this repository");
+}
+
+#[test]
+fn annotate_takes_tree_and_inclusive() {
+    let annotate = |flags| Workspace::demo().run(&format!("annotate @profiles/callgrind/c.callgrind --auto=no --show-percs=no {flags}"));
+    let (caller, callee) = ("10,505,691  < src/c/main.c:worker (2x)", ">   src/c/stats/util.c:checksum (2x)");
+    for (tree, wanted) in [("none", [false, false]), ("caller", [true, false]), ("calling", [false, true]), ("both", [true, true])] {
+        let report = annotate(format!("--inclusive=yes --tree={tree}"));
+        assert_eq!([caller, callee].map(|row| report.contains(row)), wanted, "{report}");
+    }
+    assert_holds(annotate("--inclusive=yes".to_owned()), "10,505,691  src/c/stats/util.c:stats_summary");
+}

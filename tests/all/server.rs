@@ -217,3 +217,21 @@ fn survives_bad_requests_and_hostile_folders_and_ends_with_its_editor() {
     demo.shell("chmod 700 closed");
     assert_eq!(client.process.wait().unwrap().code(), Some(1));
 }
+
+#[test]
+fn lists_rank_functions_and_what_got_dearer() {
+    let workspace = Workspace::empty();
+    workspace.write("a.py", "def f():\n    pass\n\ndef g():\n    f()\n").age("a.py", 90);
+    workspace.write("old.folded", "g (a.py:5);f (a.py:2) 10\ng (a.py:5) 40\n").age("old.folded", 60);
+    workspace.write("new.folded", "g (a.py:5);f (a.py:2) 75\ng (a.py:5) 25\n").age("new.folded", 30);
+    let mut client = Client::start(&workspace);
+    client.wait_for_hint("a.py", "75.0%");
+    client.execute("chooseBaseline", json!("previous"));
+    let mut list = |name: &str| {
+        let items = client.ask("profhint/list", json!({ "name": name }));
+        let row = |item: &serde_json::Value| format!("{} {}\n", item["label"], item["location"]["range"]["start"]["line"]);
+        items.as_array().unwrap().iter().map(row).collect::<String>()
+    };
+    assert_eq!(list("hottestFunctions"), "\"75.0% (75.0% total)  f\" 0\n\"25.0% (100.0% total)  g\" 3\n");
+    assert_eq!(list("losses"), "\"+65  f\" 0\n\"+65  pass\" 1\n");
+}

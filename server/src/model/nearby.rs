@@ -45,3 +45,24 @@ impl Hasher for NearbyHasher {
         self.rest.finish().wrapping_add(self.offset / 2) ^ self.offset << FIRST_TAG_BIT
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+    use std::hash::BuildHasher;
+
+    use super::*;
+    use crate::model::recorded::Frame;
+
+    fn slot(line: u32, address: u64) -> u16 {
+        Nearby::default().hash_one(Frame { line, address, ..Frame::default() }) as u16
+    }
+
+    #[test]
+    fn neighbours_stay_together_but_no_pattern_piles_up() {
+        assert_eq!(slot(8, 0x1008).wrapping_sub(slot(7, 0x1000)), 4);
+        let at_one_address: BTreeSet<_> = (0..64_000).map(|line| slot(line, 0x1000)).collect();
+        let far_apart: BTreeSet<_> = (0..1000).map(|index| slot(1, index << 32)).collect();
+        assert!(at_one_address.len() > 900 && far_apart.len() > 900);
+    }
+}

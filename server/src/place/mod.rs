@@ -14,3 +14,6 @@ mod steps;
 pub use matching::has_name;
 pub use paths::locate_scripts;
 pub use steps::place;
+
+#[cfg(test)]
+mod tests;

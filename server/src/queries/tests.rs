@@ -5,7 +5,7 @@ use expect_test::{Expect, expect};
 use super::*;
 use crate::analysis::Direction;
 use crate::analysis::view::Ranking;
-use crate::testing::Folder;
+use crate::testing::{Folder, check_rows};
 
 const SOURCE: &str = "\
 def parse(text):
@@ -48,20 +48,16 @@ impl Fixture {
 
     fn check_hints(&self, expected: Expect) {
         let hints = self.query().hints(1..=u32::MAX);
-        check(hints.iter().map(|hint| format!("{}: {}", hint.line, hint.label)), expected);
+        check_rows(hints.iter().map(|hint| format!("{}: {}", hint.line, hint.label)), expected);
     }
 
     fn check_list(&self, ranking: Ranking, expected: Expect) {
-        check(self.query().ranked(ranking).iter().map(entry), expected);
+        check_rows(self.query().ranked(ranking).iter().map(entry), expected);
     }
 }
 
 fn entry(entry: &Entry) -> String {
     format!("{}  [{}]", entry.label, entry.description)
-}
-
-fn check(rows: impl Iterator<Item = String>, expected: Expect) {
-    expected.assert_eq(&rows.map(|row| row + "\n").collect::<String>());
 }
 
 #[test]
@@ -109,7 +105,7 @@ fn with_a_baseline_a_hint_gives_the_change_in_cost() {
 #[test]
 fn each_function_has_a_lens() {
     let lenses = Fixture::new("", None).query().lenses();
-    check(lenses.iter().map(|lens| format!("{}: {}", lens.line, lens.title)), expect![[r#"
+    check_rows(lenses.iter().map(|lens| format!("{}: {}", lens.line, lens.title)), expect![[r#"
         1: 80.0% total · 30.0% self
         5: 100.0% total · 20.0% self
     "#]]);
@@ -117,9 +113,9 @@ fn each_function_has_a_lens() {
 
 #[test]
 fn a_hover_tells_self_from_own_and_names_the_calls() {
-    let query = Fixture::new("", None);
-    assert_eq!(query.query().hover(4, Markup::Plain), None);
-    check(query.query().hover(3, Markup::Plain).into_iter(), expect![[r#"
+    let fixture = Fixture::new("", None);
+    assert_eq!(fixture.query().hover(4, Markup::Plain), None);
+    check_rows(fixture.query().hover(3, Markup::Plain), expect![[r#"
         60.0% total · 10.0% self · 60.0% own in parse
 
         - samples: 600 (60.0%) total, 100 self
@@ -172,7 +168,7 @@ fn gains_and_losses_leave_out_a_line_whose_own_cost_stayed() {
 #[test]
 fn a_call_into_a_library_leads_to_the_calling_line() {
     let calls = Fixture::new("", None).query().calls(2, Neighbours::Both).unwrap();
-    check(calls.iter().map(entry), expect![[r#"
+    check_rows(calls.iter().map(entry), expect![[r#"
         ← 80.0%  main  [app.py:6]
         → 50.0%  sorted  [app.py:3]
     "#]]);
@@ -188,7 +184,7 @@ fn a_selection_counts_each_sample_once() {
 fn the_tree_is_in_reading_order() {
     let rows = Fixture::new("", None).query().tree(None, Direction::Callees, 0.0);
     let row = |row: &Branch| format!("{}{} {}", "  ".repeat(row.depth), row.name, row.text);
-    check(rows.iter().map(row), expect![[r#"
+    check_rows(rows.iter().map(row), expect![[r#"
         main 100.0% · 1.00k
           parse 80.0% · 800
             sorted 50.0% · 500

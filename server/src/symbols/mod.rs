@@ -12,3 +12,6 @@ pub use demangle::demangle;
 pub use modules::is_system_module;
 pub use resolve::resolve;
 pub use source_maps::Scripts;
+
+#[cfg(test)]
+mod tests;

@@ -27,3 +27,6 @@ pub fn write(placed: &Placed, selection: &Selection, options: &Options, out: &mu
     report.write_functions(&listed)?;
     report.write_sources(&listed)
 }
+
+#[cfg(test)]
+mod tests;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 /// The flags of `profhint annotate`, with metrics looked up.
+#[derive(Default)]
 pub struct Options {
     /// The name in the header.
     pub profile: String,
