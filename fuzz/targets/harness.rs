@@ -14,26 +14,51 @@ pub fn read(bytes: &[u8], format: &str) {
     if !recognise(Box::new(bytes)).is_some_and(|found| found.format.name.contains(format)) {
         return;
     }
-    let mut reader = Reader::new(ReadOptions { threads: Some(1), ..Default::default() });
+    let mut reader = Reader::new(ReadOptions {
+        threads: Some(1),
+        ..Default::default()
+    });
     // A dump is read only together with the profile that it belongs to.
     if format == "apitrace dump" {
         let replay = "# call no gpu_dura program name\ncall 27 5 0 glClear\n";
-        reader.read("replay", Box::new(replay.as_bytes()), None).unwrap();
+        reader
+            .read("replay", Box::new(replay.as_bytes()), None)
+            .unwrap();
     }
-    let Ok(profile) = reader.read("input", Box::new(bytes), None).and_then(|()| reader.finish()) else { return };
-    let nowhere = LoadOptions { root: "/no such folder".into(), ..LoadOptions::default() };
+    let Ok(profile) = reader
+        .read("input", Box::new(bytes), None)
+        .and_then(|()| reader.finish())
+    else {
+        return;
+    };
+    let nowhere = LoadOptions {
+        root: "/no such folder".into(),
+        ..LoadOptions::default()
+    };
     let placed = Arc::new(Recording::new(profile, nowhere).place(Effort::Full));
     let analysis = Analysis::new(&placed, &Selection::default(), None).unwrap();
     for by in [By::Function, By::Line] {
         let (rows, costs) = (analysis.rows(&by).unwrap(), &analysis.costs);
-        assert_eq!(rows.iter().map(|row| row.now.self_cost).sum::<i64>(), costs.whole);
+        assert_eq!(
+            rows.iter().map(|row| row.now.self_cost).sum::<i64>(),
+            costs.whole
+        );
         assert!(
             costs.is_signed
-                || rows.iter().all(|row| row.now.self_cost <= row.now.total && row.now.total <= costs.whole)
+                || rows
+                    .iter()
+                    .all(|row| row.now.self_cost <= row.now.total && row.now.total <= costs.whole)
         );
     }
     View::new(&placed, Selection::default(), None).unwrap();
     for target in [Target::Folded, Target::Callgrind] {
-        target.write(&analysis, &Naming::default(), By::Function, &mut std::io::sink()).unwrap();
+        target
+            .write(
+                &analysis,
+                &Naming::default(),
+                By::Function,
+                &mut std::io::sink(),
+            )
+            .unwrap();
     }
 }

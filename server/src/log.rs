@@ -31,19 +31,39 @@ pub fn start(verbosity: u8, editor: Option<EditorLog>) -> Result<(), String> {
         .with_writer(io::stderr)
         .with_timer(fmt::time::uptime())
         .log_internal_errors(false)
-        .with_filter(by_variable.clone().ok().flatten().unwrap_or_else(|| ours(by_flag)));
+        .with_filter(
+            by_variable
+                .clone()
+                .ok()
+                .flatten()
+                .unwrap_or_else(|| ours(by_flag)),
+        );
     let to_editor = editor.map(|send| {
-        fmt::layer().with_writer(Lines(send)).without_time().with_level(false).with_filter(ours(LevelFilter::DEBUG))
+        fmt::layer()
+            .with_writer(Lines(send))
+            .without_time()
+            .with_level(false)
+            .with_filter(ours(LevelFilter::DEBUG))
     });
-    tracing_subscriber::registry().with(to_stderr).with(to_editor).try_init().ok();
+    tracing_subscriber::registry()
+        .with(to_stderr)
+        .with(to_editor)
+        .try_init()
+        .ok();
     by_variable.map(drop)
 }
 
 /// The library takes any unknown word for a module's name, which would log nothing and say nothing.
 fn parse(text: &str) -> Result<Targets, String> {
-    let is_ours = |targets: &Targets| targets.iter().all(|(module, _)| module.starts_with(env!("CARGO_CRATE_NAME")));
+    let is_ours = |targets: &Targets| {
+        targets
+            .iter()
+            .all(|(module, _)| module.starts_with(env!("CARGO_CRATE_NAME")))
+    };
     text.parse().ok().filter(is_ours).ok_or_else(|| {
-        format!("{VARIABLE} is `{text}`; use info, debug, trace, or the like of `profhint::place=trace`")
+        format!(
+            "{VARIABLE} is `{text}`; use info, debug, trace, or the like of `profhint::place=trace`"
+        )
     })
 }
 

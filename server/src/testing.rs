@@ -29,8 +29,14 @@ impl Folder {
     pub fn with(files: &[(&str, &str)]) -> Self {
         let guard = tempfile::tempdir().unwrap();
         let date = Cell::new(SystemTime::now() - Duration::from_secs(600));
-        let folder = Self { root: dunce::canonicalize(guard.path()).unwrap(), date, _guard: guard };
-        files.iter().for_each(|(name, text)| folder.write(name, text));
+        let folder = Self {
+            root: dunce::canonicalize(guard.path()).unwrap(),
+            date,
+            _guard: guard,
+        };
+        files
+            .iter()
+            .for_each(|(name, text)| folder.write(name, text));
         folder
     }
 
@@ -39,7 +45,12 @@ impl Folder {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, text).unwrap();
         self.date.set(self.date.get() + Duration::from_secs(1));
-        std::fs::File::options().append(true).open(path).unwrap().set_modified(self.date.get()).unwrap();
+        std::fs::File::options()
+            .append(true)
+            .open(path)
+            .unwrap()
+            .set_modified(self.date.get())
+            .unwrap();
     }
 
     pub fn files(&self) -> Files {
@@ -48,9 +59,19 @@ impl Folder {
 
     /// A profile in any format, ready to be placed here.
     pub fn recording(&self, profile: &str, path_map: &[(&str, &str)]) -> Recording {
-        let path_map = path_map.iter().map(|&(from, to)| (from.to_owned(), to.to_owned())).collect();
-        let placing = Options { path_map, ..Options::default() };
-        let options = LoadOptions { root: self.root.clone(), placing, ..LoadOptions::default() };
+        let path_map = path_map
+            .iter()
+            .map(|&(from, to)| (from.to_owned(), to.to_owned()))
+            .collect();
+        let placing = Options {
+            path_map,
+            ..Options::default()
+        };
+        let options = LoadOptions {
+            root: self.root.clone(),
+            placing,
+            ..LoadOptions::default()
+        };
         Recording::new(recorded(profile).unwrap(), options)
     }
 
@@ -58,17 +79,29 @@ impl Folder {
         self.recording(profile, &[]).place(Effort::Full)
     }
 
-    /// What the server would show for a profile, with the settings of this folder's `profhint.toml`.
+    /// What the server would show for a profile, with the settings of this folder's
+    /// `profhint.toml`.
     pub fn snapshot(&self, profile: &str, baseline: Option<&str>) -> Arc<Snapshot> {
         let (settings, problems) = Settings::from_file(&self.root).unwrap();
         assert_eq!(problems, [""; 0]);
-        let path_map: Vec<_> = settings.origin.path_map.iter().map(|(from, to)| (&**from, &**to)).collect();
+        let path_map: Vec<_> = settings
+            .origin
+            .path_map
+            .iter()
+            .map(|(from, to)| (&**from, &**to))
+            .collect();
         let place = |profile| Arc::new(self.recording(profile, &path_map).place(Effort::Full));
         let (placed, baseline) = (place(profile), baseline.map(place));
         let selection = Selection::new(&placed, settings.metric.as_deref(), Vec::new()).unwrap();
         Arc::new(Snapshot {
-            view: Some(Arc::new(View::new(&placed, selection, baseline.as_ref()).unwrap())),
-            config: WorkspaceConfig { root: self.root.clone(), other_roots: Vec::new(), settings },
+            view: Some(Arc::new(
+                View::new(&placed, selection, baseline.as_ref()).unwrap(),
+            )),
+            config: WorkspaceConfig {
+                root: self.root.clone(),
+                other_roots: Vec::new(),
+                settings,
+            },
             name: "profile".to_owned(),
             baseline_name: baseline.map(|_| "baseline".to_owned()),
             is_ready: true,

@@ -1,12 +1,13 @@
-//! Holds the callgrind reader, with its fast path and its blocks, against plain sums of what was written.
+//! Holds the callgrind reader, with its fast path and its blocks, against plain sums of what was
+//! written.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::io::Read;
 
 use profhint::formats::{ReadOptions, Reader};
-use profhint::model::recorded::Frame;
 use profhint::model::Recorded;
+use profhint::model::recorded::Frame;
 use proptest::prelude::*;
 
 use crate::support::seeded;
@@ -43,9 +44,22 @@ fn row() -> impl Strategy<Value = Row> {
     ];
     let address = prop_oneof![9 => 1..40i64, 1 => 0x7fff_0000_0000..0x7fff_0000_0004i64];
     let file = prop_oneof![9 => Just(0), 1 => Just(1)];
-    (kind, file, address, 1..9i64, any::<bool>(), prop::collection::vec(cost, 0..20)).prop_map(
-        |(kind, file, address, line, is_relative, costs)| Row { kind, file, address, line, is_relative, costs },
+    (
+        kind,
+        file,
+        address,
+        1..9i64,
+        any::<bool>(),
+        prop::collection::vec(cost, 0..20),
     )
+        .prop_map(|(kind, file, address, line, is_relative, costs)| Row {
+            kind,
+            file,
+            address,
+            line,
+            is_relative,
+            costs,
+        })
 }
 
 /// Each context repeats a part of `rows`, as the contexts of a function do.
@@ -67,17 +81,37 @@ fn write(rows: &[Row], contexts: &[(u8, usize)], events: usize) -> (String, Sums
                 Kind::Call => "cfi=0.c\ncfn=callee\ncalls=1 0x1 1\n",
                 Kind::Jump => "jcnd=1/2 +3 *\n",
             };
-            let step = |from: i64, to: i64| if from == to { "*".to_owned() } else { format!("{:+}", to - from) };
+            let step = |from: i64, to: i64| {
+                if from == to {
+                    "*".to_owned()
+                } else {
+                    format!("{:+}", to - from)
+                }
+            };
             if row.is_relative {
-                write!(text, "{} {}", step(last.0, row.address), step(last.1, row.line)).unwrap();
+                write!(
+                    text,
+                    "{} {}",
+                    step(last.0, row.address),
+                    step(last.1, row.line)
+                )
+                .unwrap();
             } else {
                 write!(text, "{:#x} {}", row.address, row.line).unwrap();
             }
             if row.kind != Kind::Jump {
                 let costs = &row.costs[..row.costs.len().min(events)];
-                costs.iter().for_each(|cost| write!(text, " {cost}").unwrap());
+                costs
+                    .iter()
+                    .for_each(|cost| write!(text, " {cost}").unwrap());
                 let (function, file) = (format!("f{function}"), format!("{file}.c"));
-                let key = (row.kind == Kind::Call, function, file, row.line as u32, row.address as u64);
+                let key = (
+                    row.kind == Kind::Call,
+                    function,
+                    file,
+                    row.line as u32,
+                    row.address as u64,
+                );
                 add(sums.entry(key).or_insert(vec![0; events]), costs);
             }
             text.push('\n');
@@ -90,7 +124,9 @@ fn write(rows: &[Row], contexts: &[(u8, usize)], events: usize) -> (String, Sums
 }
 
 fn add(sums: &mut [i64], costs: &[i64]) {
-    sums.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += cost);
+    sums.iter_mut()
+        .zip(costs)
+        .for_each(|(sum, cost)| *sum += cost);
 }
 
 /// Each read ends a block.
@@ -103,8 +139,13 @@ impl Read for Pieces<'_> {
 }
 
 fn read(text: &str, piece: usize, threads: usize) -> Recorded {
-    let mut reader = Reader::new(ReadOptions { threads: Some(threads), ..ReadOptions::default() });
-    reader.read("input", Box::new(Pieces(text.as_bytes(), piece)), None).unwrap();
+    let mut reader = Reader::new(ReadOptions {
+        threads: Some(threads),
+        ..ReadOptions::default()
+    });
+    reader
+        .read("input", Box::new(Pieces(text.as_bytes(), piece)), None)
+        .unwrap();
     let profile = reader.finish().unwrap();
     assert_eq!(profile.about.warnings, [""; 0]);
     profile
@@ -112,11 +153,28 @@ fn read(text: &str, piece: usize, threads: usize) -> Recorded {
 
 fn sums(profile: &Recorded) -> Sums {
     let key = |is_call, at: Frame| {
-        let [function, file] = [profile.functions[at.function].name, at.file].map(|name| &*profile.names[name]);
-        (is_call, function.to_owned(), file.to_owned(), at.line, at.address)
+        let [function, file] =
+            [profile.functions[at.function].name, at.file].map(|name| &*profile.names[name]);
+        (
+            is_call,
+            function.to_owned(),
+            file.to_owned(),
+            at.line,
+            at.address,
+        )
     };
-    let sites = profile.sites.rows().map(|row| (key(false, row.key.at), row.values.to_vec()));
-    sites.chain(profile.calls.rows().map(|row| (key(true, row.key.site.at), row.values.to_vec()))).collect()
+    let sites = profile
+        .sites
+        .rows()
+        .map(|row| (key(false, row.key.at), row.values.to_vec()));
+    sites
+        .chain(
+            profile
+                .calls
+                .rows()
+                .map(|row| (key(true, row.key.site.at), row.values.to_vec())),
+        )
+        .collect()
 }
 
 proptest! {

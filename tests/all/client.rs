@@ -28,18 +28,40 @@ impl<'a> Client<'a> {
 
     pub fn start_with(workspace: &'a Workspace, mut params: Value) -> Self {
         let mut command = workspace.command(env!("CARGO_BIN_EXE_profhint"));
-        let mut process = command.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut output, (sender, inbox)) = (BufReader::new(process.stdout.take().unwrap()), channel());
+        let mut process = command
+            .arg("serve")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (mut output, (sender, inbox)) =
+            (BufReader::new(process.stdout.take().unwrap()), channel());
         std::thread::spawn(move || {
             let mut header = String::new();
             while output.read_line(&mut header).unwrap() > 0 {
-                let mut body = vec![0; header.trim().rsplit(' ').next().unwrap().parse::<usize>().unwrap() + 2];
+                let mut body = vec![
+                    0;
+                    header
+                        .trim()
+                        .rsplit(' ')
+                        .next()
+                        .unwrap()
+                        .parse::<usize>()
+                        .unwrap()
+                        + 2
+                ];
                 output.read_exact(&mut body).unwrap();
                 sender.send(serde_json::from_slice(&body).unwrap()).ok();
                 header.clear();
             }
         });
-        let mut client = Self { workspace, process, inbox, count: 0, heard: Vec::new() };
+        let mut client = Self {
+            workspace,
+            process,
+            inbox,
+            count: 0,
+            heard: Vec::new(),
+        };
         params["rootUri"] = client.uri("").into();
         params["capabilities"]["general"] = json!({});
         client.ask("initialize", params);
@@ -48,12 +70,20 @@ impl<'a> Client<'a> {
     }
 
     pub fn uri(&self, file: &str) -> String {
-        Uri::from_file_path(self.workspace.root.join(file)).unwrap().as_str().to_owned()
+        Uri::from_file_path(self.workspace.root.join(file))
+            .unwrap()
+            .as_str()
+            .to_owned()
     }
 
     pub fn send(&mut self, body: impl ToString) {
         let body = body.to_string();
-        write!(self.process.stdin.as_ref().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        write!(
+            self.process.stdin.as_ref().unwrap(),
+            "Content-Length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .unwrap();
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
@@ -95,14 +125,14 @@ impl<'a> Client<'a> {
     }
 
     pub fn open(&mut self, file: &str) {
-        let document =
-            json!({ "uri": self.uri(file), "languageId": "", "version": 1, "text": self.workspace.read(file) });
+        let document = json!({ "uri": self.uri(file), "languageId": "", "version": 1, "text": self.workspace.read(file) });
         self.notify("textDocument/didOpen", json!({ "textDocument": document }));
     }
 
     /// Lines count from 1, here and below.
     pub fn replace(&mut self, file: &str, from: (u32, u32), to: (u32, u32), text: &str) {
-        let [start, end] = [from, to].map(|(line, character)| json!({ "line": line - 1, "character": character }));
+        let [start, end] =
+            [from, to].map(|(line, character)| json!({ "line": line - 1, "character": character }));
         let change = json!({ "range": { "start": start, "end": end }, "text": text });
         self.notify(
             "textDocument/didChange",
@@ -113,23 +143,30 @@ impl<'a> Client<'a> {
     /// A row for each, as `[line] text`.
     pub fn hints(&mut self, file: &str) -> String {
         let range = json!({ "start": { "line": 0, "character": 0 }, "end": { "line": u32::MAX, "character": 0 } });
-        let hints =
-            self.ask("textDocument/inlayHint", json!({ "textDocument": { "uri": self.uri(file) }, "range": range }));
+        let hints = self.ask(
+            "textDocument/inlayHint",
+            json!({ "textDocument": { "uri": self.uri(file) }, "range": range }),
+        );
         rows(&hints, "/position/line", "/label")
     }
 
     pub fn lenses(&mut self, file: &str) -> String {
         rows(
-            &self.ask("textDocument/codeLens", json!({ "textDocument": { "uri": self.uri(file) } })),
+            &self.ask(
+                "textDocument/codeLens",
+                json!({ "textDocument": { "uri": self.uri(file) } }),
+            ),
             "/range/start/line",
             "/command/title",
         )
     }
 
     pub fn hover(&mut self, file: &str, line: u32) -> String {
-        let params =
-            json!({ "textDocument": { "uri": self.uri(file) }, "position": { "line": line - 1, "character": 9 } });
-        self.ask("textDocument/hover", params)["contents"]["value"].as_str().unwrap_or("").replace(&self.uri(""), "/")
+        let params = json!({ "textDocument": { "uri": self.uri(file) }, "position": { "line": line - 1, "character": 9 } });
+        self.ask("textDocument/hover", params)["contents"]["value"]
+            .as_str()
+            .unwrap_or("")
+            .replace(&self.uri(""), "/")
     }
 
     pub fn status(&mut self) -> String {
@@ -144,7 +181,11 @@ impl<'a> Client<'a> {
             if text.contains(part) {
                 return text;
             }
-            assert!(start.elapsed() < PATIENCE / 3, "wanted `{part}` in:\n{text}\n{}", self.status());
+            assert!(
+                start.elapsed() < PATIENCE / 3,
+                "wanted `{part}` in:\n{text}\n{}",
+                self.status()
+            );
             std::thread::sleep(Duration::from_millis(20));
         }
     }
@@ -156,7 +197,9 @@ impl<'a> Client<'a> {
 
     #[track_caller]
     pub fn wait_to_hear(&mut self, part: &str) {
-        self.wait(part, |client| client.status() + &json!(client.heard).to_string());
+        self.wait(part, |client| {
+            client.status() + &json!(client.heard).to_string()
+        });
     }
 }
 

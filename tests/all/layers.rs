@@ -15,8 +15,13 @@ struct Paths {
 
 impl Visit<'_> for Paths {
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
-        if !module.attrs.iter().any(|attribute| attribute.path().is_ident("cfg")) {
-            self.found.push(vec!["self".to_owned(), module.ident.to_string()]);
+        if !module
+            .attrs
+            .iter()
+            .any(|attribute| attribute.path().is_ident("cfg"))
+        {
+            self.found
+                .push(vec!["self".to_owned(), module.ident.to_string()]);
         }
     }
 
@@ -27,11 +32,17 @@ impl Visit<'_> for Paths {
     }
 
     fn visit_use_name(&mut self, name: &syn::UseName) {
-        self.found.push([&self.prefix[..], &[name.ident.to_string()]].concat());
+        self.found
+            .push([&self.prefix[..], &[name.ident.to_string()]].concat());
     }
 
     fn visit_path(&mut self, path: &syn::Path) {
-        self.found.push(path.segments.iter().map(|part| part.ident.to_string()).collect());
+        self.found.push(
+            path.segments
+                .iter()
+                .map(|part| part.ident.to_string())
+                .collect(),
+        );
         visit::visit_path(self, path);
     }
 
@@ -45,14 +56,21 @@ fn imports() -> BTreeMap<String, Vec<String>> {
     let mut imports = BTreeMap::new();
     let file_of = |module: &str| match module {
         "" => Some(root.join("lib.rs")),
-        _ => [format!("{module}.rs"), format!("{module}/mod.rs")].map(|name| root.join(name)).into_iter().find(|path| path.is_file()),
+        _ => [format!("{module}.rs"), format!("{module}/mod.rs")]
+            .map(|name| root.join(name))
+            .into_iter()
+            .find(|path| path.is_file()),
     };
     while let Some(module) = pending.pop() {
         let mut paths = Paths::default();
         let text = std::fs::read_to_string(file_of(&module).unwrap()).unwrap();
         paths.visit_file(&syn::parse_file(&text).unwrap());
         let mut used = Vec::new();
-        for path in paths.found.iter().filter(|path| ["crate", "super", "self"].contains(&&*path[0])) {
+        for path in paths
+            .found
+            .iter()
+            .filter(|path| ["crate", "super", "self"].contains(&&*path[0]))
+        {
             let mut parts: Vec<_> = module.split_terminator('/').collect();
             for part in path {
                 match &**part {
@@ -63,12 +81,17 @@ fn imports() -> BTreeMap<String, Vec<String>> {
                 }
             }
             // What follows the last module is an item. Letter case matters on any file system.
-            while file_of(&parts.join("/")).is_none() || parts.concat().contains(char::is_uppercase) {
+            while file_of(&parts.join("/")).is_none() || parts.concat().contains(char::is_uppercase)
+            {
                 parts.pop();
             }
             used.extend(Some(parts.join("/")).filter(|other| *other != module));
         }
-        pending.extend(used.iter().filter(|other| !imports.contains_key(*other)).cloned());
+        pending.extend(
+            used.iter()
+                .filter(|other| !imports.contains_key(*other))
+                .cloned(),
+        );
         imports.insert(module, used);
     }
     imports
@@ -77,7 +100,11 @@ fn imports() -> BTreeMap<String, Vec<String>> {
 #[test]
 fn a_layer_uses_only_those_above_it() {
     let imports = imports();
-    let rank = |module: &str| imports[""].iter().position(|layer| module.split('/').next() == Some(layer));
+    let rank = |module: &str| {
+        imports[""]
+            .iter()
+            .position(|layer| module.split('/').next() == Some(layer))
+    };
     assert!(rank("model") < rank("cli") && imports.contains_key("formats/callgrind/tally"));
     for (module, used) in imports.iter().filter(|(module, _)| !module.is_empty()) {
         for other in used {
@@ -91,9 +118,13 @@ fn no_files_use_each_other_in_a_circle() {
     let imports = imports();
     let modules: Vec<_> = imports.keys().collect();
     let index = |module| modules.binary_search(&module).unwrap() as u32;
-    let edges = imports.iter().flat_map(|(module, used)| used.iter().map(move |other| (index(module), index(other))));
+    let edges = imports
+        .iter()
+        .flat_map(|(module, used)| used.iter().map(move |other| (index(module), index(other))));
     let groups = petgraph::algo::tarjan_scc(&DiGraph::<(), ()>::from_edges(edges));
     let circles = groups.iter().filter(|group| group.len() > 1);
-    let circles: Vec<Vec<_>> = circles.map(|group| group.iter().map(|node| modules[node.index()]).collect()).collect();
+    let circles: Vec<Vec<_>> = circles
+        .map(|group| group.iter().map(|node| modules[node.index()]).collect())
+        .collect();
     assert!(circles.is_empty(), "{circles:?}");
 }

@@ -21,7 +21,10 @@ fn costs_follow_edits_go_stale_and_come_back_on_undo() {
     client.replace(STATS, (1, 0), (1, 0), "// é😀\r\n\n");
     client.replace(STATS, (25, 4), (25, 4), "/* 😀 */ ");
     assert_holds(client.hints(STATS), "[25] 18.3% stale\n");
-    assert_holds(client.lenses(STATS), "[22] 40.0% total · 0.0% self · 2 calls · edited");
+    assert_holds(
+        client.lenses(STATS),
+        "[22] 40.0% total · 0.0% self · 2 calls · edited",
+    );
     client.replace(STATS, (25, 4), (25, 13), "");
     assert_holds(client.hints(STATS), "[25] 18.3% · 2 calls\n");
     client.replace(STATS, (25, 0), (26, 0), "");
@@ -34,7 +37,10 @@ fn unopened_files_are_followed_across_a_restart_and_a_lost_cache_loses_only_that
     Client::start(&demo).wait_for_hint("src/c/main.c", "[57] 8.6%");
     demo.write(STATS, format!("\n\n\n\n\n{}", demo.read(STATS)));
     Client::start(&demo).wait_for_hint(STATS, "[28] 18.3% ·");
-    assert_eq!(demo.table("--by line").row("src/c/stats/util.c:28")["recorded_line"], 23);
+    assert_eq!(
+        demo.table("--by line").row("src/c/stats/util.c:28")["recorded_line"],
+        23
+    );
     // A file in the folder's place fails every read and write, even for root.
     demo.shell("rm -r $XDG_CACHE_HOME; touch $XDG_CACHE_HOME");
     let mut client = Client::start(&demo);
@@ -50,7 +56,10 @@ fn a_new_recording_replaces_the_old_unless_it_is_broken_exported_or_another_was_
     let mut client = Client::start(&demo);
     client.wait_for_hint(STATS, "[23] 18.3%");
     demo.copy("written/truncated.callgrind", PROFILE);
-    client.wait("is cut short; has the profiler finished? The last good profile is shown", Client::status);
+    client.wait(
+        "is cut short; has the profiler finished? The last good profile is shown",
+        Client::status,
+    );
     assert_holds(client.hints(STATS), "[23] 18.3%");
     for (path, content, reason) in [
         (PROFILE, "", "is no longer a profile"),
@@ -62,16 +71,25 @@ fn a_new_recording_replaces_the_old_unless_it_is_broken_exported_or_another_was_
     }
     demo.shell("rm callgrind.out.7");
     assert_holds(client.hints(STATS), "[23] 18.3%");
-    demo.write("new/deep/folder/callgrind.out.2", checksum_costs(15, 60, 40));
+    demo.write(
+        "new/deep/folder/callgrind.out.2",
+        checksum_costs(15, 60, 40),
+    );
     client.wait_for_hint(STATS, "[15] 60.0%");
     demo.write("a.folded", "main;stats_summary (src/c/stats/util.c:22) 1\n");
     client.wait_for_hint(STATS, "[22] 100.0%");
     client.execute("export", json!({ "to": "folded", "path": "b.folded" }));
     demo.shell("rm -r $XDG_CACHE_HOME");
-    assert_holds(client.execute("reload", json!({})), "\"profile\":\"a.folded\"");
+    assert_holds(
+        client.execute("reload", json!({})),
+        "\"profile\":\"a.folded\"",
+    );
     client.execute("chooseProfile", json!("new/deep/folder/callgrind.out.2"));
     demo.write("callgrind.out.3", checksum_costs(15, 10, 90))
-        .write("new/deep/folder/callgrind.out.2", checksum_costs(15, 70, 30))
+        .write(
+            "new/deep/folder/callgrind.out.2",
+            checksum_costs(15, 70, 30),
+        )
         .age("new/deep/folder/callgrind.out.2", 5);
     client.wait_for_hint(STATS, "[15] 70.0%");
     client.execute("chooseProfile", json!({ "path": null }));
@@ -83,24 +101,40 @@ fn a_new_recording_replaces_the_old_unless_it_is_broken_exported_or_another_was_
 #[test]
 fn the_previous_run_is_compared_through_both_texts_even_when_overwritten() {
     let demo = Workspace::demo();
-    demo.write("profhint.toml", "baseline = 'previous'\n").write(PROFILE, checksum_costs(15, 600, 400));
+    demo.write("profhint.toml", "baseline = 'previous'\n")
+        .write(PROFILE, checksum_costs(15, 600, 400));
     let mut client = Client::start(&demo);
     client.wait_for_hint(STATS, "[15] 60.0% self\n");
-    demo.write(STATS, format!("\n\n{}", demo.read(STATS).replace("i++)", "i += 2)")))
-        .write(PROFILE, checksum_costs(17, 100, 400));
-    assert_eq!(client.wait_for_hint(STATS, "-500"), "[17] 20.0% self -500\n[18] 80.0% self ±0\n");
+    demo.write(
+        STATS,
+        format!("\n\n{}", demo.read(STATS).replace("i++)", "i += 2)")),
+    )
+    .write(PROFILE, checksum_costs(17, 100, 400));
+    assert_eq!(
+        client.wait_for_hint(STATS, "-500"),
+        "[17] 20.0% self -500\n[18] 80.0% self ±0\n"
+    );
     assert_holds(client.lenses(STATS), "[13] 100.0% self (-500)");
-    assert_holds(client.ask("profhint/list", json!({ "name": "gains" })), "-500  for (int i = 0; i < n; i += 2)");
+    assert_holds(
+        client.ask("profhint/list", json!({ "name": "gains" })),
+        "-500  for (int i = 0; i < n; i += 2)",
+    );
     let other_unit = fixture("written/vtune-topdown.csv");
-    assert_holds(&client.execute("chooseBaseline", json!({ "path": other_unit }))["error"], "other metrics or units");
+    assert_holds(
+        &client.execute("chooseBaseline", json!({ "path": other_unit }))["error"],
+        "other metrics or units",
+    );
 }
 
 #[test]
 fn a_profile_of_an_older_commit_is_withheld_until_revision_is_set() {
     let demo = Workspace::demo();
     demo.shell("git init -q; git add .; git -c user.name=test -c user.email=test@example.com commit -qm old");
-    demo.write(STATS, format!("/* a */\n/* b */\n/* c */\n{}", demo.read(STATS)))
-        .copy("profiles/callgrind/c.callgrind", PROFILE);
+    demo.write(
+        STATS,
+        format!("/* a */\n/* b */\n/* c */\n{}", demo.read(STATS)),
+    )
+    .copy("profiles/callgrind/c.callgrind", PROFILE);
     let mut client = Client::start(&demo);
     assert_holds(
         client.wait("[14]", |client| client.lenses(STATS)),
@@ -108,17 +142,27 @@ fn a_profile_of_an_older_commit_is_withheld_until_revision_is_set() {
     );
     assert_eq!(client.hints(STATS), "");
     assert_holds(client.hints("src/c/main.c"), "[57] 8.6%\n");
-    demo.write("profhint.toml", "[perProfile.'build/*']\nrevision = 'HEAD'\n");
+    demo.write(
+        "profhint.toml",
+        "[perProfile.'build/*']\nrevision = 'HEAD'\n",
+    );
     client.wait_for_hint(STATS, "[26] 18.3% · 2 calls");
-    assert_holds(demo.refusal("table --revision=--output=x"), "no commit of this repository");
+    assert_holds(
+        demo.refusal("table --revision=--output=x"),
+        "no commit of this repository",
+    );
 }
 
 #[test]
 fn a_profile_that_is_rewritten_or_deleted_while_it_loads_gives_way() {
     for (meddling, wanted) in [("cat small >", "[15] 70.0%"), ("rm", "[15] 10.0%")] {
         let demo = Workspace::demo();
-        demo.write("small", checksum_costs(15, 70, 30)).write("callgrind.out.1", checksum_costs(15, 10, 90));
-        demo.write(PROFILE, checksum_costs(15, 50, 50) + &"15 0\n".repeat(1 << 21));
+        demo.write("small", checksum_costs(15, 70, 30))
+            .write("callgrind.out.1", checksum_costs(15, 10, 90));
+        demo.write(
+            PROFILE,
+            checksum_costs(15, 50, 50) + &"15 0\n".repeat(1 << 21),
+        );
         demo.age("callgrind.out.1", 60).age(PROFILE, 30);
         let capabilities = json!({ "capabilities": { "window": { "workDoneProgress": true } } });
         let mut client = Client::start_with(&demo, capabilities);
@@ -132,19 +176,33 @@ fn a_profile_that_is_rewritten_or_deleted_while_it_loads_gives_way() {
 #[test]
 fn a_profile_may_be_named_after_its_script() {
     let demo = Workspace::demo();
-    demo.write("callgrind.out.app.py", checksum_costs(15, 70, 30)).write("profile.py", checksum_costs(15, 10, 90));
-    assert_eq!(demo.table("--by line").row(&format!("{STATS}:15"))["self"], 70);
+    demo.write("callgrind.out.app.py", checksum_costs(15, 70, 30))
+        .write("profile.py", checksum_costs(15, 10, 90));
+    assert_eq!(
+        demo.table("--by line").row(&format!("{STATS}:15"))["self"],
+        70
+    );
 }
 
 #[test]
 fn two_hundred_reloads_do_not_grow_the_server() {
     let demo = Workspace::demo();
-    demo.copy("profiles/callgrind/c-threads.callgrind-02", PROFILE).age(PROFILE, 30);
+    demo.copy("profiles/callgrind/c-threads.callgrind-02", PROFILE)
+        .age(PROFILE, 30);
     let mut client = Client::start(&demo);
     let mut memory_after = |reloads| {
         (0..reloads).for_each(|_| assert_holds(client.execute("reload", json!({})), "ready"));
-        let status = std::fs::read_to_string(format!("/proc/{}/status", client.process.id())).unwrap();
-        status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<i64>().unwrap()
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", client.process.id())).unwrap();
+        status
+            .split("RssAnon:")
+            .nth(1)
+            .unwrap()
+            .split_whitespace()
+            .next()
+            .unwrap()
+            .parse::<i64>()
+            .unwrap()
     };
     let (warm, later) = (memory_after(30), memory_after(200));
     assert!(later - warm < 4096, "from {warm} to {later} KiB");

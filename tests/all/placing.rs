@@ -5,9 +5,18 @@ use crate::support::*;
 
 fn mapped(files: &[&str], recorded: &[&str], flags: &str) -> serde_json::Value {
     let workspace = Workspace::empty();
-    files.iter().for_each(|file| _ = workspace.write(file, "int f(void) {}\n"));
-    let profile = recorded.iter().fold("events: Ir\n".to_owned(), |text, path| format!("{text}fl={path}\nfn=f\n1 1\n"));
-    workspace.write("input", profile).info(&format!("input {flags}"))["files"].take()
+    files
+        .iter()
+        .for_each(|file| _ = workspace.write(file, "int f(void) {}\n"));
+    let profile = recorded
+        .iter()
+        .fold("events: Ir\n".to_owned(), |text, path| {
+            format!("{text}fl={path}\nfn=f\n1 1\n")
+        });
+    workspace
+        .write("input", profile)
+        .info(&format!("input {flags}"))["files"]
+        .take()
 }
 
 #[test]
@@ -19,39 +28,74 @@ fn a_learned_root_places_its_files_and_keeps_look_alikes_out() {
         other_main /opt/other/main.c:9 150/150
         tool::run /home/ci/.cargo/registry/src/index/tool-1.2.0/src/main.rs:29 300/300
     "#]]
-    .assert_eq(&Workspace::demo().table("@written/lookalike.callgrind --by line").summary());
+    .assert_eq(
+        &Workspace::demo()
+            .table("@written/lookalike.callgrind --by line")
+            .summary(),
+    );
     assert_eq!(
-        mapped(&["api/a.c", "api/b.c", "tools/app/a.c"], &["/usr/src/app/a.c", "/usr/src/app/b.c"], "")["mapped"],
+        mapped(
+            &["api/a.c", "api/b.c", "tools/app/a.c"],
+            &["/usr/src/app/a.c", "/usr/src/app/b.c"],
+            ""
+        )["mapped"],
         json!(["api/a.c", "api/b.c"])
     );
-    assert_eq!(mapped(&["src/a.c"], &["D:\\ci\\Src\\x\\..\\A.c"], "")["mapped"], json!(["src/a.c"]));
-    assert_eq!(mapped(&["src/a b.c"], &["file:///ci/src/a%20b.c", "src/a b.c"], "")["mapped"], json!(["src/a b.c"]));
+    assert_eq!(
+        mapped(&["src/a.c"], &["D:\\ci\\Src\\x\\..\\A.c"], "")["mapped"],
+        json!(["src/a.c"])
+    );
+    assert_eq!(
+        mapped(&["src/a b.c"], &["file:///ci/src/a%20b.c", "src/a b.c"], "")["mapped"],
+        json!(["src/a b.c"])
+    );
 }
 
 #[test]
 fn system_and_dependency_paths_never_land_on_the_users_files() {
-    let recorded =
-        ["/usr/include/a.h", "/app/node_modules/x/a.h", "/home/u/.cargo/registry/src/x/a.h", "./malloc/./malloc/a.h"];
+    let recorded = [
+        "/usr/include/a.h",
+        "/app/node_modules/x/a.h",
+        "/home/u/.cargo/registry/src/x/a.h",
+        "./malloc/./malloc/a.h",
+    ];
     assert_eq!(mapped(&["a.h"], &recorded, "")["mapped"], json!([]));
     let workspace = Workspace::empty();
     workspace
         .write("util.c", "void other(void) {}\n")
         .write("input", "events: Ir\nfl=/opt/lib/util.c\nfn=inflate\n1 1\n");
-    assert_eq!(workspace.info("input")["files"]["missing"], json!(["/opt/lib/util.c"]));
+    assert_eq!(
+        workspace.info("input")["files"]["missing"],
+        json!(["/opt/lib/util.c"])
+    );
 }
 
 #[test]
 fn equal_candidates_are_ambiguous_until_the_user_chooses() {
-    assert_eq!(mapped(&["x/a.c", "y/a.c"], &["/ci/a.c"], "")["ambiguous"], json!(["/ci/a.c"]));
-    assert_eq!(mapped(&["x/a.c", "y/a.c"], &["/ci/a.c"], "--path-map /ci=y")["mapped"], json!(["y/a.c"]));
+    assert_eq!(
+        mapped(&["x/a.c", "y/a.c"], &["/ci/a.c"], "")["ambiguous"],
+        json!(["/ci/a.c"])
+    );
+    assert_eq!(
+        mapped(&["x/a.c", "y/a.c"], &["/ci/a.c"], "--path-map /ci=y")["mapped"],
+        json!(["y/a.c"])
+    );
 }
 
 #[test]
 fn a_profile_or_its_settings_cannot_show_a_file_outside_the_workspace() {
     let workspace = Workspace::empty();
-    workspace.write("../outside.c", "private\n").shell("ln -s ../outside.c link.c");
-    workspace.write("profhint.toml", "baseline = '../old'\n[pathMap]\n'/ci' = '..'\n");
-    workspace.write("input", "events: Ir\nfn=f\nfl=../outside.c\n1 1\nfl=link.c\n1 1\nfl=/ci/outside.c\n1 1\n");
+    workspace
+        .write("../outside.c", "private\n")
+        .shell("ln -s ../outside.c link.c");
+    workspace.write(
+        "profhint.toml",
+        "baseline = '../old'\n[pathMap]\n'/ci' = '..'\n",
+    );
+    workspace.write(
+        "input",
+        "events: Ir\nfn=f\nfl=../outside.c\n1 1\nfl=link.c\n1 1\nfl=/ci/outside.c\n1 1\n",
+    );
     assert!(!workspace.run("annotate input").contains("private"));
     assert_holds(
         String::from_utf8_lossy(&workspace.try_run("table input").stderr),
@@ -66,10 +110,19 @@ fn names_find_their_definitions_by_qualifier_overload_and_caller() {
     workspace.write("table.cc", "namespace db {\nstruct Table {\nint find(int key) { return 0; }\nint find(const char *key, int n) { return 1; }\nint size() { return 2; }\n};\ntemplate <class T> T sum(T x) { return x; }\n}\n");
     workspace
         .write("Cargo.toml", "[package]\nname = \"word-freq\"\n")
-        .write("src/graph.rs", "impl<T> Graph<T> {\n    fn walk(&self) {}\n}\nfn map() {}\n");
+        .write(
+            "src/graph.rs",
+            "impl<T> Graph<T> {\n    fn walk(&self) {}\n}\nfn map() {}\n",
+        );
     workspace
-        .write("a.c", "static void step(void) {}\nvoid run_a(void) { step(); }\n")
-        .write("b.c", "\nstatic void step(void) {}\nvoid run_b(void) { step(); }\n");
+        .write(
+            "a.c",
+            "static void step(void) {}\nvoid run_a(void) { step(); }\n",
+        )
+        .write(
+            "b.c",
+            "\nstatic void step(void) {}\nvoid run_b(void) { step(); }\n",
+        );
     let stacks = [
         "db::Table::find(int)",
         "db::Table::find(char const*, int)",
@@ -96,14 +149,21 @@ fn names_find_their_definitions_by_qualifier_overload_and_caller() {
         step b.c:2 1/1
         word_freq::graph::Graph<T>::walk src/graph.rs:2 1/1
     "#]]
-    .assert_eq(&workspace.table_of(stacks.map(|stack| format!("{stack} 1\n")).concat(), "").summary());
+    .assert_eq(
+        &workspace
+            .table_of(stacks.map(|stack| format!("{stack} 1\n")).concat(), "")
+            .summary(),
+    );
 }
 
 #[test]
 fn external_files_give_their_cost_to_their_callers() {
     let functions = Workspace::demo().table("@written/vtune-topdown.csv --external src/c/parse");
     assert_eq!(
-        (&functions.row("parse_records")["own"], &functions.row("worker")["own"]),
+        (
+            &functions.row("parse_records")["own"],
+            &functions.row("worker")["own"]
+        ),
         (&0.into(), &500_000_000.into())
     );
 }
@@ -111,18 +171,40 @@ fn external_files_give_their_cost_to_their_callers() {
 #[test]
 fn a_generated_method_does_not_take_the_definition_of_a_namesake() {
     let workspace = Workspace::empty();
-    workspace.write("a.rs", "#[derive(Default)]\nstruct A;\nimpl Default for B {\n    fn default() -> Self { B }\n}\n");
-    workspace.write("input", "events: Ir\nfl=a.rs\nfn=<x::A as Default>::default\n1 1\ncfn=g\ncalls=1 1\n1 0\n");
-    assert_eq!(workspace.table("input").row("<x::A as Default>::default")["line"], json!(null));
+    workspace.write(
+        "a.rs",
+        "#[derive(Default)]\nstruct A;\nimpl Default for B {\n    fn default() -> Self { B }\n}\n",
+    );
+    workspace.write(
+        "input",
+        "events: Ir\nfl=a.rs\nfn=<x::A as Default>::default\n1 1\ncfn=g\ncalls=1 1\n1 0\n",
+    );
+    assert_eq!(
+        workspace.table("input").row("<x::A as Default>::default")["line"],
+        json!(null)
+    );
 }
 
 #[test]
 fn the_documented_settings_file_is_read_whole() {
-    let example = include_str!("../../docs/settings.md").split("```").nth(1).unwrap().strip_prefix("toml").unwrap();
+    let example = include_str!("../../docs/settings.md")
+        .split("```")
+        .nth(1)
+        .unwrap()
+        .strip_prefix("toml")
+        .unwrap();
     let workspace = Workspace::empty();
     let (settings, problems) =
-        profhint::workspace::Settings::from_file(&workspace.write("profhint.toml", example).root).unwrap();
+        profhint::workspace::Settings::from_file(&workspace.write("profhint.toml", example).root)
+            .unwrap();
     assert_eq!(problems, [""; 0]);
     let origin = settings.origin_of("ci/cpu.pb.gz".as_ref());
-    assert_eq!((origin.revision.as_deref(), origin.path_map.len(), settings.min_share), (Some("v1.4.0"), 2, 1.0));
+    assert_eq!(
+        (
+            origin.revision.as_deref(),
+            origin.path_map.len(),
+            settings.min_share
+        ),
+        (Some("v1.4.0"), 2, 1.0)
+    );
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use profhint::analysis::view::View;
 use profhint::analysis::{Analysis, By, Selection};
 use profhint::formats::Reader;
-use profhint::report::export::{Naming, Target};
 use profhint::model::Placed;
+use profhint::report::export::{Naming, Target};
 use profhint::runs::{LoadOptions, Recording};
 use profhint::source::{Effort, LineMap};
 use proptest::prelude::*;
@@ -17,40 +17,66 @@ use crate::support::{fixture, fixture_text, seeded};
 fn load(bytes: &[u8]) -> anyhow::Result<Placed> {
     let mut reader = Reader::default();
     reader.read("input", Box::new(bytes), None)?;
-    let nowhere = LoadOptions { root: fixture("no such folder"), ..LoadOptions::default() };
+    let nowhere = LoadOptions {
+        root: fixture("no such folder"),
+        ..LoadOptions::default()
+    };
     Ok(Recording::new(reader.finish()?, nowhere).place(Effort::Full))
 }
 
 fn analyse(placed: &Placed) -> Analysis<'_> {
-    Analysis::new(placed, &Selection::new(placed, None, Vec::new()).unwrap(), None).unwrap()
+    Analysis::new(
+        placed,
+        &Selection::new(placed, None, Vec::new()).unwrap(),
+        None,
+    )
+    .unwrap()
 }
 
 fn export(placed: &Placed, target: Target) -> Vec<u8> {
     let mut out = Vec::new();
-    target.write(&analyse(placed), &Naming::default(), By::Function, &mut out).unwrap();
+    target
+        .write(&analyse(placed), &Naming::default(), By::Function, &mut out)
+        .unwrap();
     out
 }
 
-fn by_function(placed: &Placed, figure: fn(&profhint::analysis::Figures) -> i64) -> BTreeMap<String, i64> {
+fn by_function(
+    placed: &Placed,
+    figure: fn(&profhint::analysis::Figures) -> i64,
+) -> BTreeMap<String, i64> {
     let analysis = analyse(placed);
     let rows = analysis.rows(&By::Function).unwrap();
-    rows.iter().map(|row| (row.name.to_owned(), figure(&row.now))).filter(|&(_, cost)| cost != 0).collect()
+    rows.iter()
+        .map(|row| (row.name.to_owned(), figure(&row.now)))
+        .filter(|&(_, cost)| cost != 0)
+        .collect()
 }
 
 fn assert_first_promise(placed: &Placed) {
     let analysis = analyse(placed);
     for by in [By::Function, By::Line, By::File, By::Module] {
         let (rows, costs) = (analysis.rows(&by).unwrap(), &analysis.costs);
-        assert_eq!(rows.iter().map(|row| row.now.self_cost).sum::<i64>(), costs.whole);
+        assert_eq!(
+            rows.iter().map(|row| row.now.self_cost).sum::<i64>(),
+            costs.whole
+        );
         assert!(
             costs.is_signed
-                || rows.iter().all(|row| row.now.self_cost <= row.now.total && row.now.total <= costs.whole)
+                || rows
+                    .iter()
+                    .all(|row| row.now.self_cost <= row.now.total && row.now.total <= costs.whole)
         );
     }
 }
 
 fn assert_exports_keep_self_costs(placed: &Placed) {
-    for target in [Target::Folded, Target::Callgrind, Target::Pprof, Target::Speedscope] {
+    for target in [
+        Target::Folded,
+        Target::Callgrind,
+        Target::Pprof,
+        Target::Speedscope,
+    ] {
         let read_back = load(&export(placed, target)).unwrap();
         assert_eq!(
             by_function(&read_back, |cost| cost.self_cost),
@@ -70,7 +96,11 @@ fn samples() -> Vec<Vec<u8>> {
         std::io::Read::read_to_end(&mut flate2::read::GzDecoder::new(&bytes[..]), &mut plain)
             .map_or(bytes.clone(), |_| plain)
     };
-    files.filter_map(|file| std::fs::read(file.path()).ok()).filter(|bytes| !bytes.is_empty()).map(unpacked).collect()
+    files
+        .filter_map(|file| std::fs::read(file.path()).ok())
+        .filter(|bytes| !bytes.is_empty())
+        .map(unpacked)
+        .collect()
 }
 
 proptest! {

@@ -39,13 +39,24 @@ fn text_reports_fit_the_terminal() {
 #[test]
 fn names_stay_text_in_every_format() {
     let demo = Workspace::demo();
-    assert_holds(demo.run("table @written/markup.folded --format csv"), "\"'=HYPERLINK(\"\"x\"\")\"");
+    assert_holds(
+        demo.run("table @written/markup.folded --format csv"),
+        "\"'=HYPERLINK(\"\"x\"\")\"",
+    );
     assert_holds(
         demo.run("table @written/markup.folded --format markdown"),
         "`` Vec<T>::push\\|__init__`</text><script>x</script> ``",
     );
-    assert_holds(demo.run("export @written/markup.folded --to flamegraph"), "&lt;script&gt;x");
-    assert!(!demo.write("input", "main;a\x1b[2Jb 1\n").run("tree input").contains('\x1b'));
+    assert_holds(
+        demo.run("export @written/markup.folded --to flamegraph"),
+        "&lt;script&gt;x",
+    );
+    assert!(
+        !demo
+            .write("input", "main;a\x1b[2Jb 1\n")
+            .run("tree input")
+            .contains('\x1b')
+    );
     assert_holds(
         demo.run("export @written/vtune-memory.csv --to folded --metric Allocations"),
         "main;fill<[u8: 4]> 1\n",
@@ -55,12 +66,17 @@ fn names_stay_text_in_every_format() {
 #[test]
 fn a_failed_export_leaves_the_old_file_and_never_replaces_an_input() {
     let workspace = Workspace::empty();
-    workspace.write("old.svg", "old").write("input", "events: Ir\nfn=f\n1 -5\n");
+    workspace
+        .write("old.svg", "old")
+        .write("input", "events: Ir\nfn=f\n1 -5\n");
     assert_holds(
         workspace.refusal("export input --to flamegraph -o old.svg"),
         "old.svg was not written: a flame graph cannot show",
     );
-    assert_holds(workspace.refusal("export input --to folded -o ./input"), "is the profile being read");
+    assert_holds(
+        workspace.refusal("export input --to folded -o ./input"),
+        "is the profile being read",
+    );
     assert_eq!(workspace.shell("cat old.svg; ls -A"), "oldinput\nold.svg\n");
 }
 
@@ -68,12 +84,28 @@ fn a_failed_export_leaves_the_old_file_and_never_replaces_an_input() {
 fn the_gate_fails_on_growth_of_the_total_or_of_chosen_functions() {
     let workspace = Workspace::empty();
     workspace
-        .write("old", "main;x::f::h0123456789abcdef 100\nmain;g 100\nmain;gone 5\n")
+        .write(
+            "old",
+            "main;x::f::h0123456789abcdef 100\nmain;g 100\nmain;gone 5\n",
+        )
         .write("new", "main;x::f::hfedcba9876543210 130\nmain;g 80\n");
-    let status = |flags: &str| workspace.try_run(&format!("table new {flags}")).status.code().unwrap();
-    let flags =
-        ["--fail-above 5", "--fail-above 2%", "--fail-above 20 --filter x::f", "--fail-above 0 --filter nothing"];
-    assert_eq!(flags.map(|flags| status(&format!("--baseline old {flags}"))), [0, 3, 3, 1]);
+    let status = |flags: &str| {
+        workspace
+            .try_run(&format!("table new {flags}"))
+            .status
+            .code()
+            .unwrap()
+    };
+    let flags = [
+        "--fail-above 5",
+        "--fail-above 2%",
+        "--fail-above 20 --filter x::f",
+        "--fail-above 0 --filter nothing",
+    ];
+    assert_eq!(
+        flags.map(|flags| status(&format!("--baseline old {flags}"))),
+        [0, 3, 3, 1]
+    );
     assert_eq!([status("--fail-above 1"), status("--no-such-flag")], [2, 2]);
     expect![[r#"
         samples: 210 in all, +5 (+2.4%) against the baseline
@@ -85,15 +117,24 @@ fn the_gate_fails_on_growth_of_the_total_or_of_chosen_functions() {
            0   0.0%      ±0    210      +5  main
     "#]]
     .assert_eq(&workspace.run("table new --baseline old"));
-    assert_holds(workspace.run("export new --baseline old --to flamegraph"), "red grew");
-    assert_holds(workspace.refusal("table new --baseline @written/unbalanced.trace"), "other metrics or units");
+    assert_holds(
+        workspace.run("export new --baseline old --to flamegraph"),
+        "red grew",
+    );
+    assert_holds(
+        workspace.refusal("table new --baseline @written/unbalanced.trace"),
+        "other metrics or units",
+    );
 }
 
 #[test]
 fn annotate_warns_of_changed_source_and_takes_its_default_input() {
     let workspace = Workspace::empty();
     workspace
-        .write("callgrind.out.1", "events: Ir Dr\nfl=a.txt\nfn=f\n2 90 1\n9 5\nfl=gone.c\nfn=g\n1 5 9\n")
+        .write(
+            "callgrind.out.1",
+            "events: Ir Dr\nfl=a.txt\nfn=f\n2 90 1\n9 5\nfl=gone.c\nfn=g\n1 5 9\n",
+        )
         .age("callgrind.out.1", 60)
         .write("a.txt", "one\ntwo\n");
     expect![[r#"
@@ -142,7 +183,10 @@ fn annotate_warns_of_changed_source_and_takes_its_default_input() {
          90 1   events annotated
     "#]]
     .assert_eq(&workspace.run("annotate --sort=Ir:90,Dr:50 --show-percs=no").replace(&"-".repeat(80), "---"));
-    assert_holds(workspace.refusal("annotate --show=Xx"), "choose from: Ir, Dr");
+    assert_holds(
+        workspace.refusal("annotate --show=Xx"),
+        "choose from: Ir, Dr",
+    );
 }
 
 #[test]
@@ -157,7 +201,10 @@ fn with_no_profile_named_the_newest_recording_is_read_and_exports_are_not() {
 fn rows_go_by_cost_whatever_its_sign_then_by_name_and_names_are_escaped() {
     let profile = "events: Ir\nfl=a.c\nfn=b\n1 -5\nfn=z\n2 7\nfn=a\"\\\u{1}é\n3 7\nfn=c\n4 -1\n";
     let table = Workspace::empty().table_of(profile, "");
-    assert_eq!(table.rows().map(|row| &row["name"]).collect::<Vec<_>>(), ["a\"\\\u{1}é", "z", "c", "b"]);
+    assert_eq!(
+        table.rows().map(|row| &row["name"]).collect::<Vec<_>>(),
+        ["a\"\\\u{1}é", "z", "c", "b"]
+    );
 }
 
 #[test]
@@ -165,23 +212,49 @@ fn the_baselines_revision_matches_its_lines_through_the_edits_since() {
     let workspace = Workspace::empty();
     workspace.write("a.py", "def f():\n    slow()\n    fast()\n");
     workspace.shell("git init -q; git add .; git -c user.name=test -c user.email=test@example.com commit -qm old");
-    workspace.write("old", "f (a.py:2) 90\nf (a.py:3) 10\n").age("old", 60);
-    workspace.write("a.py", "def f():\n    check()\n    slow()\n    fast()\n").age("a.py", 30);
+    workspace
+        .write("old", "f (a.py:2) 90\nf (a.py:3) 10\n")
+        .age("old", 60);
+    workspace
+        .write("a.py", "def f():\n    check()\n    slow()\n    fast()\n")
+        .age("a.py", 30);
     workspace.write("new", "f (a.py:2) 1\nf (a.py:3) 50\nf (a.py:4) 10\n");
     let lines = workspace.table("new --by line --baseline old --baseline-revision HEAD");
     let before = ["a.py:2", "a.py:3", "a.py:4"].map(|line| &lines.row(line)["baseline_self"]);
     assert_eq!(before, [0, 90, 10]);
     assert!(lines.rows().all(|row| row["baseline_estimated"] == false));
-    assert_holds(workspace.refusal("table new --baseline old --baseline-revision v9"), "no commit of this repository");
+    assert_holds(
+        workspace.refusal("table new --baseline old --baseline-revision v9"),
+        "no commit of this repository",
+    );
 }
 
 #[test]
 fn annotate_takes_tree_and_inclusive() {
-    let annotate = |flags| Workspace::demo().run(&format!("annotate @profiles/callgrind/c.callgrind --auto=no --show-percs=no {flags}"));
-    let (caller, callee) = ("10,505,691  < src/c/main.c:worker (2x)", ">   src/c/stats/util.c:checksum (2x)");
-    for (tree, wanted) in [("none", [false, false]), ("caller", [true, false]), ("calling", [false, true]), ("both", [true, true])] {
+    let annotate = |flags| {
+        Workspace::demo().run(&format!(
+            "annotate @profiles/callgrind/c.callgrind --auto=no --show-percs=no {flags}"
+        ))
+    };
+    let (caller, callee) = (
+        "10,505,691  < src/c/main.c:worker (2x)",
+        ">   src/c/stats/util.c:checksum (2x)",
+    );
+    for (tree, wanted) in [
+        ("none", [false, false]),
+        ("caller", [true, false]),
+        ("calling", [false, true]),
+        ("both", [true, true]),
+    ] {
         let report = annotate(format!("--inclusive=yes --tree={tree}"));
-        assert_eq!([caller, callee].map(|row| report.contains(row)), wanted, "{report}");
+        assert_eq!(
+            [caller, callee].map(|row| report.contains(row)),
+            wanted,
+            "{report}"
+        );
     }
-    assert_holds(annotate("--inclusive=yes".to_owned()), "10,505,691  src/c/stats/util.c:stats_summary");
+    assert_holds(
+        annotate("--inclusive=yes".to_owned()),
+        "10,505,691  src/c/stats/util.c:stats_summary",
+    );
 }

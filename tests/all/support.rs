@@ -10,11 +10,18 @@ pub const C_TOTAL: i64 = 26_263_343;
 pub const STATS: &str = "src/c/stats/util.c";
 
 pub fn seeded() -> Config {
-    Config { cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases: 150,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 pub fn fixture(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("fixtures")
+        .join(path)
 }
 
 pub fn fixture_text(path: &str) -> String {
@@ -38,10 +45,17 @@ impl Workspace {
     /// With the source of all the recorded programs.
     pub fn demo() -> Self {
         let workspace = Self::empty();
-        for entry in
-            walkdir::WalkDir::new(fixture("src")).into_iter().flatten().filter(|entry| entry.file_type().is_file())
+        for entry in walkdir::WalkDir::new(fixture("src"))
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
         {
-            let path = entry.path().strip_prefix(fixture("")).unwrap().to_str().unwrap();
+            let path = entry
+                .path()
+                .strip_prefix(fixture(""))
+                .unwrap()
+                .to_str()
+                .unwrap();
             workspace.copy(path, path).age(path, 60);
         }
         workspace
@@ -75,20 +89,36 @@ impl Workspace {
 
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.root).env("XDG_CACHE_HOME", self.cache()).env_remove("COLUMNS");
-        command.env("PROFHINT", env!("CARGO_BIN_EXE_profhint")).env("FIXTURES", fixture(""));
+        command
+            .current_dir(&self.root)
+            .env("XDG_CACHE_HOME", self.cache())
+            .env_remove("COLUMNS");
+        command
+            .env("PROFHINT", env!("CARGO_BIN_EXE_profhint"))
+            .env("FIXTURES", fixture(""));
         command
     }
 
     /// Runs a shell command, which must succeed.
     pub fn shell(&self, script: &str) -> String {
-        succeeded(self.command("bash").args(["-euc", script]).output().unwrap())
+        succeeded(
+            self.command("bash")
+                .args(["-euc", script])
+                .output()
+                .unwrap(),
+        )
     }
 
     /// `@path` is a fixture, and `␣` is a space within an argument.
     pub fn try_run(&self, arguments: &str) -> Output {
-        let argument = |word: &str| word.strip_prefix('@').map_or_else(|| word.replace('␣', " ").into(), fixture);
-        self.command(env!("CARGO_BIN_EXE_profhint")).args(arguments.split_whitespace().map(argument)).output().unwrap()
+        let argument = |word: &str| {
+            word.strip_prefix('@')
+                .map_or_else(|| word.replace('␣', " ").into(), fixture)
+        };
+        self.command(env!("CARGO_BIN_EXE_profhint"))
+            .args(arguments.split_whitespace().map(argument))
+            .output()
+            .unwrap()
     }
 
     pub fn run(&self, arguments: &str) -> String {
@@ -107,12 +137,19 @@ impl Workspace {
 
     /// Also holds the table to the first promise.
     pub fn table(&self, arguments: &str) -> Table {
-        let table = Table(serde_json::from_str(&self.run(&format!("table {arguments} --format json"))).unwrap());
+        let table = Table(
+            serde_json::from_str(&self.run(&format!("table {arguments} --format json"))).unwrap(),
+        );
         let figure = |row: &Value, key: &str| row[key].as_i64().unwrap();
-        assert_eq!(table.rows().map(|row| figure(row, "self")).sum::<i64>(), table.total(), "{arguments}");
+        assert_eq!(
+            table.rows().map(|row| figure(row, "self")).sum::<i64>(),
+            table.total(),
+            "{arguments}"
+        );
         for row in table.rows() {
             assert!(
-                figure(row, "self") <= figure(row, "total") && figure(row, "total") <= table.total(),
+                figure(row, "self") <= figure(row, "total")
+                    && figure(row, "total") <= table.total(),
                 "{arguments}: {row}"
             );
         }
@@ -121,12 +158,18 @@ impl Workspace {
 
     /// The table of a profile that is given as text.
     pub fn table_of(&self, profile: impl AsRef<[u8]>, arguments: &str) -> Table {
-        self.write("input", profile).table(&format!("input {arguments}"))
+        self.write("input", profile)
+            .table(&format!("input {arguments}"))
     }
 }
 
 fn succeeded(output: Output) -> String {
-    assert!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}: {}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -143,7 +186,10 @@ impl Table {
 
     /// The one row with this name, or at this `file:line`.
     pub fn row(&self, key: &str) -> &Value {
-        let found: Vec<_> = self.rows().filter(|row| row["name"] == key || place(row) == key).collect();
+        let found: Vec<_> = self
+            .rows()
+            .filter(|row| row["name"] == key || place(row) == key)
+            .collect();
         assert_eq!(found.len(), 1, "{key}: {found:?}");
         found[0]
     }
@@ -152,7 +198,13 @@ impl Table {
     pub fn summary(&self) -> String {
         let row = |row: &Value| {
             let mark = if row["estimated"] == true { "~" } else { "" };
-            format!("{} {} {}/{mark}{}\n", row["name"].as_str().unwrap(), place(row), row["self"], row["total"])
+            format!(
+                "{} {} {}/{mark}{}\n",
+                row["name"].as_str().unwrap(),
+                place(row),
+                row["self"],
+                row["total"]
+            )
         };
         let mut rows: Vec<_> = self.rows().map(row).collect();
         rows.sort();
@@ -162,7 +214,11 @@ impl Table {
 
 fn place(row: &Value) -> String {
     let file = row["file"].as_str().unwrap_or("-");
-    if row["line"].is_null() { file.to_owned() } else { format!("{file}:{}", row["line"]) }
+    if row["line"].is_null() {
+        file.to_owned()
+    } else {
+        format!("{file}:{}", row["line"])
+    }
 }
 
 pub fn gzip(content: &[u8]) -> Vec<u8> {
@@ -187,5 +243,9 @@ pub fn saved_again(text: &str) -> Vec<Vec<u8>> {
 
 #[track_caller]
 pub fn assert_holds(text: impl ToString, part: &str) {
-    assert!(text.to_string().contains(part), "wanted `{part}` in:\n{}", text.to_string());
+    assert!(
+        text.to_string().contains(part),
+        "wanted `{part}` in:\n{}",
+        text.to_string()
+    );
 }

@@ -5,13 +5,12 @@ use std::hash::Hash;
 use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
 
-use super::aligned::{Of, AlignedFrame};
+use super::aligned::{AlignedFrame, Of};
 use super::costs::Costs;
 use super::selection::{Selection, find_metric};
-use crate::model::{Id, Unit};
 use crate::model::paths::{base_name, normalise};
-use crate::model::{FileId, Frame, FunctionId, Placed};
-use crate::source::{LineMap};
+use crate::model::{FileId, Frame, FunctionId, Id, Placed, Unit};
+use crate::source::LineMap;
 
 /// Functions match by name and file: first with module and rank, then with module, then alone.
 const MATCH_LEVELS: usize = 3;
@@ -29,17 +28,26 @@ pub struct Baseline<'a> {
 fn unique<K: Hash + Eq, I: Id>(keys: impl Iterator<Item = K>) -> FxHashMap<K, Option<I>> {
     let mut ids = FxHashMap::default();
     for (index, key) in keys.enumerate() {
-        ids.entry(key).and_modify(|id| *id = None).or_insert(Some(I::new(index)));
+        ids.entry(key)
+            .and_modify(|id| *id = None)
+            .or_insert(Some(I::new(index)));
     }
     ids
 }
 
 /// Matches by the first of `keys` that picks out one item on each side.
-fn align<K: Hash + Eq, I: Id>(old: usize, new: usize, levels: usize, key: impl Fn(Of<I>, usize) -> K) -> Vec<Of<I>> {
+fn align<K: Hash + Eq, I: Id>(
+    old: usize,
+    new: usize,
+    levels: usize,
+    key: impl Fn(Of<I>, usize) -> K,
+) -> Vec<Of<I>> {
     let mut matches: Vec<_> = (0..old).map(|index| Of::Baseline(I::new(index))).collect();
     for level in (0..levels).rev() {
         let current = unique::<K, I>((0..new).map(|index| key(Of::Current(I::new(index)), level)));
-        for (key, id) in unique::<K, I>((0..old).map(|index| key(Of::Baseline(I::new(index)), level))) {
+        for (key, id) in
+            unique::<K, I>((0..old).map(|index| key(Of::Baseline(I::new(index)), level)))
+        {
             if let (Some(old), Some(&Some(new))) = (id, current.get(&key)) {
                 matches[old.index()] = Of::Current(new);
             }
@@ -73,54 +81,96 @@ impl<'a> Baseline<'a> {
                 wanted.unit.name()
             )
         };
-        let metric = find_metric(&old.about, &wanted.name).ok().or_else(same_unit).with_context(refusal)?;
+        let metric = find_metric(&old.about, &wanted.name)
+            .ok()
+            .or_else(same_unit)
+            .with_context(refusal)?;
         ensure!(old.about.metrics[metric].unit == wanted.unit, refusal());
 
         // Unplaced files match by path, else by name, whatever the build folder.
-        let files = align(old.files.len(), new.files.len(), 2, |file: Of<FileId>, level| {
-            let (placed, file) = file.pick(new, old);
-            let file = &placed[file];
-            (
-                file.source.is_some(),
-                if level == 0 || file.source.is_some() {
-                    normalise(&file.name)
-                } else {
-                    base_name(&file.name).to_owned()
-                },
-            )
-        });
+        let files = align(
+            old.files.len(),
+            new.files.len(),
+            2,
+            |file: Of<FileId>, level| {
+                let (placed, file) = file.pick(new, old);
+                let file = &placed[file];
+                (
+                    file.source.is_some(),
+                    if level == 0 || file.source.is_some() {
+                        normalise(&file.name)
+                    } else {
+                        base_name(&file.name).to_owned()
+                    },
+                )
+            },
+        );
         let ranks = [new, old].map(ranks_among_namesakes);
-        let functions = align(old.functions.len(), new.functions.len(), MATCH_LEVELS, |id: Of<FunctionId>, level| {
-            let (is_old, (placed, id)) = (matches!(id, Of::Baseline(_)), id.pick(new, old));
-            let file = if is_old { files[placed[id].file.index()] } else { Of::Current(placed[id].file) };
-            let module = if level < 2 { base_name(&placed.names[placed[id].module]) } else { "" };
-            (placed.name(id), file, module, if level == 0 { ranks[usize::from(is_old)][id.index()] } else { 0 })
-        });
+        let functions = align(
+            old.functions.len(),
+            new.functions.len(),
+            MATCH_LEVELS,
+            |id: Of<FunctionId>, level| {
+                let (is_old, (placed, id)) = (matches!(id, Of::Baseline(_)), id.pick(new, old));
+                let file = if is_old {
+                    files[placed[id].file.index()]
+                } else {
+                    Of::Current(placed[id].file)
+                };
+                let module = if level < 2 {
+                    base_name(&placed.names[placed[id].module])
+                } else {
+                    ""
+                };
+                (
+                    placed.name(id),
+                    file,
+                    module,
+                    if level == 0 {
+                        ranks[usize::from(is_old)][id.index()]
+                    } else {
+                        0
+                    },
+                )
+            },
+        );
 
         let mut maps = FxHashMap::default();
         let mut follow = |frame: &Frame| {
-            let Of::Current(file) = files[frame.file.index()] else { return (Some(frame.line), false) };
-            let (Some(before), Some(after)) = (old.source(frame.file), new.source(file).filter(|_| frame.line > 0))
-            else {
+            let Of::Current(file) = files[frame.file.index()] else {
+                return (Some(frame.line), false);
+            };
+            let (Some(before), Some(after)) = (
+                old.source(frame.file),
+                new.source(file).filter(|_| frame.line > 0),
+            ) else {
                 return (Some(frame.line), false);
             };
             if !before.is_doubtful() || before.profiled_text() != after.profiled_text() {
-                let map =
-                    maps.entry(file).or_insert_with(|| LineMap::new(before.profiled_text(), after.profiled_text()));
+                let map = maps
+                    .entry(file)
+                    .or_insert_with(|| LineMap::new(before.profiled_text(), after.profiled_text()));
                 return (
-                    map.now(frame.line).map(|now| now.line).filter(|_| !old.is_misplaced(frame)),
+                    map.now(frame.line)
+                        .map(|now| now.line)
+                        .filter(|_| !old.is_misplaced(frame)),
                     before.is_doubtful(),
                 );
             }
             // The old text is unknown. A function at least moves as a whole.
             let entries = match functions[frame.function.index()] {
                 Of::Current(function) if old[frame.function].file == frame.file => {
-                    Some((old[frame.function].entry, new[function].entry)).filter(|&(old, new)| old > 0 && new > 0)
+                    Some((old[frame.function].entry, new[function].entry))
+                        .filter(|&(old, new)| old > 0 && new > 0)
                 }
                 _ => None,
             };
-            let shifted = entries.and_then(|(before, after)| frame.line.checked_add(after)?.checked_sub(before));
-            (shifted.or((!old.is_misplaced(frame)).then_some(frame.line)), true)
+            let shifted = entries
+                .and_then(|(before, after)| frame.line.checked_add(after)?.checked_sub(before));
+            (
+                shifted.or((!old.is_misplaced(frame)).then_some(frame.line)),
+                true,
+            )
         };
         let aligned = |frame: &Frame| {
             let (line, guessed) = follow(frame);
@@ -139,7 +189,11 @@ impl<'a> Baseline<'a> {
         // Thread and process ids differ from run to run, and a filter on them would leave nothing.
         let selection = Selection::new(old, None, current.selection.filter.clone())
             .context("the baseline cannot be filtered alike")?;
-        Ok(Self { costs: Costs::new(old, &selection.with_metric(metric)), frames, guessed })
+        Ok(Self {
+            costs: Costs::new(old, &selection.with_metric(metric)),
+            frames,
+            guessed,
+        })
     }
 }
 
@@ -149,7 +203,13 @@ fn ranks_among_namesakes(placed: &Placed) -> Vec<usize> {
         .functions
         .iter()
         .enumerate()
-        .map(|(index, function)| ((function.name, function.file, function.module), function.line, index))
+        .map(|(index, function)| {
+            (
+                (function.name, function.file, function.module),
+                function.line,
+                index,
+            )
+        })
         .collect();
     order.sort_unstable();
     let mut ranks = vec![0; order.len()];

@@ -27,9 +27,16 @@ impl<'a> Costs<'a> {
     pub fn new(placed: &'a Placed, selection: &Selection) -> Self {
         let selected = Selected::new(placed, selection);
         let mut ending = vec![0; placed.stacks.count()];
-        selected.samples().for_each(|(stack, _, cost)| ending[stack.index()] += cost);
+        selected
+            .samples()
+            .for_each(|(stack, _, cost)| ending[stack.index()] += cost);
         let graph = Graph::new(&selected);
-        let self_costs = || ending.iter().copied().chain(graph.sites.iter().map(|site| site.cost));
+        let self_costs = || {
+            ending
+                .iter()
+                .copied()
+                .chain(graph.sites.iter().map(|site| site.cost))
+        };
         Self {
             placed,
             selection: selection.clone(),
@@ -49,7 +56,8 @@ impl<'a> Costs<'a> {
 
     /// The same samples in each metric, this one first.
     pub fn all_metrics(&self) -> impl Iterator<Item = Self> {
-        let others = (0..self.placed.about.metrics.len()).filter(|&metric| metric != self.selection.metric);
+        let others =
+            (0..self.placed.about.metrics.len()).filter(|&metric| metric != self.selection.metric);
         [self.selection.metric]
             .into_iter()
             .chain(others)
@@ -61,7 +69,8 @@ impl<'a> Costs<'a> {
     }
 
     pub fn counts_calls(&self) -> bool {
-        self.placed.samples.rows().any(|row| row.calls > 0) || self.placed.calls.rows().any(|row| row.calls > 0)
+        self.placed.samples.rows().any(|row| row.calls > 0)
+            || self.placed.calls.rows().any(|row| row.calls > 0)
     }
 
     /// The figures of `count` groups. A sample counts once in a group's total, however many of its
@@ -71,7 +80,13 @@ impl<'a> Costs<'a> {
         if !self.placed.samples.is_empty() {
             self.rollup_stacks(keys, &mut figures);
         }
-        add_figures(&self.graph, &self.selected, &self.foreign_parts, keys, &mut figures);
+        add_figures(
+            &self.graph,
+            &self.selected,
+            &self.foreign_parts,
+            keys,
+            &mut figures,
+        );
         for group in &mut figures {
             if !self.placed.inclusive {
                 group.total = group.self_cost;
@@ -106,7 +121,11 @@ impl<'a> Costs<'a> {
             if step == Step::Enter && active[key] == 0 {
                 figures[key].total += self.passing[stack.index()];
             }
-            active[key] = if step == Step::Enter { active[key] + 1 } else { active[key] - 1 };
+            active[key] = if step == Step::Enter {
+                active[key] + 1
+            } else {
+                active[key] - 1
+            };
         });
     }
 }

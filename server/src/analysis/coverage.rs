@@ -2,8 +2,7 @@
 
 use super::costs::Costs;
 use super::figures::{Figures, share};
-use crate::model::Id;
-use crate::model::{File, FileId, Placed, Source, Unplaced};
+use crate::model::{File, FileId, Id, Placed, Source, Unplaced};
 
 /// Below this percentage a remedy is not worth the user's time.
 const NOTEWORTHY: f64 = 5.0;
@@ -25,28 +24,55 @@ pub struct Coverage {
 impl Coverage {
     pub fn new(costs: &Costs) -> Self {
         let placed = costs.placed;
-        let keys: Vec<_> = placed.frames.keys().iter().map(|frame| Some(frame.file.index())).collect();
+        let keys: Vec<_> = placed
+            .frames
+            .keys()
+            .iter()
+            .map(|frame| Some(frame.file.index()))
+            .collect();
         let figures = costs.rollup(&keys, placed.files.len());
         let files = || placed.files.iter().zip(&figures);
         let self_cost = |(_, figures): (&File, &Figures)| figures.self_cost;
-        let lost =
-            || files().filter(|(file, _)| matches!(file.unplaced, Some(Unplaced::Missing(_) | Unplaced::Ambiguous(_))));
+        let lost = || {
+            files().filter(|(file, _)| {
+                matches!(
+                    file.unplaced,
+                    Some(Unplaced::Missing(_) | Unplaced::Ambiguous(_))
+                )
+            })
+        };
         let unplaced = lost().map(self_cost).sum();
-        let inlined = files().skip(1).filter(|(file, _)| file.source.is_none()).map(|(_, figures)| figures.own).sum();
-        let worst = lost().max_by_key(|&file| self_cost(file)).map(|(file, _)| file);
+        let inlined = files()
+            .skip(1)
+            .filter(|(file, _)| file.source.is_none())
+            .map(|(_, figures)| figures.own)
+            .sum();
+        let worst = lost()
+            .max_by_key(|&file| self_cost(file))
+            .map(|(file, _)| file);
         let flat_advice = (!placed.inclusive).then(|| placed.about.remedies.calls.clone());
         let advice = [
             on_lost_files(placed, worst, share(unplaced, costs.whole)),
             on_inlined_code(placed, share(inlined, costs.whole)),
-            flat_advice.as_ref().map(|remedy| format!("the profile is flat, so it has self costs only; {remedy}")),
+            flat_advice
+                .as_ref()
+                .map(|remedy| format!("the profile is flat, so it has self costs only; {remedy}")),
             on_moved_functions(placed),
             on_changed_files(placed),
         ];
         Self {
             by_file: files().map(self_cost).collect(),
-            placed: files().filter(|(file, _)| file.source.is_some()).map(self_cost).sum(),
+            placed: files()
+                .filter(|(file, _)| file.source.is_some())
+                .map(self_cost)
+                .sum(),
             unplaced,
-            advice: placed.notes.iter().cloned().chain(advice.into_iter().flatten()).collect(),
+            advice: placed
+                .notes
+                .iter()
+                .cloned()
+                .chain(advice.into_iter().flatten())
+                .collect(),
             flat_advice,
         }
     }
@@ -80,17 +106,29 @@ fn on_inlined_code(placed: &Placed, share: f64) -> Option<String> {
 }
 
 fn on_moved_functions(placed: &Placed) -> Option<String> {
-    let (names, remedy) = (names(placed, |source| source.shifted)?, "set `revision` to the profiled commit");
-    Some(format!("functions in {names} have moved since the recording, so their lines get no hints; {remedy}"))
+    let (names, remedy) = (
+        names(placed, |source| source.shifted)?,
+        "set `revision` to the profiled commit",
+    );
+    Some(format!(
+        "functions in {names} have moved since the recording, so their lines get no hints; {remedy}"
+    ))
 }
 
 fn on_changed_files(placed: &Placed) -> Option<String> {
-    let names = names(placed, |source| source.is_newer_than_profile() && !source.shifted)?;
-    Some(format!("{names} changed after the recording, so lines may be off; record again, or set `revision`"))
+    let names = names(placed, |source| {
+        source.is_newer_than_profile() && !source.shifted
+    })?;
+    Some(format!(
+        "{names} changed after the recording, so lines may be off; record again, or set `revision`"
+    ))
 }
 
 fn names(placed: &Placed, is_meant: fn(&Source) -> bool) -> Option<String> {
-    let mut files = placed.files.iter().filter(|file| file.source.as_ref().is_some_and(is_meant));
+    let mut files = placed
+        .files
+        .iter()
+        .filter(|file| file.source.as_ref().is_some_and(is_meant));
     Some(match (&files.next()?.name, files.count()) {
         (first, 0) => first.clone(),
         (first, more) => format!("{first} and {more} more"),

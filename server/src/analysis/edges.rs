@@ -4,8 +4,7 @@ use std::hash::Hash;
 
 use super::costs::Costs;
 use super::graph::SelfCost;
-use crate::model::{Id, Interner, Step};
-use crate::model::{FrameId};
+use crate::model::{FrameId, Id, Interner, Step};
 
 /// A call as the profile has it, for the caller to turn into a key.
 pub struct Link {
@@ -27,12 +26,19 @@ pub struct Edge {
 
 impl Edge {
     pub fn of(cost: i64) -> Self {
-        Self { cost, ..Self::default() }
+        Self {
+            cost,
+            ..Self::default()
+        }
     }
 
     /// Calls that overlap can add up to more than their caller or callee cost.
     pub fn at_most(self, ceiling: i64) -> Self {
-        Self { cost: self.cost.min(ceiling), estimated: self.estimated || self.cost > ceiling, ..self }
+        Self {
+            cost: self.cost.min(ceiling),
+            estimated: self.estimated || self.cost > ceiling,
+            ..self
+        }
     }
 }
 
@@ -51,26 +57,42 @@ impl<K: Hash + Eq> Sums<K> {
 
     fn add(&mut self, index: usize, cost: i64, calls: u64) -> &mut Edge {
         let edge = &mut self.edges[index];
-        (edge.cost, edge.calls) = (edge.cost.saturating_add(cost), edge.calls.saturating_add(calls));
+        (edge.cost, edge.calls) = (
+            edge.cost.saturating_add(cost),
+            edge.calls.saturating_add(calls),
+        );
         edge
     }
 }
 
 /// Sums calls by key. A sample counts once a key. An inlined function is a callee with no calls.
 pub fn edges<K: Hash + Eq + Clone>(costs: &Costs, key: impl Fn(Link) -> K) -> Vec<(K, Edge)> {
-    let mut sums = Sums { keys: Interner::default(), edges: Vec::new() };
+    let mut sums = Sums {
+        keys: Interner::default(),
+        edges: Vec::new(),
+    };
     add_stacks(costs, &key, &mut sums);
     let (stacks, graph) = (&costs.placed.stacks, &costs.graph);
-    let sites = graph.sites.iter().map(|site| (site.at, site.host, site.cost));
-    for (at, host, cost) in sites.chain(graph.costly_arcs().map(|arc| (arc.at, arc.host, arc.cost))) {
+    let sites = graph
+        .sites
+        .iter()
+        .map(|site| (site.at, site.host, site.cost));
+    for (at, host, cost) in sites.chain(graph.costly_arcs().map(|arc| (arc.at, arc.host, arc.cost)))
+    {
         for (callee, site) in stacks.frames(at).zip(stacks.frames(at).skip(1)) {
-            let index =
-                sums.index(key(Link { site, site_nested: host.is_nested(), callee, callee_nested: host.is_nested() }));
+            let index = sums.index(key(Link {
+                site,
+                site_nested: host.is_nested(),
+                callee,
+                callee_nested: host.is_nested(),
+            }));
             sums.add(index, cost, 0);
         }
     }
     for arc in &graph.arcs {
-        let Some(site) = stacks.frames(arc.at).next() else { continue };
+        let Some(site) = stacks.frames(arc.at).next() else {
+            continue;
+        };
         let index = sums.index(key(Link {
             site,
             site_nested: arc.host.is_nested(),
@@ -80,11 +102,25 @@ pub fn edges<K: Hash + Eq + Clone>(costs: &Costs, key: impl Fn(Link) -> K) -> Ve
         let is_recursive = arc.cost != 0 && graph.is_recursive(arc);
         let is_repeated = is_recursive && arc.host.is_nested();
         let edge = sums.add(index, if is_repeated { 0 } else { arc.cost }, arc.count);
-        edge.repeated = edge.repeated.saturating_add(if is_repeated { arc.cost } else { 0 });
+        edge.repeated = edge
+            .repeated
+            .saturating_add(if is_repeated { arc.cost } else { 0 });
         edge.estimated |= is_recursive;
     }
-    let finish = |edge: Edge| Edge { cost: if edge.cost == 0 { edge.repeated } else { edge.cost }, ..edge };
-    sums.keys.keys().iter().cloned().zip(sums.edges.into_iter().map(finish)).collect()
+    let finish = |edge: Edge| Edge {
+        cost: if edge.cost == 0 {
+            edge.repeated
+        } else {
+            edge.cost
+        },
+        ..edge
+    };
+    sums.keys
+        .keys()
+        .iter()
+        .cloned()
+        .zip(sums.edges.into_iter().map(finish))
+        .collect()
 }
 
 fn add_stacks<K: Hash + Eq>(costs: &Costs, key: &impl Fn(Link) -> K, sums: &mut Sums<K>) {
@@ -93,7 +129,10 @@ fn add_stacks<K: Hash + Eq>(costs: &Costs, key: &impl Fn(Link) -> K, sums: &mut 
         return;
     }
     let mut calls = vec![0; placed.stacks.count()];
-    costs.selected.samples().for_each(|(stack, count, _)| calls[stack.index()] += count);
+    costs
+        .selected
+        .samples()
+        .for_each(|(stack, count, _)| calls[stack.index()] += count);
     let (mut depths, mut active) = (vec![0u32; placed.functions.len()], Vec::<u32>::new());
     // Each frame on the way down: whether it is nested, and the edge into it.
     let mut path: Vec<(FrameId, bool, Option<usize>)> = Vec::new();
@@ -108,13 +147,24 @@ fn add_stacks<K: Hash + Eq>(costs: &Costs, key: &impl Fn(Link) -> K, sums: &mut 
         }
         let (nested, cost) = (*depth > 0, costs.passing[stack.index()]);
         *depth += 1;
-        let caller = path.last().filter(|_| cost != 0 || calls[stack.index()] > 0);
+        let caller = path
+            .last()
+            .filter(|_| cost != 0 || calls[stack.index()] > 0);
         let edge = caller.map(|&(site, site_nested, _)| {
-            sums.index(key(Link { site, site_nested, callee: frame, callee_nested: nested }))
+            sums.index(key(Link {
+                site,
+                site_nested,
+                callee: frame,
+                callee_nested: nested,
+            }))
         });
         if let Some(edge) = edge {
             active.resize(sums.edges.len(), 0);
-            sums.add(edge, if active[edge] == 0 { cost } else { 0 }, calls[stack.index()]);
+            sums.add(
+                edge,
+                if active[edge] == 0 { cost } else { 0 },
+                calls[stack.index()],
+            );
             active[edge] += 1;
         }
         path.push((frame, nested, edge));
@@ -124,13 +174,25 @@ fn add_stacks<K: Hash + Eq>(costs: &Costs, key: &impl Fn(Link) -> K, sums: &mut 
 /// Self costs by frame, and by whether the frame is below another call of its function.
 pub fn self_costs(costs: &Costs) -> Vec<((FrameId, bool), i64)> {
     let placed = costs.placed;
-    let leaf = |site: &SelfCost| Some(((placed.stacks.frames(site.at).next()?, site.host.is_nested()), site.cost));
+    let leaf = |site: &SelfCost| {
+        Some((
+            (placed.stacks.frames(site.at).next()?, site.host.is_nested()),
+            site.cost,
+        ))
+    };
     let mut found: Vec<_> = costs.graph.sites.iter().filter_map(leaf).collect();
     let mut depths = vec![0u32; placed.functions.len()];
     placed.stacks.walk(|step, stack, frame| {
-        let (depth, cost) = (&mut depths[placed[frame].function.index()], costs.ending[stack.index()]);
+        let (depth, cost) = (
+            &mut depths[placed[frame].function.index()],
+            costs.ending[stack.index()],
+        );
         found.extend((step == Step::Enter && cost != 0).then_some(((frame, *depth > 0), cost)));
-        *depth = if step == Step::Enter { *depth + 1 } else { *depth - 1 };
+        *depth = if step == Step::Enter {
+            *depth + 1
+        } else {
+            *depth - 1
+        };
     });
     found
 }

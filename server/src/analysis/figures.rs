@@ -28,5 +28,9 @@ pub type Keys = [Option<usize>];
 
 /// `part` as a percentage of `whole`.
 pub fn share(part: i64, whole: i64) -> f64 {
-    if whole == 0 { 0.0 } else { 100.0 * part as f64 / whole as f64 }
+    if whole == 0 {
+        0.0
+    } else {
+        100.0 * part as f64 / whole as f64
+    }
 }

@@ -16,7 +16,11 @@ impl Growth {
     /// Of the whole profile.
     pub fn of_whole(analysis: &Analysis) -> Self {
         let before = analysis.baseline_costs().map_or(0, |costs| costs.whole);
-        Self { now: analysis.costs.whole, before, estimated: false }
+        Self {
+            now: analysis.costs.whole,
+            before,
+            estimated: false,
+        }
     }
 
     /// Of some functions taken together, so that one calling another is not counted twice.
@@ -26,9 +30,14 @@ impl Growth {
             is_selected(placed.name(function)).then_some(())
         });
         let group = groups.iter().next();
-        let group = group.context("--filter selects no function, so --fail-above has nothing to compare")?;
+        let group = group
+            .context("--filter selects no function, so --fail-above has nothing to compare")?;
         let (now, before) = (group.now, group.before.unwrap_or_default());
-        Ok(Self { now: now.total, before: before.total, estimated: now.estimated || before.estimated })
+        Ok(Self {
+            now: now.total,
+            before: before.total,
+            estimated: now.estimated || before.estimated,
+        })
     }
 
     /// Any growth from nothing is above every limit.
@@ -51,7 +60,14 @@ mod tests {
         let analysis = Analysis::new(&new, &Selection::default(), Some(&old)).unwrap();
         assert!(!Growth::of_whole(&analysis).is_above(0.0));
         let reading = Growth::of_functions(&analysis, |name| name.starts_with("read")).unwrap();
-        assert_eq!(reading, Growth { now: 110, before: 100, estimated: false });
+        assert_eq!(
+            reading,
+            Growth {
+                now: 110,
+                before: 100,
+                estimated: false
+            }
+        );
         assert!(reading.is_above(9.9) && !reading.is_above(10.0));
         assert!(Growth::of_functions(&analysis, |_| false).is_err());
     }

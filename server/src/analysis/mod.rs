@@ -28,6 +28,5 @@ pub use selection::{Selection, find_metric, label_names, label_values};
 pub use tree::{CallTree, Direction, TreeRow};
 pub use unfold::Unfolded;
 
-
 #[cfg(test)]
 mod tests;

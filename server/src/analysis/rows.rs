@@ -12,9 +12,8 @@ use super::costs::Costs;
 use super::figures::Figures;
 use super::groups::{Analysis, Group};
 use super::selection::label_values;
-use crate::model::{LabelsId, Peak, UNKNOWN};
-use crate::model::{FileId, Source, paths};
-use crate::source::{LineMap, CurrentLine, read_text};
+use crate::model::{FileId, LabelsId, Peak, Source, UNKNOWN, paths};
+use crate::source::{CurrentLine, LineMap, read_text};
 
 /// What a row stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,7 +77,11 @@ pub struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     fn new(count: usize, row: impl Fn(usize) -> Row<'a> + Sync + 'a) -> Self {
-        Self { count, row: Box::new(row), is_listed: has_cost }
+        Self {
+            count,
+            row: Box::new(row),
+            is_listed: has_cost,
+        }
     }
 
     pub fn get(&self, index: usize) -> Row<'a> {
@@ -87,7 +90,9 @@ impl<'a> Rows<'a> {
 
     /// The rows that have something to say, each with its index.
     pub fn indexed(&self) -> impl Iterator<Item = (usize, Row<'a>)> {
-        (0..self.count).map(|index| (index, self.get(index))).filter(|(_, row)| (self.is_listed)(row))
+        (0..self.count)
+            .map(|index| (index, self.get(index)))
+            .filter(|(_, row)| (self.is_listed)(row))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Row<'a>> {
@@ -121,10 +126,23 @@ impl<'a> Analysis<'a> {
     fn file_row<K>(&self, group: &Group<K>, file: Of<FileId>) -> Row<'a> {
         let (placed, file) = self.locate(file);
         // Library code inlined into the user's function is its own cost, but on no line of theirs.
-        let now =
-            if placed.is_own_file(file) { group.now } else { Figures { own: 0, own_estimated: false, ..group.now } };
+        let now = if placed.is_own_file(file) {
+            group.now
+        } else {
+            Figures {
+                own: 0,
+                own_estimated: false,
+                ..group.now
+            }
+        };
         let name = known(&placed[file].name);
-        Row { name: name.unwrap_or(UNKNOWN), file: name, now, before: group.before, ..Row::default() }
+        Row {
+            name: name.unwrap_or(UNKNOWN),
+            file: name,
+            now,
+            before: group.before,
+            ..Row::default()
+        }
     }
 
     fn function_rows(&'a self) -> Rows<'a> {
@@ -145,14 +163,24 @@ impl<'a> Analysis<'a> {
             };
             edits.follow(row, placed.source(function.file), function.line)
         });
-        Rows { is_listed: |row| has_cost(row) || row.calls.is_some_and(|calls| calls > 0), ..rows }
+        Rows {
+            is_listed: |row| has_cost(row) || row.calls.is_some_and(|calls| calls > 0),
+            ..rows
+        }
     }
 
     /// Cost with no line goes in one row for each function.
     fn line_rows(&'a self) -> Rows<'a> {
-        let (groups, keys) =
-            self.group_lines(|frame| frame.line.map(|line| (frame.file, (line == 0).then_some(frame.function), line)));
-        let (placed, counts_calls, edits) = (self.costs.placed, self.costs.counts_calls(), Edits::new(self));
+        let (groups, keys) = self.group_lines(|frame| {
+            frame
+                .line
+                .map(|line| (frame.file, (line == 0).then_some(frame.function), line))
+        });
+        let (placed, counts_calls, edits) = (
+            self.costs.placed,
+            self.costs.counts_calls(),
+            Edits::new(self),
+        );
         let mut functions = vec![None; groups.count()];
         for (frame, key) in placed.frames.keys().iter().zip(keys) {
             if let Some(key) = key {
@@ -177,23 +205,41 @@ impl<'a> Analysis<'a> {
     fn module_rows(&self) -> Rows<'a> {
         // The baseline may have been built in another folder.
         let is_compared = self.baseline.is_some();
-        let (groups, _) =
-            self.group(|frame| Some(if is_compared { paths::base_name(frame.module) } else { frame.module }));
+        let (groups, _) = self.group(|frame| {
+            Some(if is_compared {
+                paths::base_name(frame.module)
+            } else {
+                frame.module
+            })
+        });
         Rows::new(groups.count(), move |index| {
             let Group { key, now, before } = groups.get(index);
-            Row { name: known(key).unwrap_or(UNKNOWN), module: known(key), now, before, ..Row::default() }
+            Row {
+                name: known(key).unwrap_or(UNKNOWN),
+                module: known(key),
+                now,
+                before,
+                ..Row::default()
+            }
         })
     }
 
     fn label_rows(&self, label: &str) -> Result<Rows<'a>> {
         label_values(&self.costs.placed.about, label)?;
-        let (now, before) =
-            (label_sums(&self.costs, label), self.baseline_costs().map(|costs| label_sums(costs, label)));
-        let gone = before.iter().flat_map(|before| before.keys()).filter(|name| !now.contains_key(*name));
+        let (now, before) = (
+            label_sums(&self.costs, label),
+            self.baseline_costs().map(|costs| label_sums(costs, label)),
+        );
+        let gone = before
+            .iter()
+            .flat_map(|before| before.keys())
+            .filter(|name| !now.contains_key(*name));
         let counts_calls = self.costs.counts_calls();
         let row = |&name: &&'a str| {
             let (figures, peak) = now.get(name).copied().unwrap_or_default();
-            let before = before.as_ref().map(|before| before.get(name).copied().unwrap_or_default().0);
+            let before = before
+                .as_ref()
+                .map(|before| before.get(name).copied().unwrap_or_default().0);
             Row {
                 name,
                 now: figures,
@@ -204,20 +250,42 @@ impl<'a> Analysis<'a> {
             }
         };
         let rows: Vec<_> = now.keys().chain(gone).map(row).collect();
-        Ok(Rows { is_listed: |_| true, ..Rows::new(rows.len(), move |index| rows[index].clone()) })
+        Ok(Rows {
+            is_listed: |_| true,
+            ..Rows::new(rows.len(), move |index| rows[index].clone())
+        })
     }
 }
 
-pub(super) fn label_sums<'a>(costs: &Costs<'a>, label: &str) -> BTreeMap<&'a str, (Figures, Option<Peak>)> {
+pub(super) fn label_sums<'a>(
+    costs: &Costs<'a>,
+    label: &str,
+) -> BTreeMap<&'a str, (Figures, Option<Peak>)> {
     let (placed, metric) = (costs.placed, costs.selection.metric);
-    let samples = placed.samples.rows().map(|row| (row.key.labels, row.calls, row.values[metric]));
-    let sites = placed.sites.rows().map(|row| (row.key.labels, 0, row.values[metric]));
-    let calls = placed.calls.rows().map(|row| (row.key.site.labels, row.calls, 0));
+    let samples = placed
+        .samples
+        .rows()
+        .map(|row| (row.key.labels, row.calls, row.values[metric]));
+    let sites = placed
+        .sites
+        .rows()
+        .map(|row| (row.key.labels, 0, row.values[metric]));
+    let calls = placed
+        .calls
+        .rows()
+        .map(|row| (row.key.site.labels, row.calls, 0));
     let value = |labels: LabelsId| {
-        placed.about.labels[labels].iter().find(|(key, _)| key == label).map_or(UNKNOWN, |(_, value)| value)
+        placed.about.labels[labels]
+            .iter()
+            .find(|(key, _)| key == label)
+            .map_or(UNKNOWN, |(_, value)| value)
     };
     let mut sums = BTreeMap::<_, (Figures, Option<Peak>)>::new();
-    for (labels, count, cost) in samples.chain(sites).chain(calls).filter(|&(labels, ..)| costs.keeps(labels)) {
+    for (labels, count, cost) in samples
+        .chain(sites)
+        .chain(calls)
+        .filter(|&(labels, ..)| costs.keeps(labels))
+    {
         let (figures, longest) = sums.entry(value(labels)).or_default();
         *figures = Figures {
             self_cost: figures.total + cost,
@@ -240,9 +308,17 @@ struct Edits<'a>(FxHashMap<&'a OsStr, OnceLock<Option<LineMap>>>);
 
 impl<'a> Edits<'a> {
     fn new(analysis: &Analysis<'a>) -> Self {
-        let profiles = [&analysis.costs].into_iter().chain(analysis.baseline_costs());
-        let sources = profiles.flat_map(|costs| &costs.placed.files).filter_map(|file| file.source.as_ref());
-        Self(sources.map(|source| (source.path.as_path().as_os_str(), OnceLock::new())).collect())
+        let profiles = [&analysis.costs]
+            .into_iter()
+            .chain(analysis.baseline_costs());
+        let sources = profiles
+            .flat_map(|costs| &costs.placed.files)
+            .filter_map(|file| file.source.as_ref());
+        Self(
+            sources
+                .map(|source| (source.path.as_path().as_os_str(), OnceLock::new()))
+                .collect(),
+        )
     }
 
     fn follow(&self, row: Row<'a>, source: Option<&'a Source>, line: u32) -> Row<'a> {
@@ -254,8 +330,14 @@ impl<'a> Edits<'a> {
                 .filter(|text| text != source.profiled_text())
                 .map(|text| LineMap::new(source.profiled_text(), &text))
         };
-        let map = source.and_then(|source| self.0[source.path.as_path().as_os_str()].get_or_init(|| changes(source)).as_ref());
-        let now = map.map_or(Some(CurrentLine { line, stale: false }), |map| map.now(line));
+        let map = source.and_then(|source| {
+            self.0[source.path.as_path().as_os_str()]
+                .get_or_init(|| changes(source))
+                .as_ref()
+        });
+        let now = map.map_or(Some(CurrentLine { line, stale: false }), |map| {
+            map.now(line)
+        });
         Row {
             line: now.map(|now| now.line),
             recorded_line: Some(line),

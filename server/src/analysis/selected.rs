@@ -14,12 +14,26 @@ pub struct Selected<'a> {
 
 impl<'a> Selected<'a> {
     pub fn new(placed: &'a Placed, selection: &Selection) -> Self {
-        let is_own: Vec<_> = placed.frames.keys().iter().map(|frame| placed.is_own(frame)).collect();
+        let is_own: Vec<_> = placed
+            .frames
+            .keys()
+            .iter()
+            .map(|frame| placed.is_own(frame))
+            .collect();
         let mut owners = vec![None; placed.stacks.count()];
         for (stack, parent, frame) in placed.stacks.iter() {
-            owners[stack.index()] = if is_own[frame.index()] { Some(frame) } else { owners[parent.index()] };
+            owners[stack.index()] = if is_own[frame.index()] {
+                Some(frame)
+            } else {
+                owners[parent.index()]
+            };
         }
-        Self { placed, metric: selection.metric, kept_labels: selection.kept_labels(&placed.about), owners }
+        Self {
+            placed,
+            metric: selection.metric,
+            kept_labels: selection.kept_labels(&placed.about),
+            owners,
+        }
     }
 
     pub fn keeps(&self, labels: LabelsId) -> bool {
@@ -41,7 +55,11 @@ impl<'a> Selected<'a> {
 
     /// Each sample's stack, number of calls and cost.
     pub fn samples(&self) -> impl Iterator<Item = (StackId, u64, i64)> {
-        let kept = self.placed.samples.rows().filter(|row| self.keeps(row.key.labels));
+        let kept = self
+            .placed
+            .samples
+            .rows()
+            .filter(|row| self.keeps(row.key.labels));
         kept.map(|row| (row.key.stack, row.calls, self.cost(&row)))
     }
 }

@@ -2,8 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::model::About;
-use crate::model::{Placed};
+use crate::model::{About, Placed};
 
 /// A message lists at most this many of a label's values.
 const LISTED: usize = 20;
@@ -19,32 +18,57 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn new(placed: &Placed, metric: Option<&str>, filter: Vec<(String, String)>) -> Result<Self> {
+    pub fn new(
+        placed: &Placed,
+        metric: Option<&str>,
+        filter: Vec<(String, String)>,
+    ) -> Result<Self> {
         for (label, value) in &filter {
             let values = label_values(&placed.about, label)?;
-            let listed = values.iter().take(LISTED).copied().collect::<Vec<_>>().join(", ");
+            let listed = values
+                .iter()
+                .take(LISTED)
+                .copied()
+                .collect::<Vec<_>>()
+                .join(", ");
             ensure!(
                 values.iter().any(|known| fits(known, value)),
                 "no sample has the {label} `{value}`; choose from: {listed}"
             );
         }
-        let metric = metric.map_or_else(|| Ok(default_metric(placed)), |name| find_metric(&placed.about, name))?;
-        Ok(Self { metric, filter, group: None })
+        let metric = metric.map_or_else(
+            || Ok(default_metric(placed)),
+            |name| find_metric(&placed.about, name),
+        )?;
+        Ok(Self {
+            metric,
+            filter,
+            group: None,
+        })
     }
 
     pub fn with_metric(&self, metric: usize) -> Self {
-        Self { metric, ..self.clone() }
+        Self {
+            metric,
+            ..self.clone()
+        }
     }
 
     /// For each set of labels, whether its samples count.
     pub fn kept_labels(&self, about: &About) -> Vec<bool> {
         let has = |set: &[(String, String)], label: &str| {
             let mut wanted = self.filter.iter().filter(|(key, _)| key == label);
-            wanted.any(|(_, wanted)| set.iter().any(|(key, value)| key == label && fits(value, wanted)))
+            wanted.any(|(_, wanted)| {
+                set.iter()
+                    .any(|(key, value)| key == label && fits(value, wanted))
+            })
         };
         let is_in_group = |set: &[(String, String)]| {
             self.group.as_ref().is_none_or(|(label, value)| {
-                set.iter().find(|(key, _)| key == label).map_or("", |(_, value)| value) == value
+                set.iter()
+                    .find(|(key, _)| key == label)
+                    .map_or("", |(_, value)| value)
+                    == value
             })
         };
         about
@@ -66,22 +90,38 @@ fn fits(value: &str, wanted: &str) -> bool {
 }
 
 pub fn label_names(about: &About) -> Vec<&str> {
-    let mut names: Vec<_> = about.labels.keys().iter().flatten().map(|(key, _)| key.as_str()).collect();
+    let mut names: Vec<_> = about
+        .labels
+        .keys()
+        .iter()
+        .flatten()
+        .map(|(key, _)| key.as_str())
+        .collect();
     names.sort_unstable();
     names.dedup();
     names
 }
 
 pub fn label_values<'a>(about: &'a About, label: &str) -> Result<Vec<&'a str>> {
-    let mut values: Vec<_> =
-        about.labels.keys().iter().flatten().filter(|(key, _)| key == label).map(|(_, value)| value.as_str()).collect();
+    let mut values: Vec<_> = about
+        .labels
+        .keys()
+        .iter()
+        .flatten()
+        .filter(|(key, _)| key == label)
+        .map(|(_, value)| value.as_str())
+        .collect();
     values.sort_unstable();
     values.dedup();
     let known = label_names(about);
     ensure!(
         !values.is_empty(),
         "the profile has no label `{label}`; it has {}",
-        if known.is_empty() { "none".to_owned() } else { known.join(", ") }
+        if known.is_empty() {
+            "none".to_owned()
+        } else {
+            known.join(", ")
+        }
     );
     Ok(values)
 }
@@ -96,15 +136,30 @@ fn default_metric(placed: &Placed) -> usize {
 
 /// By its name, in any letter case, or by its name less a VTune prefix or an Xdebug unit.
 pub fn find_metric(about: &About, wanted: &str) -> Result<usize> {
-    let names: Vec<_> = about.metrics.iter().map(|metric| metric.name.as_str()).collect();
+    let names: Vec<_> = about
+        .metrics
+        .iter()
+        .map(|metric| metric.name.as_str())
+        .collect();
     let is_short_for = |name: &str| {
         name.rsplit(':').next() == Some(wanted)
-            || name.split('(').next().is_some_and(|stem| stem.trim_end_matches('_').eq_ignore_ascii_case(wanted))
+            || name
+                .split('(')
+                .next()
+                .is_some_and(|stem| stem.trim_end_matches('_').eq_ignore_ascii_case(wanted))
     };
-    let tests: [&dyn Fn(&str) -> bool; 3] =
-        [&|name| name == wanted, &|name| name.eq_ignore_ascii_case(wanted.trim_end_matches(":Self")), &is_short_for];
+    let tests: [&dyn Fn(&str) -> bool; 3] = [
+        &|name| name == wanted,
+        &|name| name.eq_ignore_ascii_case(wanted.trim_end_matches(":Self")),
+        &is_short_for,
+    ];
     tests
         .iter()
         .find_map(|test| names.iter().position(|name| test(name)))
-        .with_context(|| format!("the profile has no metric `{wanted}`; choose from: {}", names.join(", ")))
+        .with_context(|| {
+            format!(
+                "the profile has no metric `{wanted}`; choose from: {}",
+                names.join(", ")
+            )
+        })
 }

@@ -17,7 +17,10 @@ def main():
 
 fn check_against(profile: &str, baseline: Option<&str>, by: By, expected: Expect) {
     let folder = Folder::with(&[("a.py", SOURCE)]);
-    let (placed, baseline) = (folder.place(profile), baseline.map(|text| folder.place(text)));
+    let (placed, baseline) = (
+        folder.place(profile),
+        baseline.map(|text| folder.place(text)),
+    );
     let selection = Selection::new(&placed, None, Vec::new()).unwrap();
     let analysis = Analysis::new(&placed, &selection, baseline.as_ref()).unwrap();
     let row = |row: Row| {
@@ -25,9 +28,16 @@ fn check_against(profile: &str, baseline: Option<&str>, by: By, expected: Expect
             (By::Line, Some(file)) => file_and_line(file, row.line),
             _ => row.name.to_owned(),
         };
-        let (own, total) = (marked(row.now.own_estimated, row.now.own), marked(row.now.estimated, row.now.total));
+        let (own, total) = (
+            marked(row.now.own_estimated, row.now.own),
+            marked(row.now.estimated, row.now.total),
+        );
         let before = row.before.map(|before| format!(" was={}", before.total));
-        format!("{name} self={} own={own} total={total}{}", row.now.self_cost, before.unwrap_or_default())
+        format!(
+            "{name} self={} own={own} total={total}{}",
+            row.now.self_cost,
+            before.unwrap_or_default()
+        )
     };
     let mut rows: Vec<_> = analysis.rows(&by).unwrap().iter().map(row).collect();
     rows.sort();
@@ -40,21 +50,29 @@ fn check(profile: &str, by: By, expected: Expect) {
 
 #[test]
 fn recursion_counts_a_sample_once() {
-    check("main (a.py:6);fib (a.py:2);fib (a.py:2);fib (a.py:3) 3\n", By::Line, expect![[r#"
+    check(
+        "main (a.py:6);fib (a.py:2);fib (a.py:2);fib (a.py:3) 3\n",
+        By::Line,
+        expect![[r#"
         a.py:2 self=0 own=0 total=3
         a.py:3 self=3 own=3 total=3
         a.py:6 self=0 own=0 total=3
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn own_cost_has_library_calls_but_not_their_callbacks() {
     let profile = "main (a.py:6);sort 5\nmain (a.py:6);sort;fib (a.py:2) 2\n";
-    check(profile, By::Function, expect![[r#"
+    check(
+        profile,
+        By::Function,
+        expect![[r#"
         fib self=2 own=2 total=2
         main self=0 own=5 total=7
         sort self=5 own=0 total=7
-    "#]]);
+    "#]],
+    );
 }
 
 /// `fib` costs 10 in its outermost call, and 30 in the calls that it makes to itself.
@@ -81,10 +99,14 @@ totals: 40
 
 #[test]
 fn a_call_graph_that_marks_recursion_gives_exact_totals() {
-    check(RECURSIVE_GRAPH, By::Line, expect![[r#"
+    check(
+        RECURSIVE_GRAPH,
+        By::Line,
+        expect![[r#"
         a.py:2 self=40 own=40 total=40
         a.py:6 self=0 own=0 total=40
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -107,19 +129,28 @@ cfn=fib
 calls=9 1
 1 40
 ";
-    check(profile, By::Function, expect![[r#"
+    check(
+        profile,
+        By::Function,
+        expect![[r#"
         fib self=40 own=40 total=40
         main self=0 own=~60 total=100
         sort self=60 own=0 total=100
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_baseline_keeps_the_rows_that_are_gone() {
     let baseline = "main (a.py:6);fib (a.py:2) 9\nmain (a.py:6);fib (a.py:3) 4\n";
-    check_against("main (a.py:6);fib (a.py:2) 5\n", Some(baseline), By::Line, expect![[r#"
+    check_against(
+        "main (a.py:6);fib (a.py:2) 5\n",
+        Some(baseline),
+        By::Line,
+        expect![[r#"
         a.py:2 self=5 own=5 total=5 was=9
         a.py:3 self=0 own=0 total=0 was=4
         a.py:6 self=0 own=0 total=5 was=13
-    "#]]);
+    "#]],
+    );
 }

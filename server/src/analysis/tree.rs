@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 
 use super::costs::Costs;
 use super::unfold::Unfolded;
-use crate::model::{Children, Id, StackId, Stacks, Step};
-use crate::model::{FrameId};
+use crate::model::{Children, FrameId, Id, StackId, Stacks, Step};
 
 /// A tree is cut off after this many rows.
 const MAX_ROWS: usize = 200_000;
@@ -47,11 +46,24 @@ impl CallTree {
         let mut stacks = Stacks::default();
         let merged = unfolded.merge_into(&mut stacks, StackId::EMPTY, |frame| key(frame) as u32);
         let (mut self_costs, mut calls) = (vec![0; stacks.count()], vec![0; stacks.count()]);
-        merged.iter().zip(&unfolded.costs).for_each(|(node, cost)| self_costs[node.index()] += cost);
-        costs.selected.samples().for_each(|(stack, count, _)| calls[merged[stack.index()].index()] += count);
+        merged
+            .iter()
+            .zip(&unfolded.costs)
+            .for_each(|(node, cost)| self_costs[node.index()] += cost);
+        costs
+            .selected
+            .samples()
+            .for_each(|(stack, count, _)| calls[merged[stack.index()].index()] += count);
         let totals = stacks.accumulate(self_costs.clone());
         let children = stacks.children_by(|node, _| Reverse(totals[node.index()]));
-        Self { estimated: unfolded.estimated, stacks, self_costs, totals, calls, children }
+        Self {
+            estimated: unfolded.estimated,
+            stacks,
+            self_costs,
+            totals,
+            calls,
+            children,
+        }
     }
 
     fn children(&self, parent: StackId) -> impl Iterator<Item = StackId> {
@@ -74,9 +86,14 @@ impl CallTree {
         found
     }
 
-    /// The tree in reading order, heaviest first, without branches under `min_share` percent of what
-    /// is in focus. By callers and with no focus, it starts from self costs.
-    pub fn rows(&self, direction: Direction, focus: Option<&dyn Fn(usize) -> bool>, min_share: f64) -> Vec<TreeRow> {
+    /// The tree in reading order, heaviest first, without branches under `min_share` percent of
+    /// what is in focus. By callers and with no focus, it starts from self costs.
+    pub fn rows(
+        &self,
+        direction: Direction,
+        focus: Option<&dyn Fn(usize) -> bool>,
+        min_share: f64,
+    ) -> Vec<TreeRow> {
         let weighed = |node: StackId| (node, self.totals[node.index()]);
         let starts: Vec<_> = match (focus, direction) {
             (Some(is_focus), _) => self.outermost(is_focus).into_iter().map(weighed).collect(),
@@ -88,11 +105,21 @@ impl CallTree {
                 .filter(|&(_, cost)| cost != 0)
                 .collect(),
         };
-        let least = (starts.iter().map(|&(_, cost)| cost.abs() as f64).sum::<f64>() * min_share / 100.0).ceil() as i64;
+        let least = (starts
+            .iter()
+            .map(|&(_, cost)| cost.abs() as f64)
+            .sum::<f64>()
+            * min_share
+            / 100.0)
+            .ceil() as i64;
         let (mut rows, mut pending) = (Vec::new(), self.branches(starts, 0, least));
         while let Some((mut row, nodes)) = pending.pop().filter(|_| rows.len() < MAX_ROWS) {
             let next = if direction == Direction::Callees {
-                nodes.iter().flat_map(|&(node, _)| self.children(node)).map(weighed).collect()
+                nodes
+                    .iter()
+                    .flat_map(|&(node, _)| self.children(node))
+                    .map(weighed)
+                    .collect()
             } else {
                 nodes
                     .iter()
@@ -101,7 +128,10 @@ impl CallTree {
                     .collect()
             };
             if direction == Direction::Callees || row.depth == 0 {
-                row.self_cost = nodes.iter().map(|(node, _)| self.self_costs[node.index()]).sum();
+                row.self_cost = nodes
+                    .iter()
+                    .map(|(node, _)| self.self_costs[node.index()])
+                    .sum();
                 row.calls = nodes.iter().map(|(node, _)| self.calls[node.index()]).sum();
             }
             pending.extend(self.branches(next, row.depth + 1, least));
@@ -111,13 +141,33 @@ impl CallTree {
     }
 
     /// Merges weighted nodes by key, lightest first.
-    fn branches(&self, nodes: Vec<(StackId, i64)>, depth: usize, least: i64) -> Vec<(TreeRow, Vec<(StackId, i64)>)> {
+    fn branches(
+        &self,
+        nodes: Vec<(StackId, i64)>,
+        depth: usize,
+        least: i64,
+    ) -> Vec<(TreeRow, Vec<(StackId, i64)>)> {
         let mut by_key = BTreeMap::<_, Vec<_>>::new();
-        nodes.into_iter().for_each(|node| by_key.entry(self.key(node.0)).or_default().push(node));
+        nodes
+            .into_iter()
+            .for_each(|node| by_key.entry(self.key(node.0)).or_default().push(node));
         let branch = |(key, nodes): (usize, Vec<(StackId, i64)>)| {
-            (TreeRow { key, depth, self_cost: 0, total: nodes.iter().map(|(_, cost)| cost).sum(), calls: 0 }, nodes)
+            (
+                TreeRow {
+                    key,
+                    depth,
+                    self_cost: 0,
+                    total: nodes.iter().map(|(_, cost)| cost).sum(),
+                    calls: 0,
+                },
+                nodes,
+            )
         };
-        let mut branches: Vec<_> = by_key.into_iter().map(branch).filter(|(row, _)| row.total.abs() >= least).collect();
+        let mut branches: Vec<_> = by_key
+            .into_iter()
+            .map(branch)
+            .filter(|(row, _)| row.total.abs() >= least)
+            .collect();
         branches.sort_by_key(|(row, _)| (row.total, Reverse(row.key)));
         branches
     }
@@ -147,8 +197,15 @@ impl CallTree {
         let mut path: Vec<_> = upward.take(reach + 1).collect();
         path.reverse();
         let index = path.len().saturating_sub(1);
-        let first = self.children(node).find(|&child| !path.is_empty() && may_lead_to(self.key(child)));
+        let first = self
+            .children(node)
+            .find(|&child| !path.is_empty() && may_lead_to(self.key(child)));
         path.extend(std::iter::successors(first, |&node| self.children(node).next()).take(reach));
-        (path.into_iter().map(|node| (self.key(node), self.totals[node.index()])).collect(), index)
+        (
+            path.into_iter()
+                .map(|node| (self.key(node), self.totals[node.index()]))
+                .collect(),
+            index,
+        )
     }
 }

@@ -8,8 +8,7 @@ use std::hash::Hash;
 
 use super::costs::Costs;
 use super::graph::{Arc, Graph, SelfCost};
-use crate::model::{Id, StackId, Stacks, split_in_proportion};
-use crate::model::{FrameId};
+use crate::model::{FrameId, Id, StackId, Stacks, split_in_proportion};
 
 /// A part of the total smaller than this is not divided further: it follows its heaviest caller.
 const FINEST: i64 = 40_000;
@@ -32,7 +31,14 @@ impl<'a> Unfolded<'a> {
             estimated: costs.graph.costly_arcs().next().is_some(),
         };
         if !costs.graph.sites.is_empty() {
-            let grain = (costs.graph.sites.iter().map(|site| site.cost.abs()).sum::<i64>() / FINEST).max(1);
+            let grain = (costs
+                .graph
+                .sites
+                .iter()
+                .map(|site| site.cost.abs())
+                .sum::<i64>()
+                / FINEST)
+                .max(1);
             let mut unfolder = Unfolder {
                 callers: callers(&costs.graph, 2 * costs.placed.functions.len()),
                 heaviest: Vec::new(),
@@ -45,17 +51,23 @@ impl<'a> Unfolded<'a> {
         unfolded
     }
 
-    /// Adds the stacks that have cost below `root`, with frames that share a key merged, and returns
-    /// what became of each.
+    /// Adds the stacks that have cost below `root`, with frames that share a key merged, and
+    /// returns what became of each.
     pub fn merge_into<K: Copy + Hash + Eq>(
         &self,
         stacks: &mut Stacks<K>,
         root: StackId,
         key: impl Fn(FrameId) -> K,
     ) -> Vec<StackId> {
-        let passing = self.stacks.accumulate(self.costs.iter().map(|cost| cost.abs()).collect());
+        let passing = self
+            .stacks
+            .accumulate(self.costs.iter().map(|cost| cost.abs()).collect());
         let mut merged = vec![root; self.stacks.count()];
-        for (stack, parent, frame) in self.stacks.iter().filter(|(stack, ..)| passing[stack.index()] != 0) {
+        for (stack, parent, frame) in self
+            .stacks
+            .iter()
+            .filter(|(stack, ..)| passing[stack.index()] != 0)
+        {
             merged[stack.index()] = stacks.push(merged[parent.index()], key(frame));
         }
         merged
@@ -77,8 +89,12 @@ fn callers(graph: &Graph, count: usize) -> Vec<Callers<'_>> {
     let (mut nodes, mut callees) = (vec![Callers::default(); count], vec![Vec::new(); count]);
     let mut arcs: Vec<_> = graph.costly_arcs().filter(|arc| arc.cost > 0).collect();
     arcs.sort_by_key(|arc| std::cmp::Reverse(arc.cost));
-    let mut add = |node: usize, cost: i64| nodes[node].as_root = nodes[node].as_root.saturating_add(cost);
-    graph.sites.iter().for_each(|site| add(site.host.0, site.cost));
+    let mut add =
+        |node: usize, cost: i64| nodes[node].as_root = nodes[node].as_root.saturating_add(cost);
+    graph
+        .sites
+        .iter()
+        .for_each(|site| add(site.host.0, site.cost));
     for arc in &arcs {
         add(arc.host.0, arc.cost);
         add(arc.callee.0, -arc.cost);
@@ -89,7 +105,11 @@ fn callers(graph: &Graph, count: usize) -> Vec<Callers<'_>> {
     // A depth-first search, heaviest calls first, decides which call of a cycle to leave out.
     let (mut seen, mut rank) = (vec![false; count], count);
     for root in roots {
-        let mut path = if std::mem::replace(&mut seen[root], true) { Vec::new() } else { vec![(root, 0)] };
+        let mut path = if std::mem::replace(&mut seen[root], true) {
+            Vec::new()
+        } else {
+            vec![(root, 0)]
+        };
         while let Some((node, next)) = path.pop() {
             let Some(&callee) = callees[node].get(next) else {
                 rank -= 1;
@@ -124,15 +144,24 @@ impl Unfolder<'_> {
         order.sort_by_key(|&node| self.callers[node].rank);
         self.heaviest = vec![(StackId::EMPTY, 0); order.len()];
         for node in order {
-            if let Some(&&arc) = self.callers[node].arcs.first().filter(|arc| arc.cost >= self.callers[node].as_root) {
+            if let Some(&&arc) = self.callers[node]
+                .arcs
+                .first()
+                .filter(|arc| arc.cost >= self.callers[node].as_root)
+            {
                 let (outer, depth) = self.heaviest[arc.host.0];
-                self.heaviest[node] =
-                    if depth < MAX_DEPTH { (self.append(outer, arc.at), depth + 1) } else { (outer, depth) };
+                self.heaviest[node] = if depth < MAX_DEPTH {
+                    (self.append(outer, arc.at), depth + 1)
+                } else {
+                    (outer, depth)
+                };
             }
         }
         let mut sites = graph.sites.clone();
         sites.sort_by_key(|site| site.host.0);
-        sites.chunk_by(|a, b| a.host == b.host).for_each(|sites| self.deal(sites));
+        sites
+            .chunk_by(|a, b| a.host == b.host)
+            .for_each(|sites| self.deal(sites));
         self.costs.resize(self.stacks.count(), 0);
     }
 
@@ -153,20 +182,45 @@ impl Unfolder<'_> {
         let mut passed = Stacks::<StackId>::default();
         let (mut paths, mut pending) = (Vec::new(), vec![(Some(node), amount, StackId::EMPTY, 0)]);
         while let Some((node, amount, inner, depth)) = pending.pop() {
-            let callers = node
-                .map(|node| &self.callers[node])
-                .filter(|callers| amount >= 2 * self.grain && depth < MAX_DEPTH && !callers.arcs.is_empty());
+            let callers = node.map(|node| &self.callers[node]).filter(|callers| {
+                amount >= 2 * self.grain && depth < MAX_DEPTH && !callers.arcs.is_empty()
+            });
             let Some(callers) = callers else {
                 let outer = node.map_or(StackId::EMPTY, |node| self.heaviest[node].0);
-                paths.push((passed.frames(inner).fold(outer, |outer, chain| self.append(outer, chain)), amount));
+                paths.push((
+                    passed
+                        .frames(inner)
+                        .fold(outer, |outer, chain| self.append(outer, chain)),
+                    amount,
+                ));
                 continue;
             };
-            let weights = callers.arcs.iter().map(|arc| arc.cost).chain([callers.as_root.max(0)]);
+            let weights = callers
+                .arcs
+                .iter()
+                .map(|arc| arc.cost)
+                .chain([callers.as_root.max(0)]);
             let whole: f64 = weights.clone().map(|weight| weight as f64).sum();
-            let least = ((whole * self.grain as f64 / amount as f64) as i64).min(callers.arcs[0].cost);
-            let parts = split_in_proportion(amount, weights.map(|weight| if weight < least { 0 } else { weight }));
-            for (arc, part) in callers.arcs.iter().map(Some).chain([None]).zip(parts).filter(|&(_, part)| part > 0) {
-                pending.push((arc.map(|arc| arc.host.0), part, passed.extend(inner, arc.map(|arc| arc.at)), depth + 1));
+            let least =
+                ((whole * self.grain as f64 / amount as f64) as i64).min(callers.arcs[0].cost);
+            let parts = split_in_proportion(
+                amount,
+                weights.map(|weight| if weight < least { 0 } else { weight }),
+            );
+            for (arc, part) in callers
+                .arcs
+                .iter()
+                .map(Some)
+                .chain([None])
+                .zip(parts)
+                .filter(|&(_, part)| part > 0)
+            {
+                pending.push((
+                    arc.map(|arc| arc.host.0),
+                    part,
+                    passed.extend(inner, arc.map(|arc| arc.at)),
+                    depth + 1,
+                ));
             }
         }
         paths
@@ -177,10 +231,20 @@ impl Unfolder<'_> {
         let amount = sites.iter().map(|site| site.cost.abs()).sum();
         let paths = self.paths(sites[0].host.0, amount);
         let is_small = |site: &SelfCost, grain: i64| site.cost.abs() / (paths.len() as i64) < grain;
-        let small: i64 = sites.iter().filter(|site| is_small(site, self.grain)).map(|site| site.cost.abs()).sum();
+        let small: i64 = sites
+            .iter()
+            .filter(|site| is_small(site, self.grain))
+            .map(|site| site.cost.abs())
+            .sum();
         // A small cost goes whole to one path, filling the paths in turn.
-        let mut room: Vec<_> =
-            paths.iter().map(|&(stack, _)| stack).zip(split_in_proportion(small, paths.iter().map(|&(_, part)| part))).collect();
+        let mut room: Vec<_> = paths
+            .iter()
+            .map(|&(stack, _)| stack)
+            .zip(split_in_proportion(
+                small,
+                paths.iter().map(|&(_, part)| part),
+            ))
+            .collect();
         for site in sites {
             let mut parts = Vec::new();
             if is_small(site, self.grain) {
@@ -199,7 +263,10 @@ impl Unfolder<'_> {
                     paths
                         .iter()
                         .map(|&(stack, _)| stack)
-                        .zip(split_in_proportion(site.cost, paths.iter().map(|&(_, part)| part))),
+                        .zip(split_in_proportion(
+                            site.cost,
+                            paths.iter().map(|&(_, part)| part),
+                        )),
                 );
             }
             for (outer, cost) in parts {

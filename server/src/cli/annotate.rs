@@ -79,24 +79,44 @@ fn default_profile() -> Option<PathBuf> {
     let files: Vec<_> = std::fs::read_dir(".")
         .ok()?
         .flatten()
-        .filter(|entry| entry.metadata().is_ok_and(|file| file.is_file() && file.len() > 0))
+        .filter(|entry| {
+            entry
+                .metadata()
+                .is_ok_and(|file| file.is_file() && file.len() > 0)
+        })
         .map(|entry| entry.file_name())
         .collect();
     crate::formats::default_file_names()
-        .find_map(|start| files.iter().filter(|name| name.to_string_lossy().starts_with(start)).min())
+        .find_map(|start| {
+            files
+                .iter()
+                .filter(|name| name.to_string_lossy().starts_with(start))
+                .min()
+        })
         .map(PathBuf::from)
 }
 
 pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<()> {
-    let profile: Vec<_> = arguments.profile.or_else(default_profile).into_iter().collect();
+    let profile: Vec<_> = arguments
+        .profile
+        .or_else(default_profile)
+        .into_iter()
+        .collect();
     let loaded = arguments.common.load(&profile, None, &arguments.include)?;
     loaded.warn();
     let (about, first) = (&loaded.placed.about, loaded.selection.metric);
     let all: Vec<_> = [first]
         .into_iter()
-        .chain((0..about.metrics.len()).filter(|&metric| metric != first && arguments.common.metric.is_none()))
+        .chain(
+            (0..about.metrics.len())
+                .filter(|&metric| metric != first && arguments.common.metric.is_none()),
+        )
         .collect();
-    let show = arguments.show.iter().map(|name| find_metric(about, name)).collect::<Result<Vec<_>>>()?;
+    let show = arguments
+        .show
+        .iter()
+        .map(|name| find_metric(about, name))
+        .collect::<Result<Vec<_>>>()?;
     let mut sort = arguments
         .sort
         .iter()
@@ -105,7 +125,11 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<()> {
     if sort.is_empty() {
         sort = all.iter().map(|&metric| (metric, 0.0)).collect();
     }
-    if arguments.sort.iter().all(|(_, threshold)| threshold.is_none()) {
+    if arguments
+        .sort
+        .iter()
+        .all(|(_, threshold)| threshold.is_none())
+    {
         sort[0].1 = arguments.threshold;
     }
     let options = Options {

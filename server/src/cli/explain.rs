@@ -27,17 +27,37 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let (file, line) = &arguments.at;
-    let mut real = [file.clone(), arguments.common.root.join(file)].into_iter().flat_map(dunce::canonicalize);
+    let mut real = [file.clone(), arguments.common.root.join(file)]
+        .into_iter()
+        .flat_map(dunce::canonicalize);
     let path = real.find(|path| path.is_file());
-    let path = path.with_context(|| format!("{} is not a file; name a source file, as in src/main.c:12", file.display()))?;
+    let path = path.with_context(|| {
+        format!(
+            "{} is not a file; name a source file, as in src/main.c:12",
+            file.display()
+        )
+    })?;
     let loaded = arguments.common.load(&arguments.profiles, None, &[])?;
     let snapshot = Snapshot {
-        view: Some(Arc::new(View::new(&Arc::new(loaded.placed), loaded.selection, None)?)),
+        view: Some(Arc::new(View::new(
+            &Arc::new(loaded.placed),
+            loaded.selection,
+            None,
+        )?)),
         name: names(&loaded.paths, &loaded.config).join(", "),
-        recorded_at: loaded.paths.iter().filter_map(|path| Stamp::of(path)).map(|stamp| stamp.modified).max(),
+        recorded_at: loaded
+            .paths
+            .iter()
+            .filter_map(|path| Stamp::of(path))
+            .map(|stamp| stamp.modified)
+            .max(),
         config: loaded.config,
         is_ready: true,
         ..Snapshot::default()
     };
-    Ok(out.write_all(explain(Arc::new(snapshot), &path, *line, SavedFiles).text().as_bytes())?)
+    Ok(out.write_all(
+        explain(Arc::new(snapshot), &path, *line, SavedFiles)
+            .text()
+            .as_bytes(),
+    )?)
 }

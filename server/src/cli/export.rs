@@ -37,24 +37,44 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let (target, output) = (arguments.to, arguments.output.as_deref().filter(|&path| path != Path::new("-")));
+    let (target, output) = (
+        arguments.to,
+        arguments
+            .output
+            .as_deref()
+            .filter(|&path| path != Path::new("-")),
+    );
     ensure!(
         target != Target::Pprof || output.is_some() || !std::io::stdout().is_terminal(),
         "pprof is binary; name a file with -o"
     );
-    let loaded = arguments.common.load(&arguments.profiles, arguments.root_label.as_deref(), &[])?;
+    let loaded =
+        arguments
+            .common
+            .load(&arguments.profiles, arguments.root_label.as_deref(), &[])?;
     loaded.warn();
     ensure!(
         target.compares() || arguments.comparison.baseline.is_empty(),
         "this format cannot show a baseline; use --to flamegraph, csv, markdown or json"
     );
-    let baseline = if target.compares() { loaded.baseline(&arguments.comparison)? } else { None };
-    let analysis = Analysis::new(&loaded.placed, &loaded.selection, baseline.as_ref().map(|(placed, _)| placed))?;
+    let baseline = if target.compares() {
+        loaded.baseline(&arguments.comparison)?
+    } else {
+        None
+    };
+    let analysis = Analysis::new(
+        &loaded.placed,
+        &loaded.selection,
+        baseline.as_ref().map(|(placed, _)| placed),
+    )?;
     if let Some(caveat) = target.caveat(&analysis) {
         tell("note", caveat);
     }
-    let naming =
-        Naming { modules: arguments.modules, lines: arguments.lines, root_label: arguments.root_label.clone() };
+    let naming = Naming {
+        modules: arguments.modules,
+        lines: arguments.lines,
+        root_label: arguments.root_label.clone(),
+    };
     let write = |out: &mut dyn Write| target.write(&analysis, &naming, By::Function, out);
     let Some(path) = output else {
         write(out)?;
@@ -62,6 +82,11 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         exports::remember_standard_output();
         return Ok(());
     };
-    let inputs: Vec<_> = loaded.paths.iter().chain(baseline.iter().flat_map(|(_, paths)| paths)).cloned().collect();
+    let inputs: Vec<_> = loaded
+        .paths
+        .iter()
+        .chain(baseline.iter().flat_map(|(_, paths)| paths))
+        .cloned()
+        .collect();
     exports::write(path, &inputs, write)
 }

@@ -29,7 +29,10 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let loaded = arguments.common.load(&arguments.profiles, None, &[])?;
-    let (costs, names) = (Costs::new(&loaded.placed, &loaded.selection), names(&loaded.paths, &loaded.config));
+    let (costs, names) = (
+        Costs::new(&loaded.placed, &loaded.selection),
+        names(&loaded.paths, &loaded.config),
+    );
     let info = Info::new(&costs, &names);
     match arguments.format {
         Format::Text => info.write_text(out),

@@ -10,9 +10,9 @@ use super::terminal::tell;
 use super::values::pair;
 use crate::analysis::Selection;
 use crate::formats::ReadOptions;
-use crate::model::{Placed};
-use crate::source::{Effort};
+use crate::model::Placed;
 use crate::runs::{Discovery, LoadError, Outcome, Recording, Situation, choose, previous};
+use crate::source::Effort;
 use crate::workspace::{BaselineChoice, Settings, WorkspaceConfig};
 
 /// A load that ends within this time shows no progress bar.
@@ -73,27 +73,50 @@ impl Common {
             .ok()
             .filter(|root| root.is_dir())
             .with_context(|| format!("--root {} is not a folder", self.root.display()))?;
-        let (mut settings, problems) =
-            Settings::from_file(&root).unwrap_or_else(|error| (Settings::default(), vec![format!("{error:#}")]));
+        let (mut settings, problems) = Settings::from_file(&root)
+            .unwrap_or_else(|error| (Settings::default(), vec![format!("{error:#}")]));
         problems.iter().for_each(|problem| tell("warning", problem));
         // A flag outranks the file, even its entry for one profile.
         for origin in settings.per_profile.values_mut() {
             origin.revision.take_if(|_| self.revision.is_some());
-            origin.path_map.retain(|from, _| !self.path_map.iter().any(|(flagged, _)| flagged == from));
+            origin
+                .path_map
+                .retain(|from, _| !self.path_map.iter().any(|(flagged, _)| flagged == from));
         }
-        settings.origin.path_map.extend(self.path_map.iter().cloned());
+        settings
+            .origin
+            .path_map
+            .extend(self.path_map.iter().cloned());
         settings.origin.revision = self.revision.clone().or(settings.origin.revision);
-        settings.binaries.splice(..0, self.binaries.iter().filter_map(|path| std::path::absolute(path).ok()));
+        settings.binaries.splice(
+            ..0,
+            self.binaries
+                .iter()
+                .filter_map(|path| std::path::absolute(path).ok()),
+        );
         settings.external.extend(self.external.iter().cloned());
-        Ok(WorkspaceConfig { root, other_roots: other_roots.to_vec(), settings })
+        Ok(WorkspaceConfig {
+            root,
+            other_roots: other_roots.to_vec(),
+            settings,
+        })
     }
 
     /// `group` is a label that the reader should keep.
-    pub fn load(&self, paths: &[PathBuf], group: Option<&str>, other_roots: &[PathBuf]) -> Result<Loaded> {
+    pub fn load(
+        &self,
+        paths: &[PathBuf],
+        group: Option<&str>,
+        other_roots: &[PathBuf],
+    ) -> Result<Loaded> {
         let config = self.config(other_roots)?;
-        let groups = group.into_iter().chain(self.labels.iter().map(|(label, _)| label.as_str()));
-        let options =
-            ReadOptions { groups: groups.map(str::to_owned).collect(), threads: self.threads.map(usize::from) };
+        let groups = group
+            .into_iter()
+            .chain(self.labels.iter().map(|(label, _)| label.as_str()));
+        let options = ReadOptions {
+            groups: groups.map(str::to_owned).collect(),
+            threads: self.threads.map(usize::from),
+        };
         let (paths, recording) = if paths.is_empty() {
             newest(&config, &options)?
         } else {
@@ -107,12 +130,19 @@ impl Common {
         ) {
             // The file's metric is meant for the project's usual profile, not for every one.
             Err(error) if self.metric.is_none() && config.settings.metric.is_some() => {
-                Selection::new(&placed, None, self.labels.clone()).inspect(|_| tell("warning", &format!("{error:#}")))
+                Selection::new(&placed, None, self.labels.clone())
+                    .inspect(|_| tell("warning", &format!("{error:#}")))
             }
             selection => selection,
         };
         let selection = selection.with_context(|| names(&paths, &config).join(", "))?;
-        Ok(Loaded { placed, selection, paths, config, options })
+        Ok(Loaded {
+            placed,
+            selection,
+            paths,
+            config,
+            options,
+        })
     }
 }
 
@@ -120,7 +150,11 @@ pub fn names(paths: &[PathBuf], config: &WorkspaceConfig) -> Vec<String> {
     paths.iter().map(|path| config.display(path)).collect()
 }
 
-fn read(paths: &[PathBuf], config: &WorkspaceConfig, options: &ReadOptions) -> Result<Recording, LoadError> {
+fn read(
+    paths: &[PathBuf],
+    config: &WorkspaceConfig,
+    options: &ReadOptions,
+) -> Result<Recording, LoadError> {
     let (started, bar) = (Instant::now(), std::sync::OnceLock::new());
     let progress = |done, size| {
         if started.elapsed() > QUIET_START {
@@ -131,9 +165,16 @@ fn read(paths: &[PathBuf], config: &WorkspaceConfig, options: &ReadOptions) -> R
 }
 
 fn progress_bar(size: u64) -> ProgressBar {
-    let template = if size == 0 { "{spinner} reading {bytes}" } else { "reading {wide_bar} {bytes} of {total_bytes}" };
-    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(size).with_style(style).with_finish(ProgressFinish::AndClear)
+    let template = if size == 0 {
+        "{spinner} reading {bytes}"
+    } else {
+        "reading {wide_bar} {bytes} of {total_bytes}"
+    };
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(size)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear)
 }
 
 /// The server goes on without a bad `revision`. A command must not.
@@ -150,9 +191,14 @@ fn place(mut recording: Recording) -> Result<Placed> {
 /// The profile that the server would show.
 fn newest(config: &WorkspaceConfig, options: &ReadOptions) -> Result<(Vec<PathBuf>, Recording)> {
     let baseline = BaselineChoice::parse(config.settings.baseline.as_deref()).path(config);
-    let situation = Situation { baseline: baseline.as_deref(), ..Situation::at_once(SystemTime::now()) };
+    let situation = Situation {
+        baseline: baseline.as_deref(),
+        ..Situation::at_once(SystemTime::now())
+    };
     let mut discovery = Discovery::new(&config.root, &config.settings.profiles);
-    let decision = choose(situation, discovery.recordings(), |files| read(&files.paths(), config, options)?.verdict(&files.name));
+    let decision = choose(situation, discovery.recordings(), |files| {
+        read(&files.paths(), config, options)?.verdict(&files.name)
+    });
     let (files, recording) = match (decision.outcome, &decision.rejection) {
         (Outcome::Show(files, recording), _) => (files, recording),
         (_, Some(error)) => bail!(error.clone()),
@@ -162,7 +208,9 @@ fn newest(config: &WorkspaceConfig, options: &ReadOptions) -> Result<(Vec<PathBu
             config.root.display()
         ),
     };
-    if let Some(error @ (LoadError::Unreadable { .. } | LoadError::StillBeingWritten { .. })) = decision.rejection {
+    if let Some(error @ (LoadError::Unreadable { .. } | LoadError::StillBeingWritten { .. })) =
+        decision.rejection
+    {
         tell("warning", &error.to_string());
     }
     tell("reading", &names(&files.paths(), config).join(", "));
@@ -171,12 +219,18 @@ fn newest(config: &WorkspaceConfig, options: &ReadOptions) -> Result<(Vec<PathBu
 
 impl Loaded {
     pub fn warn(&self) {
-        self.placed.about.warnings.iter().for_each(|warning| tell("warning", warning));
+        self.placed
+            .about
+            .warnings
+            .iter()
+            .for_each(|warning| tell("warning", warning));
     }
 
     /// The baseline of the flags, else that of the settings, with its files.
     pub fn baseline(&self, comparison: &Comparison) -> Result<Option<(Placed, Vec<PathBuf>)>> {
-        let config = self.config.for_baseline(comparison.baseline_revision.clone());
+        let config = self
+            .config
+            .for_baseline(comparison.baseline_revision.clone());
         let choice = match &comparison.baseline[..] {
             [] => BaselineChoice::parse(config.settings.baseline.as_deref()),
             [word] if !word.exists() => BaselineChoice::parse(word.to_str()),
@@ -184,7 +238,9 @@ impl Loaded {
         };
         let paths = match choice {
             BaselineChoice::None => return Ok(None),
-            BaselineChoice::File(path) if comparison.baseline.is_empty() => vec![config.root.join(path)],
+            BaselineChoice::File(path) if comparison.baseline.is_empty() => {
+                vec![config.root.join(path)]
+            }
             BaselineChoice::File(_) => comparison.baseline.clone(),
             BaselineChoice::Previous => {
                 let current = dunce::canonicalize(&self.paths[0]).unwrap_or_default();
@@ -200,11 +256,16 @@ impl Loaded {
             }
         };
         ensure!(
-            !(paths.iter().any(|path| path == Path::new("-")) && self.paths.iter().any(|path| path == Path::new("-"))),
+            !(paths.iter().any(|path| path == Path::new("-"))
+                && self.paths.iter().any(|path| path == Path::new("-"))),
             "standard input cannot be both the profile and the baseline"
         );
         let placed = place(read(&paths, &config, &self.options)?)?;
-        placed.about.warnings.iter().for_each(|warning| tell("warning", warning));
+        placed
+            .about
+            .warnings
+            .iter()
+            .for_each(|warning| tell("warning", warning));
         Ok(Some((placed, paths)))
     }
 }

@@ -15,7 +15,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-
 use terminal::tell;
 
 /// In bytes.
@@ -102,4 +101,3 @@ fn dispatch(command: Command, out: &mut dyn Write) -> Result<ExitCode> {
     }
     Ok(ExitCode::SUCCESS)
 }
-

@@ -26,7 +26,13 @@ pub struct Arguments {
     #[arg(value_name = "PROFILE")]
     profiles: Vec<PathBuf>,
     /// function, line, file, module, or a label such as thread, program or any apitrace column
-    #[arg(short = 'g', long, visible_alias = "group", value_name = "FIELD", default_value = "function")]
+    #[arg(
+        short = 'g',
+        long,
+        visible_alias = "group",
+        value_name = "FIELD",
+        default_value = "function"
+    )]
     by: String,
     #[arg(short, long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -50,34 +56,58 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     let by = By::parse(&arguments.by);
-    let loaded =
-        arguments.common.load(&arguments.profiles, matches!(by, By::Label(_)).then_some(&arguments.by), &[])?;
+    let loaded = arguments.common.load(
+        &arguments.profiles,
+        matches!(by, By::Label(_)).then_some(&arguments.by),
+        &[],
+    )?;
     loaded.warn();
     let baseline = loaded.baseline(&arguments.comparison)?;
     if arguments.fail_above.is_some() && baseline.is_none() {
         tell("error", "--fail-above needs --baseline");
         return Ok(ExitCode::from(BAD_USAGE));
     }
-    let analysis = Analysis::new(&loaded.placed, &loaded.selection, baseline.as_ref().map(|(placed, _)| placed))?;
+    let analysis = Analysis::new(
+        &loaded.placed,
+        &loaded.selection,
+        baseline.as_ref().map(|(placed, _)| placed),
+    )?;
     let mut table = Table::new(&analysis, by, arguments.sort)?;
-    let filter = arguments.filter.as_ref().map(|filter| filter.to_lowercase());
-    let is_selected = |name: &str| filter.as_ref().is_none_or(|filter| name.to_lowercase().contains(filter));
+    let filter = arguments
+        .filter
+        .as_ref()
+        .map(|filter| filter.to_lowercase());
+    let is_selected = |name: &str| {
+        filter
+            .as_ref()
+            .is_none_or(|filter| name.to_lowercase().contains(filter))
+    };
     if filter.is_some() {
         table.retain(is_selected);
     }
-    let is_paged = arguments.format == Format::Text && std::io::IsTerminal::is_terminal(&std::io::stdout());
+    let is_paged =
+        arguments.format == Format::Text && std::io::IsTerminal::is_terminal(&std::io::stdout());
     table.limit(
-        arguments.limit.or(is_paged.then_some(ROWS_ON_A_TERMINAL)).filter(|&limit| limit > 0).unwrap_or(usize::MAX),
+        arguments
+            .limit
+            .or(is_paged.then_some(ROWS_ON_A_TERMINAL))
+            .filter(|&limit| limit > 0)
+            .unwrap_or(usize::MAX),
     );
     // A closed pipe must not open the gate.
-    let written = table.write(arguments.format, terminal_width(), out).and_then(|()| Ok(out.flush()?));
+    let written = table
+        .write(arguments.format, terminal_width(), out)
+        .and_then(|()| Ok(out.flush()?));
     if let Some(limit) = arguments.fail_above {
         let growth = match filter {
             Some(_) => Growth::of_functions(&analysis, is_selected)?,
             None => Growth::of_whole(&analysis),
         };
         if growth.is_above(limit) {
-            tell("failed", &failure(&growth, analysis.costs.metric().unit, limit));
+            tell(
+                "failed",
+                &failure(&growth, analysis.costs.metric().unit, limit),
+            );
             return Ok(ExitCode::from(GATE_FAILED));
         }
     }
@@ -85,10 +115,14 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
 }
 
 fn failure(growth: &Growth, unit: Unit, limit: f64) -> String {
-    let [before, now] = [growth.before, growth.now].map(|cost| marked(growth.estimated, amount(cost, unit)));
+    let [before, now] =
+        [growth.before, growth.now].map(|cost| marked(growth.estimated, amount(cost, unit)));
     let by = match growth.before {
         0 => String::new(),
-        old => format!(", by {:.2}%", share(growth.now.saturating_sub(old), old.abs())),
+        old => format!(
+            ", by {:.2}%",
+            share(growth.now.saturating_sub(old), old.abs())
+        ),
     };
     format!("the cost grew from {before} to {now}{by}, which is above {limit}%")
 }

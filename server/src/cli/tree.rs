@@ -37,10 +37,20 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     loaded.warn();
     let options = Options {
         function: arguments.function.as_deref(),
-        direction: if arguments.callers { Direction::Callers } else { Direction::Callees },
-        min_share: arguments.min_share.unwrap_or(loaded.config.settings.min_share),
+        direction: if arguments.callers {
+            Direction::Callers
+        } else {
+            Direction::Callees
+        },
+        min_share: arguments
+            .min_share
+            .unwrap_or(loaded.config.settings.min_share),
         depth: arguments.depth,
         width: terminal_width(),
     };
-    tree::write(&Costs::new(&loaded.placed, &loaded.selection), &options, out)
+    tree::write(
+        &Costs::new(&loaded.placed, &loaded.selection),
+        &options,
+        out,
+    )
 }

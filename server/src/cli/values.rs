@@ -46,7 +46,11 @@ mod tests {
     #[test]
     fn a_percentage_may_have_its_sign_but_must_be_a_number_in_range() {
         assert_eq!([percentage("250%"), share("2.5")], [Ok(250.0), Ok(2.5)]);
-        assert!(["-1", "NaN", "inf", "101", ""].iter().all(|text| share(text).is_err()));
+        assert!(
+            ["-1", "NaN", "inf", "101", ""]
+                .iter()
+                .all(|text| share(text).is_err())
+        );
     }
 
     #[test]

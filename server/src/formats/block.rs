@@ -14,7 +14,8 @@ const PADDING: usize = 2 * WINDOW;
 #[derive(Default)]
 pub struct Block {
     buffer: Vec<u8>,
-    /// Of each row and of what would follow the last. With them, no row waits for the scan of another.
+    /// Of each row and of what would follow the last. With them, no row waits for the scan of
+    /// another.
     starts: Vec<u32>,
     rows: usize,
     /// This is the last row alone, and its line feed is ours.
@@ -47,7 +48,8 @@ impl Block {
 
     /// Bytes to fill before `end_at`.
     pub fn room(&mut self, bytes: Range<usize>) -> &mut [u8] {
-        self.buffer.resize(self.buffer.len().max(bytes.end + PADDING), 0);
+        self.buffer
+            .resize(self.buffer.len().max(bytes.end + PADDING), 0);
         &mut self.buffer[bytes]
     }
 
@@ -68,7 +70,9 @@ fn find_starts<S: Simd>(simd: S, windows: &[[u8; WINDOW]], starts: &mut Vec<u32>
         if starts.len() <= rows + WINDOW {
             starts.resize(2 * rows + 2 * WINDOW, 0);
         }
-        let mut ends = u8x64::load_array_ref(simd, window).simd_eq(b'\n').to_bitmask();
+        let mut ends = u8x64::load_array_ref(simd, window)
+            .simd_eq(b'\n')
+            .to_bitmask();
         let room = &mut starts[rows + 1..][..WINDOW];
         rows += ends.count_ones() as usize;
         // Writing too many costs less than a branch that cannot be foreseen.

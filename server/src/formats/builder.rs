@@ -48,7 +48,10 @@ impl Skipped {
 
 impl Builder {
     pub fn warn(&mut self, warning: impl Display) {
-        let (warning, warnings) = (format!("{}: {warning}", self.file), &mut self.profile.about.warnings);
+        let (warning, warnings) = (
+            format!("{}: {warning}", self.file),
+            &mut self.profile.about.warnings,
+        );
         if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
             warnings.push(warning);
         }
@@ -62,7 +65,9 @@ impl Builder {
     /// Notes that the file ends early, and the sign of it.
     pub fn cut_short(&mut self, sign: &str) {
         self.profile.about.cut_short = true;
-        self.warn(format!("the file is cut short ({sign}); the figures cover only what is whole"));
+        self.warn(format!(
+            "the file is cut short ({sign}); the figures cover only what is whole"
+        ));
     }
 
     /// Holds a value for a later file, or for the format's `finish`.
@@ -73,6 +78,7 @@ impl Builder {
     /// Takes back what `keep` was given, if anything.
     pub fn take_kept<T: Any + Default>(&mut self) -> T {
         let kept = self.pending.extract_if(.., |value| value.is::<T>()).next();
-        kept.and_then(|value| value.downcast().ok()).map_or_else(T::default, |value| *value)
+        kept.and_then(|value| value.downcast().ok())
+            .map_or_else(T::default, |value| *value)
     }
 }

@@ -3,13 +3,13 @@
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
+use super::builder::Builder;
+use super::format::{FileNames, Fit, Format, Sniff};
 use super::input::{self, Input};
 use super::pipeline::each_line;
 use super::values::{self, Rounder};
-use super::format::{FileNames, Fit, Format, Sniff};
-use super::builder::Builder;
 use crate::model::recorded::{FrameId, check_depth};
-use crate::model::{Recorded, Sample, Unit, UNKNOWN};
+use crate::model::{Recorded, Sample, UNKNOWN, Unit};
 
 /// This many first rows decide whether a text is folded stacks.
 const SNIFFED_ROWS: usize = 200;
@@ -23,7 +23,11 @@ pub static FORMAT: Format = Format {
     name: "folded stacks",
     sniff: Sniff::Text(sniff),
     read,
-    file_names: FileNames { extensions: &["folded", "collapsed", "stacks", "txt"], marks: &[".folded", ".collapsed"], ..FileNames::NONE },
+    file_names: FileNames {
+        extensions: &["folded", "collapsed", "stacks", "txt"],
+        marks: &[".folded", ".collapsed"],
+        ..FileNames::NONE
+    },
     ..Format::DEFAULT
 };
 
@@ -37,21 +41,35 @@ fn split_weight(row: &str) -> Option<(&str, &str)> {
 }
 
 fn sample_rows(head: &str) -> Vec<&str> {
-    let mut rows: Vec<_> = head.lines().filter(|row| !is_comment(row)).take(SNIFFED_ROWS + 1).collect();
+    let mut rows: Vec<_> = head
+        .lines()
+        .filter(|row| !is_comment(row))
+        .take(SNIFFED_ROWS + 1)
+        .collect();
     // The head may stop in the middle of a row.
-    rows.truncate(rows.len().saturating_sub(usize::from(head.len() > LONG_HEAD || rows.len() > SNIFFED_ROWS)));
+    rows.truncate(rows.len().saturating_sub(usize::from(
+        head.len() > LONG_HEAD || rows.len() > SNIFFED_ROWS,
+    )));
     rows
 }
 
 fn sniff(head: &str) -> Fit {
     let rows = sample_rows(head);
-    let stacks: Vec<_> = rows.iter().filter_map(|row| split_weight(row)).map(|(stack, _)| stack).collect();
+    let stacks: Vec<_> = rows
+        .iter()
+        .filter_map(|row| split_weight(row))
+        .map(|(stack, _)| stack)
+        .collect();
     let is_chain = |stack: &&&str| stack.contains(';') && !stack.contains("; ");
     match stacks.len() {
         _ if head.contains('\0') => Fit::No,
-        0 if rows.is_empty() && !is_comment(head) && head.matches(';').count() > DEEP_STACK => Fit::Weak,
+        0 if rows.is_empty() && !is_comment(head) && head.matches(';').count() > DEEP_STACK => {
+            Fit::Weak
+        }
         count if count == 0 || count * 2 <= rows.len() => Fit::No,
-        count if count == rows.len() && stacks.iter().filter(is_chain).count() * 2 > count => Fit::Sure,
+        count if count == rows.len() && stacks.iter().filter(is_chain).count() * 2 > count => {
+            Fit::Sure
+        }
         _ => Fit::Weak,
     }
 }
@@ -59,21 +77,30 @@ fn sniff(head: &str) -> Fit {
 /// Austin's `file:name:line`.
 fn austin_frame(text: &str) -> Option<(&str, &str, u32)> {
     let (rest, line) = text.rsplit_once(':')?;
-    let (file, name) = rest.rsplit_once(':').filter(|(file, _)| !file.ends_with(':') && file.contains(['.', '<']))?;
+    let (file, name) = rest
+        .rsplit_once(':')
+        .filter(|(file, _)| !file.ends_with(':') && file.contains(['.', '<']))?;
     Some((name, file, line.trim_start_matches('L').parse().ok()?))
 }
 
 fn frame(text: &str, profile: &mut Recorded) -> FrameId {
-    let (text, module) = text.strip_suffix("_[k]").map_or((text, ""), |name| (name, "[kernel]"));
+    let (text, module) = text
+        .strip_suffix("_[k]")
+        .map_or((text, ""), |name| (name, "[kernel]"));
     // async-profiler marks how a Java frame was compiled, and with `lines` it adds `:LINE`.
-    let text = ["_[j]", "_[i]", "_[0]", "_[1]"].iter().find_map(|mark| text.strip_suffix(mark)).unwrap_or(text);
+    let text = ["_[j]", "_[i]", "_[0]", "_[1]"]
+        .iter()
+        .find_map(|mark| text.strip_suffix(mark))
+        .unwrap_or(text);
     let java = || {
         text.rsplit_once(':')
             .filter(|(name, _)| name.contains('.') && !name.contains([':', ' ']))
             .and_then(|(name, line)| Some((name, "", line.parse().ok()?)))
     };
-    let (name, file, line) =
-        values::name_and_place(text).or_else(|| austin_frame(text)).or_else(java).unwrap_or((text, "", 0));
+    let (name, file, line) = values::name_and_place(text)
+        .or_else(|| austin_frame(text))
+        .or_else(java)
+        .unwrap_or((text, "", 0));
     let function = profile.function(if name == UNKNOWN { "" } else { name }, file, module);
     profile.frame(function, line)
 }
@@ -81,10 +108,12 @@ fn frame(text: &str, profile: &mut Recorded) -> FrameId {
 /// Takes Austin's `P123` or `T123` off the front of a stack.
 fn take_id<'a>(stack: &mut &'a str, letter: char) -> &'a str {
     let (first, rest) = stack.split_once(';').unwrap_or((stack, ""));
-    let Some(id) = first
-        .strip_prefix(letter)
-        .filter(|id| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b':'))
-    else {
+    let Some(id) = first.strip_prefix(letter).filter(|id| {
+        !id.is_empty()
+            && id
+                .bytes()
+                .all(|byte| byte.is_ascii_hexdigit() || byte == b':')
+    }) else {
         return "";
     };
     *stack = rest;
@@ -94,9 +123,17 @@ fn take_id<'a>(stack: &mut &'a str, letter: char) -> &'a str {
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let head = input::text(&input.head).into_owned();
     let rows = sample_rows(&head);
-    let has_two_weights = |row: &&str| split_weight(row).and_then(|(stack, _)| split_weight(stack)).is_some();
+    let has_two_weights = |row: &&str| {
+        split_weight(row)
+            .and_then(|(stack, _)| split_weight(stack))
+            .is_some()
+    };
     let differential = rows.len() > 1 && rows.iter().all(has_two_weights);
-    let (name, unit) = match head.lines().find_map(|row| row.strip_prefix("# mode: ")).map(str::trim) {
+    let (name, unit) = match head
+        .lines()
+        .find_map(|row| row.strip_prefix("# mode: "))
+        .map(str::trim)
+    {
         Some(mode @ ("wall" | "cpu")) => (mode, "us"),
         Some("memory") => ("memory", "bytes"),
         _ => (if differential { "after" } else { "samples" }, ""),
@@ -109,7 +146,9 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let mut known = FxHashMap::<Box<str>, FrameId>::default();
     let mut frames = Vec::new();
     each_line(input, |number, row| {
-        if is_comment(row) && !(row.starts_with('#') && row.contains(';') && split_weight(row).is_some()) {
+        if is_comment(row)
+            && !(row.starts_with('#') && row.contains(';') && split_weight(row).is_some())
+        {
             return Ok(());
         }
         let (mut text, mut weights) = (row, Vec::new());
@@ -125,13 +164,22 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         let mut unlabelled = text.trim_start();
         let (process, thread) = (take_id(&mut unlabelled, 'P'), take_id(&mut unlabelled, 'T'));
         let is_austin = !process.is_empty() && !thread.is_empty();
-        let labels =
-            if is_austin { profile.labels(&[("process", process), ("thread", thread)]) } else { Default::default() };
+        let labels = if is_austin {
+            profile.labels(&[("process", process), ("thread", thread)])
+        } else {
+            Default::default()
+        };
         frames.clear();
-        for text in if is_austin { unlabelled } else { text }.split(';').map(str::trim).filter(|text| !text.is_empty())
+        for text in if is_austin { unlabelled } else { text }
+            .split(';')
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
         {
             frames.push(
-                known.get(text).copied().unwrap_or_else(|| *known.entry(text.into()).or_insert(frame(text, profile))),
+                known
+                    .get(text)
+                    .copied()
+                    .unwrap_or_else(|| *known.entry(text.into()).or_insert(frame(text, profile))),
             );
             check_depth(frames.len())?;
         }
@@ -147,7 +195,9 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
                 Unit::Count if !weight.contains('.') => cost.max(0) as u64,
                 _ => u64::from(is_austin),
             };
-            profile.samples.add_samples(Sample { stack, labels }, count, *metric, cost);
+            profile
+                .samples
+                .add_samples(Sample { stack, labels }, count, *metric, cost);
         }
         Ok(())
     })

@@ -77,7 +77,12 @@ pub(super) struct FileNames {
 }
 
 impl FileNames {
-    pub const NONE: Self = Self { starts: &[], extensions: &[], marks: &[], defaults: &[] };
+    pub const NONE: Self = Self {
+        starts: &[],
+        extensions: &[],
+        marks: &[],
+        defaults: &[],
+    };
 }
 
 /// Which other files of its folder are part of the same recording.

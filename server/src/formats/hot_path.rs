@@ -1,33 +1,45 @@
-//! live-profiler's hot-path trees: `- NAME COUNT (SHARE)`, indented by depth, with inclusive counts.
+//! live-profiler's hot-path trees: `- NAME COUNT (SHARE)`, indented by depth, with inclusive
+//! counts.
 
 use anyhow::Result;
 
+use super::builder::Builder;
+use super::format::{FileNames, Fit, Format, Sniff};
 use super::input::Input;
 use super::pipeline::each_line;
-use super::format::{FileNames, Fit, Format, Sniff};
-use super::builder::Builder;
-use crate::model::{LabelsId, Sample, StackId, Unit};
 use crate::model::recorded::check_depth;
+use crate::model::{LabelsId, Sample, StackId, Unit};
 
 /// The tree may stand anywhere in a program's log.
 pub static FORMAT: Format = Format {
     name: "hot-path tree",
     sniff: Sniff::Text(sniff),
     read,
-    file_names: FileNames { extensions: &["txt", "log"], ..FileNames::NONE },
+    file_names: FileNames {
+        extensions: &["txt", "log"],
+        ..FileNames::NONE
+    },
     ..Format::DEFAULT
 };
 
 fn is_header(row: &str) -> bool {
-    row.split_whitespace().map(str::to_lowercase).eq(["-", "symbolname", "samples", "(overhead)"])
+    row.split_whitespace()
+        .map(str::to_lowercase)
+        .eq(["-", "symbolname", "samples", "(overhead)"])
 }
 
 fn sniff(head: &str) -> Fit {
-    head.lines().any(|row| row.contains('(') && is_header(row)).into()
+    head.lines()
+        .any(|row| row.contains('(') && is_header(row))
+        .into()
 }
 
 fn parse(row: &str) -> Option<(&str, i64)> {
-    let (rest, _share) = row.strip_prefix("- ")?.trim_end().strip_suffix(')')?.rsplit_once('(')?;
+    let (rest, _share) = row
+        .strip_prefix("- ")?
+        .trim_end()
+        .strip_suffix(')')?
+        .rsplit_once('(')?;
     let (name, count) = rest.trim_end().rsplit_once(char::is_whitespace)?;
     Some((name.trim(), count.parse().ok().filter(|&count| count >= 0)?))
 }
@@ -45,8 +57,14 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let metric = builder.profile.metric("samples", Unit::Count)?;
     let (mut path, mut in_tree) = (Vec::<Node>::new(), false);
     let close = |node: Node, builder: &mut Builder| {
-        let sample = Sample { stack: node.stack, labels: LabelsId::default() };
-        builder.profile.samples.add_samples(sample, node.left as u64, metric, node.left);
+        let sample = Sample {
+            stack: node.stack,
+            labels: LabelsId::default(),
+        };
+        builder
+            .profile
+            .samples
+            .add_samples(sample, node.left as u64, metric, node.left);
     };
     each_line(input, |number, row| {
         let text = row.trim_start();
@@ -65,7 +83,10 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         let mut stack = StackId::EMPTY;
         if let Some(parent) = path.last_mut() {
             if count > parent.left {
-                builder.damaged(number, "a row has more samples than its caller, and was cut to fit");
+                builder.damaged(
+                    number,
+                    "a row has more samples than its caller, and was cut to fit",
+                );
                 count = parent.left;
             }
             parent.left -= count;
@@ -76,7 +97,11 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
             let frame = builder.profile.frame(function, 0);
             stack = builder.profile.stacks.push(stack, frame);
         }
-        path.push(Node { indent, stack, left: count });
+        path.push(Node {
+            indent,
+            stack,
+            left: count,
+        });
         check_depth(path.len())
     })?;
     path.into_iter().for_each(|node| close(node, builder));

@@ -53,14 +53,25 @@ impl<'a> Input<'a> {
         if input.head.starts_with(&[0x1f, 0x8b]) {
             let broken = input.broken_gzip.clone();
             input.path = None;
-            input.wrap(|stream| Box::new(Unpacker { gzip: MultiGzDecoder::new(stream), length: 0, broken }))?;
+            input.wrap(|stream| {
+                Box::new(Unpacker {
+                    gzip: MultiGzDecoder::new(stream),
+                    length: 0,
+                    broken,
+                })
+            })?;
         }
         Ok(input)
     }
 
     pub fn decode(&mut self) -> io::Result<()> {
         self.wrap(|stream| {
-            Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream))
+            Box::new(
+                DecodeReaderBytesBuilder::new()
+                    .utf8_passthru(true)
+                    .strip_bom(true)
+                    .build(stream),
+            )
         })?;
         // Excel's "CSV (Macintosh)" ends its rows with a carriage return alone.
         if !self.head.contains(&b'\n') && self.head.contains(&b'\r') {
@@ -87,7 +98,10 @@ impl<'a> Input<'a> {
         block.room(0..filled).copy_from_slice(&self.partial_line);
         self.partial_line.clear();
         loop {
-            ensure!(filled <= MAX_LINE, "a line is longer than 16 MiB, which no profiler writes; is the file damaged?");
+            ensure!(
+                filled <= MAX_LINE,
+                "a line is longer than 16 MiB, which no profiler writes; is the file damaged?"
+            );
             let room = block.room(filled..filled + BLOCK);
             let count = self.stream.read(room)?;
             if count == 0 {
@@ -127,7 +141,9 @@ impl Read for Unpacker<'_> {
         });
         self.length += count as u64;
         if self.length > MAX_UNPACKED {
-            return Err(io::Error::other("it unpacks to more than 32 GiB; record a shorter run"));
+            return Err(io::Error::other(
+                "it unpacks to more than 32 GiB; record a shorter run",
+            ));
         }
         Ok(count)
     }
@@ -139,7 +155,10 @@ struct ReturnsToFeeds<'a>(Stream<'a>);
 impl Read for ReturnsToFeeds<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.0.read(buffer)?;
-        buffer[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        buffer[..count]
+            .iter_mut()
+            .filter(|byte| **byte == b'\r')
+            .for_each(|byte| *byte = b'\n');
         Ok(count)
     }
 }

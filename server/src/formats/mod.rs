@@ -31,7 +31,9 @@ pub use error::ReadError;
 pub use format::{EXPORT_MARK, Fit, Format, SiblingKey, Siblings};
 pub use input::Stream;
 pub use reader::Reader;
-pub use registry::{Recognised, default_file_names, may_name_a_profile, recognise, surely_names_a_profile};
+pub use registry::{
+    Recognised, default_file_names, may_name_a_profile, recognise, surely_names_a_profile,
+};
 
 #[cfg(test)]
 mod tests;

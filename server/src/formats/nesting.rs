@@ -25,7 +25,13 @@ pub struct Nesting {
 
 impl Nesting {
     pub fn new(metric: usize, labels: LabelsId) -> Self {
-        Self { metric, labels, open: Vec::new(), times_open: FxHashMap::default(), now: 0 }
+        Self {
+            metric,
+            labels,
+            open: Vec::new(),
+            times_open: FxHashMap::default(),
+            now: 0,
+        }
     }
 
     pub fn depth(&self) -> usize {
@@ -37,18 +43,37 @@ impl Nesting {
     }
 
     /// `site` is the caller's frame on the line of the call, where that is known.
-    pub fn enter(&mut self, profile: &mut Recorded, frame: FrameId, site: Option<FrameId>, time: i64) -> Result<()> {
+    pub fn enter(
+        &mut self,
+        profile: &mut Recorded,
+        frame: FrameId,
+        site: Option<FrameId>,
+        time: i64,
+    ) -> Result<()> {
         check_depth(self.open.len() + 1)?;
         // A clock that steps back must not make a duration negative.
-        self.now = if self.open.is_empty() { time } else { time.max(self.now) };
-        let outer = self.open.last().map_or(StackId::EMPTY, |caller| caller.callers);
+        self.now = if self.open.is_empty() {
+            time
+        } else {
+            time.max(self.now)
+        };
+        let outer = self
+            .open
+            .last()
+            .map_or(StackId::EMPTY, |caller| caller.callers);
         let callers = profile.stacks.extend(outer, site.or(self.top()));
-        self.open.push(Open { frame, callers, start: self.now, in_callees: 0 });
+        self.open.push(Open {
+            frame,
+            callers,
+            start: self.now,
+            in_callees: 0,
+        });
         *self.times_open.entry(frame).or_default() += 1;
         Ok(())
     }
 
-    /// Leaves `frame` and what is still open inside it. Says how many calls ended: 0 if it was not open.
+    /// Leaves `frame` and what is still open inside it. Says how many calls ended: 0 if it was not
+    /// open.
     pub fn leave(&mut self, profile: &mut Recorded, frame: FrameId, time: i64) -> Result<usize> {
         let depth = self.open.len();
         if self.times_open.get(&frame).is_some_and(|&times| times > 0) {
@@ -58,7 +83,9 @@ impl Nesting {
     }
 
     pub fn leave_top(&mut self, profile: &mut Recorded, time: i64) -> Result<Option<FrameId>> {
-        let Some(call) = self.open.pop() else { return Ok(None) };
+        let Some(call) = self.open.pop() else {
+            return Ok(None);
+        };
         *self.times_open.entry(call.frame).or_default() -= 1;
         self.now = self.now.max(time);
         let duration = self.now.checked_sub(call.start).context(OVERFLOW)?;
@@ -66,7 +93,15 @@ impl Nesting {
             caller.in_callees = caller.in_callees.checked_add(duration).context(OVERFLOW)?;
         }
         let stack = profile.stacks.push(call.callers, call.frame);
-        profile.samples.add_one(Sample { stack, labels: self.labels }, 1, self.metric, duration - call.in_callees);
+        profile.samples.add_one(
+            Sample {
+                stack,
+                labels: self.labels,
+            },
+            1,
+            self.metric,
+            duration - call.in_callees,
+        );
         Ok(Some(call.frame))
     }
 

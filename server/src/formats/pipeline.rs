@@ -1,5 +1,6 @@
 //! Reads a text on several cores. Each thread takes a block of lines through three stages, and the
-//! two that keep state see the blocks in file order, so the number of threads cannot change a result.
+//! two that keep state see the blocks in file order, so the number of threads cannot change a
+//! result.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -50,9 +51,9 @@ struct Queue<Scratch, Merge> {
     has_failed: bool,
 }
 
-/// `outline` runs in order, `digest` in parallel, and `merge` in order again, with the number of the
-/// block's first line. They pass their findings on in a `Scratch`, which later blocks use again.
-/// Each thread has a `digest` of its own.
+/// `outline` runs in order, `digest` in parallel, and `merge` in order again, with the number of
+/// the block's first line. They pass their findings on in a `Scratch`, which later blocks use
+/// again. Each thread has a `digest` of its own.
 pub fn run<Scratch: Default + Send>(
     input: &mut Input,
     outline: impl FnMut(&Block, &mut Scratch) + Send,
@@ -61,13 +62,24 @@ pub fn run<Scratch: Default + Send>(
 ) -> Result<()> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = input.threads.unwrap_or(cores.min(MAX_THREADS));
-    let source = Mutex::new(Source { input: &mut *input, blocks: 0, has_ended: false });
+    let source = Mutex::new(Source {
+        input: &mut *input,
+        blocks: 0,
+        has_ended: false,
+    });
     let outline = Mutex::new(outline);
     let queue = Mutex::new(Queue {
-        idle: std::iter::repeat_with(Job::default).take(JOBS_PER_THREAD * threads).collect(),
+        idle: std::iter::repeat_with(Job::default)
+            .take(JOBS_PER_THREAD * threads)
+            .collect(),
         digested: BTreeMap::new(),
         merged: 0,
-        sink: Some(Sink { merge, lines: 0, is_unterminated: false, outcome: Ok(()) }),
+        sink: Some(Sink {
+            merge,
+            lines: 0,
+            is_unterminated: false,
+            outcome: Ok(()),
+        }),
         has_failed: false,
     });
     let job_is_idle = Condvar::new();
@@ -75,7 +87,10 @@ pub fn run<Scratch: Default + Send>(
         let mut digest = digest.clone();
         loop {
             let waited = job_is_idle.wait_while(lock(&queue), |queue| queue.idle.is_empty());
-            let Some(mut job) = waited.ok().filter(|queue| !queue.has_failed).and_then(|mut queue| queue.idle.pop())
+            let Some(mut job) = waited
+                .ok()
+                .filter(|queue| !queue.has_failed)
+                .and_then(|mut queue| queue.idle.pop())
             else {
                 return;
             };
@@ -111,15 +126,22 @@ where
     Merge: FnMut(&Block, &mut Scratch, u64) -> Result<()>,
 {
     let mut queue = lock(shared);
-    let Some(mut sink) = queue.sink.take() else { return };
+    let Some(mut sink) = queue.sink.take() else {
+        return;
+    };
     while let Some(mut job) = queue.take_due() {
         drop(queue);
         if sink.outcome.is_ok() {
             sink.outcome = match job.failure.take() {
                 Some(cause) => Err(AtLine::error(sink.lines + 1, cause)),
-                None => guarded(|| (sink.merge)(&job.block, &mut job.scratch, sink.lines + 1)).flatten(),
+                None => {
+                    guarded(|| (sink.merge)(&job.block, &mut job.scratch, sink.lines + 1)).flatten()
+                }
             };
-            (sink.lines, sink.is_unterminated) = (sink.lines + job.block.count() as u64, job.block.unterminated);
+            (sink.lines, sink.is_unterminated) = (
+                sink.lines + job.block.count() as u64,
+                job.block.unterminated,
+            );
         }
         queue = lock(shared);
         queue.has_failed = sink.outcome.is_err();
@@ -131,7 +153,9 @@ where
 
 impl<Scratch, Merge> Queue<Scratch, Merge> {
     fn take_due(&mut self) -> Option<Job<Scratch>> {
-        self.digested.remove(&self.merged).inspect(|_| self.merged += 1)
+        self.digested
+            .remove(&self.merged)
+            .inspect(|_| self.merged += 1)
     }
 }
 
@@ -146,7 +170,11 @@ impl<Scratch> Job<Scratch> {
 impl Source<'_, '_> {
     /// Reads the next block, and returns its number.
     fn fill<Scratch>(&mut self, job: &mut Job<Scratch>) -> Option<u64> {
-        let read = if self.has_ended { Ok(false) } else { guarded(|| self.input.next_block(&mut job.block)).flatten() };
+        let read = if self.has_ended {
+            Ok(false)
+        } else {
+            guarded(|| self.input.next_block(&mut job.block)).flatten()
+        };
         self.has_ended = !matches!(read, Ok(true));
         if matches!(read, Ok(false)) {
             return None;
@@ -162,17 +190,24 @@ fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// Calls `read` with each line's number and text, while another thread reads and unpacks the next.
-pub fn each_line(input: &mut Input, mut read: impl FnMut(u64, &str) -> Result<()> + Send) -> Result<()> {
+pub fn each_line(
+    input: &mut Input,
+    mut read: impl FnMut(u64, &str) -> Result<()> + Send,
+) -> Result<()> {
     let merge = |block: &Block, (): &mut (), first_line: u64| {
-        (first_line..).zip(0..block.count()).try_for_each(|(number, index)| {
-            let row = block.row(index);
-            read(number, &text(row.strip_suffix(b"\r").unwrap_or(row))).map_err(|cause| AtLine::error(number, cause))
-        })
+        (first_line..)
+            .zip(0..block.count())
+            .try_for_each(|(number, index)| {
+                let row = block.row(index);
+                read(number, &text(row.strip_suffix(b"\r").unwrap_or(row)))
+                    .map_err(|cause| AtLine::error(number, cause))
+            })
     };
     run(input, |_, ()| {}, |_, ()| {}, merge)
 }
 
 /// A thread that unwound while holding a block would leave the others waiting for ever.
 fn guarded<T>(step: impl FnOnce() -> T) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(step)).map_err(|_| anyhow!("internal error; please report it with this file"))
+    catch_unwind(AssertUnwindSafe(step))
+        .map_err(|_| anyhow!("internal error; please report it with this file"))
 }

@@ -28,7 +28,12 @@ impl Reader {
     }
 
     /// Reads one file. `name` is for messages; `path` is for formats that another program opens.
-    pub fn read(&mut self, name: &str, stream: Stream, path: Option<&Path>) -> Result<(), ReadError> {
+    pub fn read(
+        &mut self,
+        name: &str,
+        stream: Stream,
+        path: Option<&Path>,
+    ) -> Result<(), ReadError> {
         self.files.push(name.to_owned());
         self.builder.file = name.to_owned();
         self.read_stream(stream, path).map_err(|error| {
@@ -44,11 +49,19 @@ impl Reader {
         let mut input = Input::open(stream, path.map(Into::into))?;
         input.threads = self.builder.options.threads;
         let Some((format, fit)) = detect(&mut input)? else {
-            ensure!(!input.gzip_is_broken(), "the gzip data is damaged; copy the file again");
+            ensure!(
+                !input.gzip_is_broken(),
+                "the gzip data is damaged; copy the file again"
+            );
             ensure!(input.head.trim_ascii().is_empty(), NotAProfile);
             return Ok(());
         };
-        tracing::debug!(file = self.builder.file, format = format.name, ?fit, "recognised the format");
+        tracing::debug!(
+            file = self.builder.file,
+            format = format.name,
+            ?fit,
+            "recognised the format"
+        );
         // The first file that has costs says what the profile is.
         if self.formats.iter().all(|earlier| earlier.is_companion) {
             let about = &mut self.builder.profile.about;
@@ -73,14 +86,24 @@ impl Reader {
         if input.unterminated_line == Some(builder.skipped.last) {
             builder.cut_short("it ends in the middle of a row");
         }
-        if let Skipped { count, first: Some((line, cause)), .. } = std::mem::take(&mut builder.skipped) {
-            let others = if count > 1 { format!(", and {} more damaged rows", count - 1) } else { String::new() };
+        if let Skipped {
+            count,
+            first: Some((line, cause)),
+            ..
+        } = std::mem::take(&mut builder.skipped)
+        {
+            let others = if count > 1 {
+                format!(", and {} more damaged rows", count - 1)
+            } else {
+                String::new()
+            };
             builder.warn(format!("line {line}: {cause}{others}"));
         }
     }
 
     pub fn finish(mut self) -> Result<Recorded, ReadError> {
-        self.complete().map_err(|error| ReadError::new(&self.files.join(", "), &error))?;
+        self.complete()
+            .map_err(|error| ReadError::new(&self.files.join(", "), &error))?;
         Ok(self.builder.profile)
     }
 
@@ -88,8 +111,13 @@ impl Reader {
         if self.formats.is_empty() {
             bail!(Unfinished("the file is empty"));
         }
-        self.formats.iter().try_for_each(|format| (format.finish)(&mut self.builder))?;
-        ensure!(!self.builder.profile.about.metrics.is_empty(), Unfinished("it holds no costs"));
+        self.formats
+            .iter()
+            .try_for_each(|format| (format.finish)(&mut self.builder))?;
+        ensure!(
+            !self.builder.profile.about.metrics.is_empty(),
+            Unfinished("it holds no costs")
+        );
         Ok(())
     }
 }

@@ -57,11 +57,18 @@ pub struct Recognised {
 pub fn recognise(stream: Stream) -> Option<Recognised> {
     let mut input = Input::open(stream, None).ok()?;
     let (format, fit) = detect(&mut input).ok()??;
-    Some(Recognised { format, fit, head: input.head })
+    Some(Recognised {
+        format,
+        fit,
+        head: input.head,
+    })
 }
 
 fn declared(list: fn(&FileNames) -> &'static [&'static str]) -> impl Iterator<Item = &'static str> {
-    FORMATS.iter().flat_map(move |format| list(&format.file_names)).copied()
+    FORMATS
+        .iter()
+        .flat_map(move |format| list(&format.file_names))
+        .copied()
 }
 
 /// Whether a file of this name, given in lower case, is worth opening.

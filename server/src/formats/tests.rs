@@ -19,16 +19,30 @@ fn frame(profile: &Recorded, frame: &Frame) -> String {
 fn costs<K>(row: &Row<K>) -> String {
     let counts = [(row.calls, "calls"), (row.sample_count(0), "samples")];
     let counts = counts.iter().filter(|(count, _)| *count > 0);
-    counts.fold(format!("{:?}", row.values), |text, (count, of)| format!("{text}, {count} {of}"))
+    counts.fold(format!("{:?}", row.values), |text, (count, of)| {
+        format!("{text}, {count} {of}")
+    })
 }
 
 /// The format and its metrics, then a row for each stack, site, call and warning.
 fn check(text: &str, expected: Expect) {
     let profile = &recorded(text).unwrap();
-    let metrics = profile.about.metrics.iter().map(|metric| format!(", {} in {}", metric.name, metric.unit.name()));
-    let mut rows = vec![format!("{}{}", profile.about.format, metrics.collect::<String>())];
+    let metrics = profile
+        .about
+        .metrics
+        .iter()
+        .map(|metric| format!(", {} in {}", metric.name, metric.unit.name()));
+    let mut rows = vec![format!(
+        "{}{}",
+        profile.about.format,
+        metrics.collect::<String>()
+    )];
     for row in profile.samples.rows() {
-        let mut frames: Vec<_> = profile.stacks.frames(row.key.stack).map(|id| frame(profile, &profile.frames[id])).collect();
+        let mut frames: Vec<_> = profile
+            .stacks
+            .frames(row.key.stack)
+            .map(|id| frame(profile, &profile.frames[id]))
+            .collect();
         frames.reverse();
         rows.push(format!("{}: {}", frames.join(" > "), costs(&row)));
     }
@@ -37,9 +51,16 @@ fn check(text: &str, expected: Expect) {
     }
     for row in profile.calls.rows() {
         let callee = &profile.names[profile.functions[row.key.callee].name];
-        rows.push(format!("{} calls {callee}: {}", frame(profile, &row.key.site.at), costs(&row)));
+        rows.push(format!(
+            "{} calls {callee}: {}",
+            frame(profile, &row.key.site.at),
+            costs(&row)
+        ));
     }
-    check_rows(rows.into_iter().chain(profile.about.warnings.clone()), expected);
+    check_rows(
+        rows.into_iter().chain(profile.about.warnings.clone()),
+        expected,
+    );
 }
 
 #[test]
@@ -56,13 +77,16 @@ calls=4 20
 fn=(2)
 20 70 9
 ";
-    check(text, expect![[r#"
+    check(
+        text,
+        expect![[r#"
         callgrind, Ir in count, Dr in count
         main (a.c:10): [5, 1]
         main (a.c:12): [3, 0]
         work (a.c:20): [70, 9]
         main (a.c:12) calls work: [70, 9], 4 calls
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -79,11 +103,14 @@ fn=main
 -4 * 1
 totals: 8
 ";
-    check(text, expect![[r#"
+    check(
+        text,
+        expect![[r#"
         callgrind, Ir in count
         main (a.c:3) /bin/app+0x1000: [6]
         main (a.c:3) /bin/app+0x1004: [2]
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -94,29 +121,38 @@ app 7 1.000000: 250000 cpu-clock:
 \t1180 main+0x10 (/bin/app)
 
 ";
-    check(&sample.repeat(3), expect![[r#"
+    check(
+        &sample.repeat(3),
+        expect![[r#"
         perf script, cpu-clock in ns
         main /bin/app+0x117f > work /bin/app+0x1149: [750000], 3 samples
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn folded_stacks_add_up_and_a_damaged_row_is_reported() {
-    check("main (a.py:9);f (a.py:4) 3\nmain;g 1\nmain (a.py:9);f (a.py:4) 2\nmain;h many\n", expect![[r#"
+    check(
+        "main (a.py:9);f (a.py:4) 3\nmain;g 1\nmain (a.py:9);f (a.py:4) 2\nmain;h many\n",
+        expect![[r#"
         folded stacks, samples in count
         main (a.py:9) > f (a.py:4): [5], 5 samples
         main > g: [1], 1 samples
         input: line 4: skipped a row that does not end in a weight
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_vtune_report_is_flat() {
     let text = "Function,CPU Time,Module,Source File,Source Line\nwork,1.5,app,a.c,7\n";
-    check(text, expect![[r#"
+    check(
+        text,
+        expect![[r#"
         VTune, CPU Time in ns
         work (a.c:7): [1500000000]
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -125,19 +161,26 @@ fn chrome_events_nest_by_time() {
         {"ph": "X", "name": "inner", "pid": 1, "tid": 1, "ts": 2, "dur": 3},
         {"ph": "X", "name": "outer", "pid": 1, "tid": 1, "ts": 0, "dur": 10}
     ]"#;
-    check(text, expect![[r#"
+    check(
+        text,
+        expect![[r#"
         Chrome trace, duration in ns
         outer > inner: [3000], 1 calls
         outer: [7000], 1 calls
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn an_error_says_whether_waiting_may_help() {
-    let errors = ["# callgrind format\nversion: 1\n", "fn=f\n1 5\n"].map(|text| recorded(text).unwrap_err());
+    let errors =
+        ["# callgrind format\nversion: 1\n", "fn=f\n1 5\n"].map(|text| recorded(text).unwrap_err());
     let row = |error: &ReadError| format!("{:?}", error);
-    check_rows(errors.iter().map(row), expect![[r#"
+    check_rows(
+        errors.iter().map(row),
+        expect![[r#"
         Unfinished("input: it has no `events:` header; has the profiler finished?")
         Invalid("input:2: costs appear before any `events:` header; add one, such as `events: Ir`, above this line")
-    "#]]);
+    "#]],
+    );
 }

@@ -16,16 +16,33 @@ pub fn scaled(text: &str, scale: i64) -> Option<i128> {
     };
     let digits = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    if whole.len() + fraction.len() == 0 || !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
+    if whole.len() + fraction.len() == 0
+        || !whole
+            .bytes()
+            .chain(fraction.bytes())
+            .all(|byte| byte.is_ascii_digit())
+    {
         return None;
     }
     let fraction = &fraction[..fraction.len().min(MAX_DECIMALS)];
     let push = |sum: i128, digit: u8| sum.saturating_mul(10).saturating_add((digit - b'0').into());
-    let value = whole.bytes().chain(fraction.bytes()).fold(0, push).saturating_mul(scale.into());
+    let value = whole
+        .bytes()
+        .chain(fraction.bytes())
+        .fold(0, push)
+        .saturating_mul(scale.into());
     let shift = i32::from(exponent) - fraction.len() as i32;
     let power = 10i128.saturating_pow(shift.unsigned_abs());
-    let value = if shift < 0 { value.saturating_add(power / 2) / power } else { value.saturating_mul(power) };
-    Some(if mantissa.starts_with('-') { -value } else { value })
+    let value = if shift < 0 {
+        value.saturating_add(power / 2) / power
+    } else {
+        value.saturating_mul(power)
+    };
+    Some(if mantissa.starts_with('-') {
+        -value
+    } else {
+        value
+    })
 }
 
 pub fn narrow(value: i128) -> Result<i64> {
@@ -49,7 +66,9 @@ impl Rounder {
 
 /// Splits `path:line` as addr2line spells it. An unknown path is empty and an unknown line is 0.
 pub fn place(text: &str) -> Option<(&str, u32)> {
-    let text = text.split_once(" (discriminator ").map_or(text, |(place, _)| place);
+    let text = text
+        .split_once(" (discriminator ")
+        .map_or(text, |(place, _)| place);
     let (path, line) = text.rsplit_once(':')?;
     let line = if line == "?" { 0 } else { line.parse().ok()? };
     Some((if path == "??" { "" } else { path }, line))
@@ -67,11 +86,14 @@ pub fn name_and_place(text: &str) -> Option<(&str, &str, u32)> {
     let (name, location) = (inner[..open].strip_suffix(' ')?, &inner[open + 1..]);
     let has_extension = |path: &str| {
         path.rsplit_once('.').is_some_and(|(stem, end)| {
-            !stem.is_empty() && (1..=4).contains(&end.len()) && end.bytes().all(|byte| byte.is_ascii_alphabetic())
+            !stem.is_empty()
+                && (1..=4).contains(&end.len())
+                && end.bytes().all(|byte| byte.is_ascii_alphabetic())
         })
     };
-    let (path, line) =
-        place(location).or_else(|| (has_extension(location) || location.starts_with('<')).then_some((location, 0)))?;
+    let (path, line) = place(location).or_else(|| {
+        (has_extension(location) || location.starts_with('<')).then_some((location, 0))
+    })?;
     Some((name, path, line))
 }
 

@@ -33,8 +33,13 @@ impl Language for C {
         if role != Role::Function {
             return node.child_by_field_name("name");
         }
-        declarators(node).find(|part| matches!(part.kind(), "function_declarator" | "qualified_identifier") || part.kind().ends_with("operator_cast"))?;
-        declarators(node).skip(1).find(|part| !part.kind().ends_with("declarator"))
+        declarators(node).find(|part| {
+            matches!(part.kind(), "function_declarator" | "qualified_identifier")
+                || part.kind().ends_with("operator_cast")
+        })?;
+        declarators(node)
+            .skip(1)
+            .find(|part| !part.kind().ends_with("declarator"))
     }
 
     fn last_part<'t>(&self, name: Node<'t>) -> Node<'t> {
@@ -63,7 +68,18 @@ impl Language for C {
     }
 
     fn clone_marks(&self) -> &'static [&'static str] {
-        &[" [clone ", " (.", ".cold", ".constprop.", ".isra.", ".part.", ".llvm.", ".lto_priv.", ".localalias", "@@"]
+        &[
+            " [clone ",
+            " (.",
+            ".cold",
+            ".constprop.",
+            ".isra.",
+            ".part.",
+            ".llvm.",
+            ".lto_priv.",
+            ".localalias",
+            "@@",
+        ]
     }
 
     fn accounts_for(&self, namesake: &Namesake) -> bool {
@@ -71,7 +87,9 @@ impl Language for C {
     }
 
     fn is_library(&self, path: &str) -> bool {
-        ["/usr/include/", "/usr/local/include/"].iter().any(|start| path.starts_with(start))
+        ["/usr/include/", "/usr/local/include/"]
+            .iter()
+            .any(|start| path.starts_with(start))
             || passes_through(path, &["/Microsoft Visual Studio/", "/Windows Kits/"])
             || path.contains(".sdk/usr/")
     }
@@ -80,7 +98,9 @@ impl Language for C {
     fn is_system_source(&self, path: &str) -> bool {
         let mut parts = path.split('/');
         match (parts.next(), parts.next(), parts.next()) {
-            (Some("."), Some(folder), Some("." | "..")) => GLIBC_FOLDERS.split(' ').any(|known| known == folder),
+            (Some("."), Some(folder), Some("." | "..")) => {
+                GLIBC_FOLDERS.split(' ').any(|known| known == folder)
+            }
             (first, second, _) => (first, second) == (Some(".."), Some("sysdeps")),
         }
     }
@@ -89,7 +109,9 @@ impl Language for C {
 /// A node, then the declarators inside it, down to the name.
 fn declarators(node: Node) -> impl Iterator<Item = Node> {
     std::iter::successors(Some(node), |node| match node.kind() {
-        "reference_declarator" | "parenthesized_declarator" | "attributed_declarator" => node.named_child(0),
+        "reference_declarator" | "parenthesized_declarator" | "attributed_declarator" => {
+            node.named_child(0)
+        }
         "qualified_identifier" => node.child_by_field_name("name"),
         "operator_cast" => None,
         _ => node.child_by_field_name("declarator"),

@@ -10,7 +10,9 @@ pub struct Cpp;
 
 impl Language for Cpp {
     fn extensions(&self) -> &'static [&'static str] {
-        &["h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "inl", "ipp", "tcc", "cu", "cuh"]
+        &[
+            "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "inl", "ipp", "tcc", "cu", "cuh",
+        ]
     }
 
     fn grammar(&self) -> tree_sitter::Language {
@@ -19,7 +21,9 @@ impl Language for Cpp {
 
     fn role(&self, kind: &str) -> Option<Role> {
         Some(match kind {
-            "namespace_definition" | "class_specifier" | "struct_specifier" | "union_specifier" => Role::Scope,
+            "namespace_definition" | "class_specifier" | "struct_specifier" | "union_specifier" => {
+                Role::Scope
+            }
             _ => return C.role(kind),
         })
     }
@@ -54,15 +58,23 @@ impl Language for Cpp {
 
     /// A lambda's body is the call operator of a type with no name, which clang calls `$_0`.
     fn is_made_up(&self, _name: &str, scopes: &[String], base: &str) -> bool {
-        base == "operator()" && scopes.last().is_some_and(|scope| scope.is_empty() || scope.starts_with("$_"))
+        base == "operator()"
+            && scopes
+                .last()
+                .is_some_and(|scope| scope.is_empty() || scope.starts_with("$_"))
     }
 
     fn accounts_for(&self, namesake: &Namesake) -> bool {
         let is_opened = |scope: &&str| {
-            *scope != "std" && namesake.file.lines().any(|line| line.contains("using namespace") && line.contains(scope))
+            *scope != "std"
+                && namesake
+                    .file
+                    .lines()
+                    .any(|line| line.contains("using namespace") && line.contains(scope))
         };
         namesake.is_fully_qualified()
-            && (namesake.outer.is_empty() || namesake.shared > 0 && namesake.outer.iter().all(is_opened))
+            && (namesake.outer.is_empty()
+                || namesake.shared > 0 && namesake.outer.iter().all(is_opened))
     }
 
     fn is_library(&self, path: &str) -> bool {

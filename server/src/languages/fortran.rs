@@ -22,7 +22,9 @@ impl Language for Fortran {
 
     fn name<'t>(&self, node: Node<'t>, _role: Role) -> Option<Node<'t>> {
         let statement = node.named_child(0)?;
-        statement.child_by_field_name("name").or(statement.named_child(0))
+        statement
+            .child_by_field_name("name")
+            .or(statement.named_child(0))
     }
 
     fn ignores_case(&self) -> bool {
@@ -52,7 +54,9 @@ impl Language for Fortran {
     /// gfortran writes `name_` and `__module_MOD_name`.
     fn undecorated<'a>(&self, recorded: &'a str) -> Option<&'a str> {
         let in_module = recorded.rsplit_once("_MOD_").map(|(_, name)| name);
-        in_module.or(recorded.strip_suffix('_').filter(|name| !name.ends_with('_')))
+        in_module.or(recorded
+            .strip_suffix('_')
+            .filter(|name| !name.ends_with('_')))
     }
 
     fn accounts_for(&self, _namesake: &Namesake) -> bool {

@@ -26,11 +26,18 @@ impl Language for Go {
     }
 
     fn name<'t>(&self, node: Node<'t>, role: Role) -> Option<Node<'t>> {
-        if role == Role::Package { node.named_child(0) } else { node.child_by_field_name("name") }
+        if role == Role::Package {
+            node.named_child(0)
+        } else {
+            node.child_by_field_name("name")
+        }
     }
 
     fn receiver<'t>(&self, function: Node<'t>) -> Option<Node<'t>> {
-        function.child_by_field_name("receiver")?.named_child(0)?.child_by_field_name("type")
+        function
+            .child_by_field_name("receiver")?
+            .named_child(0)?
+            .child_by_field_name("type")
     }
 
     fn may_define(&self, word: &Word) -> bool {
@@ -60,7 +67,9 @@ impl Language for Go {
 
     fn is_library(&self, path: &str) -> bool {
         // `-trimpath` spells a dependency as `host/module@v1.2.3/file.go`.
-        path.starts_with("/usr/local/go/") || passes_through(path, &["/pkg/mod/"]) || path.ends_with(".go") && path.contains("@v")
+        path.starts_with("/usr/local/go/")
+            || passes_through(path, &["/pkg/mod/"])
+            || path.ends_with(".go") && path.contains("@v")
     }
 
     /// It is under GOROOT, or under `-trimpath` has no host in its path. So may a project's code.
@@ -71,10 +80,20 @@ impl Language for Go {
     }
 
     fn import_manifest(&self) -> Option<ImportManifest> {
-        Some(ImportManifest { file_name: "go.mod", import_path })
+        Some(ImportManifest {
+            file_name: "go.mod",
+            import_path,
+        })
     }
 }
 
 fn import_path(manifest: &str) -> Option<&str> {
-    manifest.lines().find_map(|row| Some(row.strip_prefix("module")?.split_whitespace().next()?.trim_matches('"')))
+    manifest.lines().find_map(|row| {
+        Some(
+            row.strip_prefix("module")?
+                .split_whitespace()
+                .next()?
+                .trim_matches('"'),
+        )
+    })
 }

@@ -30,9 +30,19 @@ impl Language for JavaScript {
 
     fn role(&self, kind: &str) -> Option<Role> {
         Some(match kind {
-            "function_declaration" | "generator_function_declaration" | "function_expression" | "method_definition" => Role::Function,
-            "variable_declarator" | "pair" | "assignment_expression" | "field_definition" | "public_field_definition" => Role::Binding,
-            "class_declaration" | "abstract_class_declaration" | "interface_declaration" | "enum_declaration" => Role::Scope,
+            "function_declaration"
+            | "generator_function_declaration"
+            | "function_expression"
+            | "method_definition" => Role::Function,
+            "variable_declarator"
+            | "pair"
+            | "assignment_expression"
+            | "field_definition"
+            | "public_field_definition" => Role::Binding,
+            "class_declaration"
+            | "abstract_class_declaration"
+            | "interface_declaration"
+            | "enum_declaration" => Role::Scope,
             _ => return None,
         })
     }
@@ -43,7 +53,8 @@ impl Language for JavaScript {
             return field(&["name"]);
         }
         let value = field(&["value", "right"])?;
-        let is_unnamed_function = matches!(value.kind(), "arrow_function" | "function_expression") && value.child_by_field_name("name").is_none();
+        let is_unnamed_function = matches!(value.kind(), "arrow_function" | "function_expression")
+            && value.child_by_field_name("name").is_none();
         field(&["name", "key", "left", "property"]).filter(|_| is_unnamed_function)
     }
 
@@ -57,7 +68,11 @@ impl Language for JavaScript {
 
     /// V8 names a constructor after its class.
     fn recorded_name(&self, name: &str, scopes: &[String]) -> String {
-        scopes.last().filter(|_| name == "constructor").map_or(name, String::as_str).to_owned()
+        scopes
+            .last()
+            .filter(|_| name == "constructor")
+            .map_or(name, String::as_str)
+            .to_owned()
     }
 
     fn is_library(&self, path: &str) -> bool {

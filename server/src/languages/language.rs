@@ -48,7 +48,8 @@ pub trait Language: Sync {
 
     /// Whether a trimmed line is nothing but a comment.
     fn is_comment(&self, line: &str) -> bool {
-        line.starts_with("//") || line.starts_with("/*") && line.ends_with("*/") && line.matches("*/").count() == 1
+        line.starts_with("//")
+            || line.starts_with("/*") && line.ends_with("*/") && line.matches("*/").count() == 1
     }
 
     /// Tells a definition from most calls and declarations without parsing, by the text around the
@@ -99,7 +100,10 @@ pub trait Language: Sync {
     /// Whether a name that came with no file is this definition's. Every qualifier must be
     /// accounted for, so that `std::vector::size` never lands on the user's own `size`.
     fn accounts_for(&self, namesake: &Namesake) -> bool {
-        namesake.outer.iter().all(|scope| namesake.is_in_path(scope))
+        namesake
+            .outer
+            .iter()
+            .all(|scope| namesake.is_in_path(scope))
     }
 
     /// Whether a file's qualifier may be written neither in it nor in its path.
@@ -195,14 +199,20 @@ impl Word<'_> {
     /// Whether type arguments come next, or parameters and then what may start a body.
     pub fn starts_signature(&self) -> bool {
         let after = self.after.trim_start();
-        let Some(parameters) = after.strip_prefix('(') else { return after.starts_with('<') };
+        let Some(parameters) = after.strip_prefix('(') else {
+            return after.starts_with('<');
+        };
         let mut depth = 1;
         let close = parameters.bytes().take(Self::REACH_AHEAD).position(|byte| {
             depth += i32::from(byte == b'(') - i32::from(byte == b')');
             depth == 0
         });
         let starts_body = |next: char| next.is_alphabetic() || "{:_/-&".contains(next);
-        close.is_some_and(|close| parameters[close + 1..].trim_start().starts_with(starts_body))
+        close.is_some_and(|close| {
+            parameters[close + 1..]
+                .trim_start()
+                .starts_with(starts_body)
+        })
     }
 }
 
@@ -231,11 +241,16 @@ impl Namesake<'_> {
 
     /// Whether a qualifier is the name of the file, or of a folder that holds it.
     pub fn is_in_path(&self, scope: &str) -> bool {
-        self.path.with_extension("").iter().any(|part| part.to_string_lossy().replace('-', "_") == scope)
+        self.path
+            .with_extension("")
+            .iter()
+            .any(|part| part.to_string_lossy().replace('-', "_") == scope)
     }
 }
 
 /// Whether a path passes through one of `folders`, each of which starts with `/`.
 pub fn passes_through(path: &str, folders: &[&str]) -> bool {
-    folders.iter().any(|folder| path.contains(folder) || path.starts_with(&folder[1..]))
+    folders
+        .iter()
+        .any(|folder| path.contains(folder) || path.starts_with(&folder[1..]))
 }

@@ -3,7 +3,9 @@
 use super::words::identifiers;
 
 /// The words of a type that a demangler and a programmer spell alike.
-const BUILT_IN: [&str; 9] = ["char", "short", "int", "long", "float", "double", "bool", "unsigned", "const"];
+const BUILT_IN: [&str; 9] = [
+    "char", "short", "int", "long", "float", "double", "bool", "unsigned", "const",
+];
 
 /// How alike two lists of parameters are. Greater is better.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,13 +18,26 @@ pub struct ParameterMatch {
 impl ParameterMatch {
     /// `recorded` comes without its brackets, and `declared` with them.
     pub fn new(recorded: &str, declared: &str) -> Self {
-        let declared = declared.strip_prefix('(').and_then(|list| list.strip_suffix(')')).unwrap_or("");
-        let words = |list| identifiers(list).map(|(_, word)| word.trim_start_matches("basic_")).collect::<Vec<_>>();
+        let declared = declared
+            .strip_prefix('(')
+            .and_then(|list| list.strip_suffix(')'))
+            .unwrap_or("");
+        let words = |list| {
+            identifiers(list)
+                .map(|(_, word)| word.trim_start_matches("basic_"))
+                .collect::<Vec<_>>()
+        };
         let (ours, theirs) = (words(declared), words(recorded));
         let shared = ours.iter().filter(|word| theirs.contains(word)).count();
-        let differing = BUILT_IN.iter().filter(|word| ours.contains(word) != theirs.contains(word)).count()
+        let differing = BUILT_IN
+            .iter()
+            .filter(|word| ours.contains(word) != theirs.contains(word))
+            .count()
             + usize::from(declared.contains('*') != recorded.contains('*'));
-        Self { same_count: arity(declared) == arity(recorded), types: 2 * shared as isize - differing as isize }
+        Self {
+            same_count: arity(declared) == arity(recorded),
+            types: 2 * shared as isize - differing as isize,
+        }
     }
 }
 
@@ -32,5 +47,9 @@ fn arity(list: &str) -> usize {
         depth += i32::from("<({[".contains(next)) - i32::from(">)}]".contains(next));
         next == ',' && depth == 0
     };
-    if matches!(list.trim(), "" | "void") { 0 } else { 1 + list.chars().filter(is_separator).count() }
+    if matches!(list.trim(), "" | "void") {
+        0
+    } else {
+        1 + list.chars().filter(is_separator).count()
+    }
 }

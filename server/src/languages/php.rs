@@ -20,7 +20,10 @@ impl Language for Php {
         Some(match kind {
             "function_definition" | "method_declaration" => Role::Function,
             "namespace_definition" => Role::Package,
-            "class_declaration" | "interface_declaration" | "enum_declaration" | "trait_declaration" => Role::Scope,
+            "class_declaration"
+            | "interface_declaration"
+            | "enum_declaration"
+            | "trait_declaration" => Role::Scope,
             _ => return None,
         })
     }
@@ -28,7 +31,9 @@ impl Language for Php {
     fn name<'t>(&self, node: Node<'t>, role: Role) -> Option<Node<'t>> {
         match role {
             // An abstract method has no code to cost anything.
-            Role::Function => node.child_by_field_name("body").and(node.child_by_field_name("name")),
+            Role::Function => node
+                .child_by_field_name("body")
+                .and(node.child_by_field_name("name")),
             Role::Package => node.child_by_field_name("name").or(node.named_child(0)),
             _ => node.child_by_field_name("name"),
         }

@@ -33,6 +33,15 @@ impl Language for Python {
 
     fn is_library(&self, path: &str) -> bool {
         // cProfile gives built-in functions the file `~`.
-        path == "~" || passes_through(path, &["/site-packages/", "/dist-packages/", "/lib/python2.", "/lib/python3."])
+        path == "~"
+            || passes_through(
+                path,
+                &[
+                    "/site-packages/",
+                    "/dist-packages/",
+                    "/lib/python2.",
+                    "/lib/python3.",
+                ],
+            )
     }
 }

@@ -38,29 +38,44 @@ const SYSTEM_FOLDERS: [&str; 10] = [
 /// The language of a file, by its extension.
 pub fn language_of(path: impl AsRef<Path>) -> Option<&'static dyn Language> {
     let extension = path.as_ref().extension()?.to_str()?;
-    let is_its = |language: &&dyn Language| language.extensions().iter().any(|known| known.eq_ignore_ascii_case(extension));
+    let is_its = |language: &&dyn Language| {
+        language
+            .extensions()
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(extension))
+    };
     LANGUAGES.iter().copied().find(is_its)
 }
 
 /// Whether a normalised path is a dependency, a system location or no file at all.
 pub fn is_library(path: &str) -> bool {
-    SYSTEM_FOLDERS.iter().any(|start| path.starts_with(start)) || LANGUAGES.iter().any(|language| language.is_library(path))
+    SYSTEM_FOLDERS.iter().any(|start| path.starts_with(start))
+        || LANGUAGES.iter().any(|language| language.is_library(path))
 }
 
 /// Whether a normalised path that fits no workspace file is in a standard library.
 pub fn may_be_standard_library(path: &str) -> bool {
-    LANGUAGES.iter().any(|language| language.may_be_standard_library(path))
+    LANGUAGES
+        .iter()
+        .any(|language| language.may_be_standard_library(path))
 }
 
 /// Whether a path, as it was recorded, is one of a library that came with the system.
 pub fn is_system_source(path: &str) -> bool {
-    LANGUAGES.iter().any(|language| language.is_system_source(path))
+    LANGUAGES
+        .iter()
+        .any(|language| language.is_system_source(path))
 }
 
 /// What the last part of a recorded name may be in the source of any language.
 pub fn spellings(base: &str) -> impl Iterator<Item = &str> {
-    let undecorated = LANGUAGES.iter().filter_map(move |language| language.undecorated(base));
-    [base].into_iter().chain(undecorated).filter(|name| !name.is_empty())
+    let undecorated = LANGUAGES
+        .iter()
+        .filter_map(move |language| language.undecorated(base));
+    [base]
+        .into_iter()
+        .chain(undecorated)
+        .filter(|name| !name.is_empty())
 }
 
 #[cfg(test)]
@@ -82,14 +97,21 @@ mod tests {
         ] {
             assert!(is_library(path), "{path}");
         }
-        for path in ["/home/u/app/lib/a.c", "src/my_node_modules/a.js", "a@v1/notes.txt"] {
+        for path in [
+            "/home/u/app/lib/a.c",
+            "src/my_node_modules/a.js",
+            "a@v1/notes.txt",
+        ] {
             assert!(!is_library(path), "{path}");
         }
     }
 
     #[test]
     fn no_two_languages_claim_an_extension() {
-        let mut all: Vec<_> = LANGUAGES.iter().flat_map(|language| language.extensions()).collect();
+        let mut all: Vec<_> = LANGUAGES
+            .iter()
+            .flat_map(|language| language.extensions())
+            .collect();
         all.sort();
         assert!(all.windows(2).all(|pair| pair[0] != pair[1]), "{all:?}");
     }

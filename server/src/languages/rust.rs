@@ -26,7 +26,8 @@ impl Language for Rust {
     }
 
     fn name<'t>(&self, node: Node<'t>, _role: Role) -> Option<Node<'t>> {
-        node.child_by_field_name("name").or(node.child_by_field_name("type"))
+        node.child_by_field_name("name")
+            .or(node.child_by_field_name("type"))
     }
 
     fn may_define(&self, word: &Word) -> bool {
@@ -42,7 +43,13 @@ impl Language for Rust {
     }
 
     fn accounts_for(&self, namesake: &Namesake) -> bool {
-        let is_unmangled = || namesake.source.lines().next().is_some_and(|line| line.contains("extern"));
+        let is_unmangled = || {
+            namesake
+                .source
+                .lines()
+                .next()
+                .is_some_and(|line| line.contains("extern"))
+        };
         match namesake.outer {
             [] => namesake.shared > 0 || namesake.depth == 0 && is_unmangled(),
             [krate, modules @ ..] => {
@@ -57,13 +64,25 @@ impl Language for Rust {
     }
 
     fn is_library(&self, path: &str) -> bool {
-        ["/rustc/", "/rust/deps/"].iter().any(|start| path.starts_with(start))
-            || passes_through(path, &["/cargo/registry/", "/.cargo/registry/", "/.cargo/git/", "/.rustup/"])
+        ["/rustc/", "/rust/deps/"]
+            .iter()
+            .any(|start| path.starts_with(start))
+            || passes_through(
+                path,
+                &[
+                    "/cargo/registry/",
+                    "/.cargo/registry/",
+                    "/.cargo/git/",
+                    "/.rustup/",
+                ],
+            )
     }
 }
 
 fn is_crate_of(name: &str, namesake: &Namesake) -> bool {
-    let names_it = |line: &str| line.starts_with("name") && line.replace('-', "_").contains(&format!("\"{name}\""));
+    let names_it = |line: &str| {
+        line.starts_with("name") && line.replace('-', "_").contains(&format!("\"{name}\""))
+    };
     match (namesake.manifest)("Cargo.toml") {
         Some(manifest) => manifest.lines().any(names_it),
         None => !["std", "core", "alloc"].contains(&name),

@@ -19,8 +19,9 @@ pub struct Symbol {
 
 impl Symbol {
     pub fn parse(name: &str) -> Self {
-        let name =
-            without_clone_suffix(name).replace("(anonymous namespace)::", "").replace("`anonymous namespace'::", "");
+        let name = without_clone_suffix(name)
+            .replace("(anonymous namespace)::", "")
+            .replace("`anonymous namespace'::", "");
         let mut parts: Vec<String> = Vec::new();
         let (mut part, mut parameters) = (String::new(), None);
         let mut rest = name.as_str();
@@ -29,15 +30,18 @@ impl Symbol {
             if let Some(operator) = operator(rest).filter(|_| part.is_empty()) {
                 part = operator.split_whitespace().collect();
                 taken = operator.len();
-            } else if let Some(separator) =
-                ["::", "->", ".", "#", "\\", "/", ";"].iter().find(|text| rest.starts_with(**text))
+            } else if let Some(separator) = ["::", "->", ".", "#", "\\", "/", ";"]
+                .iter()
+                .find(|text| rest.starts_with(**text))
             {
                 parts.extend((!part.is_empty()).then(|| std::mem::take(&mut part)));
                 parameters = None;
                 taken = separator.len();
             } else if "<([{".contains(first) {
                 taken = bracketed(rest);
-                let inner = rest[1..taken].strip_suffix(['>', ')', ']', '}']).unwrap_or("");
+                let inner = rest[1..taken]
+                    .strip_suffix(['>', ')', ']', '}'])
+                    .unwrap_or("");
                 if part.is_empty() {
                     part = leading_group(first, inner, taken == rest.len(), parts.last());
                 } else if first == '(' && parameters.is_none() {
@@ -52,24 +56,48 @@ impl Symbol {
             }
             rest = &rest[taken..];
         }
-        parts.iter_mut().chain([&mut part]).filter(|part| *part == UNNAMED).for_each(String::clear);
-        if is_number(&part) || LANGUAGES.iter().any(|language| language.is_made_up(&name, &parts, &part)) {
+        parts
+            .iter_mut()
+            .chain([&mut part])
+            .filter(|part| *part == UNNAMED)
+            .for_each(String::clear);
+        if is_number(&part)
+            || LANGUAGES
+                .iter()
+                .any(|language| language.is_made_up(&name, &parts, &part))
+        {
             part.clear();
         }
         parts.retain(|scope| !scope.is_empty());
-        Self { scopes: parts, base: part, parameters }
+        Self {
+            scopes: parts,
+            base: part,
+            parameters,
+        }
     }
 
     /// The scopes, with nested types taken apart too.
     pub fn qualifiers(&self) -> Vec<&str> {
-        let marks: Vec<_> = LANGUAGES.iter().filter_map(|language| language.nested_type_mark()).collect();
-        self.scopes.iter().flat_map(|scope| scope.split(&marks[..])).collect()
+        let marks: Vec<_> = LANGUAGES
+            .iter()
+            .filter_map(|language| language.nested_type_mark())
+            .collect();
+        self.scopes
+            .iter()
+            .flat_map(|scope| scope.split(&marks[..]))
+            .collect()
     }
 
     /// Whether it is a method of some type, by the convention that types are capitalised.
     pub fn is_in_a_type(&self) -> bool {
-        let is_top_level = |scope| LANGUAGES.iter().any(|language| language.top_level_type() == Some(scope));
-        self.qualifiers().last().is_some_and(|&scope| scope.starts_with(char::is_uppercase) && !is_top_level(scope))
+        let is_top_level = |scope| {
+            LANGUAGES
+                .iter()
+                .any(|language| language.top_level_type() == Some(scope))
+        };
+        self.qualifiers()
+            .last()
+            .is_some_and(|&scope| scope.starts_with(char::is_uppercase) && !is_top_level(scope))
     }
 }
 
@@ -77,12 +105,16 @@ impl Symbol {
 fn leading_group(bracket: char, inner: &str, is_last: bool, previous: Option<&String>) -> String {
     match bracket {
         '<' if inner == "init" => previous.cloned().unwrap_or_default(),
-        // Rust's `<Type as Trait>` and `<impl Trait for Type>`, Go's `(*Type)`, Ruby's `<Class::Type>`.
+        // Rust's `<Type as Trait>` and `<impl Trait for Type>`, Go's `(*Type)`, Ruby's
+        // `<Class::Type>`.
         '<' | '(' if !is_last && inner != "locals" => {
             let subject = inner.split(" as ").next().unwrap_or(inner);
             let subject = subject.rsplit(" for ").next().unwrap_or(subject);
             let path = subject.split(['<', '[']).next().unwrap_or(subject);
-            path.rsplit([':', ' ', '*', '&']).next().unwrap_or(path).to_owned()
+            path.rsplit([':', ' ', '*', '&'])
+                .next()
+                .unwrap_or(path)
+                .to_owned()
         }
         _ => UNNAMED.to_owned(),
     }
@@ -96,10 +128,15 @@ fn operator(text: &str) -> Option<&str> {
     } else if tail.starts_with(' ') {
         tail.find('(').unwrap_or(tail.len())
     } else {
-        let signs = tail.bytes().take_while(|byte| b"+-*/%^&|~!=<>,".contains(byte)).count();
+        let signs = tail
+            .bytes()
+            .take_while(|byte| b"+-*/%^&|~!=<>,".contains(byte))
+            .count();
         // In `operator<<<T>` the last sign opens the template arguments.
-        let opens_template =
-            signs > 1 && tail[..signs].ends_with('<') && !tail[signs..].starts_with(['(', ' ']) && signs < tail.len();
+        let opens_template = signs > 1
+            && tail[..signs].ends_with('<')
+            && !tail[signs..].starts_with(['(', ' '])
+            && signs < tail.len();
         signs - usize::from(opens_template)
     };
     (length > 0).then(|| &text[.."operator".len() + length])
@@ -110,7 +147,9 @@ fn without_clone_suffix(name: &str) -> &str {
     let is_suffix = |&(at, mark): &(usize, &str)| {
         at > 0 && !(mark == ".cold" && name[at + mark.len()..].starts_with(char::is_alphanumeric))
     };
-    let starts = marks.filter_map(|mark| Some((name.find(mark)?, *mark))).filter(is_suffix);
+    let starts = marks
+        .filter_map(|mark| Some((name.find(mark)?, *mark)))
+        .filter(is_suffix);
     &name[..starts.map(|(at, _)| at).min().unwrap_or(name.len())]
 }
 
@@ -122,8 +161,14 @@ mod tests {
     fn names_split_into_scopes_and_base() {
         for (name, wanted) in [
             ("fib.constprop.0", "|fib"),
-            ("std::vector<int> ns::Table<a::b>::find<int>(int, char const*) const [clone .cold]", "ns Table|find"),
-            ("(anonymous namespace)::run()::{lambda()#1}::operator()() const", "run|"),
+            (
+                "std::vector<int> ns::Table<a::b>::find<int>(int, char const*) const [clone .cold]",
+                "ns Table|find",
+            ),
+            (
+                "(anonymous namespace)::run()::{lambda()#1}::operator()() const",
+                "run|",
+            ),
             ("Vec3::operator<<(int)", "Vec3|operator<<"),
             ("Vec3::operator()(int)", "Vec3|operator()"),
             ("Table::~Table()", "Table|~Table"),
@@ -138,7 +183,11 @@ mod tests {
             ("Object#top_words", "Object|top_words"),
         ] {
             let symbol = Symbol::parse(name);
-            assert_eq!(format!("{}|{}", symbol.scopes.join(" "), symbol.base), wanted, "{name}");
+            assert_eq!(
+                format!("{}|{}", symbol.scopes.join(" "), symbol.base),
+                wanted,
+                "{name}"
+            );
         }
     }
 }

@@ -6,7 +6,11 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || *byte >= 0x80;
     std::iter::from_fn(move || {
         let start = at + bytes[at..].iter().position(is_part)?;
-        at = start + bytes[start..].iter().take_while(|byte| is_part(byte)).count();
+        at = start
+            + bytes[start..]
+                .iter()
+                .take_while(|byte| is_part(byte))
+                .count();
         Some((start, &text[start..at]))
     })
 }

@@ -1,7 +1,9 @@
 //! The commands as code actions, for editors that have no plugin.
 
 use serde_json::json;
-use tower_lsp_server::ls_types::{CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams};
+use tower_lsp_server::ls_types::{
+    CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams,
+};
 
 use super::command::Command;
 use super::positions::line_of;
@@ -11,9 +13,17 @@ use crate::queries::Query;
 pub const KIND: CodeActionKind = CodeActionKind::new("source.profhint");
 
 /// With a plugin they appear only when asked for, so as not to crowd another server's actions.
-pub fn actions(query: &Query, params: &CodeActionParams, is_plugin: bool) -> Vec<CodeActionOrCommand> {
+pub fn actions(
+    query: &Query,
+    params: &CodeActionParams,
+    is_plugin: bool,
+) -> Vec<CodeActionOrCommand> {
     let is_ours = |kind: &CodeActionKind| KIND.as_str().starts_with(kind.as_str());
-    let is_wanted = params.context.only.as_ref().map_or(!is_plugin, |kinds| kinds.iter().any(is_ours));
+    let is_wanted = params
+        .context
+        .only
+        .as_ref()
+        .map_or(!is_plugin, |kinds| kinds.iter().any(is_ours));
     let (uri, position, view) = (&params.text_document.uri, params.range.start, &query.view);
     let applies = |command: &Command| match command {
         Command::Callers | Command::Callees => query.function_at(line_of(position)).is_some(),
@@ -27,7 +37,16 @@ pub fn actions(query: &Query, params: &CodeActionParams, is_plugin: bool) -> Vec
     let action = |command: Command| {
         let title = format!("Profhint: {}", command.title());
         let command = command.with(title.clone(), json!({ "uri": uri, "position": position }));
-        CodeAction { title, kind: Some(KIND), command: Some(command), ..CodeAction::default() }.into()
+        CodeAction {
+            title,
+            kind: Some(KIND),
+            command: Some(command),
+            ..CodeAction::default()
+        }
+        .into()
     };
-    Command::all().filter(|command| is_wanted && applies(command)).map(action).collect()
+    Command::all()
+        .filter(|command| is_wanted && applies(command))
+        .map(action)
+        .collect()
 }

@@ -63,7 +63,9 @@ impl Command {
     }
 
     pub fn from_id(id: &str) -> Result<Self> {
-        id.strip_prefix(PREFIX).and_then(|name| name.parse().ok()).with_context(|| format!("there is no command `{id}`"))
+        id.strip_prefix(PREFIX)
+            .and_then(|name| name.parse().ok())
+            .with_context(|| format!("there is no command `{id}`"))
     }
 
     pub fn id(self) -> String {
@@ -103,14 +105,18 @@ impl Command {
             Value::Null => None,
             bare => Some(bare),
         };
-        let choose = |key, choice: &dyn Fn(&Value) -> Choice| given(key).map_or(Request::List, |value| Request::Choose(choice(value)));
+        let choose = |key, choice: &dyn Fn(&Value) -> Choice| {
+            given(key).map_or(Request::List, |value| Request::Choose(choice(value)))
+        };
         match self {
             Self::ChooseProfile => choose("path", &|paths| match paths.as_array() {
                 Some(paths) => Choice::Profile(Some(paths.iter().filter_map(file).collect())),
                 None => Choice::Profile(file(paths).map(|path| vec![path])),
             }),
             Self::ChooseBaseline => choose("path", &|path| {
-                Choice::Baseline(BaselineChoice::parse(file(path).as_ref().and_then(|path| path.to_str())))
+                Choice::Baseline(BaselineChoice::parse(
+                    file(path).as_ref().and_then(|path| path.to_str()),
+                ))
             }),
             Self::ChooseMetric => choose("metric", &|metric| Choice::Metric(text(metric))),
             Self::ChooseThread => choose("value", &|value| {
@@ -130,20 +136,35 @@ impl Command {
             Self::Reload => Request::Reload,
             Self::Status => Request::Status,
             Self::Explain => Request::Explain,
-            Self::HottestLines | Self::HottestFunctions | Self::Callers | Self::Callees | Self::Calls | Self::Gains | Self::Losses => Request::List,
+            Self::HottestLines
+            | Self::HottestFunctions
+            | Self::Callers
+            | Self::Callees
+            | Self::Calls
+            | Self::Gains
+            | Self::Losses => Request::List,
         }
     }
 }
 
 /// A thread may be given as a number.
 fn text(value: &Value) -> Option<String> {
-    (!value.is_null()).then(|| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    (!value.is_null()).then(|| {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    })
 }
 
 /// A path, or a `file:` URI.
 fn file(value: &Value) -> Option<PathBuf> {
     let text = text(value)?;
-    Some(text.parse::<Uri>().ok().and_then(|uri| path_of(&uri)).unwrap_or_else(|| text.into()))
+    Some(
+        text.parse::<Uri>()
+            .ok()
+            .and_then(|uri| path_of(&uri))
+            .unwrap_or_else(|| text.into()),
+    )
 }
 
 #[cfg(test)]
@@ -158,12 +179,30 @@ mod tests {
 
     #[test]
     fn an_argument_is_an_object_a_bare_value_or_absent() {
-        assert_eq!(request("profhint.chooseMetric", json!({ "metric": "Ir" })), r#"Choose(Metric(Some("Ir")))"#);
-        assert_eq!(request("profhint.chooseMetric", json!({ "metric": null })), "Choose(Metric(None))");
-        assert_eq!(request("profhint.chooseMetric", json!({ "uri": "file:///a.c" })), "List");
-        assert_eq!(request("profhint.chooseThread", json!(2)), r#"Choose(Filter(Some(("thread", "2"))))"#);
-        assert_eq!(request("profhint.chooseBaseline", json!("previous")), "Choose(Baseline(Previous))");
-        assert_eq!(request("profhint.chooseProfile", json!(["a", "b"])), r#"Choose(Profile(Some(["a", "b"])))"#);
+        assert_eq!(
+            request("profhint.chooseMetric", json!({ "metric": "Ir" })),
+            r#"Choose(Metric(Some("Ir")))"#
+        );
+        assert_eq!(
+            request("profhint.chooseMetric", json!({ "metric": null })),
+            "Choose(Metric(None))"
+        );
+        assert_eq!(
+            request("profhint.chooseMetric", json!({ "uri": "file:///a.c" })),
+            "List"
+        );
+        assert_eq!(
+            request("profhint.chooseThread", json!(2)),
+            r#"Choose(Filter(Some(("thread", "2"))))"#
+        );
+        assert_eq!(
+            request("profhint.chooseBaseline", json!("previous")),
+            "Choose(Baseline(Previous))"
+        );
+        assert_eq!(
+            request("profhint.chooseProfile", json!(["a", "b"])),
+            r#"Choose(Profile(Some(["a", "b"])))"#
+        );
         assert_eq!(request("profhint.export", Value::Null), "List");
     }
 

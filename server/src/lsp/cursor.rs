@@ -22,6 +22,10 @@ impl Cursor {
                 position: Some(Position::new(line.parse::<u32>().ok()?.checked_sub(1)?, 0)),
             })
         };
-        Ok(if argument.is_object() { Self::deserialize(argument)? } else { link().unwrap_or_default() })
+        Ok(if argument.is_object() {
+            Self::deserialize(argument)?
+        } else {
+            link().unwrap_or_default()
+        })
     }
 }

@@ -31,7 +31,11 @@ impl Documents {
 
     pub fn open(&self, uri: &Uri, text: &str) {
         let Some(path) = path_of(uri) else { return };
-        let document = Document { rope: Rope::from_str(text), real_path: resolved(&path), compared: None };
+        let document = Document {
+            rope: Rope::from_str(text),
+            real_path: resolved(&path),
+            compared: None,
+        };
         self.lock().insert(path, document);
     }
 
@@ -41,7 +45,10 @@ impl Documents {
 
     pub fn change(&self, uri: &Uri, changes: Vec<TextDocumentContentChangeEvent>) {
         let mut documents = self.lock();
-        let Some(Document { rope, .. }) = path_of(uri).and_then(|path| documents.get_mut(&path)) else { return };
+        let Some(Document { rope, .. }) = path_of(uri).and_then(|path| documents.get_mut(&path))
+        else {
+            return;
+        };
         for change in changes {
             let [start, end] = change.range.map_or([0, rope.len_chars()], |range| {
                 [range.start, range.end].map(|position| char_index(rope, position))
@@ -54,22 +61,38 @@ impl Documents {
     /// The file of a URI, with links resolved.
     pub fn real_path(&self, uri: &Uri) -> Option<PathBuf> {
         let path = path_of(uri)?;
-        let known = self.lock().get(&path).map(|document| document.real_path.clone());
+        let known = self
+            .lock()
+            .get(&path)
+            .map(|document| document.real_path.clone());
         Some(known.unwrap_or_else(|| resolved(&path)))
     }
 
-    fn with_document<T>(&self, real_path: &Path, act: impl FnOnce(&mut Document) -> T) -> Option<T> {
-        self.lock().values_mut().find(|document| document.real_path == real_path).map(act)
+    fn with_document<T>(
+        &self,
+        real_path: &Path,
+        act: impl FnOnce(&mut Document) -> T,
+    ) -> Option<T> {
+        self.lock()
+            .values_mut()
+            .find(|document| document.real_path == real_path)
+            .map(act)
     }
 }
 
 impl CurrentTexts for Documents {
     /// From the buffer, or from disk for a file that is not open.
     fn current(&self, source: &Source) -> Option<CurrentText> {
-        let buffer = self.with_document(&source.path, |document| (document.rope.clone(), document.compared.clone()));
+        let buffer = self.with_document(&source.path, |document| {
+            (document.rope.clone(), document.compared.clone())
+        });
         match buffer {
             None => SavedFiles.current(source),
-            Some((rope, Some((profiled, current)))) if Arc::ptr_eq(&profiled, &source.text) && rope.is_instance(&current.rope) => Some(current),
+            Some((rope, Some((profiled, current))))
+                if Arc::ptr_eq(&profiled, &source.text) && rope.is_instance(&current.rope) =>
+            {
+                Some(current)
+            }
             Some((rope, _)) => {
                 let current = CurrentText::new(source, rope);
                 let compared = Some((source.text.clone(), current.clone()));
@@ -92,13 +115,23 @@ mod tests {
         let folder = Folder::with(&[("a.c", "f();\n")]);
         let placed = folder.place("events: Ir\nfl=a.c\nfn=f\n1 1\n");
         let source = placed.files[1].source.as_ref().unwrap();
-        let (documents, uri) = (Documents::default(), Uri::from_file_path(&source.path).unwrap());
+        let (documents, uri) = (
+            Documents::default(),
+            Uri::from_file_path(&source.path).unwrap(),
+        );
         let lines = || documents.current(source).unwrap().lines;
         documents.open(&uri, "\nf();\n");
         assert_eq!(lines().now(1).unwrap().line, 2);
         assert!(Arc::ptr_eq(&lines(), &lines()));
         let range = Some(Range::new(Position::new(0, 0), Position::new(0, 0)));
-        documents.change(&uri, vec![TextDocumentContentChangeEvent { range, range_length: None, text: "\n".into() }]);
+        documents.change(
+            &uri,
+            vec![TextDocumentContentChangeEvent {
+                range,
+                range_length: None,
+                text: "\n".into(),
+            }],
+        );
         assert_eq!(lines().now(1).unwrap().line, 3);
         documents.close(&uri);
         assert_eq!(lines().now(1).unwrap().line, 1);

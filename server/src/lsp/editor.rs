@@ -42,13 +42,20 @@ impl Editor {
     }
 
     pub fn project_of(&self, path: Option<&Path>) -> Result<(Arc<Project>, Arc<Snapshot>)> {
-        self.session.lock().project(path).context("no folder is open; open the project's folder first")
+        self.session
+            .lock()
+            .project(path)
+            .context("no folder is open; open the project's folder first")
     }
 
     /// `None` if no profile is loaded.
     pub fn query(&self, uri: Option<&Uri>) -> Option<Query> {
         let path = self.visit(uri);
-        Query::new(self.project_of(path.as_deref()).ok()?.1, path, self.documents.clone())
+        Query::new(
+            self.project_of(path.as_deref()).ok()?.1,
+            path,
+            self.documents.clone(),
+        )
     }
 
     pub fn status(&self, uri: Option<&Uri>) -> Status {
@@ -57,15 +64,24 @@ impl Editor {
     }
 
     /// Runs `job` on the folder's loading thread, after any load that is under way.
-    pub async fn ask<T: Send + 'static>(&self, uri: Option<&Uri>, job: impl FnOnce(&mut ProfileLoader) -> T + Send + 'static) -> Result<T> {
+    pub async fn ask<T: Send + 'static>(
+        &self,
+        uri: Option<&Uri>,
+        job: impl FnOnce(&mut ProfileLoader) -> T + Send + 'static,
+    ) -> Result<T> {
         let (reply, outcome) = tokio::sync::oneshot::channel();
-        self.project(uri)?.0.send(move |loader| drop(reply.send(job(loader))));
+        self.project(uri)?
+            .0
+            .send(move |loader| drop(reply.send(job(loader))));
         outcome.await.context("internal error; please report it")
     }
 
     /// A location as the editor spells it.
     pub fn location(&self, location: Option<Location>) -> Option<ls_types::Location> {
         let Location { path, line } = location?;
-        Some(ls_types::Location::new(self.session.lock().uri(&path)?, start_of(line)))
+        Some(ls_types::Location::new(
+            self.session.lock().uri(&path)?,
+            start_of(line),
+        ))
     }
 }

@@ -37,7 +37,9 @@ pub fn inert(text: &str) -> String {
 
 /// Shows a message.
 pub async fn tell(client: &Client, kind: MessageType, text: &str) {
-    client.show_message(kind, format!("profhint: {}", inert(text))).await;
+    client
+        .show_message(kind, format!("profhint: {}", inert(text)))
+        .await;
 }
 
 /// Each request is a task of its own, since an editor may be slow to answer, or never answer.
@@ -53,7 +55,11 @@ pub fn refresh(client: &Client, session: &SharedSession) {
     });
     tokio::spawn(async move { can.refreshes_lenses && lenses.code_lens_refresh().await.is_ok() });
     if can.is_plugin {
-        tokio::spawn(async move { plugin.send_notification::<Changed>(serde_json::json!({})).await });
+        tokio::spawn(async move {
+            plugin
+                .send_notification::<Changed>(serde_json::json!({}))
+                .await
+        });
     }
 }
 
@@ -92,11 +98,20 @@ pub fn listener(client: Client, session: SharedSession) -> Listener {
                 return;
             }
             Event::Problem(problem) => vec![problem],
-            Event::Changed { snapshot, had_profile } => {
+            Event::Changed {
+                snapshot,
+                had_profile,
+            } => {
                 if snapshot.view.is_some() || had_profile || session.lock().capabilities.is_plugin {
                     refresh(&client, &session);
                 }
-                let Some(view) = snapshot.view.as_ref().filter(|view| !view.placed.is_provisional) else { return };
+                let Some(view) = snapshot
+                    .view
+                    .as_ref()
+                    .filter(|view| !view.placed.is_provisional)
+                else {
+                    return;
+                };
                 // With nothing on screen, only a message can say why.
                 let advice = view
                     .coverage
@@ -105,9 +120,20 @@ pub fn listener(client: Client, session: SharedSession) -> Listener {
                     .filter(|_| view.files.is_empty())
                     .map(|advice| format!("{}: {advice}", snapshot.name));
                 let mut told = told.lock().unwrap_or_else(PoisonError::into_inner);
-                let problems: Vec<_> = view.placed.about.warnings.iter().cloned().chain(advice).take(MAX_MESSAGES).collect();
+                let problems: Vec<_> = view
+                    .placed
+                    .about
+                    .warnings
+                    .iter()
+                    .cloned()
+                    .chain(advice)
+                    .take(MAX_MESSAGES)
+                    .collect();
                 let before = std::mem::replace(&mut *told, problems.clone());
-                problems.into_iter().filter(|problem| !before.contains(problem)).collect()
+                problems
+                    .into_iter()
+                    .filter(|problem| !before.contains(problem))
+                    .collect()
             }
         };
         for problem in problems {
@@ -124,7 +150,11 @@ async fn show_progress(client: Client, mut steps: UnboundedReceiver<(String, Opt
             (None, Some(percentage)) => {
                 count += 1;
                 let token = ProgressToken::String(format!("profhint/load/{count}"));
-                if client.create_work_done_progress(token.clone()).await.is_ok() {
+                if client
+                    .create_work_done_progress(token.clone())
+                    .await
+                    .is_ok()
+                {
                     let bar = client
                         .progress(token, "Loading profile")
                         .with_message(inert(&name))

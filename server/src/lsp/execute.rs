@@ -18,7 +18,11 @@ use crate::queries;
 use crate::workspace::ProfileLoader;
 
 /// Boxed, since a command may offer a list whose pick is another command.
-pub fn execute(editor: Editor, id: String, argument: Value) -> Pin<Box<dyn Future<Output = Result<Value>> + Send>> {
+pub fn execute(
+    editor: Editor,
+    id: String,
+    argument: Value,
+) -> Pin<Box<dyn Future<Output = Result<Value>> + Send>> {
     Box::pin(async move {
         let (command, cursor) = (Command::from_id(&id)?, Cursor::from_argument(&argument)?);
         let uri = cursor.uri.as_ref();
@@ -37,15 +41,27 @@ pub fn execute(editor: Editor, id: String, argument: Value) -> Pin<Box<dyn Futur
                 editor.session.lock().is_hidden ^= true;
                 refresh(&editor.client, &editor.session);
             }
-            Request::Status => tell(&editor.client, MessageType::INFO, &editor.status(uri).details.join(" | ")).await,
+            Request::Status => {
+                tell(
+                    &editor.client,
+                    MessageType::INFO,
+                    &editor.status(uri).details.join(" | "),
+                )
+                .await
+            }
         }
         Ok(serde_json::to_value(editor.status(uri))?)
     })
 }
 
 async fn offer_and_execute(editor: Editor, command: Command, items: Vec<Item>) {
-    let Some(picked) = offer(&editor, command.title(), items).await else { return };
-    let argument = picked.arguments.and_then(|mut arguments| arguments.pop()).unwrap_or_default();
+    let Some(picked) = offer(&editor, command.title(), items).await else {
+        return;
+    };
+    let argument = picked
+        .arguments
+        .and_then(|mut arguments| arguments.pop())
+        .unwrap_or_default();
     if let Err(error) = execute(editor.clone(), picked.command, argument).await {
         tell(&editor.client, MessageType::ERROR, &format!("{error:#}")).await;
     }
@@ -54,16 +70,28 @@ async fn offer_and_execute(editor: Editor, command: Command, items: Vec<Item>) {
 /// A plugin shows the reply itself. Any other editor gets a message.
 async fn explain(editor: &Editor, cursor: &Cursor) -> Result<Value> {
     let path = editor.visit(cursor.uri.as_ref());
-    let path = path.or_else(|| editor.session.lock().last_path.clone().filter(|_| cursor.uri.is_none()));
-    let path = path.context("there is no file to explain; open a source file that has been saved")?;
+    let path = path.or_else(|| {
+        editor
+            .session
+            .lock()
+            .last_path
+            .clone()
+            .filter(|_| cursor.uri.is_none())
+    });
+    let path =
+        path.context("there is no file to explain; open a source file that has been saved")?;
     let (snapshot, texts) = (editor.project_of(Some(&path))?.1, editor.documents.clone());
     let line = cursor.position.map(line_of);
-    let mut explanation = tokio::task::spawn_blocking(move || queries::explain(snapshot, &path, line, texts)).await?;
+    let mut explanation =
+        tokio::task::spawn_blocking(move || queries::explain(snapshot, &path, line, texts)).await?;
     if editor.session.lock().is_hidden {
         explanation.note_hidden();
     }
     if !editor.can().is_plugin {
-        let steps = explanation.steps().into_iter().map(|step| step.split_whitespace().collect::<Vec<_>>().join(" "));
+        let steps = explanation
+            .steps()
+            .into_iter()
+            .map(|step| step.split_whitespace().collect::<Vec<_>>().join(" "));
         let parts: Vec<_> = [explanation.answer()].into_iter().chain(steps).collect();
         tell(&editor.client, MessageType::INFO, &parts.join(" | ")).await;
     }

@@ -18,29 +18,51 @@ pub async fn export(editor: &Editor, request: Export, uri: Option<&Uri>) -> Resu
     // Waits its turn behind a load, so that it is of the profile that is about to be shown.
     editor.ask(uri, |_| ()).await?;
     let (project, snapshot) = editor.project(uri)?;
-    let (view, is_named) = (snapshot.view.clone().context(NO_PROFILE)?, request.path.is_some());
+    let (view, is_named) = (
+        snapshot.view.clone().context(NO_PROFILE)?,
+        request.path.is_some(),
+    );
     let write = move || -> Result<_> {
-        let mut numbered = (1..).map(|number| project.root.join(format!("profhint-{number}.{}", target.extension())));
+        let mut numbered = (1..).map(|number| {
+            project
+                .root
+                .join(format!("profhint-{number}.{}", target.extension()))
+        });
         let named = request.path.map(|path| project.root.join(path));
-        let path = named.or_else(|| numbered.find(|path| !path.exists())).context("no path")?;
+        let path = named
+            .or_else(|| numbered.find(|path| !path.exists()))
+            .context("no path")?;
         let baseline = view.baseline.as_deref().filter(|_| target.compares());
         let analysis = Analysis::new(&view.placed, &view.selection, baseline)?;
-        let naming = Naming { modules: request.modules, lines: request.lines, root_label: None };
+        let naming = Naming {
+            modules: request.modules,
+            lines: request.lines,
+            root_label: None,
+        };
         let inputs = [&snapshot.paths[..], &snapshot.baseline_paths].concat();
-        exports::write(&path, &inputs, |out| target.write(&analysis, &naming, By::parse(&request.by), out))?;
+        exports::write(&path, &inputs, |out| {
+            target.write(&analysis, &naming, By::parse(&request.by), out)
+        })?;
         Ok((path, target.caveat(&analysis)))
     };
     let (path, note) = tokio::task::spawn_blocking(write).await??;
     if !editor.can().is_plugin && (!is_named || note.is_some()) {
         let note = note.map(|note| format!("; {note}")).unwrap_or_default();
-        tell(&editor.client, MessageType::INFO, &format!("wrote {}{note}", path.display())).await;
+        tell(
+            &editor.client,
+            MessageType::INFO,
+            &format!("wrote {}{note}", path.display()),
+        )
+        .await;
     }
     Ok(json!({ "path": path, "note": note }))
 }
 
 fn target(name: &str) -> Result<Target> {
     Target::from_str(name, true).map_err(|_| {
-        let known = Target::value_variants().iter().filter_map(Target::to_possible_value);
+        let known = Target::value_variants()
+            .iter()
+            .filter_map(Target::to_possible_value);
         let names: Vec<_> = known.map(|value| value.get_name().to_owned()).collect();
         anyhow!("`to` is `{name}`; it must be one of {}", names.join(", "))
     })

@@ -46,16 +46,37 @@ pub fn inlay_hints(query: &Query, range: Range) -> Option<Vec<InlayHint>> {
         label: InlayHintLabel::String(hint.label),
         kind: None,
         text_edits: None,
-        tooltip: hint.doubt.map(|doubt| InlayHintTooltip::String(doubt.to_owned())),
+        tooltip: hint
+            .doubt
+            .map(|doubt| InlayHintTooltip::String(doubt.to_owned())),
         padding_left: Some(true),
         padding_right: None,
         data: None,
     };
-    Some(query.hints(line_of(range.start)..=line_of(range.end)).into_iter().map(inlay_hint).collect())
+    Some(
+        query
+            .hints(line_of(range.start)..=line_of(range.end))
+            .into_iter()
+            .map(inlay_hint)
+            .collect(),
+    )
 }
 
 pub fn heat(query: &Query) -> Vec<Heat> {
-    let heat = |Hint { line, label, share, level, stale, .. }| Heat { line: line - 1, label, share, level, stale };
+    let heat = |Hint {
+                    line,
+                    label,
+                    share,
+                    level,
+                    stale,
+                    ..
+                }| Heat {
+        line: line - 1,
+        label,
+        share,
+        level,
+        stale,
+    };
     query.hints(1..=u32::MAX).into_iter().map(heat).collect()
 }
 
@@ -63,7 +84,11 @@ pub fn code_lenses(query: &Query, uri: &Uri) -> Vec<CodeLens> {
     let code_lens = |Lens { line, title }| {
         // One string is much cheaper to send than an object, and a long file has many lenses.
         let command = Command::Calls.with(title, format!("{}#L{line}", uri.as_str()).into());
-        CodeLens { range: start_of(line), command: Some(command), data: None }
+        CodeLens {
+            range: start_of(line),
+            command: Some(command),
+            data: None,
+        }
     };
     query.lenses().into_iter().map(code_lens).collect()
 }
@@ -76,7 +101,10 @@ pub fn hover(editor: &Editor, query: &Query, position: Position) -> Option<Hover
         (Markup::Plain, MarkupKind::PlainText)
     };
     let value = query.hover(line_of(position), markup)?;
-    Some(Hover { contents: HoverContents::Markup(MarkupContent { kind, value }), range: None })
+    Some(Hover {
+        contents: HoverContents::Markup(MarkupContent { kind, value }),
+        range: None,
+    })
 }
 
 pub fn selection(query: &Query, Range { start, end }: Range) -> Option<SelectionCost> {
@@ -91,7 +119,11 @@ pub fn tree(editor: &Editor, query: &Query, params: &TreeParams) -> Option<Value
         Some(position) => Some(query.function_at(line_of(position))?),
         None => None,
     };
-    let direction = if params.callers { Direction::Callers } else { Direction::Callees };
+    let direction = if params.callers {
+        Direction::Callers
+    } else {
+        Direction::Callees
+    };
     let row = |branch: Branch| {
         json!({
             "name": branch.name,

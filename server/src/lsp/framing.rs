@@ -33,7 +33,13 @@ pub fn well_formed_input() -> (DuplexStream, impl Future<Output = ()>) {
     let pump = async move {
         while let Some(message) = messages.recv().await {
             writer
-                .write_all(&[format!("Content-Length: {}\r\n\r\n", message.len()).as_bytes(), &message].concat())
+                .write_all(
+                    &[
+                        format!("Content-Length: {}\r\n\r\n", message.len()).as_bytes(),
+                        &message,
+                    ]
+                    .concat(),
+                )
                 .await
                 .ok();
         }
@@ -47,13 +53,22 @@ fn next_body(input: &mut impl BufRead) -> Option<Vec<u8>> {
     let (mut length, mut header) = (None, Vec::new());
     loop {
         header.clear();
-        input.by_ref().take(MAX_HEADER_LINE).read_until(b'\n', &mut header).ok().filter(|&count| count > 0)?;
+        input
+            .by_ref()
+            .take(MAX_HEADER_LINE)
+            .read_until(b'\n', &mut header)
+            .ok()
+            .filter(|&count| count > 0)?;
         let header = String::from_utf8_lossy(&header).to_lowercase();
         if let Some((_, value)) = header.rsplit_once("content-length:") {
             length = value.trim().parse::<u64>().ok();
         } else if let Some(length) = length.filter(|_| header.trim().is_empty()) {
             let mut body = Vec::new();
-            return input.take(length).read_to_end(&mut body).is_ok_and(|count| count as u64 == length).then_some(body);
+            return input
+                .take(length)
+                .read_to_end(&mut body)
+                .is_ok_and(|count| count as u64 == length)
+                .then_some(body);
         }
     }
 }
@@ -62,7 +77,9 @@ fn checked(body: Vec<u8>) -> (Vec<u8>, bool) {
     let mut message: Value = serde_json::from_slice(&body).unwrap_or_default();
     // The library refuses these two if they have parameters, even empty ones.
     if message["method"] == "shutdown" || message["method"] == "exit" {
-        message.as_object_mut().and_then(|message| message.remove("params"));
+        message
+            .as_object_mut()
+            .and_then(|message| message.remove("params"));
     }
     let is_valid = if message.get("method").is_some() {
         Request::deserialize(&message).is_ok()
@@ -70,8 +87,16 @@ fn checked(body: Vec<u8>) -> (Vec<u8>, bool) {
         Response::deserialize(&message).is_ok()
     };
     if is_valid && message.is_object() {
-        return (message.to_string().into_bytes(), message["method"] == "exit");
+        return (
+            message.to_string().into_bytes(),
+            message["method"] == "exit",
+        );
     }
     let id = Id::deserialize(&message["id"]).unwrap_or(Id::Null);
-    (json!({ "jsonrpc": "2.0", "id": id, "method": MALFORMED }).to_string().into_bytes(), false)
+    (
+        json!({ "jsonrpc": "2.0", "id": id, "method": MALFORMED })
+            .to_string()
+            .into_bytes(),
+        false,
+    )
 }

@@ -31,8 +31,17 @@ pub struct Item {
 }
 
 impl Item {
-    fn choice(label: &str, description: &str, is_current: bool, command: Command, argument: Value) -> Self {
-        let description = format!("{description}{}", if is_current { " (current)" } else { "" });
+    fn choice(
+        label: &str,
+        description: &str,
+        is_current: bool,
+        command: Command,
+        argument: Value,
+    ) -> Self {
+        let description = format!(
+            "{description}{}",
+            if is_current { " (current)" } else { "" }
+        );
         Self {
             label: printable(label).into_owned(),
             description: printable(&description).trim().to_owned(),
@@ -47,17 +56,30 @@ pub async fn items(editor: &Editor, command: Command, cursor: Cursor) -> Result<
     if matches!(command, Command::ChooseProfile | Command::ChooseBaseline) {
         return recordings(editor, command, &cursor).await;
     }
-    let (query, editor) = (editor.query(cursor.uri.as_ref()).context(NO_PROFILE)?, editor.clone());
+    let (query, editor) = (
+        editor.query(cursor.uri.as_ref()).context(NO_PROFILE)?,
+        editor.clone(),
+    );
     tokio::task::spawn_blocking(move || of_profile(&editor, &query, command, &cursor)).await?
 }
 
-fn of_profile(editor: &Editor, query: &Query, command: Command, cursor: &Cursor) -> Result<Vec<Item>> {
+fn of_profile(
+    editor: &Editor,
+    query: &Query,
+    command: Command,
+    cursor: &Cursor,
+) -> Result<Vec<Item>> {
     let calls = |neighbours| {
-        let entries = cursor.position.and_then(|position| query.calls(line_of(position), neighbours));
+        let entries = cursor
+            .position
+            .and_then(|position| query.calls(line_of(position), neighbours));
         entries.context("the profile has no cost for the function at the cursor")
     };
     let changes = |ranking| {
-        ensure!(query.view.baseline.is_some(), "there is no baseline; choose one first");
+        ensure!(
+            query.view.baseline.is_some(),
+            "there is no baseline; choose one first"
+        );
         Ok(query.ranked(ranking))
     };
     let entries = match command {
@@ -70,35 +92,79 @@ fn of_profile(editor: &Editor, query: &Query, command: Command, cursor: &Cursor)
         Command::Calls => calls(Neighbours::Both)?,
         Command::ChooseMetric => return Ok(metrics(query)),
         Command::ChooseThread => return Ok(threads(query)),
-        Command::Export => return Ok(Target::value_variants().iter().filter_map(export_target).collect()),
+        Command::Export => {
+            return Ok(Target::value_variants()
+                .iter()
+                .filter_map(export_target)
+                .collect());
+        }
         _ => bail!("there is no list `{command}`"),
     };
-    let item = |Entry { label, description, location }| Item { label, description, location: editor.location(location), command: None };
+    let item = |Entry {
+                    label,
+                    description,
+                    location,
+                }| Item {
+        label,
+        description,
+        location: editor.location(location),
+        command: None,
+    };
     Ok(entries.into_iter().map(item).collect())
 }
 
 fn metrics(query: &Query) -> Vec<Item> {
     let view = &query.view;
     let item = |index: usize| {
-        let (metric, is_current) = (&view.placed.about.metrics[index], index == view.selection.metric);
-        let (whole, argument) = (amount(view.wholes[index], metric.unit), json!({ "metric": metric.name }));
-        Item::choice(&metric.name, &whole, is_current, Command::ChooseMetric, argument)
+        let (metric, is_current) = (
+            &view.placed.about.metrics[index],
+            index == view.selection.metric,
+        );
+        let (whole, argument) = (
+            amount(view.wholes[index], metric.unit),
+            json!({ "metric": metric.name }),
+        );
+        Item::choice(
+            &metric.name,
+            &whole,
+            is_current,
+            Command::ChooseMetric,
+            argument,
+        )
     };
     (0..view.wholes.len()).map(item).collect()
 }
 
 /// Threads first, then the other labels that have more than one value.
 fn threads(query: &Query) -> Vec<Item> {
-    let (about, filter, command) = (&query.view.placed.about, &query.view.selection.filter, Command::ChooseThread);
+    let (about, filter, command) = (
+        &query.view.placed.about,
+        &query.view.selection.filter,
+        Command::ChooseThread,
+    );
     let mut labels = label_names(about);
     labels.retain(|label| label_values(about, label).is_ok_and(|values| values.len() > 1));
     labels.sort_by_key(|&label| label != "thread");
-    let mut items = vec![Item::choice("All samples", "", filter.is_empty(), command, json!({ "value": null }))];
+    let mut items = vec![Item::choice(
+        "All samples",
+        "",
+        filter.is_empty(),
+        command,
+        json!({ "value": null }),
+    )];
     for label in labels {
         for (value, cost) in query.view.costs_by_label(label).into_iter().take(LIMIT) {
-            let is_current = filter.iter().any(|chosen| (&*chosen.0, &*chosen.1) == (label, value));
+            let is_current = filter
+                .iter()
+                .any(|chosen| (&*chosen.0, &*chosen.1) == (label, value));
             let argument = json!({ "label": label, "value": value });
-            items.push(Item::choice(&format!("{label} {value}"), &query.value(cost), is_current, command, argument));
+            items.push(Item::choice(
+                &format!("{label} {value}"),
+                &query.value(cost),
+                is_current,
+                command,
+                argument,
+            ));
         }
     }
     items
@@ -106,28 +172,63 @@ fn threads(query: &Query) -> Vec<Item> {
 
 fn export_target(target: &Target) -> Option<Item> {
     let value = target.to_possible_value()?;
-    let help = value.get_help().map(ToString::to_string).unwrap_or_default();
+    let help = value
+        .get_help()
+        .map(ToString::to_string)
+        .unwrap_or_default();
     let argument = json!({ "to": value.get_name(), "extension": target.extension() });
-    Some(Item::choice(value.get_name(), &help, false, Command::Export, argument))
+    Some(Item::choice(
+        value.get_name(),
+        &help,
+        false,
+        Command::Export,
+        argument,
+    ))
 }
 
 async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<Item>> {
     let (uri, follows) = (cursor.uri.as_ref(), "follows new recordings");
     let snapshot = editor.project(uri)?.1;
-    let found = editor.ask(uri, |loader| loader.recordings().take(MAX_RECORDINGS).collect::<Vec<_>>()).await?;
+    let found = editor
+        .ask(uri, |loader| {
+            loader.recordings().take(MAX_RECORDINGS).collect::<Vec<_>>()
+        })
+        .await?;
     let choice = |label: &str, description: &str, is_current: bool, path: Value| {
-        Item::choice(label, description, is_current, command, json!({ "path": path }))
+        Item::choice(
+            label,
+            description,
+            is_current,
+            command,
+            json!({ "path": path }),
+        )
     };
     let (mut items, current) = if command == Command::ChooseProfile {
-        let newest = choice("The newest profile", follows, !snapshot.is_chosen, Value::Null);
-        (vec![newest], Some(&snapshot.name).filter(|_| snapshot.is_chosen))
+        let newest = choice(
+            "The newest profile",
+            follows,
+            !snapshot.is_chosen,
+            Value::Null,
+        );
+        (
+            vec![newest],
+            Some(&snapshot.name).filter(|_| snapshot.is_chosen),
+        )
     } else {
         let previous = choice("The previous run", follows, false, "previous".into());
-        (vec![previous, choice("No baseline", "", false, Value::Null)], snapshot.baseline_name.as_ref())
+        (
+            vec![previous, choice("No baseline", "", false, Value::Null)],
+            snapshot.baseline_name.as_ref(),
+        )
     };
     items.extend(found.iter().map(|files| {
         let description = format!("{}, {}", files.format.unwrap_or(""), age(files.written));
-        choice(&files.name, &description, current == Some(&files.name), files.first().to_string_lossy().into())
+        choice(
+            &files.name,
+            &description,
+            current == Some(&files.name),
+            files.first().to_string_lossy().into(),
+        )
     }));
     Ok(items)
 }

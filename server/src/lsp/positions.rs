@@ -23,8 +23,11 @@ pub fn resolved(path: &Path) -> PathBuf {
 /// The length of a 0-based line in UTF-16 units, less its line end.
 pub fn line_length(rope: &Rope, line: u32) -> u32 {
     rope.get_line(line as usize).map_or(0, |text| {
-        let line_end =
-            text.chars_at(text.len_chars()).reversed().take_while(|last| matches!(last, '\n' | '\r')).count();
+        let line_end = text
+            .chars_at(text.len_chars())
+            .reversed()
+            .take_while(|last| matches!(last, '\n' | '\r'))
+            .count();
         (text.len_utf16_cu() - line_end) as u32
     })
 }

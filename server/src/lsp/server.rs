@@ -62,8 +62,16 @@ fn guarded<T>(answer: impl FnOnce() -> T) -> Result<T> {
 
 impl Server {
     pub fn new(client: Client, was_shut_down: Arc<AtomicBool>) -> Self {
-        let editor = Editor { client, session: Default::default(), documents: Default::default() };
-        Self { listener: events::listener(editor.client.clone(), editor.session.clone()), editor, was_shut_down }
+        let editor = Editor {
+            client,
+            session: Default::default(),
+            documents: Default::default(),
+        };
+        Self {
+            listener: events::listener(editor.client.clone(), editor.session.clone()),
+            editor,
+            was_shut_down,
+        }
     }
 
     /// For what is drawn unasked, which the user can hide.
@@ -79,25 +87,36 @@ impl Server {
         answer: impl FnOnce(&Editor, &Query) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
         let (editor, query) = (self.editor.clone(), self.editor.query(uri));
-        tokio::task::spawn_blocking(move || answer(&editor, &query?)).await.map_err(|_| Error::internal_error())
+        tokio::task::spawn_blocking(move || answer(&editor, &query?))
+            .await
+            .map_err(|_| Error::internal_error())
     }
 
     pub async fn heat(&self, params: TextDocumentIdentifier) -> Result<Vec<Heat>> {
-        self.shown(&params.uri, |query| Some(features::heat(query))).map(Option::unwrap_or_default)
+        self.shown(&params.uri, |query| Some(features::heat(query)))
+            .map(Option::unwrap_or_default)
     }
 
     pub async fn selection(&self, params: Location) -> Result<Option<SelectionCost>> {
-        self.in_background(Some(&params.uri), move |_, query| features::selection(query, params.range)).await
+        self.in_background(Some(&params.uri), move |_, query| {
+            features::selection(query, params.range)
+        })
+        .await
     }
 
     pub async fn list(&self, ListParams { name, cursor }: ListParams) -> Result<Vec<Item>> {
-        let command = name.parse().map_err(|_| failure(anyhow::anyhow!("there is no list `{name}`")))?;
+        let command = name
+            .parse()
+            .map_err(|_| failure(anyhow::anyhow!("there is no list `{name}`")))?;
         items(&self.editor, command, cursor).await.map_err(failure)
     }
 
     pub async fn tree(&self, params: TreeParams) -> Result<Option<Value>> {
         let uri = params.uri.clone();
-        self.in_background(uri.as_ref(), move |editor, query| features::tree(editor, query, &params)).await
+        self.in_background(uri.as_ref(), move |editor, query| {
+            features::tree(editor, query, &params)
+        })
+        .await
     }
 
     pub async fn status(&self, cursor: Cursor) -> Result<Status> {
@@ -105,8 +124,14 @@ impl Server {
     }
 
     fn change_folders(&self, added: Vec<PathBuf>, removed: &[PathBuf]) {
-        let added = added.into_iter().filter_map(|given| Some((dunce::canonicalize(&given).ok()?, given))).collect();
-        self.editor.session.lock().change_folders(added, removed, &self.listener);
+        let added = added
+            .into_iter()
+            .filter_map(|given| Some((dunce::canonicalize(&given).ok()?, given)))
+            .collect();
+        self.editor
+            .session
+            .lock()
+            .change_folders(added, removed, &self.listener);
     }
 
     pub async fn malformed(&self) -> Result<()> {
@@ -118,10 +143,19 @@ impl Server {
         // Our plugins push what the user has set. VS Code's answer would hold its defaults too.
         if can.gives_settings && !can.is_plugin {
             tokio::spawn(async move {
-                let reply = server.editor.client
-                    .configuration(vec![ConfigurationItem { scope_uri: None, section: Some("profhint".to_owned()) }])
+                let reply = server
+                    .editor
+                    .client
+                    .configuration(vec![ConfigurationItem {
+                        scope_uri: None,
+                        section: Some("profhint".to_owned()),
+                    }])
                     .await;
-                reply.into_iter().flatten().filter(Value::is_object).for_each(|settings| server.use_settings(settings));
+                reply
+                    .into_iter()
+                    .flatten()
+                    .filter(Value::is_object)
+                    .for_each(|settings| server.use_settings(settings));
             });
         }
     }
@@ -147,26 +181,41 @@ impl Server {
 
     fn is_helix_early(&self) -> bool {
         let session = self.editor.session.lock();
-        session.capabilities.is_helix && session.folders.iter().any(|folder| !folder.project.snapshot().is_ready)
+        session.capabilities.is_helix
+            && session
+                .folders
+                .iter()
+                .any(|folder| !folder.project.snapshot().is_ready)
     }
 }
 
 fn capabilities() -> ServerCapabilities {
-    let folders =
-        WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
+    let folders = WorkspaceFoldersServerCapabilities {
+        supported: Some(true),
+        change_notifications: Some(OneOf::Left(true)),
+    };
     ServerCapabilities {
         text_document_sync: Some(TextDocumentSyncKind::INCREMENTAL.into()),
         inlay_hint_provider: Some(OneOf::Left(true)),
-        code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+        code_lens_provider: Some(CodeLensOptions {
+            resolve_provider: Some(false),
+        }),
         hover_provider: Some(true.into()),
         code_action_provider: Some(
-            CodeActionOptions { code_action_kinds: Some(vec![actions::KIND]), ..Default::default() }.into(),
+            CodeActionOptions {
+                code_action_kinds: Some(vec![actions::KIND]),
+                ..Default::default()
+            }
+            .into(),
         ),
         execute_command_provider: Some(ExecuteCommandOptions {
             commands: Command::all().map(Command::id).collect(),
             ..Default::default()
         }),
-        workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
+        workspace: Some(WorkspaceServerCapabilities {
+            workspace_folders: Some(folders),
+            file_operations: None,
+        }),
         ..Default::default()
     }
 }
@@ -174,12 +223,21 @@ fn capabilities() -> ServerCapabilities {
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let mut session = self.editor.session.lock();
-        (session.capabilities, session.first_folders) = (Capabilities::new(&params), folders_of(&params));
-        session.settings[0] =
-            params.initialization_options.map(|options| own_settings(&options).unwrap_or(options)).unwrap_or_default();
-        let server_info =
-            Some(ServerInfo { name: "profhint".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) });
-        Ok(InitializeResult { capabilities: capabilities(), server_info, ..Default::default() })
+        (session.capabilities, session.first_folders) =
+            (Capabilities::new(&params), folders_of(&params));
+        session.settings[0] = params
+            .initialization_options
+            .map(|options| own_settings(&options).unwrap_or(options))
+            .unwrap_or_default();
+        let server_info = Some(ServerInfo {
+            name: "profhint".to_owned(),
+            version: Some(env!("CARGO_PKG_VERSION").to_owned()),
+        });
+        Ok(InitializeResult {
+            capabilities: capabilities(),
+            server_info,
+            ..Default::default()
+        })
     }
 
     async fn initialized(&self, _: InitializedParams) {
@@ -195,22 +253,36 @@ impl LanguageServer for Server {
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        own_settings(&params.settings).map_or_else(|| self.fetch_settings(), |settings| self.use_settings(settings));
+        own_settings(&params.settings).map_or_else(
+            || self.fetch_settings(),
+            |settings| self.use_settings(settings),
+        );
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
-        let [added, removed] = [params.event.added, params.event.removed]
-            .map(|folders| folders.iter().filter_map(|folder| path_of(&folder.uri)).collect::<Vec<_>>());
+        let [added, removed] = [params.event.added, params.event.removed].map(|folders| {
+            folders
+                .iter()
+                .filter_map(|folder| path_of(&folder.uri))
+                .collect::<Vec<_>>()
+        });
         self.change_folders(added, &removed);
         events::refresh(&self.editor.client, &self.editor.session);
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.editor.documents.open(&params.text_document.uri, &params.text_document.text);
+        self.editor
+            .documents
+            .open(&params.text_document.uri, &params.text_document.text);
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        guarded(|| self.editor.documents.change(&params.text_document.uri, params.content_changes)).ok();
+        guarded(|| {
+            self.editor
+                .documents
+                .change(&params.text_document.uri, params.content_changes)
+        })
+        .ok();
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
@@ -220,24 +292,31 @@ impl LanguageServer for Server {
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
         self.wait_for_first_profile().await;
         // An empty list clears old hints in every editor. Null does not.
-        self.shown(&params.text_document.uri, |query| features::inlay_hints(query, params.range))
-            .map(|hints| Some(hints.unwrap_or_default()))
+        self.shown(&params.text_document.uri, |query| {
+            features::inlay_hints(query, params.range)
+        })
+        .map(|hints| Some(hints.unwrap_or_default()))
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         let uri = &params.text_document.uri;
-        self.shown(uri, |query| Some(features::code_lenses(query, uri))).map(|lenses| Some(lenses.unwrap_or_default()))
+        self.shown(uri, |query| Some(features::code_lenses(query, uri)))
+            .map(|lenses| Some(lenses.unwrap_or_default()))
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let at = params.text_document_position_params;
-        self.shown(&at.text_document.uri, |query| features::hover(&self.editor, query, at.position))
+        self.shown(&at.text_document.uri, |query| {
+            features::hover(&self.editor, query, at.position)
+        })
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let is_plugin = self.editor.can().is_plugin;
         guarded(|| {
-            self.editor.query(Some(&params.text_document.uri)).map(|query| actions::actions(&query, &params, is_plugin))
+            self.editor
+                .query(Some(&params.text_document.uri))
+                .map(|query| actions::actions(&query, &params, is_plugin))
         })
     }
 
@@ -245,6 +324,9 @@ impl LanguageServer for Server {
         let argument = params.arguments.into_iter().next().unwrap_or_default();
         // As a task of its own, a panic in it is an error here.
         let outcome = tokio::spawn(execute(self.editor.clone(), params.command, argument)).await;
-        outcome.map_err(|_| Error::internal_error())?.map(Some).map_err(failure)
+        outcome
+            .map_err(|_| Error::internal_error())?
+            .map(Some)
+            .map_err(failure)
     }
 }

@@ -28,7 +28,10 @@ pub struct Capabilities {
 impl Capabilities {
     pub fn new(params: &InitializeParams) -> Self {
         let offered = serde_json::to_value(&params.capabilities).unwrap_or_default();
-        let name = params.client_info.as_ref().map_or("", |client| &client.name);
+        let name = params
+            .client_info
+            .as_ref()
+            .map_or("", |client| &client.name);
         let is_set = |pointer| offered.pointer(pointer) == Some(&Value::Bool(true));
         Self {
             refreshes_hints: is_set("/workspace/inlayHint/refreshSupport"),
@@ -81,19 +84,42 @@ impl SharedSession {
 
 /// Our part of an editor's settings: under `profhint`, or all of them if they are ours.
 pub fn own_settings(settings: &Value) -> Option<Value> {
-    let has_our_key = || settings.as_object().is_some_and(|table| table.keys().any(|key| Settings::is_key(key)));
-    settings.get("profhint").cloned().or_else(|| has_our_key().then(|| settings.clone()))
+    let has_our_key = || {
+        settings
+            .as_object()
+            .is_some_and(|table| table.keys().any(|key| Settings::is_key(key)))
+    };
+    settings
+        .get("profhint")
+        .cloned()
+        .or_else(|| has_our_key().then(|| settings.clone()))
 }
 
 impl Session {
     fn editor_settings(&self) -> Value {
-        Value::Object(self.settings.iter().filter_map(Value::as_object).flat_map(Map::clone).collect())
+        Value::Object(
+            self.settings
+                .iter()
+                .filter_map(Value::as_object)
+                .flat_map(Map::clone)
+                .collect(),
+        )
     }
 
     /// `added` has each new folder with its links resolved, and as the editor spells it.
-    pub fn change_folders(&mut self, mut added: Vec<(PathBuf, PathBuf)>, removed: &[PathBuf], listener: &Listener) {
-        self.folders.retain(|folder| !removed.contains(&folder.given));
-        added.retain(|(root, _)| self.folders.iter().all(|folder| folder.project.root != *root));
+    pub fn change_folders(
+        &mut self,
+        mut added: Vec<(PathBuf, PathBuf)>,
+        removed: &[PathBuf],
+        listener: &Listener,
+    ) {
+        self.folders
+            .retain(|folder| !removed.contains(&folder.given));
+        added.retain(|(root, _)| {
+            self.folders
+                .iter()
+                .all(|folder| folder.project.root != *root)
+        });
         let roots: Vec<_> = self
             .folders
             .iter()
@@ -102,10 +128,19 @@ impl Session {
             .cloned()
             .collect();
         for (root, given) in added {
-            let others = roots.iter().filter(|other| **other != root).cloned().collect();
+            let others = roots
+                .iter()
+                .filter(|other| **other != root)
+                .cloned()
+                .collect();
             self.folders.push(Folder {
                 given,
-                project: Arc::new(Project::start(root, others, self.editor_settings(), listener.clone())),
+                project: Arc::new(Project::start(
+                    root,
+                    others,
+                    self.editor_settings(),
+                    listener.clone(),
+                )),
             });
         }
         self.configure();
@@ -129,19 +164,30 @@ impl Session {
     pub fn project(&self, path: Option<&Path>) -> Option<(Arc<Project>, Arc<Snapshot>)> {
         let path = path.or(self.last_path.as_deref());
         let rank = |(project, snapshot): &(Arc<Project>, Arc<Snapshot>)| {
-            let has_file = path.zip(snapshot.view.as_ref()).is_some_and(|(path, view)| view.files.contains_key(path));
-            let depth = path.filter(|path| path.starts_with(&project.root)).map(|_| project.root.components().count());
+            let has_file = path
+                .zip(snapshot.view.as_ref())
+                .is_some_and(|(path, view)| view.files.contains_key(path));
+            let depth = path
+                .filter(|path| path.starts_with(&project.root))
+                .map(|_| project.root.components().count());
             (has_file, snapshot.view.is_some(), depth)
         };
-        self.folders.iter().rev().map(|folder| (folder.project.clone(), folder.project.snapshot())).max_by_key(rank)
+        self.folders
+            .iter()
+            .rev()
+            .map(|folder| (folder.project.clone(), folder.project.snapshot()))
+            .max_by_key(rank)
     }
 
     /// A real path as the editor spells it.
     pub fn uri(&self, path: &Path) -> Option<Uri> {
-        let given = self
-            .folders
-            .iter()
-            .find_map(|folder| Some(folder.given.join(path.strip_prefix(&folder.project.root).ok()?)));
+        let given = self.folders.iter().find_map(|folder| {
+            Some(
+                folder
+                    .given
+                    .join(path.strip_prefix(&folder.project.root).ok()?),
+            )
+        });
         Uri::from_file_path(given.as_deref().unwrap_or(path))
     }
 }
@@ -150,6 +196,15 @@ impl Session {
 pub fn folders_of(params: &InitializeParams) -> Vec<PathBuf> {
     #[expect(deprecated, reason = "plain editors send only `rootUri`")]
     let root = params.root_uri.iter();
-    let folders: Vec<_> = params.workspace_folders.iter().flatten().filter_map(|folder| path_of(&folder.uri)).collect();
-    if folders.is_empty() { root.filter_map(path_of).collect() } else { folders }
+    let folders: Vec<_> = params
+        .workspace_folders
+        .iter()
+        .flatten()
+        .filter_map(|folder| path_of(&folder.uri))
+        .collect();
+    if folders.is_empty() {
+        root.filter_map(path_of).collect()
+    } else {
+        folders
+    }
 }

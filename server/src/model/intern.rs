@@ -62,7 +62,11 @@ pub struct Interner<I, K, S = Scattered> {
 
 impl<I, K, S> Default for Interner<I, K, S> {
     fn default() -> Self {
-        Self { keys: Vec::new(), slots: HashTable::new(), types: PhantomData }
+        Self {
+            keys: Vec::new(),
+            slots: HashTable::new(),
+            types: PhantomData,
+        }
     }
 }
 
@@ -77,7 +81,10 @@ impl<I: Id, K: Hash + Eq, S: BuildHasher + Default> Interner<I, K, S> {
     #[inline]
     pub fn intern(&mut self, key: K) -> I {
         let hash = hash_of::<S>(&key);
-        match self.slots.find(hash, |&slot| self.keys[slot as usize] == key) {
+        match self
+            .slots
+            .find(hash, |&slot| self.keys[slot as usize] == key)
+        {
             Some(&slot) => I::new(slot as usize),
             None => self.push(hash, key),
         }
@@ -88,14 +95,18 @@ impl<I: Id, K: Hash + Eq, S: BuildHasher + Default> Interner<I, K, S> {
         K: std::borrow::Borrow<Q>,
     {
         let same = |&slot: &u32| self.keys[slot as usize].borrow() == key;
-        self.slots.find(hash_of::<S>(key), same).map(|&slot| I::new(slot as usize))
+        self.slots
+            .find(hash_of::<S>(key), same)
+            .map(|&slot| I::new(slot as usize))
     }
 
     fn push(&mut self, hash: u64, key: K) -> I {
         let index = self.keys.len();
         self.keys.push(key);
         let keys = &self.keys;
-        self.slots.insert_unique(hash, index as u32, |&slot| hash_of::<S>(&keys[slot as usize]));
+        self.slots.insert_unique(hash, index as u32, |&slot| {
+            hash_of::<S>(&keys[slot as usize])
+        });
         I::new(index)
     }
 
@@ -107,7 +118,8 @@ impl<I: Id, K: Hash + Eq, S: BuildHasher + Default> Interner<I, K, S> {
     pub fn reserve(&mut self, more: usize) {
         self.keys.reserve(more);
         let keys = &self.keys;
-        self.slots.reserve(more, |&slot| hash_of::<S>(&keys[slot as usize]));
+        self.slots
+            .reserve(more, |&slot| hash_of::<S>(&keys[slot as usize]));
     }
 
     /// By id: the key's place in sorted order, which is cheaper to compare than the key.
@@ -118,7 +130,9 @@ impl<I: Id, K: Hash + Eq, S: BuildHasher + Default> Interner<I, K, S> {
         let mut order: Vec<_> = self.keys.iter().zip(0..).collect();
         order.sort_unstable();
         let mut ranks = vec![0; order.len()];
-        (0..).zip(order).for_each(|(rank, (_, index))| ranks[index] = rank);
+        (0..)
+            .zip(order)
+            .for_each(|(rank, (_, index))| ranks[index] = rank);
         ranks
     }
 
@@ -131,7 +145,10 @@ impl<I: Id, K: Hash + Eq, S: BuildHasher + Default> Interner<I, K, S> {
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &K)> {
-        self.keys.iter().enumerate().map(|(index, key)| (I::new(index), key))
+        self.keys
+            .iter()
+            .enumerate()
+            .map(|(index, key)| (I::new(index), key))
     }
 }
 

@@ -25,7 +25,11 @@ impl Unit {
     /// Our unit for a producer's, and the factor that converts to it.
     pub fn parse(name: &str) -> (Self, i64) {
         let name = name.to_lowercase();
-        match name.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(&name) {
+        match name
+            .strip_suffix('s')
+            .filter(|stem| stem.len() > 2)
+            .unwrap_or(&name)
+        {
             "ns" | "nanosecond" => (Self::Nanoseconds, 1),
             "10ns" | "10n" => (Self::Nanoseconds, 10),
             "us" | "µ" | "µs" | "usec" | "microsecond" => (Self::Nanoseconds, 1_000),

@@ -55,7 +55,11 @@ mod tests {
     use crate::model::recorded::Frame;
 
     fn slot(line: u32, address: u64) -> u16 {
-        Nearby::default().hash_one(Frame { line, address, ..Frame::default() }) as u16
+        Nearby::default().hash_one(Frame {
+            line,
+            address,
+            ..Frame::default()
+        }) as u16
     }
 
     #[test]

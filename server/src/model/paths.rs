@@ -3,11 +3,21 @@
 /// One spelling for a path: `/` throughout, and no `file://`, `.` or inner `..`.
 pub fn normalise(path: &str) -> String {
     let path = match path.split_once("://") {
-        Some((scheme, rest)) if scheme.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-') => {
+        Some((scheme, rest))
+            if scheme
+                .bytes()
+                .all(|byte| byte.is_ascii_lowercase() || byte == b'-') =>
+        {
             // Of a web address only the path can match a file.
             let rest = rest.find('/').map_or(rest, |at| &rest[at..]);
-            let rest = if scheme == "file" { rest } else { rest.split(['?', '#']).next().unwrap_or(rest) };
-            percent_encoding::percent_decode_str(rest).decode_utf8_lossy().replace('\\', "/")
+            let rest = if scheme == "file" {
+                rest
+            } else {
+                rest.split(['?', '#']).next().unwrap_or(rest)
+            };
+            percent_encoding::percent_decode_str(rest)
+                .decode_utf8_lossy()
+                .replace('\\', "/")
         }
         _ => path.replace('\\', "/"),
     };
@@ -46,13 +56,27 @@ pub fn apply_map(path: &str, map: &[(String, String)]) -> Option<String> {
     let replace = |(from, to): &(String, String)| {
         let from = normalise(from);
         let rest = path.strip_prefix(from.trim_end_matches('/'))?;
-        let at_boundary = if from.is_empty() { !is_absolute(path) } else { rest.is_empty() || rest.starts_with('/') };
+        let at_boundary = if from.is_empty() {
+            !is_absolute(path)
+        } else {
+            rest.is_empty() || rest.starts_with('/')
+        };
         let to = if to.is_empty() { "." } else { to };
         at_boundary.then(|| {
-            (from.len(), if rest.is_empty() { to.to_owned() } else { format!("{to}/{}", rest.trim_start_matches('/')) })
+            (
+                from.len(),
+                if rest.is_empty() {
+                    to.to_owned()
+                } else {
+                    format!("{to}/{}", rest.trim_start_matches('/'))
+                },
+            )
         })
     };
-    map.iter().filter_map(replace).max_by_key(|&(length, _)| length).map(|(_, path)| path)
+    map.iter()
+        .filter_map(replace)
+        .max_by_key(|&(length, _)| length)
+        .map(|(_, path)| path)
 }
 
 #[cfg(test)]
@@ -76,7 +100,10 @@ mod tests {
     fn the_longest_whole_prefix_is_replaced() {
         let map = [("/ci", "a"), ("/ci/lib", "b")].map(|(from, to)| (from.into(), to.into()));
         assert_eq!(apply_map("/ci/lib/x.c", &map).as_deref(), Some("b/x.c"));
-        assert_eq!(apply_map("/ci/library/x.c", &map).as_deref(), Some("a/library/x.c"));
+        assert_eq!(
+            apply_map("/ci/library/x.c", &map).as_deref(),
+            Some("a/library/x.c")
+        );
         assert_eq!(apply_map("/city/x.c", &map), None);
     }
 }

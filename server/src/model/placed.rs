@@ -148,11 +148,14 @@ impl Index<FrameId> for Placed {
 
 impl Placed {
     pub fn name(&self, function: FunctionId) -> &str {
-        Some(&*self.names[self[function].name]).filter(|name| !name.is_empty()).unwrap_or(UNKNOWN)
+        Some(&*self.names[self[function].name])
+            .filter(|name| !name.is_empty())
+            .unwrap_or(UNKNOWN)
     }
 
     pub fn has_cost(&self, metric: usize) -> bool {
-        self.samples.rows().any(|row| row.values[metric] != 0) || self.sites.rows().any(|row| row.values[metric] != 0)
+        self.samples.rows().any(|row| row.values[metric] != 0)
+            || self.sites.rows().any(|row| row.values[metric] != 0)
     }
 
     pub fn source(&self, file: FileId) -> Option<&Source> {
@@ -162,7 +165,11 @@ impl Placed {
     pub fn file_at(&self, path: &Path) -> Option<FileId> {
         self.files
             .iter()
-            .position(|file| file.source.as_ref().is_some_and(|source| source.path == path))
+            .position(|file| {
+                file.source
+                    .as_ref()
+                    .is_some_and(|source| source.path == path)
+            })
             .map(FileId::new)
     }
 

@@ -1,8 +1,14 @@
 //! Splitting a cost in proportion, without losing any of it to rounding.
 
 /// Splits `amount` in proportion to `weights`, in whole numbers that add up to it exactly.
-pub fn split_in_proportion(amount: i64, weights: impl Iterator<Item = i64> + Clone) -> impl Iterator<Item = i64> {
-    let whole = weights.clone().map(|weight| weight.max(0) as f64).sum::<f64>();
+pub fn split_in_proportion(
+    amount: i64,
+    weights: impl Iterator<Item = i64> + Clone,
+) -> impl Iterator<Item = i64> {
+    let whole = weights
+        .clone()
+        .map(|weight| weight.max(0) as f64)
+        .sum::<f64>();
     let mut left = weights.clone().filter(|&weight| weight > 0).count();
     let (mut seen, mut given) = (0.0, 0);
     weights.map(move |weight| {

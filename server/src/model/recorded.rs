@@ -62,7 +62,11 @@ impl Hash for Frame {
     /// An address implies its line, so neighbouring lines may hash alike, as `Nearby` needs.
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let line = if self.address == 0 { self.line } else { self.line / NEIGHBOURING_LINES };
+        let line = if self.address == 0 {
+            self.line
+        } else {
+            self.line / NEIGHBOURING_LINES
+        };
         (self.function, self.file, line, self.address).hash(state);
     }
 }
@@ -100,7 +104,10 @@ pub struct Recorded {
 impl Default for Recorded {
     fn default() -> Self {
         Self {
-            about: About { labels: Interner::starting_with(Vec::new()), ..About::default() },
+            about: About {
+                labels: Interner::starting_with(Vec::new()),
+                ..About::default()
+            },
             names: Names::starting_with("".into()),
             functions: Interner::starting_with(Function::default()),
             entries: FxHashMap::default(),
@@ -128,8 +135,14 @@ impl Recorded {
             );
             return Ok(index);
         }
-        ensure!(metrics.len() < MAX_METRICS, "more than {MAX_METRICS} metrics; record fewer events");
-        metrics.push(Metric { name: name.to_owned(), unit });
+        ensure!(
+            metrics.len() < MAX_METRICS,
+            "more than {MAX_METRICS} metrics; record fewer events"
+        );
+        metrics.push(Metric {
+            name: name.to_owned(),
+            unit,
+        });
         let width = metrics.len();
         self.samples.widen(width);
         self.sites.widen(width);
@@ -139,19 +152,34 @@ impl Recorded {
 
     pub fn labels(&mut self, pairs: &[(&str, &str)]) -> LabelsId {
         let known = pairs.iter().filter(|(_, value)| !value.is_empty());
-        self.about.labels.intern(known.map(|&(key, value)| (key.to_owned(), value.to_owned())).collect())
+        self.about.labels.intern(
+            known
+                .map(|&(key, value)| (key.to_owned(), value.to_owned()))
+                .collect(),
+        )
     }
 
     /// A function with its texts interned, for the caller to complete.
     pub fn function(&mut self, name: &str, file: &str, module: &str) -> Function {
         let [name, file, module] = [name, file, module].map(|text| self.names.name(text));
-        Function { name, file, module, line: 0, start: 0 }
+        Function {
+            name,
+            file,
+            module,
+            line: 0,
+            start: 0,
+        }
     }
 
     /// A frame on a line of the function's own file. Line 0 is somewhere in the function.
     pub fn frame(&mut self, function: Function, line: u32) -> FrameId {
         let id = self.functions.intern(function);
-        self.frames.intern(Frame { function: id, file: function.file, line, ..Frame::default() })
+        self.frames.intern(Frame {
+            function: id,
+            file: function.file,
+            line,
+            ..Frame::default()
+        })
     }
 
     /// The stack of `frames`, given outermost first.
@@ -163,21 +191,33 @@ impl Recorded {
     /// Every recorded position, in stacks and in the call graph.
     pub fn all_frames(&self) -> impl Iterator<Item = &Frame> {
         let sites = self.sites.keys().iter().map(|site| &site.at);
-        self.frames.keys().iter().chain(sites).chain(self.calls.keys().iter().map(|call| &call.site.at))
+        self.frames
+            .keys()
+            .iter()
+            .chain(sites)
+            .chain(self.calls.keys().iter().map(|call| &call.site.at))
     }
 
     /// The values of each sample and site.
     pub fn self_costs(&self) -> impl Iterator<Item = &[i64]> {
-        self.samples.rows().map(|row| row.values).chain(self.sites.rows().map(|row| row.values))
+        self.samples
+            .rows()
+            .map(|row| row.values)
+            .chain(self.sites.rows().map(|row| row.values))
     }
 
     /// Proves that no sum of self costs can overflow, so that later code need not check.
     pub fn check_sums(&self) -> Result<()> {
-        ensure!(!(self.samples.overflowed() || self.sites.overflowed() || self.calls.overflowed()), OVERFLOW);
+        ensure!(
+            !(self.samples.overflowed() || self.sites.overflowed() || self.calls.overflowed()),
+            OVERFLOW
+        );
         if self.samples.bound().saturating_add(self.sites.bound()) > i64::MAX as u64 {
             let mut sums = vec![0u64; self.about.metrics.len()];
             for values in self.self_costs() {
-                sums.iter_mut().zip(values).for_each(|(sum, value)| *sum = sum.saturating_add(value.unsigned_abs()));
+                sums.iter_mut()
+                    .zip(values)
+                    .for_each(|(sum, value)| *sum = sum.saturating_add(value.unsigned_abs()));
             }
             ensure!(sums.iter().all(|&sum| i64::try_from(sum).is_ok()), OVERFLOW);
         }
@@ -187,6 +227,9 @@ impl Recorded {
 
 /// Refuses a call stack that is deeper than `MAX_DEPTH`.
 pub fn check_depth(depth: usize) -> Result<()> {
-    ensure!(depth <= MAX_DEPTH, "a stack is more than {MAX_DEPTH} frames deep; limit the depth when recording");
+    ensure!(
+        depth <= MAX_DEPTH,
+        "a stack is more than {MAX_DEPTH} frames deep; limit the depth when recording"
+    );
     Ok(())
 }

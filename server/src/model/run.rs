@@ -104,7 +104,11 @@ impl Run {
 
     /// The line at which a function is entered, or 0.
     pub fn entry(&self, id: FunctionId) -> u32 {
-        self.recorded.entries.get(&id).copied().unwrap_or(self.function(id).line)
+        self.recorded
+            .entries
+            .get(&id)
+            .copied()
+            .unwrap_or(self.function(id).line)
     }
 
     /// Whether some call names the line at which its callee is entered.
@@ -114,18 +118,23 @@ impl Run {
 
     /// What a recorded frame stands for, outermost first: its inline chain, or else itself.
     pub fn chain<'a>(&'a self, frame: &'a Frame) -> &'a [Frame] {
-        self.chains.get(frame).map_or(std::slice::from_ref(frame), Vec::as_slice)
+        self.chains
+            .get(frame)
+            .map_or(std::slice::from_ref(frame), Vec::as_slice)
     }
 
     /// Every line that the run speaks of, in recorded order. Some come more than once.
     pub fn lines(&self) -> Vec<RecordedLine> {
         let mut lines = Vec::new();
-        self.recorded.all_frames().flat_map(|frame| self.chain(frame)).for_each(|frame| {
-            let line = RecordedLine::from(frame);
-            if lines.last() != Some(&line) {
-                lines.push(line);
-            }
-        });
+        self.recorded
+            .all_frames()
+            .flat_map(|frame| self.chain(frame))
+            .for_each(|frame| {
+                let line = RecordedLine::from(frame);
+                if lines.last() != Some(&line) {
+                    lines.push(line);
+                }
+            });
         lines
     }
 }
@@ -141,6 +150,10 @@ pub struct RecordedLine {
 
 impl From<&Frame> for RecordedLine {
     fn from(frame: &Frame) -> Self {
-        Self { function: frame.function, file: frame.file, line: frame.line }
+        Self {
+            function: frame.function,
+            file: frame.file,
+            line: frame.line,
+        }
     }
 }

@@ -21,7 +21,9 @@ pub struct Stacks<F> {
 
 impl<F> Default for Stacks<F> {
     fn default() -> Self {
-        Self { nodes: Interner::default() }
+        Self {
+            nodes: Interner::default(),
+        }
     }
 }
 
@@ -52,7 +54,9 @@ impl<F: Copy + Hash + Eq> Stacks<F> {
     }
 
     pub fn extend(&mut self, parent: StackId, frames: impl IntoIterator<Item = F>) -> StackId {
-        frames.into_iter().fold(parent, |stack, frame| self.push(stack, frame))
+        frames
+            .into_iter()
+            .fold(parent, |stack, frame| self.push(stack, frame))
     }
 
     pub fn reserve(&mut self, more: usize) {
@@ -71,12 +75,15 @@ impl<F: Copy + Hash + Eq> Stacks<F> {
 
     /// The frames of a stack, innermost first.
     pub fn frames(&self, stack: StackId) -> impl Iterator<Item = F> {
-        std::iter::successors(self.split(stack), |&(parent, _)| self.split(parent)).map(|(_, frame)| frame)
+        std::iter::successors(self.split(stack), |&(parent, _)| self.split(parent))
+            .map(|(_, frame)| frame)
     }
 
     /// Every stack with its parent and innermost frame, parents first.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (StackId, StackId, F)> {
-        self.nodes.iter().map(|(index, &(parent, frame))| (StackId::new(index + 1), parent, frame))
+        self.nodes
+            .iter()
+            .map(|(index, &(parent, frame))| (StackId::new(index + 1), parent, frame))
     }
 
     /// Turns the cost of each stack alone into its cost with everything below it.
@@ -90,7 +97,8 @@ impl<F: Copy + Hash + Eq> Stacks<F> {
     /// Children of equal rank keep the order in which they were added.
     pub fn children_by<R: Ord>(&self, rank: impl Fn(StackId, F) -> R) -> Children {
         let mut starts = vec![0u32; self.count() + 1];
-        self.iter().for_each(|(_, parent, _)| starts[parent.index()] += 1);
+        self.iter()
+            .for_each(|(_, parent, _)| starts[parent.index()] += 1);
         (1..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
         let mut stacks = vec![StackId::EMPTY; self.nodes.count()];
         for (stack, parent, _) in self.iter().rev() {

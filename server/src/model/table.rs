@@ -79,7 +79,10 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
         self.count_calls(row, calls);
         // The sign bit of `wrapped` records any overflow without a branch in the loop.
         let (mut wrapped, mut largest) = (0, 0);
-        for (sum, &value) in self.values[row * self.width..][..self.width].iter_mut().zip(values) {
+        for (sum, &value) in self.values[row * self.width..][..self.width]
+            .iter_mut()
+            .zip(values)
+        {
             largest |= value.unsigned_abs();
             let new = sum.wrapping_add(value);
             wrapped |= (*sum ^ new) & (value ^ new);
@@ -143,8 +146,14 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
     }
 
     /// The same costs under new keys, one for each row. Rows that come to share a key are summed.
-    pub fn regroup<New: Hash + Eq + Copy>(&self, keys: impl IntoIterator<Item = New>) -> Table<New> {
-        let mut table: Table<New> = Table { overflowed: self.overflowed, ..Table::new(self.width) };
+    pub fn regroup<New: Hash + Eq + Copy>(
+        &self,
+        keys: impl IntoIterator<Item = New>,
+    ) -> Table<New> {
+        let mut table: Table<New> = Table {
+            overflowed: self.overflowed,
+            ..Table::new(self.width)
+        };
         // Growing a hash table costs more than filling it.
         table.reserve(self.count() / 4);
         let mut last = None;
@@ -177,7 +186,11 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
     /// Makes room for at least `width` metrics.
     pub fn widen(&mut self, width: usize) {
         if width > self.width {
-            let counted_rows = self.sample_counts.len().checked_div(self.width).unwrap_or(0);
+            let counted_rows = self
+                .sample_counts
+                .len()
+                .checked_div(self.width)
+                .unwrap_or(0);
             widen(&mut self.values, self.keys.count(), self.width, width);
             widen(&mut self.sample_counts, counted_rows, self.width, width);
             self.width = width;
@@ -188,7 +201,9 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
     pub fn derive(&mut self, metric: usize, terms: &[(i64, usize)]) {
         self.bound = u64::MAX;
         for row in self.values.chunks_exact_mut(self.width) {
-            let term = |sum: i64, &(factor, from): &(i64, usize)| sum.checked_add(factor.checked_mul(row[from])?);
+            let term = |sum: i64, &(factor, from): &(i64, usize)| {
+                sum.checked_add(factor.checked_mul(row[from])?)
+            };
             let value = terms.iter().try_fold(0, term);
             self.overflowed |= value.is_none();
             row[metric] = value.unwrap_or(0);
@@ -230,7 +245,13 @@ mod tests {
         table.add_samples(3, 4, 1, 40);
         table.add_samples(4, 0, 1, 9);
         let odd_or_even = table.regroup(table.keys().iter().map(|key| key % 2));
-        let row = |row: Row<_>| (row.calls, row.values.to_vec(), [0, 1].map(|at| row.sample_count(at)));
+        let row = |row: Row<_>| {
+            (
+                row.calls,
+                row.values.to_vec(),
+                [0, 1].map(|at| row.sample_count(at)),
+            )
+        };
         let rows: Vec<_> = odd_or_even.rows().map(row).collect();
         assert_eq!(rows, [(0, vec![20, 40], [2, 4]), (7, vec![5, 9], [0, 0])]);
     }

@@ -22,7 +22,12 @@ pub struct FileIds<'a> {
 }
 
 impl<'a> FileIds<'a> {
-    pub fn new(found: Findings<'a>, workspace: &'a Files, texts: Texts<'a>, options: &'a Options) -> Self {
+    pub fn new(
+        found: Findings<'a>,
+        workspace: &'a Files,
+        texts: Texts<'a>,
+        options: &'a Options,
+    ) -> Self {
         Self {
             found,
             workspace,
@@ -58,7 +63,9 @@ impl<'a> FileIds<'a> {
                 self.unplaced(spelling, Unplaced::Ambiguous(candidates), files)
             }
             Some(PathMatch::Library) => self.unplaced(spelling, Unplaced::Library, files),
-            Some(PathMatch::Missing(why)) => self.unplaced(spelling, Unplaced::Missing(why.clone()), files),
+            Some(PathMatch::Missing(why)) => {
+                self.unplaced(spelling, Unplaced::Missing(why.clone()), files)
+            }
             None => self.unplaced(spelling, Unplaced::Missing(Missing::NoSuchName), files),
         };
         self.by_name.insert(name, file);
@@ -73,15 +80,37 @@ impl<'a> FileIds<'a> {
         let (name, text) = (self.name(path), self.texts.get(path).text.clone());
         let external = self.options.external.is_match(&name) || is_library(&name);
         tracing::debug!(file = name, text = ?text.origin, external, "took the profiled text");
-        let source = Source { path: path.to_owned(), text, recorded_as: Vec::new(), external, shifted: false };
-        let file = add(File { name, source: Some(source), unplaced: None }, files);
+        let source = Source {
+            path: path.to_owned(),
+            text,
+            recorded_as: Vec::new(),
+            external,
+            shifted: false,
+        };
+        let file = add(
+            File {
+                name,
+                source: Some(source),
+                unplaced: None,
+            },
+            files,
+        );
         self.by_real_path.insert(path.to_owned(), file);
         file
     }
 
     fn unplaced(&mut self, spelling: &str, why: Unplaced, files: &mut Vec<File>) -> FileId {
         let listed = self.unplaced_by_spelling.entry(normalise(spelling));
-        *listed.or_insert_with(|| add(File { name: spelling.to_owned(), source: None, unplaced: Some(why) }, files))
+        *listed.or_insert_with(|| {
+            add(
+                File {
+                    name: spelling.to_owned(),
+                    source: None,
+                    unplaced: Some(why),
+                },
+                files,
+            )
+        })
     }
 }
 

@@ -18,18 +18,29 @@ pub struct MatchScore {
 
 impl MatchScore {
     /// `entry` and `lines` are the function's recorded ones in the definition's file.
-    pub fn new(symbol: &Symbol, candidate: &DefinitionRef, entry: Option<u32>, lines: &[u32]) -> Self {
+    pub fn new(
+        symbol: &Symbol,
+        candidate: &DefinitionRef,
+        entry: Option<u32>,
+        lines: &[u32],
+    ) -> Self {
         let (definition, recorded) = (candidate.get(), symbol.qualifiers());
         let pairs = recorded.iter().rev().zip(definition.scopes.iter().rev());
-        let agreeing_scopes = pairs.take_while(|(recorded, declared)| recorded == declared).count();
+        let agreeing_scopes = pairs
+            .take_while(|(recorded, declared)| recorded == declared)
+            .count();
         // An interpreter may leave the scopes out of any name.
-        let is_compiled = candidate.file.language.is_some_and(|language| language.is_compiled());
+        let is_compiled = candidate
+            .file
+            .language
+            .is_some_and(|language| language.is_compiled());
         let compare = |recorded: &String| ParameterMatch::new(recorded, &definition.parameters);
         Self {
             agreeing_scopes,
             holds_entry: entry.is_some_and(|line| candidate.contains(line)),
             holds_line: lines.iter().any(|&line| candidate.contains(line)),
-            is_fully_qualified: agreeing_scopes == definition.scopes.len() && (is_compiled || !recorded.is_empty()),
+            is_fully_qualified: agreeing_scopes == definition.scopes.len()
+                && (is_compiled || !recorded.is_empty()),
             parameters: symbol.parameters.as_ref().map(compare).unwrap_or_default(),
         }
     }
@@ -38,7 +49,8 @@ impl MatchScore {
 /// Whether a definition has the last part of a recorded name.
 pub fn has_name(symbol: &Symbol, definition: &Definition, language: &dyn Language) -> bool {
     let is_same = |name: &str| {
-        name == definition.name || language.ignores_case() && name.eq_ignore_ascii_case(&definition.name)
+        name == definition.name
+            || language.ignores_case() && name.eq_ignore_ascii_case(&definition.name)
     };
     !definition.is_macro
         && !symbol.base.is_empty()
@@ -60,7 +72,11 @@ pub fn is_same_function(symbol: &Symbol, candidate: &DefinitionRef, root: &Path)
     let shared = recorded.len().min(depth);
     let (outer, inner) = recorded.split_at(recorded.len() - shared);
     let manifest = |name: &str| {
-        let mut folders = file.path.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+        let mut folders = file
+            .path
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| folder.starts_with(root));
         folders.find_map(|folder| read_text(&folder.join(name)))
     };
     let namesake = Namesake {
@@ -72,5 +88,8 @@ pub fn is_same_function(symbol: &Symbol, candidate: &DefinitionRef, root: &Path)
         path: file.path.strip_prefix(root).unwrap_or(&file.path),
         manifest: &manifest,
     };
-    *inner == definition.scopes[depth - shared..] && file.language.is_some_and(|language| language.accounts_for(&namesake))
+    *inner == definition.scopes[depth - shared..]
+        && file
+            .language
+            .is_some_and(|language| language.accounts_for(&namesake))
 }

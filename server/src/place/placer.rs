@@ -69,22 +69,50 @@ impl<'a> Placer<'a> {
         let run = self.found.run;
         // Growing a hash table costs more than filling it. About half of the lines are distinct.
         self.placed.frames.reserve(lines / 2);
-        self.placed.stacks.reserve(lines.max(run.stacks().count()) / 2);
+        self.placed
+            .stacks
+            .reserve(lines.max(run.stacks().count()) / 2);
         let stacks = self.place_stacks();
-        let samples = run.samples().keys().iter().map(|sample| match stacks[sample.stack.index()] {
-            StackId::EMPTY => Sample { stack: self.placed.stacks.push(StackId::EMPTY, FrameId::default()), ..*sample },
-            stack => Sample { stack, ..*sample },
-        });
+        let samples =
+            run.samples()
+                .keys()
+                .iter()
+                .map(|sample| match stacks[sample.stack.index()] {
+                    StackId::EMPTY => Sample {
+                        stack: self.placed.stacks.push(StackId::EMPTY, FrameId::default()),
+                        ..*sample
+                    },
+                    stack => Sample { stack, ..*sample },
+                });
         self.placed.samples = run.samples().regroup(samples);
-        let sites: Vec<_> = run.sites().keys().iter().map(|site| self.place_site(site)).collect();
+        let sites: Vec<_> = run
+            .sites()
+            .keys()
+            .iter()
+            .map(|site| self.place_site(site))
+            .collect();
         let calls = run.calls().keys().iter().map(|call| self.place_call(call));
-        (self.placed.sites, self.placed.calls) = rayon::join(|| run.sites().regroup(sites), || run.calls().regroup(calls));
+        (self.placed.sites, self.placed.calls) =
+            rayon::join(|| run.sites().regroup(sites), || run.calls().regroup(calls));
         let mut placed = self.placed;
         moved::mark(&self.functions_with_definition, self.found, &mut placed);
-        let has_line = |stack| placed.stacks.split(stack).is_some_and(|(_, frame)| placed[frame].line > 0);
+        let has_line = |stack| {
+            placed
+                .stacks
+                .split(stack)
+                .is_some_and(|(_, frame)| placed[frame].line > 0)
+        };
         placed.has_call_sites = placed.stacks.iter().any(|(_, parent, _)| has_line(parent))
-            || placed.calls.keys().iter().any(|call| has_line(call.site.at));
-        placed.inclusive = !run.calls().is_empty() || run.stacks().iter().any(|(_, parent, _)| parent != StackId::EMPTY);
+            || placed
+                .calls
+                .keys()
+                .iter()
+                .any(|call| has_line(call.site.at));
+        placed.inclusive = !run.calls().is_empty()
+            || run
+                .stacks()
+                .iter()
+                .any(|(_, parent, _)| parent != StackId::EMPTY);
         placed
     }
 
@@ -99,7 +127,10 @@ impl<'a> Placer<'a> {
         for (_, parent, id) in run.stacks().iter() {
             let (mut stack, mut context) = stacks[parent.index()];
             if let Some((frame, file)) = simple[id.index()] {
-                stacks.push((self.placed.stacks.push(stack, frame), Option::unwrap_or(file, context)));
+                stacks.push((
+                    self.placed.stacks.push(stack, frame),
+                    Option::unwrap_or(file, context),
+                ));
                 continue;
             }
             let chain = run.chain(&run.frames()[id.index()]);
@@ -109,7 +140,10 @@ impl<'a> Placer<'a> {
                 let file = self.placed[self.placed[frame].function].file;
                 // Past a caller that could not be placed, the one before it says nothing.
                 let file = (self.placed.source(file).is_some() || is_contested).then_some(file);
-                (stack, context) = (self.placed.stacks.push(stack, frame), file.unwrap_or(context));
+                (stack, context) = (
+                    self.placed.stacks.push(stack, frame),
+                    file.unwrap_or(context),
+                );
                 simple[id.index()] = (chain.len() == 1 && !is_contested).then_some((frame, file));
             }
             stacks.push((stack, context));
@@ -127,9 +161,15 @@ impl<'a> Placer<'a> {
                     stack
                 }
             },
-            chain => chain.iter().fold(StackId::EMPTY, |stack, frame| self.push(stack, frame)),
+            chain => chain
+                .iter()
+                .fold(StackId::EMPTY, |stack, frame| self.push(stack, frame)),
         };
-        Site { at, nested: site.nested, labels: site.labels }
+        Site {
+            at,
+            nested: site.nested,
+            labels: site.labels,
+        }
     }
 
     fn push(&mut self, stack: StackId, frame: &recorded::Frame) -> StackId {
@@ -141,21 +181,40 @@ impl<'a> Placer<'a> {
         *self.alone[frame.index()].get_or_insert_with(|| self.placed.stacks.push(stack, frame))
     }
 
-    fn place_call(&mut self, call: &Call<recorded::Frame, recorded::FunctionId>) -> Call<StackId, FrameId> {
+    fn place_call(
+        &mut self,
+        call: &Call<recorded::Frame, recorded::FunctionId>,
+    ) -> Call<StackId, FrameId> {
         let site = self.place_site(&call.site);
-        let anywhere = RecordedLine { function: call.callee, file: Name::UNKNOWN, line: 0 };
-        Call { site, callee: self.frame(anywhere, FileId::default()), callee_nested: call.callee_nested }
+        let anywhere = RecordedLine {
+            function: call.callee,
+            file: Name::UNKNOWN,
+            line: 0,
+        };
+        Call {
+            site,
+            callee: self.frame(anywhere, FileId::default()),
+            callee_nested: call.callee_nested,
+        }
     }
 
     /// Which of its function's definitions a line is in. `caller` is its caller's file.
     fn choose_definition(&self, at: RecordedLine, caller: FileId) -> Option<usize> {
         let definitions = &self.found.of(at.function).definitions;
         let sole = |fits: &dyn Fn(&DefinitionRef) -> bool| {
-            let mut fitting = definitions.iter().enumerate().filter(|(_, definition)| fits(definition));
-            fitting.next().filter(|_| fitting.next().is_none()).map(|(index, _)| index)
+            let mut fitting = definitions
+                .iter()
+                .enumerate()
+                .filter(|(_, definition)| fits(definition));
+            fitting
+                .next()
+                .filter(|_| fitting.next().is_none())
+                .map(|(index, _)| index)
         };
         let is_in_callers_file = |definition: &DefinitionRef| {
-            self.placed.source(caller).is_some_and(|source| source.path == definition.file.path)
+            self.placed
+                .source(caller)
+                .is_some_and(|source| source.path == definition.file.path)
         };
         let is_stack = self.found.run.sites().is_empty();
         sole(&|_| true)
@@ -180,15 +239,32 @@ impl<'a> Placer<'a> {
                     && matches!(self.found.paths.get(&file), Some(PathMatch::Ambiguous(_)))
             }
         };
-        let file = if follows_function { self.placed[function].file } else { self.file(at.file) };
-        let is_foreign = definition.is_some_and(|definition| moved::is_of_another_file(definition, at.line));
-        let line = if file == FileId::default() || is_foreign { 0 } else { at.line };
+        let file = if follows_function {
+            self.placed[function].file
+        } else {
+            self.file(at.file)
+        };
+        let is_foreign =
+            definition.is_some_and(|definition| moved::is_of_another_file(definition, at.line));
+        let line = if file == FileId::default() || is_foreign {
+            0
+        } else {
+            at.line
+        };
         let module = self.module(declared.module);
-        self.placed.frames.intern(Frame { function, file, line, module })
+        self.placed.frames.intern(Frame {
+            function,
+            file,
+            line,
+            module,
+        })
     }
 
     fn module(&mut self, module: Name) -> Name {
-        *self.modules.entry(module).or_insert_with(|| self.placed.names.name(&self.found.run.names[module]))
+        *self
+            .modules
+            .entry(module)
+            .or_insert_with(|| self.placed.names.name(&self.found.run.names[module]))
     }
 
     fn file(&mut self, name: Name) -> FileId {
@@ -208,7 +284,9 @@ impl<'a> Placer<'a> {
             ..Function::default()
         };
         if let Some(definition) = definition {
-            function.file = self.files.mapped(&definition.file.path, &mut self.placed.files);
+            function.file = self
+                .files
+                .mapped(&definition.file.path, &mut self.placed.files);
             function.line = definition.get().line;
             function.extent = Some(definition.get().lines.clone());
             function.matched_by = known.matched_by;
@@ -223,13 +301,27 @@ impl<'a> Placer<'a> {
             rivals = ?function.rivals,
             "placed a function"
         );
-        let line = if definition.is_some() { function.line } else { declared.line };
-        let identity = Identity { name: function.name, file: function.file, module: function.module, line };
-        let placed = if name.is_empty() { FunctionId::default() } else { self.identities.intern(identity) };
+        let line = if definition.is_some() {
+            function.line
+        } else {
+            declared.line
+        };
+        let identity = Identity {
+            name: function.name,
+            file: function.file,
+            module: function.module,
+            line,
+        };
+        let placed = if name.is_empty() {
+            FunctionId::default()
+        } else {
+            self.identities.intern(identity)
+        };
         if placed.index() == self.placed.functions.len() {
             self.placed.functions.push(function);
         }
-        self.functions_with_definition.extend(definition.map(|definition| (placed, id, definition)));
+        self.functions_with_definition
+            .extend(definition.map(|definition| (placed, id, definition)));
         self.functions.insert((id, chosen), placed);
         placed
     }
@@ -238,15 +330,26 @@ impl<'a> Placer<'a> {
     fn place_without_definition(&mut self, id: recorded::FunctionId, function: &mut Function) {
         let (declared, known) = (self.found.run.function(id), self.found.of(id));
         let name = &self.found.run.names[declared.name];
-        let has_no_name_in = |file: &Path| language_of(file).is_none() || Symbol::parse(name).base.is_empty();
+        let has_no_name_in =
+            |file: &Path| language_of(file).is_none() || Symbol::parse(name).base.is_empty();
         // A named function's lines in a file that does not define it are inlined ones.
-        let is_in_file_of_lines = declared.file == Name::UNKNOWN && self.found.file(known.some_file).is_none_or(has_no_name_in);
-        function.file = self.file(if is_in_file_of_lines { known.some_file } else { declared.file });
+        let is_in_file_of_lines = declared.file == Name::UNKNOWN
+            && self.found.file(known.some_file).is_none_or(has_no_name_in);
+        function.file = self.file(if is_in_file_of_lines {
+            known.some_file
+        } else {
+            declared.file
+        });
         let source = self.placed.source(function.file);
         if function.entry > 0 && source.is_some_and(|source| has_no_name_in(&source.path)) {
             function.extent = Some(function.entry..=function.entry);
         }
-        let rival = |definition: &DefinitionRef| (self.files.name(&definition.file.path), definition.get().line);
+        let rival = |definition: &DefinitionRef| {
+            (
+                self.files.name(&definition.file.path),
+                definition.get().line,
+            )
+        };
         function.rivals = known.definitions.iter().map(rival).collect();
     }
 }

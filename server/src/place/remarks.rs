@@ -28,7 +28,13 @@ pub fn add(found: Findings, lines: &[RecordedLine], placed: &mut Placed) {
             _ => {}
         }
     }
-    if let Some(remedy) = run.about().remedies.lines.as_ref().filter(|_| lacks_lines(run, placed)) {
+    if let Some(remedy) = run
+        .about()
+        .remedies
+        .lines
+        .as_ref()
+        .filter(|_| lacks_lines(run, placed))
+    {
         let warning = format!("the profile has no line information for your code; {remedy}");
         placed.about.warnings.push(warning);
     }
@@ -36,7 +42,9 @@ pub fn add(found: Findings, lines: &[RecordedLine], placed: &mut Placed) {
 
 /// Not if all its files turned out to be other people's.
 fn may_have_source(module: Name, found: Findings, lines: &[RecordedLine]) -> bool {
-    let mut lines = lines.iter().filter(|line| found.run.function(line.function).module == module);
+    let mut lines = lines
+        .iter()
+        .filter(|line| found.run.function(line.function).module == module);
     lines.any(|line| match line.file {
         Name::UNKNOWN => !found.run.about().virtual_addresses,
         file => found.file(file).is_some(),
@@ -53,7 +61,10 @@ fn lacks_lines(run: &Run, placed: &Placed) -> bool {
     let mut frames = placed.frames.keys().iter().filter(|frame| frame.line > 0);
     let has_none = frames.clone().next().is_none() && !run.has_entry_lines();
     let has_bare_main = || {
-        let mut bare = run.functions.iter().filter(|function| function.file == Name::UNKNOWN);
+        let mut bare = run
+            .functions
+            .iter()
+            .filter(|function| function.file == Name::UNKNOWN);
         bare.any(|function| &*run.names[function.name] == "main")
     };
     let mut is_own_code_bare = || {

@@ -26,13 +26,26 @@ type ByWord<'a> = FxHashMap<&'a str, Vec<usize>>;
 pub fn candidates(wanted: &[Wanted], files: &Files, compiled_only: bool) -> Vec<Vec<PathBuf>> {
     let mut by_word = ByWord::default();
     for (index, want) in wanted.iter().enumerate() {
-        by_word.entry(identifiers(&want.name).next().map_or("", |(_, word)| word)).or_default().push(index);
+        by_word
+            .entry(identifiers(&want.name).next().map_or("", |(_, word)| word))
+            .or_default()
+            .push(index);
     }
-    let mut sources: Vec<_> = files.sources().filter_map(|path| Some((path, language_of(path)?))).collect();
+    let mut sources: Vec<_> = files
+        .sources()
+        .filter_map(|path| Some((path, language_of(path)?)))
+        .collect();
     sources.retain(|(_, language)| language.is_compiled() || !compiled_only);
     sources.sort_unstable_by_key(|&(path, _)| path.as_os_str());
-    tracing::info!(names = wanted.len(), files = sources.len(), "searching the workspace by name");
-    let hits: Vec<_> = sources.par_iter().map(|&(path, language)| scan(path, language, wanted, &by_word)).collect();
+    tracing::info!(
+        names = wanted.len(),
+        files = sources.len(),
+        "searching the workspace by name"
+    );
+    let hits: Vec<_> = sources
+        .par_iter()
+        .map(|&(path, language)| scan(path, language, wanted, &by_word))
+        .collect();
     let mut found = vec![Vec::new(); wanted.len()];
     for (&(path, _), hits) in sources.iter().zip(hits) {
         for index in hits {
@@ -40,8 +53,15 @@ pub fn candidates(wanted: &[Wanted], files: &Files, compiled_only: bool) -> Vec<
             paths.extend((paths.len() <= MAX_FILES_A_NAME).then(|| path.clone()));
         }
     }
-    for (want, paths) in wanted.iter().zip(&mut found).filter(|(_, paths)| paths.len() > MAX_FILES_A_NAME) {
-        tracing::debug!(name = want.name, "too many files define this name to choose among them");
+    for (want, paths) in wanted
+        .iter()
+        .zip(&mut found)
+        .filter(|(_, paths)| paths.len() > MAX_FILES_A_NAME)
+    {
+        tracing::debug!(
+            name = want.name,
+            "too many files define this name to choose among them"
+        );
         paths.clear();
     }
     found
@@ -50,10 +70,18 @@ pub fn candidates(wanted: &[Wanted], files: &Files, compiled_only: bool) -> Vec<
 /// The indexes of the wanted names that one file may define.
 fn scan(path: &Path, language: &dyn Language, wanted: &[Wanted], by_word: &ByWord) -> Vec<usize> {
     let text = read_text(path).unwrap_or_default();
-    let text = if language.ignores_case() { text.to_lowercase() } else { text };
+    let text = if language.ignores_case() {
+        text.to_lowercase()
+    } else {
+        text
+    };
     let mut defined = FxHashSet::default();
     for (at, word) in identifiers(&text).filter(|(_, word)| by_word.contains_key(word)) {
-        let in_context = Word { before: &text[..at], text: word, after: &text[at + word.len()..] };
+        let in_context = Word {
+            before: &text[..at],
+            text: word,
+            after: &text[at + word.len()..],
+        };
         if !defined.contains(word) && language.may_define(&in_context) {
             defined.insert(word);
         }
@@ -61,8 +89,13 @@ fn scan(path: &Path, language: &dyn Language, wanted: &[Wanted], by_word: &ByWor
     let path = path.to_string_lossy().replace('-', "_");
     let is_qualified = |&&index: &&usize| {
         wanted[index].qualifier.as_ref().is_none_or(|qualifier| {
-            path.contains(qualifier) || text.contains(qualifier) || language.is_named_by_manifest(&path)
+            path.contains(qualifier)
+                || text.contains(qualifier)
+                || language.is_named_by_manifest(&path)
         })
     };
-    defined.into_iter().flat_map(|word| by_word[word].iter().filter(is_qualified).copied()).collect()
+    defined
+        .into_iter()
+        .flat_map(|word| by_word[word].iter().filter(is_qualified).copied())
+        .collect()
 }

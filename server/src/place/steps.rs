@@ -15,18 +15,39 @@ pub fn place(run: &Run, files: &Files, options: &Options, effort: Effort) -> Pla
 
     let mut texts = Texts::new(&run.provenance, files);
     let may_search = effort == Effort::Full || paths.values().all(|path| path.file().is_none());
-    let finder = Finder { run, paths: &paths, files, texts: &mut texts };
+    let finder = Finder {
+        run,
+        paths: &paths,
+        files,
+        texts: &mut texts,
+    };
     let (functions, is_search_left) = finder.find(&lines, may_search);
 
-    let found = Findings { run, paths: &paths, functions: &functions };
-    let mut placed = Placer::new(found, FileIds::new(found, files, texts, options)).place(lines.len());
+    let found = Findings {
+        run,
+        paths: &paths,
+        functions: &functions,
+    };
+    let mut placed =
+        Placer::new(found, FileIds::new(found, files, texts, options)).place(lines.len());
     remarks::add(found, &lines, &mut placed);
-    placed.is_provisional =
-        is_search_left || run.modules.iter().any(|(_, outcome)| *outcome == DebugInfo::NotYetRead);
+    placed.is_provisional = is_search_left
+        || run
+            .modules
+            .iter()
+            .any(|(_, outcome)| *outcome == DebugInfo::NotYetRead);
     tracing::info!(
         ?effort,
-        files = placed.files.iter().filter(|file| file.source.is_some()).count(),
-        functions = placed.functions.iter().filter(|function| function.matched_by.is_some()).count(),
+        files = placed
+            .files
+            .iter()
+            .filter(|file| file.source.is_some())
+            .count(),
+        functions = placed
+            .functions
+            .iter()
+            .filter(|function| function.matched_by.is_some())
+            .count(),
         "placed in the workspace"
     );
     placed

@@ -18,11 +18,22 @@ fn check_paths(placed: &Placed, expected: Expect) {
 
 fn check_functions(placed: &Placed, expected: Expect) {
     let row = |function: &Function| {
-        let frame = spell_frame(&placed.names[function.name], &placed[function.file].name, function.line);
+        let frame = spell_frame(
+            &placed.names[function.name],
+            &placed[function.file].name,
+            function.line,
+        );
         let how = function.matched_by.map(|by| format!(" by {by:?}"));
-        let rivals = function.rivals.iter().map(|(file, line)| format!(", or {file}:{line}"));
+        let rivals = function
+            .rivals
+            .iter()
+            .map(|(file, line)| format!(", or {file}:{line}"));
         let moved = if function.moved { ", moved" } else { "" };
-        format!("{frame}{}{}{moved}", how.unwrap_or_default(), rivals.collect::<String>())
+        format!(
+            "{frame}{}{}{moved}",
+            how.unwrap_or_default(),
+            rivals.collect::<String>()
+        )
     };
     check_rows(placed.functions[1..].iter().map(row), expected);
 }
@@ -31,66 +42,98 @@ fn check_functions(placed: &Placed, expected: Expect) {
 fn the_build_folder_is_learnt_from_the_paths_that_fit() {
     let folder = Folder::with(&[("src/a.c", WORK), ("lib/util.c", WORK)]);
     let profile = "work (/ci/src/a.c:2);work (/ci/lib/util.c:2);work (/other/util.c:2);work (/usr/include/a.c:2);f (/ci/gone.c:1) 1\n";
-    check_paths(&folder.place(profile), expect![[r#"
+    check_paths(
+        &folder.place(profile),
+        expect![[r#"
         src/a.c is [("/ci/src/a.c", Suffix("/ci/"))]
         lib/util.c is [("/ci/lib/util.c", Suffix("/ci/"))]
         /other/util.c is Missing(OtherFolder)
         /usr/include/a.c is Library
         /ci/gone.c is Missing(NoSuchName)
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_path_that_fits_two_files_waits_for_the_path_map() {
-    let (folder, profile) = (Folder::with(&[("x/a.c", WORK), ("y/a.c", WORK)]), "work (/ci/a.c:2) 1\n");
-    check_paths(&folder.place(profile), expect![[r#"
+    let (folder, profile) = (
+        Folder::with(&[("x/a.c", WORK), ("y/a.c", WORK)]),
+        "work (/ci/a.c:2) 1\n",
+    );
+    check_paths(
+        &folder.place(profile),
+        expect![[r#"
         /ci/a.c is Ambiguous(["x/a.c", "y/a.c"])
-    "#]]);
-    check_paths(&folder.recording(profile, &[("/ci", "y")]).place(Effort::Full), expect![[r#"
+    "#]],
+    );
+    check_paths(
+        &folder
+            .recording(profile, &[("/ci", "y")])
+            .place(Effort::Full),
+        expect![[r#"
         y/a.c is [("/ci/a.c", Setting)]
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_file_that_shares_only_its_name_is_not_taken() {
-    check_paths(&Folder::with(&[("a.c", WORK)]).place("other (/ci/a.c:2) 1\n"), expect![[r#"
+    check_paths(
+        &Folder::with(&[("a.c", WORK)]).place("other (/ci/a.c:2) 1\n"),
+        expect![[r#"
         /ci/a.c is Missing(LacksFunctions)
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_bare_name_takes_its_one_definition_or_that_in_its_callers_file() {
     let caller = format!("{WORK}int run(void) {{\n  return work();\n}}\n");
     let folder = Folder::with(&[("a.c", WORK), ("b.c", &caller)]);
-    check_functions(&folder.place("run;work 1\nwork 1\nputs 1\n"), expect![[r#"
+    check_functions(
+        &folder.place("run;work 1\nwork 1\nputs 1\n"),
+        expect![[r#"
         run (b.c:4) by NameAlone
         work (b.c:1) by NameAlone
         work, or a.c:1, or b.c:1
         puts
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_function_whose_lines_do_not_fit_has_moved() {
     let folder = Folder::with(&[("a.py", "def f():\n    pass\n\ndef g():\n    pass\n")]);
-    check_functions(&folder.place("f (a.py:2) 1\ng (a.py:2) 1\n"), expect![[r#"
+    check_functions(
+        &folder.place("f (a.py:2) 1\ng (a.py:2) 1\n"),
+        expect![[r#"
         f (a.py:1) by RecordedFile
         g (a.py:4) by RecordedFile, moved
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_quick_placing_puts_off_the_search_by_name() {
     let folder = Folder::with(&[("a.c", WORK), ("b.c", "void run(void) {}\n")]);
     let mut recording = folder.recording("run;work (a.c:2) 1\n", &[]);
-    let (quick, full) = (recording.place(Effort::Quick), recording.place(Effort::Full));
+    let (quick, full) = (
+        recording.place(Effort::Quick),
+        recording.place(Effort::Full),
+    );
     assert_eq!((quick.is_provisional, full.is_provisional), (true, false));
-    check_functions(&quick, expect![[r#"
+    check_functions(
+        &quick,
+        expect![[r#"
         run
         work (a.c:1) by RecordedFile
-    "#]]);
-    check_functions(&full, expect![[r#"
+    "#]],
+    );
+    check_functions(
+        &full,
+        expect![[r#"
         run (b.c:1) by NameAlone
         work (a.c:1) by RecordedFile
-    "#]]);
+    "#]],
+    );
 }

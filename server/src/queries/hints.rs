@@ -27,9 +27,18 @@ pub struct Hint {
 impl Query {
     /// In the order of their lines.
     pub fn hints(&self, range: RangeInclusive<u32>) -> Vec<Hint> {
-        let Some(open) = self.open() else { return Vec::new() };
+        let Some(open) = self.open() else {
+            return Vec::new();
+        };
         let hint = |(&profiled, line)| {
-            self.hint(&open, line, open.current.lines.now(profiled).filter(|now| range.contains(&now.line))?)
+            self.hint(
+                &open,
+                line,
+                open.current
+                    .lines
+                    .now(profiled)
+                    .filter(|now| range.contains(&now.line))?,
+            )
         };
         let mut hints: Vec<_> = open.costs.lines.iter().filter_map(hint).collect();
         hints.sort_by_key(|hint| hint.line);
@@ -50,20 +59,39 @@ impl Query {
     }
 
     fn hint(&self, open: &OpenFile, line: &Line, now: CurrentLine) -> Option<Hint> {
-        let (view, settings, figures) = (&self.view, &self.snapshot.config.settings, &line.measure.now);
+        let (view, settings, figures) = (
+            &self.view,
+            &self.snapshot.config.settings,
+            &line.measure.now,
+        );
         let (cost, whole) = self.cost_and_whole(line);
-        let before = line.measure.before.map(|before| (view.line_cost(&before), before.estimated));
+        let before = line
+            .measure
+            .before
+            .map(|before| (view.line_cost(&before), before.estimated));
         let is_notable = |cost, whole| cost != 0 && share(cost, whole).abs() >= settings.min_share;
-        let was_notable = before.is_some_and(|(before, _)| is_notable(before, view.baseline_whole.unwrap_or(0)));
+        let was_notable =
+            before.is_some_and(|(before, _)| is_notable(before, view.baseline_whole.unwrap_or(0)));
         if !is_notable(cost, whole) && !was_notable {
             return None;
         }
         let doubt = open.doubt(now.stale);
         let mut label = self.figure(cost, whole, figures.estimated);
-        label += if doubt.is_some() && !now.stale { "?" } else { "" };
-        label += if view.placed.has_call_sites { "" } else { " self" };
+        label += if doubt.is_some() && !now.stale {
+            "?"
+        } else {
+            ""
+        };
+        label += if view.placed.has_call_sites {
+            ""
+        } else {
+            " self"
+        };
         if let Some((before, estimated)) = before {
-            label += &format!(" {}", self.change(cost, before, estimated || figures.estimated));
+            label += &format!(
+                " {}",
+                self.change(cost, before, estimated || figures.estimated)
+            );
         } else if figures.calls_out > 1 && !now.stale && settings.display != Display::Both {
             let calls = figures.calls_out.try_into().unwrap_or(i64::MAX);
             label += &format!(" · {} calls", short(calls, Unit::Count));
@@ -72,6 +100,13 @@ impl Query {
         let share = share(cost, whole);
         let heat = 1 + LEVELS.iter().filter(|&&start| share.abs() >= start).count();
         let level = if is_notable(cost, whole) { heat } else { 0 };
-        Some(Hint { line: now.line, label, share, level, stale: now.stale, doubt })
+        Some(Hint {
+            line: now.line,
+            label,
+            share,
+            level,
+            stale: now.stale,
+            doubt,
+        })
     }
 }

@@ -6,10 +6,10 @@ use std::path::Path;
 use super::query::Query;
 use crate::analysis::Of;
 use crate::analysis::view::{Line, Measure, MetricCost, SourceLine};
+use crate::model::FunctionId;
+use crate::model::paths::base_name;
 use crate::report::names::shorten;
 use crate::report::text::{amount, calls, code, marked, path_end, percent, printable};
-use crate::model::paths::base_name;
-use crate::model::FunctionId;
 
 /// The most rows of a list.
 const LISTED: usize = 6;
@@ -41,17 +41,33 @@ impl Query {
     pub fn hover(&self, line: u32, markup: Markup) -> Option<String> {
         let open = self.open()?;
         let (profiled, now) = open.current.lines.profiled(line)?;
-        let mut page = Page { query: self, markup, blocks: Vec::new() };
-        match (open.costs.lenses.get(&profiled), open.costs.lines.get(&profiled)) {
+        let mut page = Page {
+            query: self,
+            markup,
+            blocks: Vec::new(),
+        };
+        match (
+            open.costs.lenses.get(&profiled),
+            open.costs.lines.get(&profiled),
+        ) {
             (Some(&function), line) => page.function(function, line),
             (None, Some(line)) => page.line(line),
             (None, None) => return None,
         }
         page.blocks.extend(open.doubt(now.stale).map(str::to_owned));
         let flat = self.view.coverage.flat_advice.as_ref();
-        page.blocks.extend(flat.map(|advice| format!("Self costs only: {advice}.")));
-        let baseline = self.snapshot.baseline_name.as_ref().map(|name| format!(", against {}", page.code(name)));
-        page.blocks.push(format!("From {}{}", page.code(&self.snapshot.name), baseline.unwrap_or_default()));
+        page.blocks
+            .extend(flat.map(|advice| format!("Self costs only: {advice}.")));
+        let baseline = self
+            .snapshot
+            .baseline_name
+            .as_ref()
+            .map(|name| format!(", against {}", page.code(name)));
+        page.blocks.push(format!(
+            "From {}{}",
+            page.code(&self.snapshot.name),
+            baseline.unwrap_or_default()
+        ));
         Some(page.blocks.join("\n\n"))
     }
 }
@@ -62,11 +78,19 @@ impl Page<'_> {
     }
 
     fn code(&self, text: &str) -> String {
-        if self.is_markdown() { code(text) } else { printable(text).into_owned() }
+        if self.is_markdown() {
+            code(text)
+        } else {
+            printable(text).into_owned()
+        }
     }
 
     fn bold(&self, text: &str) -> String {
-        if self.is_markdown() { format!("**{text}**") } else { text.to_owned() }
+        if self.is_markdown() {
+            format!("**{text}**")
+        } else {
+            text.to_owned()
+        }
     }
 
     fn name(&self, function: usize) -> String {
@@ -76,28 +100,42 @@ impl Page<'_> {
     fn link(&self, at: SourceLine) -> Option<String> {
         let (text, location) = self.query.describe(at);
         let (text, location) = (self.code(&path_end(&text, PATH_WIDTH)), location?);
-        let Markup::Markdown(uri_of) = self.markup else { return Some(text) };
-        let target = uri_of(&location.path)?.replace('(', "%28").replace(')', "%29");
+        let Markup::Markdown(uri_of) = self.markup else {
+            return Some(text);
+        };
+        let target = uri_of(&location.path)?
+            .replace('(', "%28")
+            .replace(')', "%29");
         Some(format!("[{text}]({target}#L{})", location.line))
     }
 
     fn list(&mut self, heading: &str, count: usize, rows: Vec<String>) {
         if count > 0 {
             let more = (count > rows.len()).then(|| format!("… {} more", count - rows.len()));
-            self.blocks
-                .push(rows.into_iter().chain(more).fold(self.bold(heading), |block, row| format!("{block}\n- {row}")));
+            self.blocks.push(
+                rows.into_iter()
+                    .chain(more)
+                    .fold(self.bold(heading), |block, row| format!("{block}\n- {row}")),
+            );
         }
     }
 
     fn function(&mut self, index: usize, line: Option<&Line>) {
         let (query, view) = (self.query, &self.query.view);
         let function = &view.functions[index];
-        self.blocks.push(format!("{} {}", self.name(index), self.bold(&query.summary(index))));
+        self.blocks.push(format!(
+            "{} {}",
+            self.name(index),
+            self.bold(&query.summary(index))
+        ));
         self.metrics(&function.measure);
         self.blocks.extend(line.map(|line| {
             format!(
                 "This line alone: {}",
-                query.share(query.view.line_cost(&line.measure.now), line.measure.now.estimated)
+                query.share(
+                    query.view.line_cost(&line.measure.now),
+                    line.measure.now.estimated
+                )
             )
         }));
         if function.variants.len() > 1 {
@@ -126,11 +164,17 @@ impl Page<'_> {
 
     fn line(&mut self, line: &Line) {
         let (query, view, now) = (self.query, &self.query.view, line.measure.now);
-        let total = view.placed.has_call_sites.then(|| format!("{} total", query.share(now.total, now.estimated)));
+        let total = view
+            .placed
+            .has_call_sites
+            .then(|| format!("{} total", query.share(now.total, now.estimated)));
         let own = (now.own != now.self_cost && now.own != 0)
             .then(|| format!("{} own", query.share(now.own, now.own_estimated)));
-        let parts: Vec<_> =
-            total.into_iter().chain([format!("{} self", query.share(now.self_cost, false))]).chain(own).collect();
+        let parts: Vec<_> = total
+            .into_iter()
+            .chain([format!("{} self", query.share(now.self_cost, false))])
+            .chain(own)
+            .collect();
         let names: Vec<_> = line
             .functions
             .iter()
@@ -148,21 +192,43 @@ impl Page<'_> {
         self.calls("Callees", &line.callees, false);
         if let Some(&function) = line.functions.first() {
             self.calls("Callers", &view.functions[function].callers, true);
-            self.hottest_path(function, |callee| line.callees.iter().any(|&call| view.calls[call].callee == callee));
+            self.hottest_path(function, |callee| {
+                line.callees
+                    .iter()
+                    .any(|&call| view.calls[call].callee == callee)
+            });
         }
     }
 
     fn metrics(&mut self, measure: &Measure) {
         let view = &self.query.view;
-        let all = view.placed.about.metrics.iter().zip(&measure.metrics).zip(&view.wholes);
+        let all = view
+            .placed
+            .about
+            .metrics
+            .iter()
+            .zip(&measure.metrics)
+            .zip(&view.wholes);
         let (mut rows, mut zeros) = (Vec::new(), Vec::new());
-        for ((metric, &MetricCost { self_cost, total, estimated }), &whole) in all {
+        for (
+            (
+                metric,
+                &MetricCost {
+                    self_cost,
+                    total,
+                    estimated,
+                },
+            ),
+            &whole,
+        ) in all
+        {
             let (name, self_cost_text) = (self.code(&metric.name), amount(self_cost, metric.unit));
             match total {
                 0 if self_cost == 0 => zeros.push(name),
-                _ if total == self_cost => {
-                    rows.push(format!("- {name}: {self_cost_text} ({}) self", percent(total, whole)))
-                }
+                _ if total == self_cost => rows.push(format!(
+                    "- {name}: {self_cost_text} ({}) self",
+                    percent(total, whole)
+                )),
                 _ => rows.push(format!(
                     "- {name}: {} ({}) total, {self_cost_text} self",
                     marked(estimated, amount(total, metric.unit)),
@@ -184,7 +250,10 @@ impl Page<'_> {
             } else {
                 Default::default()
             };
-            rows.push(format!("- Baseline: {total}{}", part(measure.now.self_cost, before.self_cost, false, "self")));
+            rows.push(format!(
+                "- Baseline: {total}{}",
+                part(measure.now.self_cost, before.self_cost, false, "self")
+            ));
         }
         self.blocks.push(rows.join("\n"));
     }
@@ -193,26 +262,47 @@ impl Page<'_> {
         let query = self.query;
         let row = |&site: &usize| {
             let call = &query.view.calls[site];
-            let other = if are_callers { call.caller } else { call.callee };
-            let at_site =
-                (are_callers && call.line > 0).then(|| self.link((Of::Current(call.file), call.line))).flatten();
+            let other = if are_callers {
+                call.caller
+            } else {
+                call.callee
+            };
+            let at_site = (are_callers && call.line > 0)
+                .then(|| self.link((Of::Current(call.file), call.line)))
+                .flatten();
             let details = [
                 (call.edge.calls > 0).then(|| calls(call.edge.calls)),
                 at_site.or_else(|| self.link(query.view.definition(other))),
             ];
             details.into_iter().flatten().fold(
-                format!("{} {}", query.share(call.edge.cost, call.edge.estimated), self.name(other)),
+                format!(
+                    "{} {}",
+                    query.share(call.edge.cost, call.edge.estimated),
+                    self.name(other)
+                ),
                 |row, detail| format!("{row} · {detail}"),
             )
         };
-        self.list(heading, sites.len(), sites.iter().take(LISTED).map(row).collect());
+        self.list(
+            heading,
+            sites.len(),
+            sites.iter().take(LISTED).map(row).collect(),
+        );
     }
 
     fn hottest_path(&mut self, function: usize, may_lead_to: impl Fn(usize) -> bool) {
         let view = &self.query.view;
-        let (path, here) = view.tree.path_through(view.functions[function].heaviest_node, PATH_REACH, may_lead_to);
+        let (path, here) = view.tree.path_through(
+            view.functions[function].heaviest_node,
+            PATH_REACH,
+            may_lead_to,
+        );
         let row = |(depth, &(function, cost)): (usize, &(usize, i64))| {
-            let branch = if depth == 0 { String::new() } else { format!("{}└ ", " ".repeat(depth - 1)) };
+            let branch = if depth == 0 {
+                String::new()
+            } else {
+                format!("{}└ ", " ".repeat(depth - 1))
+            };
             let name = shorten(view.name(function), NAME_WIDTH - depth);
             format!(
                 "{:>7} {branch}{}{}",
@@ -223,7 +313,12 @@ impl Page<'_> {
         };
         if path.len() > 1 {
             // Each row starts with a figure, so no name can close the fence.
-            let rows = path.iter().enumerate().map(row).collect::<Vec<_>>().join("\n");
+            let rows = path
+                .iter()
+                .enumerate()
+                .map(row)
+                .collect::<Vec<_>>()
+                .join("\n");
             self.blocks.push(if self.is_markdown() {
                 format!("**Hottest path**\n```text\n{rows}\n```")
             } else {

@@ -21,12 +21,32 @@ impl Query {
         let (now, before) = (measure.now, measure.before);
         let part = |kind: &str, cost: i64, old: Option<i64>, estimated: bool| {
             let old_is_estimate = kind == "total" && before.is_some_and(|before| before.estimated);
-            let change = old.map(|old| format!(" ({})", self.change(cost, old, estimated || old_is_estimate)));
-            format!("{} {kind}{}", self.figure(cost, view.whole(), estimated), change.unwrap_or_default())
+            let change = old.map(|old| {
+                format!(
+                    " ({})",
+                    self.change(cost, old, estimated || old_is_estimate)
+                )
+            });
+            format!(
+                "{} {kind}{}",
+                self.figure(cost, view.whole(), estimated),
+                change.unwrap_or_default()
+            )
         };
-        let total =
-            view.placed.inclusive.then(|| part("total", now.total, before.map(|before| before.total), now.estimated));
-        let self_cost = part("self", now.self_cost, before.map(|before| before.self_cost), false);
+        let total = view.placed.inclusive.then(|| {
+            part(
+                "total",
+                now.total,
+                before.map(|before| before.total),
+                now.estimated,
+            )
+        });
+        let self_cost = part(
+            "self",
+            now.self_cost,
+            before.map(|before| before.self_cost),
+            false,
+        );
         total
             .into_iter()
             .chain([self_cost])
@@ -36,14 +56,19 @@ impl Query {
     }
 
     fn title(&self, open: &OpenFile, function: usize) -> String {
-        let (variants, (placed, id)) = (&self.view.functions[function].variants, self.view.costliest_variant(function));
+        let (variants, (placed, id)) = (
+            &self.view.functions[function].variants,
+            self.view.costliest_variant(function),
+        );
         let extent = placed[id].extent.clone().unwrap_or(0..=0);
         // A closure has no name of its own on its line.
-        let is_unnamed = extent.start() == extent.end() && Symbol::parse(placed.name(id)).base.is_empty();
-        let name = is_unnamed.then(|| printable(&shorten(placed.name(id), NAME_WIDTH)).replace("$(", "$ ("));
-        let has_moved = variants
-            .iter()
-            .any(|&(function, _)| matches!(self.view.locate(function), (placed, id) if placed[id].moved));
+        let is_unnamed =
+            extent.start() == extent.end() && Symbol::parse(placed.name(id)).base.is_empty();
+        let name = is_unnamed
+            .then(|| printable(&shorten(placed.name(id), NAME_WIDTH)).replace("$(", "$ ("));
+        let has_moved = variants.iter().any(
+            |&(function, _)| matches!(self.view.locate(function), (placed, id) if placed[id].moved),
+        );
         let is_edited = open
             .costs
             .lines
@@ -65,9 +90,14 @@ impl Query {
 
     /// One for each function that has cost or calls, and is still there.
     pub fn lenses(&self) -> Vec<Lens> {
-        let Some(open) = self.open() else { return Vec::new() };
+        let Some(open) = self.open() else {
+            return Vec::new();
+        };
         let lens = |(&line, &function): (&u32, &usize)| {
-            Some(Lens { line: open.current.lines.now(line)?.line, title: self.title(&open, function) })
+            Some(Lens {
+                line: open.current.lines.now(line)?.line,
+                title: self.title(&open, function),
+            })
         };
         open.costs.lenses.iter().filter_map(lens).collect()
     }

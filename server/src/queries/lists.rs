@@ -33,13 +33,24 @@ impl Query {
         let entry = |item: &Ranked| {
             let figure = self.ranked_figure(item, ranking);
             let Some(function) = item.function else {
-                let code = lines(self.view.source(item.at.0)?.profiled_text()).nth(item.at.1 as usize - 1)?;
+                let code = lines(self.view.source(item.at.0)?.profiled_text())
+                    .nth(item.at.1 as usize - 1)?;
                 let code: String = code.trim().chars().take(TEXT_WIDTH).collect();
-                return Some(self.entry(&figure, &code, item.at)).filter(|entry| entry.location.is_some());
+                return Some(self.entry(&figure, &code, item.at))
+                    .filter(|entry| entry.location.is_some());
             };
-            Some(self.entry(&figure, &shorten(self.view.name(function), TEXT_WIDTH), item.at))
+            Some(self.entry(
+                &figure,
+                &shorten(self.view.name(function), TEXT_WIDTH),
+                item.at,
+            ))
         };
-        self.view.rank(ranking).iter().filter_map(entry).take(LIMIT).collect()
+        self.view
+            .rank(ranking)
+            .iter()
+            .filter_map(entry)
+            .take(LIMIT)
+            .collect()
     }
 
     fn ranked_figure(&self, item: &Ranked, ranking: Ranking) -> String {
@@ -47,23 +58,45 @@ impl Query {
         let share = self.share(item.cost, now.own_estimated);
         match ranking {
             Ranking::HottestLines => share,
-            Ranking::HottestFunctions => format!("{share} ({} total)", self.share(now.total, now.estimated)),
-            Ranking::Gains | Ranking::Losses => self.change(item.cost, item.before, now.own_estimated || before.own_estimated),
+            Ranking::HottestFunctions => {
+                format!("{share} ({} total)", self.share(now.total, now.estimated))
+            }
+            Ranking::Gains | Ranking::Losses => self.change(
+                item.cost,
+                item.before,
+                now.own_estimated || before.own_estimated,
+            ),
         }
     }
 
     /// The calls into and out of the function around a line. `None` if it has no cost.
     pub fn calls(&self, line: u32, neighbours: Neighbours) -> Option<Vec<Entry>> {
         let function = &self.view.functions[self.function_at(line)?];
-        let callers = function.callers.iter().filter(|_| neighbours != Neighbours::Callees).take(LIMIT);
-        let callees = function.callees.iter().filter(|_| neighbours != Neighbours::Callers).take(LIMIT);
+        let callers = function
+            .callers
+            .iter()
+            .filter(|_| neighbours != Neighbours::Callees)
+            .take(LIMIT);
+        let callees = function
+            .callees
+            .iter()
+            .filter(|_| neighbours != Neighbours::Callers)
+            .take(LIMIT);
         let above = callers.map(|&call| self.call_entry(call, true));
-        Some(above.chain(callees.map(|&call| self.call_entry(call, false))).collect())
+        Some(
+            above
+                .chain(callees.map(|&call| self.call_entry(call, false)))
+                .collect(),
+        )
     }
 
     fn call_entry(&self, call: usize, is_caller: bool) -> Entry {
         let call = &self.view.calls[call];
-        let (other, arrow) = if is_caller { (call.caller, "←") } else { (call.callee, "→") };
+        let (other, arrow) = if is_caller {
+            (call.caller, "←")
+        } else {
+            (call.callee, "→")
+        };
         let definition = self.view.definition(other);
         // A library's code cannot be shown, but the call into it can.
         let is_at_call = call.line > 0 && (is_caller || self.view.source(definition.0).is_none());
@@ -71,13 +104,28 @@ impl Query {
         if call.edge.calls > 0 {
             text += &format!(" · {}", calls(call.edge.calls));
         }
-        let figure = format!("{arrow} {}", self.share(call.edge.cost, call.edge.estimated));
-        self.entry(&figure, &text, if is_at_call { (Of::Current(call.file), call.line) } else { definition })
+        let figure = format!(
+            "{arrow} {}",
+            self.share(call.edge.cost, call.edge.estimated)
+        );
+        self.entry(
+            &figure,
+            &text,
+            if is_at_call {
+                (Of::Current(call.file), call.line)
+            } else {
+                definition
+            },
+        )
     }
 
     fn entry(&self, figure: &str, text: &str, at: SourceLine) -> Entry {
         let (description, location) = self.describe(at);
         let label = printable(&format!("{figure}  {text}")).into_owned();
-        Entry { label, description: printable(&description).into_owned(), location }
+        Entry {
+            label,
+            description: printable(&description).into_owned(),
+            location,
+        }
     }
 }

@@ -26,7 +26,10 @@ impl CurrentText {
     pub fn new(source: &Source, rope: Rope) -> Self {
         let text = String::from(&rope);
         let lines = LineMap::new(source.profiled_text(), text.trim_start_matches('\u{feff}'));
-        Self { rope, lines: Arc::new(lines) }
+        Self {
+            rope,
+            lines: Arc::new(lines),
+        }
     }
 }
 
@@ -89,8 +92,18 @@ impl OpenFile<'_> {
 
 impl Query {
     /// `None` if no profile is loaded.
-    pub fn new(snapshot: Arc<Snapshot>, path: Option<PathBuf>, texts: impl CurrentTexts + 'static) -> Option<Self> {
-        Some(Self { view: snapshot.view.clone()?, snapshot, path, texts: Box::new(texts), seen: RefCell::default() })
+    pub fn new(
+        snapshot: Arc<Snapshot>,
+        path: Option<PathBuf>,
+        texts: impl CurrentTexts + 'static,
+    ) -> Option<Self> {
+        Some(Self {
+            view: snapshot.view.clone()?,
+            snapshot,
+            path,
+            texts: Box::new(texts),
+            seen: RefCell::default(),
+        })
     }
 
     pub(super) fn path(&self) -> Option<&Path> {
@@ -99,12 +112,20 @@ impl Query {
 
     pub(super) fn current(&self, file: Of<FileId>) -> Option<CurrentText> {
         let read = || self.texts.current(self.view.source(file)?);
-        self.seen.borrow_mut().entry(file).or_insert_with(read).clone()
+        self.seen
+            .borrow_mut()
+            .entry(file)
+            .or_insert_with(read)
+            .clone()
     }
 
     pub(super) fn open(&self) -> Option<OpenFile<'_>> {
         let costs = self.view.files.get(self.path()?)?;
-        Some(OpenFile { costs, source: self.view.source(costs.file)?, current: self.current(costs.file)? })
+        Some(OpenFile {
+            costs,
+            source: self.view.source(costs.file)?,
+            current: self.current(costs.file)?,
+        })
     }
 
     /// The current text of the file that is asked about, if it has anything to show.
@@ -115,14 +136,21 @@ impl Query {
     /// The function around a line, even one that was added since the recording.
     pub fn function_at(&self, line: u32) -> Option<usize> {
         let open = self.open()?;
-        let (profiled, _) = open.current.lines.profiled_in(1..=line).max_by_key(|(_, now)| now.line)?;
+        let (profiled, _) = open
+            .current
+            .lines
+            .profiled_in(1..=line)
+            .max_by_key(|(_, now)| now.line)?;
         self.view.function_at(self.path()?, profiled)
     }
 
     /// Where a profiled line is now, unless it is gone or outside the workspace.
     pub(super) fn location(&self, (file, line): SourceLine) -> Option<Location> {
         let line = self.current(file)?.lines.now(line)?.line;
-        Some(Location { path: self.view.source(file)?.path.clone(), line })
+        Some(Location {
+            path: self.view.source(file)?.path.clone(),
+            line,
+        })
     }
 
     /// `file:line` as it is now, with its location.

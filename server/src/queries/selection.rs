@@ -26,19 +26,46 @@ impl Query {
     pub fn selection(&self, range: RangeInclusive<u32>) -> Option<SelectionCost> {
         let open = self.open()?;
         let lines: Vec<_> = open.current.lines.profiled_in(range).collect();
-        let stale = lines.iter().any(|(line, now)| now.stale && open.costs.lines.contains_key(line));
-        let Figures { self_cost, own, total, estimated, .. } = match open.costs.file {
-            Of::Current(file) => self.view.cost_of_lines(file, &lines.iter().map(|&(line, _)| line).collect()),
+        let stale = lines
+            .iter()
+            .any(|(line, now)| now.stale && open.costs.lines.contains_key(line));
+        let Figures {
+            self_cost,
+            own,
+            total,
+            estimated,
+            ..
+        } = match open.costs.file {
+            Of::Current(file) => self
+                .view
+                .cost_of_lines(file, &lines.iter().map(|&(line, _)| line).collect()),
             Of::Baseline(_) => Figures::default(),
         };
         let metric = self.view.metric();
-        let part = |cost, estimated, kind| format!("{} {kind} ({})", self.share(cost, estimated), amount(cost, metric.unit));
+        let part = |cost, estimated, kind| {
+            format!(
+                "{} {kind} ({})",
+                self.share(cost, estimated),
+                amount(cost, metric.unit)
+            )
+        };
         let mut text = format!("{}: ", printable(&metric.name));
         if self.view.placed.inclusive {
             text += &format!("{}, ", part(total, estimated, "total"));
         }
         text += &part(self_cost, false, "self");
-        text += if stale { "; some lines have changed" } else { "" };
-        Some(SelectionCost { self_cost, own, total, estimated, stale, text })
+        text += if stale {
+            "; some lines have changed"
+        } else {
+            ""
+        };
+        Some(SelectionCost {
+            self_cost,
+            own,
+            total,
+            estimated,
+            stale,
+            text,
+        })
     }
 }

@@ -5,8 +5,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::Serialize;
 
 use crate::analysis::share;
-use crate::report::text::{amount, printable};
 use crate::model::paths::base_name;
+use crate::report::text::{amount, printable};
 use crate::workspace::Snapshot;
 
 /// The status bar mentions unplaced cost from this percentage up.
@@ -59,12 +59,22 @@ pub fn age(time: SystemTime) -> String {
 
 impl Status {
     pub fn new(snapshot: Option<&Snapshot>, hidden: bool) -> Self {
-        let mut status = Self { hidden, text: "no profile".to_owned(), ..Self::default() };
+        let mut status = Self {
+            hidden,
+            text: "no profile".to_owned(),
+            ..Self::default()
+        };
         let Some(snapshot) = snapshot else {
-            status.details.push("No folder is open, so there is nowhere to look for a profile.".to_owned());
+            status
+                .details
+                .push("No folder is open, so there is nowhere to look for a profile.".to_owned());
             return status;
         };
-        let kept = if snapshot.view.is_some() { " The last good profile is shown." } else { "" };
+        let kept = if snapshot.view.is_some() {
+            " The last good profile is shown."
+        } else {
+            ""
+        };
         status.problems = snapshot
             .rejection
             .iter()
@@ -72,18 +82,36 @@ impl Status {
             .chain(snapshot.problems.clone())
             .collect();
         if let Some(view) = &snapshot.view {
-            let (metric, age) = (view.metric(), snapshot.recorded_at.map(age).unwrap_or_default());
-            (status.state, status.profile, status.metric, status.baseline) =
-                (State::Ready, Some(snapshot.name.clone()), Some(metric.name.clone()), snapshot.baseline_name.clone());
-            status.recorded_at =
-                snapshot.recorded_at.and_then(|time| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs()));
+            let (metric, age) = (
+                view.metric(),
+                snapshot.recorded_at.map(age).unwrap_or_default(),
+            );
+            (status.state, status.profile, status.metric, status.baseline) = (
+                State::Ready,
+                Some(snapshot.name.clone()),
+                Some(metric.name.clone()),
+                snapshot.baseline_name.clone(),
+            );
+            status.recorded_at = snapshot
+                .recorded_at
+                .and_then(|time| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs()));
             status.unplaced = share(view.coverage.unplaced, view.whole());
             status.problems.extend(view.placed.about.warnings.clone());
             status.advice = view.coverage.advice.clone();
-            let notes = view.selection.filter.iter().map(|(label, value)| format!("{label} {value}"));
-            let unplaced = (status.unplaced >= NOTABLE_UNPLACED).then(|| format!("{:.0}% unplaced", status.unplaced.max(1.0)));
+            let notes = view
+                .selection
+                .filter
+                .iter()
+                .map(|(label, value)| format!("{label} {value}"));
+            let unplaced = (status.unplaced >= NOTABLE_UNPLACED)
+                .then(|| format!("{:.0}% unplaced", status.unplaced.max(1.0)));
             let notes: Vec<_> = notes
-                .chain(snapshot.baseline_name.as_ref().map(|name| format!("vs {}", base_name(name))))
+                .chain(
+                    snapshot
+                        .baseline_name
+                        .as_ref()
+                        .map(|name| format!("vs {}", base_name(name))),
+                )
                 .chain(unplaced)
                 .chain(hidden.then(|| "hidden".to_owned()))
                 .collect();
@@ -92,18 +120,27 @@ impl Status {
                 .chain(notes.iter().map(String::as_str))
                 .collect::<Vec<_>>()
                 .join(" · ");
-            let choice = if snapshot.is_chosen { ", chosen by you" } else { "" };
+            let choice = if snapshot.is_chosen {
+                ", chosen by you"
+            } else {
+                ""
+            };
             let total = format!(
                 "{}: {} in all, {:.0}% of it in workspace files",
                 metric.name,
                 amount(view.whole(), metric.unit),
                 share(view.coverage.placed, view.whole())
             );
-            status.details =
-                [format!("{} ({}), recorded {age}{choice}", snapshot.name, view.placed.about.format), total]
-                    .into_iter()
-                    .chain(notes)
-                    .collect();
+            status.details = [
+                format!(
+                    "{} ({}), recorded {age}{choice}",
+                    snapshot.name, view.placed.about.format
+                ),
+                total,
+            ]
+            .into_iter()
+            .chain(notes)
+            .collect();
         } else if snapshot.is_ready {
             status.details.push(
                 "No profile was found. Record one in this folder, as with `valgrind --tool=callgrind ./app`."
@@ -112,9 +149,15 @@ impl Status {
         } else {
             (status.state, status.text) = (State::Loading, "looking for a profile".to_owned());
         }
-        status.details.extend(status.problems.iter().chain(&status.advice).cloned());
-        for text in
-            status.details.iter_mut().chain(&mut status.problems).chain(&mut status.advice).chain([&mut status.text])
+        status
+            .details
+            .extend(status.problems.iter().chain(&status.advice).cloned());
+        for text in status
+            .details
+            .iter_mut()
+            .chain(&mut status.problems)
+            .chain(&mut status.advice)
+            .chain([&mut status.text])
         {
             *text = printable(text).into_owned();
         }

@@ -48,7 +48,12 @@ impl Fixture {
 
     fn check_hints(&self, expected: Expect) {
         let hints = self.query().hints(1..=u32::MAX);
-        check_rows(hints.iter().map(|hint| format!("{}: {}", hint.line, hint.label)), expected);
+        check_rows(
+            hints
+                .iter()
+                .map(|hint| format!("{}: {}", hint.line, hint.label)),
+            expected,
+        );
     }
 
     fn check_list(&self, ranking: Ranking, expected: Expect) {
@@ -83,7 +88,10 @@ fn a_hint_can_be_a_part_of_its_function() {
 #[test]
 fn hints_follow_edits_and_an_edited_line_says_so() {
     let fixture = Fixture::new("", None);
-    fixture.0.write("app.py", &format!("import os\n\n{}", SOURCE.replace("split()", "split(' ')")));
+    fixture.0.write(
+        "app.py",
+        &format!("import os\n\n{}", SOURCE.replace("split()", "split(' ')")),
+    );
     fixture.check_hints(expect![[r#"
         4: 20.0% stale
         5: 60.0%
@@ -105,17 +113,24 @@ fn with_a_baseline_a_hint_gives_the_change_in_cost() {
 #[test]
 fn each_function_has_a_lens() {
     let lenses = Fixture::new("", None).query().lenses();
-    check_rows(lenses.iter().map(|lens| format!("{}: {}", lens.line, lens.title)), expect![[r#"
+    check_rows(
+        lenses
+            .iter()
+            .map(|lens| format!("{}: {}", lens.line, lens.title)),
+        expect![[r#"
         1: 80.0% total · 30.0% self
         5: 100.0% total · 20.0% self
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_hover_tells_self_from_own_and_names_the_calls() {
     let fixture = Fixture::new("", None);
     assert_eq!(fixture.query().hover(4, Markup::Plain), None);
-    check_rows(fixture.query().hover(3, Markup::Plain), expect![[r#"
+    check_rows(
+        fixture.query().hover(3, Markup::Plain),
+        expect![[r#"
         60.0% total · 10.0% self · 60.0% own in parse
 
         - samples: 600 (60.0%) total, 100 self
@@ -132,61 +147,88 @@ fn a_hover_tells_self_from_own_and_names_the_calls() {
           50.0%  └ sorted
 
         From profile
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn the_hottest_are_ranked_by_own_cost_which_includes_library_calls() {
     let fixture = Fixture::new("", None);
-    fixture.check_list(Ranking::HottestLines, expect![[r#"
+    fixture.check_list(
+        Ranking::HottestLines,
+        expect![[r#"
         60.0%  return sorted(words)  [app.py:3]
         20.0%  words = text.split()  [app.py:2]
         19.9%  print('done')  [app.py:7]
         0.1%  def main():  [app.py:5]
-    "#]]);
-    fixture.check_list(Ranking::HottestFunctions, expect![[r#"
+    "#]],
+    );
+    fixture.check_list(
+        Ranking::HottestFunctions,
+        expect![[r#"
         80.0% (80.0% total)  parse  [app.py:1]
         20.0% (100.0% total)  main  [app.py:5]
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn gains_and_losses_leave_out_a_line_whose_own_cost_stayed() {
     let fixture = Fixture::new("", Some(BASELINE));
-    fixture.check_list(Ranking::Gains, expect![[r#"
+    fixture.check_list(
+        Ranking::Gains,
+        expect![[r#"
         -600  parse  [app.py:1]
         -600  words = text.split()  [app.py:2]
-    "#]]);
-    fixture.check_list(Ranking::Losses, expect![[r#"
+    "#]],
+    );
+    fixture.check_list(
+        Ranking::Losses,
+        expect![[r#"
         +500  sorted  [/usr/lib/python3.12/sort.py]
         +150  main  [app.py:5]
         +149  print('done')  [app.py:7]
         +1  def main():  [app.py:5]
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_call_into_a_library_leads_to_the_calling_line() {
-    let calls = Fixture::new("", None).query().calls(2, Neighbours::Both).unwrap();
-    check_rows(calls.iter().map(entry), expect![[r#"
+    let calls = Fixture::new("", None)
+        .query()
+        .calls(2, Neighbours::Both)
+        .unwrap();
+    check_rows(
+        calls.iter().map(entry),
+        expect![[r#"
         ← 80.0%  main  [app.py:6]
         → 50.0%  sorted  [app.py:3]
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_selection_counts_each_sample_once() {
     let selection = Fixture::new("", None).query().selection(2..=6).unwrap();
-    assert_eq!((selection.self_cost, selection.own, selection.total), (301, 801, 801));
+    assert_eq!(
+        (selection.self_cost, selection.own, selection.total),
+        (301, 801, 801)
+    );
 }
 
 #[test]
 fn the_tree_is_in_reading_order() {
-    let rows = Fixture::new("", None).query().tree(None, Direction::Callees, 0.0);
+    let rows = Fixture::new("", None)
+        .query()
+        .tree(None, Direction::Callees, 0.0);
     let row = |row: &Branch| format!("{}{} {}", "  ".repeat(row.depth), row.name, row.text);
-    check_rows(rows.iter().map(row), expect![[r#"
+    check_rows(
+        rows.iter().map(row),
+        expect![[r#"
         main 100.0% · 1.00k
           parse 80.0% · 800
             sorted 50.0% · 500
-    "#]]);
+    "#]],
+    );
 }

@@ -28,10 +28,16 @@ impl Query {
             depth: row.depth,
             self_cost: row.self_cost,
             total: row.total,
-            text: format!("{} · {}", self.share(row.total, view.tree.estimated), self.value(row.total)),
+            text: format!(
+                "{} · {}",
+                self.share(row.total, view.tree.estimated),
+                self.value(row.total)
+            ),
             location: self.location(view.definition(row.key)),
         };
-        let rows = view.tree.rows(direction, focus.map(|_| &is_focus as _), min_share);
+        let rows = view
+            .tree
+            .rows(direction, focus.map(|_| &is_focus as _), min_share);
         rows.into_iter().map(branch).collect()
     }
 }

@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 
 use super::text::{amount, percent, printable};
 use crate::analysis::{Costs, Coverage, label_names, label_values};
-use crate::model::Id;
-use crate::model::{File, FileId, Unplaced};
+use crate::model::{File, FileId, Id, Unplaced};
 
 /// The text names at most this many files of each kind, and this many rivals of an ambiguous one.
 const LISTED: usize = 10;
@@ -26,13 +25,26 @@ pub struct Info<'a> {
 
 impl<'a> Info<'a> {
     pub fn new(costs: &'a Costs<'a>, profiles: &'a [String]) -> Self {
-        Self { costs, profiles, coverage: Coverage::new(costs) }
+        Self {
+            costs,
+            profiles,
+            coverage: Coverage::new(costs),
+        }
     }
 
     /// With their self cost, costliest first.
     fn files(&self, test: FileTest) -> Vec<(&'a File, i64)> {
-        let files = self.costs.placed.files.iter().enumerate().skip(1).filter(|(_, file)| test(file.unplaced.as_ref()));
-        let mut files: Vec<_> = files.map(|(index, file)| (file, self.coverage.of(FileId::new(index)))).collect();
+        let files = self
+            .costs
+            .placed
+            .files
+            .iter()
+            .enumerate()
+            .skip(1)
+            .filter(|(_, file)| test(file.unplaced.as_ref()));
+        let mut files: Vec<_> = files
+            .map(|(index, file)| (file, self.coverage.of(FileId::new(index))))
+            .collect();
         files.sort_by_key(|&(file, cost)| (std::cmp::Reverse(cost), &file.name));
         files
     }
@@ -46,20 +58,25 @@ impl<'a> Info<'a> {
             .map(|row| (row.key.labels, row.values))
             .chain(placed.sites.rows().map(|row| (row.key.labels, row.values)));
         for (_, values) in rows.filter(|&(labels, _)| self.costs.keeps(labels)) {
-            totals.iter_mut().zip(values).for_each(|(total, value)| *total += value);
+            totals
+                .iter_mut()
+                .zip(values)
+                .for_each(|(total, value)| *total += value);
         }
         totals
     }
 
     pub fn json(&self) -> Value {
         let placed = self.costs.placed;
-        let names = |test: FileTest| self.files(test).into_iter().map(|(file, _)| &*file.name).collect::<Vec<_>>();
-        let metrics = placed
-            .about
-            .metrics
-            .iter()
-            .zip(self.totals())
-            .map(|(metric, total)| json!({ "name": metric.name, "unit": metric.unit, "total": total }));
+        let names = |test: FileTest| {
+            self.files(test)
+                .into_iter()
+                .map(|(file, _)| &*file.name)
+                .collect::<Vec<_>>()
+        };
+        let metrics = placed.about.metrics.iter().zip(self.totals()).map(
+            |(metric, total)| json!({ "name": metric.name, "unit": metric.unit, "total": total }),
+        );
         json!({
             "profiles": self.profiles,
             "format": placed.about.format,
@@ -83,32 +100,53 @@ impl<'a> Info<'a> {
         let (about, whole) = (&self.costs.placed.about, self.costs.whole);
         let mut section = |heading: &str, rows: Vec<String>| {
             rows.iter().enumerate().try_for_each(|(index, row)| {
-                writeln!(out, "{:<10} {}", if index == 0 { heading } else { "" }, printable(row))
+                writeln!(
+                    out,
+                    "{:<10} {}",
+                    if index == 0 { heading } else { "" },
+                    printable(row)
+                )
             })
         };
         section("Profile", self.profiles.to_vec())?;
         section("Format", vec![about.format.clone()])?;
         section("Command", about.command.iter().cloned().collect())?;
-        let shown =
-            |index| if index == self.costs.selection.metric && about.metrics.len() > 1 { " (shown)" } else { "" };
+        let shown = |index| {
+            if index == self.costs.selection.metric && about.metrics.len() > 1 {
+                " (shown)"
+            } else {
+                ""
+            }
+        };
         let metrics = about.metrics.iter().zip(self.totals()).enumerate();
         section(
             "Metrics",
             metrics
                 .map(|(index, (metric, total))| {
-                    format!("{}: {}{}", metric.name, amount(total, metric.unit), shown(index))
+                    format!(
+                        "{}: {}{}",
+                        metric.name,
+                        amount(total, metric.unit),
+                        shown(index)
+                    )
                 })
                 .collect(),
         )?;
-        let labels =
-            label_names(about).into_iter().filter_map(|label| Some((label, label_values(about, label).ok()?.len())));
+        let labels = label_names(about)
+            .into_iter()
+            .filter_map(|label| Some((label, label_values(about, label).ok()?.len())));
         section(
             "Labels",
-            labels.filter(|&(_, count)| count > 1).map(|(label, count)| format!("{label}: {count} values")).collect(),
+            labels
+                .filter(|&(_, count)| count > 1)
+                .map(|(label, count)| format!("{label}: {count} values"))
+                .collect(),
         )?;
         let kinds: [(&str, FileTest); 4] = [
             ("Placed", |why| why.is_none()),
-            ("Ambiguous", |why| matches!(why, Some(Unplaced::Ambiguous(_)))),
+            ("Ambiguous", |why| {
+                matches!(why, Some(Unplaced::Ambiguous(_)))
+            }),
             ("Missing", |why| matches!(why, Some(Unplaced::Missing(_)))),
             ("Libraries", |why| why == Some(&Unplaced::Library)),
         ];
@@ -129,16 +167,26 @@ impl<'a> Info<'a> {
                 files.len(),
                 if files.len() == 1 { "" } else { "s" }
             );
-            let listed = files.iter().take(if heading == "Libraries" { 0 } else { LISTED }).map(row);
+            let listed = files
+                .iter()
+                .take(if heading == "Libraries" { 0 } else { LISTED })
+                .map(row);
             section(
                 heading,
-                (heading == "Placed" || !files.is_empty()).then_some(summary).into_iter().chain(listed).collect(),
+                (heading == "Placed" || !files.is_empty())
+                    .then_some(summary)
+                    .into_iter()
+                    .chain(listed)
+                    .collect(),
             )?;
         }
         let unknown = self.coverage.of(FileId::default());
         section(
             "No file",
-            (unknown != 0).then(|| format!("{} of self cost", percent(unknown, whole))).into_iter().collect(),
+            (unknown != 0)
+                .then(|| format!("{} of self cost", percent(unknown, whole)))
+                .into_iter()
+                .collect(),
         )?;
         section("Warnings", about.warnings.clone())?;
         Ok(section("Advice", self.coverage.advice.clone())?)

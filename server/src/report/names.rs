@@ -5,7 +5,8 @@ use crate::languages::bracketed;
 /// No width is near this many bytes, so a longer tail need not be tried.
 const LONGEST_TAIL: usize = 1024;
 
-/// A name within `width` characters: it loses parameters, then template arguments, then outer scopes.
+/// A name within `width` characters: it loses parameters, then template arguments, then outer
+/// scopes.
 pub fn shorten(name: &str, width: usize) -> String {
     let fits = |text: &str| text.chars().count() <= width;
     let mut short = name.to_owned();
@@ -17,18 +18,32 @@ pub fn shorten(name: &str, width: usize) -> String {
     if fits(&short) {
         return short;
     }
-    let tails = short.match_indices("::").map(|(at, _)| &short[at..]).filter(|tail| tail.len() < LONGEST_TAIL);
+    let tails = short
+        .match_indices("::")
+        .map(|(at, _)| &short[at..])
+        .filter(|tail| tail.len() < LONGEST_TAIL);
     let from_scope = tails.map(|tail| format!("…{tail}")).find(|tail| fits(tail));
-    from_scope.unwrap_or_else(|| short.chars().take(width.saturating_sub(1)).chain(['…']).collect())
+    from_scope.unwrap_or_else(|| {
+        short
+            .chars()
+            .take(width.saturating_sub(1))
+            .chain(['…'])
+            .collect()
+    })
 }
 
 fn elide_groups(name: &str, bracket: char) -> String {
     let (mut out, mut rest) = (String::new(), name);
     while let Some(at) = rest.find(bracket) {
         out.push_str(&rest[..=at]);
-        let follows_name = rest[..at].ends_with(|last: char| last.is_alphanumeric() || "_>)".contains(last))
+        let follows_name = rest[..at]
+            .ends_with(|last: char| last.is_alphanumeric() || "_>)".contains(last))
             && !rest[..at].ends_with("operator");
-        let length = if follows_name { bracketed(&rest[at..]) } else { 1 };
+        let length = if follows_name {
+            bracketed(&rest[at..])
+        } else {
+            1
+        };
         if length > 3 {
             out.push_str(if bracket == '(' { "…)" } else { "…>" });
         } else {
@@ -46,7 +61,10 @@ mod tests {
     #[test]
     fn shortening_keeps_the_function_name_longest() {
         let name = "ns::Table<std::string, int>::find(std::string const&) const";
-        assert_eq!(shorten(name, 45), "ns::Table<std::string, int>::find(…) const");
+        assert_eq!(
+            shorten(name, 45),
+            "ns::Table<std::string, int>::find(…) const"
+        );
         assert_eq!(shorten(name, 30), "ns::Table<…>::find(…) const");
         assert_eq!(shorten(name, 18), "…::find(…) const");
     }

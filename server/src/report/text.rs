@@ -24,13 +24,21 @@ pub fn short(value: i64, unit: Unit) -> String {
     while scaled.abs() >= step - 0.5 && level + 1 < suffixes.len() {
         (scaled, level) = (scaled / step, level + 1);
     }
-    let decimals = if level == 0 || scaled.abs() >= 99.95 { 0 } else { 1 + usize::from(scaled.abs() < 9.995) };
+    let decimals = if level == 0 || scaled.abs() >= 99.95 {
+        0
+    } else {
+        1 + usize::from(scaled.abs() < 9.995)
+    };
     format!("{scaled:.decimals$}{}", suffixes[level])
 }
 
 /// Counts in full, other units in short.
 pub fn amount(value: i64, unit: Unit) -> String {
-    if unit == Unit::Count { commas(value) } else { short(value, unit) }
+    if unit == Unit::Count {
+        commas(value)
+    } else {
+        short(value, unit)
+    }
 }
 
 /// A difference, always with its sign.
@@ -55,15 +63,22 @@ pub fn marked(estimated: bool, figure: impl std::fmt::Display) -> String {
 }
 
 pub fn calls(count: u64) -> String {
-    format!("{} call{}", commas(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} call{}",
+        commas(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 /// Without the characters that would steer a terminal or break a row.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let steers = |next: char| {
-        next.is_control() || matches!(next, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+        next.is_control()
+            || matches!(next, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
-    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte));
+    let is_plain = text.bytes().fold(true, |is_plain, byte| {
+        is_plain & (b' '..=b'~').contains(&byte)
+    });
     if !is_plain && text.contains(steers) {
         text.replace('\t', " ").replace(steers, "\u{fffd}").into()
     } else {
@@ -73,21 +88,40 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// A Markdown code span, fenced by more backticks than the text holds in a row.
 pub fn code(text: &str) -> String {
-    let fence = "`".repeat(text.split(|next| next != '`').map(str::len).max().unwrap_or(0) + 1);
-    let pad = if fence.len() > 1 || text.is_empty() { " " } else { "" };
+    let fence = "`".repeat(
+        text.split(|next| next != '`')
+            .map(str::len)
+            .max()
+            .unwrap_or(0)
+            + 1,
+    );
+    let pad = if fence.len() > 1 || text.is_empty() {
+        " "
+    } else {
+        ""
+    };
     format!("{fence}{pad}{}{pad}{fence}", printable(text))
 }
 
 /// The end of a path, within `width` characters.
 pub fn path_end(path: &str, width: usize) -> String {
-    match path.chars().count().checked_sub(width).filter(|&excess| excess > 0) {
-        Some(excess) => ['…'].into_iter().chain(path.chars().skip(excess + 1)).collect(),
+    match path
+        .chars()
+        .count()
+        .checked_sub(width)
+        .filter(|&excess| excess > 0)
+    {
+        Some(excess) => ['…']
+            .into_iter()
+            .chain(path.chars().skip(excess + 1))
+            .collect(),
         None => path.to_owned(),
     }
 }
 
 pub fn file_and_line(file: &str, line: Option<u32>) -> String {
-    line.filter(|&line| line > 0).map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
+    line.filter(|&line| line > 0)
+        .map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
 }
 
 #[cfg(test)]

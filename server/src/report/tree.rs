@@ -4,12 +4,11 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 
-use super::text::{amount, calls, marked, percent, file_and_line, printable, short};
+use super::text::{amount, calls, file_and_line, marked, percent, printable, short};
 use crate::analysis::{CallTree, Costs, Direction};
-use crate::model::Id;
 use crate::languages::Symbol;
+use crate::model::{FunctionId, Id, Placed};
 use crate::report::names::shorten;
-use crate::model::{FunctionId, Placed};
 
 /// Deeper rows show their depth as a number, so that a deep stack still fits.
 const MAX_INDENT: usize = 24;
@@ -28,18 +27,27 @@ pub struct Options<'a> {
     pub width: Option<usize>,
 }
 
-/// The functions of this name; else with this name less parameters or outer scopes; else holding it.
+/// The functions of this name; else with this name less parameters or outer scopes; else holding
+/// it.
 fn find_functions(placed: &Placed, wanted: &str) -> Vec<bool> {
     let sought = Symbol::parse(wanted);
     let is_sought = |symbol: Symbol| {
-        !symbol.base.is_empty() && symbol.base == sought.base && symbol.scopes.ends_with(&sought.scopes)
+        !symbol.base.is_empty()
+            && symbol.base == sought.base
+            && symbol.scopes.ends_with(&sought.scopes)
     };
     let is_short_for = |name: &str| name.contains(&sought.base) && is_sought(Symbol::parse(name));
-    let tests: [&dyn Fn(&str) -> bool; 3] = [&|name| name == wanted, &is_short_for, &|name| name.contains(wanted)];
+    let tests: [&dyn Fn(&str) -> bool; 3] = [&|name| name == wanted, &is_short_for, &|name| {
+        name.contains(wanted)
+    }];
     let mut found = tests.iter().map(|test| {
-        (0..placed.functions.len()).map(|index| test(placed.name(FunctionId::new(index)))).collect::<Vec<_>>()
+        (0..placed.functions.len())
+            .map(|index| test(placed.name(FunctionId::new(index))))
+            .collect::<Vec<_>>()
     });
-    found.find(|found| found.contains(&true)).unwrap_or_default()
+    found
+        .find(|found| found.contains(&true))
+        .unwrap_or_default()
 }
 
 pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()> {
@@ -52,26 +60,54 @@ pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()
     );
     let is_focus = focus.map(|found| move |key: usize| found[key]);
     let tree = CallTree::new(costs, |frame| placed[frame].function.index());
-    let mut rows =
-        tree.rows(options.direction, is_focus.as_ref().map(|test| test as &dyn Fn(usize) -> bool), options.min_share);
+    let mut rows = tree.rows(
+        options.direction,
+        is_focus.as_ref().map(|test| test as &dyn Fn(usize) -> bool),
+        options.min_share,
+    );
     rows.retain(|row| options.depth.is_none_or(|depth| row.depth < depth));
 
-    let note = if tree.estimated { "; ~ paths are apportioned from a call graph" } else { "" };
-    writeln!(out, "{}: {} in all{note}\n", printable(&costs.metric().name), amount(costs.whole, unit))?;
+    let note = if tree.estimated {
+        "; ~ paths are apportioned from a call graph"
+    } else {
+        ""
+    };
+    writeln!(
+        out,
+        "{}: {} in all{note}\n",
+        printable(&costs.metric().name),
+        amount(costs.whole, unit)
+    )?;
     let totals: Vec<_> = rows
         .iter()
         .map(|row| {
-            marked(tree.estimated, if tree.estimated { short(row.total, unit) } else { amount(row.total, unit) })
+            marked(
+                tree.estimated,
+                if tree.estimated {
+                    short(row.total, unit)
+                } else {
+                    amount(row.total, unit)
+                },
+            )
         })
         .collect();
-    let column = totals.iter().map(|total| total.chars().count()).max().unwrap_or(0).max("total".len());
+    let column = totals
+        .iter()
+        .map(|total| total.chars().count())
+        .max()
+        .unwrap_or(0)
+        .max("total".len());
     writeln!(
         out,
         "{:>column$} {:>6} {:>6}  {}",
         "total",
         "%",
         "self",
-        if options.direction == Direction::Callers { "function, then its callers" } else { "function" }
+        if options.direction == Direction::Callers {
+            "function, then its callers"
+        } else {
+            "function"
+        }
     )?;
     // Whether each row has a later sibling, found from the end.
     let (mut continues, mut open) = (vec![false; rows.len()], Vec::new());
@@ -79,12 +115,17 @@ pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()
         open.resize(row.depth + 1, false);
         continues[index] = std::mem::replace(&mut open[row.depth], true);
     }
-    let max_indent =
-        options.width.map_or(MAX_INDENT, |width| (width.saturating_sub(column + RESERVED_WIDTH) / 2).clamp(1, MAX_INDENT));
+    let max_indent = options.width.map_or(MAX_INDENT, |width| {
+        (width.saturating_sub(column + RESERVED_WIDTH) / 2).clamp(1, MAX_INDENT)
+    });
     for ((row, total), continues) in rows.iter().zip(totals).zip(continues) {
         open.resize(row.depth, false);
-        let mut branch: String =
-            open.iter().skip(1).take(max_indent).map(|&continues| if continues { "│ " } else { "  " }).collect();
+        let mut branch: String = open
+            .iter()
+            .skip(1)
+            .take(max_indent)
+            .map(|&continues| if continues { "│ " } else { "  " })
+            .collect();
         match row.depth {
             0 => {}
             depth if depth > max_indent + 1 => branch += &format!("{depth}: "),
@@ -93,13 +134,30 @@ pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()
         open.push(continues);
         let (id, self_share) = (
             FunctionId::new(row.key),
-            if row.self_cost == 0 { String::new() } else { percent(row.self_cost, costs.whole) },
+            if row.self_cost == 0 {
+                String::new()
+            } else {
+                percent(row.self_cost, costs.whole)
+            },
         );
-        let start = format!("{total:>column$} {:>6} {self_share:>6}  {branch}", percent(row.total, costs.whole));
-        let room = options.width.map_or(WIDEST_NAME, |width| width.saturating_sub(start.chars().count()).max(NARROWEST_NAME));
+        let start = format!(
+            "{total:>column$} {:>6} {self_share:>6}  {branch}",
+            percent(row.total, costs.whole)
+        );
+        let room = options.width.map_or(WIDEST_NAME, |width| {
+            width
+                .saturating_sub(start.chars().count())
+                .max(NARROWEST_NAME)
+        });
         let mut text = shorten(placed.name(id), room);
-        let place = placed.source(placed[id].file).map(|_| file_and_line(&placed[placed[id].file].name, Some(placed[id].line)));
-        for detail in (row.calls > 0).then(|| calls(row.calls)).into_iter().chain(place) {
+        let place = placed
+            .source(placed[id].file)
+            .map(|_| file_and_line(&placed[placed[id].file].name, Some(placed[id].line)));
+        for detail in (row.calls > 0)
+            .then(|| calls(row.calls))
+            .into_iter()
+            .chain(place)
+        {
             if text.chars().count() + detail.chars().count() + 2 <= room {
                 text = format!("{text}  {detail}");
             }

@@ -92,24 +92,35 @@ pub fn choose<R>(
         let verdict = if situation.has_rested(&files) {
             read(&files)
         } else {
-            Err(LoadError::Changed { name: files.name.clone() })
+            Err(LoadError::Changed {
+                name: files.name.clone(),
+            })
         };
         match verdict {
-            Ok(Verdict::Whole(recording)) => return Decision::show(files, recording, rejection, is_waiting),
+            Ok(Verdict::Whole(recording)) => {
+                return Decision::show(files, recording, rejection, is_waiting);
+            }
             Ok(Verdict::CutShort(recording)) => {
                 let newer = rejection.clone();
-                rejection.get_or_insert(LoadError::CutShort { name: files.name.clone() });
+                rejection.get_or_insert(LoadError::CutShort {
+                    name: files.name.clone(),
+                });
                 fallback.get_or_insert((files, recording, newer));
             }
             // With something on screen, an older recording would only flicker past.
             Err(LoadError::Changed { .. }) if situation.shown.is_some() => {
-                return Decision { outcome: Outcome::Keep, rejection, search: situation.continued() };
+                return Decision {
+                    outcome: Outcome::Keep,
+                    rejection,
+                    search: situation.continued(),
+                };
             }
             Err(LoadError::Changed { .. }) => is_waiting = true,
             Err(error) => _ = rejection.get_or_insert(error),
         }
     }
-    let keeps_last_good = situation.shown.is_some_and(|shown| !shown.is_cut_short) && !situation.may_go_back(&rejection);
+    let keeps_last_good = situation.shown.is_some_and(|shown| !shown.is_cut_short)
+        && !situation.may_go_back(&rejection);
     match fallback.filter(|_| !keeps_last_good) {
         Some((files, recording, newer)) => Decision::show(files, recording, newer, is_waiting),
         None => situation.without_a_winner(rejection, is_waiting),
@@ -117,7 +128,10 @@ pub fn choose<R>(
 }
 
 /// The run before the one that has the file `current`: the next older one of the same format.
-pub fn previous(current: &Path, newest_first: impl Iterator<Item = ProfileFiles>) -> Option<ProfileFiles> {
+pub fn previous(
+    current: &Path,
+    newest_first: impl Iterator<Item = ProfileFiles>,
+) -> Option<ProfileFiles> {
     let mut rest = newest_first.skip_while(|files| !files.contains(current));
     let format = rest.next()?.format;
     rest.find(|older| older.format == format)
@@ -139,16 +153,35 @@ impl<R> Verdict<R> {
 }
 
 impl<R> Decision<R> {
-    fn show(files: ProfileFiles, recording: R, rejection: Option<LoadError>, is_waiting: bool) -> Self {
-        let search = if is_waiting { Search::Again } else { Search::Done };
-        Self { outcome: Outcome::Show(files, recording), rejection, search }
+    fn show(
+        files: ProfileFiles,
+        recording: R,
+        rejection: Option<LoadError>,
+        is_waiting: bool,
+    ) -> Self {
+        let search = if is_waiting {
+            Search::Again
+        } else {
+            Search::Done
+        };
+        Self {
+            outcome: Outcome::Show(files, recording),
+            rejection,
+            search,
+        }
     }
 }
 
 impl Situation<'_> {
     /// For a command, which shows nothing yet and cannot wait.
     pub fn at_once(now: SystemTime) -> Self {
-        Self { now, rest: Duration::ZERO, search: Search::First, shown: None, baseline: None }
+        Self {
+            now,
+            rest: Duration::ZERO,
+            search: Search::First,
+            shown: None,
+            baseline: None,
+        }
     }
 
     fn age(&self, time: SystemTime) -> Duration {
@@ -162,27 +195,38 @@ impl Situation<'_> {
     /// The file on screen may be made the baseline, and then be recorded over.
     fn is_baseline(&self, files: &ProfileFiles) -> bool {
         let stays_shown = |path| {
-            self.shown.is_some_and(|shown| shown.is_chosen || shown.files.contains(path) && self.search != Search::Fresh)
+            self.shown.is_some_and(|shown| {
+                shown.is_chosen || shown.files.contains(path) && self.search != Search::Fresh
+            })
         };
-        self.baseline.is_some_and(|path| files.contains(path) && !stays_shown(path))
+        self.baseline
+            .is_some_and(|path| files.contains(path) && !stays_shown(path))
     }
 
     /// Whether it is what is shown, or another recording from before that.
     fn is_no_newer(&self, other: &ProfileFiles) -> bool {
         self.shown.is_some_and(|Shown { files, .. }| {
-            other.files == files.files || other.written < files.written && other.paths() != files.paths()
+            other.files == files.files
+                || other.written < files.written && other.paths() != files.paths()
         })
     }
 
     fn missing_since(&self) -> Option<SystemTime> {
-        self.shown.filter(|shown| shown.on_disk == OnDisk::Gone && !shown.is_chosen)?;
-        Some(if let Search::Missing { since } = self.search { since } else { self.now })
+        self.shown
+            .filter(|shown| shown.on_disk == OnDisk::Gone && !shown.is_chosen)?;
+        Some(if let Search::Missing { since } = self.search {
+            since
+        } else {
+            self.now
+        })
     }
 
     /// Whether what is shown may give way to something older, or to nothing. After a failed
     /// recording the last good one stays, even if its file is gone.
     fn may_go_back(&self, rejection: &Option<LoadError>) -> bool {
-        let is_long_gone = self.missing_since().is_some_and(|since| self.age(since) > GRACE);
+        let is_long_gone = self
+            .missing_since()
+            .is_some_and(|since| self.age(since) > GRACE);
         self.search == Search::Fresh || is_long_gone && rejection.is_none()
     }
 
@@ -198,14 +242,33 @@ impl Situation<'_> {
     fn without_a_winner<R>(&self, rejection: Option<LoadError>, is_waiting: bool) -> Decision<R> {
         let (outcome, rejection, search) = match (self.shown, rejection) {
             (None, rejection) if is_waiting => (Outcome::Keep, rejection, self.continued()),
-            (Some(shown), None) if self.may_go_back(&None) && !shown.is_chosen => (Outcome::Clear, None, Search::Done),
-            (Some(_), None) if self.missing_since().is_some() => (Outcome::Keep, None, self.continued()),
-            (Some(Shown { files, on_disk: OnDisk::Rewritten, .. }), None) => {
-                (Outcome::Keep, Some(LoadError::Overwritten { name: files.name.clone() }), Search::Done)
+            (Some(shown), None) if self.may_go_back(&None) && !shown.is_chosen => {
+                (Outcome::Clear, None, Search::Done)
             }
+            (Some(_), None) if self.missing_since().is_some() => {
+                (Outcome::Keep, None, self.continued())
+            }
+            (
+                Some(Shown {
+                    files,
+                    on_disk: OnDisk::Rewritten,
+                    ..
+                }),
+                None,
+            ) => (
+                Outcome::Keep,
+                Some(LoadError::Overwritten {
+                    name: files.name.clone(),
+                }),
+                Search::Done,
+            ),
             (_, rejection) => (Outcome::Keep, rejection, Search::Done),
         };
-        Decision { outcome, rejection, search }
+        Decision {
+            outcome,
+            rejection,
+            search,
+        }
     }
 }
 

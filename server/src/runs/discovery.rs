@@ -30,15 +30,23 @@ struct Kind {
 fn kind_of(path: &Path) -> Option<Kind> {
     Stamp::of(path)?;
     let name = path.file_name()?.to_string_lossy();
-    let Recognised { format, fit, head } = formats::recognise(Box::new(std::fs::File::open(path).ok()?))?;
-    let (fits, is_export) = (fit == Fit::Sure || formats::surely_names_a_profile(&name), || exports::is_ours(path, &head));
+    let Recognised { format, fit, head } =
+        formats::recognise(Box::new(std::fs::File::open(path).ok()?))?;
+    let (fits, is_export) = (
+        fit == Fit::Sure || formats::surely_names_a_profile(&name),
+        || exports::is_ours(path, &head),
+    );
     let is_sure = fits && !is_export();
     tracing::debug!(file = ?path, format = format.name, fits, is_candidate = is_sure, "looked at a file");
     let sibling_key = match format.siblings {
         Siblings::SameKey(key_of) => key_of(&name, &head),
         _ => None,
     };
-    Some(Kind { format, is_sure, sibling_key })
+    Some(Kind {
+        format,
+        is_sure,
+        sibling_key,
+    })
 }
 
 /// Whether a profiler would have given the file its name.
@@ -66,9 +74,10 @@ impl Discovery {
     /// `profiles` is the setting: if it names any files or patterns, only those count.
     pub fn new(root: &Path, profiles: &[String]) -> Self {
         let below = |pattern: &String| {
-            Path::new(pattern)
-                .strip_prefix(root)
-                .map_or_else(|_| pattern.clone(), |path| path.to_string_lossy().into_owned())
+            Path::new(pattern).strip_prefix(root).map_or_else(
+                |_| pattern.clone(),
+                |path| path.to_string_lossy().into_owned(),
+            )
         };
         let wanted = globs(&profiles.iter().map(below).collect::<Vec<_>>()).unwrap_or_default();
         let named = profiles.iter().map(|path| root.join(path)).collect();
@@ -86,7 +95,10 @@ impl Discovery {
     }
 
     fn sort(&mut self) {
-        let named = self.named.iter().filter_map(|path| Some((path.clone(), Stamp::of(path)?)));
+        let named = self
+            .named
+            .iter()
+            .filter_map(|path| Some((path.clone(), Stamp::of(path)?)));
         self.files = self
             .scanner
             .files()
@@ -97,7 +109,9 @@ impl Discovery {
         let mut files = std::mem::take(&mut self.files);
         let now = SystemTime::now();
         self.arrivals.retain(|(_, stamp), _| stamp.modified > now);
-        files.sort_by_cached_key(|file| Reverse((self.written(file, now), file.1.modified, file.0.clone())));
+        files.sort_by_cached_key(|file| {
+            Reverse((self.written(file, now), file.1.modified, file.0.clone()))
+        });
         self.files = files;
         let present: FxHashSet<_> = self.files.iter().map(|(path, _)| path).collect();
         self.kinds.retain(|path, _| present.contains(path));
@@ -110,9 +124,22 @@ impl Discovery {
             .clone()
             .skip(WATCHED)
             .filter(|path| matches!(self.kinds.get(*path), Some((_, Some(kind))) if kind.is_sure));
-        let watched: Vec<_> = paths.take(WATCHED).chain(profiles.take(WATCHED)).cloned().collect();
-        let stamp_of = |path: &PathBuf| self.files.iter().find(|(known, _)| known == path).map(|&(_, stamp)| stamp);
-        let changed = self.named.iter().any(|path| stamp_of(path) != Stamp::of(path)) | self.scanner.poll(&watched);
+        let watched: Vec<_> = paths
+            .take(WATCHED)
+            .chain(profiles.take(WATCHED))
+            .cloned()
+            .collect();
+        let stamp_of = |path: &PathBuf| {
+            self.files
+                .iter()
+                .find(|(known, _)| known == path)
+                .map(|&(_, stamp)| stamp)
+        };
+        let changed = self
+            .named
+            .iter()
+            .any(|path| stamp_of(path) != Stamp::of(path))
+            | self.scanner.poll(&watched);
         if changed {
             self.sort();
         }
@@ -120,7 +147,11 @@ impl Discovery {
     }
 
     fn kind(&mut self, path: &Path, stamp: Stamp) -> Option<Kind> {
-        if self.kinds.get(path).is_none_or(|(known, _)| *known != stamp) {
+        if self
+            .kinds
+            .get(path)
+            .is_none_or(|(known, _)| *known != stamp)
+        {
             self.kinds.insert(path.to_owned(), (stamp, kind_of(path)));
         }
         self.kinds[path].1.clone()
@@ -129,7 +160,11 @@ impl Discovery {
     /// When a file was last written, by our clock.
     fn written(&mut self, file: &(PathBuf, Stamp), now: SystemTime) -> SystemTime {
         let modified = file.1.modified;
-        if modified > now { *self.arrivals.entry(file.clone()).or_insert(now) } else { modified }
+        if modified > now {
+            *self.arrivals.entry(file.clone()).or_insert(now)
+        } else {
+            modified
+        }
     }
 
     /// The recordings, newest first. Files are opened only as far as the caller reads.
@@ -148,7 +183,9 @@ impl Discovery {
 
     fn is_candidate(&mut self, path: &Path, stamp: Stamp) -> bool {
         let is_named = self.named.iter().any(|named| named == path);
-        let is_wanted = path.strip_prefix(&self.root).is_ok_and(|path| self.wanted.is_match(path));
+        let is_wanted = path
+            .strip_prefix(&self.root)
+            .is_ok_and(|path| self.wanted.is_match(path));
         if !is_named && !is_wanted && !self.wanted.is_empty() {
             return false;
         }
@@ -164,7 +201,10 @@ impl Discovery {
         let (mut files, mut format, mut is_slow) = (Vec::new(), None, false);
         for path in paths {
             let stamp = Stamp::of(path).ok_or_else(|| LoadError::Unreadable {
-                message: format!("{} is not a file that can be read", display_path(path, &self.root)),
+                message: format!(
+                    "{} is not a file that can be read",
+                    display_path(path, &self.root)
+                ),
             })?;
             files.push((path.clone(), stamp));
             let kind = self.kind(path, stamp);
@@ -175,13 +215,29 @@ impl Discovery {
             }
         }
         let name = match &files[..] {
-            [] => return Err(LoadError::Unreadable { message: "no profile was named".to_owned() }),
+            [] => {
+                return Err(LoadError::Unreadable {
+                    message: "no profile was named".to_owned(),
+                });
+            }
             [(only, _)] => display_path(only, &self.root),
-            [(first, _), more @ ..] => format!("{} +{}", display_path(first, &self.root), more.len()),
+            [(first, _), more @ ..] => {
+                format!("{} +{}", display_path(first, &self.root), more.len())
+            }
         };
         let now = SystemTime::now();
-        let written = files.iter().map(|file| self.written(file, now)).max().unwrap_or(now);
-        Ok(ProfileFiles { files, name, format, is_slow, written })
+        let written = files
+            .iter()
+            .map(|file| self.written(file, now))
+            .max()
+            .unwrap_or(now);
+        Ok(ProfileFiles {
+            files,
+            name,
+            format,
+            is_slow,
+            written,
+        })
     }
 
     fn add_siblings(&mut self, path: &Path, kind: &Kind, files: &mut Vec<(PathBuf, Stamp)>) {
@@ -190,7 +246,8 @@ impl Discovery {
             files.sort_by(|a, b| a.0.cmp(&b.0));
             // A packed copy beside its original is the same costs again.
             files.dedup_by(|copy, original| {
-                copy.0.with_extension("") == original.0 && copy.0.extension().is_some_and(|end| end == "gz")
+                copy.0.with_extension("") == original.0
+                    && copy.0.extension().is_some_and(|end| end == "gz")
             });
         } else if let Siblings::Companion(companion) = kind.format.siblings {
             files.extend(self.companion_of(path, companion));
@@ -199,24 +256,45 @@ impl Discovery {
 
     /// The other files of a folder that have this key. They need not have a profile's usual name.
     fn files_with_key(&mut self, path: &Path, key: &SiblingKey) -> Vec<(PathBuf, Stamp)> {
-        let entries = path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
-        let alike = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&key.stem));
-        let others = alike.map(|entry| entry.path()).filter(|other| other != path).collect();
+        let entries = path
+            .parent()
+            .and_then(|folder| folder.read_dir().ok())
+            .into_iter()
+            .flatten()
+            .flatten();
+        let alike =
+            entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&key.stem));
+        let others = alike
+            .map(|entry| entry.path())
+            .filter(|other| other != path)
+            .collect();
         self.keep_if(others, |kind| kind.sibling_key.as_ref() == Some(key))
     }
 
     /// The file of this format beside `path` whose name starts most like it, else the newest.
     fn companion_of(&mut self, path: &Path, format: &Format) -> Option<(PathBuf, Stamp)> {
-        let beside = self.files.iter().map(|(other, _)| other).filter(|other| other.parent() == path.parent());
+        let beside = self
+            .files
+            .iter()
+            .map(|(other, _)| other)
+            .filter(|other| other.parent() == path.parent());
         let shared = |other: &Path| {
             let [ours, theirs] = [path, other].map(|path| path.as_os_str().as_encoded_bytes());
             ours.iter().zip(theirs).take_while(|(a, b)| a == b).count()
         };
-        let fitting = self.keep_if(beside.cloned().collect(), |kind| std::ptr::eq(kind.format, format));
-        fitting.into_iter().max_by_key(|(other, stamp)| (shared(other), stamp.modified))
+        let fitting = self.keep_if(beside.cloned().collect(), |kind| {
+            std::ptr::eq(kind.format, format)
+        });
+        fitting
+            .into_iter()
+            .max_by_key(|(other, stamp)| (shared(other), stamp.modified))
     }
 
-    fn keep_if(&mut self, paths: Vec<PathBuf>, fits: impl Fn(&Kind) -> bool) -> Vec<(PathBuf, Stamp)> {
+    fn keep_if(
+        &mut self,
+        paths: Vec<PathBuf>,
+        fits: impl Fn(&Kind) -> bool,
+    ) -> Vec<(PathBuf, Stamp)> {
         let keep = |path: PathBuf| {
             let stamp = Stamp::of(&path)?;
             fits(&self.kind(&path, stamp)?).then_some((path, stamp))
@@ -236,7 +314,10 @@ mod tests {
     fn found(files: &[(&str, &str)], setting: &[&str]) -> Vec<String> {
         let folder = Folder::with(files);
         let setting: Vec<_> = setting.iter().map(|&pattern| pattern.to_owned()).collect();
-        Discovery::new(&folder.root, &setting).recordings().map(|files| files.name).collect()
+        Discovery::new(&folder.root, &setting)
+            .recordings()
+            .map(|files| files.name)
+            .collect()
     }
 
     #[test]
@@ -250,15 +331,29 @@ mod tests {
             ("callgrind.out.3", "\u{1}what a profiler left\n"),
             ("callgrind.out.4", ""),
         ];
-        assert_eq!(found(&files, &[]), ["callgrind.out.3", "callgrind.out.2", "out/old.callgrind"]);
-        assert_eq!(found(&files, &["notes.md", "out"]), ["notes.md", "out/old.callgrind"]);
+        assert_eq!(
+            found(&files, &[]),
+            ["callgrind.out.3", "callgrind.out.2", "out/old.callgrind"]
+        );
+        assert_eq!(
+            found(&files, &["notes.md", "out"]),
+            ["notes.md", "out/old.callgrind"]
+        );
     }
 
     #[test]
     fn the_threads_of_one_process_are_one_recording() {
-        let thread = |pid, thread| format!("creator: callgrind-3.19\npid: {pid}\nthread: {thread}\n{FLAT}");
+        let thread =
+            |pid, thread| format!("creator: callgrind-3.19\npid: {pid}\nthread: {thread}\n{FLAT}");
         let (first, second, other) = (thread(7, 1), thread(7, 2), thread(8, 1));
-        let files = [("callgrind.out.7-01", &*first), ("callgrind.out.8-01", &other), ("callgrind.out.7-02", &second)];
-        assert_eq!(found(&files, &[]), ["callgrind.out.7-01 +1", "callgrind.out.8-01"]);
+        let files = [
+            ("callgrind.out.7-01", &*first),
+            ("callgrind.out.8-01", &other),
+            ("callgrind.out.7-02", &second),
+        ];
+        assert_eq!(
+            found(&files, &[]),
+            ["callgrind.out.7-01 +1", "callgrind.out.8-01"]
+        );
     }
 }

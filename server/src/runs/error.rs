@@ -8,16 +8,28 @@ use crate::formats::ReadError;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LoadError {
     /// It looks as it would while the profiler is still running.
-    StillBeingWritten { message: String },
+    StillBeingWritten {
+        message: String,
+    },
     /// It ends early. It can be shown if there is nothing better.
-    CutShort { name: String },
-    NoCost { name: String },
+    CutShort {
+        name: String,
+    },
+    NoCost {
+        name: String,
+    },
     /// It was rewritten or deleted while it was being read.
-    Changed { name: String },
+    Changed {
+        name: String,
+    },
     /// What was shown has been overwritten with something that is no recording.
-    Overwritten { name: String },
+    Overwritten {
+        name: String,
+    },
     /// Waiting will not help.
-    Unreadable { message: String },
+    Unreadable {
+        message: String,
+    },
 }
 
 impl LoadError {
@@ -39,11 +51,18 @@ impl From<ReadError> for LoadError {
 impl Display for LoadError {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::StillBeingWritten { message } | Self::Unreadable { message } => out.write_str(message),
-            Self::CutShort { name } => write!(out, "{name} is cut short; has the profiler finished?"),
+            Self::StillBeingWritten { message } | Self::Unreadable { message } => {
+                out.write_str(message)
+            }
+            Self::CutShort { name } => {
+                write!(out, "{name} is cut short; has the profiler finished?")
+            }
             Self::NoCost { name } => write!(out, "{name} has no cost yet; was the run too short?"),
             Self::Changed { name } => write!(out, "{name} changed while it was being read"),
-            Self::Overwritten { name } => write!(out, "{name} is no longer a profile; has the profiler finished?"),
+            Self::Overwritten { name } => write!(
+                out,
+                "{name} is no longer a profile; has the profiler finished?"
+            ),
         }
     }
 }

@@ -21,22 +21,39 @@ const MARK_REACH: usize = 256;
 const OUTPUT_BUFFER: usize = 1 << 16;
 
 /// Replaces the file at `path`, unless it is one of `inputs`.
-pub fn write(path: &Path, inputs: &[PathBuf], content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub fn write(
+    path: &Path,
+    inputs: &[PathBuf],
+    content: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
     let real = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let is_input = inputs.iter().any(|input| dunce::canonicalize(input).is_ok_and(|input| input == real));
-    ensure!(!is_input, "{} is the profile being read; choose another path", path.display());
+    let is_input = inputs
+        .iter()
+        .any(|input| dunce::canonicalize(input).is_ok_and(|input| input == real));
+    ensure!(
+        !is_input,
+        "{} is the profile being read; choose another path",
+        path.display()
+    );
     let old = path.metadata().ok();
     let attempt = || -> Result<()> {
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             // A device or a pipe cannot be replaced.
             return fill(&File::options().write(true).open(path)?, content);
         }
-        ensure!(old.as_ref().is_none_or(|old| !old.permissions().readonly()), "it is read-only");
-        let folder =
-            dunce::canonicalize(real.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")))?;
+        ensure!(
+            old.as_ref().is_none_or(|old| !old.permissions().readonly()),
+            "it is read-only"
+        );
+        let folder = dunce::canonicalize(
+            real.parent()
+                .filter(|folder| *folder != Path::new(""))
+                .unwrap_or(Path::new(".")),
+        )?;
         let draft = tempfile::Builder::new().make_in(&folder, |path| File::create_new(path))?;
         fill(draft.as_file(), content)?;
-        old.map(|old| draft.as_file().set_permissions(old.permissions())).transpose()?;
+        old.map(|old| draft.as_file().set_permissions(old.permissions()))
+            .transpose()?;
         draft.as_file().sync_all()?;
         let target = folder.join(real.file_name().context("it has no file name")?);
         remember(draft.as_file(), &target);
@@ -54,14 +71,22 @@ fn fill(file: &File, content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Resu
 
 fn remember(file: &File, path: &Path) -> Option<()> {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?;
-    file.set_modified(UNIX_EPOCH + Duration::new(now.as_secs() - u64::from(now.subsec_nanos() < DATE_MARK), DATE_MARK))
-        .ok();
+    file.set_modified(
+        UNIX_EPOCH
+            + Duration::new(
+                now.as_secs() - u64::from(now.subsec_nanos() < DATE_MARK),
+                DATE_MARK,
+            ),
+    )
+    .ok();
     CACHE.write(path, &file.metadata().ok()?.len().to_le_bytes())
 }
 
 /// For `profhint export > FILE`.
 pub fn remember_standard_output() -> Option<()> {
-    let path = dunce::canonicalize("/dev/stdout").ok().filter(|path| path.is_file())?;
+    let path = dunce::canonicalize("/dev/stdout")
+        .ok()
+        .filter(|path| path.is_file())?;
     remember(&File::options().append(true).open(&path).ok()?, &path)
 }
 
@@ -69,8 +94,19 @@ pub fn remember_standard_output() -> Option<()> {
 pub fn is_ours(path: &Path, head: &[u8]) -> bool {
     let is_remembered = || {
         let file = path.metadata().ok()?;
-        let has_date_mark = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.subsec_nanos() == DATE_MARK;
-        Some(has_date_mark || CACHE.read(dunce::canonicalize(path).ok()?.as_path())? == file.len().to_le_bytes())
+        let has_date_mark = file
+            .modified()
+            .ok()?
+            .duration_since(UNIX_EPOCH)
+            .ok()?
+            .subsec_nanos()
+            == DATE_MARK;
+        Some(
+            has_date_mark
+                || CACHE.read(dunce::canonicalize(path).ok()?.as_path())?
+                    == file.len().to_le_bytes(),
+        )
     };
-    memchr::memmem::find(&head[..head.len().min(MARK_REACH)], EXPORT_MARK.as_bytes()).is_some() || is_remembered() == Some(true)
+    memchr::memmem::find(&head[..head.len().min(MARK_REACH)], EXPORT_MARK.as_bytes()).is_some()
+        || is_remembered() == Some(true)
 }

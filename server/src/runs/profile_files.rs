@@ -14,7 +14,10 @@ impl Stamp {
     /// `None` for anything but a regular file: opening a FIFO would block.
     pub fn of(path: &Path) -> Option<Self> {
         let file = path.metadata().ok().filter(std::fs::Metadata::is_file)?;
-        Some(Self { modified: file.modified().ok()?, size: file.len() })
+        Some(Self {
+            modified: file.modified().ok()?,
+            size: file.len(),
+        })
     }
 }
 
@@ -49,11 +52,16 @@ impl ProfileFiles {
 
     /// Whether the files on disk still have these dates and sizes.
     pub fn is_unchanged(&self) -> bool {
-        self.files.iter().all(|(path, stamp)| Stamp::of(path) == Some(*stamp))
+        self.files
+            .iter()
+            .all(|(path, stamp)| Stamp::of(path) == Some(*stamp))
     }
 }
 
 /// A path as the user knows it: relative to the root where it lies below it.
 pub fn display_path(path: &Path, root: &Path) -> String {
-    path.strip_prefix(root).unwrap_or(path).display().to_string()
+    path.strip_prefix(root)
+        .unwrap_or(path)
+        .display()
+        .to_string()
 }

@@ -46,21 +46,35 @@ pub struct Recording {
 
 impl Recording {
     /// Sums the files at `paths`. `-` is standard input.
-    pub fn read(paths: &[PathBuf], options: LoadOptions, progress: Progress) -> Result<Self, LoadError> {
+    pub fn read(
+        paths: &[PathBuf],
+        options: LoadOptions,
+        progress: Progress,
+    ) -> Result<Self, LoadError> {
         let started = Instant::now();
-        let regular: Vec<_> = paths.iter().filter_map(|path| path.metadata().ok()).filter(Metadata::is_file).collect();
+        let regular: Vec<_> = paths
+            .iter()
+            .filter_map(|path| path.metadata().ok())
+            .filter(Metadata::is_file)
+            .collect();
         let size = regular.iter().map(Metadata::len).sum();
         let mut reader = Reader::new(options.reading.clone());
         let (mut checksum, mut done) = (flate2::Crc::new(), 0);
         for path in paths {
             let (name, stream) = open(path, &options.root)?;
             let report = &|done| progress(done, size);
-            let metered = Metered { stream, checksum: &mut checksum, done: &mut done, report };
+            let metered = Metered {
+                stream,
+                checksum: &mut checksum,
+                done: &mut done,
+                report,
+            };
             reader.read(&name, Box::new(metered), path.is_file().then_some(path))?;
         }
         let mut recording = Self::new(reader.finish()?, options);
         recording.fingerprint = done.max(size) << 32 | u64::from(checksum.sum());
-        recording.provenance.recorded_at = regular.iter().filter_map(|file| file.modified().ok()).max();
+        recording.provenance.recorded_at =
+            regular.iter().filter_map(|file| file.modified().ok()).max();
         if recording.keeps_texts() {
             recording.saved_texts = text_cache::read(recording.fingerprint, recording.files.root());
             recording.provenance.texts = recording.saved_texts.clone();
@@ -82,11 +96,17 @@ impl Recording {
     /// For a profile that came from no file, and so has no date.
     pub fn new(recorded: Recorded, options: LoadOptions) -> Self {
         let files = Files::new(&options.root, &options.other_roots);
-        let commit = options.revision.map(|revision| find_commit(files.root(), &revision)).transpose();
+        let commit = options
+            .revision
+            .map(|revision| find_commit(files.root(), &revision))
+            .transpose();
         Self {
             recorded: Arc::new(recorded),
             revision_error: commit.as_ref().err().map(|error| format!("{error:#}")),
-            provenance: Provenance { commit: commit.ok().flatten(), ..Provenance::default() },
+            provenance: Provenance {
+                commit: commit.ok().flatten(),
+                ..Provenance::default()
+            },
             saved_texts: KnownTexts::new(),
             files,
             options: options.placing,
@@ -96,17 +116,30 @@ impl Recording {
 
     /// Whether it is fit to be shown unasked. `name` is for the message.
     pub fn verdict(self, name: &str) -> Result<Verdict<Self>, LoadError> {
-        if self.recorded.self_costs().flatten().all(|&value| value == 0) {
-            return Err(LoadError::NoCost { name: name.to_owned() });
+        if self
+            .recorded
+            .self_costs()
+            .flatten()
+            .all(|&value| value == 0)
+        {
+            return Err(LoadError::NoCost {
+                name: name.to_owned(),
+            });
         }
-        Ok(if self.recorded.about.cut_short { Verdict::CutShort(self) } else { Verdict::Whole(self) })
+        Ok(if self.recorded.about.cut_short {
+            Verdict::CutShort(self)
+        } else {
+            Verdict::Whole(self)
+        })
     }
 
     /// Takes over the texts of an earlier placing of the same recording, cache or no cache.
     pub fn learn_texts(&mut self, placed: &Placed) {
         let sources = placed.files.iter().filter_map(|file| file.source.as_ref());
         for source in sources.filter(|source| source.text.origin != TextOrigin::Commit) {
-            self.provenance.texts.insert(self.files.key(&source.path), source.text.clone());
+            self.provenance
+                .texts
+                .insert(self.files.key(&source.path), source.text.clone());
         }
     }
 
@@ -114,7 +147,14 @@ impl Recording {
     pub fn run(&self, effort: Effort) -> Run {
         let (files, options) = (&self.files, &self.options);
         let scripts = place::locate_scripts(&self.recorded, files, options);
-        symbols::resolve(&self.recorded, self.provenance.clone(), &scripts, files, options, effort)
+        symbols::resolve(
+            &self.recorded,
+            self.provenance.clone(),
+            &scripts,
+            files,
+            options,
+            effort,
+        )
     }
 
     /// Places its run, and keeps the texts that it was placed on for the next time.
@@ -122,7 +162,10 @@ impl Recording {
         let mut placed = place::place(&self.run(effort), &self.files, &self.options, effort);
         placed.about.warnings.extend(self.revision_error.clone());
         self.learn_texts(&placed);
-        if self.keeps_texts() && self.provenance.commit.is_none() && self.provenance.texts != self.saved_texts {
+        if self.keeps_texts()
+            && self.provenance.commit.is_none()
+            && self.provenance.texts != self.saved_texts
+        {
             self.saved_texts = self.provenance.texts.clone();
             text_cache::write(self.fingerprint, self.files.root(), &self.saved_texts);
         }

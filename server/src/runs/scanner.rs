@@ -12,7 +12,7 @@ use globset::GlobSet;
 
 use super::profile_files::Stamp;
 use crate::formats;
-use crate::source::{is_never_searched};
+use crate::source::is_never_searched;
 
 /// Folders beyond this many are not looked at.
 const MAX_FOLDERS: usize = 100_000;
@@ -55,7 +55,8 @@ fn has_profile_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let ends_in = |ends: &[&str]| ends.iter().any(|end| name.ends_with(end));
     // A profile may be named after its script, as in `callgrind.out.app.py`.
-    let follows_default = || formats::default_file_names().any(|default| name.contains(&format!("{default}.")));
+    let follows_default =
+        || formats::default_file_names().any(|default| name.contains(&format!("{default}.")));
     formats::may_name_a_profile(&name)
         && !name.starts_with('.')
         && !ends_in(&TEMPORARY_ENDINGS)
@@ -85,13 +86,25 @@ impl Scanner {
     /// Looks for changes, in `watched` files first, and says whether there were any.
     pub fn poll(&mut self, watched: &[PathBuf]) -> bool {
         let rewritten = watched.iter().filter(|path| {
-            path.parent().and_then(|folder| self.folders.get(folder)?.files.get(*path)).copied() != Stamp::of(path)
+            path.parent()
+                .and_then(|folder| self.folders.get(folder)?.files.get(*path))
+                .copied()
+                != Stamp::of(path)
         });
-        let rewritten: Vec<_> = rewritten.filter_map(|path| path.parent()).map(Path::to_owned).collect();
+        let rewritten: Vec<_> = rewritten
+            .filter_map(|path| path.parent())
+            .map(Path::to_owned)
+            .collect();
         for folder in rewritten {
-            self.folders.entry(folder).and_modify(|folder| folder.modified = None);
+            self.folders
+                .entry(folder)
+                .and_modify(|folder| folder.modified = None);
         }
-        self.cursor = if self.cursor + SLICE < self.order.len() { self.cursor + SLICE } else { 0 };
+        self.cursor = if self.cursor + SLICE < self.order.len() {
+            self.cursor + SLICE
+        } else {
+            0
+        };
         let slices = self
             .order
             .iter()
@@ -99,16 +112,24 @@ impl Scanner {
             .chain(self.order.iter().skip(self.cursor).take(SLICE))
             .chain(&self.recent)
             .map(PathBuf::as_path);
-        let mut due: Vec<_> = slices.chain(watched.iter().filter_map(|path| path.parent())).collect();
+        let mut due: Vec<_> = slices
+            .chain(watched.iter().filter_map(|path| path.parent()))
+            .collect();
         due.sort_unstable_by_key(|path| path.as_os_str());
         due.dedup_by_key(|path| path.as_os_str());
         let now = Instant::now();
         let has_changed = |path: &&Path| {
             self.folders.get(*path).is_some_and(|folder| {
-                folder.rests_until <= now && (folder.modified.is_none() || folder.modified != modified(path))
+                folder.rests_until <= now
+                    && (folder.modified.is_none() || folder.modified != modified(path))
             })
         };
-        for path in due.into_iter().filter(has_changed).map(Path::to_owned).collect::<Vec<_>>() {
+        for path in due
+            .into_iter()
+            .filter(has_changed)
+            .map(Path::to_owned)
+            .collect::<Vec<_>>()
+        {
             if !self.recent.contains(&path) {
                 self.recent.push_front(path.clone());
                 self.recent.truncate(RECENT_FOLDERS);
@@ -117,7 +138,8 @@ impl Scanner {
         }
         if self.order.len() > self.folders.len() {
             let mut seen = rustc_hash::FxHashSet::default();
-            self.order.retain(|path| self.folders.contains_key(path) && seen.insert(path.clone()));
+            self.order
+                .retain(|path| self.folders.contains_key(path) && seen.insert(path.clone()));
         }
         std::mem::take(&mut self.changed)
     }
@@ -128,7 +150,10 @@ impl Scanner {
         while let Some(path) = pending.pop_front() {
             let (started, date) = (Instant::now(), modified(&path));
             if date.is_none() && path != self.root {
-                self.changed |= self.folders.remove(&path).is_some_and(|folder| !folder.files.is_empty());
+                self.changed |= self
+                    .folders
+                    .remove(&path)
+                    .is_some_and(|folder| !folder.files.is_empty());
                 continue;
             }
             let mut files = BTreeMap::new();
@@ -136,19 +161,41 @@ impl Scanner {
                 let name = entry.file_name();
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                     let is_cargos = name == "incremental" || name == ".fingerprint";
-                    let is_new = !is_never_searched(&name) && !is_cargos && !self.folders.contains_key(&entry.path());
-                    pending.extend((is_new && self.folders.len() + pending.len() < MAX_FOLDERS).then(|| entry.path()));
+                    let is_new = !is_never_searched(&name)
+                        && !is_cargos
+                        && !self.folders.contains_key(&entry.path());
+                    pending.extend(
+                        (is_new && self.folders.len() + pending.len() < MAX_FOLDERS)
+                            .then(|| entry.path()),
+                    );
                 } else if has_profile_name(&name.to_string_lossy())
                     || !self.wanted.is_empty()
-                        && entry.path().strip_prefix(&self.root).is_ok_and(|path| self.wanted.is_match(path))
+                        && entry
+                            .path()
+                            .strip_prefix(&self.root)
+                            .is_ok_and(|path| self.wanted.is_match(path))
                 {
                     files.extend(Stamp::of(&entry.path()).map(|stamp| (entry.path(), stamp)));
                 }
             }
-            self.changed |= self.folders.get(&path).map_or(!files.is_empty(), |known| known.files != files);
+            self.changed |= self
+                .folders
+                .get(&path)
+                .map_or(!files.is_empty(), |known| known.files != files);
             let modified = date.filter(|date| date.elapsed().map_or(true, |age| age > CLOCK_TICK));
             let rests_until = Instant::now() + (started.elapsed() * REST_FACTOR).min(CLOCK_TICK);
-            if self.folders.insert(path.clone(), Folder { modified, rests_until, files }).is_none() {
+            if self
+                .folders
+                .insert(
+                    path.clone(),
+                    Folder {
+                        modified,
+                        rests_until,
+                        files,
+                    },
+                )
+                .is_none()
+            {
                 self.order.push(path);
             }
         }
@@ -156,5 +203,10 @@ impl Scanner {
 }
 
 fn modified(folder: &Path) -> Option<SystemTime> {
-    folder.symlink_metadata().ok().filter(std::fs::Metadata::is_dir)?.modified().ok()
+    folder
+        .symlink_metadata()
+        .ok()
+        .filter(std::fs::Metadata::is_dir)?
+        .modified()
+        .ok()
 }

@@ -19,7 +19,11 @@ impl Cache {
             .map(PathBuf::from)
             .filter(|path| path.is_absolute())
             .or_else(dirs::cache_dir)?;
-        Some(base.join("profhint").join(self.0).join(format!("{:016x}", FxBuildHasher.hash_one(key))))
+        Some(
+            base.join("profhint")
+                .join(self.0)
+                .join(format!("{:016x}", FxBuildHasher.hash_one(key))),
+        )
     }
 
     pub fn read(&self, key: impl Hash) -> Option<Vec<u8>> {
@@ -27,16 +31,26 @@ impl Cache {
     }
 
     pub fn write(&self, key: impl Hash, content: &[u8]) -> Option<()> {
-        let path = self.path(key).filter(|_| content.len() as u64 <= MAX_BYTES / 2)?;
+        let path = self
+            .path(key)
+            .filter(|_| content.len() as u64 <= MAX_BYTES / 2)?;
         let folder = path.parent()?;
         std::fs::create_dir_all(folder).ok()?;
         let mut file = tempfile::NamedTempFile::new_in(folder).ok()?;
         file.write_all(content).ok()?;
         file.persist(&path).ok()?;
         let describe = |entry: std::fs::DirEntry| {
-            entry.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len(), entry.path())))
+            entry
+                .metadata()
+                .ok()
+                .and_then(|file| Some((file.modified().ok()?, file.len(), entry.path())))
         };
-        let mut entries: Vec<_> = folder.read_dir().ok()?.flatten().filter_map(describe).collect();
+        let mut entries: Vec<_> = folder
+            .read_dir()
+            .ok()?
+            .flatten()
+            .filter_map(describe)
+            .collect();
         entries.sort_by(|a, b| b.cmp(a));
         let mut bytes = 0;
         for (rank, (_, size, path)) in entries.into_iter().enumerate() {

@@ -34,7 +34,14 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let text = rest?;
         let end = memchr::memchr2(b'\n', b'\r', text.as_bytes());
-        rest = end.map(|end| &text[end + if text[end..].starts_with("\r\n") { 2 } else { 1 }..]);
+        rest = end.map(|end| {
+            &text[end
+                + if text[end..].starts_with("\r\n") {
+                    2
+                } else {
+                    1
+                }..]
+        });
         Some(&text[..end.unwrap_or(text.len())])
     })
 }
@@ -48,12 +55,20 @@ pub struct LineMap {
 
 impl LineMap {
     pub fn new(profiled: &str, current: &str) -> Self {
-        let [old, new] = [profiled, current].map(|text| lines(text).map(str::trim_ascii_start).collect::<Vec<_>>());
-        let mut pairs = Pairs { old: &old, new: &new, now: vec![None; old.len()], taken: vec![false; new.len()] };
+        let [old, new] = [profiled, current]
+            .map(|text| lines(text).map(str::trim_ascii_start).collect::<Vec<_>>());
+        let mut pairs = Pairs {
+            old: &old,
+            new: &new,
+            now: vec![None; old.len()],
+            taken: vec![false; new.len()],
+        };
         let hunks = pairs.diff();
         pairs.follow_moves(&hunks);
         let mut budget = PAIRING_BUDGET;
-        hunks.into_iter().for_each(|(before, after)| pairs.pair_changed(before, after, &mut budget));
+        hunks
+            .into_iter()
+            .for_each(|(before, after)| pairs.pair_changed(before, after, &mut budget));
         Self { now: pairs.now }
     }
 
@@ -68,8 +83,13 @@ impl LineMap {
     }
 
     /// The profiled lines that are now within `range`.
-    pub fn profiled_in(&self, range: std::ops::RangeInclusive<u32>) -> impl Iterator<Item = (u32, CurrentLine)> {
-        (1..).zip(&self.now).filter_map(move |(line, now)| Some((line, now.filter(|now| range.contains(&now.line))?)))
+    pub fn profiled_in(
+        &self,
+        range: std::ops::RangeInclusive<u32>,
+    ) -> impl Iterator<Item = (u32, CurrentLine)> {
+        (1..).zip(&self.now).filter_map(move |(line, now)| {
+            Some((line, now.filter(|now| range.contains(&now.line))?))
+        })
     }
 }
 
@@ -83,7 +103,10 @@ struct Pairs<'a> {
 
 impl Pairs<'_> {
     fn pair(&mut self, old: usize, new: usize) {
-        self.now[old] = Some(CurrentLine { line: new as u32 + 1, stale: self.old[old] != self.new[new] });
+        self.now[old] = Some(CurrentLine {
+            line: new as u32 + 1,
+            stale: self.old[old] != self.new[new],
+        });
         self.taken[new] = true;
     }
 
@@ -92,16 +115,29 @@ impl Pairs<'_> {
         let (old, new) = (self.old, self.new);
         // Typing changes one place, so most of a long file need not be hashed.
         let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let tail = old[head..]
+            .iter()
+            .rev()
+            .zip(new[head..].iter().rev())
+            .take_while(|(a, b)| a == b)
+            .count();
         let mut input = InternedInput::default();
         input.update_before(old[head..old.len() - tail].iter().copied());
         input.update_after(new[head..new.len() - tail].iter().copied());
         let shift = |range: Range<u32>| head + range.start as usize..head + range.end as usize;
         let diff = Diff::compute(Algorithm::Histogram, &input);
-        let hunks: Vec<_> = diff.hunks().map(|hunk| (shift(hunk.before), shift(hunk.after))).collect();
+        let hunks: Vec<_> = diff
+            .hunks()
+            .map(|hunk| (shift(hunk.before), shift(hunk.after)))
+            .collect();
         let (mut from_old, mut from_new) = (0, 0);
-        for (before, after) in hunks.iter().chain([&(old.len()..old.len(), new.len()..new.len())]) {
-            (from_old..before.start).zip(from_new..).for_each(|(old, new)| self.pair(old, new));
+        for (before, after) in hunks
+            .iter()
+            .chain([&(old.len()..old.len(), new.len()..new.len())])
+        {
+            (from_old..before.start)
+                .zip(from_new..)
+                .for_each(|(old, new)| self.pair(old, new));
             (from_old, from_new) = (before.end, after.end);
         }
         hunks
@@ -112,7 +148,10 @@ impl Pairs<'_> {
         let mut places = FxHashMap::<&str, [(usize, usize); 2]>::default();
         for (before, after) in hunks {
             for (side, range, text) in [(0, before, self.old), (1, after, self.new)] {
-                for index in range.clone().filter(|&index| text[index].len() > TRIVIAL_LINE) {
+                for index in range
+                    .clone()
+                    .filter(|&index| text[index].len() > TRIVIAL_LINE)
+                {
                     let place = &mut places.entry(text[index]).or_default()[side];
                     *place = (index, place.1 + 1);
                 }
@@ -126,8 +165,14 @@ impl Pairs<'_> {
         anchors.sort_unstable();
         anchors.iter().for_each(|&(old, new)| self.pair(old, new));
         let has_moves = !anchors.is_empty();
-        for (anchor, step) in anchors.into_iter().flat_map(|anchor| [(anchor, 1), (anchor, -1)]) {
-            let (mut old, mut new) = (anchor.0.wrapping_add_signed(step), anchor.1.wrapping_add_signed(step));
+        for (anchor, step) in anchors
+            .into_iter()
+            .flat_map(|anchor| [(anchor, 1), (anchor, -1)])
+        {
+            let (mut old, mut new) = (
+                anchor.0.wrapping_add_signed(step),
+                anchor.1.wrapping_add_signed(step),
+            );
             while self.now.get(old) == Some(&None)
                 && self.taken.get(new) == Some(&false)
                 && self.old[old] == self.new[new]
@@ -143,9 +188,15 @@ impl Pairs<'_> {
 
     /// One `}` is like another, so the diff may have left a moved function's behind.
     fn reunite_closing_lines(&mut self) {
-        let mut owners: FxHashMap<_, _> =
-            self.now.iter().enumerate().filter_map(|(old, now)| Some((now.as_ref()?.line as usize - 1, old))).collect();
-        for old in (1..self.old.len()).filter(|&old| (1..=TRIVIAL_LINE).contains(&self.old[old].len())) {
+        let mut owners: FxHashMap<_, _> = self
+            .now
+            .iter()
+            .enumerate()
+            .filter_map(|(old, now)| Some((now.as_ref()?.line as usize - 1, old)))
+            .collect();
+        for old in
+            (1..self.old.len()).filter(|&old| (1..=TRIVIAL_LINE).contains(&self.old[old].len()))
+        {
             let Some(new) = self.now[old - 1]
                 .map(|above| above.line as usize)
                 .filter(|&new| self.new.get(new) == Some(&self.old[old]))
@@ -165,25 +216,44 @@ impl Pairs<'_> {
 
     /// Pairs each changed line with the one most like it, keeping their order.
     fn pair_changed(&mut self, before: Range<usize>, after: Range<usize>, budget: &mut usize) {
-        let old: Vec<_> = before.filter(|&line| self.now[line].is_none() && !self.old[line].is_empty()).collect();
-        let new: Vec<_> = after.filter(|&line| !self.taken[line] && !self.new[line].is_empty()).collect();
+        let old: Vec<_> = before
+            .filter(|&line| self.now[line].is_none() && !self.old[line].is_empty())
+            .collect();
+        let new: Vec<_> = after
+            .filter(|&line| !self.taken[line] && !self.new[line].is_empty())
+            .collect();
         let mut pending = vec![(&old[..], &new[..])];
         while let Some((old, new)) = pending.pop() {
-            let (near_old, near_new) = (old.len().min(PAIRING_WINDOW), new.len().min(PAIRING_REACH));
-            let affordable = budget.checked_sub(near_old * near_new).map(|left| *budget = left).is_some();
-            let cells =
-                (0..near_old).flat_map(|row| (0..near_new).map(move |column| (row, column))).take_while(|_| affordable);
+            let (near_old, near_new) =
+                (old.len().min(PAIRING_WINDOW), new.len().min(PAIRING_REACH));
+            let affordable = budget
+                .checked_sub(near_old * near_new)
+                .map(|left| *budget = left)
+                .is_some();
+            let cells = (0..near_old)
+                .flat_map(|row| (0..near_new).map(move |column| (row, column)))
+                .take_while(|_| affordable);
             let best = cells
                 .map(|(row, column)| {
-                    (likeness(self.old[old[row]], self.new[new[column]]), std::cmp::Reverse((row, column)))
+                    (
+                        likeness(self.old[old[row]], self.new[new[column]]),
+                        std::cmp::Reverse((row, column)),
+                    )
                 })
                 .max();
-            if let Some((_, std::cmp::Reverse((row, column)))) = best.filter(|&(likeness, _)| likeness >= MIN_LIKENESS) {
+            if let Some((_, std::cmp::Reverse((row, column)))) =
+                best.filter(|&(likeness, _)| likeness >= MIN_LIKENESS)
+            {
                 self.pair(old[row], new[column]);
-                pending.extend([(&old[..row], &new[..column]), (&old[row + 1..], &new[column + 1..])]);
+                pending.extend([
+                    (&old[..row], &new[..column]),
+                    (&old[row + 1..], &new[column + 1..]),
+                ]);
             } else if old.len() == new.len() {
                 // Rewritten beyond recognition, but in place.
-                old.iter().zip(new).for_each(|(&old, &new)| self.pair(old, new));
+                old.iter()
+                    .zip(new)
+                    .for_each(|(&old, &new)| self.pair(old, new));
             }
         }
     }
@@ -192,7 +262,9 @@ impl Pairs<'_> {
 /// The percentage of words that two lines share.
 fn likeness(a: &str, b: &str) -> usize {
     let words = |line| identifiers(line).take(MAX_WORDS).map(|(_, word)| word);
-    let shared = words(a).filter(|word| words(b).any(|other| other == *word)).count();
+    let shared = words(a)
+        .filter(|word| words(b).any(|other| other == *word))
+        .count();
     (200 * shared / (words(a).count() + words(b).count()).max(1)).min(100)
 }
 
@@ -203,16 +275,36 @@ mod tests {
     fn check(old: &str, new: &str, wanted: &str) {
         let map = LineMap::new(old, new);
         let show = |line| {
-            map.now(line).map_or("-".to_owned(), |now| format!("{}{}", now.line, if now.stale { "?" } else { "" }))
+            map.now(line).map_or("-".to_owned(), |now| {
+                format!("{}{}", now.line, if now.stale { "?" } else { "" })
+            })
         };
-        assert_eq!((1..=old.lines().count() as u32).map(show).collect::<Vec<_>>().join(" "), wanted);
+        assert_eq!(
+            (1..=old.lines().count() as u32)
+                .map(show)
+                .collect::<Vec<_>>()
+                .join(" "),
+            wanted
+        );
     }
 
     #[test]
     fn lines_move_change_and_go() {
-        check("a();\nb();\nc();\n", "// é\r\n\r\n  a();\r\nc();\r\n", "3 - 4");
-        check("x = f(1);\ny = g(2);\n", "note();\nx = f(1, 5);\nmore();\ny = g(2);\n", "2? 4");
-        check("a();\nslow(x);\nb();\n", "a();\nquick = 1;\nb();\n", "1 2? 3");
+        check(
+            "a();\nb();\nc();\n",
+            "// é\r\n\r\n  a();\r\nc();\r\n",
+            "3 - 4",
+        );
+        check(
+            "x = f(1);\ny = g(2);\n",
+            "note();\nx = f(1, 5);\nmore();\ny = g(2);\n",
+            "2? 4",
+        );
+        check(
+            "a();\nslow(x);\nb();\n",
+            "a();\nquick = 1;\nb();\n",
+            "1 2? 3",
+        );
     }
 
     #[test]

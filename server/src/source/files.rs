@@ -27,33 +27,58 @@ pub struct Files {
 
 /// Folders that hold neither the user's source nor their profiles.
 pub fn is_never_searched(name: &OsStr) -> bool {
-    [".git", ".hg", ".svn", ".jj", "node_modules", "site-packages", "__pycache__"]
-        .iter()
-        .any(|skipped| name == *skipped)
+    [
+        ".git",
+        ".hg",
+        ".svn",
+        ".jj",
+        "node_modules",
+        "site-packages",
+        "__pycache__",
+    ]
+    .iter()
+    .any(|skipped| name == *skipped)
 }
 
 /// Hidden folders, packages and build caches hold no source of the user's.
 fn is_skipped(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default();
-    name.as_encoded_bytes().starts_with(b".") || is_never_searched(name) || folder.join("CACHEDIR.TAG").exists()
+    name.as_encoded_bytes().starts_with(b".")
+        || is_never_searched(name)
+        || folder.join("CACHEDIR.TAG").exists()
 }
 
 /// Whether a search by name would come to a file.
 pub fn is_searched(file: &Path, root: &Path) -> bool {
-    !file.ancestors().skip(1).take_while(|&folder| folder != root && folder.starts_with(root)).any(is_skipped)
+    !file
+        .ancestors()
+        .skip(1)
+        .take_while(|&folder| folder != root && folder.starts_with(root))
+        .any(is_skipped)
 }
 
 /// A regular file's text. Anything else, such as a FIFO, could block for ever.
 pub fn read_text(path: &Path) -> Option<String> {
-    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_SOURCE)?;
-    Some(encoding_rs::UTF_8.decode(&std::fs::read(path).ok()?).0.into_owned())
+    path.metadata()
+        .ok()
+        .filter(|file| file.is_file() && file.len() <= MAX_SOURCE)?;
+    Some(
+        encoding_rs::UTF_8
+            .decode(&std::fs::read(path).ok()?)
+            .0
+            .into_owned(),
+    )
 }
 
 impl Files {
     pub fn new(root: &Path, other_roots: &[PathBuf]) -> Self {
-        let roots = [root].into_iter().chain(other_roots.iter().map(PathBuf::as_path));
+        let roots = [root]
+            .into_iter()
+            .chain(other_roots.iter().map(PathBuf::as_path));
         Self {
-            roots: roots.map(|root| dunce::canonicalize(root).unwrap_or_else(|_| root.to_owned())).collect(),
+            roots: roots
+                .map(|root| dunce::canonicalize(root).unwrap_or_else(|_| root.to_owned()))
+                .collect(),
             listing: OnceLock::new(),
             parsed: Mutex::default(),
         }
@@ -71,32 +96,50 @@ impl Files {
 
     /// The path below the folder that holds it, with `/` on every system.
     pub fn relative(&self, path: &Path) -> String {
-        let below = self.roots.iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path);
-        below.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        let below = self
+            .roots
+            .iter()
+            .find_map(|root| path.strip_prefix(root).ok())
+            .unwrap_or(path);
+        below
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/")
     }
 
     /// As `relative`, but whole for a file of another folder, so that no two files share it.
     pub fn key(&self, path: &Path) -> String {
-        if path.starts_with(self.root()) { self.relative(path) } else { path.display().to_string() }
+        if path.starts_with(self.root()) {
+            self.relative(path)
+        } else {
+            path.display().to_string()
+        }
     }
 
     /// A text ready to be parsed. Placing a run again does not parse the same text again.
     pub(super) fn parsed(&self, path: &Path, text: Arc<ProfiledText>) -> Arc<ParsedText> {
         let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
         if parsed.get(path).is_none_or(|known| known.text != text) {
-            parsed.insert(path.to_owned(), Arc::new(ParsedText::new(path.to_owned(), text)));
+            parsed.insert(
+                path.to_owned(),
+                Arc::new(ParsedText::new(path.to_owned(), text)),
+            );
         }
         parsed[path].clone()
     }
 
     /// The files with this name, in any letter case.
     pub fn named(&self, name: &str) -> &[PathBuf] {
-        self.listing().get(&name.to_lowercase()).map_or(&[], Vec::as_slice)
+        self.listing()
+            .get(&name.to_lowercase())
+            .map_or(&[], Vec::as_slice)
     }
 
     /// The files in a language that we parse, in no order.
     pub fn sources(&self) -> impl Iterator<Item = &PathBuf> {
-        self.listing().iter().filter(|(name, _)| language_of(name).is_some()).flat_map(|(_, paths)| paths)
+        self.listing()
+            .iter()
+            .filter(|(name, _)| language_of(name).is_some())
+            .flat_map(|(_, paths)| paths)
     }
 
     fn listing(&self) -> &FxHashMap<String, Vec<PathBuf>> {
@@ -107,11 +150,21 @@ impl Files {
             let entries = self
                 .roots
                 .iter()
-                .flat_map(|root| walkdir::WalkDir::new(root).into_iter().filter_entry(is_entered))
+                .flat_map(|root| {
+                    walkdir::WalkDir::new(root)
+                        .into_iter()
+                        .filter_entry(is_entered)
+                })
                 .flatten();
             let mut listing = FxHashMap::<_, Vec<_>>::default();
-            for entry in entries.take(MAX_FILES).filter(|entry| entry.file_type().is_file()) {
-                listing.entry(entry.file_name().to_string_lossy().to_lowercase()).or_default().push(entry.into_path());
+            for entry in entries
+                .take(MAX_FILES)
+                .filter(|entry| entry.file_type().is_file())
+            {
+                listing
+                    .entry(entry.file_name().to_string_lossy().to_lowercase())
+                    .or_default()
+                    .push(entry.into_path());
             }
             for paths in listing.values_mut() {
                 paths.sort();

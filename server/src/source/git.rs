@@ -28,7 +28,13 @@ fn git(root: &Path) -> Command {
 /// The full hash of the commit that a branch, tag or short hash names.
 pub fn find_commit(root: &Path, revision: &str) -> Result<String> {
     let lookup = git(root)
-        .args(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
+        .args([
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ])
         .output();
     let lookup = lookup.context("`revision` needs `git` on PATH")?;
     ensure!(
@@ -41,22 +47,44 @@ pub fn find_commit(root: &Path, revision: &str) -> Result<String> {
 
 impl Revision {
     pub fn open(root: &Path, commit: &str) -> Result<Self> {
-        let mut process =
-            git(root).args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut process = git(root)
+            .args(["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
         let replies = BufReader::new(process.stdout.take().context("git gave no output")?);
-        Ok(Self { commit: commit.to_owned(), process, replies })
+        Ok(Self {
+            commit: commit.to_owned(),
+            process,
+            replies,
+        })
     }
 
     pub fn read(&mut self, relative: &str) -> Option<String> {
-        writeln!(self.process.stdin.as_mut().filter(|_| !relative.contains('\n'))?, "{}:./{relative}", self.commit)
-            .ok()?;
+        writeln!(
+            self.process
+                .stdin
+                .as_mut()
+                .filter(|_| !relative.contains('\n'))?,
+            "{}:./{relative}",
+            self.commit
+        )
+        .ok()?;
         let mut header = String::new();
         self.replies.read_line(&mut header).ok()?;
         let size: u64 = header.trim_end().rsplit(' ').next()?.parse().ok()?;
         let mut content = Vec::new();
-        self.replies.by_ref().take(size + 1).read_to_end(&mut content).ok()?;
+        self.replies
+            .by_ref()
+            .take(size + 1)
+            .read_to_end(&mut content)
+            .ok()?;
         content.pop();
-        Some(String::from_utf8_lossy(&content).trim_start_matches('\u{feff}').to_owned())
+        Some(
+            String::from_utf8_lossy(&content)
+                .trim_start_matches('\u{feff}')
+                .to_owned(),
+        )
     }
 }
 

@@ -28,23 +28,35 @@ impl Mentions {
             named.resize_with(names.count(), Vec::new);
             named[name].push(index);
         }
-        Self { names, named, direct: vec![OnceLock::new(); definitions.len()] }
+        Self {
+            names,
+            named,
+            direct: vec![OnceLock::new(); definitions.len()],
+        }
     }
 
-    /// A definition and those that it names, directly or through others. `source` gives the text of one.
+    /// A definition and those that it names, directly or through others. `source` gives the text of
+    /// one.
     pub fn reached_from<'a>(&self, start: usize, source: impl Fn(usize) -> &'a str) -> Vec<usize> {
         let (mut reached, mut seen) = (vec![start], FxHashSet::default());
         for next in 0..REACH {
-            let Some(&definition) = reached.get(next) else { break };
+            let Some(&definition) = reached.get(next) else {
+                break;
+            };
             let names = self.direct[definition].get_or_init(|| self.names_in(source(definition)));
-            let named = names.iter().filter(|&&name| seen.insert(name)).flat_map(|&name| &self.named[name]);
+            let named = names
+                .iter()
+                .filter(|&&name| seen.insert(name))
+                .flat_map(|&name| &self.named[name]);
             reached.extend(named.filter(|&&other| other != start));
         }
         reached
     }
 
     fn names_in(&self, source: &str) -> Vec<usize> {
-        let mut names: Vec<_> = identifiers(source).filter_map(|(_, word)| self.names.find(word)).collect();
+        let mut names: Vec<_> = identifiers(source)
+            .filter_map(|(_, word)| self.names.find(word))
+            .collect();
         names.sort_unstable();
         names.dedup();
         names

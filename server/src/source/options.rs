@@ -27,8 +27,12 @@ pub enum Effort {
 /// A pattern also stands for everything in a folder that it matches.
 pub fn globs(patterns: &[String]) -> Result<GlobSet> {
     let mut set = GlobSetBuilder::new();
-    for pattern in patterns.iter().map(|pattern| pattern.trim_start_matches("./").trim_end_matches('/')) {
-        set.add(Glob::new(pattern)?).add(Glob::new(&format!("{pattern}/**"))?);
+    for pattern in patterns
+        .iter()
+        .map(|pattern| pattern.trim_start_matches("./").trim_end_matches('/'))
+    {
+        set.add(Glob::new(pattern)?)
+            .add(Glob::new(&format!("{pattern}/**"))?);
     }
     Ok(set.build()?)
 }

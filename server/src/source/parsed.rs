@@ -19,7 +19,13 @@ pub struct ParsedText {
 impl ParsedText {
     pub fn new(path: PathBuf, text: Arc<ProfiledText>) -> Self {
         let language = language_of(&path);
-        Self { path, text, language, definitions: OnceLock::new(), mentions: OnceLock::new() }
+        Self {
+            path,
+            text,
+            language,
+            definitions: OnceLock::new(),
+            mentions: OnceLock::new(),
+        }
     }
 
     pub fn content(&self) -> &str {
@@ -28,7 +34,8 @@ impl ParsedText {
 
     pub fn definitions(&self) -> &[Definition] {
         let find = |language| find_definitions(language, self.content());
-        self.definitions.get_or_init(|| self.language.map_or_else(Vec::new, find))
+        self.definitions
+            .get_or_init(|| self.language.map_or_else(Vec::new, find))
     }
 }
 
@@ -52,9 +59,15 @@ impl DefinitionRef {
     /// This definition, and those of its file that it names, directly or through others.
     pub fn inlinable(&self) -> Vec<&Definition> {
         let (definitions, content) = (self.file.definitions(), self.file.content());
-        let mentions = self.file.mentions.get_or_init(|| Mentions::new(definitions));
+        let mentions = self
+            .file
+            .mentions
+            .get_or_init(|| Mentions::new(definitions));
         let source = |index: usize| &content[definitions[index].bytes.clone()];
         let reached = mentions.reached_from(self.index, source);
-        reached.into_iter().map(|index| &definitions[index]).collect()
+        reached
+            .into_iter()
+            .map(|index| &definitions[index])
+            .collect()
     }
 }

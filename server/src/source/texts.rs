@@ -26,23 +26,36 @@ impl<'a> Texts<'a> {
     pub fn new(provenance: &'a Provenance, files: &'a Files) -> Self {
         let open = |commit: &String| Revision::open(files.root(), commit).ok();
         let revision = provenance.commit.as_ref().and_then(open);
-        Self { provenance, files, revision, found: FxHashMap::default() }
+        Self {
+            provenance,
+            files,
+            revision,
+            found: FxHashMap::default(),
+        }
     }
 
     pub fn get(&mut self, path: &Path) -> Arc<ParsedText> {
         if let Some(found) = self.found.get(path) {
             return found.clone();
         }
-        let text = self.committed(path).unwrap_or_else(|| self.known_or_current(path));
+        let text = self
+            .committed(path)
+            .unwrap_or_else(|| self.known_or_current(path));
         let parsed = self.files.parsed(path, text);
         self.found.insert(path.to_owned(), parsed.clone());
         parsed
     }
 
     fn committed(&mut self, path: &Path) -> Option<Arc<ProfiledText>> {
-        let revision = self.revision.as_mut().filter(|_| path.starts_with(self.files.root()))?;
+        let revision = self
+            .revision
+            .as_mut()
+            .filter(|_| path.starts_with(self.files.root()))?;
         let content = revision.read(&self.files.relative(path))?;
-        Some(Arc::new(ProfiledText { content, origin: TextOrigin::Commit }))
+        Some(Arc::new(ProfiledText {
+            content,
+            origin: TextOrigin::Commit,
+        }))
     }
 
     fn known_or_current(&self, path: &Path) -> Arc<ProfiledText> {
@@ -54,7 +67,11 @@ impl<'a> Texts<'a> {
             Some(known) if is_newer || known.origin != TextOrigin::Assumed => known.clone(),
             _ => Arc::new(ProfiledText {
                 content: read_text(path).unwrap_or_default(),
-                origin: if is_newer { TextOrigin::Assumed } else { TextOrigin::Unchanged },
+                origin: if is_newer {
+                    TextOrigin::Assumed
+                } else {
+                    TextOrigin::Unchanged
+                },
             }),
         }
     }
@@ -71,11 +88,19 @@ mod tests {
     fn profiled(is_newer: bool, known: Option<TextOrigin>) -> String {
         let folder = Folder::with(&[("a.c", "current")]);
         let (now, hour) = (SystemTime::now(), Duration::from_secs(3600));
-        let text = |origin| Arc::new(ProfiledText { content: "known".into(), origin });
+        let text = |origin| {
+            Arc::new(ProfiledText {
+                content: "known".into(),
+                origin,
+            })
+        };
         let provenance = Provenance {
             recorded_at: Some(if is_newer { now - hour } else { now + hour }),
             commit: None,
-            texts: known.map(|origin| ("a.c".into(), text(origin))).into_iter().collect(),
+            texts: known
+                .map(|origin| ("a.c".into(), text(origin)))
+                .into_iter()
+                .collect(),
         };
         let found = Texts::new(&provenance, &folder.files()).get(&folder.root.join("a.c"));
         format!("{} {:?}", found.content(), found.text.origin)
@@ -85,8 +110,14 @@ mod tests {
     fn a_known_text_wins_unless_it_was_assumed_and_the_file_is_old_enough() {
         assert_eq!(profiled(false, None), "current Unchanged");
         assert_eq!(profiled(true, None), "current Assumed");
-        assert_eq!(profiled(true, Some(TextOrigin::Unchanged)), "known Unchanged");
+        assert_eq!(
+            profiled(true, Some(TextOrigin::Unchanged)),
+            "known Unchanged"
+        );
         assert_eq!(profiled(true, Some(TextOrigin::Assumed)), "known Assumed");
-        assert_eq!(profiled(false, Some(TextOrigin::Assumed)), "current Unchanged");
+        assert_eq!(
+            profiled(false, Some(TextOrigin::Assumed)),
+            "current Unchanged"
+        );
     }
 }

@@ -14,7 +14,11 @@ pub struct Additions<'a> {
 impl<'a> Additions<'a> {
     /// `run` is a new one of `recorded`.
     pub fn new(recorded: &'a Recorded, run: Run) -> Self {
-        Self { recorded, run, functions: Interner::default() }
+        Self {
+            recorded,
+            run,
+            functions: Interner::default(),
+        }
     }
 
     /// The id of a function, which is added if it is new.

@@ -26,20 +26,37 @@ pub struct Binary {
 }
 
 /// The files that a recorded module may be, the user's choice first.
-pub fn candidates(module: &str, has_build_id: bool, files: &Files, options: &Options) -> Vec<PathBuf> {
+pub fn candidates(
+    module: &str,
+    has_build_id: bool,
+    files: &Files,
+    options: &Options,
+) -> Vec<PathBuf> {
     let module = normalise(module.trim_end_matches(" (deleted)"));
     let (name, root) = (base_name(&module), files.root());
-    let chosen = options.binaries.iter().map(|path| root.join(path)).filter_map(|path| match path.is_dir() {
-        true => Some(path.join(name)),
-        false => (has_build_id || path.file_name().is_some_and(|chosen| chosen == name)).then_some(path),
-    });
-    let mapped = apply_map(&module, &options.path_map).into_iter().chain([module.clone()]);
-    let suffixes = module.match_indices('/').map(|(at, _)| module[at + 1..].to_owned());
+    let chosen = options
+        .binaries
+        .iter()
+        .map(|path| root.join(path))
+        .filter_map(|path| match path.is_dir() {
+            true => Some(path.join(name)),
+            false => (has_build_id || path.file_name().is_some_and(|chosen| chosen == name))
+                .then_some(path),
+        });
+    let mapped = apply_map(&module, &options.path_map)
+        .into_iter()
+        .chain([module.clone()]);
+    let suffixes = module
+        .match_indices('/')
+        .map(|(at, _)| module[at + 1..].to_owned());
     let all = chosen
         .chain(mapped.chain(suffixes).map(|path| root.join(path)))
         .chain(files.named(name).iter().take(MAX_NAMESAKES).cloned());
     let mut found = Vec::new();
-    for path in all.filter_map(|path| dunce::canonicalize(path).ok()).filter(|path| path.is_file()) {
+    for path in all
+        .filter_map(|path| dunce::canonicalize(path).ok())
+        .filter(|path| path.is_file())
+    {
         found.extend((!found.contains(&path)).then_some(path));
     }
     found
@@ -51,8 +68,11 @@ impl Binary {
         let mut binary = Self::read(path)?;
         if binary.debug_file.is_none() {
             let (beside, system) = (path.parent()?, Path::new("/usr/lib/debug"));
-            let usual =
-                [beside.to_owned(), beside.join(".debug"), system.join(beside.strip_prefix("/").unwrap_or(beside))];
+            let usual = [
+                beside.to_owned(),
+                beside.join(".debug"),
+                system.join(beside.strip_prefix("/").unwrap_or(beside)),
+            ];
             let linked = usual
                 .iter()
                 .chain(folders)
@@ -62,9 +82,13 @@ impl Binary {
                 .as_ref()
                 .and_then(|id| id.split_at_checked(2))
                 .map(|(start, rest)| system.join(format!(".build-id/{start}/{rest}.debug")));
-            let is_its_own = |debug: &Self| debug.debug_file.is_some() && debug.build_id == binary.build_id;
-            if let Some(debug) =
-                linked.chain(by_id).chain(folders.iter().cloned()).filter_map(|path| Self::read(&path)).find(is_its_own)
+            let is_its_own =
+                |debug: &Self| debug.debug_file.is_some() && debug.build_id == binary.build_id;
+            if let Some(debug) = linked
+                .chain(by_id)
+                .chain(folders.iter().cloned())
+                .filter_map(|path| Self::read(&path))
+                .find(is_its_own)
             {
                 (binary.debug_file, binary.functions) = (debug.debug_file, debug.functions);
             }
@@ -73,7 +97,8 @@ impl Binary {
     }
 
     fn read(path: &Path) -> Option<Self> {
-        let cache = ReadCache::new(std::fs::File::open(Some(path).filter(|path| path.is_file())?).ok()?);
+        let cache =
+            ReadCache::new(std::fs::File::open(Some(path).filter(|path| path.is_file())?).ok()?);
         let object = object::File::parse(&cache).ok()?;
         let mut functions = FxHashMap::<_, Vec<_>>::default();
         for symbol in object
@@ -87,7 +112,11 @@ impl Binary {
                 .push((symbol.address(), symbol.name().unwrap_or("").to_owned()));
         }
         Some(Self {
-            build_id: object.build_id().ok().flatten().map(|id| id.iter().map(|byte| format!("{byte:02x}")).collect()),
+            build_id: object
+                .build_id()
+                .ok()
+                .flatten()
+                .map(|id| id.iter().map(|byte| format!("{byte:02x}")).collect()),
             debug_file: object.has_debug_symbols().then(|| path.to_owned()),
             debug_link: object
                 .gnu_debuglink()
@@ -96,7 +125,13 @@ impl Binary {
                 .map(|(name, _)| String::from_utf8_lossy(name).into_owned()),
             segments: object
                 .segments()
-                .map(|segment| [segment.file_range().0, segment.file_range().1, segment.address()])
+                .map(|segment| {
+                    [
+                        segment.file_range().0,
+                        segment.file_range().1,
+                        segment.address(),
+                    ]
+                })
                 .collect(),
             functions,
         })
@@ -109,7 +144,8 @@ impl Binary {
             .map(|[start, _, address]| address.wrapping_add(offset - start))
     }
 
-    /// The virtual address of a function that starts at `start`, a file offset or a run-time address.
+    /// The virtual address of a function that starts at `start`, a file offset or a run-time
+    /// address.
     pub fn function(&self, start: u64, has_name: impl Fn(&str) -> bool) -> Option<u64> {
         let mut fitting: Vec<_> = self
             .functions
@@ -119,8 +155,10 @@ impl Binary {
             .map(|&(address, _)| address)
             .collect();
         fitting.dedup();
-        let exact =
-            [self.virtual_address(start), Some(start)].into_iter().flatten().find(|address| fitting.contains(address));
+        let exact = [self.virtual_address(start), Some(start)]
+            .into_iter()
+            .flatten()
+            .find(|address| fitting.contains(address));
         exact.or((fitting.len() == 1).then(|| fitting[0]))
     }
 }

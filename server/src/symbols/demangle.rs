@@ -22,7 +22,11 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
         }
     }
     match name.rsplit_once("::h") {
-        Some((path, hash)) if hash.len() == HASH_DIGITS && hash.bytes().all(|byte| byte.is_ascii_hexdigit()) => path.into(),
+        Some((path, hash))
+            if hash.len() == HASH_DIGITS && hash.bytes().all(|byte| byte.is_ascii_hexdigit()) =>
+        {
+            path.into()
+        }
         _ => name.into(),
     }
 }
@@ -33,11 +37,18 @@ fn demangle_cpp(name: &str) -> Option<String> {
     impl std::fmt::Write for Bounded {
         fn write_str(&mut self, text: &str) -> std::fmt::Result {
             self.0.push_str(text);
-            if self.0.len() > MAX_DEMANGLED { Err(std::fmt::Error) } else { Ok(()) }
+            if self.0.len() > MAX_DEMANGLED {
+                Err(std::fmt::Error)
+            } else {
+                Ok(())
+            }
         }
     }
     let mut out = Bounded(String::new());
-    cpp_demangle::Symbol::new(name).ok()?.structured_demangle(&mut out, &Default::default()).ok()?;
+    cpp_demangle::Symbol::new(name)
+        .ok()?
+        .structured_demangle(&mut out, &Default::default())
+        .ok()?;
     Some(out.0)
 }
 

@@ -21,17 +21,30 @@ const FRAMES_A_MISMATCH_BY_LINE: usize = 2000;
 const FRAMES_A_MISMATCH_BY_NAME: usize = 100;
 
 /// Adds the inline chains of a module's frames, from the first binary that is the recorded one.
-pub fn add_chains(additions: &mut Additions, module: Name, files: &Files, options: &Options) -> DebugInfo {
+pub fn add_chains(
+    additions: &mut Additions,
+    module: Name,
+    files: &Files,
+    options: &Options,
+) -> DebugInfo {
     let profile = additions.recorded;
-    let is_wanted = |frame: &&Frame| frame.needs_lookup() && profile.functions[frame.function].module == module;
+    let is_wanted =
+        |frame: &&Frame| frame.needs_lookup() && profile.functions[frame.function].module == module;
     let frames: FxHashSet<_> = profile.all_frames().filter(is_wanted).copied().collect();
-    let (inlined, mut frames): (Vec<_>, Vec<_>) = frames.into_iter().partition(|frame| frame.inlined);
+    let (inlined, mut frames): (Vec<_>, Vec<_>) =
+        frames.into_iter().partition(|frame| frame.inlined);
     frames.sort_unstable_by_key(|frame| (frame.address, frame.function, frame.file, frame.line));
     let build_id = profile.build_ids.get(&module).map(String::as_str);
-    let folders: Vec<_> = options.binaries.iter().map(|path| files.root().join(path)).collect();
+    let folders: Vec<_> = options
+        .binaries
+        .iter()
+        .map(|path| files.root().join(path))
+        .collect();
     let mut refusal = DebugInfo::NotFound;
     for path in binary::candidates(&profile.names[module], build_id.is_some(), files, options) {
-        let Some(binary) = Binary::open(&path, &folders) else { continue };
+        let Some(binary) = Binary::open(&path, &folders) else {
+            continue;
+        };
         let (loader, located) = match locate(profile, &frames, build_id, &binary) {
             Ok(found) => found,
             Err(reason) => {
@@ -53,8 +66,13 @@ pub fn add_chains(additions: &mut Additions, module: Name, files: &Files, option
             }
         }
         // The chains hold what the producer had expanded itself.
-        let replaced = inlined.into_iter().filter(|frame| expanded.contains(&frame.address));
-        additions.run.chains.extend(replaced.map(|frame| (frame, Vec::new())));
+        let replaced = inlined
+            .into_iter()
+            .filter(|frame| expanded.contains(&frame.address));
+        additions
+            .run
+            .chains
+            .extend(replaced.map(|frame| (frame, Vec::new())));
         return DebugInfo::Read(path);
     }
     refusal
@@ -76,12 +94,19 @@ fn locate<'a>(
         return Err(DebugInfo::Rebuilt);
     }
     let open = |path: &Path| Loader::new(path).ok();
-    let loader = binary.debug_file.as_deref().and_then(open).ok_or(DebugInfo::Stripped)?;
+    let loader = binary
+        .debug_file
+        .as_deref()
+        .and_then(open)
+        .ok_or(DebugInfo::Stripped)?;
     let addresses = addresses(profile, frames, binary, &loader, ids.is_some());
     if ids.is_none() && !agrees(profile, frames, &addresses, &loader) {
         return Err(DebugInfo::Rebuilt);
     }
-    let located = frames.iter().zip(addresses).filter_map(|(frame, address)| Some((frame, address?)));
+    let located = frames
+        .iter()
+        .zip(addresses)
+        .filter_map(|(frame, address)| Some((frame, address?)));
     Ok((loader, located.collect()))
 }
 
@@ -102,12 +127,20 @@ fn addresses(
         // A mangled name holds the plain one, operators and constructors aside.
         let word: &String = words.entry(name).or_insert_with(|| {
             let base = Symbol::parse(&demangle(&profile.names[name])).base;
-            identifiers(&base).next().map_or("", |(_, word)| word).trim_start_matches("operator").to_owned()
+            identifiers(&base)
+                .next()
+                .map_or("", |(_, word)| word)
+                .trim_start_matches("operator")
+                .to_owned()
         });
-        let has_name = |symbol: &str| symbol.contains(word.as_str()) || demangle(symbol).contains(word.as_str());
+        let has_name = |symbol: &str| {
+            symbol.contains(word.as_str()) || demangle(symbol).contains(word.as_str())
+        };
         let by_offset = binary.virtual_address(frame.address);
         if start != 0 {
-            let function = *starts.entry(frame.function).or_insert_with(|| binary.function(start, has_name));
+            let function = *starts
+                .entry(frame.function)
+                .or_insert_with(|| binary.function(start, has_name));
             return function
                 .map(|function| function.wrapping_add(frame.address.wrapping_sub(start)))
                 .or(by_offset.filter(|_| is_proved));
@@ -121,11 +154,19 @@ fn addresses(
 }
 
 /// With no build id, a binary must agree with the recorded symbols and lines.
-fn agrees(profile: &Recorded, frames: &[Frame], addresses: &[Option<u64>], loader: &Loader) -> bool {
+fn agrees(
+    profile: &Recorded,
+    frames: &[Frame],
+    addresses: &[Option<u64>],
+    loader: &Loader,
+) -> bool {
     let (mut tested, mut failed) = (0, 0);
     for (frame, &address) in frames.iter().zip(addresses) {
         let name = &profile.names[profile.functions[frame.function].name];
-        if name.is_empty() || name.contains("@plt") || profile.about.virtual_addresses && frame.line == 0 {
+        if name.is_empty()
+            || name.contains("@plt")
+            || profile.about.virtual_addresses && frame.line == 0
+        {
             continue;
         }
         // perf gives a caller the line of the return address, or of the host of an inline chain.
@@ -137,13 +178,21 @@ fn agrees(profile: &Recorded, frames: &[Frame], addresses: &[Option<u64>], loade
                 || !profile.about.virtual_addresses && has_line(address.wrapping_add(1))
         }));
     }
-    let tolerance = if profile.about.virtual_addresses { FRAMES_A_MISMATCH_BY_LINE } else { FRAMES_A_MISMATCH_BY_NAME };
+    let tolerance = if profile.about.virtual_addresses {
+        FRAMES_A_MISMATCH_BY_LINE
+    } else {
+        FRAMES_A_MISMATCH_BY_NAME
+    };
     tested > 0 && failed * tolerance <= tested
 }
 
 fn lines_at(address: u64, loader: &Loader) -> Vec<u32> {
-    let Ok(mut frames) = loader.find_frames(address) else { return Vec::new() };
-    std::iter::from_fn(|| frames.next().ok()?).filter_map(|frame| frame.location?.line).collect()
+    let Ok(mut frames) = loader.find_frames(address) else {
+        return Vec::new();
+    };
+    std::iter::from_fn(|| frames.next().ok()?)
+        .filter_map(|frame| frame.location?.line)
+        .collect()
 }
 
 /// Whether any line at these addresses may be in the workspace.
@@ -151,27 +200,60 @@ fn has_source(located: &Located, loader: &Loader, files: &Files, options: &Optio
     let mut seen = FxHashSet::default();
     let paths = located.iter().flat_map(|&(_, address)| {
         let mut frames = loader.find_frames(address).ok();
-        std::iter::from_fn(move || frames.as_mut()?.next().ok()?).filter_map(|frame| frame.location?.file)
+        std::iter::from_fn(move || frames.as_mut()?.next().ok()?)
+            .filter_map(|frame| frame.location?.file)
     });
-    paths.filter(|&path| seen.insert(path)).any(|path| may_be_in_workspace(path, false, files, options))
+    paths
+        .filter(|&path| seen.insert(path))
+        .any(|path| may_be_in_workspace(path, false, files, options))
 }
 
 /// The frames at an address, outermost first.
-fn chain(additions: &mut Additions, recorded: &Frame, address: u64, loader: &Loader) -> Option<Vec<Frame>> {
+fn chain(
+    additions: &mut Additions,
+    recorded: &Frame,
+    address: u64,
+    loader: &Loader,
+) -> Option<Vec<Frame>> {
     let mut frames = loader.find_frames(address).ok()?;
     let found: Vec<_> = std::iter::from_fn(|| frames.next().ok()?).collect();
     let host = additions.recorded.functions[recorded.function];
     let convert = |(depth, frame): (usize, &addr2line::Frame<_>)| {
-        let file = additions.run.names.name(frame.location.as_ref().and_then(|location| location.file).unwrap_or(""));
-        let line = frame.location.as_ref().and_then(|location| location.line).unwrap_or(0);
+        let file = additions.run.names.name(
+            frame
+                .location
+                .as_ref()
+                .and_then(|location| location.file)
+                .unwrap_or(""),
+        );
+        let line = frame
+            .location
+            .as_ref()
+            .and_then(|location| location.line)
+            .unwrap_or(0);
         let function = if depth == 0 && host.name != Name::UNKNOWN {
             recorded.function
         } else {
-            let name = frame.function.as_ref().and_then(|function| function.raw_name().ok()).unwrap_or_default();
+            let name = frame
+                .function
+                .as_ref()
+                .and_then(|function| function.raw_name().ok())
+                .unwrap_or_default();
             let name = additions.run.names.name(&name);
-            additions.function(Function { name, file, module: host.module, ..Function::default() })
+            additions.function(Function {
+                name,
+                file,
+                module: host.module,
+                ..Function::default()
+            })
         };
-        Frame { function, file, line, ..Frame::default() }
+        Frame {
+            function,
+            file,
+            line,
+            ..Frame::default()
+        }
     };
-    Some(found.iter().rev().enumerate().map(convert).collect()).filter(|chain: &Vec<_>| !chain.is_empty())
+    Some(found.iter().rev().enumerate().map(convert).collect())
+        .filter(|chain: &Vec<_>| !chain.is_empty())
 }

@@ -12,11 +12,14 @@ use crate::source::{Files, Options};
 /// The modules that have addresses to look up, and may have source in the workspace.
 pub fn worth_reading(recorded: &Recorded, files: &Files, options: &Options) -> Vec<Name> {
     let (mut uses, mut last) = (FxHashSet::default(), None);
-    recorded.all_frames().filter(|frame| frame.needs_lookup()).for_each(|frame| {
-        if last.replace((frame.function, frame.file)) != Some((frame.function, frame.file)) {
-            uses.insert((recorded.functions[frame.function].module, frame.file));
-        }
-    });
+    recorded
+        .all_frames()
+        .filter(|frame| frame.needs_lookup())
+        .for_each(|frame| {
+            if last.replace((frame.function, frame.file)) != Some((frame.function, frame.file)) {
+                uses.insert((recorded.functions[frame.function].module, frame.file));
+            }
+        });
     let may_be_ours = |module: Name, file: Name| {
         let is_system = is_system_module(&recorded.names[module]);
         match file {
@@ -37,7 +40,12 @@ pub fn worth_reading(recorded: &Recorded, files: &Files, options: &Options) -> V
 }
 
 /// A cheap test that errs towards yes. Placing decides which file it is, if any.
-pub fn may_be_in_workspace(recorded: &str, is_system: bool, files: &Files, options: &Options) -> bool {
+pub fn may_be_in_workspace(
+    recorded: &str,
+    is_system: bool,
+    files: &Files,
+    options: &Options,
+) -> bool {
     let path = normalise(recorded);
     if let Some(mapped) = apply_map(&path, &options.path_map) {
         return files.inside(mapped).is_some();
@@ -47,15 +55,32 @@ pub fn may_be_in_workspace(recorded: &str, is_system: bool, files: &Files, optio
         return false;
     }
     // For a system library the name alone is too little.
-    let folder_of = |path: &Path| path.parent().and_then(Path::file_name).map(ToOwned::to_owned);
+    let folder_of = |path: &Path| {
+        path.parent()
+            .and_then(Path::file_name)
+            .map(ToOwned::to_owned)
+    };
     let is_alike = |file: &Path| !is_system || folder_of(file) == folder_of(path.as_ref());
     files.inside(&path).is_some()
-        || !is_library(&path) && files.named(base_name(&path)).iter().any(|file| is_alike(file))
+        || !is_library(&path)
+            && files
+                .named(base_name(&path))
+                .iter()
+                .any(|file| is_alike(file))
 }
 
 /// The kernel, or a library that came with the system. Its names are not the workspace's.
 pub fn is_system_module(module: &str) -> bool {
-    const STARTS: [&str; 8] = ["/usr/lib", "/lib/", "/lib64/", "/usr/bin/", "/system/", "/System/", "C:/Windows/", "["];
+    const STARTS: [&str; 8] = [
+        "/usr/lib",
+        "/lib/",
+        "/lib64/",
+        "/usr/bin/",
+        "/system/",
+        "/System/",
+        "C:/Windows/",
+        "[",
+    ];
     const NAMES: [&str; 19] = [
         "libc.so",
         "libc-2",
@@ -79,5 +104,6 @@ pub fn is_system_module(module: &str) -> bool {
     ];
     let (path, name) = (normalise(module), base_name(module).to_lowercase());
     module != "[Dynamic code]"
-        && (STARTS.iter().any(|start| path.starts_with(start)) || NAMES.iter().any(|known| name.starts_with(known)))
+        && (STARTS.iter().any(|start| path.starts_with(start))
+            || NAMES.iter().any(|known| name.starts_with(known)))
 }

@@ -29,7 +29,11 @@ pub fn resolve(
             Effort::Quick => DebugInfo::NotYetRead,
             Effort::Full => dwarf::add_chains(&mut additions, module, files, options),
         };
-        tracing::info!(module = &*recorded.names[module], ?outcome, "debug information");
+        tracing::info!(
+            module = &*recorded.names[module],
+            ?outcome,
+            "debug information"
+        );
         additions.run.modules.push((module, outcome));
     }
     demangled(additions.finish())
@@ -38,7 +42,9 @@ pub fn resolve(
 fn demangled(mut run: Run) -> Run {
     let readable = run.functions.par_iter().map(|function| {
         let name = &*run.names[function.name];
-        Some(demangle(name)).filter(|readable| readable != name).map(Cow::into_owned)
+        Some(demangle(name))
+            .filter(|readable| readable != name)
+            .map(Cow::into_owned)
     });
     let readable: Vec<_> = readable.collect();
     for (function, readable) in run.functions.iter_mut().zip(readable) {

@@ -29,18 +29,28 @@ struct Mapping {
 impl Mapping {
     fn of(script: &Path, files: &Files) -> Option<Self> {
         let text = read_text(script)?;
-        let reference = sourcemap::locate_sourcemap_reference_slice(text.as_bytes()).ok().flatten();
-        let url = reference
-            .as_ref()
-            .map_or_else(|| format!("{}.map", script.display()), |reference| reference.get_url().to_owned());
+        let reference = sourcemap::locate_sourcemap_reference_slice(text.as_bytes())
+            .ok()
+            .flatten();
+        let url = reference.as_ref().map_or_else(
+            || format!("{}.map", script.display()),
+            |reference| reference.get_url().to_owned(),
+        );
         let (decoded, map_file) = match url.split_once(";base64,") {
-            Some((_, data)) => {
-                (sourcemap::decode_data_url(&format!("data:application/json;base64,{data}")).ok()?, script.to_owned())
-            }
+            Some((_, data)) => (
+                sourcemap::decode_data_url(&format!("data:application/json;base64,{data}")).ok()?,
+                script.to_owned(),
+            ),
             None => {
-                let path = files
-                    .inside(script.parent()?.join(&*percent_encoding::percent_decode_str(&url).decode_utf8_lossy()))?;
-                (sourcemap::decode_slice(read_text(&path)?.as_bytes()).ok()?, path)
+                let path = files.inside(
+                    script
+                        .parent()?
+                        .join(&*percent_encoding::percent_decode_str(&url).decode_utf8_lossy()),
+                )?;
+                (
+                    sourcemap::decode_slice(read_text(&path)?.as_bytes()).ok()?,
+                    path,
+                )
             }
         };
         let map = match decoded {
@@ -50,9 +60,12 @@ impl Mapping {
         };
         let mut lines = FxHashMap::default();
         for token in map.tokens().filter(|token| token.has_source()) {
-            let first = lines.entry(token.get_dst_line()).or_insert(Some((token.get_src_id(), token.get_src_line())));
+            let first = lines
+                .entry(token.get_dst_line())
+                .or_insert(Some((token.get_src_id(), token.get_src_line())));
             *first = first.filter(|&(source, line)| {
-                source == token.get_src_id() && line.abs_diff(token.get_src_line()) <= MAX_JOINED_LINES
+                source == token.get_src_id()
+                    && line.abs_diff(token.get_src_line()) <= MAX_JOINED_LINES
             });
         }
         let folder = map_file.parent()?;
@@ -66,25 +79,52 @@ impl Mapping {
                 }
             })
             .collect();
-        Some(Self { map, generated: SourceView::new(text.into()), sources, lines })
+        Some(Self {
+            map,
+            generated: SourceView::new(text.into()),
+            sources,
+            lines,
+        })
     }
 
     fn follow(&self, frame: &Frame, additions: &mut Additions) -> Option<Frame> {
-        let (declared, names) = (additions.recorded.functions[frame.function], &mut additions.run.names);
-        let (line, column) = (declared.line.checked_sub(1)?, u32::try_from(declared.start).ok()?);
-        let token = self.map.lookup_token(line, column).or_else(|| self.map.get_token(0))?;
+        let (declared, names) = (
+            additions.recorded.functions[frame.function],
+            &mut additions.run.names,
+        );
+        let (line, column) = (
+            declared.line.checked_sub(1)?,
+            u32::try_from(declared.start).ok()?,
+        );
+        let token = self
+            .map
+            .lookup_token(line, column)
+            .or_else(|| self.map.get_token(0))?;
         let file = names.name(self.sources.get(token.get_src_id() as usize)?);
-        let original =
-            self.map.get_original_function_name(line, column, &names[declared.name], &self.generated);
+        let original = self.map.get_original_function_name(
+            line,
+            column,
+            &names[declared.name],
+            &self.generated,
+        );
         let name = original.map_or(declared.name, |name| names.name(name));
-        let function =
-            additions.function(Function { name, file, line: token.get_src_line().saturating_add(1), ..declared });
+        let function = additions.function(Function {
+            name,
+            file,
+            line: token.get_src_line().saturating_add(1),
+            ..declared
+        });
         let original = frame
             .line
             .checked_sub(1)
             .and_then(|line| *self.lines.get(&line)?)
             .filter(|&(source, _)| source == token.get_src_id());
-        Some(Frame { function, file, line: original.map_or(0, |(_, line)| line.saturating_add(1)), ..Frame::default() })
+        Some(Frame {
+            function,
+            file,
+            line: original.map_or(0, |(_, line)| line.saturating_add(1)),
+            ..Frame::default()
+        })
     }
 }
 
@@ -97,7 +137,10 @@ pub fn follow(additions: &mut Additions, scripts: &Scripts, files: &Files) {
     };
     let mappings: FxHashMap<_, _> = scripts.iter().filter_map(mapping).collect();
     for frame in additions.recorded.frames.keys() {
-        if let Some(original) = mappings.get(&frame.file).and_then(|map| map.follow(frame, additions)) {
+        if let Some(original) = mappings
+            .get(&frame.file)
+            .and_then(|map| map.follow(frame, additions))
+        {
             additions.run.chains.insert(*frame, vec![original]);
         }
     }

@@ -27,10 +27,17 @@ impl Baselines {
     /// Whether `path` need not be read. If the profiler overwrites the file that was chosen, or
     /// the user deletes it, the baseline stays what it was.
     pub fn holds(&self, path: &Path, history: &History) -> bool {
-        let is_shown = history.current.as_ref().is_some_and(|current| current.files.contains(path));
-        self.0.as_ref().filter(|known| known.path == path).is_some_and(|known| {
-            known.stamp == Stamp::of(path) || known.loaded.is_ok() && (is_shown || !path.exists())
-        })
+        let is_shown = history
+            .current
+            .as_ref()
+            .is_some_and(|current| current.files.contains(path));
+        self.0
+            .as_ref()
+            .filter(|known| known.path == path)
+            .is_some_and(|known| {
+                known.stamp == Stamp::of(path)
+                    || known.loaded.is_ok() && (is_shown || !path.exists())
+            })
     }
 
     pub fn load(
@@ -43,9 +50,14 @@ impl Baselines {
     ) -> Result<Option<LoadedProfile>> {
         let load = |files: ProfileFiles, history: &History| {
             tracing::info!(name = files.name, "loading the baseline");
-            let mut loading = reading::read(&files, &config.for_baseline(None), publisher)?.into_inner();
+            let mut loading =
+                reading::read(&files, &config.for_baseline(None), publisher)?.into_inner();
             history.lend_texts(&mut loading.recording);
-            Ok(LoadedProfile::new(files, &mut loading.recording, Effort::Full))
+            Ok(LoadedProfile::new(
+                files,
+                &mut loading.recording,
+                Effort::Full,
+            ))
         };
         if *choice == BaselineChoice::Previous {
             // Just after a start, the previous run is the next older file.
@@ -55,13 +67,25 @@ impl Baselines {
             }
             return Ok(history.previous.clone());
         }
-        let Some(path) = choice.path(config) else { return Ok(None) };
+        let Some(path) = choice.path(config) else {
+            return Ok(None);
+        };
         if !self.holds(&path, history) {
             let stamp = Stamp::of(&path);
-            let loaded = discovery.find(std::slice::from_ref(&path)).and_then(|files| load(files, history));
-            self.0 = Some(BaselineFile { path, stamp, loaded });
+            let loaded = discovery
+                .find(std::slice::from_ref(&path))
+                .and_then(|files| load(files, history));
+            self.0 = Some(BaselineFile {
+                path,
+                stamp,
+                loaded,
+            });
         }
-        let loaded = self.0.as_ref().map(|known| known.loaded.clone()).transpose();
+        let loaded = self
+            .0
+            .as_ref()
+            .map(|known| known.loaded.clone())
+            .transpose();
         loaded.map_err(|error| anyhow!("baseline: {error}"))
     }
 }

@@ -37,7 +37,11 @@ impl BaselineChoice {
 
     /// Its file, if it names one.
     pub fn path(&self, config: &WorkspaceConfig) -> Option<PathBuf> {
-        if let Self::File(path) = self { Some(config.root.join(path)) } else { None }
+        if let Self::File(path) = self {
+            Some(config.root.join(path))
+        } else {
+            None
+        }
     }
 }
 
@@ -59,16 +63,34 @@ impl Choices {
     }
 
     pub fn baseline(&self, settings: &Settings) -> BaselineChoice {
-        self.baseline.clone().unwrap_or_else(|| BaselineChoice::parse(settings.baseline.as_deref()))
+        self.baseline
+            .clone()
+            .unwrap_or_else(|| BaselineChoice::parse(settings.baseline.as_deref()))
     }
 
     /// A metric or thread of the last profile may not be in this one. That adds to `problems`.
-    pub fn selection(&self, placed: &Placed, settings: &Settings, problems: &mut Vec<String>) -> Selection {
+    pub fn selection(
+        &self,
+        placed: &Placed,
+        settings: &Settings,
+        problems: &mut Vec<String>,
+    ) -> Selection {
         let mut select = |metric: Option<&str>, filter: Vec<(String, String)>| {
-            Selection::new(placed, metric, filter).map_err(|error| problems.push(format!("{error:#}"))).ok()
+            Selection::new(placed, metric, filter)
+                .map_err(|error| problems.push(format!("{error:#}")))
+                .ok()
         };
-        let filter = select(None, self.filter.iter().cloned().collect()).unwrap_or_default().filter;
-        let named = self.metric.iter().chain(&settings.metric).map(|metric| Some(metric.as_str()));
-        named.chain([None]).find_map(|metric| select(metric, filter.clone())).unwrap_or_default()
+        let filter = select(None, self.filter.iter().cloned().collect())
+            .unwrap_or_default()
+            .filter;
+        let named = self
+            .metric
+            .iter()
+            .chain(&settings.metric)
+            .map(|metric| Some(metric.as_str()));
+        named
+            .chain([None])
+            .find_map(|metric| select(metric, filter.clone()))
+            .unwrap_or_default()
     }
 }

@@ -31,16 +31,29 @@ impl WorkspaceConfig {
     }
 
     /// Reads a profile with the settings that apply to its first file.
-    pub fn read(&self, paths: &[PathBuf], reading: ReadOptions, progress: Progress) -> Result<Recording, LoadError> {
+    pub fn read(
+        &self,
+        paths: &[PathBuf],
+        reading: ReadOptions,
+        progress: Progress,
+    ) -> Result<Recording, LoadError> {
         let real = |path: &PathBuf| dunce::canonicalize(path).unwrap_or_else(|_| path.clone());
         let first = paths.first().map(real).unwrap_or_default();
-        let origin = self.settings.origin_of(first.strip_prefix(&self.root).unwrap_or(&first));
-        let external = globs(&self.settings.external).map_err(|error| LoadError::Unreadable { message: format!("{error:#}") })?;
+        let origin = self
+            .settings
+            .origin_of(first.strip_prefix(&self.root).unwrap_or(&first));
+        let external = globs(&self.settings.external).map_err(|error| LoadError::Unreadable {
+            message: format!("{error:#}"),
+        })?;
         let options = LoadOptions {
             root: self.root.clone(),
             other_roots: self.other_roots.clone(),
             reading,
-            placing: Options { path_map: origin.path_map.into_iter().collect(), binaries: self.settings.binaries.clone(), external },
+            placing: Options {
+                path_map: origin.path_map.into_iter().collect(),
+                binaries: self.settings.binaries.clone(),
+                external,
+            },
             revision: origin.revision,
         };
         Recording::read(paths, options, progress)

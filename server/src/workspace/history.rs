@@ -16,7 +16,11 @@ pub struct LoadedProfile {
 
 impl LoadedProfile {
     pub fn new(files: ProfileFiles, recording: &mut Recording, effort: Effort) -> Self {
-        Self { files, fingerprint: recording.fingerprint, placed: Arc::new(recording.place(effort)) }
+        Self {
+            files,
+            fingerprint: recording.fingerprint,
+            placed: Arc::new(recording.place(effort)),
+        }
     }
 
     /// As `choose` needs to know it.
@@ -28,7 +32,12 @@ impl LoadedProfile {
         } else {
             OnDisk::Gone
         };
-        Shown { files: &self.files, on_disk, is_cut_short: self.placed.about.cut_short, is_chosen }
+        Shown {
+            files: &self.files,
+            on_disk,
+            is_cut_short: self.placed.about.cut_short,
+            is_chosen,
+        }
     }
 }
 
@@ -51,13 +60,24 @@ impl History {
     /// Makes a profile the current one. Placing the same recording again leaves the previous run.
     pub fn show(&mut self, profile: LoadedProfile) {
         let (shown, written) = (profile.fingerprint, profile.files.written);
-        let Some(replaced) = self.current.replace(profile).filter(|old| old.fingerprint != shown) else {
-            self.previous.take_if(|previous| previous.fingerprint == shown);
+        let Some(replaced) = self
+            .current
+            .replace(profile)
+            .filter(|old| old.fingerprint != shown)
+        else {
+            self.previous
+                .take_if(|previous| previous.fingerprint == shown);
             return;
         };
         // After a deleted profile an older one is shown, and the deleted one is not its forerunner.
-        let earlier = self.previous.take().filter(|previous| previous.fingerprint != shown);
-        self.previous = earlier.into_iter().chain([replaced]).max_by_key(|earlier| (earlier.files.written <= written, earlier.files.written));
+        let earlier = self
+            .previous
+            .take()
+            .filter(|previous| previous.fingerprint != shown);
+        self.previous = earlier
+            .into_iter()
+            .chain([replaced])
+            .max_by_key(|earlier| (earlier.files.written <= written, earlier.files.written));
     }
 
     pub fn clear(&mut self) {

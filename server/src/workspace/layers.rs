@@ -20,7 +20,10 @@ pub struct SettingsLayers {
 
 impl SettingsLayers {
     pub fn new(editor: Value) -> Self {
-        Self { editor, ..Self::default() }
+        Self {
+            editor,
+            ..Self::default()
+        }
     }
 
     pub fn file_has_changed(&self, root: &Path) -> bool {
@@ -36,7 +39,8 @@ impl SettingsLayers {
             Err(error) => self.problems = vec![format!("{error:#}")],
         }
         let mut settings = self.file.clone();
-        self.problems.extend(settings.apply(&self.editor, "editor settings"));
+        self.problems
+            .extend(settings.apply(&self.editor, "editor settings"));
         tracing::debug!(?root, ?settings, "read the settings");
         settings
     }

@@ -36,9 +36,19 @@ pub struct ProfileLoader {
 }
 
 impl ProfileLoader {
-    pub(super) fn new(root: PathBuf, other_roots: Vec<PathBuf>, editor_settings: Value, publisher: Publisher, clock: Clock) -> Self {
+    pub(super) fn new(
+        root: PathBuf,
+        other_roots: Vec<PathBuf>,
+        editor_settings: Value,
+        publisher: Publisher,
+        clock: Clock,
+    ) -> Self {
         let mut layers = SettingsLayers::new(editor_settings);
-        let config = WorkspaceConfig { settings: layers.read(&root), root, other_roots };
+        let config = WorkspaceConfig {
+            settings: layers.read(&root),
+            root,
+            other_roots,
+        };
         publisher.report_new(&layers.problems, &[]);
         Self {
             watcher: Watcher::new(&config),
@@ -61,8 +71,13 @@ impl ProfileLoader {
         if self.watcher.is_due() || self.choices.profile.is_some() {
             self.update_current();
         }
-        let baseline = self.choices.baseline(&self.config.settings).path(&self.config);
-        if self.history.current.is_some() && baseline.is_some_and(|path| !self.baselines.holds(&path, &self.history)) {
+        let baseline = self
+            .choices
+            .baseline(&self.config.settings)
+            .path(&self.config);
+        if self.history.current.is_some()
+            && baseline.is_some_and(|path| !self.baselines.holds(&path, &self.history))
+        {
             self.publish();
         }
     }
@@ -85,7 +100,10 @@ impl ProfileLoader {
 
     fn read_settings(&mut self) {
         let told = self.layers.problems.clone();
-        let old = std::mem::replace(&mut self.config.settings, self.layers.read(&self.config.root));
+        let old = std::mem::replace(
+            &mut self.config.settings,
+            self.layers.read(&self.config.root),
+        );
         self.publisher.report_new(&self.layers.problems, &told);
         let new = &self.config.settings;
         self.choices.follow_settings(&old, new);
@@ -114,13 +132,19 @@ impl ProfileLoader {
     /// A choice that cannot be shown is refused, and changes nothing.
     pub fn choose(&mut self, choice: Choice) -> Result<()> {
         tracing::info!(?choice, "the user chose");
-        let placed = self.history.current.as_ref().map(|current| current.placed.clone());
+        let placed = self
+            .history
+            .current
+            .as_ref()
+            .map(|current| current.placed.clone());
         let placed = placed.context("no profile is loaded; record one, or choose one");
         match choice {
             Choice::Profile(paths) => return self.choose_profile(paths),
             Choice::Baseline(choice) => {
                 if let (Some(baseline), Ok(placed)) = (self.load_baseline(&choice)?, placed) {
-                    let selection = self.choices.selection(&placed, &self.config.settings, &mut Vec::new());
+                    let selection =
+                        self.choices
+                            .selection(&placed, &self.config.settings, &mut Vec::new());
                     Analysis::new(&placed, &selection, Some(&baseline.placed))?;
                 }
                 self.choices.baseline = Some(choice);
@@ -145,7 +169,10 @@ impl ProfileLoader {
             self.update_current();
             return Ok(());
         };
-        let paths: Vec<_> = paths.iter().map(|path| self.config.root.join(path)).collect();
+        let paths: Vec<_> = paths
+            .iter()
+            .map(|path| self.config.root.join(path))
+            .collect();
         let files = self.watcher.discovery.find(&paths)?;
         let loading = reading::read(&files, &self.config, &self.publisher)?.into_inner();
         self.choices.profile = Some(paths);
@@ -156,7 +183,10 @@ impl ProfileLoader {
 
     fn update_current(&mut self) {
         let (now, current) = ((self.clock)(), self.history.current.as_ref());
-        match self.watcher.look(now, current, &self.choices, &self.config, &self.publisher) {
+        match self
+            .watcher
+            .look(now, current, &self.choices, &self.config, &self.publisher)
+        {
             Outcome::Show(files, loading) => self.show(files, loading),
             Outcome::Clear => {
                 tracing::info!("no recording is left to show");
@@ -164,10 +194,19 @@ impl ProfileLoader {
                 self.publish();
             }
             Outcome::Keep => {
-                let (old, rejection, is_ready) = (self.publisher.snapshot(), self.watcher.rejection(), self.watcher.is_ready());
+                let (old, rejection, is_ready) = (
+                    self.publisher.snapshot(),
+                    self.watcher.rejection(),
+                    self.watcher.is_ready(),
+                );
                 if (&old.rejection, old.is_ready) != (&rejection, is_ready) {
                     let config = self.config.clone();
-                    self.publisher.publish(Snapshot { rejection, is_ready, config, ..(*old).clone() });
+                    self.publisher.publish(Snapshot {
+                        rejection,
+                        is_ready,
+                        config,
+                        ..(*old).clone()
+                    });
                 }
             }
         }
@@ -192,7 +231,13 @@ impl ProfileLoader {
     }
 
     fn load_baseline(&mut self, choice: &BaselineChoice) -> Result<Option<LoadedProfile>> {
-        self.baselines.load(choice, &mut self.history, &mut self.watcher.discovery, &self.config, &self.publisher)
+        self.baselines.load(
+            choice,
+            &mut self.history,
+            &mut self.watcher.discovery,
+            &self.config,
+            &self.publisher,
+        )
     }
 
     fn publish(&mut self) {
@@ -206,8 +251,11 @@ impl ProfileLoader {
         if let Some(current) = self.history.current.clone() {
             self.add_figures(&current, &mut snapshot);
         }
-        self.publisher.report_new(&snapshot.problems, &self.publisher.snapshot().problems);
-        snapshot.problems.splice(..0, self.layers.problems.iter().cloned());
+        self.publisher
+            .report_new(&snapshot.problems, &self.publisher.snapshot().problems);
+        snapshot
+            .problems
+            .splice(..0, self.layers.problems.iter().cloned());
         self.publisher.publish(snapshot);
     }
 
@@ -217,22 +265,38 @@ impl ProfileLoader {
         snapshot.name = current.files.name.clone();
         snapshot.recorded_at = Some(current.files.written);
         let choice = self.choices.baseline(&self.config.settings);
-        let selection = self.choices.selection(&current.placed, &self.config.settings, &mut snapshot.problems);
+        let selection = self.choices.selection(
+            &current.placed,
+            &self.config.settings,
+            &mut snapshot.problems,
+        );
         let compare = |baseline: LoadedProfile| {
-            Ok((View::new(&current.placed, selection.clone(), Some(&baseline.placed))?, baseline.files))
+            Ok((
+                View::new(&current.placed, selection.clone(), Some(&baseline.placed))?,
+                baseline.files,
+            ))
         };
-        match self.load_baseline(&choice).and_then(|baseline| baseline.map(compare).transpose()) {
+        match self
+            .load_baseline(&choice)
+            .and_then(|baseline| baseline.map(compare).transpose())
+        {
             Ok(Some((view, files))) => {
                 snapshot.view = Some(Arc::new(view));
                 snapshot.baseline_paths = files.paths();
                 let is_previous = choice == BaselineChoice::Previous;
-                snapshot.baseline_name = Some(if is_previous { "the previous run".to_owned() } else { files.name });
+                snapshot.baseline_name = Some(if is_previous {
+                    "the previous run".to_owned()
+                } else {
+                    files.name
+                });
                 return;
             }
             Ok(None) => {}
             Err(error) => snapshot.problems.push(format!("{error:#}")),
         }
-        snapshot.view = View::new(&current.placed, selection, None).ok().map(Arc::new);
+        snapshot.view = View::new(&current.placed, selection, None)
+            .ok()
+            .map(Arc::new);
     }
 }
 

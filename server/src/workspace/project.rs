@@ -23,13 +23,23 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn start(root: PathBuf, other_roots: Vec<PathBuf>, editor_settings: Value, listener: Listener) -> Self {
+    pub fn start(
+        root: PathBuf,
+        other_roots: Vec<PathBuf>,
+        editor_settings: Value,
+        listener: Listener,
+    ) -> Self {
         tracing::info!(?root, "watching a folder");
         let ((jobs, inbox), publisher) = (mpsc::channel(), Publisher::new(listener));
-        let project = Self { root: root.clone(), publisher: publisher.clone(), jobs };
+        let project = Self {
+            root: root.clone(),
+            publisher: publisher.clone(),
+            jobs,
+        };
         std::thread::spawn(move || {
             let clock = Box::new(SystemTime::now);
-            let loader = ProfileLoader::new(root, other_roots, editor_settings, publisher.clone(), clock);
+            let loader =
+                ProfileLoader::new(root, other_roots, editor_settings, publisher.clone(), clock);
             work(loader, &inbox, &publisher);
         });
         project
@@ -56,7 +66,8 @@ fn work(mut loader: ProfileLoader, inbox: &Receiver<Job>, publisher: &Publisher)
             loader.poll();
         });
         if catch_unwind(step).is_err() {
-            let problem = "a profile could not be loaded because of an internal error; please report it";
+            let problem =
+                "a profile could not be loaded because of an internal error; please report it";
             publisher.send(Event::Problem(problem.to_owned()));
             // The same file would fail again at every poll.
             loader.pause();

@@ -35,7 +35,10 @@ impl ProgressBar {
     }
 
     fn send(&self, percentage: Option<u32>) {
-        self.publisher.send(Event::Progress { name: self.name.clone(), percentage });
+        self.publisher.send(Event::Progress {
+            name: self.name.clone(),
+            percentage,
+        });
     }
 }
 
@@ -48,13 +51,26 @@ impl Drop for ProgressBar {
 }
 
 /// Fails for a recording that has no cost, too.
-pub fn read(files: &ProfileFiles, config: &WorkspaceConfig, publisher: &Publisher) -> Result<Verdict<Loading>, LoadError> {
-    let bar = ProgressBar { publisher: publisher.clone(), name: files.name.clone(), percentage: AtomicU32::new(HIDDEN) };
+pub fn read(
+    files: &ProfileFiles,
+    config: &WorkspaceConfig,
+    publisher: &Publisher,
+) -> Result<Verdict<Loading>, LoadError> {
+    let bar = ProgressBar {
+        publisher: publisher.clone(),
+        name: files.name.clone(),
+        percentage: AtomicU32::new(HIDDEN),
+    };
     let report = |done: u64, size: u64| {
         if size >= LONG_LOAD || files.is_slow {
             bar.advance(done, size);
         }
     };
-    let verdict = config.read(&files.paths(), Default::default(), &report)?.verdict(&files.name)?;
-    Ok(verdict.map(|recording| Loading { recording, _bar: bar }))
+    let verdict = config
+        .read(&files.paths(), Default::default(), &report)?
+        .verdict(&files.name)?;
+    Ok(verdict.map(|recording| Loading {
+        recording,
+        _bar: bar,
+    }))
 }

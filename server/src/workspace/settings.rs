@@ -94,7 +94,11 @@ fn typed<T: DeserializeOwned>(value: &Value) -> Result<T> {
 }
 
 fn list<T: DeserializeOwned>(value: &Value) -> Result<Vec<T>> {
-    if value.is_string() { Ok(vec![typed(value)?]) } else { typed(value) }
+    if value.is_string() {
+        Ok(vec![typed(value)?])
+    } else {
+        typed(value)
+    }
 }
 
 fn text(value: &Value) -> Result<Option<String>> {
@@ -103,7 +107,11 @@ fn text(value: &Value) -> Result<Option<String>> {
 
 /// Lua cannot tell an empty table from an empty list.
 fn table<T: DeserializeOwned + Default>(value: &Value) -> Result<T> {
-    if value.as_array().is_some_and(Vec::is_empty) { Ok(T::default()) } else { typed(value) }
+    if value.as_array().is_some_and(Vec::is_empty) {
+        Ok(T::default())
+    } else {
+        typed(value)
+    }
 }
 
 impl Settings {
@@ -114,32 +122,59 @@ impl Settings {
     /// The settings of a folder's file, and what is wrong in it. Fails only if it is not TOML.
     pub fn from_file(root: &Path) -> Result<(Self, Vec<String>)> {
         let mut settings = Self::default();
-        let Some(text) = read_text(&root.join(FILE_NAME)) else { return Ok((settings, Vec::new())) };
+        let Some(text) = read_text(&root.join(FILE_NAME)) else {
+            return Ok((settings, Vec::new()));
+        };
         let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
             let line = error.span().map_or(0, |span| {
-                text.as_bytes()[..span.start.min(text.len())].iter().filter(|&&byte| byte == b'\n').count()
+                text.as_bytes()[..span.start.min(text.len())]
+                    .iter()
+                    .filter(|&&byte| byte == b'\n')
+                    .count()
             }) + 1;
             anyhow::anyhow!("{FILE_NAME}:{line}: {}", error.message())
         })?;
         let mut problems = settings.apply(&serde_json::to_value(table)?, FILE_NAME);
         // The file may come from a stranger.
         let leaves = |path: &String| {
-            !root.join(path).starts_with(root) || Path::new(path).components().any(|part| part == Component::ParentDir)
+            !root.join(path).starts_with(root)
+                || Path::new(path)
+                    .components()
+                    .any(|part| part == Component::ParentDir)
         };
-        let outside =
-            settings.profiles.extract_if(.., |path| leaves(path)).map(|_| "profiles").collect::<Vec<_>>().into_iter();
-        let outside = outside.chain(settings.baseline.take_if(|path| leaves(path)).map(|_| "baseline"));
+        let outside = settings
+            .profiles
+            .extract_if(.., |path| leaves(path))
+            .map(|_| "profiles")
+            .collect::<Vec<_>>()
+            .into_iter();
+        let outside = outside.chain(
+            settings
+                .baseline
+                .take_if(|path| leaves(path))
+                .map(|_| "baseline"),
+        );
         let remedy = "choose it in the editor or on the command line";
-        let problem = |key| format!("{FILE_NAME}: `{key}` cannot name a file outside the workspace; {remedy}");
+        let problem = |key| {
+            format!("{FILE_NAME}: `{key}` cannot name a file outside the workspace; {remedy}")
+        };
         problems.extend(outside.map(problem));
         Ok((settings, problems))
     }
 
     /// Takes the keys that are right, and returns a message for each that is not.
     pub fn apply(&mut self, values: &Value, origin: &str) -> Vec<String> {
-        let entries = values.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        let entries = values
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| !value.is_null());
         entries
-            .filter_map(|(key, value)| self.set(key, value).err().map(|error| format!("{origin}: `{key}`: {error:#}")))
+            .filter_map(|(key, value)| {
+                self.set(key, value)
+                    .err()
+                    .map(|error| format!("{origin}: `{key}`: {error:#}"))
+            })
             .collect()
     }
 
@@ -149,10 +184,10 @@ impl Settings {
             "profiles" => self.profiles = patterns(value)?,
             "metric" => self.metric = text(value)?,
             "baseline" => self.baseline = text(value)?,
-            "pathMap" => self
-                .origin
-                .path_map
-                .append(&mut table(value).context("it is a table from recorded prefix to workspace folder")?),
+            "pathMap" => self.origin.path_map.append(
+                &mut table(value)
+                    .context("it is a table from recorded prefix to workspace folder")?,
+            ),
             "revision" => self.origin.revision = text(value)?,
             "perProfile" => {
                 let mut origins: BTreeMap<String, Origin> = table(value)?;
@@ -166,14 +201,22 @@ impl Settings {
                     .as_str()
                     .and_then(|text| text.trim_end_matches('%').trim().parse().ok())
                     .map_or_else(|| typed(value), Ok)?;
-                ensure!((0.0..=100.0).contains(&share), "it is a percentage from 0 to 100");
+                ensure!(
+                    (0.0..=100.0).contains(&share),
+                    "it is a percentage from 0 to 100"
+                );
                 self.min_share = share;
             }
             "display" => self.display = typed(value)?,
             "relativeTo" => self.relative_to = typed(value)?,
-            _ => match KEYS.iter().find(|known| strsim::jaro(&known.to_lowercase(), &key.to_lowercase()) > MISSPELLING) {
+            _ => match KEYS.iter().find(|known| {
+                strsim::jaro(&known.to_lowercase(), &key.to_lowercase()) > MISSPELLING
+            }) {
                 Some(known) => bail!("there is no such setting; did you mean `{known}`?"),
-                None => bail!("there is no such setting; the settings are {}", KEYS.join(", ")),
+                None => bail!(
+                    "there is no such setting; the settings are {}",
+                    KEYS.join(", ")
+                ),
             },
         }
         Ok(())
@@ -182,11 +225,9 @@ impl Settings {
     /// The mapping of one profile, given relative to the root where it lies below it.
     pub fn origin_of(&self, profile: &Path) -> Origin {
         let mut origin = self.origin.clone();
-        for (_, own) in self
-            .per_profile
-            .iter()
-            .filter(|(pattern, _)| globs(std::slice::from_ref(pattern)).is_ok_and(|set| set.is_match(profile)))
-        {
+        for (_, own) in self.per_profile.iter().filter(|(pattern, _)| {
+            globs(std::slice::from_ref(pattern)).is_ok_and(|set| set.is_match(profile))
+        }) {
             origin.path_map.extend(own.path_map.clone());
             origin.revision = own.revision.clone().or(origin.revision);
         }
@@ -195,7 +236,16 @@ impl Settings {
 
     /// Whether a change from these settings to `other` can move costs to other lines.
     pub fn places_differently(&self, other: &Self) -> bool {
-        (&self.origin, &self.per_profile, &self.binaries, &self.external)
-            != (&other.origin, &other.per_profile, &other.binaries, &other.external)
+        (
+            &self.origin,
+            &self.per_profile,
+            &self.binaries,
+            &self.external,
+        ) != (
+            &other.origin,
+            &other.per_profile,
+            &other.binaries,
+            &other.external,
+        )
     }
 }

@@ -30,9 +30,15 @@ pub struct Snapshot {
 
 /// What a loading thread reports.
 pub enum Event {
-    Changed { snapshot: Arc<Snapshot>, had_profile: bool },
+    Changed {
+        snapshot: Arc<Snapshot>,
+        had_profile: bool,
+    },
     /// The percentage of a profile that has been read, and `None` at the end of its load.
-    Progress { name: String, percentage: Option<u32> },
+    Progress {
+        name: String,
+        percentage: Option<u32>,
+    },
     Problem(String),
 }
 
@@ -48,18 +54,30 @@ pub struct Publisher {
 
 impl Publisher {
     pub fn new(listener: Listener) -> Self {
-        Self { current: Arc::default(), listener }
+        Self {
+            current: Arc::default(),
+            listener,
+        }
     }
 
     pub fn snapshot(&self) -> Arc<Snapshot> {
-        self.current.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.current
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     pub fn publish(&self, snapshot: Snapshot) {
         // The old snapshot is freed here, after the lock, so that no request waits for that.
         let snapshot = Arc::new(snapshot);
-        let old = std::mem::replace(&mut *self.current.lock().unwrap_or_else(PoisonError::into_inner), snapshot.clone());
-        self.send(Event::Changed { snapshot, had_profile: old.view.is_some() });
+        let old = std::mem::replace(
+            &mut *self.current.lock().unwrap_or_else(PoisonError::into_inner),
+            snapshot.clone(),
+        );
+        self.send(Event::Changed {
+            snapshot,
+            had_profile: old.view.is_some(),
+        });
     }
 
     pub fn send(&self, event: Event) {

@@ -10,7 +10,9 @@ use super::config::WorkspaceConfig;
 use super::history::LoadedProfile;
 use super::reading::{self, Loading};
 use super::snapshot::{Event, Publisher};
-use crate::runs::{Discovery, LoadError, OnDisk, Outcome, ProfileFiles, Search, Situation, Verdict, choose};
+use crate::runs::{
+    Discovery, LoadError, OnDisk, Outcome, ProfileFiles, Search, Situation, Verdict, choose,
+};
 
 /// How often a folder is looked at, and so how long a file must rest before it is read.
 pub const POLL: Duration = Duration::from_millis(250);
@@ -28,7 +30,12 @@ pub struct Watcher {
 impl Watcher {
     pub fn new(config: &WorkspaceConfig) -> Self {
         let discovery = Discovery::new(&config.root, &config.settings.profiles);
-        Self { discovery, search: Search::First, rejection: None, failures: FxHashMap::default() }
+        Self {
+            discovery,
+            search: Search::First,
+            rejection: None,
+            failures: FxHashMap::default(),
+        }
     }
 
     /// Whether the first search is over.
@@ -75,30 +82,52 @@ impl Watcher {
     ) -> Outcome<Loading> {
         let shown = current.map(|current| current.as_shown(choices.profile.is_some()));
         let baseline = choices.baseline(&config.settings).path(config);
-        let situation = Situation { now, rest: POLL, search: self.search, shown, baseline: baseline.as_deref() };
+        let situation = Situation {
+            now,
+            rest: POLL,
+            search: self.search,
+            shown,
+            baseline: baseline.as_deref(),
+        };
         let mut news = None;
         let read = |files: &ProfileFiles| {
-            if let Some((_, error)) = self.failures.get(files.first()).filter(|(failed, _)| failed.files == files.files) {
+            if let Some((_, error)) = self
+                .failures
+                .get(files.first())
+                .filter(|(failed, _)| failed.files == files.files)
+            {
                 return Err(error.clone());
             }
             let verdict = reading::read(files, config, publisher);
             let error = match &verdict {
-                _ if !files.is_unchanged() => return Err(LoadError::Changed { name: files.name.clone() }),
+                _ if !files.is_unchanged() => {
+                    return Err(LoadError::Changed {
+                        name: files.name.clone(),
+                    });
+                }
                 Ok(Verdict::Whole(_)) => return verdict,
-                Ok(Verdict::CutShort(_)) => LoadError::CutShort { name: files.name.clone() },
+                Ok(Verdict::CutShort(_)) => LoadError::CutShort {
+                    name: files.name.clone(),
+                },
                 Err(error) => error.clone(),
             };
-            tracing::info!(reason = error.to_string(), "a recording is not fit to be shown");
+            tracing::info!(
+                reason = error.to_string(),
+                "a recording is not fit to be shown"
+            );
             if !error.may_pass() {
                 news.get_or_insert_with(|| error.to_string());
             }
-            self.failures.insert(files.first().to_owned(), (files.clone(), error));
+            self.failures
+                .insert(files.first().to_owned(), (files.clone(), error));
             verdict
         };
         let decision = match &choices.profile {
             Some(paths) => {
                 let unchanged = shown.filter(|shown| shown.on_disk == OnDisk::Unchanged);
-                let files = unchanged.map(|shown| shown.files.clone()).or_else(|| self.discovery.find(paths).ok());
+                let files = unchanged
+                    .map(|shown| shown.files.clone())
+                    .or_else(|| self.discovery.find(paths).ok());
                 choose(situation, files.into_iter(), read)
             }
             None => choose(situation, self.discovery.recordings(), read),

@@ -4,8 +4,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::analysis::selected::Selected;
-use crate::model::{Id, StackId};
-use crate::model::{FrameId};
+use crate::model::{FrameId, Id, StackId};
 
 /// A function's outermost call on the call stack, or all the calls of it below that one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,23 +103,44 @@ impl Graph {
             return Self::default();
         }
         let host = |at, nested| {
-            Node::new(placed.stacks.frames(at).last().map_or(0, |frame| placed[frame].function.index()), nested)
+            Node::new(
+                placed
+                    .stacks
+                    .frames(at)
+                    .last()
+                    .map_or(0, |frame| placed[frame].function.index()),
+                nested,
+            )
         };
-        let sites = placed.sites.rows().filter(|row| costs.keeps(row.key.labels) && costs.cost(row) != 0);
-        let arcs = placed.calls.rows().filter(|row| costs.keeps(row.key.site.labels)).map(|row| Arc {
-            at: row.key.site.at,
-            host: host(row.key.site.at, row.key.site.nested),
-            callee: Node::new(placed[row.key.callee].function.index(), row.key.callee_nested),
-            callee_frame: row.key.callee,
-            count: row.calls,
-            cost: costs.cost(&row),
-        });
+        let sites = placed
+            .sites
+            .rows()
+            .filter(|row| costs.keeps(row.key.labels) && costs.cost(row) != 0);
+        let arcs = placed
+            .calls
+            .rows()
+            .filter(|row| costs.keeps(row.key.site.labels))
+            .map(|row| Arc {
+                at: row.key.site.at,
+                host: host(row.key.site.at, row.key.site.nested),
+                callee: Node::new(
+                    placed[row.key.callee].function.index(),
+                    row.key.callee_nested,
+                ),
+                callee_frame: row.key.callee,
+                count: row.calls,
+                cost: costs.cost(&row),
+            });
         let sites = sites.map(|row| SelfCost {
             at: row.key.at,
             host: host(row.key.at, row.key.nested),
             cost: costs.cost(&row),
         });
-        let mut graph = Self { sites: sites.collect(), arcs: arcs.collect(), ..Self::default() };
+        let mut graph = Self {
+            sites: sites.collect(),
+            arcs: arcs.collect(),
+            ..Self::default()
+        };
         graph.condense(placed.functions.len());
         graph
     }
@@ -138,8 +158,15 @@ impl Graph {
     }
 
     fn condense(&mut self, count: usize) {
-        let folded = components(count, self.costly_arcs().map(|arc| (arc.host.function(), arc.callee.function())));
-        let unfolded = components(2 * count, self.costly_arcs().map(|arc| (arc.host.0, arc.callee.0)));
+        let folded = components(
+            count,
+            self.costly_arcs()
+                .map(|arc| (arc.host.function(), arc.callee.function())),
+        );
+        let unfolded = components(
+            2 * count,
+            self.costly_arcs().map(|arc| (arc.host.0, arc.callee.0)),
+        );
         let mut functions: Vec<_> = (0..count)
             .map(|index| Function {
                 component: folded[index].0,
@@ -155,12 +182,16 @@ impl Graph {
             function.ceiling += site.cost;
             self_costs[site.host.function()] += site.cost;
         }
-        // A nested name proves that depth was tracked: a cycle of outer names then joins separate paths.
+        // A nested name proves that depth was tracked: a cycle of outer names then joins separate
+        // paths.
         self.costly_arcs()
             .filter(|arc| arc.callee.is_nested())
             .for_each(|arc| functions[arc.callee.function()].is_tracked = true);
         for arc in self.costly_arcs() {
-            let (from, to) = (folded[arc.host.function()].0, folded[arc.callee.function()].0);
+            let (from, to) = (
+                folded[arc.host.function()].0,
+                folded[arc.callee.function()].0,
+            );
             let function = &mut functions[arc.host.function()];
             function.is_tracked &= arc.host != arc.callee || arc.host.is_nested();
             function.recursive_arcs += usize::from(from == to);
@@ -179,7 +210,8 @@ impl Graph {
         for (index, function) in functions.iter_mut().enumerate() {
             function.ceiling = function.ceiling.min(components[function.component].total);
             function.is_inconsistent = inflows[index].is_some_and(|inflow| {
-                !folded[index].1 && (inflow > whole || inflow < self_costs[index] && self_costs[index] > 0)
+                !folded[index].1
+                    && (inflow > whole || inflow < self_costs[index] && self_costs[index] > 0)
             });
         }
         (self.functions, self.components) = (functions, components);

@@ -11,28 +11,40 @@ const ROUNDS: usize = 40;
 /// By function: the part of its total, from 0 to 1, that is spent outside the user's own code.
 pub fn foreign_parts(graph: &Graph, costs: &Selected) -> Vec<f64> {
     let count = graph.functions.len();
-    let (mut foreign, mut whole, mut calls) = (vec![0.0; count], vec![0.0; count], vec![Vec::new(); count]);
+    let (mut foreign, mut whole, mut calls) =
+        (vec![0.0; count], vec![0.0; count], vec![Vec::new(); count]);
     for site in &graph.sites {
         whole[site.host.function()] += site.cost as f64;
         if costs.owner(site.at).is_none() {
             foreign[site.host.function()] += site.cost as f64;
         }
     }
-    for arc in graph.costly_arcs().filter(|arc| arc.host.function() != arc.callee.function()) {
+    for arc in graph
+        .costly_arcs()
+        .filter(|arc| arc.host.function() != arc.callee.function())
+    {
         whole[arc.host.function()] += arc.cost as f64;
         if costs.owner(arc.at).is_none() {
             calls[arc.host.function()].push((arc.callee.function(), arc.cost as f64));
         }
     }
     let mut parts = vec![0.0; count];
-    let mut order: Vec<_> = (0..count).filter(|&function| whole[function] != 0.0).collect();
+    let mut order: Vec<_> = (0..count)
+        .filter(|&function| whole[function] != 0.0)
+        .collect();
     order.sort_by_key(|&function| std::cmp::Reverse(graph.functions[function].component));
     let has_owner = costs.has_own_code();
-    for members in
-        order.chunk_by(|&a, &b| graph.functions[a].component == graph.functions[b].component).filter(|_| has_owner)
+    for members in order
+        .chunk_by(|&a, &b| graph.functions[a].component == graph.functions[b].component)
+        .filter(|_| has_owner)
     {
-        for &function in std::iter::repeat_n(members, if members.len() > 1 { ROUNDS } else { 1 }).flatten() {
-            let in_callees: f64 = calls[function].iter().map(|&(callee, cost)| cost * parts[callee]).sum();
+        for &function in
+            std::iter::repeat_n(members, if members.len() > 1 { ROUNDS } else { 1 }).flatten()
+        {
+            let in_callees: f64 = calls[function]
+                .iter()
+                .map(|&(callee, cost)| cost * parts[callee])
+                .sum();
             parts[function] = ((foreign[function] + in_callees) / whole[function]).clamp(0.0, 1.0);
         }
     }

@@ -6,31 +6,39 @@ use crate::analysis::figures::{Figures, Keys};
 use crate::analysis::selected::Selected;
 use crate::model::{FrameId, Id, StackId};
 
-    /// Adds what a call graph has to the figures of each group.
-pub fn add_figures(graph: &Graph, costs: &Selected, foreign_parts: &[f64], keys: &Keys, figures: &mut [Figures]) {
-        let (stacks, key) = (&costs.placed.stacks, |frame: FrameId| keys[frame.index()]);
-        let (leaf, owner) =
-            (|at| stacks.frames(at).next().and_then(key), |at: StackId| costs.owner(at).and_then(key));
-        for site in &graph.sites {
-            if let Some(key) = leaf(site.at) {
-                figures[key].self_cost += site.cost;
-            }
-            if let Some(key) = owner(site.at) {
-                figures[key].own += site.cost;
-            }
+/// Adds what a call graph has to the figures of each group.
+pub fn add_figures(
+    graph: &Graph,
+    costs: &Selected,
+    foreign_parts: &[f64],
+    keys: &Keys,
+    figures: &mut [Figures],
+) {
+    let (stacks, key) = (&costs.placed.stacks, |frame: FrameId| keys[frame.index()]);
+    let (leaf, owner) = (
+        |at| stacks.frames(at).next().and_then(key),
+        |at: StackId| costs.owner(at).and_then(key),
+    );
+    for site in &graph.sites {
+        if let Some(key) = leaf(site.at) {
+            figures[key].self_cost += site.cost;
         }
-        for arc in &graph.arcs {
-            if let Some(key) = key(arc.callee_frame) {
-                figures[key].calls_in = figures[key].calls_in.saturating_add(arc.count);
-            }
-            if let Some(key) = leaf(arc.at) {
-                figures[key].calls_out = figures[key].calls_out.saturating_add(arc.count);
-            }
-            let foreign = (arc.cost as f64 * foreign_parts[arc.callee.function()]).round() as i64;
-            if let Some(key) = owner(arc.at).filter(|_| foreign != 0) {
-                figures[key].own = figures[key].own.saturating_add(foreign);
-                figures[key].own_estimated = true;
-            }
+        if let Some(key) = owner(site.at) {
+            figures[key].own += site.cost;
         }
-        add_totals(graph, costs, keys, figures);
     }
+    for arc in &graph.arcs {
+        if let Some(key) = key(arc.callee_frame) {
+            figures[key].calls_in = figures[key].calls_in.saturating_add(arc.count);
+        }
+        if let Some(key) = leaf(arc.at) {
+            figures[key].calls_out = figures[key].calls_out.saturating_add(arc.count);
+        }
+        let foreign = (arc.cost as f64 * foreign_parts[arc.callee.function()]).round() as i64;
+        if let Some(key) = owner(arc.at).filter(|_| foreign != 0) {
+            figures[key].own = figures[key].own.saturating_add(foreign);
+            figures[key].own_estimated = true;
+        }
+    }
+    add_totals(graph, costs, keys, figures);
+}

@@ -16,8 +16,7 @@ use crate::analysis::figures::Figures;
 use crate::analysis::groups::{Analysis, Group};
 use crate::analysis::selection::Selection;
 use crate::analysis::tree::CallTree;
-use crate::model::Id;
-use crate::model::{FileId, FrameId, FunctionId, Placed};
+use crate::model::{FileId, FrameId, FunctionId, Id, Placed};
 
 /// What makes recorded functions one `SourceFunction`: the same definition.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,7 +28,9 @@ enum FunctionKey {
 impl FunctionKey {
     fn of(function: Of<FunctionId>, placed: &Placed) -> Self {
         match function {
-            Of::Current(id) if placed[id].extent.is_some() => Self::Defined(placed[id].file, placed[id].line),
+            Of::Current(id) if placed[id].extent.is_some() => {
+                Self::Defined(placed[id].file, placed[id].line)
+            }
             _ => Self::Alone(function),
         }
     }
@@ -45,8 +46,16 @@ struct Builder<'a> {
 }
 
 impl View {
-    pub fn new(placed: &Arc<Placed>, selection: Selection, baseline: Option<&Arc<Placed>>) -> Result<Self> {
-        let builder = Builder::new(Analysis::new(placed, &selection, baseline.map(|old| &**old))?);
+    pub fn new(
+        placed: &Arc<Placed>,
+        selection: Selection,
+        baseline: Option<&Arc<Placed>>,
+    ) -> Result<Self> {
+        let builder = Builder::new(Analysis::new(
+            placed,
+            &selection,
+            baseline.map(|old| &**old),
+        )?);
         let costs = &builder.analysis.costs;
         let tree = CallTree::new(costs, |frame| builder.function_of(frame));
         let mut functions = builder.functions(&tree);
@@ -73,11 +82,23 @@ impl<'a> Builder<'a> {
     fn new(analysis: Analysis<'a>) -> Self {
         let (functions, function_keys) =
             analysis.group(|frame| Some(FunctionKey::of(frame.function, analysis.costs.placed)));
-        let has_source = |file| matches!(analysis.locate(file), (placed, file) if placed.source(file).is_some());
+        let has_source =
+            |file| matches!(analysis.locate(file), (placed, file) if placed.source(file).is_some());
         let (lines, line_keys) = analysis.group_lines(|frame| {
-            Some((frame.file, frame.line.filter(|&line| line > 0 && !frame.is_misplaced && has_source(frame.file))?))
+            Some((
+                frame.file,
+                frame
+                    .line
+                    .filter(|&line| line > 0 && !frame.is_misplaced && has_source(frame.file))?,
+            ))
         });
-        Self { analysis, functions: functions.iter().collect(), function_keys, lines: lines.iter().collect(), line_keys }
+        Self {
+            analysis,
+            functions: functions.iter().collect(),
+            function_keys,
+            lines: lines.iter().collect(),
+            line_keys,
+        }
     }
 
     fn function_of(&self, frame: FrameId) -> usize {
@@ -89,12 +110,23 @@ impl<'a> Builder<'a> {
         let mut variants = FxHashMap::<_, Vec<_>>::default();
         for variant in self.analysis.group(|frame| Some(frame.function)).0.iter() {
             let function = FunctionKey::of(variant.key, costs.placed);
-            variants.entry(function).or_default().push((variant.key, variant.now.total));
+            variants
+                .entry(function)
+                .or_default()
+                .push((variant.key, variant.now.total));
         }
-        variants.values_mut().for_each(|variants| variants.sort_by_key(|&(_, total)| Reverse(total)));
+        variants
+            .values_mut()
+            .for_each(|variants| variants.sort_by_key(|&(_, total)| Reverse(total)));
         let frames = self.function_keys.iter().zip(&self.line_keys);
-        let lineless: Vec<_> = frames.map(|(function, line)| function.filter(|_| line.is_none())).collect();
-        let parts = self.functions.iter().zip(tree.heaviest_nodes(count)).zip(costs.rollup(&lineless, count));
+        let lineless: Vec<_> = frames
+            .map(|(function, line)| function.filter(|_| line.is_none()))
+            .collect();
+        let parts = self
+            .functions
+            .iter()
+            .zip(tree.heaviest_nodes(count))
+            .zip(costs.rollup(&lineless, count));
         let functions = parts.map(|((group, heaviest_node), lineless)| SourceFunction {
             variants: variants.remove(&group.key).unwrap_or_default(),
             measure: Measure::of(group),
@@ -107,14 +139,20 @@ impl<'a> Builder<'a> {
     }
 
     fn lines(&self, functions: &[SourceFunction]) -> Vec<Line> {
-        let line = |group| Line { measure: Measure::of(group), functions: Vec::new(), callees: Vec::new() };
+        let line = |group| Line {
+            measure: Measure::of(group),
+            functions: Vec::new(),
+            callees: Vec::new(),
+        };
         let mut lines: Vec<_> = self.lines.iter().map(line).collect();
         let frames = self.line_keys.iter().zip(&self.function_keys);
         for (line, function) in frames.filter_map(|(line, function)| line.zip(*function)) {
             lines[line].functions.push(function);
         }
         for line in &mut lines {
-            line.functions.sort_by_key(|&function| (Reverse(functions[function].measure.now.total), function));
+            line.functions.sort_by_key(|&function| {
+                (Reverse(functions[function].measure.now.total), function)
+            });
             line.functions.dedup();
         }
         lines
@@ -125,16 +163,44 @@ impl<'a> Builder<'a> {
         let (costs, placed) = (&self.analysis.costs, self.analysis.costs.placed);
         let key = |link: Link| {
             let site = &placed[link.site];
-            let line = if placed.is_misplaced(site) { 0 } else { site.line };
-            (self.function_of(link.site), self.function_of(link.callee), site.file, line)
+            let line = if placed.is_misplaced(site) {
+                0
+            } else {
+                site.line
+            };
+            (
+                self.function_of(link.site),
+                self.function_of(link.callee),
+                site.file,
+                line,
+            )
         };
         let call = |((caller, callee, file, line), edge): ((usize, usize, FileId, u32), Edge)| {
-            let ceiling = functions[caller].measure.now.total.min(functions[callee].measure.now.total);
-            CallSite { caller, callee, file, line, edge: if costs.is_signed { edge } else { edge.at_most(ceiling) } }
+            let ceiling = functions[caller]
+                .measure
+                .now
+                .total
+                .min(functions[callee].measure.now.total);
+            CallSite {
+                caller,
+                callee,
+                file,
+                line,
+                edge: if costs.is_signed {
+                    edge
+                } else {
+                    edge.at_most(ceiling)
+                },
+            }
         };
         let mut calls: Vec<_> = edges(costs, key).into_iter().map(call).collect();
         calls.sort_by_key(|call| Reverse(call.edge.cost));
-        let mut by_line: FxHashMap<_, _> = self.lines.iter().map(|group| group.key).zip(lines).collect();
+        let mut by_line: FxHashMap<_, _> = self
+            .lines
+            .iter()
+            .map(|group| group.key)
+            .zip(lines)
+            .collect();
         for (index, call) in calls.iter().enumerate() {
             functions[call.caller].callees.push(index);
             functions[call.callee].callers.push(index);
@@ -146,38 +212,72 @@ impl<'a> Builder<'a> {
     }
 
     /// Returns the whole of each metric.
-    fn measure_every_metric(&self, functions: &mut [SourceFunction], lines: &mut [Line]) -> Vec<i64> {
+    fn measure_every_metric(
+        &self,
+        functions: &mut [SourceFunction],
+        lines: &mut [Line],
+    ) -> Vec<i64> {
         let shown = &self.analysis.costs;
-        let is_defined = |&function: &usize| matches!(self.functions[function].key, FunctionKey::Defined(..));
-        let defined: Vec<_> = self.function_keys.iter().map(|key| key.filter(is_defined)).collect();
+        let is_defined =
+            |&function: &usize| matches!(self.functions[function].key, FunctionKey::Defined(..));
+        let defined: Vec<_> = self
+            .function_keys
+            .iter()
+            .map(|key| key.filter(is_defined))
+            .collect();
         let measure = |metric| {
             let other = (metric != shown.selection.metric)
                 .then(|| Costs::new(shown.placed, &shown.selection.with_metric(metric)));
             let costs = other.as_ref().unwrap_or(shown);
-            let figures = [costs.rollup(&self.line_keys, lines.len()), costs.rollup(&defined, functions.len())];
+            let figures = [
+                costs.rollup(&self.line_keys, lines.len()),
+                costs.rollup(&defined, functions.len()),
+            ];
             let measures = lines
                 .iter_mut()
                 .map(|line| &mut line.measure)
                 .chain(functions.iter_mut().map(|function| &mut function.measure));
             for (measure, figures) in measures.zip(figures.iter().flatten()) {
-                let Figures { self_cost, total, estimated, .. } = *figures;
-                measure.metrics.push(MetricCost { self_cost, total, estimated });
+                let Figures {
+                    self_cost,
+                    total,
+                    estimated,
+                    ..
+                } = *figures;
+                measure.metrics.push(MetricCost {
+                    self_cost,
+                    total,
+                    estimated,
+                });
             }
             costs.whole
         };
         (0..shown.placed.about.metrics.len()).map(measure).collect()
     }
 
-    fn files(&self, functions: &[SourceFunction], lines: Vec<Line>) -> FxHashMap<PathBuf, FileView> {
+    fn files(
+        &self,
+        functions: &[SourceFunction],
+        lines: Vec<Line>,
+    ) -> FxHashMap<PathBuf, FileView> {
         let mut files = FxHashMap::default();
         let path = |file| {
             let (placed, id) = self.analysis.locate(file);
             placed.source(id).map(|source| source.path.as_path())
         };
-        for (group, line) in self.lines.iter().zip(lines).filter(|(_, line)| line.measure.has_cost()) {
+        for (group, line) in self
+            .lines
+            .iter()
+            .zip(lines)
+            .filter(|(_, line)| line.measure.has_cost())
+        {
             let (file, number) = group.key;
             if let Some(path) = path(file) {
-                files.entry(path).or_insert_with(|| FileView::empty(file)).lines.insert(number, line);
+                files
+                    .entry(path)
+                    .or_insert_with(|| FileView::empty(file))
+                    .lines
+                    .insert(number, line);
             }
         }
         for (index, (group, function)) in self.functions.iter().zip(functions).enumerate() {
@@ -185,27 +285,45 @@ impl<'a> Builder<'a> {
                 && let Some(path) = path(Of::Current(file))
                 && (function.measure.has_cost() || group.now.calls_in > 0)
             {
-                files.entry(path).or_insert_with(|| FileView::empty(Of::Current(file))).lenses.insert(line, index);
+                files
+                    .entry(path)
+                    .or_insert_with(|| FileView::empty(Of::Current(file)))
+                    .lenses
+                    .insert(line, index);
             }
         }
-        files.into_iter().map(|(path, view)| (path.to_owned(), view)).collect()
+        files
+            .into_iter()
+            .map(|(path, view)| (path.to_owned(), view))
+            .collect()
     }
 }
 
 impl FileView {
     fn empty(file: Of<FileId>) -> Self {
-        Self { file, lines: Default::default(), lenses: Default::default() }
+        Self {
+            file,
+            lines: Default::default(),
+            lenses: Default::default(),
+        }
     }
 }
 
 impl Measure {
     fn of<K>(group: &Group<K>) -> Self {
-        Self { now: group.now, before: group.before, metrics: Vec::new() }
+        Self {
+            now: group.now,
+            before: group.before,
+            metrics: Vec::new(),
+        }
     }
 
     fn has_cost(&self) -> bool {
         self.now.has_cost()
             || self.before.is_some_and(|before| before.has_cost())
-            || self.metrics.iter().any(|cost| cost.self_cost != 0 || cost.total != 0)
+            || self
+                .metrics
+                .iter()
+                .any(|cost| cost.self_cost != 0 || cost.total != 0)
     }
 }

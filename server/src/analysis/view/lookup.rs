@@ -6,16 +6,17 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::rows::label_sums;
 use crate::analysis::aligned::Of;
 use crate::analysis::costs::Costs;
 use crate::analysis::coverage::Coverage;
 use crate::analysis::edges::Edge;
 use crate::analysis::figures::Figures;
+use crate::analysis::rows::label_sums;
 use crate::analysis::selection::Selection;
 use crate::analysis::tree::CallTree;
-use crate::model::{Id, Metric, StackId, UNKNOWN};
-use crate::model::{FileId, Frame, Function, FunctionId, Placed, Source};
+use crate::model::{
+    FileId, Frame, Function, FunctionId, Id, Metric, Placed, Source, StackId, UNKNOWN,
+};
 
 /// The figures of a line or a function.
 #[derive(Default)]
@@ -134,18 +135,30 @@ impl View {
     /// What a line is charged with. A flat profile has no totals, but its own cost includes what
     /// was inlined into the line.
     pub fn line_cost(&self, figures: &Figures) -> i64 {
-        if self.placed.inclusive { figures.total } else { figures.self_cost.max(figures.own) }
+        if self.placed.inclusive {
+            figures.total
+        } else {
+            figures.self_cost.max(figures.own)
+        }
     }
 
     /// How many samples ended on a line, or 0 if the format does not count them.
     pub fn samples_on(&self, file: FileId, line: u32) -> u64 {
-        let (placed, kept) = (&*self.placed, self.selection.kept_labels(&self.placed.about));
+        let (placed, kept) = (
+            &*self.placed,
+            self.selection.kept_labels(&self.placed.about),
+        );
         let ends_here = |stack| {
             let innermost = placed.stacks.frames(stack).next();
             innermost.is_some_and(|frame| (placed[frame].file, placed[frame].line) == (file, line))
         };
-        let rows = placed.samples.rows().filter(|row| kept[row.key.labels.index()] && ends_here(row.key.stack));
-        rows.fold(0, |sum, row| sum.saturating_add(row.sample_count(self.selection.metric)))
+        let rows = placed
+            .samples
+            .rows()
+            .filter(|row| kept[row.key.labels.index()] && ends_here(row.key.stack));
+        rows.fold(0, |sum, row| {
+            sum.saturating_add(row.sample_count(self.selection.metric))
+        })
     }
 
     /// The function whose definition holds a profiled line.
@@ -153,7 +166,10 @@ impl View {
         let file = self.files.get(path)?;
         let holds_line = |&function: &usize| {
             let (placed, id) = self.costliest_variant(function);
-            placed[id].extent.as_ref().is_some_and(|extent| extent.contains(&line))
+            placed[id]
+                .extent
+                .as_ref()
+                .is_some_and(|extent| extent.contains(&line))
         };
         file.lenses
             .range(..=line)
@@ -165,9 +181,19 @@ impl View {
 
     /// The values of a label with their cost in all samples, costliest first.
     pub fn costs_by_label(&self, label: &str) -> Vec<(&str, i64)> {
-        let costs = Costs::new(&self.placed, &Selection { metric: self.selection.metric, ..Selection::default() });
-        let sums = label_sums(&costs, label).into_iter().filter(|&(value, _)| value != UNKNOWN);
-        let mut sums: Vec<_> = sums.map(|(value, (figures, _))| (value, figures.total)).collect();
+        let costs = Costs::new(
+            &self.placed,
+            &Selection {
+                metric: self.selection.metric,
+                ..Selection::default()
+            },
+        );
+        let sums = label_sums(&costs, label)
+            .into_iter()
+            .filter(|&(value, _)| value != UNKNOWN);
+        let mut sums: Vec<_> = sums
+            .map(|(value, (figures, _))| (value, figures.total))
+            .collect();
         sums.sort_by_key(|&(_, cost)| std::cmp::Reverse(cost));
         sums
     }
@@ -178,16 +204,20 @@ impl View {
         // A function whose definition is selected counts whole, with its inlined and lineless cost.
         let is_covered = |function: &Function| {
             function.file == file
-                && function
-                    .extent
-                    .as_ref()
-                    .is_some_and(|extent| lines.contains(&function.line) && lines.contains(extent.end()))
+                && function.extent.as_ref().is_some_and(|extent| {
+                    lines.contains(&function.line) && lines.contains(extent.end())
+                })
         };
         let is_selected = |frame: &Frame| {
             frame.file == file && lines.contains(&frame.line) && !placed.is_misplaced(frame)
                 || is_covered(&placed[frame.function])
         };
-        let keys: Vec<_> = placed.frames.keys().iter().map(|frame| is_selected(frame).then_some(0)).collect();
+        let keys: Vec<_> = placed
+            .frames
+            .keys()
+            .iter()
+            .map(|frame| is_selected(frame).then_some(0))
+            .collect();
         Costs::new(placed, &self.selection).rollup(&keys, 1)[0]
     }
 }

@@ -39,21 +39,46 @@ pub struct Replay {
 pub fn finish(builder: &mut Builder) -> Result<()> {
     let Replay { calls, backtraces } = builder.take_kept();
     let profile = &mut builder.profile;
-    let metrics = METRICS.map(|(name, _)| profile.about.metrics.iter().position(|metric| metric.name == name));
+    let metrics = METRICS.map(|(name, _)| {
+        profile
+            .about
+            .metrics
+            .iter()
+            .position(|metric| metric.name == name)
+    });
     let (mut joined, mut mismatched) = (0, 0);
     for call in &calls {
         let backtrace = backtraces.get(&call.number);
-        let callers = backtrace.filter(|(name, _)| *name == call.name).map(|&(_, stack)| stack);
+        let callers = backtrace
+            .filter(|(name, _)| *name == call.name)
+            .map(|&(_, stack)| stack);
         joined += usize::from(callers.is_some());
         mismatched += usize::from(backtrace.is_some() && callers.is_none());
-        let function = Function { name: call.name, ..profile.function("", "", "[graphics API]") };
+        let function = Function {
+            name: call.name,
+            ..profile.function("", "", "[graphics API]")
+        };
         let frame = profile.frame(function, 0);
-        let sample = Sample { stack: profile.stacks.push(callers.unwrap_or_default(), frame), labels: call.labels };
+        let sample = Sample {
+            stack: profile.stacks.push(callers.unwrap_or_default(), frame),
+            labels: call.labels,
+        };
         profile.samples.add(sample, 1, &[]);
-        for (metric, cost) in metrics.iter().zip(call.costs).filter_map(|(metric, cost)| Some(((*metric)?, cost))) {
+        for (metric, cost) in metrics
+            .iter()
+            .zip(call.costs)
+            .filter_map(|(metric, cost)| Some(((*metric)?, cost)))
+        {
             profile.samples.add_one(sample, 0, metric, cost);
-            let peak = Peak { cost, call: call.number };
-            let longest = profile.about.peaks.entry((call.labels, metric)).or_insert(peak);
+            let peak = Peak {
+                cost,
+                call: call.number,
+            };
+            let longest = profile
+                .about
+                .peaks
+                .entry((call.labels, metric))
+                .or_insert(peak);
             if cost > longest.cost {
                 *longest = peak;
             }
@@ -63,5 +88,9 @@ pub fn finish(builder: &mut Builder) -> Result<()> {
         mismatched <= joined / JOINED_PER_MISMATCH,
         "the dump is of another trace, as {mismatched} of its calls differ; dump the trace that was replayed"
     );
-    if calls.is_empty() { Ok(()) } else { profile.check_sums() }
+    if calls.is_empty() {
+        Ok(())
+    } else {
+        profile.check_sums()
+    }
 }

@@ -14,7 +14,10 @@ pub static REPLAY: Format = Format {
     name: "apitrace",
     sniff: Sniff::Text(replay::sniff),
     read: replay::read,
-    file_names: FileNames { extensions: &["txt", "log"], ..FileNames::NONE },
+    file_names: FileNames {
+        extensions: &["txt", "log"],
+        ..FileNames::NONE
+    },
     finish: join::finish,
     siblings: Siblings::Companion(&DUMP),
     to_get_calls: "an `apitrace dump` with backtraces, beside it, gives the calling lines",
@@ -26,7 +29,10 @@ pub static DUMP: Format = Format {
     name: "apitrace dump",
     sniff: Sniff::Text(dump::sniff),
     read: dump::read,
-    file_names: FileNames { extensions: &["dump", "txt"], ..FileNames::NONE },
+    file_names: FileNames {
+        extensions: &["dump", "txt"],
+        ..FileNames::NONE
+    },
     finish: refuse_alone,
     is_companion: true,
     ..Format::DEFAULT

@@ -19,11 +19,15 @@ const MAX_FIELDS: usize = 64;
 const FIRST_MEMORY_METRIC: usize = 3;
 
 fn words(row: &str) -> impl Iterator<Item = &str> {
-    row.split([' ', '\t', ',', ';', '"']).filter(|word| !word.is_empty())
+    row.split([' ', '\t', ',', ';', '"'])
+        .filter(|word| !word.is_empty())
 }
 
 fn is_header(row: &str) -> bool {
-    words(row).take(3).map(str::to_lowercase).eq(["#", "call", "no"])
+    words(row)
+        .take(3)
+        .map(str::to_lowercase)
+        .eq(["#", "call", "no"])
 }
 
 pub fn sniff(head: &str) -> Fit {
@@ -42,12 +46,25 @@ struct Columns {
 impl Columns {
     fn new(header: &str, groups: &[String]) -> Self {
         let names: Vec<_> = words(header).skip(1).map(str::to_lowercase).collect();
-        let find = |wanted: &str| names.iter().position(|name| name.eq_ignore_ascii_case(wanted));
-        let mut labels: Vec<_> =
-            ["program"].into_iter().chain(groups.iter().map(String::as_str)).filter_map(find).collect();
+        let find = |wanted: &str| {
+            names
+                .iter()
+                .position(|name| name.eq_ignore_ascii_case(wanted))
+        };
+        let mut labels: Vec<_> = ["program"]
+            .into_iter()
+            .chain(groups.iter().map(String::as_str))
+            .filter_map(find)
+            .collect();
         labels.sort_unstable();
         labels.dedup();
-        Self { number: 1, name: find("name"), costs: METRICS.map(|(metric, _)| find(metric)), labels, names }
+        Self {
+            number: 1,
+            name: find("name"),
+            costs: METRICS.map(|(metric, _)| find(metric)),
+            labels,
+            names,
+        }
     }
 
     fn call(&self, fields: &[&str], frame: u64, builder: &mut Builder) -> Option<ReplayedCall> {
@@ -67,7 +84,10 @@ impl Columns {
             .map(|&column| (&*self.names[column], fields[column]))
             .chain([("frame", &*frame)])
             .collect();
-        let name = builder.profile.names.name(self.name.map_or("", |column| fields[column]));
+        let name = builder
+            .profile
+            .names
+            .name(self.name.map_or("", |column| fields[column]));
         Some(ReplayedCall {
             number: fields[self.number].parse().ok()?,
             name,
@@ -83,11 +103,18 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let first = replay.calls.len();
     each_line(input, |number, row| {
         let fields: Vec<_> = words(row).take(MAX_FIELDS).collect();
-        match (fields.first().map(|word| word.to_lowercase()).as_deref(), &columns) {
-            (Some("#"), _) if is_header(row) => columns = Some(Columns::new(row, &builder.options.groups)),
+        match (
+            fields.first().map(|word| word.to_lowercase()).as_deref(),
+            &columns,
+        ) {
+            (Some("#"), _) if is_header(row) => {
+                columns = Some(Columns::new(row, &builder.options.groups))
+            }
             (Some("call"), Some(columns)) => match columns.call(&fields, frame, builder) {
                 Some(call) => replay.calls.push(call),
-                None => builder.damaged(number, "skipped a call whose fields do not fit the header"),
+                None => {
+                    builder.damaged(number, "skipped a call whose fields do not fit the header")
+                }
             },
             (Some("frame_end"), _) => frame += 1,
             (Some("rendered"), _) => {
@@ -105,12 +132,16 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     // Memory columns are in every header, but hold data only under `--pmem`.
     let used: Vec<_> = (0..METRICS.len())
         .filter(|&index| {
-            columns.costs[index].is_some() && (index < FIRST_MEMORY_METRIC || calls.iter().any(|call| call.costs[index] != 0))
+            columns.costs[index].is_some()
+                && (index < FIRST_MEMORY_METRIC || calls.iter().any(|call| call.costs[index] != 0))
         })
         .collect();
     let longest = run_time.unwrap_or(LONGEST_CALL_NS);
     let mut dropped = Vec::new();
-    for call in calls.iter_mut().filter(|call| i128::from(call.costs[0]) > longest) {
+    for call in calls
+        .iter_mut()
+        .filter(|call| i128::from(call.costs[0]) > longest)
+    {
         call.costs[0] = 0;
         dropped.push(call.number);
     }
@@ -124,6 +155,10 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         builder.warn("it does not end in `Rendered … frames`, so it may be cut short");
     }
     builder.keep(replay);
-    used.into_iter().try_for_each(|index| builder.profile.metric(METRICS[index].0, METRICS[index].1).map(drop))
+    used.into_iter().try_for_each(|index| {
+        builder
+            .profile
+            .metric(METRICS[index].0, METRICS[index].1)
+            .map(drop)
+    })
 }
-

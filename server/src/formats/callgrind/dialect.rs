@@ -48,10 +48,14 @@ impl Dialect {
             _ if creator("xdebug") => Self::Xdebug,
             ["Time_(10ns)", ..] => Self::Xdebug,
             ["ns"] => Self::PyProf,
-            ["wall_time" | "process_time" | "cpu_time", ..] | ["allocations" | "memory"] => Self::RubyProf,
+            ["wall_time" | "process_time" | "cpu_time", ..] | ["allocations" | "memory"] => {
+                Self::RubyProf
+            }
             ["Microseconds"] => Self::TraceConverter,
             [event] if event.ends_with(')') => Self::Pprof,
-            _ if signs.creator.is_empty() && signs.has_command && signs.has_cache_description => Self::Cachegrind,
+            _ if signs.creator.is_empty() && signs.has_command && signs.has_cache_description => {
+                Self::Cachegrind
+            }
             _ => Self::Plain,
         }
     }
@@ -60,7 +64,12 @@ impl Dialect {
     pub fn self_is_by_function(self) -> bool {
         matches!(
             self,
-            Self::Xdebug | Self::OldXdebug | Self::PyProf | Self::Yappi | Self::RubyProf | Self::TraceConverter
+            Self::Xdebug
+                | Self::OldXdebug
+                | Self::PyProf
+                | Self::Yappi
+                | Self::RubyProf
+                | Self::TraceConverter
         )
     }
 
@@ -88,11 +97,17 @@ impl Dialect {
 
     /// The unit of an event, and the factor that converts to it.
     pub fn unit(self, event: &str) -> (Unit, i64) {
-        let bracketed = event.strip_suffix(')').and_then(|event| event.rsplit_once('(')).map(|(_, unit)| unit);
+        let bracketed = event
+            .strip_suffix(')')
+            .and_then(|event| event.rsplit_once('('))
+            .map(|(_, unit)| unit);
         Unit::parse(match (self, event) {
             (Self::Xtree, _) if event.ends_with('B') => "bytes",
-            (Self::Xdebug | Self::OldXdebug, "Time") | (Self::Yappi, "Ticks") | (Self::TraceConverter, _) => "us",
-            (Self::Xdebug | Self::OldXdebug, "Memory" | "Peakmemory") | (Self::RubyProf, "memory") => "bytes",
+            (Self::Xdebug | Self::OldXdebug, "Time")
+            | (Self::Yappi, "Ticks")
+            | (Self::TraceConverter, _) => "us",
+            (Self::Xdebug | Self::OldXdebug, "Memory" | "Peakmemory")
+            | (Self::RubyProf, "memory") => "bytes",
             (Self::RubyProf, _) if event.ends_with("_time") => "us",
             (Self::PyProf, _) => "ns",
             _ => bracketed.unwrap_or(""),
@@ -102,24 +117,44 @@ impl Dialect {
     /// A function's name without what the producer appended, its line if that was there, and
     /// whether it stands for a recursive call.
     pub fn split_name(self, name: &[u8]) -> (&[u8], u32, bool) {
-        let before_last =
-            |separator| name.iter().rposition(|&byte| byte == separator).map(|at| (&name[..at], &name[at + 1..]));
+        let before_last = |separator| {
+            name.iter()
+                .rposition(|&byte| byte == separator)
+                .map(|at| (&name[..at], &name[at + 1..]))
+        };
         let number = |digits: &[u8]| std::str::from_utf8(digits).ok()?.parse::<u32>().ok();
         match self {
-            Self::Callgrind => match memchr::memchr_iter(b'\'', name).find(|&at| !is_lifetime(name, at)) {
-                Some(at) => {
-                    let suffix = name[at + 1..].iter().take_while(|&&byte| byte != b'\'').take(MAX_LEVEL_DIGITS);
-                    (&name[..at], 0, at + 1 < name.len() && suffix.into_iter().all(u8::is_ascii_digit))
+            Self::Callgrind => {
+                match memchr::memchr_iter(b'\'', name).find(|&at| !is_lifetime(name, at)) {
+                    Some(at) => {
+                        let suffix = name[at + 1..]
+                            .iter()
+                            .take_while(|&&byte| byte != b'\'')
+                            .take(MAX_LEVEL_DIGITS);
+                        (
+                            &name[..at],
+                            0,
+                            at + 1 < name.len() && suffix.into_iter().all(u8::is_ascii_digit),
+                        )
+                    }
+                    None => (name, 0, false),
                 }
-                None => (name, 0, false),
-            },
-            Self::Profhint => name.strip_suffix(b"'2").map_or((name, 0, false), |name| (name, 0, true)),
+            }
+            Self::Profhint => name
+                .strip_suffix(b"'2")
+                .map_or((name, 0, false), |name| (name, 0, true)),
             Self::PyProf | Self::Yappi => {
                 match before_last(b':').and_then(|(rest, line)| Some((rest, number(line)?))) {
                     Some((rest, line))
-                        if self == Self::Yappi && !rest.starts_with(b"<built-in") && !rest.starts_with(b"<method") =>
+                        if self == Self::Yappi
+                            && !rest.starts_with(b"<built-in")
+                            && !rest.starts_with(b"<method") =>
                     {
-                        (rest.split(|&byte| byte == b' ').next().unwrap_or(rest), line, false)
+                        (
+                            rest.split(|&byte| byte == b' ').next().unwrap_or(rest),
+                            line,
+                            false,
+                        )
                     }
                     Some((rest, line)) => (rest, line, false),
                     None => (name, 0, false),
@@ -136,6 +171,14 @@ impl Dialect {
 
 /// Rust names hold `'` too, as in `<&'a T>`, but only inside brackets.
 fn is_lifetime(name: &[u8], at: usize) -> bool {
-    let count = |brackets: &[u8]| name[..at].iter().filter(|byte| brackets.contains(byte)).count();
-    at > 0 && at < MAX_LIFETIME_OFFSET && b"&< ".contains(&name[at - 1]) && count(b"<(") > count(b">)")
+    let count = |brackets: &[u8]| {
+        name[..at]
+            .iter()
+            .filter(|byte| brackets.contains(byte))
+            .count()
+    };
+    at > 0
+        && at < MAX_LIFETIME_OFFSET
+        && b"&< ".contains(&name[at - 1])
+        && count(b"<(") > count(b">)")
 }

@@ -1,4 +1,5 @@
-//! What is wrong with a block's rows, by their indexes. Only the last stage knows their line numbers.
+//! What is wrong with a block's rows, by their indexes. Only the last stage knows their line
+//! numbers.
 
 use anyhow::Result;
 
@@ -33,7 +34,9 @@ impl Faults {
             return Err(AtLine::error(first_line + row as u64, cause));
         }
         self.damaged.sort_unstable();
-        self.damaged.drain(..).for_each(|(row, cause)| skipped.add(first_line + row as u64, cause));
+        self.damaged
+            .drain(..)
+            .for_each(|(row, cause)| skipped.add(first_line + row as u64, cause));
         Ok(())
     }
 }

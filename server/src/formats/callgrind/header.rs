@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 
 use super::dialect::{Dialect, Signs};
 use crate::formats::builder::Builder;
-use crate::model::{LabelsId, Unit};
 use crate::model::recorded::MAX_METRICS;
+use crate::model::{LabelsId, Unit};
 
 /// A `desc:` row of our own exports, whose `calls=` rows must hold some count.
 pub const UNCOUNTED: &str = "Calls: not counted, so each call site says 1";
@@ -60,8 +60,11 @@ impl Default for Layout {
 pub fn split(row: &str) -> Option<(&str, &str)> {
     let (key, value) = row.split_once(':')?;
     let key = key.trim();
-    (!key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)))
-        .then(|| (key, value.trim()))
+    (!key.is_empty()
+        && key
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)))
+    .then(|| (key, value.trim()))
 }
 
 impl Header {
@@ -82,7 +85,8 @@ impl Header {
                 }
             }
             "pid" | "thread" | "part" => {
-                self.origin[usize::from(key == "thread") + 2 * usize::from(key == "part")] = value.to_owned();
+                self.origin[usize::from(key == "thread") + 2 * usize::from(key == "part")] =
+                    value.to_owned();
                 self.relabel(builder);
             }
             "positions" => {
@@ -112,30 +116,44 @@ impl Header {
 
     fn relabel(&mut self, builder: &mut Builder) {
         let [process, thread, part] = &self.origin;
-        self.layout.labels = builder.profile.labels(&[("process", process), ("thread", thread), ("part", part)]);
+        self.layout.labels =
+            builder
+                .profile
+                .labels(&[("process", process), ("thread", thread), ("part", part)]);
     }
 
     fn read_events(&mut self, value: &str, builder: &mut Builder) -> Result<()> {
         let events: Vec<_> = value.split_whitespace().take(MAX_METRICS + 1).collect();
-        ensure!(!events.is_empty(), "`events:` names no event; name the cost columns, as in `events: Ir`");
+        ensure!(
+            !events.is_empty(),
+            "`events:` names no event; name the cost columns, as in `events: Ir`"
+        );
         self.layout.dialect = Dialect::of(&self.signs, &events);
         self.open = self.layout.dialect.trailer().is_some();
         builder.profile.about.native |= self.layout.dialect.is_valgrind();
         builder.profile.about.virtual_addresses |= self.layout.dialect == Dialect::Callgrind;
         let column = |event| {
-            let (name, (unit, factor)) = self.exported_as(event).unwrap_or((event, self.layout.dialect.unit(event)));
+            let (name, (unit, factor)) = self
+                .exported_as(event)
+                .unwrap_or((event, self.layout.dialect.unit(event)));
             Ok((builder.profile.metric(name, unit)?, factor))
         };
         self.layout.columns = events.into_iter().map(column).collect::<Result<_>>()?;
-        self.layout.columns_are_metrics =
-            self.layout.columns.iter().enumerate().all(|(index, &column)| column == (index, 1));
+        self.layout.columns_are_metrics = self
+            .layout
+            .columns
+            .iter()
+            .enumerate()
+            .all(|(index, &column)| column == (index, 1));
         Ok(())
     }
 
     /// Our own exports keep a metric's name and unit in its long name: `CPU Time (ns)`.
     fn exported_as(&self, event: &str) -> Option<(&str, (Unit, i64))> {
-        let [.., long_name] =
-            self.events.iter().find(|[name, ..]| name == event && self.layout.dialect == Dialect::Profhint)?;
+        let [.., long_name] = self
+            .events
+            .iter()
+            .find(|[name, ..]| name == event && self.layout.dialect == Dialect::Profhint)?;
         let (name, unit) = long_name.strip_suffix(')')?.rsplit_once(" (")?;
         Some((name, Unit::parse(unit)))
     }
@@ -143,27 +161,52 @@ impl Header {
     /// Computes the events that have a formula. One may build on another that is defined later.
     pub fn derive_events(&self, builder: &mut Builder) -> Result<()> {
         let recorded = |name: &str| {
-            self.layout.columns.iter().any(|&(metric, _)| builder.profile.about.metrics[metric].name == name)
+            self.layout
+                .columns
+                .iter()
+                .any(|&(metric, _)| builder.profile.about.metrics[metric].name == name)
         };
-        let mut pending: Vec<_> =
-            self.events.iter().filter(|[name, formula, _]| !formula.is_empty() && !recorded(name)).collect();
+        let mut pending: Vec<_> = self
+            .events
+            .iter()
+            .filter(|[name, formula, _]| !formula.is_empty() && !recorded(name))
+            .collect();
         let profile = &mut builder.profile;
-        while let Some((index, terms)) = pending.iter().enumerate().find_map(|(index, [_, formula, _])| {
-            let known = |name: &str| profile.about.metrics.iter().position(|metric| metric.name == name);
-            Some((
-                index,
-                formula
-                    .split('+')
-                    .map(|term| parse_term(term).and_then(|(factor, name)| Some((factor, known(name)?))))
-                    .collect::<Option<Vec<_>>>()?,
-            ))
-        }) {
-            let metric = profile.metric(&pending.remove(index)[0], profile.about.metrics[terms[0].1].unit)?;
+        while let Some((index, terms)) =
+            pending
+                .iter()
+                .enumerate()
+                .find_map(|(index, [_, formula, _])| {
+                    let known = |name: &str| {
+                        profile
+                            .about
+                            .metrics
+                            .iter()
+                            .position(|metric| metric.name == name)
+                    };
+                    Some((
+                        index,
+                        formula
+                            .split('+')
+                            .map(|term| {
+                                parse_term(term)
+                                    .and_then(|(factor, name)| Some((factor, known(name)?)))
+                            })
+                            .collect::<Option<Vec<_>>>()?,
+                    ))
+                })
+        {
+            let metric = profile.metric(
+                &pending.remove(index)[0],
+                profile.about.metrics[terms[0].1].unit,
+            )?;
             profile.sites.derive(metric, &terms);
             profile.calls.derive(metric, &terms);
         }
         for [name, ..] in pending {
-            builder.warn(format!("the formula of `{name}` needs an event that the file lacks, so it is left out"));
+            builder.warn(format!(
+                "the formula of `{name}` needs an event that the file lacks, so it is left out"
+            ));
         }
         Ok(())
     }
@@ -173,6 +216,10 @@ impl Header {
 fn parse_term(term: &str) -> Option<(i64, &str)> {
     let term = term.trim();
     let name = term.trim_start_matches(|next: char| next.is_ascii_digit());
-    let factor = if name.len() == term.len() { 1 } else { term[..term.len() - name.len()].parse().ok()? };
+    let factor = if name.len() == term.len() {
+        1
+    } else {
+        term[..term.len() - name.len()].parse().ok()?
+    };
     Some((factor, name.trim_start_matches([' ', '\t', '*'])))
 }

@@ -42,10 +42,15 @@ impl Graph {
     }
 
     pub fn add(&mut self, outline: &Outline, tally: &Tally) -> Result<()> {
-        let metrics = outline.layouts.iter().flat_map(|layout| layout.columns.iter());
+        let metrics = outline
+            .layouts
+            .iter()
+            .flat_map(|layout| layout.columns.iter());
         self.widen(metrics.map(|&(metric, _)| metric + 1).max().unwrap_or(0));
         let mut carried = self.carried;
-        tally.each_total(outline, &mut carried, |total| self.add_total(outline, &total))?;
+        tally.each_total(outline, &mut carried, |total| {
+            self.add_total(outline, &total)
+        })?;
         self.carried = carried;
         Ok(())
     }
@@ -55,11 +60,21 @@ impl Graph {
         let subject = outline.subjects[total.subject];
         let layout = &outline.layouts[subject.layout as usize];
         // Only valgrind's addresses can be looked up in a binary.
-        let address_column = layout.address_column.filter(|_| layout.dialect == Dialect::Callgrind);
+        let address_column = layout
+            .address_column
+            .filter(|_| layout.dialect == Dialect::Callgrind);
         let address = address_column.map_or(0, |column| total.positions[column].max(0) as u64);
-        let line = layout.line_column.map_or(0, |column| as_line(total.positions[column]));
+        let line = layout
+            .line_column
+            .map_or(0, |column| as_line(total.positions[column]));
         let site = |line| Site {
-            at: Frame { function: subject.function, file: subject.file, line, address, ..Frame::default() },
+            at: Frame {
+                function: subject.function,
+                file: subject.file,
+                line,
+                address,
+                ..Frame::default()
+            },
             nested: subject.nested,
             labels: layout.labels,
         };
@@ -68,13 +83,29 @@ impl Graph {
             if let Some(entry @ 1..) = total.entry.map(as_line) {
                 self.entries.entry(callee.function).or_insert(entry);
             }
-            let site = site(if layout.dialect.has_call_sites() { line } else { 0 });
-            self.calls.add(Call { site, callee: callee.function, callee_nested: callee.nested }, total.calls, costs);
+            let site = site(if layout.dialect.has_call_sites() {
+                line
+            } else {
+                0
+            });
+            self.calls.add(
+                Call {
+                    site,
+                    callee: callee.function,
+                    callee_nested: callee.nested,
+                },
+                total.calls,
+                costs,
+            );
         } else {
             if subject.kind == Kind::Entry {
                 self.entries.entry(subject.function).or_insert(line);
             }
-            let site = site(if layout.dialect.self_is_by_function() { 0 } else { line });
+            let site = site(if layout.dialect.self_is_by_function() {
+                0
+            } else {
+                line
+            });
             self.sites.add(site, 0, costs);
         }
         Ok(())
@@ -86,7 +117,11 @@ fn as_line(position: i64) -> u32 {
 }
 
 /// Puts the costs of a row's columns in the order and the units of the profile's metrics.
-fn by_metric<'a>(columns: &'a [i64], layout: &Layout, costs: &'a mut Vec<i64>) -> Result<&'a [i64]> {
+fn by_metric<'a>(
+    columns: &'a [i64],
+    layout: &Layout,
+    costs: &'a mut Vec<i64>,
+) -> Result<&'a [i64]> {
     if layout.columns_are_metrics {
         return Ok(columns);
     }

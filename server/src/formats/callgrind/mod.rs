@@ -13,12 +13,12 @@ mod outliner;
 mod tally;
 
 use anyhow::Result;
-
-use super::input::{self, Input};
-use super::format::{FileNames, Fit, Format, SiblingKey, Siblings, Sniff};
-use super::builder::{Builder, Skipped};
-use super::pipeline;
 pub use header::UNCOUNTED;
+
+use super::builder::{Builder, Skipped};
+use super::format::{FileNames, Fit, Format, SiblingKey, Siblings, Sniff};
+use super::input::{self, Input};
+use super::pipeline;
 
 /// A guess at how many distinct sites a file has, and the most that room is made for at once.
 const BYTES_A_SITE: u64 = 256;
@@ -29,7 +29,20 @@ pub static FORMAT: Format = Format {
     name: "callgrind",
     sniff: Sniff::Text(sniff),
     read,
-    file_names: FileNames { starts: &["callgrind", "cachegrind", "xtmemory", "xtleak"], extensions: &["callgrind", "cachegrind", "xdebug", "pyprof2calltree", "kcg", "cgout", "out"], marks: &["callgrind", "cachegrind"], defaults: &["callgrind.out", "cachegrind.out"] },
+    file_names: FileNames {
+        starts: &["callgrind", "cachegrind", "xtmemory", "xtleak"],
+        extensions: &[
+            "callgrind",
+            "cachegrind",
+            "xdebug",
+            "pyprof2calltree",
+            "kcg",
+            "cgout",
+            "out",
+        ],
+        marks: &["callgrind", "cachegrind"],
+        defaults: &["callgrind.out", "cachegrind.out"],
+    },
     siblings: Siblings::SameKey(sibling_key),
     to_get_calls: "`valgrind --tool=callgrind` records calls",
     to_get_lines: Some("build with `-g` (Cargo: `debug = true`) and record again"),
@@ -46,9 +59,15 @@ fn sniff(head: &str) -> Fit {
             _ if row.starts_with("# callgrind format") => return Fit::Sure,
             // YAML has `events:` too, but no costs after it.
             Some(("events", names)) if !names.is_empty() => {
-                return if head.contains("fn=") || head.contains("cmd:") { Fit::Sure } else { Fit::Weak };
+                return if head.contains("fn=") || head.contains("cmd:") {
+                    Fit::Sure
+                } else {
+                    Fit::Weak
+                };
             }
-            None if ["fl=", "fn=", "ob="].iter().any(|key| row.starts_with(key)) => return Fit::Weak,
+            None if ["fl=", "fn=", "ob="].iter().any(|key| row.starts_with(key)) => {
+                return Fit::Weak;
+            }
             None if !(row.is_empty() || row.starts_with('#') || row.starts_with("====")) => break,
             _ => {}
         }
@@ -58,15 +77,42 @@ fn sniff(head: &str) -> Fit {
 
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     // Growing a hash table costs more than filling it, and a large file has many distinct sites.
-    let size = input.path.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
-    builder.profile.sites.reserve((size / BYTES_A_SITE).min(MAX_RESERVED_SITES) as usize);
-    let (mut graph, mut skipped) = (merge::Graph::take_from(&mut builder.profile), Skipped::default());
-    let (mut outliner, mut cache) = (outliner::Outliner::new(builder), tally::CostCache::default());
+    let size = input
+        .path
+        .as_ref()
+        .and_then(|path| path.metadata().ok())
+        .map_or(0, |file| file.len());
+    builder
+        .profile
+        .sites
+        .reserve((size / BYTES_A_SITE).min(MAX_RESERVED_SITES) as usize);
+    let (mut graph, mut skipped) = (
+        merge::Graph::take_from(&mut builder.profile),
+        Skipped::default(),
+    );
+    let (mut outliner, mut cache) = (
+        outliner::Outliner::new(builder),
+        tally::CostCache::default(),
+    );
     pipeline::run(
         input,
-        |block, Scratch { outline, faults, .. }| outliner.outline(block, outline, faults),
-        move |block, Scratch { outline, tally, faults }| tally.sum(block, outline, faults, &mut cache),
-        |_, Scratch { outline, tally, faults }, first_line| {
+        |block,
+         Scratch {
+             outline, faults, ..
+         }| outliner.outline(block, outline, faults),
+        move |block,
+              Scratch {
+                  outline,
+                  tally,
+                  faults,
+              }| tally.sum(block, outline, faults, &mut cache),
+        |_,
+         Scratch {
+             outline,
+             tally,
+             faults,
+         },
+         first_line| {
             faults.report(first_line, &mut skipped)?;
             graph.add(outline, tally)
         },
@@ -89,7 +135,11 @@ struct Scratch {
 fn sibling_key(file_name: &str, head: &[u8]) -> Option<SiblingKey> {
     let head = input::text(head);
     let field = |wanted| {
-        head.lines().take(HEADER_ROWS).filter_map(header::split).find(|&(key, _)| key == wanted).map(|(_, value)| value)
+        head.lines()
+            .take(HEADER_ROWS)
+            .filter_map(header::split)
+            .find(|&(key, _)| key == wanted)
+            .map(|(_, value)| value)
     };
     field("creator").filter(|creator| creator.starts_with("callgrind-"))?;
     let mut stem = file_name.strip_suffix(".gz").unwrap_or(file_name);
@@ -101,5 +151,8 @@ fn sibling_key(file_name: &str, head: &[u8]) -> Option<SiblingKey> {
             stem = rest;
         }
     }
-    Some(SiblingKey { stem: stem.to_owned(), process: field("pid")?.to_owned() })
+    Some(SiblingKey {
+        stem: stem.to_owned(),
+        process: field("pid")?.to_owned(),
+    })
 }

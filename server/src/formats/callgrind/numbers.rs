@@ -15,12 +15,24 @@ impl Step {
         let first = *text.first()?;
         let is_relative = matches!(first, b'+' | b'-' | b'*');
         let (value, rest) = magnitude(&text[usize::from(is_relative)..]);
-        let value = if first == b'-' { value.wrapping_neg() } else { value };
-        (rest.len() < text.len()).then_some((Self { value: value as i64, keep: -i64::from(is_relative) }, rest))
+        let value = if first == b'-' {
+            value.wrapping_neg()
+        } else {
+            value
+        };
+        (rest.len() < text.len()).then_some((
+            Self {
+                value: value as i64,
+                keep: -i64::from(is_relative),
+            },
+            rest,
+        ))
     }
 
     pub fn parse(word: &[u8]) -> Option<Self> {
-        Self::scan(word).filter(|(_, rest)| rest.is_empty()).map(|(step, _)| step)
+        Self::scan(word)
+            .filter(|(_, rest)| rest.is_empty())
+            .map(|(step, _)| step)
     }
 
     #[inline(always)]
@@ -36,8 +48,14 @@ pub enum BadCost {
 }
 
 pub fn cost(word: &[u8]) -> Result<i64, BadCost> {
-    let digits = if matches!(word, [b'+' | b'-' | b'*', ..]) { &word[1..] } else { word };
-    let (value, []) = magnitude(digits) else { return Err(BadCost::Malformed) };
+    let digits = if matches!(word, [b'+' | b'-' | b'*', ..]) {
+        &word[1..]
+    } else {
+        word
+    };
+    let (value, []) = magnitude(digits) else {
+        return Err(BadCost::Malformed);
+    };
     let value = i64::try_from(value).map_err(|_| BadCost::TooLarge)?;
     Ok(if word[0] == b'-' { -value } else { value })
 }
@@ -52,7 +70,8 @@ pub fn after_indent(mut text: &[u8]) -> &[u8] {
 }
 
 pub fn words(row: &[u8]) -> impl Iterator<Item = &[u8]> {
-    row.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+    row.split(u8::is_ascii_whitespace)
+        .filter(|word| !word.is_empty())
 }
 
 /// The number that a text starts with, and the rest. It saturates, so that a number past 64 bits is
@@ -106,7 +125,11 @@ fn in_radix<const RADIX: u64>(mut text: &[u8]) -> (u64, &[u8]) {
         && let digit = u64::from(DIGITS[usize::from(*byte)])
         && digit < RADIX
     {
-        value = if value < u64::MAX / 16 { value * RADIX + digit } else { saturated(value, RADIX, digit) };
+        value = if value < u64::MAX / 16 {
+            value * RADIX + digit
+        } else {
+            saturated(value, RADIX, digit)
+        };
         text = rest;
     }
     (value, text)

@@ -24,9 +24,17 @@ pub struct Subject {
 impl Hash for Subject {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let callee = if let Kind::Call(callee) = self.kind { callee.function.index() } else { 0 };
+        let callee = if let Kind::Call(callee) = self.kind {
+            callee.function.index()
+        } else {
+            0
+        };
         let pair = |high: usize, low: usize| (high as u64) << 32 | low as u64;
-        (pair(self.function.index(), self.layout as usize), pair(self.file.index(), callee)).hash(state);
+        (
+            pair(self.function.index(), self.layout as usize),
+            pair(self.file.index(), callee),
+        )
+            .hash(state);
     }
 }
 

@@ -9,9 +9,11 @@ use super::faults::Faults;
 use super::header::{self, Header, Layout};
 use super::names::{Ids, Row};
 use super::numbers::{self, Step};
-use super::outline::{Call, Callee, FAST_COLUMNS, First, Kind, Outline, NumberRows, Shape, Subject};
-use crate::formats::builder::Builder;
+use super::outline::{
+    Call, Callee, FAST_COLUMNS, First, Kind, NumberRows, Outline, Shape, Subject,
+};
 use crate::formats::block::Block;
+use crate::formats::builder::Builder;
 use crate::formats::error::Unfinished;
 use crate::formats::input::text;
 use crate::model::recorded::{Function, FunctionId};
@@ -104,11 +106,16 @@ impl<'a> Outliner<'a> {
                     Ok(Some(damage)) => faults.damage(row, damage),
                     Err(cause) => return faults.refuse(row, cause),
                 }
-            } else if matches!(self.at.next, Role::Site) && !self.header.layout.dialect.sites_move_position() {
+            } else if matches!(self.at.next, Role::Site)
+                && !self.header.layout.dialect.sites_move_position()
+            {
                 self.at.next = Role::SelfCost;
             } else {
                 let first = row;
-                row += starts[row + 1..].iter().take_while(|&&start| starts_number(padded[start as usize])).count();
+                row += starts[row + 1..]
+                    .iter()
+                    .take_while(|&&start| starts_number(padded[start as usize]))
+                    .count();
                 self.add_number_rows(first as u32, row as u32 + 1, outline);
             }
             row += 1;
@@ -116,7 +123,12 @@ impl<'a> Outliner<'a> {
     }
 
     fn may_be_whole(&self, row: &[u8]) -> bool {
-        let Layout { dialect, positions, columns, .. } = &self.header.layout;
+        let Layout {
+            dialect,
+            positions,
+            columns,
+            ..
+        } = &self.header.layout;
         if starts_number(row[0]) {
             *dialect == Dialect::Xdebug && numbers::words(row).count() == positions + columns.len()
         } else {
@@ -125,9 +137,19 @@ impl<'a> Outliner<'a> {
     }
 
     pub fn finish(self) -> Result<Header> {
-        ensure!(!self.header.layout.columns.is_empty(), Unfinished("it has no `events:` header"));
-        if let Some(trailer) = self.header.layout.dialect.trailer().filter(|_| self.header.open) {
-            self.builder.cut_short(&format!("it does not end in `{trailer}:`"));
+        ensure!(
+            !self.header.layout.columns.is_empty(),
+            Unfinished("it has no `events:` header")
+        );
+        if let Some(trailer) = self
+            .header
+            .layout
+            .dialect
+            .trailer()
+            .filter(|_| self.header.open)
+        {
+            self.builder
+                .cut_short(&format!("it does not end in `{trailer}:`"));
         } else if matches!(self.at.next, Role::Call { .. }) {
             self.builder.cut_short("it ends in the middle of a call");
         }
@@ -141,14 +163,27 @@ impl<'a> Outliner<'a> {
         let first = match self.at.next {
             Role::SelfCost => First::SelfCost,
             Role::Site => First::Site,
-            Role::Call { count, callee, entry } => {
+            Role::Call {
+                count,
+                callee,
+                entry,
+            } => {
                 let shape = self.shape_of(Some(callee), outline);
-                outline.calls.push(Call { count, entry, shape });
+                outline.calls.push(Call {
+                    count,
+                    entry,
+                    shape,
+                });
                 First::Call(outline.calls.len() as u32 - 1)
             }
         };
         self.at.next = Role::SelfCost;
-        outline.number_rows.push(NumberRows { start, end, shape, first });
+        outline.number_rows.push(NumberRows {
+            start,
+            end,
+            shape,
+            first,
+        });
     }
 
     fn shape_of(&mut self, callee: Option<Callee>, outline: &mut Outline) -> Shape {
@@ -164,20 +199,42 @@ impl<'a> Outliner<'a> {
             nested: at.nested,
             file: at.file,
             layout: outline.layouts.len() as u32 - 1,
-            kind: callee.map_or(if is_entry { Kind::Entry } else { Kind::SelfCost }, Kind::Call),
+            kind: callee.map_or(
+                if is_entry {
+                    Kind::Entry
+                } else {
+                    Kind::SelfCost
+                },
+                Kind::Call,
+            ),
         });
-        let (positions, columns) = (layout.positions as u8, layout.columns.len().min(FAST_COLUMNS) as u8);
-        Shape { subject: subject as u32, positions, columns }
+        let (positions, columns) = (
+            layout.positions as u8,
+            layout.columns.len().min(FAST_COLUMNS) as u8,
+        );
+        Shape {
+            subject: subject as u32,
+            positions,
+            columns,
+        }
     }
 
-    /// Reads the row that `ahead` starts with, and that `beyond` bytes follow. Says what is wrong with it.
+    /// Reads the row that `ahead` starts with, and that `beyond` bytes follow. Says what is wrong
+    /// with it.
     #[inline(always)]
     fn row(&mut self, ahead: &[u8], beyond: usize) -> Result<Option<&'static str>> {
-        let mut row = Row { beyond, is_defined: true };
+        let mut row = Row {
+            beyond,
+            is_defined: true,
+        };
         match ahead {
             [b'\n' | b'\r' | b'#', ..] => {}
-            [b'j', b'c', b'n', b'd', b'=', ..] | [b'j', b'u', b'm', b'p', b'=', ..] => self.at.next = Role::Site,
-            [b'f', b'i' | b'e', b'=', rest @ ..] => (self.at.file, self.shape) = (self.file(rest, &mut row), None),
+            [b'j', b'c', b'n', b'd', b'=', ..] | [b'j', b'u', b'm', b'p', b'=', ..] => {
+                self.at.next = Role::Site
+            }
+            [b'f', b'i' | b'e', b'=', rest @ ..] => {
+                (self.at.file, self.shape) = (self.file(rest, &mut row), None)
+            }
             [b'f', b'l', b'=', rest @ ..] => {
                 (self.at.file, self.shape) = (self.file(rest, &mut row), None);
                 self.at.function_file = Some(self.at.file);
@@ -188,15 +245,21 @@ impl<'a> Outliner<'a> {
             }
             [b'o', b'b', b'=', rest @ ..] => self.at.object = self.object(rest, &mut row),
             [b'c', b'f', b'n', b'=', rest @ ..] => self.at.callee = self.spelling(rest, &mut row),
-            [b'c', b'f', b'i' | b'l', b'=', rest @ ..] => self.at.callee_file = Some(self.file(rest, &mut row)),
-            [b'c', b'o', b'b', b'=', rest @ ..] => self.at.callee_object = Some(self.object(rest, &mut row)),
+            [b'c', b'f', b'i' | b'l', b'=', rest @ ..] => {
+                self.at.callee_file = Some(self.file(rest, &mut row))
+            }
+            [b'c', b'o', b'b', b'=', rest @ ..] => {
+                self.at.callee_object = Some(self.object(rest, &mut row))
+            }
             // A jump's target may define an id that a later row uses.
             [b'j', b'f', b'i', b'=', rest @ ..] => _ = self.file(rest, &mut row),
             [b'j', b'f', b'n', b'=', rest @ ..] => _ = self.spelling(rest, &mut row),
             [b'c', b'a', b'l', b'l', b's', b'=', numbers @ ..] => {
                 let call = self.call(numbers);
                 self.at.next = call.unwrap_or(Role::Site);
-                return Ok(call.is_none().then_some("skipped a call with a malformed number"));
+                return Ok(call
+                    .is_none()
+                    .then_some("skipped a call with a malformed number"));
             }
             _ => return self.header_row(&text(&ahead[..ahead.len() - beyond])),
         }
@@ -215,18 +278,26 @@ impl<'a> Outliner<'a> {
     }
 
     fn object(&mut self, value: &[u8], row: &mut Row) -> Name {
-        self.at.objects.resolve(value, row, |name| intern(self.builder, name))
+        self.at
+            .objects
+            .resolve(value, row, |name| intern(self.builder, name))
     }
 
     #[inline(always)]
     fn file(&mut self, value: &[u8], row: &mut Row) -> Name {
-        self.at.files.resolve(value, row, |name| intern(self.builder, name))
+        self.at
+            .files
+            .resolve(value, row, |name| intern(self.builder, name))
     }
 
     fn spelling(&mut self, value: &[u8], row: &mut Row) -> Spelling {
         let index = self.at.functions.resolve(value, row, |name| {
             let (name, line, nested) = self.header.layout.dialect.split_name(name);
-            self.spellings.intern(Spelling { name: intern(self.builder, name), line, nested })
+            self.spellings.intern(Spelling {
+                name: intern(self.builder, name),
+                line,
+                nested,
+            })
         });
         self.spellings[index]
     }
@@ -234,7 +305,13 @@ impl<'a> Outliner<'a> {
     fn enter(&mut self, Spelling { name, line, nested }: Spelling) {
         let at = &mut self.at;
         at.file = at.function_file.unwrap_or(at.file);
-        let function = Function { name, file: at.file, module: at.object, line, start: 0 };
+        let function = Function {
+            name,
+            file: at.file,
+            module: at.object,
+            line,
+            start: 0,
+        };
         // With `--separate-callers`, a function comes many times in a row.
         if self.last_function.0 != function {
             self.last_function = (function, self.builder.profile.functions.intern(function));
@@ -256,7 +333,8 @@ impl<'a> Outliner<'a> {
             if rest[0] == b'\n' {
                 break;
             }
-            let (step, tail) = Step::scan(rest).filter(|(_, tail)| tail[0].is_ascii_whitespace())?;
+            let (step, tail) =
+                Step::scan(rest).filter(|(_, tail)| tail[0].is_ascii_whitespace())?;
             rest = tail;
             if index == 0 && !self.header.is_uncounted {
                 count = step.from(0).max(0) as u64;
@@ -265,12 +343,33 @@ impl<'a> Outliner<'a> {
             }
         }
         let Spelling { name, line, nested } = at.callee;
-        let named = self.by_name.get(&name).copied().filter(|_| at.callee_file.is_none());
-        let (file, module) = (at.callee_file.take().unwrap_or(at.file), at.callee_object.take().unwrap_or(at.object));
+        let named = self
+            .by_name
+            .get(&name)
+            .copied()
+            .filter(|_| at.callee_file.is_none());
+        let (file, module) = (
+            at.callee_file.take().unwrap_or(at.file),
+            at.callee_object.take().unwrap_or(at.object),
+        );
         let functions = &mut self.builder.profile.functions;
-        let function = named.unwrap_or_else(|| functions.intern(Function { name, file, module, line, start: 0 }));
-        let entry = entry.filter(|_| !nested && matches!(layout.dialect, Dialect::Callgrind | Dialect::Profhint));
-        Some(Role::Call { count, callee: Callee { function, nested }, entry })
+        let function = named.unwrap_or_else(|| {
+            functions.intern(Function {
+                name,
+                file,
+                module,
+                line,
+                start: 0,
+            })
+        });
+        let entry = entry.filter(|_| {
+            !nested && matches!(layout.dialect, Dialect::Callgrind | Dialect::Profhint)
+        });
+        Some(Role::Call {
+            count,
+            callee: Callee { function, nested },
+            entry,
+        })
     }
 }
 

@@ -10,8 +10,8 @@ use serde_json::value::RawValue;
 
 use super::stream::{label, nanoseconds, number};
 use super::v8;
-use crate::formats::nesting::Nesting;
 use crate::formats::builder::Builder;
+use crate::formats::nesting::Nesting;
 use crate::formats::values;
 use crate::model::recorded::{FrameId, Function, check_depth};
 use crate::model::{Id, LabelsId, Name, Names, Recorded, Sample, Unit};
@@ -92,14 +92,23 @@ impl Trace {
     pub fn add(&mut self, event: Event) -> Result<()> {
         let thread = (label(&event.pid), label(&event.tid));
         let name = event.name.as_str().unwrap_or("");
-        let args =
-            || event.args.as_ref().and_then(|args| serde_json::from_str::<Chunk>(args.get()).ok()).unwrap_or_default();
+        let args = || {
+            event
+                .args
+                .as_ref()
+                .and_then(|args| serde_json::from_str::<Chunk>(args.get()).ok())
+                .unwrap_or_default()
+        };
         let phase = match (event.ph.as_str().unwrap_or(""), name) {
             ("B", _) => Phase::Begin,
             ("E", _) => Phase::End,
             ("X", _) => Phase::Whole,
             ("M", "thread_name" | "process_name") => {
-                let owner = if name == "thread_name" { thread } else { (thread.0, String::new()) };
+                let owner = if name == "thread_name" {
+                    thread
+                } else {
+                    (thread.0, String::new())
+                };
                 self.titles.insert(owner, label(&args().name));
                 return Ok(());
             }
@@ -117,22 +126,45 @@ impl Trace {
             .map(|duration| start.saturating_add(nanoseconds(duration.max(0.0))));
         self.last = self.last.max(end.unwrap_or(start));
         let name = self.names.name(name);
-        self.spans.entry(thread).or_default().push(Span { start, end: end.unwrap_or(i64::MAX), name, phase });
+        self.spans.entry(thread).or_default().push(Span {
+            start,
+            end: end.unwrap_or(i64::MAX),
+            name,
+            phase,
+        });
         Ok(())
     }
 
     fn add_chunk(&mut self, (process, thread): Thread, id: String, chunk: Chunk) -> Result<()> {
-        let (owner, recording) =
-            self.recordings.entry((process, id)).or_insert_with(|| (thread.clone(), Default::default()));
+        let (owner, recording) = self
+            .recordings
+            .entry((process, id))
+            .or_insert_with(|| (thread.clone(), Default::default()));
         if let Some(start) = chunk.start_time {
             (*owner, recording.start) = (thread, start);
         }
         recording.end = chunk.end_time.unwrap_or(recording.end);
         let profile = chunk.cpu_profile.unwrap_or_default();
-        let lines = chunk.lines.iter().map(|&line| u32::try_from(line).unwrap_or(0)).chain(std::iter::repeat(0));
-        recording.samples.extend(profile.samples.iter().copied().zip(lines).take(chunk.time_deltas.len()));
-        recording.deltas.extend(chunk.time_deltas.iter().take(profile.samples.len()));
-        profile.nodes.into_iter().try_for_each(|node| recording.add_node(node))
+        let lines = chunk
+            .lines
+            .iter()
+            .map(|&line| u32::try_from(line).unwrap_or(0))
+            .chain(std::iter::repeat(0));
+        recording.samples.extend(
+            profile
+                .samples
+                .iter()
+                .copied()
+                .zip(lines)
+                .take(chunk.time_deltas.len()),
+        );
+        recording
+            .deltas
+            .extend(chunk.time_deltas.iter().take(profile.samples.len()));
+        profile
+            .nodes
+            .into_iter()
+            .try_for_each(|node| recording.add_node(node))
     }
 
     /// A sample that points into `stackFrames`, as Hermes writes them.
@@ -152,7 +184,10 @@ impl Trace {
                 .get(&(process.clone(), thread.to_owned()))
                 .map_or(id.to_owned(), |title| format!("{title} ({id})"))
         };
-        profile.labels(&[("process", &titled(process, "")), ("thread", &titled(thread, thread))])
+        profile.labels(&[
+            ("process", &titled(process, "")),
+            ("thread", &titled(thread, thread)),
+        ])
     }
 
     /// Samples cover the same time as the spans, so they are a metric of their own, and the first.
@@ -169,32 +204,50 @@ impl Trace {
         for (thread, mut spans) in std::mem::take(&mut self.spans) {
             let profile = &mut builder.profile;
             unmatched += pair_up(&mut spans, self.last);
-            let mut calls = Nesting::new(profile.metric("duration", Unit::Nanoseconds)?, self.labels(&thread, profile));
+            let mut calls = Nesting::new(
+                profile.metric("duration", Unit::Nanoseconds)?,
+                self.labels(&thread, profile),
+            );
             let mut ends: Vec<i64> = Vec::new();
             for span in spans {
                 while let Some(end) = ends.pop_if(|end| *end <= span.start) {
                     calls.leave_top(profile, end)?;
                 }
-                let frame =
-                    *frames[span.name.index()].get_or_insert_with(|| named_frame(&self.names[span.name], profile));
+                let frame = *frames[span.name.index()]
+                    .get_or_insert_with(|| named_frame(&self.names[span.name], profile));
                 calls.enter(profile, frame, None, span.start)?;
                 ends.push(ends.last().map_or(span.end, |&outer| span.end.min(outer)));
             }
-            ends.into_iter().rev().try_for_each(|end| calls.leave_top(profile, end).map(drop))?;
+            ends.into_iter()
+                .rev()
+                .try_for_each(|end| calls.leave_top(profile, end).map(drop))?;
         }
         if unmatched > 0 {
-            builder.warn(format!("some events lack their beginning or their end ({unmatched})"));
+            builder.warn(format!(
+                "some events lack their beginning or their end ({unmatched})"
+            ));
         }
         Ok(())
     }
 
-    fn convert_samples(&self, thread: &Thread, mut samples: Vec<(i64, Name)>, profile: &mut Recorded) -> Result<()> {
-        let (metric, labels) = (profile.metric("time", Unit::Nanoseconds)?, self.labels(thread, profile));
+    fn convert_samples(
+        &self,
+        thread: &Thread,
+        mut samples: Vec<(i64, Name)>,
+        profile: &mut Recorded,
+    ) -> Result<()> {
+        let (metric, labels) = (
+            profile.metric("time", Unit::Nanoseconds)?,
+            self.labels(thread, profile),
+        );
         samples.sort_by_key(|&(time, _)| time);
         let mut times = BTreeMap::<Name, (u64, i128)>::new();
         for pair in samples.windows(2) {
             let (count, time) = times.entry(pair[0].1).or_default();
-            (*count, *time) = (*count + 1, *time + i128::from(pair[1].0) - i128::from(pair[0].0));
+            (*count, *time) = (
+                *count + 1,
+                *time + i128::from(pair[1].0) - i128::from(pair[0].0),
+            );
         }
         for (leaf, (count, time)) in times {
             let mut frames = Vec::new();
@@ -205,7 +258,12 @@ impl Trace {
                 check_depth(frames.len())?;
             }
             let stack = profile.stack(frames.into_iter().rev())?;
-            profile.samples.add_samples(Sample { stack, labels }, count, metric, values::narrow(time)?);
+            profile.samples.add_samples(
+                Sample { stack, labels },
+                count,
+                metric,
+                values::narrow(time)?,
+            );
         }
         Ok(())
     }
@@ -213,8 +271,13 @@ impl Trace {
 
 /// viztracer's `name (file:line)` gives the definition.
 fn named_frame(text: &str, profile: &mut Recorded) -> FrameId {
-    let (name, file, line) = values::name_and_place(text).filter(|&(.., line)| line > 0).unwrap_or((text, "", 0));
-    let function = Function { line, ..profile.function(name, file, "") };
+    let (name, file, line) = values::name_and_place(text)
+        .filter(|&(.., line)| line > 0)
+        .unwrap_or((text, "", 0));
+    let function = Function {
+        line,
+        ..profile.function(name, file, "")
+    };
     profile.frame(function, 0)
 }
 
@@ -224,18 +287,28 @@ fn pair_up(spans: &mut Vec<Span>, last: i64) -> usize {
     spans.sort_by_key(|span| span.start);
     let (mut open, mut unmatched) = (Vec::<usize>::new(), 0);
     for index in 0..spans.len() {
-        let Span { start, name, phase, .. } = spans[index];
+        let Span {
+            start, name, phase, ..
+        } = spans[index];
         if phase == Phase::Begin {
             open.push(index);
         } else if phase == Phase::End {
-            match open.iter().rev().take(MAX_OPEN_SEARCHED).position(|&begun| spans[begun].name == name || name == Name::UNKNOWN) {
+            match open
+                .iter()
+                .rev()
+                .take(MAX_OPEN_SEARCHED)
+                .position(|&begun| spans[begun].name == name || name == Name::UNKNOWN)
+            {
                 Some(depth) => spans[open.remove(open.len() - 1 - depth)].end = start,
                 None => unmatched += 1,
             }
         }
     }
     spans.retain(|span| span.phase != Phase::End);
-    spans.iter_mut().filter(|span| span.end == i64::MAX).for_each(|span| span.end = last.max(span.start));
+    spans
+        .iter_mut()
+        .filter(|span| span.end == i64::MAX)
+        .for_each(|span| span.end = last.max(span.start));
     spans.sort_by_key(|span| (span.start, Reverse(span.end)));
     unmatched + open.len()
 }

@@ -10,12 +10,12 @@ use std::io::BufReader;
 use anyhow::{Result, bail};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-
-use super::error::{AtLine, NotAProfile, Unfinished};
-use super::input::{Input, text};
-use super::format::{FileNames, Fit, Format, Sniff};
-use super::builder::Builder;
 use stream::{Limited, each};
+
+use super::builder::Builder;
+use super::error::{AtLine, NotAProfile, Unfinished};
+use super::format::{FileNames, Fit, Format, Sniff};
+use super::input::{Input, text};
 
 /// In bytes.
 const PARSER_STACK: usize = 32 << 20;
@@ -25,14 +25,23 @@ pub static FORMAT: Format = Format {
     name: "V8, Chrome trace or speedscope JSON",
     sniff: Sniff::Text(sniff),
     read,
-    file_names: FileNames { extensions: &["cpuprofile", "heapprofile", "json"], marks: &[".cpuprofile", ".speedscope."], ..FileNames::NONE },
+    file_names: FileNames {
+        extensions: &["cpuprofile", "heapprofile", "json"],
+        marks: &[".cpuprofile", ".speedscope."],
+        ..FileNames::NONE
+    },
     ..Format::DEFAULT
 };
 
 fn sniff(head: &str) -> Fit {
     let start = head.trim_start();
-    let object = start.strip_prefix('[').map_or(start, str::trim_start).strip_prefix('{');
-    if !object.is_some_and(|rest| rest.trim_start().starts_with(['"', '}']) || rest.trim().is_empty()) {
+    let object = start
+        .strip_prefix('[')
+        .map_or(start, str::trim_start)
+        .strip_prefix('{');
+    if !object
+        .is_some_and(|rest| rest.trim_start().starts_with(['"', '}']) || rest.trim().is_empty())
+    {
         return Fit::No;
     }
     let has = |keys: &[&str]| keys.iter().all(|key| head.contains(&format!("\"{key}\"")));
@@ -44,7 +53,11 @@ fn sniff(head: &str) -> Fit {
         &["head", "functionName"],
         &["profiles", "unit", "startValue"],
     ];
-    if signs.into_iter().any(has) || head.contains("speedscope.app/file-format") { Fit::Sure } else { Fit::Weak }
+    if signs.into_iter().any(has) || head.contains("speedscope.app/file-format") {
+        Fit::Sure
+    } else {
+        Fit::Weak
+    }
 }
 
 /// Takes the top-level keys of each format, since only they tell which one a file is.
@@ -99,14 +112,23 @@ impl<'de> Visitor<'de> for &mut Document {
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let fit = sniff(&text(&input.head));
     let mut document = Document::default();
-    let mut json = serde_json::Deserializer::from_reader(BufReader::new(Limited::new(&mut input.stream)));
+    let mut json =
+        serde_json::Deserializer::from_reader(BufReader::new(Limited::new(&mut input.stream)));
     json.disable_recursion_limit();
     // `head` is parsed recursively, to a bounded depth that a small stack would not hold.
     let parse = || json.deserialize_any(&mut document);
     let outcome = std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, parse).map(|parser| parser.join())
+        std::thread::Builder::new()
+            .stack_size(PARSER_STACK)
+            .spawn_scoped(scope, parse)
+            .map(|parser| parser.join())
     })?;
-    let Document { v8, chrome, speedscope, is_array } = document;
+    let Document {
+        v8,
+        chrome,
+        speedscope,
+        is_array,
+    } = document;
     match outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
         Ok(()) => {}
         // The array form of a Chrome trace need not be closed.
@@ -115,7 +137,12 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         Err(error) if !chrome.is_empty() => builder.cut_short(&error.to_string()),
         Err(error) if error.is_eof() => bail!(Unfinished("the JSON is cut short")),
         Err(_) if fit == Fit::Weak => bail!(NotAProfile),
-        Err(error) => return Err(AtLine::error(error.line() as u64, format!("{error}; record the profile again"))),
+        Err(error) => {
+            return Err(AtLine::error(
+                error.line() as u64,
+                format!("{error}; record the profile again"),
+            ));
+        }
     }
     let name = if !speedscope.is_empty() {
         speedscope.convert(builder)?;

@@ -28,7 +28,14 @@ pub struct Limited<R> {
 
 impl<R> Limited<R> {
     pub fn new(inner: R) -> Self {
-        Self { inner, depth: 0, in_string: false, escaped: false, string_length: 0, key: Vec::new() }
+        Self {
+            inner,
+            depth: 0,
+            in_string: false,
+            escaped: false,
+            string_length: 0,
+            key: Vec::new(),
+        }
     }
 }
 
@@ -48,13 +55,20 @@ impl<R: Read> Read for Limited<R> {
             match byte {
                 b'"' => {
                     (self.in_string, self.string_length) = (true, 0);
-                    self.key.truncate(if self.depth == 1 { 0 } else { KEY_START });
+                    self.key
+                        .truncate(if self.depth == 1 { 0 } else { KEY_START });
                 }
                 b'[' | b'{' => {
                     self.depth += 1;
-                    let limit = if self.key == b"head\"" { MAX_NESTING_IN_HEAD } else { MAX_NESTING };
+                    let limit = if self.key == b"head\"" {
+                        MAX_NESTING_IN_HEAD
+                    } else {
+                        MAX_NESTING
+                    };
                     if self.depth > limit {
-                        return Err(io::Error::other(format!("its JSON is nested more than {limit} deep")));
+                        return Err(io::Error::other(format!(
+                            "its JSON is nested more than {limit} deep"
+                        )));
                     }
                 }
                 b']' | b'}' => self.depth = self.depth.saturating_sub(1),
@@ -90,7 +104,9 @@ impl<'de, T: Deserialize<'de>, F: FnMut(T) -> anyhow::Result<()>> Visitor<'de> f
     }
 }
 
-impl<'de, T: Deserialize<'de>, F: FnMut(T) -> anyhow::Result<()>> DeserializeSeed<'de> for Each<T, F> {
+impl<'de, T: Deserialize<'de>, F: FnMut(T) -> anyhow::Result<()>> DeserializeSeed<'de>
+    for Each<T, F>
+{
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
@@ -114,5 +130,7 @@ pub fn label(value: &Value) -> String {
 
 pub fn nanoseconds(microseconds: f64) -> i64 {
     // Split, so that an epoch timestamp keeps its last digits.
-    (microseconds.trunc() as i64).saturating_mul(1000).saturating_add((microseconds.fract() * 1000.0).round() as i64)
+    (microseconds.trunc() as i64)
+        .saturating_mul(1000)
+        .saturating_add((microseconds.fract() * 1000.0).round() as i64)
 }

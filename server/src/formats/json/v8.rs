@@ -92,21 +92,42 @@ pub struct Recording {
 
 impl Recording {
     pub fn is_empty(&self) -> bool {
-        self.nodes.values().all(|node| node.frame.function_name.is_empty() && node.frame.url.is_empty())
+        self.nodes
+            .values()
+            .all(|node| node.frame.function_name.is_empty() && node.frame.url.is_empty())
     }
 
     fn insert<Child>(&mut self, node: Node<Child>) -> (i64, Vec<Child>) {
         let id = node.id.unwrap_or(-1 - self.nodes.len() as i64);
-        let Node { function_name, url, line_number, .. } = node;
-        let frame = node.call_frame.unwrap_or(CallFrame { function_name, url, line_number, column_number: None });
-        self.nodes.insert(id, Entry { frame, hits: node.hit_count, ticks: node.position_ticks, bytes: node.self_size });
+        let Node {
+            function_name,
+            url,
+            line_number,
+            ..
+        } = node;
+        let frame = node.call_frame.unwrap_or(CallFrame {
+            function_name,
+            url,
+            line_number,
+            column_number: None,
+        });
+        self.nodes.insert(
+            id,
+            Entry {
+                frame,
+                hits: node.hit_count,
+                ticks: node.position_ticks,
+                bytes: node.self_size,
+            },
+        );
         self.parents.extend(node.parent.map(|parent| (id, parent)));
         (id, node.children)
     }
 
     pub fn add_node(&mut self, node: Node<i64>) -> Result<()> {
         let (id, children) = self.insert(node);
-        self.parents.extend(children.into_iter().map(|child| (child, id)));
+        self.parents
+            .extend(children.into_iter().map(|child| (child, id)));
         Ok(())
     }
 
@@ -121,8 +142,8 @@ impl Recording {
 
     /// The samples and the time of each node and line. A sample lasts until the next one.
     fn times(&self) -> Result<BTreeMap<(i64, u32), (i64, i64)>> {
-        let [start, end] =
-            [self.start, self.end].map(|time| nanoseconds(if self.has_seconds { time * 1e6 } else { time }));
+        let [start, end] = [self.start, self.end]
+            .map(|time| nanoseconds(if self.has_seconds { time * 1e6 } else { time }));
         let summed = self.deltas.iter().scan(start, |time, &delta| {
             *time = time.saturating_add(nanoseconds(delta));
             Some(*time)
@@ -134,7 +155,12 @@ impl Recording {
         if samples.is_empty() {
             let hits = self.nodes.values().map(|node| node.hits.max(0));
             let times = split_in_proportion(end.saturating_sub(start).max(0), hits.clone());
-            return Ok(self.nodes.keys().map(|&id| (id, 0)).zip(hits.zip(times)).collect());
+            return Ok(self
+                .nodes
+                .keys()
+                .map(|&id| (id, 0))
+                .zip(hits.zip(times))
+                .collect());
         }
         samples.sort_by_key(|&(time, _)| time);
         let (first, last) = (samples[0].0, end.max(samples[samples.len() - 1].0));
@@ -149,9 +175,20 @@ impl Recording {
     }
 
     fn function(&self, id: i64, profile: &mut Recorded) -> Option<Function> {
-        let frame = &self.nodes.get(&id).filter(|node| node.frame.function_name != "(root)")?.frame;
-        let name = if frame.function_name.is_empty() { "(anonymous)" } else { &frame.function_name };
-        let line = frame.line_number.and_then(|line| u32::try_from(line.checked_add(1)?).ok()).unwrap_or(0);
+        let frame = &self
+            .nodes
+            .get(&id)
+            .filter(|node| node.frame.function_name != "(root)")?
+            .frame;
+        let name = if frame.function_name.is_empty() {
+            "(anonymous)"
+        } else {
+            &frame.function_name
+        };
+        let line = frame
+            .line_number
+            .and_then(|line| u32::try_from(line.checked_add(1)?).ok())
+            .unwrap_or(0);
         Some(Function {
             line,
             start: frame.column_number.unwrap_or(0).max(0) as u64,
@@ -160,9 +197,16 @@ impl Recording {
     }
 
     /// The stack of a node's callers. `known` holds whole stacks with their depth.
-    fn callers(&self, id: i64, known: &mut FxHashMap<i64, (StackId, usize)>, profile: &mut Recorded) -> Result<StackId> {
+    fn callers(
+        &self,
+        id: i64,
+        known: &mut FxHashMap<i64, (StackId, usize)>,
+        profile: &mut Recorded,
+    ) -> Result<StackId> {
         let (mut path, mut base) = (Vec::new(), (StackId::EMPTY, 0));
-        for &parent in std::iter::successors(self.parents.get(&id), |parent| self.parents.get(parent)) {
+        for &parent in
+            std::iter::successors(self.parents.get(&id), |parent| self.parents.get(parent))
+        {
             if let Some(&stack) = known.get(&parent) {
                 base = stack;
                 break;
@@ -172,7 +216,9 @@ impl Recording {
             check_depth(path.len())?;
         }
         for id in path.into_iter().rev() {
-            let frame = self.function(id, profile).map(|function| profile.frame(function, 0));
+            let frame = self
+                .function(id, profile)
+                .map(|function| profile.frame(function, 0));
             base = (profile.stacks.extend(base.0, frame), base.1 + 1);
             check_depth(base.1)?;
             known.insert(id, base);
@@ -185,10 +231,21 @@ impl Recording {
         let profile = &mut builder.profile;
         let is_heap = self.nodes.values().any(|node| node.bytes.is_some());
         let (format, metric, costs) = if is_heap {
-            let sizes = self.nodes.iter().map(|(&id, node)| ((id, 0), (0, node.bytes.unwrap_or(0.0) as i64)));
-            ("V8 heap profile", profile.metric("size", Unit::Bytes)?, sizes.collect())
+            let sizes = self
+                .nodes
+                .iter()
+                .map(|(&id, node)| ((id, 0), (0, node.bytes.unwrap_or(0.0) as i64)));
+            (
+                "V8 heap profile",
+                profile.metric("size", Unit::Bytes)?,
+                sizes.collect(),
+            )
         } else {
-            ("V8 CPU profile", profile.metric("time", Unit::Nanoseconds)?, self.times()?)
+            (
+                "V8 CPU profile",
+                profile.metric("time", Unit::Nanoseconds)?,
+                self.times()?,
+            )
         };
         let mut known = FxHashMap::default();
         for ((id, line), (count, cost)) in costs {
@@ -201,11 +258,14 @@ impl Recording {
                 .map(|ticks| (u32::try_from(ticks.line).unwrap_or(0), ticks.ticks))
                 .collect();
             weights.extend(weights.is_empty().then_some((line, 1)));
-            let split = |amount| split_in_proportion(amount, weights.iter().map(|&(_, ticks)| ticks));
+            let split =
+                |amount| split_in_proportion(amount, weights.iter().map(|&(_, ticks)| ticks));
             for (&(line, _), (count, part)) in weights.iter().zip(split(count).zip(split(cost))) {
                 let frame = function.map(|function| profile.frame(function, line));
                 let stack = profile.stacks.extend(callers, frame);
-                profile.samples.add_samples(Sample { stack, labels }, count as u64, metric, part);
+                profile
+                    .samples
+                    .add_samples(Sample { stack, labels }, count as u64, metric, part);
             }
         }
         Ok(format)

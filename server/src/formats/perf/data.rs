@@ -7,10 +7,10 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
-use crate::formats::error::Unfinished;
-use crate::formats::input::Input;
-use crate::formats::format::Fit;
 use crate::formats::builder::Builder;
+use crate::formats::error::Unfinished;
+use crate::formats::format::Fit;
+use crate::formats::input::Input;
 
 /// What follows the magic word in a file. A piped recording has a shorter header.
 const FILE_HEADER_SIZE: u8 = 104;
@@ -25,7 +25,8 @@ pub fn sniff(head: &[u8]) -> Fit {
 
 fn perf(subcommand: &str, data: &Path) -> Command {
     let mut command = Command::new("perf");
-    // An absolute path cannot pass for an option. No debuginfod: a profile must not cause downloads.
+    // An absolute path cannot pass for an option. No debuginfod: a profile must not cause
+    // downloads.
     command
         .args([subcommand, "--input"])
         .arg(data)
@@ -37,7 +38,9 @@ fn perf(subcommand: &str, data: &Path) -> Command {
 
 pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     // The header's data size stays 0 until `perf record` ends.
-    if input.head.get(b"PERFILE2".len()) == Some(&FILE_HEADER_SIZE) && input.head.get(DATA_SIZE).is_none_or(|size| size == [0; 8]) {
+    if input.head.get(b"PERFILE2".len()) == Some(&FILE_HEADER_SIZE)
+        && input.head.get(DATA_SIZE).is_none_or(|size| size == [0; 8])
+    {
         bail!(Unfinished("`perf record` has not closed this file"));
     }
     let mut copy;
@@ -51,31 +54,45 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     };
     let mut errors = tempfile::tempfile()?;
     let mut script = perf("script", &data);
-    script.args(["--no-inline", "--show-mmap-events", "--fields", "+pid"]).stderr(errors.try_clone()?);
+    script
+        .args(["--no-inline", "--show-mmap-events", "--fields", "+pid"])
+        .stderr(errors.try_clone()?);
     let mut child = script.spawn().context(
         "reading perf.data needs `perf` on PATH; install it (Debian: linux-perf), \
          or run `perf script > perf.txt` where it was recorded",
     )?;
     let output = child.stdout.take().context("perf gave no output")?;
-    let outcome = Input::open(Box::new(output), None).map_err(Into::into).and_then(|mut text| {
-        text.threads = input.threads;
-        super::script::read(&mut text, builder)
-    });
+    let outcome = Input::open(Box::new(output), None)
+        .map_err(Into::into)
+        .and_then(|mut text| {
+            text.threads = input.threads;
+            super::script::read(&mut text, builder)
+        });
     let status = child.wait()?;
     outcome?;
     if !status.success() {
         let mut message = Vec::new();
         errors.rewind()?;
         errors.take(MAX_MESSAGE).read_to_end(&mut message)?;
-        let message = String::from_utf8_lossy(&message).split_whitespace().collect::<Vec<_>>().join(" ");
+        let message = String::from_utf8_lossy(&message)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
         if builder.profile.samples.is_empty() {
-            bail!("`perf script` failed ({message}); run `perf script > perf.txt` where it was recorded");
+            bail!(
+                "`perf script` failed ({message}); run `perf script > perf.txt` where it was recorded"
+            );
         }
         builder.cut_short(&format!("`perf script` failed: {message}"));
     }
-    let listing = perf("buildid-list", &data).stderr(Stdio::null()).output()?.stdout;
-    for (id, module) in
-        String::from_utf8_lossy(&listing).lines().filter_map(|row| row.split_once(' ')).filter(|(id, _)| !id.is_empty())
+    let listing = perf("buildid-list", &data)
+        .stderr(Stdio::null())
+        .output()?
+        .stdout;
+    for (id, module) in String::from_utf8_lossy(&listing)
+        .lines()
+        .filter_map(|row| row.split_once(' '))
+        .filter(|(id, _)| !id.is_empty())
     {
         let module = builder.profile.names.name(module.trim());
         builder.profile.build_ids.insert(module, id.to_owned());

@@ -19,8 +19,8 @@ const MAX_INLINE_DEPTH: usize = 256;
 
 id! { RowId }
 
-/// Stands for a row's text, so that the ordered stage need neither hash nor compare it. At 128 bits,
-/// two texts do not share one.
+/// Stands for a row's text, so that the ordered stage need neither hash nor compare it. At 128
+/// bits, two texts do not share one.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Digest([u64; 2]);
 
@@ -73,17 +73,21 @@ impl Frames {
     }
 
     fn add(&mut self, frame: Frame, outer: Option<RowId>) -> RowId {
-        self.parsed.push(Parsed { frame, ids: Default::default(), outer });
+        self.parsed.push(Parsed {
+            frame,
+            ids: Default::default(),
+            outer,
+        });
         RowId(self.parsed.len() as u32 - 1)
     }
 
     /// Adds a stack row to the sample, and says whether it was one.
     #[inline]
     pub fn push(&mut self, row: &[u8], digest: Digest, profile: &mut Recorded) -> bool {
-        let id =
-            self.rows.get(&digest).copied().or_else(|| {
-                self.parse(&text(row.trim_ascii()), profile).inspect(|&id| _ = self.rows.insert(digest, id))
-            });
+        let id = self.rows.get(&digest).copied().or_else(|| {
+            self.parse(&text(row.trim_ascii()), profile)
+                .inspect(|&id| _ = self.rows.insert(digest, id))
+        });
         self.sample.extend(id);
         id.is_some()
     }
@@ -92,30 +96,63 @@ impl Frames {
         let row = rows::stack_row(row)?;
         let module = profile.names.name(row.module);
         let mut mappings = self.mappings.get(&module).into_iter().flatten().rev();
-        let mapping =
-            mappings.find(|mapping| row.address < KERNEL && row.address.wrapping_sub(mapping.start) < mapping.length);
-        let address = mapping.map_or(row.address, |mapping| (row.address - mapping.start).wrapping_add(mapping.offset));
-        let start = row.offset.filter(|_| !row.inlined).map_or(0, |offset| address.wrapping_sub(offset));
+        let mapping = mappings.find(|mapping| {
+            row.address < KERNEL && row.address.wrapping_sub(mapping.start) < mapping.length
+        });
+        let address = mapping.map_or(row.address, |mapping| {
+            (row.address - mapping.start).wrapping_add(mapping.offset)
+        });
+        let start = row
+            .offset
+            .filter(|_| !row.inlined)
+            .map_or(0, |offset| address.wrapping_sub(offset));
         let is_java = row.symbol.contains("->") && row.module.ends_with(".map");
         let mut outer = None;
-        for symbol in row.symbol.splitn(if is_java { MAX_JAVA_FRAMES } else { 1 }, "->") {
-            let java =
-                symbol.strip_prefix('L').filter(|class| class.contains(";::")).map(|class| class.replace(";::", "::"));
+        for symbol in row
+            .symbol
+            .splitn(if is_java { MAX_JAVA_FRAMES } else { 1 }, "->")
+        {
+            let java = symbol
+                .strip_prefix('L')
+                .filter(|class| class.contains(";::"))
+                .map(|class| class.replace(";::", "::"));
             let name = profile.names.name(java.as_deref().unwrap_or(symbol));
-            let function = profile.functions.intern(Function { name, module, start, ..Function::default() });
-            outer = Some(self.add(Frame { function, address, inlined: row.inlined, ..Frame::default() }, outer));
+            let function = profile.functions.intern(Function {
+                name,
+                module,
+                start,
+                ..Function::default()
+            });
+            outer = Some(self.add(
+                Frame {
+                    function,
+                    address,
+                    inlined: row.inlined,
+                    ..Frame::default()
+                },
+                outer,
+            ));
         }
         outer
     }
 
     /// Gives the sample's latest frame the line in a source row.
     pub fn locate(&mut self, row: &[u8], digest: Digest, profile: &mut Recorded) {
-        let Some(last) = self.sample.pop() else { return };
+        let Some(last) = self.sample.pop() else {
+            return;
+        };
         let located = self.located.get(&(last, digest)).copied().or_else(|| {
             let row = text(row);
             let (file, line) = rows::source_row(&row)?;
             let Parsed { frame, outer, .. } = self.parsed[last.0 as usize];
-            let id = self.add(Frame { file: profile.names.name(file), line, ..frame }, outer);
+            let id = self.add(
+                Frame {
+                    file: profile.names.name(file),
+                    line,
+                    ..frame
+                },
+                outer,
+            );
             self.located.insert((last, digest), id);
             Some(id)
         });
@@ -130,7 +167,9 @@ impl Frames {
             let mut next = Some(self.sample[position]);
             while let Some(RowId(index)) = next {
                 let Parsed { frame, ids, outer } = self.parsed[index as usize];
-                if let Some(inner) = inner.filter(|inner| !(inner.inlined && inner.address == frame.address)) {
+                if let Some(inner) =
+                    inner.filter(|inner| !(inner.inlined && inner.address == frame.address))
+                {
                     // The kernel interrupted user code at this very instruction.
                     returns = !(inner.address >= KERNEL && frame.address < KERNEL);
                 }
@@ -144,10 +183,17 @@ impl Frames {
             }
         }
         self.sample.clear();
-        let shared =
-            self.previous.iter().zip(self.stack.iter().rev()).take_while(|((known, _), frame)| known == *frame).count();
+        let shared = self
+            .previous
+            .iter()
+            .zip(self.stack.iter().rev())
+            .take_while(|((known, _), frame)| known == *frame)
+            .count();
         self.previous.truncate(shared);
-        let mut stack = self.previous.last().map_or(StackId::EMPTY, |&(_, stack)| stack);
+        let mut stack = self
+            .previous
+            .last()
+            .map_or(StackId::EMPTY, |&(_, stack)| stack);
         for &frame in self.stack.iter().rev().skip(shared) {
             stack = profile.stacks.push(stack, frame);
             self.previous.push((frame, stack));
@@ -155,14 +201,33 @@ impl Frames {
         stack
     }
 
-    fn intern(&self, mut frame: Frame, returns: bool, position: usize, profile: &mut Recorded) -> FrameId {
+    fn intern(
+        &self,
+        mut frame: Frame,
+        returns: bool,
+        position: usize,
+        profile: &mut Recorded,
+    ) -> FrameId {
         if frame.inlined {
             // An inlined frame is in the module of its host, which shares its address.
-            let outer = self.sample[position..].iter().map(|row| self.parsed[row.0 as usize].frame);
-            let host = outer.take_while(|outer| outer.address == frame.address).take(MAX_INLINE_DEPTH).find(|outer| !outer.inlined);
-            let module = host.map_or(Name::UNKNOWN, |host| profile.functions[host.function].module);
-            frame.function = profile.functions.intern(Function { module, ..profile.functions[frame.function] });
+            let outer = self.sample[position..]
+                .iter()
+                .map(|row| self.parsed[row.0 as usize].frame);
+            let host = outer
+                .take_while(|outer| outer.address == frame.address)
+                .take(MAX_INLINE_DEPTH)
+                .find(|outer| !outer.inlined);
+            let module = host.map_or(Name::UNKNOWN, |host| {
+                profile.functions[host.function].module
+            });
+            frame.function = profile.functions.intern(Function {
+                module,
+                ..profile.functions[frame.function]
+            });
         }
-        profile.frames.intern(Frame { address: frame.address.saturating_sub(returns.into()), ..frame })
+        profile.frames.intern(Frame {
+            address: frame.address.saturating_sub(returns.into()),
+            ..frame
+        })
     }
 }

@@ -14,7 +14,11 @@ pub static DATA: Format = Format {
     name: "perf.data",
     sniff: Sniff::Bytes(data::sniff),
     read: data::read,
-    file_names: FileNames { starts: &["perf."], extensions: &["data"], ..FileNames::NONE },
+    file_names: FileNames {
+        starts: &["perf."],
+        extensions: &["data"],
+        ..FileNames::NONE
+    },
     is_slow: true,
     to_get_calls: TO_GET_CALLS,
     ..Format::DEFAULT
@@ -25,7 +29,11 @@ pub static SCRIPT: Format = Format {
     name: "perf script",
     sniff: Sniff::Text(script::sniff),
     read: script::read,
-    file_names: FileNames { starts: &["perf."], extensions: &["perf", "txt", "out"], ..FileNames::NONE },
+    file_names: FileNames {
+        starts: &["perf."],
+        extensions: &["perf", "txt", "out"],
+        ..FileNames::NONE
+    },
     to_get_calls: TO_GET_CALLS,
     ..Format::DEFAULT
 };

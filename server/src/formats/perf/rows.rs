@@ -18,12 +18,20 @@ pub struct Header<'a> {
 
 fn first_word(text: &str) -> (&str, &str) {
     let text = text.trim_ascii_start();
-    text.split_at(text.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(text.len()))
+    text.split_at(
+        text.bytes()
+            .position(|byte| byte.is_ascii_whitespace())
+            .unwrap_or(text.len()),
+    )
 }
 
 fn last_word(text: &str) -> (&str, &str) {
     let text = text.trim_ascii_end();
-    text.split_at(text.bytes().rposition(|byte| byte.is_ascii_whitespace()).map_or(0, |at| at + 1))
+    text.split_at(
+        text.bytes()
+            .rposition(|byte| byte.is_ascii_whitespace())
+            .map_or(0, |at| at + 1),
+    )
 }
 
 fn is_digits(text: &str) -> bool {
@@ -31,9 +39,14 @@ fn is_digits(text: &str) -> bool {
 }
 
 pub fn header(row: &str) -> Option<Header<'_>> {
-    let is_time =
-        |word: &str| word.split_once('.').is_some_and(|(seconds, fraction)| is_digits(seconds) && is_digits(fraction));
-    let mut colons = row.match_indices(':').take(MAX_COLONS).map(|(at, _)| (last_word(&row[..at]), &row[at + 1..]));
+    let is_time = |word: &str| {
+        word.split_once('.')
+            .is_some_and(|(seconds, fraction)| is_digits(seconds) && is_digits(fraction))
+    };
+    let mut colons = row
+        .match_indices(':')
+        .take(MAX_COLONS)
+        .map(|(at, _)| (last_word(&row[..at]), &row[at + 1..]));
     let ((before, _), after) = colons.find(|((_, word), _)| is_time(word))?;
     let (mut command, mut ids) = last_word(before);
     if ids.starts_with('[') {
@@ -44,12 +57,28 @@ pub fn header(row: &str) -> Option<Header<'_>> {
         return None;
     }
     let (word, tail) = first_word(after);
-    let (period, after) = if is_digits(word) { (Some(word.parse().unwrap_or(u64::MAX)), tail) } else { (None, after) };
+    let (period, after) = if is_digits(word) {
+        (Some(word.parse().unwrap_or(u64::MAX)), tail)
+    } else {
+        (None, after)
+    };
     let (word, tail) = first_word(after);
-    let (event, rest) = word.strip_suffix(':').map_or(("", after), |event| (event, tail));
+    let (event, rest) = word
+        .strip_suffix(':')
+        .map_or(("", after), |event| (event, tail));
     let is_modifier = |text: &str| text.bytes().all(|byte| b"ukhIGHpPSDWeb".contains(&byte));
-    let event = event.rsplit_once(':').filter(|(_, last)| is_modifier(last)).map_or(event, |(event, _)| event);
-    Some(Header { command: command.trim(), process, thread, period, event, rest: rest.trim() })
+    let event = event
+        .rsplit_once(':')
+        .filter(|(_, last)| is_modifier(last))
+        .map_or(event, |(event, _)| event);
+    Some(Header {
+        command: command.trim(),
+        process,
+        thread,
+        period,
+        event,
+        rest: rest.trim(),
+    })
 }
 
 /// `ADDRESS SYMBOL[+0xOFFSET] (MODULE)`
@@ -70,18 +99,35 @@ pub fn stack_row(row: &str) -> Option<StackRow<'_>> {
         depth == 0
     });
     // A symbol's own parameters follow it with no space.
-    let module = open.filter(|&at| rest.ends_with(')') && (at == 0 || rest[..at].ends_with([' ', '\t'])));
-    let (symbol, module) =
-        module.map_or((rest, "inlined"), |at| (rest[..at].trim_end(), &rest[at + 1..rest.len() - 1]));
-    let with_offset = symbol.rsplit_once("+0x").and_then(|(symbol, offset)| Some((symbol, Some(values::hex(offset)?))));
+    let module =
+        open.filter(|&at| rest.ends_with(')') && (at == 0 || rest[..at].ends_with([' ', '\t'])));
+    let (symbol, module) = module.map_or((rest, "inlined"), |at| {
+        (rest[..at].trim_end(), &rest[at + 1..rest.len() - 1])
+    });
+    let with_offset = symbol
+        .rsplit_once("+0x")
+        .and_then(|(symbol, offset)| Some((symbol, Some(values::hex(offset)?))));
     let (symbol, offset) = with_offset.unwrap_or((symbol, None));
-    let known = |text| if matches!(text, "[unknown]" | "unknown" | "inlined") { "" } else { text };
-    Some(StackRow { address, symbol: known(symbol), offset, module: known(module), inlined: module == "inlined" })
+    let known = |text| {
+        if matches!(text, "[unknown]" | "unknown" | "inlined") {
+            ""
+        } else {
+            text
+        }
+    };
+    Some(StackRow {
+        address,
+        symbol: known(symbol),
+        offset,
+        module: known(module),
+        inlined: module == "inlined",
+    })
 }
 
 /// The `FILE:LINE` of a source row, if it has a line.
 pub fn source_row(row: &str) -> Option<(&str, u32)> {
-    values::place(row.trim().trim_end_matches(" (inlined)")).filter(|&(file, line)| !file.is_empty() && line > 0)
+    values::place(row.trim().trim_end_matches(" (inlined)"))
+        .filter(|&(file, line)| !file.is_empty() && line > 0)
 }
 
 /// Where a part of a module's file lies in memory.
@@ -93,10 +139,17 @@ pub struct Mapping {
 
 /// `PERF_RECORD_MMAP2 PID/TID: [START(LENGTH) @ OFFSET …]: r-xp MODULE`
 pub fn mapping(rest: &str) -> Option<(&str, Mapping)> {
-    let (range, tail) = rest.strip_prefix("PERF_RECORD_MMAP")?.split_once('[')?.1.split_once("]: ")?;
+    let (range, tail) = rest
+        .strip_prefix("PERF_RECORD_MMAP")?
+        .split_once('[')?
+        .1
+        .split_once("]: ")?;
     let (start, range) = range.split_once('(')?;
     let (length, range) = range.split_once(") @ ")?;
-    let mapping =
-        Mapping { start: values::hex(start)?, length: values::hex(length)?, offset: values::hex(first_word(range).0)? };
+    let mapping = Mapping {
+        start: values::hex(start)?,
+        length: values::hex(length)?,
+        offset: values::hex(first_word(range).0)?,
+    };
     Some((first_word(tail).1.trim(), mapping))
 }

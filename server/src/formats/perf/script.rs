@@ -6,22 +6,28 @@ use rustc_hash::FxHashMap;
 use super::frames::{self, Digest};
 use super::rows;
 use crate::formats::block::Block;
-use crate::formats::error::AtLine;
-use crate::formats::input::{Input, text};
-use crate::formats::format::Fit;
 use crate::formats::builder::Builder;
+use crate::formats::error::AtLine;
+use crate::formats::format::Fit;
+use crate::formats::input::{Input, text};
 use crate::formats::{pipeline, values};
-use crate::model::{LabelsId, Recorded, Sample, Unit};
 use crate::model::recorded::check_depth;
+use crate::model::{LabelsId, Recorded, Sample, Unit};
 
 /// This many first rows decide whether a text is `perf script` output.
 const SNIFFED_ROWS: usize = 6;
 
 pub fn sniff(head: &str) -> Fit {
-    let rows: Vec<_> = head.lines().filter(|row| !row.trim().is_empty() && !row.starts_with('#')).take(SNIFFED_ROWS).collect();
+    let rows: Vec<_> = head
+        .lines()
+        .filter(|row| !row.trim().is_empty() && !row.starts_with('#'))
+        .take(SNIFFED_ROWS)
+        .collect();
     let has_frame = |(index, row): (usize, &&str)| {
         let header = rows::header(row)?;
-        let is_frame = |row: &str| rows::stack_row(row).is_some_and(|row| !row.inlined || row.offset.is_some());
+        let is_frame = |row: &str| {
+            rows::stack_row(row).is_some_and(|row| !row.inlined || row.offset.is_some())
+        };
         Some(
             header.rest.starts_with("PERF_RECORD")
                 || is_frame(header.rest)
@@ -102,7 +108,9 @@ impl Script {
             self.frames.sample.clear();
         }
         check_depth(self.frames.sample.len())?;
-        Ok(self.current.is_some() && row[0].is_ascii_whitespace() && self.frames.push(row, digest, profile))
+        Ok(self.current.is_some()
+            && row[0].is_ascii_whitespace()
+            && self.frames.push(row, digest, profile))
     }
 
     fn begin_sample(&mut self, header: &rows::Header, profile: &mut Recorded) -> Result<()> {
@@ -113,25 +121,56 @@ impl Script {
             return Ok(());
         }
         let is_time = matches!(header.event, "cpu-clock" | "task-clock") && header.period.is_some();
-        let name = if header.event.is_empty() { "samples" } else { header.event };
-        let metric = profile.metric(name, if is_time { Unit::Nanoseconds } else { Unit::Count })?;
+        let name = if header.event.is_empty() {
+            "samples"
+        } else {
+            header.event
+        };
+        let metric = profile.metric(
+            name,
+            if is_time {
+                Unit::Nanoseconds
+            } else {
+                Unit::Count
+            },
+        )?;
         self.label_key.clear();
-        self.label_key.extend([header.thread, " ", header.process, " ", header.command]);
-        let labels = self.labels.get(&self.label_key).copied().unwrap_or_else(|| {
-            let labels =
-                profile.labels(&[("process", header.command), ("pid", header.process), ("thread", header.thread)]);
-            *self.labels.entry(self.label_key.clone()).or_insert(labels)
+        self.label_key
+            .extend([header.thread, " ", header.process, " ", header.command]);
+        let labels = self
+            .labels
+            .get(&self.label_key)
+            .copied()
+            .unwrap_or_else(|| {
+                let labels = profile.labels(&[
+                    ("process", header.command),
+                    ("pid", header.process),
+                    ("thread", header.thread),
+                ]);
+                *self.labels.entry(self.label_key.clone()).or_insert(labels)
+            });
+        self.current = Some(Weight {
+            labels,
+            metric,
+            cost: values::narrow(header.period.unwrap_or(1).into())?,
         });
-        self.current = Some(Weight { labels, metric, cost: values::narrow(header.period.unwrap_or(1).into())? });
         let frame = header.rest.as_bytes();
-        self.header_frame = !frame.is_empty() && self.frames.push(frame, Digest::of(frame), profile);
+        self.header_frame =
+            !frame.is_empty() && self.frames.push(frame, Digest::of(frame), profile);
         Ok(())
     }
 
     fn end_sample(&mut self, profile: &mut Recorded) {
-        if let Some(Weight { labels, metric, cost }) = self.current.take() {
+        if let Some(Weight {
+            labels,
+            metric,
+            cost,
+        }) = self.current.take()
+        {
             let stack = self.frames.take_stack(profile);
-            profile.samples.add_samples(Sample { stack, labels }, 1, metric, cost);
+            profile
+                .samples
+                .add_samples(Sample { stack, labels }, 1, metric, cost);
         }
     }
 }

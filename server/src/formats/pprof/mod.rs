@@ -8,15 +8,15 @@ use std::io::{BufReader, Read};
 
 use anyhow::{Context, Result, ensure};
 use prost::Message;
-use rustc_hash::FxHashMap;
-
-use super::input::{Input, text};
-use super::format::{FileNames, Fit, Format, Sniff};
-use super::builder::Builder;
-use crate::model::{Id, Interner, Name, Recorded, Sample, StackId, Stacks, Table, Unit};
-use crate::model::recorded::{Frame, FrameId, Function, MAX_METRICS, OVERFLOW, check_depth};
 use proto::field;
+use rustc_hash::FxHashMap;
 use wire::next_field;
+
+use super::builder::Builder;
+use super::format::{FileNames, Fit, Format, Sniff};
+use super::input::{Input, text};
+use crate::model::recorded::{Frame, FrameId, Function, MAX_METRICS, OVERFLOW, check_depth};
+use crate::model::{Id, Interner, Name, Recorded, Sample, StackId, Stacks, Table, Unit};
 
 /// A protobuf has no signature, so its fields count as evidence: a sample type as this many.
 const SAMPLE_TYPE_EVIDENCE: u32 = 3;
@@ -27,7 +27,10 @@ pub static FORMAT: Format = Format {
     name: "pprof",
     sniff: Sniff::Bytes(sniff),
     read,
-    file_names: FileNames { extensions: &["prof", "profile", "pprof", "pb", "cpu", "heap", "out"], ..FileNames::NONE },
+    file_names: FileNames {
+        extensions: &["prof", "profile", "pprof", "pb", "cpu", "heap", "out"],
+        ..FileNames::NONE
+    },
     ..Format::DEFAULT
 };
 
@@ -37,7 +40,10 @@ const MAX_STRINGS: usize = 1 << 25;
 fn is_legacy(head: &[u8]) -> bool {
     [4, 8].into_iter().any(|size| {
         head.len() > 3 * size
-            && head[..3 * size].iter().enumerate().all(|(at, &byte)| byte == if at == size { 3 } else { 0 })
+            && head[..3 * size]
+                .iter()
+                .enumerate()
+                .all(|(at, &byte)| byte == if at == size { 3 } else { 0 })
     })
 }
 
@@ -48,7 +54,9 @@ fn sniff(head: &[u8]) -> Fit {
     let (mut stream, mut body, mut evidence) = (head, Vec::new(), 0);
     loop {
         match next_field(&mut stream, &mut body) {
-            Ok(Some((field::SAMPLE_TYPE, _))) if proto::ValueType::decode(&*body).is_ok() => evidence += SAMPLE_TYPE_EVIDENCE,
+            Ok(Some((field::SAMPLE_TYPE, _))) if proto::ValueType::decode(&*body).is_ok() => {
+                evidence += SAMPLE_TYPE_EVIDENCE
+            }
             Ok(Some((2..16, _))) => evidence += 1,
             Ok(None) => break,
             Err(_) if stream.is_empty() => break,
@@ -95,14 +103,18 @@ impl Tables {
             match number {
                 field::SAMPLE_TYPE => self.types.push(Message::decode(body)?),
                 field::SAMPLE => self.add(Message::decode(body)?)?,
-                field::MAPPING => {
-                    self.mappings.extend([proto::Mapping::decode(body).map(|mapping| (mapping.id, mapping))?])
-                }
+                field::MAPPING => self
+                    .mappings
+                    .extend([proto::Mapping::decode(body).map(|mapping| (mapping.id, mapping))?]),
                 field::LOCATION => {
-                    self.locations.extend([proto::Location::decode(body).map(|location| (location.id, location))?])
+                    self.locations
+                        .extend([proto::Location::decode(body)
+                            .map(|location| (location.id, location))?])
                 }
                 field::FUNCTION => {
-                    self.functions.extend([proto::Function::decode(body).map(|function| (function.id, function))?])
+                    self.functions
+                        .extend([proto::Function::decode(body)
+                            .map(|function| (function.id, function))?])
                 }
                 field::STRING => self.strings.push(profile.names.name(&text(body))),
                 field::DEFAULT_SAMPLE_TYPE => self.default_type = value as i64,
@@ -123,13 +135,22 @@ impl Tables {
 
     fn add(&mut self, sample: proto::Sample) -> Result<()> {
         check_depth(sample.locations.len())?;
-        ensure!(sample.values.len() <= MAX_METRICS, "a sample has too many values");
+        ensure!(
+            sample.values.len() <= MAX_METRICS,
+            "a sample has too many values"
+        );
         if sample.values.len() > self.width {
             self.width = sample.values.len();
             self.samples.widen(self.width);
         }
-        let stack = self.stacks.extend(StackId::EMPTY, sample.locations.into_iter().rev());
-        self.samples.add((stack, self.labels.intern(sample.labels)), 0, &sample.values);
+        let stack = self
+            .stacks
+            .extend(StackId::EMPTY, sample.locations.into_iter().rev());
+        self.samples.add(
+            (stack, self.labels.intern(sample.labels)),
+            0,
+            &sample.values,
+        );
         Ok(())
     }
 
@@ -142,19 +163,50 @@ impl Tables {
 
     /// A location's frames, outermost first.
     fn frames(&self, id: u64, profile: &mut Recorded) -> Result<Vec<FrameId>> {
-        let Some(location) = self.locations.get(&id) else { return Ok(vec![FrameId::default()]) };
-        let mapping = self.mappings.get(&location.mapping).cloned().unwrap_or_default();
+        let Some(location) = self.locations.get(&id) else {
+            return Ok(vec![FrameId::default()]);
+        };
+        let mapping = self
+            .mappings
+            .get(&location.mapping)
+            .cloned()
+            .unwrap_or_default();
         let module = self.name(mapping.file)?;
-        let build_id = self.name(mapping.build_id).map(|id| profile.names[id].to_string());
-        profile.build_ids.extend(build_id.ok().filter(|id| !id.is_empty()).map(|id| (module, id)));
-        let address = location.address.wrapping_sub(mapping.start).wrapping_add(mapping.file_offset);
+        let build_id = self
+            .name(mapping.build_id)
+            .map(|id| profile.names[id].to_string());
+        profile.build_ids.extend(
+            build_id
+                .ok()
+                .filter(|id| !id.is_empty())
+                .map(|id| (module, id)),
+        );
+        let address = location
+            .address
+            .wrapping_sub(mapping.start)
+            .wrapping_add(mapping.file_offset);
         if location.lines.is_empty() {
-            let function = profile.functions.intern(Function { module, ..Function::default() });
-            return Ok(vec![profile.frames.intern(Frame { function, address, ..Frame::default() })]);
+            let function = profile.functions.intern(Function {
+                module,
+                ..Function::default()
+            });
+            return Ok(vec![profile.frames.intern(Frame {
+                function,
+                address,
+                ..Frame::default()
+            })]);
         }
         let frame = |(depth, line): (usize, &proto::Line)| {
-            let function = self.functions.get(&line.function).cloned().unwrap_or_default();
-            let name = self.name(if function.name == 0 { function.system_name } else { function.name })?;
+            let function = self
+                .functions
+                .get(&line.function)
+                .cloned()
+                .unwrap_or_default();
+            let name = self.name(if function.name == 0 {
+                function.system_name
+            } else {
+                function.name
+            })?;
             let function = Function {
                 name,
                 file: self.name(function.file)?,
@@ -176,22 +228,30 @@ impl Tables {
     }
 
     fn convert(&self, profile: &mut Recorded) -> Result<()> {
-        let string = |index, profile: &Recorded| self.name(index).map(|name| profile.names[name].to_string());
+        let string = |index, profile: &Recorded| {
+            self.name(index).map(|name| profile.names[name].to_string())
+        };
         let mut columns = Vec::new();
         for kind in &self.types {
             let (unit, scale) = Unit::parse(&string(kind.unit, profile)?);
             columns.push((profile.metric(&string(kind.kind, profile)?, unit)?, scale));
         }
-        let named = self
-            .types
-            .iter()
-            .position(|kind| self.default_type != 0 && self.name(kind.kind).ok() == self.name(self.default_type).ok());
-        profile.about.default_metric.get_or_insert(columns[named.unwrap_or(columns.len() - 1)].0);
+        let named = self.types.iter().position(|kind| {
+            self.default_type != 0 && self.name(kind.kind).ok() == self.name(self.default_type).ok()
+        });
+        profile
+            .about
+            .default_metric
+            .get_or_insert(columns[named.unwrap_or(columns.len() - 1)].0);
         let mut labels = Vec::new();
         for set in self.labels.keys() {
             let mut pairs = Vec::new();
             for label in set {
-                let value = if label.text == 0 { label.number.to_string() } else { string(label.text, profile)? };
+                let value = if label.text == 0 {
+                    label.number.to_string()
+                } else {
+                    string(label.text, profile)?
+                };
                 pairs.push((string(label.key, profile)?, value));
             }
             labels.push(profile.about.labels.intern(pairs));
@@ -204,15 +264,30 @@ impl Tables {
             };
             let (parent, depth) = stacks[parent.index()];
             check_depth(depth + frames.len())?;
-            stacks.push((profile.stacks.extend(parent, frames.iter().copied()), depth + frames.len()));
+            stacks.push((
+                profile.stacks.extend(parent, frames.iter().copied()),
+                depth + frames.len(),
+            ));
         }
         // A CPU profile counts its samples in a column of their own.
-        let counter = columns.iter().position(|&(metric, _)| profile.about.metrics[metric].name == "samples");
+        let counter = columns
+            .iter()
+            .position(|&(metric, _)| profile.about.metrics[metric].name == "samples");
         for row in self.samples.rows() {
-            let count = counter.and_then(|column| row.values.get(column)).map_or(0, |&count| count.max(0) as u64);
-            let sample = Sample { stack: stacks[row.key.0.index()].0, labels: labels[row.key.1] };
+            let count = counter
+                .and_then(|column| row.values.get(column))
+                .map_or(0, |&count| count.max(0) as u64);
+            let sample = Sample {
+                stack: stacks[row.key.0.index()].0,
+                labels: labels[row.key.1],
+            };
             for (&(metric, scale), value) in columns.iter().zip(row.values) {
-                profile.samples.add_samples(sample, count, metric, value.checked_mul(scale).context(OVERFLOW)?);
+                profile.samples.add_samples(
+                    sample,
+                    count,
+                    metric,
+                    value.checked_mul(scale).context(OVERFLOW)?,
+                );
             }
         }
         Ok(())

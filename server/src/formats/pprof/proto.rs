@@ -1,4 +1,5 @@
-//! The messages of pprof's `profile.proto` that we read and write. Texts are indexes into its string table.
+//! The messages of pprof's `profile.proto` that we read and write. Texts are indexes into its
+//! string table.
 
 use prost::Message;
 

@@ -1,4 +1,5 @@
-//! Splits a stream into its top-level fields, which `prost` can only do for a message that is all in memory.
+//! Splits a stream into its top-level fields, which `prost` can only do for a message that is all
+//! in memory.
 
 use std::io::Read;
 

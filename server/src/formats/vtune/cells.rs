@@ -14,13 +14,16 @@ pub const DELIMITERS: [u8; 4] = *b"\t,;|";
 
 impl Splitter {
     pub fn delimited(delimiter: u8) -> Self {
-        Self::Delimited(Box::new(csv_core::ReaderBuilder::new().delimiter(delimiter).build()))
+        Self::Delimited(Box::new(
+            csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
+        ))
     }
 
     /// From the runs of `-` under a header.
     pub fn fixed(ruler: &str) -> Option<Self> {
         let bytes = ruler.as_bytes();
-        let starts = (0..bytes.len()).filter(|&at| bytes[at] == b'-' && (at == 0 || bytes[at - 1] == b' '));
+        let starts =
+            (0..bytes.len()).filter(|&at| bytes[at] == b'-' && (at == 0 || bytes[at - 1] == b' '));
         is_ruler(ruler).then(|| Self::Fixed(starts.collect()))
     }
 
@@ -30,8 +33,13 @@ impl Splitter {
             Self::Fixed(starts) => {
                 let mut characters = row.chars();
                 characters.by_ref().take(starts[0]).count();
-                let widths = starts.windows(2).map(|pair| pair[1] - pair[0]).chain([usize::MAX]);
-                widths.map(|width| characters.by_ref().take(width).collect()).collect()
+                let widths = starts
+                    .windows(2)
+                    .map(|pair| pair[1] - pair[0])
+                    .chain([usize::MAX]);
+                widths
+                    .map(|width| characters.by_ref().take(width).collect())
+                    .collect()
             }
             Self::Delimited(reader) => {
                 // VTune indents before the opening quote, which is not CSV.
@@ -49,9 +57,14 @@ impl Splitter {
 
 /// A spreadsheet does not see a quote that follows an indent, and splits the name at its commas.
 fn rejoin_quoted_name(cells: &mut Vec<String>) {
-    let is_open =
-        cells.first().is_some_and(|first| first.trim_start().starts_with('"') && first.matches('"').count() % 2 == 1);
-    if let Some(last) = cells.iter().skip(1).position(|cell| is_open && cell.ends_with('"')) {
+    let is_open = cells.first().is_some_and(|first| {
+        first.trim_start().starts_with('"') && first.matches('"').count() % 2 == 1
+    });
+    if let Some(last) = cells
+        .iter()
+        .skip(1)
+        .position(|cell| is_open && cell.ends_with('"'))
+    {
         let name = cells[..last + 2].join(",");
         cells.splice(..last + 2, [name]);
     }
@@ -63,20 +76,27 @@ pub fn is_ruler(row: &str) -> bool {
 
 fn csv_cells(reader: &mut csv_core::Reader, row: &str) -> Vec<String> {
     reader.reset();
-    let (mut unquoted, mut ends) = (vec![0; row.len() + 1], vec![0; row.len().min(MAX_CELLS) + 2]);
+    let (mut unquoted, mut ends) = (
+        vec![0; row.len() + 1],
+        vec![0; row.len().min(MAX_CELLS) + 2],
+    );
     let (_, _, _, count) = reader.read_record(row.as_bytes(), &mut unquoted, &mut ends);
     let (_, _, _, last) = reader.read_record(&[], &mut [0], &mut ends[count..]);
     let mut start = 0;
     ends[..count + last]
         .iter()
-        .map(|&end| String::from_utf8_lossy(&unquoted[std::mem::replace(&mut start, end)..end]).into_owned())
+        .map(|&end| {
+            String::from_utf8_lossy(&unquoted[std::mem::replace(&mut start, end)..end]).into_owned()
+        })
         .collect()
 }
 
 /// A cell's text, less the quotes that a spreadsheet keeps when it meets them after an indent.
 pub fn clean(cell: &str) -> &str {
     let cell = cell.trim();
-    cell.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(cell)
+    cell.strip_prefix('"')
+        .and_then(|inner| inner.strip_suffix('"'))
+        .unwrap_or(cell)
 }
 
 pub fn indent(cell: &str) -> usize {

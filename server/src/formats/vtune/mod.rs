@@ -7,21 +7,24 @@ mod number;
 mod shapes;
 
 use anyhow::{Context, Result};
-
-use super::input::{self, Input};
-use super::pipeline::each_line;
-use super::format::{FileNames, Fit, Format, Sniff};
-use super::builder::Builder;
 use cells::Splitter;
 use layout::{BY_LINE, find_header};
 use shapes::Shape;
+
+use super::builder::Builder;
+use super::format::{FileNames, Fit, Format, Sniff};
+use super::input::{self, Input};
+use super::pipeline::each_line;
 
 /// Each kind of report has its own `Shape`.
 pub static FORMAT: Format = Format {
     name: "VTune",
     sniff: Sniff::Text(sniff),
     read,
-    file_names: FileNames { extensions: &["csv", "tsv", "txt"], ..FileNames::NONE },
+    file_names: FileNames {
+        extensions: &["csv", "tsv", "txt"],
+        ..FileNames::NONE
+    },
     to_get_calls: "`vtune -report top-down` has calls",
     ..Format::DEFAULT
 };
@@ -47,7 +50,9 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         _ => Box::<shapes::Flat>::default(),
     };
     if columns.assembly.is_some() {
-        builder.warn(format!("an assembly report does not say which file a line is in; use {BY_LINE}"));
+        builder.warn(format!(
+            "an assembly report does not say which file a line is in; use {BY_LINE}"
+        ));
     }
     let (mut header, mut ended) = (String::new(), false);
     each_line(input, |number, text| {
@@ -59,7 +64,9 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
             || number <= layout.header
             || text == header
             || cells::is_ruler(text)
-            || ["war:", "vtune:", "amplxe:"].iter().any(|note| text.starts_with(note))
+            || ["war:", "vtune:", "amplxe:"]
+                .iter()
+                .any(|note| text.starts_with(note))
         {
             return Ok(());
         }
@@ -69,12 +76,18 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
             return Ok(());
         }
         // An editor may trim the empty cells of a row of tabs, but no other.
-        let is_cut = cells.len() < layout.columns.count && !text.contains('\t') || text.matches('"').count() % 2 == 1;
+        let is_cut = cells.len() < layout.columns.count && !text.contains('\t')
+            || text.matches('"').count() % 2 == 1;
         if is_cut && matches!(layout.splitter, Splitter::Delimited(_)) {
-            builder.damaged(number, "skipped a row that has too few cells or an unclosed quote");
+            builder.damaged(
+                number,
+                "skipped a row that has too few cells or an unclosed quote",
+            );
             return Ok(());
         }
-        layout.row(number, &cells, builder)?.map_or(Ok(()), |row| shape.row(row, builder))
+        layout
+            .row(number, &cells, builder)?
+            .map_or(Ok(()), |row| shape.row(row, builder))
     })?;
     shape.finish(builder)
 }

@@ -16,7 +16,11 @@ pub fn is_ratio(cell: &str) -> bool {
 pub fn proven_mark(cell: &str) -> Option<char> {
     let (number, _) = split_suffix(cell);
     let at = number.rfind(['.', ','])?;
-    let (mark, other) = if number.as_bytes()[at] == b'.' { ('.', ',') } else { (',', '.') };
+    let (mark, other) = if number.as_bytes()[at] == b'.' {
+        ('.', ',')
+    } else {
+        (',', '.')
+    };
     let (whole, tail) = (number[..at].trim_start_matches('-'), &number[at + 1..]);
     match whole {
         _ if !tail.starts_with(|next: char| next.is_ascii_digit())
@@ -44,11 +48,18 @@ pub fn parse(cell: &str, unit: Unit, mark: Option<char>) -> Option<i128> {
     };
     // With no proof: VTune never groups the digits of a time, and a count has no fraction.
     let by_unit = || {
-        number.chars().rfind(|next| ".,".contains(*next)).filter(|_| unit == Unit::Nanoseconds || !suffix.is_empty())
+        number
+            .chars()
+            .rfind(|next| ".,".contains(*next))
+            .filter(|_| unit == Unit::Nanoseconds || !suffix.is_empty())
     };
     let mark = proven_mark(cell).or(mark).or_else(by_unit);
-    let is_grouping = |next: char| Some(next) != mark && (".,'’".contains(next) || next.is_whitespace());
-    let plain: String =
-        number.chars().filter(|&next| !is_grouping(next)).map(|next| if next == ',' { '.' } else { next }).collect();
+    let is_grouping =
+        |next: char| Some(next) != mark && (".,'’".contains(next) || next.is_whitespace());
+    let plain: String = number
+        .chars()
+        .filter(|&next| !is_grouping(next))
+        .map(|next| if next == ',' { '.' } else { next })
+        .collect();
     values::scaled(&plain, scale)
 }

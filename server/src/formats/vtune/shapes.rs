@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::layout::Row;
 use crate::formats::builder::Builder;
-use crate::model::{Call, LabelsId, Recorded, Sample, Site, StackId, split_in_proportion};
 use crate::model::recorded::{Frame, FrameId, Function, FunctionId, check_depth};
+use crate::model::{Call, LabelsId, Recorded, Sample, Site, StackId, split_in_proportion};
 
 /// Takes the rows of one kind of report, in order.
 pub trait Shape: Send {
@@ -22,7 +22,14 @@ pub trait Shape: Send {
 fn add(profile: &mut Recorded, parent: StackId, row: &Row) -> StackId {
     let frame = profile.frame(row.function, row.line);
     let stack = profile.stacks.push(parent, frame);
-    profile.samples.add(Sample { stack, labels: row.labels }, 0, &row.costs);
+    profile.samples.add(
+        Sample {
+            stack,
+            labels: row.labels,
+        },
+        0,
+        &row.costs,
+    );
     stack
 }
 
@@ -59,32 +66,59 @@ impl Shape for TopDown {
             // A sum that someone added below the rows.
             return Ok(());
         }
-        if let Some(step) =
-            self.path.last().and_then(|&(indent, _)| row.indent.checked_sub(indent)).filter(|&step| step > 0)
+        if let Some(step) = self
+            .path
+            .last()
+            .and_then(|&(indent, _)| row.indent.checked_sub(indent))
+            .filter(|&step| step > 0)
         {
             self.leaves.pop();
             if step != *self.step.get_or_insert(step) {
-                builder.damaged(row.number, "the indentation skips a level, so a caller is missing");
+                builder.damaged(
+                    row.number,
+                    "the indentation skips a level, so a caller is missing",
+                );
             }
         } else if self.has_total_row && row.indent == 0 && !row.is_total {
-            builder.damaged(row.number, "a row is not indented below `Total`, so its callers are lost");
+            builder.damaged(
+                row.number,
+                "a row is not indented below `Total`, so its callers are lost",
+            );
         }
-        while self.path.pop_if(|&mut (indent, _)| indent >= row.indent).is_some() {}
+        while self
+            .path
+            .pop_if(|&mut (indent, _)| indent >= row.indent)
+            .is_some()
+        {}
         let stack = if row.is_total && self.path.is_empty() {
             self.has_total_row = true;
-            builder.profile.samples.add(Sample { stack: StackId::EMPTY, labels: row.labels }, 0, &row.costs);
+            builder.profile.samples.add(
+                Sample {
+                    stack: StackId::EMPTY,
+                    labels: row.labels,
+                },
+                0,
+                &row.costs,
+            );
             StackId::EMPTY
         } else {
-            add(&mut builder.profile, self.path.last().map_or(StackId::EMPTY, |&(_, stack)| stack), &row)
+            add(
+                &mut builder.profile,
+                self.path.last().map_or(StackId::EMPTY, |&(_, stack)| stack),
+                &row,
+            )
         };
         self.path.push((row.indent, stack));
         self.whole += row.first_cost as f64;
-        self.leaves.extend(row.share.map(|share| (share, row.first_cost)));
+        self.leaves
+            .extend(row.share.map(|share| (share, row.first_cost)));
         check_depth(self.path.len())
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<()> {
-        let hides_cost = |&(share, cost): &(f64, i64)| (share - 100.0 * cost as f64 / self.whole.max(1.0)).abs() > 2.0;
+        let hides_cost = |&(share, cost): &(f64, i64)| {
+            (share - 100.0 * cost as f64 / self.whole.max(1.0)).abs() > 2.0
+        };
         if self.leaves.iter().any(hides_cost) || (self.leaves.is_empty() && !self.has_total_row) {
             builder.warn(
                 "rows that were collapsed in the GUI are missing, so the total is only the sum of those copied; \
@@ -122,23 +156,46 @@ impl Shape for CallStacks {
     }
 
     fn blank_row(&mut self, _builder: &mut Builder) {
-        self.in_stack &= self.stacks.last().is_some_and(|(costs, _)| costs.iter().any(|&cost| cost != 0));
+        self.in_stack &= self
+            .stacks
+            .last()
+            .is_some_and(|(costs, _)| costs.iter().any(|&cost| cost != 0));
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<()> {
         let (stacks, profile) = (std::mem::take(&mut self.stacks), &mut builder.profile);
-        let Some(leaf) = self.leaf.take() else { return Ok(()) };
+        let Some(leaf) = self.leaf.take() else {
+            return Ok(());
+        };
         let frame = profile.frame(leaf.function, leaf.line);
-        let callers = stacks.iter().map(|(_, frames)| &frames[..]).chain([&[][..]]);
+        let callers = stacks
+            .iter()
+            .map(|(_, frames)| &frames[..])
+            .chain([&[][..]]);
         let ids: Vec<_> = callers
-            .map(|frames| profile.stacks.extend(StackId::EMPTY, frames.iter().rev().copied().chain([frame])))
+            .map(|frames| {
+                profile
+                    .stacks
+                    .extend(StackId::EMPTY, frames.iter().rev().copied().chain([frame]))
+            })
             .collect();
         for (metric, &cost) in leaf.costs.iter().enumerate() {
             // The leaf's figure holds. What its stacks leave over has no known caller.
             let weights = stacks.iter().map(|(costs, _)| costs[metric]);
             let unexplained = weights.clone().fold(cost, i64::saturating_sub);
-            for (&stack, part) in ids.iter().zip(split_in_proportion(cost, weights.chain([unexplained]))) {
-                profile.samples.add_one(Sample { stack, labels: leaf.labels }, 0, metric, part);
+            for (&stack, part) in ids
+                .iter()
+                .zip(split_in_proportion(cost, weights.chain([unexplained])))
+            {
+                profile.samples.add_one(
+                    Sample {
+                        stack,
+                        labels: leaf.labels,
+                    },
+                    0,
+                    metric,
+                    part,
+                );
             }
         }
         Ok(())
@@ -158,7 +215,10 @@ pub struct Gprof {
 
 impl Gprof {
     pub fn new(metric: usize) -> Self {
-        Self { metric, ..Self::default() }
+        Self {
+            metric,
+            ..Self::default()
+        }
     }
 }
 
@@ -167,23 +227,36 @@ impl Shape for Gprof {
         let profile = &mut builder.profile;
         let name = profile.names[row.function.name].to_string();
         let is_pseudo = name == "<spontaneous>" || name.starts_with("<cycle ");
-        row.function =
-            Function { name: profile.names.name(name.split(" <cycle ").next().unwrap_or(&name)), ..row.function };
-        if let Some(number) = name.split("<cycle ").nth(1).and_then(|rest| rest.split([' ', '>']).next()) {
+        row.function = Function {
+            name: profile
+                .names
+                .name(name.split(" <cycle ").next().unwrap_or(&name)),
+            ..row.function
+        };
+        if let Some(number) = name
+            .split("<cycle ")
+            .nth(1)
+            .and_then(|rest| rest.split([' ', '>']).next())
+        {
             let total = self.cycles.entry(number.to_owned()).or_insert(1);
             *total = row.inclusive_cost.max(*total);
-            // A call within a cycle has no figures. The cycle's total bounds it, and marks its totals as estimates.
+            // A call within a cycle has no figures. The cycle's total bounds it, and marks its
+            // totals as estimates.
             if row.inclusive_cost == 0 {
                 row.inclusive_cost = *total;
             }
         }
         if row.is_caller {
-            self.callees.extend((!is_pseudo && self.function.is_some()).then_some(row));
+            self.callees
+                .extend((!is_pseudo && self.function.is_some()).then_some(row));
             return Ok(());
         }
         if self.function.is_some() {
             self.callees.clear();
-            builder.damaged(row.number, "no blank row parts two blocks, so their calls are lost");
+            builder.damaged(
+                row.number,
+                "no blank row parts two blocks, so their calls are lost",
+            );
         }
         self.function = (!is_pseudo).then(|| builder.profile.functions.intern(row.function));
         if let Some(function) = self.function {
@@ -193,11 +266,17 @@ impl Shape for Gprof {
     }
 
     fn blank_row(&mut self, builder: &mut Builder) {
-        let Some(function) = self.function.take() else { return };
+        let Some(function) = self.function.take() else {
+            return;
+        };
         for row in self.callees.drain(..) {
             let callee = builder.profile.functions.intern(row.function);
             builder.profile.calls.add_one(
-                Call { site: site(function), callee, callee_nested: false },
+                Call {
+                    site: site(function),
+                    callee,
+                    callee_nested: false,
+                },
                 0,
                 self.metric,
                 row.inclusive_cost,
@@ -212,5 +291,12 @@ impl Shape for Gprof {
 }
 
 fn site(function: FunctionId) -> Site<Frame> {
-    Site { at: Frame { function, ..Frame::default() }, nested: false, labels: LabelsId::default() }
+    Site {
+        at: Frame {
+            function,
+            ..Frame::default()
+        },
+        nested: false,
+        labels: LabelsId::default(),
+    }
 }

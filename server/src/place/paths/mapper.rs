@@ -50,16 +50,26 @@ impl<'a> Mapper<'a> {
     }
 
     /// Decides the paths that need no guess, and returns the indexes of the others.
-    pub fn map_directly(&mut self, files: &Files, path_map: &[(String, String)], import_paths: &[(String, String)]) -> Vec<usize> {
+    pub fn map_directly(
+        &mut self,
+        files: &Files,
+        path_map: &[(String, String)],
+        import_paths: &[(String, String)],
+    ) -> Vec<usize> {
         let prefixes = [import_paths, path_map].concat();
         for (index, file) in self.recorded.iter().enumerate() {
             let path = &file.path;
             let replaced = apply_map(path, &prefixes);
             let is_trusted = is_absolute(path) || !(self.base_names || file.is_system());
             let (found, by) = match &replaced {
-                Some(new) if replaced == apply_map(path, path_map) => (files.inside(new), MappedBy::Setting),
+                Some(new) if replaced == apply_map(path, path_map) => {
+                    (files.inside(new), MappedBy::Setting)
+                }
                 Some(new) => (files.inside(new), MappedBy::Manifest),
-                None => (files.inside(path).filter(|_| is_trusted), MappedBy::SamePath),
+                None => (
+                    files.inside(path).filter(|_| is_trusted),
+                    MappedBy::SamePath,
+                ),
             };
             self.matches[index] = match (found, replaced) {
                 (Some(found), replaced) => {
@@ -70,12 +80,16 @@ impl<'a> Mapper<'a> {
                     Some(PathMatch::Mapped(found, by))
                 }
                 _ if is_library(path) => Some(PathMatch::Library),
-                (_, Some(new)) if by == MappedBy::Setting => Some(PathMatch::Missing(Missing::MappedAway(new))),
+                (_, Some(new)) if by == MappedBy::Setting => {
+                    Some(PathMatch::Missing(Missing::MappedAway(new)))
+                }
                 (_, replaced) => (replaced.is_some() || Path::new(path).starts_with(files.root()))
                     .then_some(PathMatch::Missing(Missing::Deleted)),
             };
         }
-        (0..self.matches.len()).filter(|&index| self.matches[index].is_none()).collect()
+        (0..self.matches.len())
+            .filter(|&index| self.matches[index].is_none())
+            .collect()
     }
 
     /// Accepts proposals root by root, the best supported first.
@@ -88,14 +102,22 @@ impl<'a> Mapper<'a> {
         }
         let support_of = |proposal: &Proposal| match proposal.root.recorded.as_str() {
             // Bare names share no root, so one says nothing of the folder of another.
-            "" if self.base_names => Support { score: proposal.score(), files: 1 },
+            "" if self.base_names => Support {
+                score: proposal.score(),
+                files: 1,
+            },
             _ => by_root.get(&proposal.root).copied().unwrap_or_default(),
         };
-        let mut ranked: Vec<_> = proposals.iter().map(|proposal| (support_of(proposal), proposal)).collect();
+        let mut ranked: Vec<_> = proposals
+            .iter()
+            .map(|proposal| (support_of(proposal), proposal))
+            .collect();
         ranked.retain(|(support, _)| support.score > 0);
         ranked.sort_by_key(|(support, _)| std::cmp::Reverse(support.score));
         for equals in ranked.chunk_by(|(a, _), (b, _)| a.score == b.score) {
-            let admitted = equals.iter().filter(|(support, proposal)| self.admits(proposal, *support));
+            let admitted = equals
+                .iter()
+                .filter(|(support, proposal)| self.admits(proposal, *support));
             self.accept(&admitted.map(|&(_, proposal)| proposal).collect::<Vec<_>>());
         }
     }
@@ -118,12 +140,17 @@ impl<'a> Mapper<'a> {
         let mut targets = FxHashMap::<_, Vec<_>>::default();
         let mut claims = FxHashMap::<_, usize>::default();
         for proposal in equals {
-            targets.entry(proposal.recorded).or_default().push(proposal.target.to_owned());
-            *claims.entry(proposal.target).or_default() += usize::from(!proposal.root.recorded.is_empty());
+            targets
+                .entry(proposal.recorded)
+                .or_default()
+                .push(proposal.target.to_owned());
+            *claims.entry(proposal.target).or_default() +=
+                usize::from(!proposal.root.recorded.is_empty());
         }
         for proposal in equals {
             let (candidates, prefix) = (&targets[&proposal.recorded], &proposal.root.recorded);
-            let is_sole = candidates.len() == 1 && (prefix.is_empty() || claims[proposal.target] == 1);
+            let is_sole =
+                candidates.len() == 1 && (prefix.is_empty() || claims[proposal.target] == 1);
             self.matches[proposal.recorded] = Some(if is_sole {
                 PathMatch::Mapped(candidates[0].clone(), MappedBy::Suffix(prefix.clone()))
             } else {
@@ -132,7 +159,8 @@ impl<'a> Mapper<'a> {
             self.has_mapped |= is_sole;
             if !prefix.is_empty() {
                 self.claimed.insert(proposal.target.to_owned());
-                self.learned.extend((is_sole && !self.learned.contains(prefix)).then(|| prefix.clone()));
+                self.learned
+                    .extend((is_sole && !self.learned.contains(prefix)).then(|| prefix.clone()));
             }
         }
     }
@@ -143,13 +171,26 @@ impl<'a> Mapper<'a> {
         for proposal in proposals {
             let reason = &mut reasons[proposal.recorded];
             if *reason != Missing::OtherFolder {
-                *reason = if proposal.contradicted { Missing::LacksFunctions } else { Missing::OtherFolder };
+                *reason = if proposal.contradicted {
+                    Missing::LacksFunctions
+                } else {
+                    Missing::OtherFolder
+                };
             }
         }
         let outcome = |((file, decided), reason): ((&RecordedFile, Option<PathMatch>), Missing)| {
             let is_library = file.is_system() || may_be_standard_library(&file.path);
-            decided.unwrap_or(if is_library { PathMatch::Library } else { PathMatch::Missing(reason) })
+            decided.unwrap_or(if is_library {
+                PathMatch::Library
+            } else {
+                PathMatch::Missing(reason)
+            })
         };
-        self.recorded.iter().zip(self.matches).zip(reasons).map(outcome).collect()
+        self.recorded
+            .iter()
+            .zip(self.matches)
+            .zip(reasons)
+            .map(outcome)
+            .collect()
     }
 }

@@ -6,15 +6,16 @@ mod recorded_files;
 
 use std::path::PathBuf;
 
+use mapper::Mapper;
+use proposals::propose;
+use recorded_files::{RecordedFile, RecordedFiles, Use};
+
 use super::findings::{PathMatch, PathMatches};
 use crate::languages::language_of;
 use crate::model::paths::{apply_map, is_absolute, normalise};
 use crate::model::{Name, Names, Recorded, RecordedLine, Run};
 use crate::source::{Files, Options, read_text};
 use crate::symbols::Scripts;
-use mapper::Mapper;
-use proposals::propose;
-use recorded_files::{RecordedFile, RecordedFiles, Use};
 
 /// What each file of a run is in the workspace.
 pub fn map(run: &Run, lines: &[RecordedLine], files: &Files, options: &Options) -> PathMatches {
@@ -26,16 +27,31 @@ pub fn map(run: &Run, lines: &[RecordedLine], files: &Files, options: &Options) 
     });
     let uses = by_lines.chain(run.functions.iter().map(Use::from));
     let recorded = RecordedFiles::new(&run.names, uses);
-    let matches = decide(&recorded.files, &run.names, run.about().base_names, files, options);
+    let matches = decide(
+        &recorded.files,
+        &run.names,
+        run.about().base_names,
+        files,
+        options,
+    );
     for (file, outcome) in recorded.files.iter().zip(&matches) {
         tracing::debug!(recorded = file.path, ?outcome, "mapped a path");
     }
-    recorded.spellings.into_iter().map(|(name, index)| (name, matches[index].clone())).collect()
+    recorded
+        .spellings
+        .into_iter()
+        .map(|(name, index)| (name, matches[index].clone()))
+        .collect()
 }
 
 /// Finds the scripts whose source maps a run needs. The run's own paths come from those maps.
 pub fn locate_scripts(recorded: &Recorded, files: &Files, options: &Options) -> Scripts {
-    let mut names: Vec<_> = recorded.functions.keys().iter().map(|function| function.file).collect();
+    let mut names: Vec<_> = recorded
+        .functions
+        .keys()
+        .iter()
+        .map(|function| function.file)
+        .collect();
     names.sort_unstable();
     names.dedup();
     names.retain(|&name| {
@@ -46,18 +62,33 @@ pub fn locate_scripts(recorded: &Recorded, files: &Files, options: &Options) -> 
     let uses = recorded.functions.keys().iter().map(Use::from);
     let uses = uses.filter(|used| names.binary_search(&used.file).is_ok());
     let scripts = RecordedFiles::new(&recorded.names, uses);
-    let matches = decide(&scripts.files, &recorded.names, recorded.about.base_names, files, options);
+    let matches = decide(
+        &scripts.files,
+        &recorded.names,
+        recorded.about.base_names,
+        files,
+        options,
+    );
     let located = |(name, index): (Name, usize)| Some((name, matches[index].file()?.to_owned()));
     scripts.spellings.into_iter().filter_map(located).collect()
 }
 
 /// Paths that lead to a file, as they are or through a map, go first. The rest go by their ends.
-fn decide(recorded: &[RecordedFile], names: &Names, base_names: bool, files: &Files, options: &Options) -> Vec<PathMatch> {
+fn decide(
+    recorded: &[RecordedFile],
+    names: &Names,
+    base_names: bool,
+    files: &Files,
+    options: &Options,
+) -> Vec<PathMatch> {
     let mut mapper = Mapper::new(recorded, base_names);
     let undecided = mapper.map_directly(files, &options.path_map, &import_paths(recorded, files));
-    let proposals = undecided.into_iter().flat_map(|index| propose(index, &recorded[index], names, files));
+    let proposals = undecided
+        .into_iter()
+        .flat_map(|index| propose(index, &recorded[index], names, files));
     // Another folder of the editor competes only if the profile's own has none of its source.
-    let (own, foreign): (Vec<_>, Vec<_>) = proposals.partition(|proposal| proposal.target.starts_with(files.root()));
+    let (own, foreign): (Vec<_>, Vec<_>) =
+        proposals.partition(|proposal| proposal.target.starts_with(files.root()));
     mapper.accept_best(&own);
     if !mapper.has_mapped() {
         mapper.accept_best(&foreign);
@@ -68,14 +99,22 @@ fn decide(recorded: &[RecordedFile], names: &Names, base_names: bool, files: &Fi
 /// The folder of each import path that a manifest declares, where paths may be spelt by those.
 fn import_paths(recorded: &[RecordedFile], files: &Files) -> Vec<(String, String)> {
     let relative = recorded.iter().filter(|file| !is_absolute(&file.path));
-    let mut kinds: Vec<_> = relative.filter_map(|file| language_of(&file.path)?.import_manifest()).collect();
+    let mut kinds: Vec<_> = relative
+        .filter_map(|file| language_of(&file.path)?.import_manifest())
+        .collect();
     kinds.sort_by_key(|kind| kind.file_name);
     kinds.dedup_by_key(|kind| kind.file_name);
     let declared = kinds.iter().flat_map(|kind| {
-        files.named(kind.file_name).iter().filter_map(|manifest: &PathBuf| {
-            let import_path = (kind.import_path)(&read_text(manifest)?)?.to_owned();
-            Some((import_path, manifest.parent()?.to_string_lossy().into_owned()))
-        })
+        files
+            .named(kind.file_name)
+            .iter()
+            .filter_map(|manifest: &PathBuf| {
+                let import_path = (kind.import_path)(&read_text(manifest)?)?.to_owned();
+                Some((
+                    import_path,
+                    manifest.parent()?.to_string_lossy().into_owned(),
+                ))
+            })
     });
     declared.collect()
 }

@@ -38,12 +38,21 @@ pub struct Root<'a> {
 impl Proposal<'_> {
     /// Its weight in the support for its root.
     pub fn score(&self) -> usize {
-        if self.contradicted { 0 } else { 2 * self.suffix + 1 }
+        if self.contradicted {
+            0
+        } else {
+            2 * self.suffix + 1
+        }
     }
 }
 
 /// The proposals for the recorded file that has this index, longest suffix first.
-pub fn propose<'a>(recorded: usize, file: &RecordedFile, names: &Names, files: &'a Files) -> Vec<Proposal<'a>> {
+pub fn propose<'a>(
+    recorded: usize,
+    file: &RecordedFile,
+    names: &Names,
+    files: &'a Files,
+) -> Vec<Proposal<'a>> {
     let parts: Vec<_> = file.path.split('/').filter(|&part| part != "..").collect();
     let is_system = file.is_system();
     let proposal = |target: &'a PathBuf| {
@@ -51,16 +60,35 @@ pub fn propose<'a>(recorded: usize, file: &RecordedFile, names: &Names, files: &
         let same = |(ours, theirs): &(&str, &&str)| {
             ours == *theirs || has_drive(&file.path) && ours.eq_ignore_ascii_case(theirs)
         };
-        let suffix = relative.rsplit('/').zip(parts.iter().rev()).take_while(same).count();
+        let suffix = relative
+            .rsplit('/')
+            .zip(parts.iter().rev())
+            .take_while(same)
+            .count();
         let mut prefix = parts[..parts.len() - suffix].join("/");
         prefix.extend((suffix < parts.len()).then_some('/'));
-        let root = Root { recorded: prefix, folder: target.ancestors().nth(suffix)? };
+        let root = Root {
+            recorded: prefix,
+            folder: target.ancestors().nth(suffix)?,
+        };
         // glibc records paths such as `./malloc/malloc.c`, which many a project would match.
-        let is_plausible = suffix > usize::from(is_system) && (is_absolute(&file.path) || !is_system);
+        let is_plausible =
+            suffix > usize::from(is_system) && (is_absolute(&file.path) || !is_system);
         let covers_target = suffix == relative.split('/').count();
-        is_plausible.then_some(Proposal { recorded, target, suffix, root, covers_target, contradicted: false })
+        is_plausible.then_some(Proposal {
+            recorded,
+            target,
+            suffix,
+            root,
+            covers_target,
+            contradicted: false,
+        })
     };
-    let mut proposals: Vec<_> = files.named(base_name(&file.path)).iter().filter_map(proposal).collect();
+    let mut proposals: Vec<_> = files
+        .named(base_name(&file.path))
+        .iter()
+        .filter_map(proposal)
+        .collect();
     proposals.sort_by_key(|proposal| std::cmp::Reverse(proposal.suffix));
     let cut = proposals.get(MAX_RIVALS).map(|proposal| proposal.suffix);
     if let Some(cut) = cut.filter(|&cut| cut < proposals[0].suffix) {
@@ -68,8 +96,13 @@ pub fn propose<'a>(recorded: usize, file: &RecordedFile, names: &Names, files: &
     }
     if proposals.len() <= MAX_RIVALS && proposals.iter().any(|proposal| proposal.suffix == 1) {
         let words = function_words(file, names);
-        for proposal in proposals.iter_mut().filter(|proposal| proposal.suffix == 1 && !words.is_empty()) {
-            let text = read_text(proposal.target).unwrap_or_default().to_lowercase();
+        for proposal in proposals
+            .iter_mut()
+            .filter(|proposal| proposal.suffix == 1 && !words.is_empty())
+        {
+            let text = read_text(proposal.target)
+                .unwrap_or_default()
+                .to_lowercase();
             proposal.contradicted = !identifiers(&text).any(|(_, word)| words.contains(word));
         }
     }

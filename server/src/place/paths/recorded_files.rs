@@ -21,7 +21,11 @@ pub struct Use {
 
 impl From<&Function> for Use {
     fn from(function: &Function) -> Self {
-        Self { file: function.file, module: function.module, function: function.name }
+        Self {
+            file: function.file,
+            module: function.module,
+            function: function.name,
+        }
     }
 }
 
@@ -59,14 +63,25 @@ impl RecordedFiles {
         let (mut by_path, mut system) = (FxHashMap::default(), FxHashMap::default());
         for uses in uses.chunk_by(|a, b| a.file == b.file) {
             let spelling = &*names[uses[0].file];
-            let index = *by_path.entry(normalise(spelling)).or_insert_with_key(|path| {
-                files.push(RecordedFile { path: path.clone(), ..RecordedFile::default() });
-                files.len() - 1
-            });
+            let index = *by_path
+                .entry(normalise(spelling))
+                .or_insert_with_key(|path| {
+                    files.push(RecordedFile {
+                        path: path.clone(),
+                        ..RecordedFile::default()
+                    });
+                    files.len() - 1
+                });
             spellings.insert(uses[0].file, index);
             let (file, is_system_source) = (&mut files[index], is_system_source(spelling));
-            for &Use { module, function, .. } in uses {
-                let is_system = is_system_source || *system.entry(module).or_insert_with(|| is_system_module(&names[module]));
+            for &Use {
+                module, function, ..
+            } in uses
+            {
+                let is_system = is_system_source
+                    || *system
+                        .entry(module)
+                        .or_insert_with(|| is_system_module(&names[module]));
                 file.in_system_module |= is_system;
                 file.in_other_module |= !is_system && module != Name::UNKNOWN;
                 if function != Name::UNKNOWN && file.functions.len() < MAX_FUNCTIONS {

@@ -28,7 +28,12 @@ pub struct Explanation {
 
 impl Explanation {
     pub(super) fn new(file: &str, line: Option<u32>) -> Self {
-        Self { subject: file_and_line(file, line), has_line: line.is_some(), answer: String::new(), steps: Vec::new() }
+        Self {
+            subject: file_and_line(file, line),
+            has_line: line.is_some(),
+            answer: String::new(),
+            steps: Vec::new(),
+        }
     }
 
     pub(super) fn step(&mut self, topic: Topic, text: impl Into<String>) {
@@ -52,7 +57,10 @@ impl Explanation {
     }
 
     pub(super) fn no_hint(&mut self, reason: &str) {
-        self.conclude(&format!("has no {}: {reason}", if self.has_line { "hint" } else { "hints" }));
+        self.conclude(&format!(
+            "has no {}: {reason}",
+            if self.has_line { "hint" } else { "hints" }
+        ));
     }
 
     /// For an editor in which the user has switched costs off.
@@ -71,7 +79,11 @@ impl Explanation {
         steps.sort_by_key(|(topic, _)| *topic);
         let mut last = None;
         let line = |(topic, text): &(Topic, String)| {
-            let heading = if last.replace(*topic) == Some(*topic) { String::new() } else { format!("{topic:?}") };
+            let heading = if last.replace(*topic) == Some(*topic) {
+                String::new()
+            } else {
+                format!("{topic:?}")
+            };
             format!("{heading:<9} {}", printable(text))
         };
         steps.into_iter().map(line).collect()

@@ -9,12 +9,18 @@ mod profile;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::query::{CurrentTexts, Query};
-use crate::workspace::Snapshot;
 pub use explanation::Explanation;
 
+use super::query::{CurrentTexts, Query};
+use crate::workspace::Snapshot;
+
 /// `path` has its links resolved. Without `line`, the answer is about the whole file.
-pub fn explain(snapshot: Arc<Snapshot>, path: &Path, line: Option<u32>, texts: impl CurrentTexts + 'static) -> Explanation {
+pub fn explain(
+    snapshot: Arc<Snapshot>,
+    path: &Path,
+    line: Option<u32>,
+    texts: impl CurrentTexts + 'static,
+) -> Explanation {
     let mut told = Explanation::new(&snapshot.config.display(path), line);
     let Some(query) = Query::new(snapshot.clone(), Some(path.to_owned()), texts) else {
         profile::absent(&snapshot, &mut told);

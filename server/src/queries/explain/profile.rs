@@ -14,7 +14,13 @@ pub fn absent(snapshot: &Snapshot, told: &mut Explanation) {
         return told.remedy("ask again in a moment");
     }
     told.no_hint("no profile is loaded");
-    told.step(Topic::Profile, format!("none that can be shown was found under {}", snapshot.config.root.display()));
+    told.step(
+        Topic::Profile,
+        format!(
+            "none that can be shown was found under {}",
+            snapshot.config.root.display()
+        ),
+    );
     problems(snapshot, told);
     told.remedy("record one in this folder, as with `valgrind --tool=callgrind ./app`");
     told.remedy("if it has an unusual name or lies elsewhere, name it in the `profiles` setting");
@@ -23,32 +29,68 @@ pub fn absent(snapshot: &Snapshot, told: &mut Explanation) {
 /// For the profile that is shown.
 pub fn shown(query: &Query, told: &mut Explanation) {
     let (snapshot, view, placed) = (&query.snapshot, &query.view, &query.view.placed);
-    let recorded = snapshot.recorded_at.map(|time| format!(", recorded {}", age(time))).unwrap_or_default();
-    told.step(Topic::Profile, format!("{} ({}){recorded}", snapshot.name, placed.about.format));
-    let filters = view.selection.filter.iter().map(|(label, value)| format!(", only {label} {value}"));
+    let recorded = snapshot
+        .recorded_at
+        .map(|time| format!(", recorded {}", age(time)))
+        .unwrap_or_default();
+    told.step(
+        Topic::Profile,
+        format!("{} ({}){recorded}", snapshot.name, placed.about.format),
+    );
+    let filters = view
+        .selection
+        .filter
+        .iter()
+        .map(|(label, value)| format!(", only {label} {value}"));
     let (metric, filters) = (view.metric(), filters.collect::<String>());
-    told.step(Topic::Profile, format!("{}: {} in all{filters}", metric.name, amount(view.whole(), metric.unit)));
+    told.step(
+        Topic::Profile,
+        format!(
+            "{}: {} in all{filters}",
+            metric.name,
+            amount(view.whole(), metric.unit)
+        ),
+    );
     if let Some(baseline) = &snapshot.baseline_name {
         told.step(Topic::Profile, format!("compared with {baseline}"));
     }
     problems(snapshot, told);
-    placed.about.warnings.iter().for_each(|warning| told.step(Topic::Profile, warning));
+    placed
+        .about
+        .warnings
+        .iter()
+        .for_each(|warning| told.step(Topic::Profile, warning));
     for (module, outcome) in placed.modules.iter().take(LISTED) {
         let text = match outcome {
-            DebugInfo::Read(path) => format!("lines and inlined calls were read from {}", snapshot.config.display(path)),
-            DebugInfo::Unrelated(path) => format!("{} has no source in the workspace", snapshot.config.display(path)),
-            DebugInfo::NotYetRead => format!("{module} is still being read, so more lines may come"),
+            DebugInfo::Read(path) => format!(
+                "lines and inlined calls were read from {}",
+                snapshot.config.display(path)
+            ),
+            DebugInfo::Unrelated(path) => format!(
+                "{} has no source in the workspace",
+                snapshot.config.display(path)
+            ),
+            DebugInfo::NotYetRead => {
+                format!("{module} is still being read, so more lines may come")
+            }
             // The placed profile has a warning or a note for each of these, with the remedy.
             DebugInfo::Rebuilt | DebugInfo::Stripped | DebugInfo::NotFound => continue,
         };
         told.step(Topic::Binary, text);
     }
-    placed.notes.iter().take(LISTED).for_each(|note| told.step(Topic::Binary, note));
+    placed
+        .notes
+        .iter()
+        .take(LISTED)
+        .for_each(|note| told.step(Topic::Binary, note));
 }
 
 fn problems(snapshot: &Snapshot, told: &mut Explanation) {
     if let Some(rejection) = &snapshot.rejection {
         told.step(Topic::Profile, format!("passed over: {rejection}"));
     }
-    snapshot.problems.iter().for_each(|problem| told.step(Topic::Profile, problem));
+    snapshot
+        .problems
+        .iter()
+        .for_each(|problem| told.step(Topic::Profile, problem));
 }

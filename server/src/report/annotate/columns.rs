@@ -37,13 +37,20 @@ impl Columns {
     ) -> Self {
         let column = |&metric: &usize| {
             let name = printable(&placed.about.metrics[metric].name).into_owned();
-            let digits = rows.clone().map(|values| commas(values[metric]).len()).max().unwrap_or(1);
+            let digits = rows
+                .clone()
+                .map(|values| commas(values[metric]).len())
+                .max()
+                .unwrap_or(1);
             let has_share = options.percentages && rows.clone().any(|values| values[metric] != 0);
             Column {
                 metric,
                 whole: wholes[metric],
                 digits,
-                width: name.chars().count().max(digits + if has_share { " (100.0%)".len() } else { 0 }),
+                width: name
+                    .chars()
+                    .count()
+                    .max(digits + if has_share { " (100.0%)".len() } else { 0 }),
                 name,
             }
         };
@@ -59,7 +66,10 @@ impl Columns {
     }
 
     pub fn heading(&self) -> String {
-        self.columns.iter().map(|column| format!(" {:<1$}", column.name, column.width)).collect()
+        self.columns
+            .iter()
+            .map(|column| format!(" {:<1$}", column.name, column.width))
+            .collect()
     }
 
     /// Dots stand for a row with no cost. The row starts with a space, or with `~` for an estimate.
@@ -67,9 +77,17 @@ impl Columns {
         let cell = |column: &Column| {
             let value = values.map(|values| values[column.metric]);
             let share = share(value.unwrap_or(0), column.whole);
-            let mut text = format!("{:>1$}", value.map_or(".".to_owned(), commas), column.digits);
+            let mut text = format!(
+                "{:>1$}",
+                value.map_or(".".to_owned(), commas),
+                column.digits
+            );
             if self.percentages && value.is_some_and(|value| value != 0) {
-                text += &if share.abs() >= NEARLY_ALL { format!(" ({share:.1}%)") } else { format!(" ({share:5.2}%)") };
+                text += &if share.abs() >= NEARLY_ALL {
+                    format!(" ({share:.1}%)")
+                } else {
+                    format!(" ({share:5.2}%)")
+                };
             }
             let style = match share.abs() {
                 HOT.. => console::Style::new().red().bold(),
@@ -77,8 +95,15 @@ impl Columns {
                 NOTABLE.. => console::Style::new().green(),
                 _ => console::Style::new().dim(),
             };
-            style.force_styling(self.colour).apply_to(format!("{text:<0$}", column.width)).to_string()
+            style
+                .force_styling(self.colour)
+                .apply_to(format!("{text:<0$}", column.width))
+                .to_string()
         };
-        format!("{:1}{}", marked(estimated, ""), self.columns.iter().map(cell).collect::<Vec<_>>().join(" "))
+        format!(
+            "{:1}{}",
+            marked(estimated, ""),
+            self.columns.iter().map(cell).collect::<Vec<_>>().join(" ")
+        )
     }
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::options::Options;
 use crate::analysis::{Costs, Edge, Selection, edges, self_costs};
-use crate::model::Id;
-use crate::model::{FileId, FunctionId, Placed};
+use crate::model::{FileId, FunctionId, Id, Placed};
 
 /// The figures of one row.
 #[derive(Clone)]
@@ -49,48 +48,91 @@ impl<K: Ord> Gathered<K> {
     }
 }
 
-fn relate<K: Ord>(pairs: impl Iterator<Item = ((K, FunctionId), Cost)>, metric: usize) -> Related<K> {
+fn relate<K: Ord>(
+    pairs: impl Iterator<Item = ((K, FunctionId), Cost)>,
+    metric: usize,
+) -> Related<K> {
     let mut related = Related::new();
-    pairs.for_each(|((key, function), cost)| related.entry(key).or_insert_with(Vec::new).push((function, cost)));
-    related.values_mut().for_each(|list| list.sort_by_key(|(_, cost)| std::cmp::Reverse(cost.values[metric])));
+    pairs.for_each(|((key, function), cost)| {
+        related
+            .entry(key)
+            .or_insert_with(Vec::new)
+            .push((function, cost))
+    });
+    related
+        .values_mut()
+        .for_each(|list| list.sort_by_key(|(_, cost)| std::cmp::Reverse(cost.values[metric])));
     related
 }
 
 impl Figures {
     pub fn new(placed: &Placed, selection: &Selection, options: &Options) -> Self {
-        let zero = Cost { values: vec![0; placed.about.metrics.len()], calls: 0, estimated: false };
-        let (mut wholes, mut functions) = (zero.values.clone(), vec![zero.clone(); placed.functions.len()]);
-        let (mut pairs, mut lines) = (Gathered(BTreeMap::new(), zero.clone()), Gathered(BTreeMap::new(), zero.clone()));
-        let (mut calls, mut lineless) = (Gathered(BTreeMap::new(), zero.clone()), Gathered(BTreeMap::new(), zero));
-        let by_function: Vec<_> = placed.frames.keys().iter().map(|frame| Some(frame.function.index())).collect();
-        for metric in (0..wholes.len())
-            .filter(|metric| options.show.contains(metric) || options.sort.iter().any(|(key, _)| key == metric))
-        {
+        let zero = Cost {
+            values: vec![0; placed.about.metrics.len()],
+            calls: 0,
+            estimated: false,
+        };
+        let (mut wholes, mut functions) = (
+            zero.values.clone(),
+            vec![zero.clone(); placed.functions.len()],
+        );
+        let (mut pairs, mut lines) = (
+            Gathered(BTreeMap::new(), zero.clone()),
+            Gathered(BTreeMap::new(), zero.clone()),
+        );
+        let (mut calls, mut lineless) = (
+            Gathered(BTreeMap::new(), zero.clone()),
+            Gathered(BTreeMap::new(), zero),
+        );
+        let by_function: Vec<_> = placed
+            .frames
+            .keys()
+            .iter()
+            .map(|frame| Some(frame.function.index()))
+            .collect();
+        for metric in (0..wholes.len()).filter(|metric| {
+            options.show.contains(metric) || options.sort.iter().any(|(key, _)| key == metric)
+        }) {
             let costs = Costs::new(placed, &selection.with_metric(metric));
             wholes[metric] = costs.whole;
             let totals = costs.rollup(&by_function, functions.len());
             for (cost, figures) in functions.iter_mut().zip(&totals) {
-                cost.values[metric] = if options.inclusive { figures.total } else { figures.self_cost };
+                cost.values[metric] = if options.inclusive {
+                    figures.total
+                } else {
+                    figures.self_cost
+                };
                 cost.estimated |= options.inclusive && figures.estimated;
             }
             let bounded = |callee: FunctionId, edge: Edge| {
-                if costs.is_signed { edge } else { edge.at_most(totals[callee.index()].total) }
+                if costs.is_signed {
+                    edge
+                } else {
+                    edge.at_most(totals[callee.index()].total)
+                }
             };
-            for (key, edge) in edges(&costs, |link| (placed[link.site].function, placed[link.callee].function)) {
+            for (key, edge) in edges(&costs, |link| {
+                (placed[link.site].function, placed[link.callee].function)
+            }) {
                 pairs.add(key, metric, bounded(key.1, edge));
             }
-            for (key, edge) in
-                edges(&costs, |link| ((placed[link.site].file, placed[link.site].line), placed[link.callee].function))
-            {
+            for (key, edge) in edges(&costs, |link| {
+                (
+                    (placed[link.site].file, placed[link.site].line),
+                    placed[link.callee].function,
+                )
+            }) {
                 calls.add(key, metric, bounded(key.1, edge));
             }
             for ((frame, _), cost) in self_costs(&costs) {
                 let (frame, edge) = (placed[frame], Edge::of(cost));
                 let function = &placed[frame.function];
                 match frame.line {
-                    0 if function.extent.is_some() => {
-                        lineless.add(((function.file, function.line), frame.function), metric, edge)
-                    }
+                    0 if function.extent.is_some() => lineless.add(
+                        ((function.file, function.line), frame.function),
+                        metric,
+                        edge,
+                    ),
                     _ if placed.is_misplaced(&frame) => lines.add((frame.file, 0), metric, edge),
                     line => lines.add((frame.file, line), metric, edge),
                 }
@@ -100,7 +142,13 @@ impl Figures {
         Self {
             wholes,
             functions,
-            callers: relate(pairs.0.iter().map(|(&(caller, callee), cost)| ((callee, caller), cost.clone())), first),
+            callers: relate(
+                pairs
+                    .0
+                    .iter()
+                    .map(|(&(caller, callee), cost)| ((callee, caller), cost.clone())),
+                first,
+            ),
             callees: relate(pairs.0.into_iter(), first),
             lines: lines.0,
             calls: relate(calls.0.into_iter(), first),

@@ -11,17 +11,25 @@ impl Report<'_> {
     pub fn listed_functions(&self) -> Vec<FunctionId> {
         let (sort, figures) = (&self.options.sort, &self.figures);
         let mut functions: Vec<_> = (0..self.placed.functions.len())
-            .filter(|&index| figures.functions[index].values.iter().any(|&cost| cost != 0))
+            .filter(|&index| {
+                figures.functions[index]
+                    .values
+                    .iter()
+                    .any(|&cost| cost != 0)
+            })
             .collect();
         functions.sort_by_cached_key(|&index| {
             (
                 std::cmp::Reverse(
-                    sort.iter().map(|&(metric, _)| figures.functions[index].values[metric]).collect::<Vec<_>>(),
+                    sort.iter()
+                        .map(|&(metric, _)| figures.functions[index].values[metric])
+                        .collect::<Vec<_>>(),
                 ),
                 self.placed.name(FunctionId::new(index)),
             )
         });
-        // What is reached so far: the sum of the rows, or all but the latest row for inclusive ones.
+        // What is reached so far: the sum of the rows, or all but the latest row for inclusive
+        // ones.
         let mut reached = vec![0i64; sort.len()];
         let is_short = |&index: &usize| {
             let is_met = |(&(metric, threshold), &sum): (&(usize, f64), &i64)| {
@@ -41,7 +49,11 @@ impl Report<'_> {
             }
             was_short
         };
-        functions.into_iter().take_while(is_short).map(FunctionId::new).collect()
+        functions
+            .into_iter()
+            .take_while(is_short)
+            .map(FunctionId::new)
+            .collect()
     }
 
     pub fn write_functions<'a>(&'a mut self, listed: &[FunctionId]) -> Result<()> {
@@ -50,21 +62,38 @@ impl Report<'_> {
         let mut rows = Vec::new();
         for &function in listed {
             let related = |all: &'a Related<FunctionId>, is_shown: bool, mark| {
-                let listed = all.get(&function).filter(|_| is_shown).into_iter().flatten();
+                let listed = all
+                    .get(&function)
+                    .filter(|_| is_shown)
+                    .into_iter()
+                    .flatten();
                 listed.map(move |(other, cost)| (mark, *other, cost))
             };
             let mut block: Vec<_> = related(&figures.callers, options.callers, "< ").collect();
-            block.push((if is_tree { "*  " } else { "" }, function, &figures.functions[function.index()]));
+            block.push((
+                if is_tree { "*  " } else { "" },
+                function,
+                &figures.functions[function.index()],
+            ));
             block.extend(related(&figures.callees, options.callees, ">   "));
             rows.push(block);
         }
         let columns = self.columns(rows.iter().flatten().map(|(.., cost)| &cost.values[..]));
-        writeln!(self.out, "\n{RULE}\n{}  file:function\n{RULE}", columns.heading())?;
+        writeln!(
+            self.out,
+            "\n{RULE}\n{}  file:function\n{RULE}",
+            columns.heading()
+        )?;
         for block in rows {
             self.out.write_all(if is_tree { b"\n" } else { b"" })?;
             for (mark, function, cost) in block {
-                let title = self.title(function, cost.calls, true, columns.width() + 2 + mark.len());
-                writeln!(self.out, "{}  {mark}{title}", columns.row(Some(&cost.values), cost.estimated))?;
+                let title =
+                    self.title(function, cost.calls, true, columns.width() + 2 + mark.len());
+                writeln!(
+                    self.out,
+                    "{}  {mark}{title}",
+                    columns.row(Some(&cost.values), cost.estimated)
+                )?;
             }
         }
         Ok(())

@@ -10,16 +10,26 @@ mod sources;
 use std::io::Write;
 
 use anyhow::Result;
-
-use crate::analysis::Selection;
-use crate::model::Placed;
 use figures::Figures;
 pub use options::Options;
 use page::Report;
 
+use crate::analysis::Selection;
+use crate::model::Placed;
+
 /// Writes the header, the totals, the functions and the source.
-pub fn write(placed: &Placed, selection: &Selection, options: &Options, out: &mut dyn Write) -> Result<()> {
-    let mut report = Report { placed, options, figures: Figures::new(placed, selection, options), out };
+pub fn write(
+    placed: &Placed,
+    selection: &Selection,
+    options: &Options,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let mut report = Report {
+        placed,
+        options,
+        figures: Figures::new(placed, selection, options),
+        out,
+    };
     report.write_header()?;
     let wholes = report.figures.wholes.clone();
     report.write_summary(&wholes, "PROGRAM TOTALS")?;

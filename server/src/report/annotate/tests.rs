@@ -28,8 +28,18 @@ fn=leaf
 
 fn check(options: Options, expected: Expect) {
     let (placed, mut out) = (Folder::with(&[]).place(PROFILE), Vec::new());
-    let options = Options { show: vec![0], sort: vec![(0, 100.0)], ..options };
-    write(&placed, &Selection::new(&placed, None, Vec::new()).unwrap(), &options, &mut out).unwrap();
+    let options = Options {
+        show: vec![0],
+        sort: vec![(0, 100.0)],
+        ..options
+    };
+    write(
+        &placed,
+        &Selection::new(&placed, None, Vec::new()).unwrap(),
+        &options,
+        &mut out,
+    )
+    .unwrap();
     let report = String::from_utf8(out).unwrap();
     let list = report.rsplit(page::RULE).next().unwrap();
     check_rows(list.trim_matches('\n').lines().map(str::to_owned), expected);
@@ -37,25 +47,40 @@ fn check(options: Options, expected: Expect) {
 
 #[test]
 fn functions_are_listed_by_self_cost() {
-    check(Options::default(), expect![[r#"
+    check(
+        Options::default(),
+        expect![[r#"
          70  a.c:leaf
          20  a.c:helper
          10  a.c:main
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn inclusive_costs_have_the_callees() {
-    check(Options { inclusive: true, ..Options::default() }, expect![[r#"
+    check(
+        Options {
+            inclusive: true,
+            ..Options::default()
+        },
+        expect![[r#"
          100  a.c:main
           70  a.c:leaf
           50  a.c:helper
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_tree_has_callers_above_and_callees_below() {
-    check(Options { callers: true, callees: true, ..Options::default() }, expect![[r#"
+    check(
+        Options {
+            callers: true,
+            callees: true,
+            ..Options::default()
+        },
+        expect![[r#"
          40  < a.c:main (4x)
          30  < a.c:helper (3x)
          70  *  a.c:leaf
@@ -67,5 +92,6 @@ fn a_tree_has_callers_above_and_callees_below() {
          10  *  a.c:main
          50  >   a.c:helper (1x)
          40  >   a.c:leaf (4x)
-    "#]]);
+    "#]],
+    );
 }

@@ -6,12 +6,10 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::formats::EXPORT_MARK;
 use crate::analysis::{Costs, edges, self_costs};
-use crate::formats::UNCOUNTED;
-use crate::model::{Id, Names, Unit};
+use crate::formats::{EXPORT_MARK, UNCOUNTED};
+use crate::model::{FileId, FrameId, FunctionId, Id, Names, Placed, Unit};
 use crate::report::text::printable;
-use crate::model::{FileId, FrameId, FunctionId, Placed};
 
 /// A function, whether it is nested, a file and a line; then the callee, for a call.
 type Place = (FunctionId, bool, FileId, u32, Option<(FunctionId, bool)>);
@@ -22,7 +20,11 @@ struct Compressor(Names);
 
 impl Compressor {
     fn spell(&mut self, name: &str) -> String {
-        let name = if name.is_empty() { "???".into() } else { printable(name) };
+        let name = if name.is_empty() {
+            "???".into()
+        } else {
+            printable(name)
+        };
         match self.0.find(&*name) {
             Some(id) => format!("({})", id.index()),
             None => format!("({}) {name}", self.0.name(&name).index()),
@@ -32,28 +34,62 @@ impl Compressor {
 
 pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     let (placed, width) = (costs.placed, costs.placed.about.metrics.len());
-    writeln!(out, "# callgrind format\nversion: 1\ncreator: {EXPORT_MARK}")?;
-    writeln!(out, "cmd: {}\npositions: line", printable(placed.about.command.as_deref().unwrap_or("unknown")))?;
-    let (mut rows, mut events, mut totals) = (BTreeMap::<Place, (u64, Vec<i64>)>::new(), Vec::new(), Vec::new());
+    writeln!(
+        out,
+        "# callgrind format\nversion: 1\ncreator: {EXPORT_MARK}"
+    )?;
+    writeln!(
+        out,
+        "cmd: {}\npositions: line",
+        printable(placed.about.command.as_deref().unwrap_or("unknown"))
+    )?;
+    let (mut rows, mut events, mut totals) = (
+        BTreeMap::<Place, (u64, Vec<i64>)>::new(),
+        Vec::new(),
+        Vec::new(),
+    );
     let place = |frame: FrameId, nested, callee| {
-        (placed[frame].function, nested, placed[frame].file, placed[frame].line, callee)
+        (
+            placed[frame].function,
+            nested,
+            placed[frame].file,
+            placed[frame].line,
+            callee,
+        )
     };
     for (column, costs) in costs.all_metrics().enumerate() {
-        let own = self_costs(&costs).into_iter().map(|((frame, nested), cost)| (place(frame, nested, None), 0, cost));
+        let own = self_costs(&costs)
+            .into_iter()
+            .map(|((frame, nested), cost)| (place(frame, nested, None), 0, cost));
         let calls = edges(&costs, |link| {
-            place(link.site, link.site_nested, Some((placed[link.callee].function, link.callee_nested)))
+            place(
+                link.site,
+                link.site_nested,
+                Some((placed[link.callee].function, link.callee_nested)),
+            )
         });
-        for (place, count, cost) in own.chain(calls.into_iter().map(|(place, edge)| (place, edge.calls, edge.cost))) {
+        for (place, count, cost) in own.chain(
+            calls
+                .into_iter()
+                .map(|(place, edge)| (place, edge.calls, edge.cost)),
+        ) {
             let row = rows.entry(place).or_insert_with(|| (0, vec![0; width]));
             (row.0, row.1[column]) = (row.0.max(count), row.1[column] + cost);
         }
         let metric = costs.metric();
-        let mut event = metric.name.replace(|next: char| !next.is_ascii_alphanumeric(), "_");
+        let mut event = metric
+            .name
+            .replace(|next: char| !next.is_ascii_alphanumeric(), "_");
         while events.contains(&event) || event.is_empty() {
             event.push('_');
         }
         if event != metric.name || metric.unit != Unit::Count {
-            writeln!(out, "event: {event} : {} ({})", printable(&metric.name), metric.unit.name())?;
+            writeln!(
+                out,
+                "event: {event} : {} ({})",
+                printable(&metric.name),
+                metric.unit.name()
+            )?;
         }
         events.push(event);
         totals.push(costs.whole);
@@ -61,19 +97,36 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     if !costs.counts_calls() && placed.inclusive {
         writeln!(out, "desc: {UNCOUNTED}")?;
     }
-    writeln!(out, "events: {}\nsummary: {}", events.join(" "), numbers(&totals))?;
+    writeln!(
+        out,
+        "events: {}\nsummary: {}",
+        events.join(" "),
+        numbers(&totals)
+    )?;
     write_rows(placed, &rows, out)?;
     Ok(writeln!(out, "\ntotals: {}", numbers(&totals))?)
 }
 
 fn numbers(values: &[i64]) -> String {
-    values.iter().map(i64::to_string).collect::<Vec<_>>().join(" ")
+    values
+        .iter()
+        .map(i64::to_string)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
-fn write_rows(placed: &Placed, rows: &BTreeMap<Place, (u64, Vec<i64>)>, out: &mut dyn Write) -> Result<()> {
+fn write_rows(
+    placed: &Placed,
+    rows: &BTreeMap<Place, (u64, Vec<i64>)>,
+    out: &mut dyn Write,
+) -> Result<()> {
     let [mut objects, mut files, mut names] = <[Compressor; 3]>::default();
     let mut spell_function = |function: FunctionId, nested: bool| {
-        let name = if function == FunctionId::default() { "???" } else { placed.name(function) };
+        let name = if function == FunctionId::default() {
+            "???"
+        } else {
+            placed.name(function)
+        };
         (
             objects.spell(&placed.names[placed[function].module]),
             names.spell(&format!("{name}{}", if nested { "'2" } else { "" })),
@@ -84,7 +137,11 @@ fn write_rows(placed: &Placed, rows: &BTreeMap<Place, (u64, Vec<i64>)>, out: &mu
         if current.replace((function, nested)) != Some((function, nested)) {
             let (object, name) = spell_function(function, nested);
             current_file = placed[function].file;
-            writeln!(out, "\nob={object}\nfl={}\nfn={name}", files.spell(&placed[current_file].name))?;
+            writeln!(
+                out,
+                "\nob={object}\nfl={}\nfn={name}",
+                files.spell(&placed[current_file].name)
+            )?;
         }
         if std::mem::replace(&mut current_file, file) != file {
             writeln!(out, "fi={}", files.spell(&placed[file].name))?;

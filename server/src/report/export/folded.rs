@@ -5,10 +5,9 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 
 use crate::analysis::{Analysis, Costs, Unfolded, label_values};
-use crate::model::{Id, Name, Names, StackId, Stacks, Unit, UNKNOWN};
-use crate::report::text::printable;
 use crate::model::paths::base_name;
-use crate::model::{Frame, Placed};
+use crate::model::{Frame, Id, Name, Names, Placed, StackId, Stacks, UNKNOWN, Unit};
+use crate::report::text::printable;
 
 /// What a frame says besides its function.
 #[derive(Clone, Default)]
@@ -47,7 +46,12 @@ impl Folding {
 
     fn add(&mut self, costs: &Costs, naming: &Naming, side: usize) -> Result<()> {
         let placed = costs.placed;
-        let names: Vec<_> = placed.frames.keys().iter().map(|frame| self.name(&naming.spell(placed, frame))).collect();
+        let names: Vec<_> = placed
+            .frames
+            .keys()
+            .iter()
+            .map(|frame| self.name(&naming.spell(placed, frame)))
+            .collect();
         let Some(label) = &naming.root_label else {
             self.add_under(StackId::EMPTY, costs, &names, side);
             return Ok(());
@@ -65,12 +69,20 @@ impl Folding {
     fn add_under(&mut self, root: StackId, costs: &Costs, names: &[Name], side: usize) {
         let unfolded = Unfolded::new(costs);
         let merged = unfolded.merge_into(&mut self.stacks, root, |frame| names[frame.index()]);
-        self.costs.iter_mut().for_each(|costs| costs.resize(self.stacks.count(), 0));
-        merged.iter().zip(&unfolded.costs).for_each(|(stack, cost)| self.costs[side][stack.index()] += cost);
+        self.costs
+            .iter_mut()
+            .for_each(|costs| costs.resize(self.stacks.count(), 0));
+        merged
+            .iter()
+            .zip(&unfolded.costs)
+            .for_each(|(stack, cost)| self.costs[side][stack.index()] += cost);
     }
 
     /// Visits each stack that has cost, sorted by its frames.
-    fn each(&self, mut visit: impl FnMut(&str, [i64; 2]) -> std::io::Result<()>) -> std::io::Result<()> {
+    fn each(
+        &self,
+        mut visit: impl FnMut(&str, [i64; 2]) -> std::io::Result<()>,
+    ) -> std::io::Result<()> {
         let ranks = self.names.ranks();
         let children = self.stacks.children_by(|_, name| ranks[name.index()]);
         let (mut row, mut pending) = (String::new(), vec![(StackId::EMPTY, 0)]);
@@ -83,7 +95,13 @@ impl Folding {
                     visit(&row, costs)?;
                 }
             }
-            pending.extend(children.of(stack).iter().rev().map(|&child| (child, row.len())));
+            pending.extend(
+                children
+                    .of(stack)
+                    .iter()
+                    .rev()
+                    .map(|&child| (child, row.len())),
+            );
         }
         Ok(())
     }
@@ -96,14 +114,18 @@ pub fn write(costs: &Costs, naming: &Naming, out: &mut dyn Write) -> Result<()> 
 }
 
 pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Write) -> Result<()> {
-    let (costs, metric, mut folding) = (&analysis.costs, analysis.costs.metric(), Folding::default());
+    let (costs, metric, mut folding) =
+        (&analysis.costs, analysis.costs.metric(), Folding::default());
     ensure!(
         costs.whole > 0 && !costs.is_signed,
         "a flame graph cannot show `{}`, which is zero or has negative costs; choose another with --metric",
         metric.name
     );
     folding.add(costs, naming, 0)?;
-    analysis.baseline_costs().map(|baseline| folding.add(baseline, naming, 1)).transpose()?;
+    analysis
+        .baseline_costs()
+        .map(|baseline| folding.add(baseline, naming, 1))
+        .transpose()?;
     let mut rows = Vec::new();
     folding.each(|stack, [now, before]| {
         // The renderer would take a frame's last word for a second weight, or `#` for a comment.
@@ -111,7 +133,12 @@ pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Wri
         let stack = format!(
             "{}{stack}{}",
             guard(stack.starts_with('#')),
-            guard(stack.rsplit(' ').next().is_some_and(|word| word.parse::<f64>().is_ok()))
+            guard(
+                stack
+                    .rsplit(' ')
+                    .next()
+                    .is_some_and(|word| word.parse::<f64>().is_ok())
+            )
         );
         rows.push(if analysis.baseline_costs().is_some() {
             format!("{stack} {} {now}", before.max(0))
@@ -122,14 +149,23 @@ pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Wri
     })?;
     let mut options = inferno::flamegraph::Options::default();
     let name = printable(&metric.name).replace(['\'', '"', '<', '>', '&', '\\'], "");
-    options.count_name = if metric.unit == Unit::Count { name.clone() } else { metric.unit.name().to_owned() };
+    options.count_name = if metric.unit == Unit::Count {
+        name.clone()
+    } else {
+        metric.unit.name().to_owned()
+    };
     options.title = if analysis.baseline_costs().is_some() {
         format!("{name} against the baseline: red grew, blue shrank")
     } else {
         name
     };
-    options.subtitle = (!costs.placed.calls.is_empty()).then(|| "Paths are apportioned from a call graph".to_owned());
+    options.subtitle = (!costs.placed.calls.is_empty())
+        .then(|| "Paths are apportioned from a call graph".to_owned());
     options.deterministic = true;
     options.text_truncate_direction = inferno::flamegraph::TextTruncateDirection::Right;
-    Ok(inferno::flamegraph::from_lines(&mut options, rows.iter().map(String::as_str), out)?)
+    Ok(inferno::flamegraph::from_lines(
+        &mut options,
+        rows.iter().map(String::as_str),
+        out,
+    )?)
 }

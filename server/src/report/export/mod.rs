@@ -8,11 +8,10 @@ mod speedscope;
 use std::io::Write;
 
 use anyhow::Result;
+pub use folded::Naming;
 
 use super::table::{self, Table};
 use crate::analysis::{Analysis, By};
-pub use folded::Naming;
-
 
 /// A format to export to. The comments are its help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -51,19 +50,31 @@ impl Target {
 
     /// Whether it shows the change against a baseline.
     pub fn compares(self) -> bool {
-        matches!(self, Self::Flamegraph | Self::Csv | Self::Markdown | Self::Json)
+        matches!(
+            self,
+            Self::Flamegraph | Self::Csv | Self::Markdown | Self::Json
+        )
     }
 
     /// What the user should know of this export.
     pub fn caveat(self, analysis: &Analysis) -> Option<&'static str> {
-        let has_stacks = matches!(self, Self::Folded | Self::Flamegraph | Self::Pprof | Self::Speedscope);
+        let has_stacks = matches!(
+            self,
+            Self::Folded | Self::Flamegraph | Self::Pprof | Self::Speedscope
+        );
         (has_stacks && !analysis.costs.placed.calls.is_empty()).then_some(
             "the profile is a call graph, so its stacks are estimates, apportioned by call; \
              self costs and the total are exact",
         )
     }
 
-    pub fn write(self, analysis: &Analysis, naming: &Naming, by: By, out: &mut dyn Write) -> Result<()> {
+    pub fn write(
+        self,
+        analysis: &Analysis,
+        naming: &Naming,
+        by: By,
+        out: &mut dyn Write,
+    ) -> Result<()> {
         let format = match self {
             Self::Folded => return folded::write(&analysis.costs, naming, out),
             Self::Flamegraph => return folded::write_flame_graph(analysis, naming, out),

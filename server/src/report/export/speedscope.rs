@@ -5,8 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::json;
 
-use crate::formats::EXPORT_MARK;
 use crate::analysis::{Costs, Unfolded};
+use crate::formats::EXPORT_MARK;
 use crate::model::{Id, StackId, Unit};
 
 pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
@@ -41,11 +41,24 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
         costs.whole
     )?;
     let mut weights = Vec::new();
-    for (stack, &cost) in unfolded.costs.iter().enumerate().filter(|&(_, &cost)| cost != 0) {
-        let mut frames: Vec<_> =
-            unfolded.stacks.frames(StackId::new(stack)).map(|frame| placed[frame].function.index()).collect();
+    for (stack, &cost) in unfolded
+        .costs
+        .iter()
+        .enumerate()
+        .filter(|&(_, &cost)| cost != 0)
+    {
+        let mut frames: Vec<_> = unfolded
+            .stacks
+            .frames(StackId::new(stack))
+            .map(|frame| placed[frame].function.index())
+            .collect();
         frames.reverse();
-        write!(out, "{}\n{}", if weights.is_empty() { "" } else { "," }, json!(frames))?;
+        write!(
+            out,
+            "{}\n{}",
+            if weights.is_empty() { "" } else { "," },
+            json!(frames)
+        )?;
         weights.push(cost);
     }
     Ok(writeln!(out, r#"],"weights":{}}}]}}"#, json!(weights))?)

@@ -35,7 +35,10 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     /// Without `sort`, a comparison goes by change, lines by own cost, and all else by self.
     pub fn new(analysis: &'a Analysis<'a>, by: By, sort: Option<Sort>) -> Result<Self> {
-        let (costs, baseline_whole) = (&analysis.costs, analysis.baseline_costs().map(|costs| costs.whole));
+        let (costs, baseline_whole) = (
+            &analysis.costs,
+            analysis.baseline_costs().map(|costs| costs.whole),
+        );
         let rows = analysis.rows(&by)?;
         let sort = sort.unwrap_or(match by {
             _ if baseline_whole.is_some() => Sort::Change,
@@ -46,12 +49,22 @@ impl<'a> Table<'a> {
             Sort::SelfCost => row.now.self_cost,
             Sort::Own => row.now.own,
             Sort::Total => row.now.total,
-            Sort::Calls => row.calls.map_or(0, |calls| calls.try_into().unwrap_or(i64::MAX)),
+            Sort::Calls => row
+                .calls
+                .map_or(0, |calls| calls.try_into().unwrap_or(i64::MAX)),
             Sort::Name => 0,
-            Sort::Change => row.now.self_cost.saturating_sub(row.before.unwrap_or_default().self_cost).saturating_abs(),
+            Sort::Change => row
+                .now
+                .self_cost
+                .saturating_sub(row.before.unwrap_or_default().self_cost)
+                .saturating_abs(),
         };
         let costs_of = |row: &Row| {
-            if sort == Sort::Name { Default::default() } else { [rank(row), row.now.self_cost, row.now.total] }
+            if sort == Sort::Name {
+                Default::default()
+            } else {
+                [rank(row), row.now.self_cost, row.now.total]
+            }
         };
         Ok(Self {
             by,
@@ -66,7 +79,8 @@ impl<'a> Table<'a> {
     }
 
     pub fn retain(&mut self, is_named: impl Fn(&str) -> bool) {
-        self.shown.retain(|&index| is_named(self.all.get(index).name));
+        self.shown
+            .retain(|&index| is_named(self.all.get(index).name));
     }
 
     pub fn limit(&mut self, count: usize) {

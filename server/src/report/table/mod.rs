@@ -8,7 +8,6 @@ mod records;
 use std::io::Write;
 
 use anyhow::Result;
-
 pub use contents::{Sort, Table};
 
 /// What a table is written as.

@@ -38,23 +38,40 @@ impl<'a> Table<'a> {
         visit("estimated", Some(Flag(row.now.estimated)));
         visit("calls", row.calls.map(Count));
         visit("longest", row.longest.map(Count));
-        visit("baseline_self", row.before.map(|before| Cost(before.self_cost)));
-        visit("baseline_total", row.before.map(|before| Cost(before.total)));
+        visit(
+            "baseline_self",
+            row.before.map(|before| Cost(before.self_cost)),
+        );
+        visit(
+            "baseline_total",
+            row.before.map(|before| Cost(before.total)),
+        );
         visit("module", row.module.map(Text));
         visit("per_call", per_call(row).map(Cost));
         visit("own_estimated", Some(Flag(row.now.own_estimated)));
-        visit("baseline_estimated", row.before.map(|before| Flag(before.estimated)));
-        visit("recorded_line", row.recorded_line.map(|line| Count(line.into())));
+        visit(
+            "baseline_estimated",
+            row.before.map(|before| Flag(before.estimated)),
+        );
+        visit(
+            "recorded_line",
+            row.recorded_line.map(|line| Count(line.into())),
+        );
         visit("stale", Some(Flag(row.stale)));
     }
 
     pub(super) fn write_csv(&self, out: &mut dyn Write) -> Result<()> {
-        let (mut csv, mut record) = (csv::Writer::from_writer(Vec::new()), csv::StringRecord::new());
+        let (mut csv, mut record) = (
+            csv::Writer::from_writer(Vec::new()),
+            csv::StringRecord::new(),
+        );
         self.each_field(&Row::default(), |key, _| record.push_field(key));
         csv.write_record(&record)?;
         for row in self.rows() {
             record.clear();
-            self.each_field(&row, |_, field| record.push_field(&field.map_or("".into(), Field::cell)));
+            self.each_field(&row, |_, field| {
+                record.push_field(&field.map_or("".into(), Field::cell))
+            });
             csv.write_record(&record)?;
         }
         Ok(out.write_all(&csv.into_inner()?)?)
@@ -73,7 +90,10 @@ impl<'a> Table<'a> {
         write!(out, "{},\"rows\":[", &head[..head.len() - 1])?;
         let mut comma = "";
         for batch in self.shown.chunks(PAGE * PAGES_A_BATCH) {
-            let pages: Vec<_> = batch.par_chunks(PAGE).map(|page| self.json_rows(page)).collect();
+            let pages: Vec<_> = batch
+                .par_chunks(PAGE)
+                .map(|page| self.json_rows(page))
+                .collect();
             for page in pages {
                 out.write_all(std::mem::replace(&mut comma, ",").as_bytes())?;
                 out.write_all(&page)?;
@@ -112,15 +132,21 @@ fn push_member(text: &mut Vec<u8>, key: &str, field: Option<Field>) {
         None => text.extend_from_slice(b"null"),
         Some(Field::Flag(true)) => text.extend_from_slice(b"true"),
         Some(Field::Flag(false)) => text.extend_from_slice(b"false"),
-        Some(Field::Cost(cost)) => text.extend_from_slice(itoa::Buffer::new().format(cost).as_bytes()),
-        Some(Field::Count(count)) => text.extend_from_slice(itoa::Buffer::new().format(count).as_bytes()),
+        Some(Field::Cost(cost)) => {
+            text.extend_from_slice(itoa::Buffer::new().format(cost).as_bytes())
+        }
+        Some(Field::Count(count)) => {
+            text.extend_from_slice(itoa::Buffer::new().format(count).as_bytes())
+        }
         Some(Field::Text(name)) => push_string(text, name),
     }
     text.push(b',');
 }
 
 fn push_string(text: &mut Vec<u8>, name: &str) {
-    if name.bytes().fold(true, |is_plain, byte| is_plain & (byte >= b' ') & (byte != b'"') & (byte != b'\\')) {
+    if name.bytes().fold(true, |is_plain, byte| {
+        is_plain & (byte >= b' ') & (byte != b'"') & (byte != b'\\')
+    }) {
         text.push(b'"');
         text.extend_from_slice(name.as_bytes());
         text.push(b'"');

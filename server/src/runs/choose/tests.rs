@@ -14,14 +14,40 @@ fn at(second: u64) -> SystemTime {
 fn files(text: &str) -> ProfileFiles {
     let (name, second) = text.split_once('@').unwrap();
     let written = at(second.parse().unwrap());
-    let format = Some(if name.ends_with(".perf") { "perf" } else { "callgrind" });
-    let files = vec![(name.into(), Stamp { modified: written, size: 1 })];
-    ProfileFiles { files, name: name.to_owned(), format, is_slow: false, written }
+    let format = Some(if name.ends_with(".perf") {
+        "perf"
+    } else {
+        "callgrind"
+    });
+    let files = vec![(
+        name.into(),
+        Stamp {
+            modified: written,
+            size: 1,
+        },
+    )];
+    ProfileFiles {
+        files,
+        name: name.to_owned(),
+        format,
+        is_slow: false,
+        written,
+    }
 }
 
 fn server(search: Search, shown: Option<(&ProfileFiles, OnDisk)>) -> Situation<'_> {
-    let shown = shown.map(|(files, on_disk)| Shown { files, on_disk, is_cut_short: files.name == "cut", is_chosen: false });
-    Situation { rest: Duration::from_secs(1), search, shown, ..Situation::at_once(at(NOW)) }
+    let shown = shown.map(|(files, on_disk)| Shown {
+        files,
+        on_disk,
+        is_cut_short: files.name == "cut",
+        is_chosen: false,
+    });
+    Situation {
+        rest: Duration::from_secs(1),
+        search,
+        shown,
+        ..Situation::at_once(at(NOW))
+    }
 }
 
 #[track_caller]
@@ -31,7 +57,9 @@ fn check(situation: Situation, folder: &str, wanted: &str) {
         match name.as_str() {
             "cut" => Ok(Verdict::CutShort(())),
             "empty" => Err(LoadError::NoCost { name }),
-            "broken" => Err(LoadError::Unreadable { message: "broken is damaged".into() }),
+            "broken" => Err(LoadError::Unreadable {
+                message: "broken is damaged".into(),
+            }),
             "changing" => Err(LoadError::Changed { name }),
             "unread" => panic!("there was no need to read this one"),
             _ => Ok(Verdict::Whole(())),
@@ -46,7 +74,10 @@ fn check(situation: Situation, folder: &str, wanted: &str) {
         Search::Missing { since } => format!("Missing for {:?}", situation.age(since)),
         search => format!("{search:?}"),
     };
-    let rejection = decision.rejection.map(|error| format!(": {error}")).unwrap_or_default();
+    let rejection = decision
+        .rejection
+        .map(|error| format!(": {error}"))
+        .unwrap_or_default();
     assert_eq!(format!("{outcome}, {search}{rejection}"), wanted);
 }
 
@@ -55,56 +86,115 @@ fn the_newest_whole_recording_with_cost_wins() {
     let command = Situation::at_once(at(NOW));
     check(command, "", "keep, Done");
     check(command, "new@100 unread@1", "show new, Done");
-    check(command, "broken@9 empty@8 old@1", "show old, Done: broken is damaged");
-    check(command, "cut@9 old@1", "show old, Done: cut is cut short; has the profiler finished?");
-    check(command, "empty@9", "keep, Done: empty has no cost yet; was the run too short?");
+    check(
+        command,
+        "broken@9 empty@8 old@1",
+        "show old, Done: broken is damaged",
+    );
+    check(
+        command,
+        "cut@9 old@1",
+        "show old, Done: cut is cut short; has the profiler finished?",
+    );
+    check(
+        command,
+        "empty@9",
+        "keep, Done: empty has no cost yet; was the run too short?",
+    );
 }
 
 #[test]
 fn any_number_of_bad_files_cannot_hide_a_good_one() {
     let folder = "broken@9 ".repeat(500) + "old@1";
-    check(server(Search::First, None), &folder, "show old, Done: broken is damaged");
+    check(
+        server(Search::First, None),
+        &folder,
+        "show old, Done: broken is damaged",
+    );
 }
 
 #[test]
 fn one_that_is_cut_short_is_better_than_nothing_but_not_than_the_last_good_one() {
-    check(server(Search::First, None), "cut@9 broken@1", "show cut, Done");
+    check(
+        server(Search::First, None),
+        "cut@9 broken@1",
+        "show cut, Done",
+    );
     let (good, cut) = (files("good@5"), files("cut@5"));
     let kept = "keep, Done: cut is cut short; has the profiler finished?";
-    check(server(Search::Done, Some((&good, OnDisk::Unchanged))), "cut@9 good@5", kept);
-    check(server(Search::Done, Some((&cut, OnDisk::Rewritten))), "cut@9", "show cut, Done");
+    check(
+        server(Search::Done, Some((&good, OnDisk::Unchanged))),
+        "cut@9 good@5",
+        kept,
+    );
+    check(
+        server(Search::Done, Some((&cut, OnDisk::Rewritten))),
+        "cut@9",
+        "show cut, Done",
+    );
 }
 
 #[test]
 fn a_file_is_left_alone_until_it_has_rested() {
     check(server(Search::First, None), "unread@100", "keep, First");
-    check(server(Search::First, None), "unread@100 old@1", "show old, Again");
+    check(
+        server(Search::First, None),
+        "unread@100 old@1",
+        "show old, Again",
+    );
     let shown = files("good@5");
     let situation = server(Search::Done, Some((&shown, OnDisk::Unchanged)));
     check(situation, "unread@100 unread@9 good@5", "keep, Again");
     check(situation, "changing@9 good@5", "keep, Again");
-    check(Situation { now: at(101), ..situation }, "new@100 good@5", "show new, Done");
+    check(
+        Situation {
+            now: at(101),
+            ..situation
+        },
+        "new@100 good@5",
+        "show new, Done",
+    );
 }
 
 #[test]
 fn a_deleted_profile_stays_for_a_moment_in_case_it_is_recorded_again() {
     let shown = files("good@5");
     let gone = |search| server(search, Some((&shown, OnDisk::Gone)));
-    let missing = |seconds| gone(Search::Missing { since: at(NOW - seconds) });
+    let missing = |seconds| {
+        gone(Search::Missing {
+            since: at(NOW - seconds),
+        })
+    };
     check(gone(Search::Done), "unread@1", "keep, Missing for 0ns");
     check(missing(2), "unread@1", "keep, Missing for 2s");
     check(missing(2), "good@99 unread@1", "show good, Done");
     check(missing(3), "old@1", "show old, Done");
     check(missing(3), "", "clear, Done");
-    check(missing(3), "broken@99 unread@1", "keep, Done: broken is damaged");
+    check(
+        missing(3),
+        "broken@99 unread@1",
+        "keep, Done: broken is damaged",
+    );
 }
 
 #[test]
 fn a_chosen_profile_outlives_its_file() {
     let files = files("good@5");
-    let shown = Some(Shown { files: &files, on_disk: OnDisk::Gone, is_cut_short: false, is_chosen: true });
+    let shown = Some(Shown {
+        files: &files,
+        on_disk: OnDisk::Gone,
+        is_cut_short: false,
+        is_chosen: true,
+    });
     for search in [Search::Done, Search::Fresh] {
-        check(Situation { shown, ..server(search, None) }, "", "keep, Done");
+        check(
+            Situation {
+                shown,
+                ..server(search, None)
+            },
+            "",
+            "keep, Done",
+        );
     }
 }
 
@@ -112,7 +202,11 @@ fn a_chosen_profile_outlives_its_file() {
 fn a_profile_that_is_overwritten_with_nothing_stays_and_says_so() {
     let shown = files("good@5");
     let wanted = "keep, Done: good is no longer a profile; has the profiler finished?";
-    check(server(Search::Done, Some((&shown, OnDisk::Rewritten))), "unread@1", wanted);
+    check(
+        server(Search::Done, Some((&shown, OnDisk::Rewritten))),
+        "unread@1",
+        wanted,
+    );
 }
 
 #[test]
@@ -127,15 +221,36 @@ fn new_settings_load_the_profile_again_or_an_older_one() {
 #[test]
 fn the_baseline_is_passed_over_unless_it_is_on_screen() {
     let (baseline, shown) = (Some(Path::new("saved")), files("saved@5"));
-    check(Situation { baseline, ..server(Search::First, None) }, "saved@9 old@1", "show old, Done");
+    check(
+        Situation {
+            baseline,
+            ..server(Search::First, None)
+        },
+        "saved@9 old@1",
+        "show old, Done",
+    );
     let on_screen = server(Search::Done, Some((&shown, OnDisk::Rewritten)));
-    check(Situation { baseline, ..on_screen }, "saved@9 unread@1", "show saved, Done");
+    check(
+        Situation {
+            baseline,
+            ..on_screen
+        },
+        "saved@9 unread@1",
+        "show saved, Done",
+    );
 }
 
 #[test]
 fn the_previous_run_is_the_next_older_one_of_the_same_format() {
     let before = |current: &str| {
-        previous(current.as_ref(), ["a@9", "b.perf@8", "c@7"].into_iter().map(files)).map(|files| files.name)
+        previous(
+            current.as_ref(),
+            ["a@9", "b.perf@8", "c@7"].into_iter().map(files),
+        )
+        .map(|files| files.name)
     };
-    assert_eq!([before("a"), before("b.perf"), before("other")], [Some("c".into()), None, None]);
+    assert_eq!(
+        [before("a"), before("b.perf"), before("other")],
+        [Some("c".into()), None, None]
+    );
 }

@@ -31,8 +31,19 @@ impl Fixture {
                 heard.lock().unwrap().push(problem);
             }
         }));
-        let loader = ProfileLoader::new(folder.root.clone(), Vec::new(), json!({}), publisher, Box::new(move || time.get()));
-        Self { folder, loader, now, problems }
+        let loader = ProfileLoader::new(
+            folder.root.clone(),
+            Vec::new(),
+            json!({}),
+            publisher,
+            Box::new(move || time.get()),
+        );
+        Self {
+            folder,
+            loader,
+            now,
+            problems,
+        }
     }
 
     /// Polls, and describes the snapshot.
@@ -42,8 +53,13 @@ impl Fixture {
         self.loader.poll();
         self.loader.update_current();
         let snapshot = self.loader.publisher.snapshot();
-        let Some(view) = &snapshot.view else { return "nothing".to_owned() };
-        let baseline = view.baseline_whole.map(|whole| format!(" against {whole}")).unwrap_or_default();
+        let Some(view) = &snapshot.view else {
+            return "nothing".to_owned();
+        };
+        let baseline = view
+            .baseline_whole
+            .map(|whole| format!(" against {whole}"))
+            .unwrap_or_default();
         format!("{} {}{baseline}", snapshot.name, view.whole())
     }
 }
@@ -60,7 +76,10 @@ fn a_deleted_profile_gives_way_to_an_older_one_after_a_while() {
 
 #[test]
 fn the_previous_run_outlives_its_file() {
-    let mut fixture = Fixture::new(&[("profhint.toml", "baseline = 'previous'"), ("a.callgrind", &profile(1))]);
+    let mut fixture = Fixture::new(&[
+        ("profhint.toml", "baseline = 'previous'"),
+        ("a.callgrind", &profile(1)),
+    ]);
     assert_eq!(fixture.shown(), "a.callgrind 1");
     fixture.folder.write("a.callgrind", &profile(2));
     assert_eq!(fixture.shown(), "a.callgrind 2 against 1");
@@ -72,18 +91,34 @@ fn the_previous_run_outlives_its_file() {
 fn a_choice_outranks_a_setting_until_the_setting_changes() {
     let mut fixture = Fixture::new(&[("a.callgrind", &profile(1))]);
     assert_eq!(fixture.shown(), "a.callgrind 1");
-    fixture.loader.choose(Choice::Metric(Some("Dr".into()))).unwrap();
+    fixture
+        .loader
+        .choose(Choice::Metric(Some("Dr".into())))
+        .unwrap();
     assert_eq!(fixture.shown(), "a.callgrind 7");
-    assert!(fixture.loader.choose(Choice::Metric(Some("none such".into()))).is_err());
+    assert!(
+        fixture
+            .loader
+            .choose(Choice::Metric(Some("none such".into())))
+            .is_err()
+    );
     assert_eq!(fixture.shown(), "a.callgrind 7");
-    fixture.loader.configure(json!({ "metric": "Ir" }), Vec::new());
+    fixture
+        .loader
+        .configure(json!({ "metric": "Ir" }), Vec::new());
     assert_eq!(fixture.shown(), "a.callgrind 1");
 }
 
 #[test]
 fn the_user_hears_once_of_a_bad_file_and_never_of_an_unfinished_one() {
-    let mut fixture = Fixture::new(&[("callgrind.out.1", "\u{1}finished\n"), ("callgrind.out.2", "\n")]);
+    let mut fixture = Fixture::new(&[
+        ("callgrind.out.1", "\u{1}finished\n"),
+        ("callgrind.out.2", "\n"),
+    ]);
     assert_eq!([fixture.shown(), fixture.shown()], ["nothing", "nothing"]);
     let problems = fixture.problems.lock().unwrap();
-    assert!(matches!(&problems[..], [only] if only.starts_with("callgrind.out.1: this is not")), "{problems:?}");
+    assert!(
+        matches!(&problems[..], [only] if only.starts_with("callgrind.out.1: this is not")),
+        "{problems:?}"
+    );
 }

@@ -8,6 +8,10 @@ mod sums;
 
 use anyhow::{Result, anyhow};
 use fearless_simd::{Level, Simd, dispatch};
+pub use predict::CostCache;
+use predict::{Cursor, add_call_row};
+pub use sums::Positions;
+use sums::{BOOKMARK, Sums};
 
 use super::faults::Faults;
 use super::header::Layout;
@@ -15,10 +19,6 @@ use super::numbers::{self, BadCost, Step};
 use super::outline::{Call, First, Kind, NumberRows, Outline};
 use crate::formats::block::Block;
 use crate::model::recorded::OVERFLOW;
-pub use predict::CostCache;
-use predict::{Cursor, add_call_row};
-pub use sums::Positions;
-use sums::{BOOKMARK, Sums};
 
 /// Stands for the position at which the block before ended, which another thread may not have found
 /// yet. No address or line is anywhere near it.
@@ -50,7 +50,8 @@ pub struct Total<'a> {
 #[derive(Default)]
 pub struct Tally {
     sums: Sums,
-    /// By sum, as far as the last that is a call: the number of calls, and their callee's first line.
+    /// By sum, as far as the last that is a call: the number of calls, and their callee's first
+    /// line.
     calls: Vec<(u64, Option<i64>)>,
     /// What the next block's first relative position adds to.
     last: Positions,
@@ -58,10 +59,17 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn sum(&mut self, block: &Block, outline: &Outline, faults: &mut Faults, cache: &mut CostCache) {
+    pub fn sum(
+        &mut self,
+        block: &Block,
+        outline: &Outline,
+        faults: &mut Faults,
+        cache: &mut CostCache,
+    ) {
         self.sums.start([CARRIED; _]);
         self.calls.clear();
-        let sum = dispatch!(Level::new(), simd => self.add_all(simd, block, outline, faults, cache));
+        let sum =
+            dispatch!(Level::new(), simd => self.add_all(simd, block, outline, faults, cache));
         self.last = self.sums.list[sum].positions;
     }
 
@@ -75,17 +83,28 @@ impl Tally {
         mut take: impl FnMut(Total) -> Result<()>,
     ) -> Result<()> {
         let start = *carried;
-        let resolve = |at: &Positions| std::array::from_fn(|column| absolute(at[column], start[column]));
+        let resolve =
+            |at: &Positions| std::array::from_fn(|column| absolute(at[column], start[column]));
         for (index, sum, large) in self.sums.iter() {
-            let (layout, small) = (outline.layout(sum.subject() as u32), sum.small.0.map(i64::from));
+            let (layout, small) = (
+                outline.layout(sum.subject() as u32),
+                sum.small.0.map(i64::from),
+            );
             let is_call = matches!(outline.subjects[sum.subject()].kind, Kind::Call(_));
-            let (calls, entry) = self.calls.get(index).filter(|_| is_call).copied().unwrap_or_default();
+            let (calls, entry) = self
+                .calls
+                .get(index)
+                .filter(|_| is_call)
+                .copied()
+                .unwrap_or_default();
             take(Total {
                 subject: sum.subject(),
                 positions: resolve(&sum.positions),
                 costs: large.unwrap_or(&small[..small.len().min(layout.columns.len())]),
                 calls,
-                entry: entry.zip(layout.line_column).map(|(entry, column)| absolute(entry, start[column])),
+                entry: entry
+                    .zip(layout.line_column)
+                    .map(|(entry, column)| absolute(entry, start[column])),
             })?;
         }
         *carried = resolve(&self.last);
@@ -103,18 +122,40 @@ impl Tally {
         cache: &mut CostCache,
     ) -> usize {
         let mut sum = BOOKMARK;
-        for &NumberRows { start, end, shape, first } in &outline.number_rows {
-            let (mut cursor, end) = (Cursor { row: start as usize, sum }, end as usize);
+        for &NumberRows {
+            start,
+            end,
+            shape,
+            first,
+        } in &outline.number_rows
+        {
+            let (mut cursor, end) = (
+                Cursor {
+                    row: start as usize,
+                    sum,
+                },
+                end as usize,
+            );
             let layout = || outline.layout(shape.subject);
             match first {
                 First::SelfCost => {}
-                First::Site => cursor = cursor.next(self.any_row(block, cursor, layout(), None, faults)),
-                First::Call(call) => cursor = cursor.next(self.call(simd, block, cursor, outline, call, faults)),
+                First::Site => {
+                    cursor = cursor.next(self.any_row(block, cursor, layout(), None, faults))
+                }
+                First::Call(call) => {
+                    cursor = cursor.next(self.call(simd, block, cursor, outline, call, faults))
+                }
             }
             while cursor.row < end {
                 cursor = cache.add_rows(simd, block, cursor, end, shape, &mut self.sums);
                 if cursor.row < end {
-                    cursor = cursor.next(self.any_row(block, cursor, layout(), Some(shape.subject), faults));
+                    cursor = cursor.next(self.any_row(
+                        block,
+                        cursor,
+                        layout(),
+                        Some(shape.subject),
+                        faults,
+                    ));
                 }
             }
             sum = cursor.sum;
@@ -133,12 +174,18 @@ impl Tally {
         call: u32,
         faults: &mut Faults,
     ) -> Option<usize> {
-        let Call { count, entry, shape } = outline.calls[call as usize];
+        let Call {
+            count,
+            entry,
+            shape,
+        } = outline.calls[call as usize];
         let layout = outline.layout(shape.subject);
         let sum = add_call_row(simd, block, cursor, shape, &mut self.sums)
             .or_else(|| self.any_row(block, cursor, layout, Some(shape.subject), faults))?;
         let last = &self.sums.list[cursor.sum].positions;
-        let entry = entry.zip(layout.line_column).map(|(step, column)| step.from(last[column]));
+        let entry = entry
+            .zip(layout.line_column)
+            .map(|(step, column)| step.from(last[column]));
         self.count_calls(sum, count, entry);
         layout.dialect.sites_move_position().then_some(sum)
     }
@@ -186,7 +233,10 @@ impl Tally {
         if self.costs.len() > layout.columns.len() {
             if layout.columns.is_empty() {
                 let remedy = "add one, such as `events: Ir`, above this line";
-                faults.refuse(row, anyhow!("costs appear before any `events:` header; {remedy}"));
+                faults.refuse(
+                    row,
+                    anyhow!("costs appear before any `events:` header; {remedy}"),
+                );
             }
             faults.damage(row, "ignored costs beyond those that `events:` names");
             self.costs.truncate(layout.columns.len());

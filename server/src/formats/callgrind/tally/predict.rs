@@ -1,6 +1,7 @@
 //! The fast path for rows of numbers. A function that is recorded in several contexts repeats its
 //! rows in the same order, so a row's position is predicted from the row before. Most rows have a
-//! few small costs that repeat too, so those are cached by their text. An unusual row is left alone.
+//! few small costs that repeat too, so those are cached by their text. An unusual row is left
+//! alone.
 //!
 //! Code that takes a `Simd` is compiled once for each instruction set. It must be inlined into
 //! `dispatch!` or `vectorize`, or it is compiled without that set.
@@ -41,7 +42,10 @@ pub struct Cursor {
 impl Cursor {
     /// Past one row, which may have no sum.
     pub fn next(self, sum: Option<usize>) -> Self {
-        Self { row: self.row + 1, sum: sum.unwrap_or(self.sum) }
+        Self {
+            row: self.row + 1,
+            sum: sum.unwrap_or(self.sum),
+        }
     }
 }
 
@@ -55,7 +59,10 @@ pub struct CostCache {
 
 impl Default for CostCache {
     fn default() -> Self {
-        Self { texts: Box::new([Aligned([0; _]); _]), costs: Box::new([Small::default(); _]) }
+        Self {
+            texts: Box::new([Aligned([0; _]); _]),
+            costs: Box::new([Small::default(); _]),
+        }
     }
 }
 
@@ -71,10 +78,18 @@ impl CostCache {
         shape: Shape,
         sums: &mut Sums,
     ) -> Cursor {
-        let columns = u8x32::splat(simd, shape.columns) & !u8x32::load_array_ref(simd, bytes(&KEEP.0, 1));
+        let columns =
+            u8x32::splat(simd, shape.columns) & !u8x32::load_array_ref(simd, bytes(&KEEP.0, 1));
         let (padded, starts) = (block.padded(), &block.starts()[..=end]);
         while let Some(&[start, next]) = starts.get(row..).and_then(<[_]>::first_chunk)
-            && let Some(found) = self.add_row(padded, start as usize..next as usize, sum, shape, columns, sums)
+            && let Some(found) = self.add_row(
+                padded,
+                start as usize..next as usize,
+                sum,
+                shape,
+                columns,
+                sums,
+            )
         {
             (row, sum) = (row + 1, found);
         }
@@ -110,12 +125,18 @@ impl CostCache {
         let keep = u8x32::load_array_ref(simd, bytes(&KEEP.0, TEXT - length));
         let text = u8x32::load_array_ref(simd, bytes(row, split)) & keep | columns;
         let slot = slot(text);
-        if u8x32::load_array_ref(simd, &self.texts[slot].0).simd_ne(text).any_true() {
+        if u8x32::load_array_ref(simd, &self.texts[slot].0)
+            .simd_ne(text)
+            .any_true()
+        {
             (self.texts[slot], self.costs[slot]) = (Aligned([0; _]), Small::default());
             add_costs(simd, padded, at, shape, &mut self.costs[slot])?;
             text.store_array(&mut self.texts[slot].0);
         }
-        sums.list[sum].small.add(simd, &self.costs[slot]).map(|()| sum)
+        sums.list[sum]
+            .small
+            .add(simd, &self.costs[slot])
+            .map(|()| sum)
     }
 }
 
@@ -129,29 +150,60 @@ fn slot<S: Simd>(text: u8x32<S>) -> usize {
 
 /// Adds a call row without updating the next-row prediction. Returns its sum.
 #[inline(never)]
-pub fn add_call_row<S: Simd>(simd: S, block: &Block, cursor: Cursor, shape: Shape, sums: &mut Sums) -> Option<usize> {
+pub fn add_call_row<S: Simd>(
+    simd: S,
+    block: &Block,
+    cursor: Cursor,
+    shape: Shape,
+    sums: &mut Sums,
+) -> Option<usize> {
     let (padded, start) = (block.padded(), block.starts()[cursor.row] as usize);
     let (sum, split) = locate(bytes(padded, start), cursor.sum, shape, sums)?;
-    add_costs(simd, padded, start + split, shape, &mut sums.list[sum].small).map(|()| sum)
+    add_costs(
+        simd,
+        padded,
+        start + split,
+        shape,
+        &mut sums.list[sum].small,
+    )
+    .map(|()| sum)
 }
 
 /// As `locate`, and remembers the row as the one that comes after the last.
 #[inline(never)]
 fn follow(row: &[u8; WINDOW], last: usize, shape: Shape, sums: &mut Sums) -> Option<(u32, u32)> {
-    let (sum, length) = locate(row, last, shape, sums).map(|(sum, split)| (sum as u32, split as u32))?;
+    let (sum, length) =
+        locate(row, last, shape, sums).map(|(sum, split)| (sum as u32, split as u32))?;
     if length <= 16 {
         let (text, bytes) = (*bytes(row, 0), (1 << length) - 1);
-        sums.list[last].next_row = NextRow { text, bytes, length, subject: shape.subject, sum };
+        sums.list[last].next_row = NextRow {
+            text,
+            bytes,
+            length,
+            subject: shape.subject,
+            sum,
+        };
     }
     Some((sum, length))
 }
 
 /// The sum of a row, and the length of its positions with the space after each.
 #[inline(always)]
-fn locate(row: &[u8; WINDOW], last: usize, shape: Shape, sums: &mut Sums) -> Option<(usize, usize)> {
+fn locate(
+    row: &[u8; WINDOW],
+    last: usize,
+    shape: Shape,
+    sums: &mut Sums,
+) -> Option<(usize, usize)> {
     let (mut positions, mut rest) = ([0; _], &row[..]);
-    for (position, &last) in positions.iter_mut().zip(&sums.list[last].positions).take(shape.positions.into()) {
-        let (step, [b' ', tail @ ..]) = Step::scan(rest)? else { return None };
+    for (position, &last) in positions
+        .iter_mut()
+        .zip(&sums.list[last].positions)
+        .take(shape.positions.into())
+    {
+        let (step, [b' ', tail @ ..]) = Step::scan(rest)? else {
+            return None;
+        };
         (*position, rest) = (step.from(last), tail);
     }
     let split = Some(WINDOW - rest.len()).filter(|&split| split < TEXT)?;
@@ -160,7 +212,13 @@ fn locate(row: &[u8; WINDOW], last: usize, shape: Shape, sums: &mut Sums) -> Opt
 
 /// Adds a row's costs, all or none, if each has at most nine digits.
 #[inline(never)]
-fn add_costs<S: Simd>(simd: S, padded: &[u8], mut at: usize, shape: Shape, sums: &mut Small) -> Option<()> {
+fn add_costs<S: Simd>(
+    simd: S,
+    padded: &[u8],
+    mut at: usize,
+    shape: Shape,
+    sums: &mut Small,
+) -> Option<()> {
     simd.vectorize(
         #[inline(always)]
         || {
@@ -171,7 +229,11 @@ fn add_costs<S: Simd>(simd: S, padded: &[u8], mut at: usize, shape: Shape, sums:
                 let digits = (text - b'0').simd_lt(10).to_bitmask();
                 let blanks = (text.simd_eq(b' ') | text.simd_eq(b'\r')).to_bitmask();
                 let others = !(digits | blanks);
-                let length = if others == 0 { blanks.checked_ilog2()? } else { others.trailing_zeros() } as usize;
+                let length = if others == 0 {
+                    blanks.checked_ilog2()?
+                } else {
+                    others.trailing_zeros()
+                } as usize;
                 let starts = digits & !(digits << 1) & ((1 << length) - 1);
                 // Most costs are 0.
                 for start in each_bit(starts & (digits >> 1 | text.simd_ne(b'0').to_bitmask())) {
@@ -181,7 +243,11 @@ fn add_costs<S: Simd>(simd: S, padded: &[u8], mut at: usize, shape: Shape, sums:
                 (columns, at) = (columns + starts.count_ones(), at + length + 1);
                 if others != 0 {
                     let is_whole = row[length] == b'\n' && columns <= shape.columns.into();
-                    return if is_whole { sums.add(simd, &costs) } else { None };
+                    return if is_whole {
+                        sums.add(simd, &costs)
+                    } else {
+                        None
+                    };
                 }
             }
         },
@@ -199,7 +265,9 @@ fn nine_digits(text: &[u8; 10]) -> Option<u32> {
 
 #[inline(always)]
 fn bytes<const LENGTH: usize>(padded: &[u8], at: usize) -> &[u8; LENGTH] {
-    padded[at..at + LENGTH].first_chunk().expect("the slice has this length")
+    padded[at..at + LENGTH]
+        .first_chunk()
+        .expect("the slice has this length")
 }
 
 /// The indexes of the bits that are set, lowest first.

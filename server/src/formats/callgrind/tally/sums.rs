@@ -61,8 +61,19 @@ pub struct Sum {
 impl Sum {
     #[inline(always)]
     fn new(positions: Positions, subject: u32) -> Self {
-        let next_row = NextRow { text: [0; _], bytes: 0, length: 0, subject: APART, sum: 0 };
-        Self { next_row, small: Small::default(), positions, subject }
+        let next_row = NextRow {
+            text: [0; _],
+            bytes: 0,
+            length: 0,
+            subject: APART,
+            sum: 0,
+        };
+        Self {
+            next_row,
+            small: Small::default(),
+            positions,
+            subject,
+        }
     }
 
     /// An index into `Outline::subjects`.
@@ -83,7 +94,12 @@ pub struct Sums {
 
 impl Default for Sums {
     fn default() -> Self {
-        Self { list: Vec::new(), apart: Vec::new(), large: Vec::new(), slots: Box::new([0; _]) }
+        Self {
+            list: Vec::new(),
+            apart: Vec::new(),
+            large: Vec::new(),
+            slots: Box::new([0; _]),
+        }
     }
 }
 
@@ -106,7 +122,12 @@ impl Sums {
         let slot = (positions[0] as usize).wrapping_add(subject as usize * SUBJECT_STRIDE) % SLOTS;
         let index = self.slots[slot] as usize;
         match self.list.get(index) {
-            Some(known) if known.subject == subject && (0..3).all(|at| known.positions[at] == positions[at]) => index,
+            Some(known)
+                if known.subject == subject
+                    && (0..3).all(|at| known.positions[at] == positions[at]) =>
+            {
+                index
+            }
             _ => {
                 self.slots[slot] = self.list.len() as u32;
                 self.list.push(Sum::new(positions, subject));
@@ -117,7 +138,8 @@ impl Sums {
 
     /// Lists one row of any costs, where `find` will not add to it.
     pub fn list_apart(&mut self, positions: Positions, subject: u32, costs: &[i64]) -> usize {
-        self.apart.push(self.large.len()..self.large.len() + costs.len());
+        self.apart
+            .push(self.large.len()..self.large.len() + costs.len());
         self.large.extend_from_slice(costs);
         self.list.push(Sum::new(positions, subject | APART));
         self.list.len() - 1
@@ -127,6 +149,12 @@ impl Sums {
     pub fn iter(&self) -> impl Iterator<Item = (usize, &Sum, Option<&[i64]>)> {
         let mut apart = self.apart.iter().map(|costs| &self.large[costs.clone()]);
         let sums = self.list.iter().enumerate().skip(BOOKMARK + 1);
-        sums.map(move |(index, sum)| (index, sum, (sum.subject & APART != 0).then(|| apart.next()).flatten()))
+        sums.map(move |(index, sum)| {
+            (
+                index,
+                sum,
+                (sum.subject & APART != 0).then(|| apart.next()).flatten(),
+            )
+        })
     }
 }
