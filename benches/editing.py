@@ -16,7 +16,9 @@ FUNCTIONS = 1_000  # of ten lines each
 class Client:
     def __init__(self, program: str, root: Path, cache: str) -> None:
         env = {**os.environ, "XDG_CACHE_HOME": cache}
-        self.process = subprocess.Popen([program, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
+        self.process = subprocess.Popen(
+            [program, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env
+        )
         self.count, self.reloads = 0, 0
         self.ask("initialize", {"rootUri": root.as_uri(), "capabilities": {}})
         self.send(method="initialized", params={})
@@ -40,11 +42,16 @@ class Client:
                 return message["result"], 1000 * (end - start)
 
     def reload(self) -> None:
-        self.send(id="reload", method="workspace/executeCommand", params={"command": "profhint.reload"})
+        self.send(
+            id="reload", method="workspace/executeCommand", params={"command": "profhint.reload"}
+        )
 
 
 def lines(first: int, count: int) -> Any:
-    return {"start": {"line": first, "character": 0}, "end": {"line": first + count, "character": 0}}
+    return {
+        "start": {"line": first, "character": 0},
+        "end": {"line": first + count, "character": 0},
+    }
 
 
 def make_workspace(root: Path) -> None:
@@ -52,18 +59,25 @@ def make_workspace(root: Path) -> None:
         folder = root / f"lib{n // 1000}/part{n // 20}"
         folder.mkdir(parents=True, exist_ok=True)
         (folder / f"file{n}.c").write_text(
-            "".join(f"int helper_{n}_{k}(int x)\n{{\n    return hot_{k}(x) + {k};\n}}\n" for k in range(40))
+            "".join(
+                f"int helper_{n}_{k}(int x)\n{{\n    return hot_{k}(x) + {k};\n}}\n"
+                for k in range(40)
+            )
         )
     body = "".join(f"    x += x * {k};\n" for k in range(6))
     (root / "big.c").write_text(
-        "".join(f"int hot_{n}(int x)\n{{\n{body}    return x + {n};\n}}\n" for n in range(FUNCTIONS))
+        "".join(
+            f"int hot_{n}(int x)\n{{\n{body}    return x + {n};\n}}\n" for n in range(FUNCTIONS)
+        )
     )
     (root / "profhint.toml").write_text("minShare = 0\n")
 
 
 def start(program: str, root: Path, cache: str, title: str) -> Client:
     begun, client = time.perf_counter(), Client(program, root, cache)
-    while not client.ask("textDocument/codeLens", {"textDocument": {"uri": (root / "big.c").as_uri()}})[0]:
+    while not client.ask(
+        "textDocument/codeLens", {"textDocument": {"uri": (root / "big.c").as_uri()}}
+    )[0]:
         time.sleep(0.02)
     print(f"  first figures, {title}: {time.perf_counter() - begun:.2f} s")
     return client
@@ -84,13 +98,20 @@ def type_and_ask(client: Client, document: Any, title: str, reloading: bool) -> 
             params={"textDocument": {**document, "version": step + 2}, "contentChanges": [change]},
         )
         method = list(times)[step % 3]
-        params = {"textDocument": document, "range": lines(line, 100), "position": lines(line, 0)["start"]}
+        params = {
+            "textDocument": document,
+            "range": lines(line, 100),
+            "position": lines(line, 0)["start"],
+        }
         result, took = client.ask(f"textDocument/{method}", params)
         assert result, method
         times[method].append(took)
     print(
         f"  {title}, median and 99th percentile:",
-        ", ".join(f"{method} {sorted(took)[150]:.1f} and {sorted(took)[296]:.1f} ms" for method, took in times.items()),
+        ", ".join(
+            f"{method} {sorted(took)[150]:.1f} and {sorted(took)[296]:.1f} ms"
+            for method, took in times.items()
+        ),
     )
 
 
@@ -106,10 +127,15 @@ def measure(program: str, large: Path) -> None:
         profile = shutil.copyfile(large, root / "callgrind.out.1")
         with open(profile, "a") as out:
             out.write("part: 2\npositions: line\nevents: Ir\nob=app\nfl=big.c\n")
-            out.writelines(f"fn=hot_{n}\n{10 * n + 2} 9000\n" + "+1 9000\n" * 8 for n in range(FUNCTIONS))
+            out.writelines(
+                f"fn=hot_{n}\n{10 * n + 2} 9000\n" + "+1 9000\n" * 8 for n in range(FUNCTIONS)
+            )
             out.write("totals: 0\n")
         time.sleep(0.5)
-        client, document = start(program, root, cache, "the large profile"), {"uri": (root / "big.c").as_uri()}
+        client, document = (
+            start(program, root, cache, "the large profile"),
+            {"uri": (root / "big.c").as_uri()},
+        )
         text = (root / "big.c").read_text()
         client.send(
             method="textDocument/didOpen",

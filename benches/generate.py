@@ -22,7 +22,8 @@ def pprof(count: int) -> Pieces:
 
     yield field(1, b"\x08\x01\x10\x02") + field(6, b"") + field(6, b"samples") + field(6, b"count")
     block = b"".join(
-        field(2, field(1, bytes([1 + n % 100, 1 + n // 100])) + field(2, b"\x01")) for n in range(FUNCTIONS)
+        field(2, field(1, bytes([1 + n % 100, 1 + n // 100])) + field(2, b"\x01"))
+        for n in range(FUNCTIONS)
     )
     yield from (block for _ in range(count // FUNCTIONS))
 
@@ -52,17 +53,31 @@ def trace_call(n: int) -> str:
 # The writer of each format, and the number of records in its smaller input.
 FORMATS: dict[str, tuple[Callable[[int], Pieces], int]] = {
     "callgrind": (rows("events: Ir\nfl=a.c\n", lambda n: f"fn=f{n}\n{n} 5\n+1 7\n"), 300_000),
-    "VTune": (rows("Function Stack,CPU Time:Self\n", lambda n: f"{' ' * (n % 5)}f{n},0.010\n"), 50_000),
+    "VTune": (
+        rows("Function Stack,CPU Time:Self\n", lambda n: f"{' ' * (n % 5)}f{n},0.010\n"),
+        50_000,
+    ),
     "trace": (rows("", trace_call), 500_000),
-    "hot path": (rows("- SymbolName Samples (Overhead)\n", lambda n: f"- f{n} 9 (1.0)\n  - g 4 (0.4)\n"), 100_000),
-    "apitrace": (rows("# call no gpu_dura program name\n", lambda n: f"call {n} 5 {n % 9} glDraw{n}\n"), 50_000),
+    "hot path": (
+        rows("- SymbolName Samples (Overhead)\n", lambda n: f"- f{n} 9 (1.0)\n  - g 4 (0.4)\n"),
+        100_000,
+    ),
+    "apitrace": (
+        rows("# call no gpu_dura program name\n", lambda n: f"call {n} 5 {n % 9} glDraw{n}\n"),
+        50_000,
+    ),
     "perf script": (
-        rows("", lambda n: f"app 7 1.5: 9 cycles:\n\t{n:x} f{n}+0x1 (/app)\n\t10 main+0x2 (/app)\n\n"),
+        rows(
+            "", lambda n: f"app 7 1.5: 9 cycles:\n\t{n:x} f{n}+0x1 (/app)\n\t10 main+0x2 (/app)\n\n"
+        ),
         100_000,
     ),
     "folded": (rows("", lambda n: f"main;run;f{n} 3\n"), 200_000),
     "pprof": (pprof, 100_000),
     "V8": (v8, 100_000),
-    "Chrome": (rows("[", lambda n: f'{{"ph":"X","pid":1,"tid":1,"name":"f{n}","ts":{n},"dur":0}},\n'), 50_000),
+    "Chrome": (
+        rows("[", lambda n: f'{{"ph":"X","pid":1,"tid":1,"name":"f{n}","ts":{n},"dur":0}},\n'),
+        50_000,
+    ),
     "speedscope": (speedscope, 100_000),
 }

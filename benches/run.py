@@ -44,7 +44,9 @@ def kcachegrind(profile: Path) -> Cost:
 def medians(runs: dict[str, Callable[[], Cost]], rounds: int = ROUNDS) -> dict[str, Cost]:
     """The programs take turns, so that a slow spell of the machine falls on all of them."""
     results = [[run() for run in runs.values()] for _ in range(rounds)]
-    return {name: tuple(map(statistics.median, zip(*costs))) for name, costs in zip(runs, zip(*results))}
+    return {
+        name: tuple(map(statistics.median, zip(*costs))) for name, costs in zip(runs, zip(*results))
+    }
 
 
 def compare(path: Path, runs: dict[str, Callable[[], Cost]]) -> None:
@@ -86,7 +88,9 @@ def ordinary() -> None:
         projects = [(INPUTS / name, INPUTS / name / "callgrind.out") for name in ("lua", "json")]
         for root, path in [*projects, (HERE.parent, record_ourselves(scratch)[1])]:
             table = [PROGRAM, "table", path, "--root", root, "--by", "line", "--format", "json"]
-            if not json.loads(subprocess.check_output([PROGRAM, "info", path, "--root", root, "-f", "json"]))["placed"]:
+            if not json.loads(
+                subprocess.check_output([PROGRAM, "info", path, "--root", root, "-f", "json"])
+            )["placed"]:
                 sys.exit(f"nothing of {path} is placed in {root}")
             runs = {
                 "profhint": partial(measure, *table),
@@ -114,7 +118,10 @@ def scaling() -> None:
             paths = [Path(scratch, "small"), Path(scratch, "large")]
             for path, size in zip(paths, (count, 10 * count)):
                 with path.open("wb") as out:
-                    out.writelines(piece if isinstance(piece, bytes) else piece.encode() for piece in write(size))
+                    out.writelines(
+                        piece if isinstance(piece, bytes) else piece.encode()
+                        for piece in write(size)
+                    )
             small, large = medians(
                 {path.name: lambda path=path: measure(PROGRAM, "info", path) for path in paths}, 3
             ).values()
@@ -126,10 +133,16 @@ def scaling() -> None:
 def dwarf() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         binary, profile = record_ourselves(scratch, "--dump-instr=yes")
-        load = {"load": lambda: measure(PROGRAM, "table", profile, "--by", "line", "--root", HERE.parent)}
+        load = {
+            "load": lambda: measure(
+                PROGRAM, "table", profile, "--by", "line", "--root", HERE.parent
+            )
+        }
         found = medians(load)["load"]
         binary.unlink()
-        print(f"DWARF of profhint itself: {found[0]:.2f} s with the binary, {medians(load)['load'][0]:.2f} s without")
+        print(
+            f"DWARF of profhint itself: {found[0]:.2f} s with the binary, {medians(load)['load'][0]:.2f} s without"
+        )
 
 
 PARTS = {

@@ -11,7 +11,9 @@ export default ts.config(
   ts.configs.strict,
   {
     files: ["**/*.ts"],
-    rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+    },
   },
   { files: ["test/**"], languageOptions: { globals } },
 );

@@ -77,7 +77,8 @@ fn own_cost_includes_libraries_less_their_callbacks() {
 
 #[test]
 fn a_closure_on_the_line_that_calls_it_counts_once() {
-    let profile = "events: Ir\nfl=a.c\nfn=main\n1 10\n2 1\ncfn=sort\ncalls=1 9\n2 50\nfn=sort\n9 20\ncfn=closure\ncalls=5 2\n9 30\nfn=closure\n2 30\n";
+    let profile = "events: Ir\nfl=a.c\nfn=main\n1 10\n2 1\ncfn=sort\ncalls=1 9\n2 50\n\
+        fn=sort\n9 20\ncfn=closure\ncalls=5 2\n9 30\nfn=closure\n2 30\n";
     expect![[r#"
         main a.c:1 10/10
         main a.c:2 31/51
@@ -119,9 +120,12 @@ fn dialects_get_their_units_and_keep_function_costs_off_lines() {
     }
     let yappi =
         "creator: yappi\nevents: Ticks\nfl=(1) a.py\nfn=(1) A.run a.py:7\nfl=(1)\nfn=(1)\n7 3";
-    let ruby = "events: wall_time\nfl=\nfn=Array::each\n0 2\nfl=a.rb\nfn=Object::top\n4 1\ncfl=\ncfn=Array::each\ncalls=1 5\n5 2\n";
-    let pprof = "positions: instr line\nevents: cpu(ms)\nfl=(1) a.go\nfn=(1) f\n0x10 3 2\ncfn=(2) g [1/2]\ncalls=0 +1 8\n* * 5\nfn=(2)\n+1 8 5\n";
-    let old_xdebug = "version: 0.9.6\nevents: Time\nfl=b.php\nfn=g\n3 4\nfl=a.php\nfn={main}\n0 1\ncfn=g\ncalls=1 0 0\n3 4\n";
+    let ruby = "events: wall_time\nfl=\nfn=Array::each\n0 2\nfl=a.rb\nfn=Object::top\n4 1\ncfl=\n\
+        cfn=Array::each\ncalls=1 5\n5 2\n";
+    let pprof = "positions: instr line\nevents: cpu(ms)\nfl=(1) a.go\nfn=(1) f\n0x10 3 2\n\
+        cfn=(2) g [1/2]\ncalls=0 +1 8\n* * 5\nfn=(2)\n+1 8 5\n";
+    let old_xdebug = "version: 0.9.6\nevents: Time\nfl=b.php\nfn=g\n3 4\nfl=a.php\n\
+        fn={main}\n0 1\ncfn=g\ncalls=1 0 0\n3 4\n";
     expect![[r#"
         A.run a.py:7 3000/3000
         Array::each - 2000/2000

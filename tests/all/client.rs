@@ -102,9 +102,11 @@ impl<'a> Client<'a> {
             let message = self.inbox.recv_timeout(PATIENCE).unwrap();
             match (message.get("method"), message.get("id")) {
                 (None, Some(id)) if *id == self.count => return message,
-                (Some(_), Some(id)) => {
-                    self.send(json!({ "jsonrpc": "2.0", "id": id, "result": message["params"]["actions"][0] }))
-                }
+                (Some(_), Some(id)) => self.send(json!({
+                    "jsonrpc": "2.0",
+                    "id": id,
+                    "result": message["params"]["actions"][0],
+                })),
                 _ => {}
             }
             self.heard.push(message);
@@ -125,7 +127,12 @@ impl<'a> Client<'a> {
     }
 
     pub fn open(&mut self, file: &str) {
-        let document = json!({ "uri": self.uri(file), "languageId": "", "version": 1, "text": self.workspace.read(file) });
+        let document = json!({
+            "uri": self.uri(file),
+            "languageId": "",
+            "version": 1,
+            "text": self.workspace.read(file),
+        });
         self.notify("textDocument/didOpen", json!({ "textDocument": document }));
     }
 
@@ -136,13 +143,19 @@ impl<'a> Client<'a> {
         let change = json!({ "range": { "start": start, "end": end }, "text": text });
         self.notify(
             "textDocument/didChange",
-            json!({ "textDocument": { "uri": self.uri(file), "version": 2 }, "contentChanges": [change] }),
+            json!({
+                "textDocument": { "uri": self.uri(file), "version": 2 },
+                "contentChanges": [change],
+            }),
         );
     }
 
     /// A row for each, as `[line] text`.
     pub fn hints(&mut self, file: &str) -> String {
-        let range = json!({ "start": { "line": 0, "character": 0 }, "end": { "line": u32::MAX, "character": 0 } });
+        let range = json!({
+            "start": { "line": 0, "character": 0 },
+            "end": { "line": u32::MAX, "character": 0 },
+        });
         let hints = self.ask(
             "textDocument/inlayHint",
             json!({ "textDocument": { "uri": self.uri(file) }, "range": range }),
@@ -162,7 +175,10 @@ impl<'a> Client<'a> {
     }
 
     pub fn hover(&mut self, file: &str, line: u32) -> String {
-        let params = json!({ "textDocument": { "uri": self.uri(file) }, "position": { "line": line - 1, "character": 9 } });
+        let params = json!({
+            "textDocument": { "uri": self.uri(file) },
+            "position": { "line": line - 1, "character": 9 },
+        });
         self.ask("textDocument/hover", params)["contents"]["value"]
             .as_str()
             .unwrap_or("")

@@ -11,7 +11,8 @@ fn input_past_a_limit_is_refused_by_name_under_a_memory_cap() {
         ]
         .concat()
     };
-    let cycle = r#"{"nodes":[{"id":1,"callFrame":{"functionName":"f"},"children":[1]}],"samples":[1],"timeDeltas":[1],"endTime":5}"#;
+    let cycle = r#"{"nodes":[{"id":1,"callFrame":{"functionName":"f"},"children":[1]}],
+        "samples":[1],"timeDeltas":[1],"endTime":5}"#;
     for (input, cause) in [
         (endless("events: Ir\nfn="), "longer than 16 MiB"),
         (

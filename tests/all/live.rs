@@ -129,7 +129,10 @@ fn the_previous_run_is_compared_through_both_texts_even_when_overwritten() {
 #[test]
 fn a_profile_of_an_older_commit_is_withheld_until_revision_is_set() {
     let demo = Workspace::demo();
-    demo.shell("git init -q; git add .; git -c user.name=test -c user.email=test@example.com commit -qm old");
+    demo.shell(
+        "git init -q; git add .; git -c user.name=test -c user.email=test@example.com \
+         commit -qm old",
+    );
     demo.write(
         STATS,
         format!("/* a */\n/* b */\n/* c */\n{}", demo.read(STATS)),

@@ -54,7 +54,12 @@ fn the_editor_gets_the_log_and_the_same_explanation_as_the_command_line() {
     let mut client = Client::start(&demo);
     client.wait_for_hint(STATS, "18.3%");
     client.wait_to_hear("mapped a path");
-    let at = |line: u32| json!({ "uri": client.uri(STATS), "position": { "line": line - 1, "character": 0 } });
+    let at = |line: u32| {
+        json!({
+            "uri": client.uri(STATS),
+            "position": { "line": line - 1, "character": 0 },
+        })
+    };
     let (hinted, added) = (at(23), at(1));
     let reply = client.execute("explain", hinted)["result"].take();
     assert_eq!(

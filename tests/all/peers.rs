@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::support::*;
 
-const RECORD: &str = "cc -g -O1 -pthread src/c/main.c src/c/*/util.c -o app; valgrind -q --tool=callgrind --callgrind-out-file=callgrind.out.1 ./app 300 10";
+const RECORD: &str = "cc -g -O1 -pthread src/c/main.c src/c/*/util.c -o app; \
+    valgrind -q --tool=callgrind --callgrind-out-file=callgrind.out.1 ./app 300 10";
 
 #[test]
 fn self_costs_agree_with_callgrind_annotate() {
@@ -69,7 +70,8 @@ fn annotated_source_agrees_with_callgrind_annotate_line_by_line() {
         assert_eq!(ours, annotate("callgrind_annotate"));
     }
     let exported = demo.shell(
-        "$PROFHINT export $FIXTURES/written/hotpath.txt --to callgrind -o out; callgrind_annotate --auto=no out 2>&1",
+        "$PROFHINT export $FIXTURES/written/hotpath.txt --to callgrind -o out; \
+         callgrind_annotate --auto=no out 2>&1",
     );
     assert_holds(&exported, "2,000 (100.0%)  PROGRAM TOTALS");
     assert_holds(&exported, "700 (35.00%)  src/c/stats/util.c:stats_summary");
@@ -79,10 +81,13 @@ fn annotated_source_agrees_with_callgrind_annotate_line_by_line() {
 fn inlined_library_code_counts_on_the_users_line_unless_the_binary_was_rebuilt() {
     let workspace = Workspace::empty();
     let build = "rustc --edition 2021 -O -g -C force-frame-pointers=yes main.rs";
-    workspace.copy("src/rust/src/main.rs", "main.rs").shell(&format!(
-        "{build}; valgrind -q --tool=callgrind --dump-instr=yes --callgrind-out-file=callgrind.out.1 ./main
+    workspace
+        .copy("src/rust/src/main.rs", "main.rs")
+        .shell(&format!(
+            "{build}; valgrind -q --tool=callgrind --dump-instr=yes \
+             --callgrind-out-file=callgrind.out.1 ./main
          perf record -q -N -e cpu-clock -g -o perf.data ./main 500000; perf script > perf.txt"
-    ));
+        ));
     let profiles = ["callgrind.out.1", "perf.data", "perf.txt"];
     let check = |flags: &str| {
         for profile in profiles {
@@ -94,7 +99,10 @@ fn inlined_library_code_counts_on_the_users_line_unless_the_binary_was_rebuilt()
         }
     };
     check("");
-    workspace.shell("mkdir ../old; mv main ../old; cd ../old; objcopy --only-keep-debug main main.debug; strip main; objcopy --add-gnu-debuglink=main.debug main");
+    workspace.shell(
+        "mkdir ../old; mv main ../old; cd ../old; objcopy --only-keep-debug main main.debug; \
+         strip main; objcopy --add-gnu-debuglink=main.debug main",
+    );
     check("--binary ../old");
     workspace.shell(&format!(
         "sed -i 's/^fn distance/\\n#[inline(never)] &/' main.rs; {build}"
@@ -108,8 +116,10 @@ fn inlined_library_code_counts_on_the_users_line_unless_the_binary_was_rebuilt()
 fn a_shared_library_gets_lines_and_callers_stand_on_their_calls() {
     let demo = Workspace::demo();
     demo.shell(
-        "F='-g -O1 -fno-omit-frame-pointer'; cc $F -shared -fPIC src/c/*/util.c -o libutil.so; cc $F -no-pie -pthread src/c/main.c ./libutil.so -o app
-         perf record -q -N -e cpu-clock -g -o perf.data ./app 200000 36; perf record -q -N -e cpu-clock -o flat.data ./app 200000 36",
+        "F='-g -O1 -fno-omit-frame-pointer'; cc $F -shared -fPIC src/c/*/util.c -o libutil.so
+         cc $F -no-pie -pthread src/c/main.c ./libutil.so -o app
+         perf record -q -N -e cpu-clock -g -o perf.data ./app 200000 36
+         perf record -q -N -e cpu-clock -o flat.data ./app 200000 36",
     );
     let lines = demo.table("perf.data --by line");
     for line in ["src/c/stats/util.c:16", "src/c/main.c:57"] {

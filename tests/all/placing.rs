@@ -107,7 +107,12 @@ fn a_profile_or_its_settings_cannot_show_a_file_outside_the_workspace() {
 #[test]
 fn names_find_their_definitions_by_qualifier_overload_and_caller() {
     let workspace = Workspace::empty();
-    workspace.write("table.cc", "namespace db {\nstruct Table {\nint find(int key) { return 0; }\nint find(const char *key, int n) { return 1; }\nint size() { return 2; }\n};\ntemplate <class T> T sum(T x) { return x; }\n}\n");
+    workspace.write(
+        "table.cc",
+        "namespace db {\nstruct Table {\nint find(int key) { return 0; }\n\
+         int find(const char *key, int n) { return 1; }\nint size() { return 2; }\n};\n\
+         template <class T> T sum(T x) { return x; }\n}\n",
+    );
     workspace
         .write("Cargo.toml", "[package]\nname = \"word-freq\"\n")
         .write(

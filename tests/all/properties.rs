@@ -10,7 +10,10 @@ use profhint::model::Placed;
 use profhint::report::export::{Naming, Target};
 use profhint::runs::{LoadOptions, Recording};
 use profhint::source::{Effort, LineMap};
+use proptest::collection::{btree_map, vec};
+use proptest::option;
 use proptest::prelude::*;
+use proptest::sample::{Index, select};
 
 use crate::support::{fixture, fixture_text, seeded};
 
@@ -107,25 +110,54 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn stacks_survive_every_export(stacks in prop::collection::btree_map(prop::collection::vec("[a-e]( <é>)?", 1..7), 1..1_000_000_000_000_i64, 1..30)) {
-        let rows: Vec<_> = stacks.iter().map(|(stack, weight)| format!("{} {weight}\n", stack.join(";"))).collect();
+    fn stacks_survive_every_export(
+        stacks in btree_map(vec("[a-e]( <é>)?", 1..7), 1..1_000_000_000_000_i64, 1..30),
+    ) {
+        let rows: Vec<_> = stacks
+            .iter()
+            .map(|(stack, weight)| format!("{} {weight}\n", stack.join(";")))
+            .collect();
         let placed = load(rows.concat().as_bytes()).unwrap();
-        assert_eq!(String::from_utf8(export(&placed, Target::Folded)).unwrap(), rows.concat());
+        assert_eq!(
+            String::from_utf8(export(&placed, Target::Folded)).unwrap(),
+            rows.concat()
+        );
         assert_exports_keep_self_costs(&placed);
         // The stacks are the truth against which a call graph's totals can be held.
-        let (truth, graph) = (by_function(&placed, |cost| cost.total), load(&export(&placed, Target::Callgrind)).unwrap());
-        for row in analyse(&graph).rows(&By::Function).unwrap().iter().filter(|row| !row.now.estimated) {
+        let (truth, graph) = (
+            by_function(&placed, |cost| cost.total),
+            load(&export(&placed, Target::Callgrind)).unwrap(),
+        );
+        for row in analyse(&graph)
+            .rows(&By::Function)
+            .unwrap()
+            .iter()
+            .filter(|row| !row.now.estimated)
+        {
             assert_eq!(row.now.total, truth[row.name], "{}", row.name);
         }
     }
 
     #[test]
-    fn any_call_graph_keeps_its_self_costs(rows in prop::collection::vec((0..8, 1..5, 1..100_000_000, prop::option::of(0..8), any::<bool>()), 0..40)) {
+    fn any_call_graph_keeps_its_self_costs(
+        rows in vec((0..8, 1..5, 1..100_000_000, option::of(0..8), any::<bool>()), 0..40),
+    ) {
         let row = |&(function, line, cost, callee, nested): &(i32, i32, i32, Option<i32>, bool)| {
-            let call = callee.map(|callee| format!("cfn=f{callee}{}\ncalls=1 1\n", if nested { "'2" } else { "" }));
-            format!("fn=f{function}\n{}{line} {cost}\n", call.unwrap_or_default())
+            let call = callee.map(|callee| {
+                format!(
+                    "cfn=f{callee}{}\ncalls=1 1\n",
+                    if nested { "'2" } else { "" }
+                )
+            });
+            format!(
+                "fn=f{function}\n{}{line} {cost}\n",
+                call.unwrap_or_default()
+            )
         };
-        let text = format!("creator: callgrind-3\nevents: Ir\nfl=a.c\nfn=f0\n1 1\n{}", rows.iter().map(row).collect::<String>());
+        let text = format!(
+            "creator: callgrind-3\nevents: Ir\nfl=a.c\nfn=f0\n1 1\n{}",
+            rows.iter().map(row).collect::<String>()
+        );
         let placed = load(text.as_bytes()).unwrap();
         assert_first_promise(&placed);
         assert_exports_keep_self_costs(&placed);
@@ -133,9 +165,9 @@ proptest! {
 
     #[test]
     fn a_damaged_fixture_is_refused_or_keeps_the_first_promise(
-        which: prop::sample::Index,
-        length in prop::option::of(any::<prop::sample::Index>()),
-        changes in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&b"09-+*\n\t ,;()\"[{=\xff\0"[..])), 0..8),
+        which: Index,
+        length in option::of(any::<Index>()),
+        changes in vec((any::<Index>(), select(&b"09-+*\n\t ,;()\"[{=\xff\0"[..])), 0..8),
     ) {
         static SAMPLES: std::sync::LazyLock<Vec<Vec<u8>>> = std::sync::LazyLock::new(samples);
         let mut bytes = which.get(&SAMPLES).clone();
@@ -148,25 +180,49 @@ proptest! {
                 assert_first_promise(&placed);
                 View::new(&placed, Selection::default(), Some(&placed)).unwrap();
             }
-            Err(error) => assert!(error.to_string().starts_with("input") && !error.to_string().contains("internal"), "{error}"),
+            Err(error) => assert!(
+                error.to_string().starts_with("input") && !error.to_string().contains("internal"),
+                "{error}"
+            ),
         }
     }
 
     #[test]
     fn a_cost_that_is_not_stale_stands_on_its_profiled_text(
-        edits in prop::collection::vec((any::<prop::sample::Index>(), 0..120usize, "(é|😀|\r\n|\n|\r|  |\\}|return n;|x){0,6}", prop::sample::select(&[1, 1, 1, 300][..])), 1..8),
+        edits in vec(
+            (
+                any::<Index>(),
+                0..120usize,
+                "(é|😀|\r\n|\n|\r|  |\\}|return n;|x){0,6}",
+                select(&[1, 1, 1, 300][..]),
+            ),
+            1..8,
+        ),
     ) {
         let profiled = fixture_text("src/c/main.c");
         let mut text: Vec<_> = profiled.chars().collect();
         for (at, removed, inserted, times) in edits {
             let at = at.index(text.len());
-            text.splice(at..(at + removed).min(text.len() - 1).max(at), inserted.repeat(times).chars());
+            text.splice(
+                at..(at + removed).min(text.len() - 1).max(at),
+                inserted.repeat(times).chars(),
+            );
         }
         let current: String = text.into_iter().collect();
         let unified = current.replace("\r\n", "\n").replace('\r', "\n");
-        let (map, now, mut taken) = (LineMap::new(&profiled, &current), unified.split('\n').collect::<Vec<_>>(), std::collections::HashSet::new());
-        for (place, old) in (1..).zip(profiled.lines()).filter_map(|(line, old)| Some((map.now(line)?, old))) {
-            assert_eq!(place.stale, now[place.line as usize - 1].trim_start() != old.trim_start());
+        let (map, now, mut taken) = (
+            LineMap::new(&profiled, &current),
+            unified.split('\n').collect::<Vec<_>>(),
+            std::collections::HashSet::new(),
+        );
+        for (place, old) in (1..)
+            .zip(profiled.lines())
+            .filter_map(|(line, old)| Some((map.now(line)?, old)))
+        {
+            assert_eq!(
+                place.stale,
+                now[place.line as usize - 1].trim_start() != old.trim_start()
+            );
             assert!(taken.insert(place.line));
         }
     }

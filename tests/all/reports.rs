@@ -4,7 +4,10 @@ use crate::support::*;
 
 #[test]
 fn text_reports_fit_the_terminal() {
-    let script = "export COLUMNS=80; P=$FIXTURES/profiles; $PROFHINT table $P/callgrind/rust.callgrind -n 3; $PROFHINT tree $FIXTURES/written/hotpath.txt --min-share 10; $PROFHINT tree $P/trace/* --callers --function by_value";
+    let script = "export COLUMNS=80; P=$FIXTURES/profiles; \
+        $PROFHINT table $P/callgrind/rust.callgrind -n 3; \
+        $PROFHINT tree $FIXTURES/written/hotpath.txt --min-share 10; \
+        $PROFHINT tree $P/trace/* --callers --function by_value";
     let text = Workspace::demo().shell(script);
     assert!(text.lines().all(|row| row.chars().count() <= 80));
     expect![[r#"
@@ -137,6 +140,7 @@ fn annotate_warns_of_changed_source_and_takes_its_default_input() {
         )
         .age("callgrind.out.1", 60)
         .write("a.txt", "one\ntwo\n");
+    let report = workspace.run("annotate --sort=Ir:90,Dr:50 --show-percs=no");
     expect![[r#"
         ---
         Profile data file 'callgrind.out.1' (format: callgrind)
@@ -182,7 +186,7 @@ fn annotate_warns_of_changed_source_and_takes_its_default_input() {
         ---
          90 1   events annotated
     "#]]
-    .assert_eq(&workspace.run("annotate --sort=Ir:90,Dr:50 --show-percs=no").replace(&"-".repeat(80), "---"));
+    .assert_eq(&report.replace(&"-".repeat(80), "---"));
     assert_holds(
         workspace.refusal("annotate --show=Xx"),
         "choose from: Ir, Dr",
@@ -192,9 +196,19 @@ fn annotate_warns_of_changed_source_and_takes_its_default_input() {
 #[test]
 fn with_no_profile_named_the_newest_recording_is_read_and_exports_are_not() {
     let demo = Workspace::demo();
-    demo.shell("mkdir build; cp $FIXTURES/profiles/callgrind/c-threads* build/; $PROFHINT export --to folded --label thread=1 > a.folded; $PROFHINT export --to pprof -o b.pb.gz");
+    demo.shell(
+        "mkdir build; cp $FIXTURES/profiles/callgrind/c-threads* build/; \
+         $PROFHINT export --to folded --label thread=1 > a.folded; \
+         $PROFHINT export --to pprof -o b.pb.gz",
+    );
     assert_eq!(demo.info("")["profiles"].as_array().unwrap().len(), 3);
-    assert_eq!(demo.shell("$PROFHINT completions bash | head -c 1 >/dev/null; set -o pipefail; $PROFHINT table --by line -f json | head -c 1"), "{");
+    assert_eq!(
+        demo.shell(
+            "$PROFHINT completions bash | head -c 1 >/dev/null; set -o pipefail; \
+             $PROFHINT table --by line -f json | head -c 1"
+        ),
+        "{"
+    );
 }
 
 #[test]
@@ -211,7 +225,10 @@ fn rows_go_by_cost_whatever_its_sign_then_by_name_and_names_are_escaped() {
 fn the_baselines_revision_matches_its_lines_through_the_edits_since() {
     let workspace = Workspace::empty();
     workspace.write("a.py", "def f():\n    slow()\n    fast()\n");
-    workspace.shell("git init -q; git add .; git -c user.name=test -c user.email=test@example.com commit -qm old");
+    workspace.shell(
+        "git init -q; git add .; git -c user.name=test -c user.email=test@example.com \
+         commit -qm old",
+    );
     workspace
         .write("old", "f (a.py:2) 90\nf (a.py:3) 10\n")
         .age("old", 60);

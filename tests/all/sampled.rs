@@ -68,7 +68,9 @@ fn recordings_put_their_samples_on_lines() {
 
 #[test]
 fn perf_script_variants_keep_events_names_and_inline_chains() {
-    let text = "# header\nmy app 1/2 [003] 1.5: 7 cycles:u: \n\t10 f(int) const+0x1 (/a b/app)\n\t20 LA;::m->LB;::n+0x0 (/tmp/perf-1.map)\n\t30 _Z4betav (/a b/app)\n\nx 3 2.5: instructions: \n\t10 [unknown] ([unknown])\n";
+    let text = "# header\nmy app 1/2 [003] 1.5: 7 cycles:u: \n\t10 f(int) const+0x1 (/a \
+        b/app)\n\t20 LA;::m->LB;::n+0x0 (/tmp/perf-1.map)\n\t30 _Z4betav (/a b/app)\n\n\
+        x 3 2.5: instructions: \n\t10 [unknown] ([unknown])\n";
     let workspace = Workspace::empty();
     assert_eq!(
         workspace
@@ -115,9 +117,12 @@ fn folded_spellings_carry_places_units_and_fractions() {
 fn v8_samples_last_until_the_next_and_share_their_time_by_ticks() {
     let profile = r#"{"samples":[2,3,2],"timeDeltas":[5,30,-10],"startTime":0,"endTime":45,"nodes":[
         {"id":1,"callFrame":{"functionName":"(root)"},"children":[2,3]},
-        {"id":2,"callFrame":{"functionName":"f","url":"a.js","lineNumber":0},"positionTicks":[{"line":2,"ticks":2},{"line":3,"ticks":1}]},
+        {"id":2,"callFrame":{"functionName":"f","url":"a.js","lineNumber":0},
+        "positionTicks":[{"line":2,"ticks":2},{"line":3,"ticks":1}]},
         {"id":3,"callFrame":{"functionName":"(idle)","lineNumber":-1}}]}"#;
-    let heap = r#"{"head":{"callFrame":{"functionName":"(root)"},"selfSize":0,"children":[{"callFrame":{"functionName":"g","url":"a.js","lineNumber":4},"selfSize":64}]}}"#;
+    let heap = r#"{"head":{"callFrame":{"functionName":"(root)"},"selfSize":0,
+        "children":[{"callFrame":{"functionName":"g","url":"a.js","lineNumber":4},
+        "selfSize":64}]}}"#;
     expect![[r#"
         (idle) - 10000/10000
         f a.js:2 20000/20000
@@ -138,7 +143,9 @@ fn v8_lines_outside_a_function_count_only_in_what_it_calls() {
         "a.js",
         "function f() {\n  g();\n}\nfunction g() {}\nfunction unrelated() {}\n",
     );
-    let profile = r#"{"samples":[1],"timeDeltas":[0],"endTime":3,"nodes":[{"id":1,"callFrame":{"functionName":"f","url":"a.js","lineNumber":0},"positionTicks":[{"line":4,"ticks":2},{"line":5,"ticks":1}]}]}"#;
+    let profile = r#"{"samples":[1],"timeDeltas":[0],"endTime":3,"nodes":[{"id":1,
+        "callFrame":{"functionName":"f","url":"a.js","lineNumber":0},"positionTicks":[{"line":4,
+        "ticks":2},{"line":5,"ticks":1}]}]}"#;
     assert_eq!(
         workspace.table_of(profile, "--by line").summary(),
         "f a.js 1000/1000\nf a.js:4 2000/2000\n"
@@ -161,7 +168,9 @@ fn source_maps_lead_to_typescript() {
         "dist/a.js.map",
         r#"{"version":3,"sources":["../src/a.ts"],"names":[],"mappings":"AAEA;AACA;AACA"}"#,
     );
-    let profile = r#"{"samples":[1],"timeDeltas":[0],"startTime":0,"endTime":1,"nodes":[{"id":1,"callFrame":{"functionName":"f","url":"file:///ci/dist/a.js","lineNumber":0,"columnNumber":10},"positionTicks":[{"line":2,"ticks":1}]}]}"#;
+    let profile = r#"{"samples":[1],"timeDeltas":[0],"startTime":0,"endTime":1,"nodes":[{"id":1,
+        "callFrame":{"functionName":"f","url":"file:///ci/dist/a.js","lineNumber":0,
+        "columnNumber":10},"positionTicks":[{"line":2,"ticks":1}]}]}"#;
     assert_eq!(
         workspace.table_of(profile, "--by line").summary(),
         "f src/a.ts:4 1000/1000\n"
@@ -174,10 +183,13 @@ fn source_maps_lead_to_typescript() {
 
 #[test]
 fn chrome_events_nest_by_time_and_are_never_added_to_samples() {
-    let trace = r#"[{"ph":"X","name":"inner","pid":1,"tid":1,"ts":"2","dur":3},{"ph":"E","pid":1,"tid":1,"ts":10},{"ph":"B","name":"outer","pid":1,"tid":1,"ts":0},
+    let trace = r#"[{"ph":"X","name":"inner","pid":1,"tid":1,"ts":"2","dur":3},{"ph":"E","pid":1,
+        "tid":1,"ts":10},{"ph":"B","name":"outer","pid":1,"tid":1,"ts":0},
         {"ph":"M","name":"thread_name","pid":1,"tid":1,"args":{"name":"Main"}},
         {"ph":"P","name":"Profile","pid":1,"tid":1,"id":"0x1","args":{"data":{"startTime":0}}},
-        {"ph":"P","name":"ProfileChunk","pid":1,"tid":9,"id":"0x1","args":{"data":{"timeDeltas":[1,4],"cpuProfile":{"samples":[1,1],"nodes":[{"id":1,"callFrame":{"functionName":"js"}}]}}}},"#;
+        {"ph":"P","name":"ProfileChunk","pid":1,"tid":9,"id":"0x1",
+        "args":{"data":{"timeDeltas":[1,4],"cpuProfile":{"samples":[1,1],"nodes":[{"id":1,
+        "callFrame":{"functionName":"js"}}]}}}},"#;
     let workspace = Workspace::empty();
     assert_eq!(
         workspace.table_of(trace, "--metric duration").summary(),
@@ -187,7 +199,8 @@ fn chrome_events_nest_by_time_and_are_never_added_to_samples() {
         workspace.table("input --by thread").summary(),
         "Main (1) - 4000/4000\n"
     );
-    let evented = r#"{"profiles":[{"type":"evented","unit":"milliseconds","events":[{"type":"O","at":0,"frame":0},{"type":"C","at":1.5,"frame":0}]}],"shared":{"frames":[{"name":"a"}]}}"#;
+    let evented = r#"{"profiles":[{"type":"evented","unit":"milliseconds","events":[{"type":"O",
+        "at":0,"frame":0},{"type":"C","at":1.5,"frame":0}]}],"shared":{"frames":[{"name":"a"}]}}"#;
     assert_eq!(
         workspace.table_of(evented, "").summary(),
         "a - 1500000/1500000\n"

@@ -192,7 +192,11 @@ fn one_lens_covers_all_instantiations_and_counts_a_sample_once() {
     let workspace = Workspace::empty();
     workspace
         .write("a.cc", "template <class T>\nT\nsum(T x) { return x; }\n")
-        .write("a.folded", "main;sum<int>(int);sum<long>(long) 3\nmain;sum<int>(int) [clone .cold] 1\nmain;other 4\n");
+        .write(
+            "a.folded",
+            "main;sum<int>(int);sum<long>(long) 3\nmain;sum<int>(int) [clone .cold] 1\n\
+             main;other 4\n",
+        );
     let mut client = Client::start(&workspace);
     assert_eq!(
         client.wait("[", |client| client.lenses("a.cc")),
@@ -230,11 +234,17 @@ fn commands_choose_and_offer_their_lists_without_a_plugin() {
     );
     let mut client = Client::start_with(
         &demo,
-        json!({ "capabilities": { "window": { "showMessage": {}, "showDocument": { "support": true } } } }),
+        json!({
+            "capabilities": { "window": { "showMessage": {}, "showDocument": { "support": true } } },
+        }),
     );
     client.wait_for_hint(STATS, "18.3%");
     let position = json!({ "line": 14, "character": 0 });
-    let params = json!({ "textDocument": { "uri": client.uri(STATS) }, "range": { "start": position, "end": position }, "context": { "diagnostics": [] } });
+    let params = json!({
+        "textDocument": { "uri": client.uri(STATS) },
+        "range": { "start": position, "end": position },
+        "context": { "diagnostics": [] },
+    });
     assert_holds(
         client.ask("textDocument/codeAction", params),
         "Profhint: Callers",
@@ -293,7 +303,8 @@ fn each_folder_has_its_own_profile_and_a_long_load_reports_progress() {
 fn survives_bad_requests_and_hostile_folders_and_ends_with_its_editor() {
     let demo = profiled();
     demo.shell(
-        "mkfifo callgrind.out.9; ln -s . loop; ln -s a.folded a.folded; mkdir -m 0 closed; mkdir callgrind.out.8",
+        "mkfifo callgrind.out.9; ln -s . loop; ln -s a.folded a.folded; \
+         mkdir -m 0 closed; mkdir callgrind.out.8",
     );
     let mut client = Client::start(&demo);
     client.open(STATS);

@@ -33,7 +33,11 @@ fn a_trace_gives_calls_and_puts_their_time_on_the_calling_line() {
 #[test]
 fn the_shipped_tracer_records_a_trace_that_is_placed() {
     let demo = Workspace::demo();
-    demo.shell("T=$FIXTURES/../contrib/tracer; cc -g -finstrument-functions -pthread src/c/main.c src/c/*/util.c $T/tracer.c -o app; ./app 20 10; $T/trace2text.py app tracer-*.raw > app.trace");
+    demo.shell(
+        "T=$FIXTURES/../contrib/tracer; \
+         cc -g -finstrument-functions -pthread src/c/main.c src/c/*/util.c $T/tracer.c -o \
+         app; ./app 20 10; $T/trace2text.py app tracer-*.raw > app.trace",
+    );
     assert_eq!(demo.table("app.trace").row("fib")["calls"], 177);
     assert_eq!(
         demo.table("app.trace --by line").row("src/c/main.c:43")["calls"],
@@ -106,7 +110,8 @@ fn apitrace_groups_by_any_column_and_joins_its_dump_in_either_order() {
 
 #[test]
 fn a_chrome_event_with_no_time_is_reported() {
-    let trace = r#"[{"ph":"X","pid":1,"name":"a","ts":0,"dur":2},{"ph":"X","pid":1,"name":"b","ts":null,"dur":1}]"#;
+    let trace = r#"[{"ph":"X","pid":1,"name":"a","ts":0,"dur":2},{"ph":"X","pid":1,"name":"b",
+        "ts":null,"dur":1}]"#;
     assert_holds(
         &Workspace::empty().write("input", trace).info("input")["warnings"],
         "lack their beginning",

@@ -85,8 +85,17 @@ fn ratios_are_never_metrics_and_numbers_may_be_in_any_locale() {
         ("1.794,5", "6.363.088"),
         ("1794500ms", "6,363088E+06"),
     ] {
-        workspace.write("input", format!("Function\tCPU Time\tClockticks\tCPI Rate\tRetiring\tWait Time\tL1 Bound(%)\nf\t{time}\t{count}\t0.5\t0.4\t3%\t7\nTotal\t9\t9\n"));
-        let wanted = serde_json::json!([{ "name": "CPU Time", "unit": "ns", "total": 1_794_500_000_000_i64 }, { "name": "Clockticks", "unit": "count", "total": 6_363_088 }]);
+        workspace.write(
+            "input",
+            format!(
+                "Function\tCPU Time\tClockticks\tCPI Rate\tRetiring\tWait Time\tL1 Bound(%)\n\
+                 f\t{time}\t{count}\t0.5\t0.4\t3%\t7\nTotal\t9\t9\n"
+            ),
+        );
+        let wanted = serde_json::json!([
+            { "name": "CPU Time", "unit": "ns", "total": 1_794_500_000_000_i64 },
+            { "name": "Clockticks", "unit": "count", "total": 6_363_088 },
+        ]);
         assert_eq!(workspace.info("input")["metrics"], wanted, "{time}");
     }
 }

@@ -62,7 +62,12 @@ function scenarios.commands_pick_jump_and_export()
   t.wait_for('· worker', function()
     return vim.inspect(vim.fn.getqflist())
   end)
-  assert(vim.deep_equal(vim.fn.getcompletion('Profhint call', 'cmdline'), { 'callees', 'callers', 'calls' }))
+  assert(
+    vim.deep_equal(
+      vim.fn.getcompletion('Profhint call', 'cmdline'),
+      { 'callees', 'callers', 'calls' }
+    )
+  )
   vim.cmd('checkhealth profhint')
   t.wait_for('OK profhint %d', function()
     return table.concat(vim.fn.getline(1, '$'), '\n')
@@ -93,7 +98,18 @@ function scenarios.the_optimising_loop_shows_the_gain_on_the_right_line()
   local root = t.project()
   local function record()
     t.run({ 'sh', '-c', 'cc -g -O1 -pthread src/c/main.c src/c/*/util.c -o app' }, root)
-    t.run({ 'valgrind', '-q', '--tool=callgrind', '--callgrind-out-file=callgrind.out', './app', '500', '10' }, root)
+    t.run(
+      {
+        'valgrind',
+        '-q',
+        '--tool=callgrind',
+        '--callgrind-out-file=callgrind.out',
+        './app',
+        '500',
+        '10',
+      },
+      root
+    )
   end
   t.load_plugin()
   vim.cmd.edit('src/c/stats/util.c')
@@ -136,9 +152,15 @@ end
 
 local failed = 0
 for name in vim.spairs(scenarios) do
-  local result = vim.system({ vim.v.progpath, '--headless', '--clean', '-n', '-l', arg[0], name }):wait()
+  local result =
+    vim.system({ vim.v.progpath, '--headless', '--clean', '-n', '-l', arg[0], name }):wait()
   failed = failed + (result.code == 0 and 0 or 1)
-  io.write(result.code == 0 and 'ok   ' or 'FAIL ', name, '\n', result.code == 0 and '' or result.stderr .. '\n')
+  io.write(
+    result.code == 0 and 'ok   ' or 'FAIL ',
+    name,
+    '\n',
+    result.code == 0 and '' or result.stderr .. '\n'
+  )
 end
 io.write(('%d passed, %d failed\n'):format(vim.tbl_count(scenarios) - failed, failed))
 os.exit(failed == 0 and 0 or 1)

@@ -18,7 +18,11 @@ function M.project(profile)
   vim.fn.mkdir(root .. '/src', 'p')
   M.run({ 'cp', '-R', M.repository .. '/fixtures/src/c', root .. '/src/' })
   if profile then
-    M.run({ 'cp', M.repository .. '/fixtures/profiles/callgrind/' .. profile, root .. '/callgrind.out.4242' })
+    M.run({
+      'cp',
+      M.repository .. '/fixtures/profiles/callgrind/' .. profile,
+      root .. '/callgrind.out.4242',
+    })
   end
   vim.fn.chdir(root)
   return root
@@ -28,7 +32,11 @@ end
 function M.drawn(line)
   vim.cmd('redraw!')
   local texts = {}
-  for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(0, -1, { line - 1, 0 }, { line - 1, -1 }, { details = true })) do
+  for _, mark in
+    ipairs(
+      vim.api.nvim_buf_get_extmarks(0, -1, { line - 1, 0 }, { line - 1, -1 }, { details = true })
+    )
+  do
     for _, chunks in ipairs({ mark[4].virt_text or {}, unpack(mark[4].virt_lines or {}) }) do
       for _, chunk in ipairs(chunks) do
         table.insert(texts, chunk[1])
@@ -43,12 +51,20 @@ function M.wait_for(pattern, read, ...)
   local found = vim.wait(30000, function()
     return read(unpack(arguments)):find(pattern) ~= nil
   end, 50)
-  assert(found, ('wanted %s, got: %s\n%s'):format(pattern, read(...), table.concat(M.messages, '\n')))
+  assert(
+    found,
+    ('wanted %s, got: %s\n%s'):format(pattern, read(...), table.concat(M.messages, '\n'))
+  )
 end
 
 function M.floating_text()
   local window = vim.b.lsp_floating_preview
-  return window and table.concat(vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, false), '\n') or ''
+  return window
+      and table.concat(
+        vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, false),
+        '\n'
+      )
+    or ''
 end
 
 function M.hover(line, column)

@@ -24,8 +24,13 @@ export class CallTree implements vscode.TreeDataProvider<Branch>, vscode.Disposa
 
   async getChildren(parent?: Branch): Promise<Branch[]> {
     if (parent) return parent.children;
-    const tree = await this.server.query<Tree | null>("profhint/tree", { uri: cursor().uri, callers: this.callers });
-    this.view.description = tree ? `${tree.metric}, ${this.callers ? "by callers" : "top down"}` : undefined;
+    const tree = await this.server.query<Tree | null>("profhint/tree", {
+      uri: cursor().uri,
+      callers: this.callers,
+    });
+    this.view.description = tree
+      ? `${tree.metric}, ${this.callers ? "by callers" : "top down"}`
+      : undefined;
     const roots = nest(tree?.rows ?? []);
     for (let branch = roots[0]; branch; branch = branch.children[0]) this.hottestPath.add(branch);
     return roots;
@@ -39,8 +44,11 @@ export class CallTree implements vscode.TreeDataProvider<Branch>, vscode.Disposa
       branch.children.length === 0 ? None : isHottest ? Expanded : Collapsed,
     );
     item.description = branch.text;
-    item.iconPath = new vscode.ThemeIcon(isHottest ? "flame" : branch.location ? "symbol-function" : "library");
-    if (branch.location) item.command = { command: "profhint.open", title: "Open", arguments: [branch.location] };
+    item.iconPath = new vscode.ThemeIcon(
+      isHottest ? "flame" : branch.location ? "symbol-function" : "library",
+    );
+    if (branch.location)
+      item.command = { command: "profhint.open", title: "Open", arguments: [branch.location] };
     return item;
   }
 

@@ -10,11 +10,17 @@ export function cursor(): Cursor {
   return { uri: editor.document.uri.toString(), position: { line, character } };
 }
 
-export async function open(location: Location, options: vscode.TextDocumentShowOptions = {}): Promise<void> {
+export async function open(
+  location: Location,
+  options: vscode.TextDocumentShowOptions = {},
+): Promise<void> {
   const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(location.uri));
   const line = document.lineAt(Math.min(location.range.start.line, document.lineCount - 1));
   const start = new vscode.Position(line.lineNumber, line.firstNonWhitespaceCharacterIndex);
-  await vscode.window.showTextDocument(document, { ...options, selection: new vscode.Range(start, start) });
+  await vscode.window.showTextDocument(document, {
+    ...options,
+    selection: new vscode.Range(start, start),
+  });
 }
 
 /** Labels draw `$(name)` as an icon, and messages make a link of `[text](target)`. */

@@ -8,8 +8,15 @@ import type { Server } from "./server";
 /** An output panel keeps names as text, and leaves the source in view. */
 let panel: vscode.OutputChannel | undefined;
 
-export async function explain(server: Server, context: vscode.ExtensionContext, given?: Cursor): Promise<Explanation> {
-  const explanation = await server.execute<Explanation>("profhint.explain", given?.uri ? given : cursor());
+export async function explain(
+  server: Server,
+  context: vscode.ExtensionContext,
+  given?: Cursor,
+): Promise<Explanation> {
+  const explanation = await server.execute<Explanation>(
+    "profhint.explain",
+    given?.uri ? given : cursor(),
+  );
   if (!panel) {
     panel = vscode.window.createOutputChannel("profhint: explain", "plaintext");
     context.subscriptions.push(panel);

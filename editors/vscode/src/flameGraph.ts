@@ -9,7 +9,8 @@ const MIN_SHARE = 0.05;
 let panel: vscode.WebviewPanel | undefined;
 
 function page(webview: vscode.Webview, assets: vscode.Uri): string {
-  const url = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
+  const url = (name: string): string =>
+    webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
   const policy = `default-src 'none'; script-src ${webview.cspSource}; style-src ${webview.cspSource}`;
   return `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="${policy}">
@@ -30,7 +31,8 @@ export function showFlameGraph(server: Server, context: vscode.ExtensionContext)
     vscode.ViewColumn.Beside,
     options,
   ));
-  const fetchTree = (): Promise<Tree | null | undefined> => server.query("profhint/tree", { uri, minShare: MIN_SHARE });
+  const fetchTree = (): Promise<Tree | null | undefined> =>
+    server.query("profhint/tree", { uri, minShare: MIN_SHARE });
   let tree: Tree | null | undefined;
   const send = async (): Promise<void> => {
     tree = await fetchTree();
@@ -44,7 +46,10 @@ export function showFlameGraph(server: Server, context: vscode.ExtensionContext)
     if (fresh?.location && fresh.name === tree?.rows[row]?.name)
       await open(fresh.location, { viewColumn: sourceColumn });
   };
-  const subscriptions = vscode.Disposable.from(server.onDidChange(send), webview.onDidReceiveMessage(onMessage));
+  const subscriptions = vscode.Disposable.from(
+    server.onDidChange(send),
+    webview.onDidReceiveMessage(onMessage),
+  );
   onDidDispose(() => {
     subscriptions.dispose();
     panel = undefined;

@@ -16,7 +16,9 @@ export function showHeat(server: Server): vscode.Disposable {
     vscode.window.createTextEditorDecorationType({
       isWholeLine: true,
       backgroundColor: new vscode.ThemeColor(`profhint.heat${level}`),
-      overviewRulerColor: new vscode.ThemeColor(level > 2 ? "profhint.heatRuler" : "profhint.heat4"),
+      overviewRulerColor: new vscode.ThemeColor(
+        level > 2 ? "profhint.heatRuler" : "profhint.heat4",
+      ),
       overviewRulerLane: vscode.OverviewRulerLane.Center,
       rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
     }),
@@ -24,12 +26,15 @@ export function showHeat(server: Server): vscode.Disposable {
   const draw = async (editor: vscode.TextEditor): Promise<void> => {
     const version = editor.document.version;
     const isWanted =
-      vscode.workspace.getConfiguration("profhint").get<boolean>("heat") && editor.document.uri.scheme === "file";
+      vscode.workspace.getConfiguration("profhint").get<boolean>("heat") &&
+      editor.document.uri.scheme === "file";
     const heat = (isWanted && (await heatOf(server, editor.document))) || [];
     if (editor.document.version !== version) return;
     levels.forEach((decoration, index) => {
       // A line that has changed may no longer be hot.
-      const lines = heat.filter(({ level, stale }) => (stale ? Math.min(level, 1) : level) === index + 1);
+      const lines = heat.filter(
+        ({ level, stale }) => (stale ? Math.min(level, 1) : level) === index + 1,
+      );
       editor.setDecorations(
         decoration,
         lines.map(({ line }) => new vscode.Range(line, 0, line, 0)),
@@ -57,7 +62,8 @@ export async function goToHotLine(server: Server, direction: 1 | -1): Promise<vo
     .filter(({ level }) => level > 0)
     .map(({ line }) => line);
   if (direction < 0) lines.reverse();
-  const line = lines.find((line) => (line - editor.selection.active.line) * direction > 0) ?? lines[0];
+  const line =
+    lines.find((line) => (line - editor.selection.active.line) * direction > 0) ?? lines[0];
   if (line === undefined) throw new Error("This file has no hot lines.");
   const start = { line, character: 0 };
   await open({ uri: editor.document.uri.toString(), range: { start, end: start } });

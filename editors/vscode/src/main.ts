@@ -27,14 +27,22 @@ const PICKERS = {
 
 let server: Server | undefined;
 
-function commands(server: Server, tree: CallTree, context: vscode.ExtensionContext): Record<string, Handler> {
+function commands(
+  server: Server,
+  tree: CallTree,
+  context: vscode.ExtensionContext,
+): Record<string, Handler> {
   // A key binding or another extension may give the value that a picker would ask for.
   const picker = (name: string, title: string) => (given?: Cursor) =>
-    given && ["to", "path", "metric", "value"].some((key) => key in given) && !(given instanceof vscode.Uri)
+    given &&
+    ["to", "path", "metric", "value"].some((key) => key in given) &&
+    !(given instanceof vscode.Uri)
       ? server.execute(`profhint.${name}`, given)
       : pick(server, name, title, given?.uri ? given : undefined);
   return {
-    ...Object.fromEntries(Object.entries(PICKERS).map(([name, title]) => [name, picker(name, title)])),
+    ...Object.fromEntries(
+      Object.entries(PICKERS).map(([name, title]) => [name, picker(name, title)]),
+    ),
     // A lens gives its place as `URI#L12`.
     calls: (link?: unknown) => {
       const [, uri, line] = /^(.*)#L(\d+)$/.exec(String(link)) ?? [];
@@ -56,7 +64,8 @@ function commands(server: Server, tree: CallTree, context: vscode.ExtensionConte
     flameGraph: () => showFlameGraph(server, context),
     callTree: () => vscode.commands.executeCommand("profhint.tree.focus"),
     flipCallTree: () => tree.flip(),
-    loadProfile: (file: vscode.Uri, all?: vscode.Uri[]) => load(server, "chooseProfile", all?.length ? all : [file]),
+    loadProfile: (file: vscode.Uri, all?: vscode.Uri[]) =>
+      load(server, "chooseProfile", all?.length ? all : [file]),
     loadBaseline: (file: vscode.Uri) => load(server, "chooseBaseline", [file]),
     open: (location: Location) => open(location),
     restart: () => server.restart(),
@@ -69,7 +78,10 @@ function register(name: string, handler: Handler): vscode.Disposable {
       return await handler(...values);
     } catch (error) {
       if (server?.failure) void server.showFailure();
-      else void vscode.window.showErrorMessage(literal(`profhint: ${error instanceof Error ? error.message : error}`));
+      else
+        void vscode.window.showErrorMessage(
+          literal(`profhint: ${error instanceof Error ? error.message : error}`),
+        );
     }
   });
 }
@@ -81,7 +93,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     tree,
     showHeat(server),
     showStatus(server),
-    ...Object.entries(commands(server, tree, context)).map(([name, handler]) => register(name, handler)),
+    ...Object.entries(commands(server, tree, context)).map(([name, handler]) =>
+      register(name, handler),
+    ),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("profhint.serverPath")) void server?.restart();
       else if (change.affectsConfiguration("profhint")) void server?.sendSettings();

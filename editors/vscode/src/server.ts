@@ -16,12 +16,19 @@ interface Manifest {
 
 /** Only what the user has set, since a default would override profhint.toml. */
 function settings(context: vscode.ExtensionContext): Record<string, unknown> {
-  const declared = Object.keys((context.extension.packageJSON as Manifest).contributes.configuration.properties);
-  const keys = declared.map((key) => key.replace("profhint.", "")).filter((key) => !OWN_SETTINGS.includes(key));
+  const declared = Object.keys(
+    (context.extension.packageJSON as Manifest).contributes.configuration.properties,
+  );
+  const keys = declared
+    .map((key) => key.replace("profhint.", ""))
+    .filter((key) => !OWN_SETTINGS.includes(key));
   const configuration = vscode.workspace.getConfiguration("profhint");
   const entries = keys.map((key) => {
     const set = configuration.inspect(key);
-    return [key, (set?.workspaceValue ?? set?.globalValue) === undefined ? undefined : configuration.get(key)];
+    return [
+      key,
+      (set?.workspaceValue ?? set?.globalValue) === undefined ? undefined : configuration.get(key),
+    ];
   });
   return Object.fromEntries(entries);
 }
@@ -29,12 +36,17 @@ function settings(context: vscode.ExtensionContext): Record<string, unknown> {
 class Client extends LanguageClient {
   /** The extension registers the server's commands itself, so that they explain a stopped server. */
   override registerFeature(feature: Parameters<LanguageClient["registerFeature"]>[0]): void {
-    if (!("registrationType" in feature) || feature.registrationType.method !== "workspace/executeCommand") {
+    if (
+      !("registrationType" in feature) ||
+      feature.registrationType.method !== "workspace/executeCommand"
+    ) {
       super.registerFeature(feature);
     }
   }
 
-  protected override fillInitializeParams(params: Parameters<LanguageClient["fillInitializeParams"]>[0]): void {
+  protected override fillInitializeParams(
+    params: Parameters<LanguageClient["fillInitializeParams"]>[0],
+  ): void {
     super.fillInitializeParams(params);
     params.capabilities.experimental = { profhint: true };
   }
@@ -52,7 +64,9 @@ export class Server implements vscode.Disposable {
 
   private program(): string {
     // Read from the user's own settings alone: a workspace must not choose a program to run.
-    const chosen = vscode.workspace.getConfiguration("profhint").inspect<string>("serverPath")?.globalValue;
+    const chosen = vscode.workspace
+      .getConfiguration("profhint")
+      .inspect<string>("serverPath")?.globalValue;
     const bundled = this.context.asAbsolutePath(
       process.platform === "win32" ? "server/profhint.exe" : "server/profhint",
     );
@@ -75,7 +89,9 @@ export class Server implements vscode.Disposable {
     let restarts = 0;
     const closed = (): { action: CloseAction; handled: boolean } => {
       if (restarts++ < MAX_RESTARTS) return { action: CloseAction.Restart, handled: true };
-      this.fail("The server keeps stopping. Its log may say why. Restart it, and report the log if it stops again.");
+      this.fail(
+        "The server keeps stopping. Its log may say why. Restart it, and report the log if it stops again.",
+      );
       return { action: CloseAction.DoNotRestart, handled: true };
     };
     const client = new Client(
@@ -137,7 +153,8 @@ export class Server implements vscode.Disposable {
 
   async sendSettings(): Promise<void> {
     const params = { settings: { profhint: settings(this.context) } };
-    if (this.isRunning) await this.client?.sendNotification("workspace/didChangeConfiguration", params);
+    if (this.isRunning)
+      await this.client?.sendNotification("workspace/didChangeConfiguration", params);
   }
 
   async dispose(): Promise<void> {

@@ -27,15 +27,26 @@ export function showStatus(server: Server): vscode.Disposable {
     const hasProblem = Boolean(server.failure ?? status?.problems.length);
     item.text = `$(${hasProblem ? "warning" : "flame"}) ${literal(server.failure ? "profhint stopped" : (status?.text ?? ""))}`;
     item.tooltip = literal(server.failure ?? status?.details.join("\n") ?? "");
-    item.backgroundColor = hasProblem ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+    item.backgroundColor = hasProblem
+      ? new vscode.ThemeColor("statusBarItem.warningBackground")
+      : undefined;
     if (hasProblem || status?.state === "ready") item.show();
     else item.hide();
-    await vscode.commands.executeCommand("setContext", "profhint.hasProfile", status?.state === "ready");
+    await vscode.commands.executeCommand(
+      "setContext",
+      "profhint.hasProfile",
+      status?.state === "ready",
+    );
   };
   const timer = setInterval(update, AGE_REFRESH_MS);
-  return vscode.Disposable.from(item, server.onDidChange(update), vscode.window.onDidChangeActiveTextEditor(update), {
-    dispose: () => clearInterval(timer),
-  });
+  return vscode.Disposable.from(
+    item,
+    server.onDidChange(update),
+    vscode.window.onDidChangeActiveTextEditor(update),
+    {
+      dispose: () => clearInterval(timer),
+    },
+  );
 }
 
 export async function showMenu(server: Server): Promise<void> {
@@ -45,7 +56,9 @@ export async function showMenu(server: Server): Promise<void> {
     const setting = /`(pathMap|revision|binaries|profiles|baseline|metric)`/.exec(text)?.[1];
     const [label = "", ...rest] = literal(text).split("; ");
     const openSetting = (): unknown =>
-      vscode.commands.executeCommand("workbench.action.openWorkspaceSettings", { query: `profhint.${setting}` });
+      vscode.commands.executeCommand("workbench.action.openWorkspaceSettings", {
+        query: `profhint.${setting}`,
+      });
     return {
       label: `$(lightbulb) ${label}`,
       detail: rest.join("; "),

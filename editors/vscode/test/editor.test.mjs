@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { repository, startWorkbench, until } from "./workbench.mjs";
 
-const { project, page, find, choose, palette, bundledServer, screenshot, stop } = await startWorkbench();
+const { project, page, find, choose, palette, bundledServer, screenshot, stop } =
+  await startWorkbench();
 after(stop);
 
 const hint = (text) => find('.view-line span[class*="dyn-rule"]', text).waitFor();
@@ -16,7 +17,10 @@ test("hints, lenses, heat and status appear with no set-up", async () => {
   await hint(/18\.3%/);
   await find(".codelens-decoration a", /18\.3%\stotal/).waitFor();
   await find(".statusbar-item", "callgrind.out.4242 · Ir · just now").waitFor();
-  await page.locator('.view-overlays [class*="TextEditorDecorationType"]').first().waitFor({ state: "attached" });
+  await page
+    .locator('.view-overlays [class*="TextEditorDecorationType"]')
+    .first()
+    .waitFor({ state: "attached" });
 });
 
 test("a hover names callers and callees", async () => {
@@ -61,7 +65,10 @@ test("the palette exports folded stacks to a chosen path", async () => {
   await palette("Profhint: Export");
   await choose("folded");
   await find(".quick-input-title", "Export as folded").waitFor();
-  await until(async () => (await page.inputValue(".quick-input-box input")).endsWith("profile.folded"), "the dialog");
+  await until(
+    async () => (await page.inputValue(".quick-input-box input")).endsWith("profile.folded"),
+    "the dialog",
+  );
   await page.fill(".quick-input-box input", path);
   await page.keyboard.press("Enter");
   await find(".notification-toast", "wrote stacks.folded").waitFor();
@@ -82,7 +89,10 @@ test("the call tree and the flame graph open source", async () => {
   await find('[aria-label="Call Tree"] .monaco-list-row', "worker").click();
   await cursorIsOn(37);
   await palette("Profhint: Show Flame Graph");
-  const frames = page.frameLocator("iframe.webview").frameLocator("#active-frame").locator("g.frame");
+  const frames = page
+    .frameLocator("iframe.webview")
+    .frameLocator("#active-frame")
+    .locator("g.frame");
   await frames
     .filter({ hasText: /^parse_records/ })
     .first()
@@ -103,7 +113,10 @@ test("the call tree and the flame graph open source", async () => {
 
 test("the explorer loads a file as the profile, and a metric can be chosen", async () => {
   await palette("View: Toggle Primary Side Bar Visibility");
-  fs.copyFileSync(join(repository, "fixtures/profiles/callgrind/c-cache.callgrind"), join(project, "cache-run"));
+  fs.copyFileSync(
+    join(repository, "fixtures/profiles/callgrind/c-cache.callgrind"),
+    join(project, "cache-run"),
+  );
   await find(".explorer-item", "cache-run").click({ button: "right" });
   const entry = find(".action-label", "Load as Profile");
   await entry.hover();

@@ -28,7 +28,10 @@ export async function startWorkbench() {
   const scratch = fs.mkdtempSync(join(tmpdir(), "profhint-"));
   const project = join(scratch, "demo");
   fs.cpSync(join(repository, "fixtures/src/c"), join(project, "src/c"), { recursive: true });
-  fs.copyFileSync(join(repository, "fixtures/profiles/callgrind/c.callgrind"), join(project, "callgrind.out.4242"));
+  fs.copyFileSync(
+    join(repository, "fixtures/profiles/callgrind/c.callgrind"),
+    join(project, "callgrind.out.4242"),
+  );
   // A workspace must not be able to choose the server.
   fs.mkdirSync(join(project, ".vscode"));
   fs.writeFileSync(join(project, ".vscode/settings.json"), '{"profhint.serverPath": "/bin/false"}');
@@ -43,7 +46,10 @@ export async function startWorkbench() {
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "files.autoSave": "off",
   };
-  fs.writeFileSync(settingsFile, JSON.stringify({ ...quiet, "workbench.colorTheme": "Dark Modern" }));
+  fs.writeFileSync(
+    settingsFile,
+    JSON.stringify({ ...quiet, "workbench.colorTheme": "Dark Modern" }),
+  );
 
   // code-server needs its own node first on PATH.
   const env = {
@@ -53,18 +59,34 @@ export async function startWorkbench() {
     XDG_CACHE_HOME: scratch,
     EXTENSIONS_GALLERY: "{}",
   };
-  const folders = ["--user-data-dir", join(scratch, "data"), "--extensions-dir", join(scratch, "extensions")];
+  const folders = [
+    "--user-data-dir",
+    join(scratch, "data"),
+    "--extensions-dir",
+    join(scratch, "extensions"),
+  ];
   const extension = join(repository, `dist/profhint-${process.platform}-${process.arch}.vsix`);
   execFileSync("code-server", [...folders, "--install-extension", extension], { env });
-  const installed = fs.readdirSync(join(scratch, "extensions")).find((name) => name.startsWith("profhint."));
+  const installed = fs
+    .readdirSync(join(scratch, "extensions"))
+    .find((name) => name.startsWith("profhint."));
   const bundledServer = join(scratch, "extensions", installed, "server/profhint");
   const address = `127.0.0.1:${await freePort()}`;
-  const offline = ["--disable-workspace-trust", "--disable-telemetry", "--disable-update-check", "--disable-proxy"];
-  const server = spawn("code-server", [...folders, "--bind-addr", address, "--auth", "none", ...offline], {
-    env,
-    detached: true,
-    stdio: "ignore",
-  });
+  const offline = [
+    "--disable-workspace-trust",
+    "--disable-telemetry",
+    "--disable-update-check",
+    "--disable-proxy",
+  ];
+  const server = spawn(
+    "code-server",
+    [...folders, "--bind-addr", address, "--auth", "none", ...offline],
+    {
+      env,
+      detached: true,
+      stdio: "ignore",
+    },
+  );
   process.on("exit", () => {
     process.kill(-server.pid, "SIGKILL");
     fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
@@ -89,7 +111,9 @@ export async function startWorkbench() {
     (url) => url.hostname !== "127.0.0.1",
     (route) => route.abort(),
   );
-  const payload = JSON.stringify([["openFile", `vscode-remote://${address}${project}/src/c/stats/util.c`]]);
+  const payload = JSON.stringify([
+    ["openFile", `vscode-remote://${address}${project}/src/c/stats/util.c`],
+  ]);
   await page.goto(`http://${address}/?folder=${project}&payload=${encodeURIComponent(payload)}`);
 
   const find = (css, hasText) => page.locator(css, { hasText }).first();
@@ -105,5 +129,14 @@ export async function startWorkbench() {
     await page.waitForTimeout(1500);
     await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
   };
-  return { project, page, find, choose, palette, bundledServer, screenshot, stop: () => browser.close() };
+  return {
+    project,
+    page,
+    find,
+    choose,
+    palette,
+    bundledServer,
+    screenshot,
+    stop: () => browser.close(),
+  };
 }

@@ -23,14 +23,17 @@ let tree: Tree | null = null;
 
 /** Warm for the workspace's functions and cool for libraries, varied by name to part neighbours. */
 function colour(frame: Frame & { highlight?: boolean }): string {
-  const variety = [...frame.name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 97, 0) / 97;
+  const variety =
+    [...frame.name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 97, 0) / 97;
   if (frame.highlight) return "hsl(290 85% 76%)";
   return frame.isOwn ? `hsl(${14 + 28 * variety} 95% 66%)` : `hsl(212 22% ${70 + 10 * variety}%)`;
 }
 
 function draw(): void {
   element("chart").replaceChildren();
-  element("title").textContent = tree ? `${tree.profile} · ${tree.metric}` : "No profile is loaded.";
+  element("title").textContent = tree
+    ? `${tree.profile} · ${tree.metric}`
+    : "No profile is loaded.";
   element("details").textContent = tree
     ? HELP + (tree.estimated ? " Paths (~) are apportioned from a call graph." : "")
     : "";

@@ -85,15 +85,22 @@ impl Coverage {
 fn on_lost_files(placed: &Placed, worst: Option<&File>, share: f64) -> Option<String> {
     let has_source = placed.files.iter().any(|file| file.source.is_some());
     match worst.filter(|_| !has_source || share >= MIN_LOST_SHARE) {
-        Some(File { name, unplaced: Some(Unplaced::Ambiguous(_)), .. }) => Some(format!(
-            "{name} fits several files, or shares one with another path, so it is not placed; choose with `pathMap`"
+        Some(File {
+            name,
+            unplaced: Some(Unplaced::Ambiguous(_)),
+            ..
+        }) => Some(format!(
+            "{name} fits several files, or shares one with another path, so it is not \
+             placed; choose with `pathMap`"
         )),
-        Some(File { name, .. }) => {
-            Some(format!("{name} is not in the workspace; if it is yours, map its folder with `pathMap`"))
-        }
+        Some(File { name, .. }) => Some(format!(
+            "{name} is not in the workspace; \
+             if it is yours, map its folder with `pathMap`"
+        )),
         None if has_source => None,
         None => Some(
-            "no function of the profile was found in the workspace; open the folder that holds its source (`--root`)"
+            "no function of the profile was found in the workspace; \
+             open the folder that holds its source (`--root`)"
                 .to_owned(),
         ),
     }
@@ -101,8 +108,12 @@ fn on_lost_files(placed: &Placed, worst: Option<&File>, share: f64) -> Option<St
 
 fn on_inlined_code(placed: &Placed, share: f64) -> Option<String> {
     let remedy = placed.about.remedies.addresses.as_ref()?;
-    (share >= NOTEWORTHY && placed.modules.is_empty())
-        .then(|| format!("{share:.0}% is in or under library code that was inlined into yours; {remedy} to see it on your lines"))
+    (share >= NOTEWORTHY && placed.modules.is_empty()).then(|| {
+        format!(
+            "{share:.0}% is in or under library code that was inlined into yours; \
+             {remedy} to see it on your lines"
+        )
+    })
 }
 
 fn on_moved_functions(placed: &Placed) -> Option<String> {

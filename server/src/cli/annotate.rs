@@ -33,7 +33,8 @@ pub struct Arguments {
     #[arg(long, value_name = "A,B", value_delimiter = ',', action = clap::ArgAction::Set)]
     show: Vec<String>,
     /// The sort keys; A:90 gives one a threshold [default: the file's order]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', action = clap::ArgAction::Set, value_parser = sort_key)]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', action = clap::ArgAction::Set)]
+    #[arg(value_parser = sort_key)]
     sort: Vec<(String, Option<f64>)>,
     /// List functions until they hold this much of the first sort key
     #[arg(long, value_name = "PERCENT", default_value = "99", value_parser = share)]

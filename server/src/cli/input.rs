@@ -249,7 +249,8 @@ impl Loaded {
                     Some(older) => older.paths(),
                     None if comparison.baseline.is_empty() => return Ok(None),
                     None => bail!(
-                        "there is no older profile under {} to be the previous run; name the baseline",
+                        "there is no older profile under {} to be the previous run; \
+                         name the baseline",
                         config.root.display()
                     ),
                 }

@@ -25,7 +25,8 @@ const OUTPUT_BUFFER: usize = 1 << 16;
 #[command(
     version,
     propagate_version = true,
-    after_help = "With no PROFILE, a command reads the newest profile under --root. `-` is standard input."
+    after_help = "With no PROFILE, a command reads the newest profile under --root. \
+         `-` is standard input."
 )]
 struct Arguments {
     #[command(subcommand)]

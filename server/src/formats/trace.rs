@@ -161,8 +161,10 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     })?;
     unfinished += calls.close(&mut builder.profile, last)?;
     if unentered > 0 {
-        builder
-            .warn(format!("the trace starts in the middle of a call; exits with no entry are left out ({unentered})"));
+        builder.warn(format!(
+            "the trace starts in the middle of a call; \
+             exits with no entry are left out ({unentered})"
+        ));
     }
     if unfinished > 0 {
         builder.warn(format!(

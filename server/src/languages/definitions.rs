@@ -199,7 +199,8 @@ mod tests {
         );
         check(
             "a.cc",
-            "namespace a::b {\nstruct T { ~T() {}\nbool operator<(T) const { return 1; } };\ntemplate <class X>\nX &U<X>::\nget(int) { }\n}\nint f() {}",
+            "namespace a::b {\nstruct T { ~T() {}\nbool operator<(T) const { return 1; \
+             } };\ntemplate <class X>\nX &U<X>::\nget(int) { }\n}\nint f() {}",
             "a.b.T.~T:2 a.b.T.operator<:3 a.b.U.get:6 f:8",
         );
         check(

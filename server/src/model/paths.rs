@@ -38,7 +38,10 @@ pub fn normalise(path: &str) -> String {
 
 /// Whether a normalised path starts as `C:` does.
 pub fn has_drive(path: &str) -> bool {
-    matches!(path.as_bytes(), [letter, b':'] | [letter, b':', b'/', ..] if letter.is_ascii_alphabetic())
+    matches!(
+        path.as_bytes(),
+        [letter, b':'] | [letter, b':', b'/', ..] if letter.is_ascii_alphabetic()
+    )
 }
 
 /// Whether a normalised path is absolute on any system.

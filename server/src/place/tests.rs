@@ -41,7 +41,8 @@ fn check_functions(placed: &Placed, expected: Expect) {
 #[test]
 fn the_build_folder_is_learnt_from_the_paths_that_fit() {
     let folder = Folder::with(&[("src/a.c", WORK), ("lib/util.c", WORK)]);
-    let profile = "work (/ci/src/a.c:2);work (/ci/lib/util.c:2);work (/other/util.c:2);work (/usr/include/a.c:2);f (/ci/gone.c:1) 1\n";
+    let profile = "work (/ci/src/a.c:2);work (/ci/lib/util.c:2);work (/other/util.c:2);work \
+        (/usr/include/a.c:2);f (/ci/gone.c:1) 1\n";
     check_paths(
         &folder.place(profile),
         expect![[r#"

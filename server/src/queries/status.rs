@@ -143,7 +143,8 @@ impl Status {
             .collect();
         } else if snapshot.is_ready {
             status.details.push(
-                "No profile was found. Record one in this folder, as with `valgrind --tool=callgrind ./app`."
+                "No profile was found. Record one in this folder, \
+                 as with `valgrind --tool=callgrind ./app`."
                     .to_owned(),
             );
         } else {

@@ -87,7 +87,9 @@ impl<'a> Info<'a> {
             "files": {
                 "mapped": names(|why| why.is_none()),
                 "ambiguous": names(|why| matches!(why, Some(Unplaced::Ambiguous(_)))),
-                "missing": names(|why| matches!(why, Some(Unplaced::Missing(_) | Unplaced::Library))),
+                "missing": names(|why| {
+                    matches!(why, Some(Unplaced::Missing(_) | Unplaced::Library))
+                }),
             },
             "placed": self.coverage.placed,
             "unplaced": self.coverage.unplaced,

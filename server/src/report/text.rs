@@ -74,7 +74,8 @@ pub fn calls(count: u64) -> String {
 pub fn printable(text: &str) -> Cow<'_, str> {
     let steers = |next: char| {
         next.is_control()
-            || matches!(next, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+            || matches!(next, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+            || matches!(next, '\u{fffe}' | '\u{ffff}')
     };
     let is_plain = text.bytes().fold(true, |is_plain, byte| {
         is_plain & (b' '..=b'~').contains(&byte)

@@ -37,7 +37,13 @@ fn kind_of(path: &Path) -> Option<Kind> {
         || exports::is_ours(path, &head),
     );
     let is_sure = fits && !is_export();
-    tracing::debug!(file = ?path, format = format.name, fits, is_candidate = is_sure, "looked at a file");
+    tracing::debug!(
+        file = ?path,
+        format = format.name,
+        fits,
+        is_candidate = is_sure,
+        "looked at a file"
+    );
     let sibling_key = match format.siblings {
         Siblings::SameKey(key_of) => key_of(&name, &head),
         _ => None,

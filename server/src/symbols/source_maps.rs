@@ -132,7 +132,7 @@ impl Mapping {
 pub fn follow(additions: &mut Additions, scripts: &Scripts, files: &Files) {
     let mapping = |(&name, path): (&Name, &PathBuf)| {
         let mapping = Mapping::of(path, files);
-        tracing::debug!(script = ?path, has_source_map = mapping.is_some(), "looked for a source map");
+        tracing::debug!(script = ?path, found = mapping.is_some(), "looked for a source map");
         Some((name, mapping?))
     };
     let mappings: FxHashMap<_, _> = scripts.iter().filter_map(mapping).collect();

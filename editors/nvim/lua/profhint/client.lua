@@ -23,7 +23,11 @@ local function root_of(path)
     vim.fs.relpath(cwd, path) and cwd or false,
   }
   for _, root in ipairs(candidates) do
-    if root and vim.fs.normalize(root) ~= vim.fs.normalize('~') and vim.fs.dirname(root) ~= root then
+    if
+      root
+      and vim.fs.normalize(root) ~= vim.fs.normalize('~')
+      and vim.fs.dirname(root) ~= root
+    then
       return root
     end
   end
@@ -70,7 +74,8 @@ local function client_config(root, server)
       require('profhint.status').forget(id)
       vim.tbl_map(require('profhint.draw').schedule, vim.api.nvim_list_bufs())
       if (code ~= 0 or signal ~= 0) and signal ~= 15 and vim.v.exiting == vim.NIL then
-        local logs = ':Profhint log has its last steps, and its errors are in ' .. vim.lsp.log.get_filename()
+        local logs = ':Profhint log has its last steps, and its errors are in '
+          .. vim.lsp.log.get_filename()
         M.notify('the server stopped. Run :Profhint restart. ' .. logs, vim.log.levels.ERROR)
       end
     end),
@@ -88,7 +93,8 @@ local function project_of(buffer)
     return nil, ('its filetype, `%s`, is not in the `filetypes` option'):format(filetype)
   end
   local root = root_of(path)
-  return root, not root and 'it is in no project; put a profhint.toml in its top folder, or :cd there' or nil
+  return root,
+    not root and 'it is in no project; put a profhint.toml in its top folder, or :cd there' or nil
 end
 
 ---@param buffer integer
@@ -117,7 +123,8 @@ end
 ---@param buffer integer
 ---@return vim.lsp.Client?
 function M.get(buffer)
-  return vim.lsp.get_clients({ name = 'profhint', bufnr = buffer })[1] or vim.lsp.get_clients({ name = 'profhint' })[1]
+  return vim.lsp.get_clients({ name = 'profhint', bufnr = buffer })[1]
+    or vim.lsp.get_clients({ name = 'profhint' })[1]
 end
 
 local function attach_all()
@@ -126,7 +133,10 @@ end
 
 function M.reconfigure()
   for _, client in ipairs(vim.lsp.get_clients({ name = 'profhint' })) do
-    client:notify('workspace/didChangeConfiguration', { settings = { profhint = config.get().settings } })
+    client:notify(
+      'workspace/didChangeConfiguration',
+      { settings = { profhint = config.get().settings } }
+    )
     refresh(client.id)
   end
   attach_all()

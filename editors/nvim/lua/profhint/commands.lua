@@ -75,7 +75,8 @@ local function tree(words)
   client.request('profhint/tree', callers and client.at_cursor(params) or params, function(result)
     if not result then
       return client.notify(
-        callers and 'the profile has no cost for the function at the cursor' or 'no profile is loaded'
+        callers and 'the profile has no cost for the function at the cursor'
+          or 'no profile is loaded'
       )
     end
     pickers.quickfix(
@@ -148,11 +149,17 @@ local subcommands = {
   },
   selection = {
     run = function(_, command)
-      local range =
-        { start = { line = command.line1 - 1, character = 0 }, ['end'] = { line = command.line2, character = 0 } }
-      client.request('profhint/selection', { uri = vim.uri_from_bufnr(0), range = range }, function(cost)
-        client.notify(cost and cost.text or 'the profile has no cost in this file')
-      end)
+      local range = {
+        start = { line = command.line1 - 1, character = 0 },
+        ['end'] = { line = command.line2, character = 0 },
+      }
+      client.request(
+        'profhint/selection',
+        { uri = vim.uri_from_bufnr(0), range = range },
+        function(cost)
+          client.notify(cost and cost.text or 'the profile has no cost in this file')
+        end
+      )
     end,
   },
   export = {

@@ -21,7 +21,11 @@ M.defaults = {
 
 ---@return profhint.Options
 function M.get()
-  return vim.tbl_extend('force', M.defaults, type(vim.g.profhint) == 'table' and vim.g.profhint or {})
+  return vim.tbl_extend(
+    'force',
+    M.defaults,
+    type(vim.g.profhint) == 'table' and vim.g.profhint or {}
+  )
 end
 
 M.install_advice = 'Run `cargo build --release --locked` in the profhint checkout, '

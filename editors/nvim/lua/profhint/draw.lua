@@ -33,8 +33,9 @@ end
 ---@param lens lsp.CodeLens
 local function draw_lens(buffer, lens)
   local line = lens.range.start.line
-  local indent =
-    vim.fn.strdisplaywidth((vim.api.nvim_buf_get_lines(buffer, line, line + 1, false)[1] or ''):match('^%s*'))
+  local indent = vim.fn.strdisplaywidth(
+    (vim.api.nvim_buf_get_lines(buffer, line, line + 1, false)[1] or ''):match('^%s*')
+  )
   local mark = {
     virt_lines = { { { (' '):rep(indent) .. lens.command.title, 'ProfhintLens' } } },
     virt_lines_above = true,

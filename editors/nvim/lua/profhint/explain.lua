@@ -8,7 +8,8 @@ local M = {}
 local function float(explanation)
   local lines = vim.split(explanation.text, '\n', { trimempty = true })
   -- With no syntax, names stay text.
-  local buffer, window = vim.lsp.util.open_floating_preview(lines, '', { border = 'single', focus = false })
+  local buffer, window =
+    vim.lsp.util.open_floating_preview(lines, '', { border = 'single', focus = false })
   vim.bo[buffer].modeline = false
   vim.wo[window].linebreak = true
 end
@@ -20,7 +21,11 @@ function M.show(is_whole_file)
     return client.notify('this buffer has no hints: ' .. client.why_unattached(buffer))
   end
   local argument = is_whole_file and { uri = vim.uri_from_bufnr(buffer) } or client.at_cursor({})
-  client.request('workspace/executeCommand', { command = 'profhint.explain', arguments = { argument } }, float)
+  client.request(
+    'workspace/executeCommand',
+    { command = 'profhint.explain', arguments = { argument } },
+    float
+  )
 end
 
 return M

@@ -5,7 +5,10 @@ local M = {}
 local function check_options()
   for key in pairs(type(vim.g.profhint) == 'table' and vim.g.profhint or {}) do
     if config.defaults[key] == nil and key ~= 'server' then
-      vim.health.warn(('`%s` is not an option'):format(key), 'The keys of profhint.toml go under `settings`.')
+      vim.health.warn(
+        ('`%s` is not an option'):format(key),
+        'The keys of profhint.toml go under `settings`.'
+      )
     end
   end
 end
@@ -19,7 +22,8 @@ local function check_client(client)
     return vim.health.error('the server does not answer', 'Run :Profhint restart.')
   end
   for _, detail in ipairs(reply.result.details) do
-    local report = vim.list_contains(reply.result.problems, detail) and vim.health.warn or vim.health.info
+    local report = vim.list_contains(reply.result.problems, detail) and vim.health.warn
+      or vim.health.info
     report(detail)
   end
 end

@@ -52,7 +52,10 @@ function M.define()
 end
 
 local group = vim.api.nvim_create_augroup('profhint.highlights', {})
-vim.api.nvim_create_autocmd('ColorScheme', { group = group, callback = vim.schedule_wrap(M.define) })
+vim.api.nvim_create_autocmd(
+  'ColorScheme',
+  { group = group, callback = vim.schedule_wrap(M.define) }
+)
 vim.api.nvim_create_autocmd(
   'OptionSet',
   { group = group, pattern = 'background', callback = vim.schedule_wrap(M.define) }

@@ -22,10 +22,17 @@ end
 
 function M.show()
   vim.cmd('botright new')
-  vim.bo.buftype, vim.bo.bufhidden, vim.bo.buflisted, vim.bo.swapfile = 'nofile', 'wipe', false, false
+  vim.bo.buftype, vim.bo.bufhidden, vim.bo.buflisted, vim.bo.swapfile =
+    'nofile', 'wipe', false, false
   -- The log quotes the profile, which must not set options.
   vim.bo.modeline = false
-  vim.api.nvim_buf_set_lines(0, 0, -1, false, #lines > 0 and lines or { 'Nothing has been logged yet.' })
+  vim.api.nvim_buf_set_lines(
+    0,
+    0,
+    -1,
+    false,
+    #lines > 0 and lines or { 'Nothing has been logged yet.' }
+  )
   vim.bo.modifiable = false
   vim.cmd('normal! G')
 end

@@ -48,7 +48,10 @@ end
 function M.export(to, path, extension)
   if not path then
     return ask_for_path('Export to: ', 'profile.' .. (extension or to), function(chosen)
-      if not vim.uv.fs_stat(M.absolute(chosen)) or vim.fn.confirm('Replace ' .. chosen .. '?', '&Yes\n&No', 2) == 1 then
+      if
+        not vim.uv.fs_stat(M.absolute(chosen))
+        or vim.fn.confirm('Replace ' .. chosen .. '?', '&Yes\n&No', 2) == 1
+      then
         M.export(to, chosen)
       end
     end)

@@ -75,7 +75,10 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     each_line(input, |_, row| on_row(row.trim()))?;
     on_row("")?;
     if replay.backtraces.is_empty() {
-        builder.warn("the dump has no backtraces; trace with APITRACE_BACKTRACE=\"glDraw* glClear\" to get lines");
+        builder.warn(
+            "the dump has no backtraces; \
+             trace with APITRACE_BACKTRACE=\"glDraw* glClear\" to get lines",
+        );
     }
     builder.keep(replay);
     Ok(())

@@ -86,7 +86,8 @@ pub fn finish(builder: &mut Builder) -> Result<()> {
     }
     ensure!(
         mismatched <= joined / JOINED_PER_MISMATCH,
-        "the dump is of another trace, as {mismatched} of its calls differ; dump the trace that was replayed"
+        "the dump is of another trace, as {mismatched} of its calls differ; \
+         dump the trace that was replayed"
     );
     if calls.is_empty() {
         Ok(())

@@ -41,7 +41,8 @@ pub static DUMP: Format = Format {
 fn refuse_alone(builder: &mut Builder) -> Result<()> {
     ensure!(
         builder.profile.about.format != DUMP.name,
-        "an apitrace dump has no times; give it together with the output of `apitrace replay --pgpu`"
+        "an apitrace dump has no times; \
+         give it together with the output of `apitrace replay --pgpu`"
     );
     Ok(())
 }

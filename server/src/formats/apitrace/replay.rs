@@ -147,7 +147,8 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     }
     if let Some(number) = dropped.first() {
         builder.warn(format!(
-            "dropped GPU times that are longer than the whole replay: {} in all, first that of call {number}",
+            "dropped GPU times that are longer than the whole replay: {} in all, first \
+             that of call {number}",
             dropped.len()
         ));
     }

@@ -80,7 +80,8 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
             .join(" ");
         if builder.profile.samples.is_empty() {
             bail!(
-                "`perf script` failed ({message}); run `perf script > perf.txt` where it was recorded"
+                "`perf script` failed ({message}); \
+                 run `perf script > perf.txt` where it was recorded"
             );
         }
         builder.cut_short(&format!("`perf script` failed: {message}"));

@@ -155,10 +155,10 @@ impl Tables {
     }
 
     fn name(&self, index: i64) -> Result<Name> {
-        self.strings
-            .get(index as usize)
-            .copied()
-            .context("this pprof file is cut short, as it lacks some of its strings; record or copy it again")
+        self.strings.get(index as usize).copied().context(
+            "this pprof file is cut short, as it lacks some of its strings; \
+             record or copy it again",
+        )
     }
 
     /// A location's frames, outermost first.

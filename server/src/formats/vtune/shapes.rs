@@ -121,7 +121,8 @@ impl Shape for TopDown {
         };
         if self.leaves.iter().any(hides_cost) || (self.leaves.is_empty() && !self.has_total_row) {
             builder.warn(
-                "rows that were collapsed in the GUI are missing, so the total is only the sum of those copied; \
+                "rows that were collapsed in the GUI are missing, \
+                 so the total is only the sum of those copied; \
                  expand all rows, or use `vtune -report top-down`",
             );
         }

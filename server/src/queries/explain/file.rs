@@ -91,7 +91,11 @@ fn text(placed: &Placed, source: &Source, told: &mut Explanation) {
     };
     told.step(Topic::Text, text);
     if source.shifted {
-        told.step(Topic::Text, "some functions do not fit their recorded lines, so this may not be the text that was built");
+        told.step(
+            Topic::Text,
+            "some functions do not fit their recorded lines, so this may not be the text \
+             that was built",
+        );
         told.remedy("build and record again, or set `revision` to the commit that was built");
     }
 }
@@ -138,7 +142,10 @@ fn unmapped(query: &Query, path: &Path, name: &str, told: &mut Explanation) {
     }
     let (from, to) = path_map_entry(&normalise(likeliest), name);
     let [quoted_from, quoted_to] = [&from, &to].map(|text| toml::Value::from(text.as_str()));
-    told.remedy(format!("if {likeliest} is this file, add to [pathMap] in profhint.toml: {quoted_from} = {quoted_to}"));
+    told.remedy(format!(
+        "if {likeliest} is this file, add to [pathMap] in profhint.toml: \
+         {quoted_from} = {quoted_to}"
+    ));
 }
 
 /// What became of a recorded path. `is_listed` says whether the file asked about can be found by

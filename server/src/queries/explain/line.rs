@@ -191,7 +191,11 @@ fn no_cost(
                 listed(nearest)
             ),
         );
-        told.step(Topic::Cost, "a line has none if it makes no code, did not run, was not sampled, or was merged into another");
+        told.step(
+            Topic::Cost,
+            "a line has none if it makes no code, did not run, was not sampled, or was \
+             merged into another",
+        );
     }
 }
 

@@ -68,7 +68,8 @@ impl Report<'_> {
         if !missing.is_empty() {
             writeln!(
                 self.out,
-                "\n{RULE}\nThe following files chosen for auto-annotation could not be found:\n{RULE}"
+                "\n{RULE}\nThe following files chosen for auto-annotation could not be \
+                 found:\n{RULE}"
             )?;
             missing
                 .iter()
@@ -157,16 +158,19 @@ impl Report<'_> {
         if let Some(source) = self.placed.source(file) {
             if source.is_newer_than_profile() {
                 self.write_warning(&format!(
-                    "Source file '{name}' is more recent than the profile. Annotations may not be correct."
+                    "Source file '{name}' is more recent than the profile. \
+                     Annotations may not be correct."
                 ))?;
             } else if read_text(source.path.as_path()).is_some_and(|current| current != text) {
                 self.write_warning(&format!(
-                    "Source file '{name}' is more recent than the profile. This is the text that was profiled."
+                    "Source file '{name}' is more recent than the profile. \
+                     This is the text that was profiled."
                 ))?;
             }
             if source.shifted {
                 self.write_warning(
-                    "Some functions have moved since the recording. Their costs are on no line; use --revision.",
+                    "Some functions have moved since the recording. \
+                     Their costs are on no line; use --revision.",
                 )?;
             }
         }
@@ -284,7 +288,8 @@ impl Report<'_> {
             .any(|frame| frame.file == file && frame.line as usize > rows.len())
         {
             self.write_warning(&format!(
-                "Information recorded about lines past the end of '{name}'. Has it changed since the build?"
+                "Information recorded about lines past the end of '{name}'. \
+                 Has it changed since the build?"
             ))?;
         }
         Ok(())

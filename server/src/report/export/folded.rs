@@ -118,7 +118,8 @@ pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Wri
         (&analysis.costs, analysis.costs.metric(), Folding::default());
     ensure!(
         costs.whole > 0 && !costs.is_signed,
-        "a flame graph cannot show `{}`, which is zero or has negative costs; choose another with --metric",
+        "a flame graph cannot show `{}`, which is zero or has negative costs; \
+         choose another with --metric",
         metric.name
     );
     folding.add(costs, naming, 0)?;

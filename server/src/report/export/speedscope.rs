@@ -9,6 +9,9 @@ use crate::analysis::{Costs, Unfolded};
 use crate::formats::EXPORT_MARK;
 use crate::model::{Id, StackId, Unit};
 
+/// What marks a file as one of speedscope's.
+const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
+
 pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     let (placed, metric, unfolded) = (costs.placed, costs.metric(), Unfolded::new(costs));
     // speedscope shows each frame as its own function, so lines would split them.
@@ -31,13 +34,17 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     };
     write!(
         out,
-        r#"{{"$schema":"https://www.speedscope.app/file-format-schema.json","exporter":"{EXPORT_MARK}","shared":{},"#,
+        r#"{{"$schema":"{SCHEMA}","exporter":"{EXPORT_MARK}","shared":{},"#,
         json!({ "frames": frames })
     )?;
     write!(
         out,
-        r#""profiles":[{{"type":"sampled","name":{},"unit":"{unit}","startValue":0,"endValue":{},"samples":["#,
-        json!(metric.name),
+        r#""profiles":[{{"type":"sampled","name":{},"unit":"{unit}","#,
+        json!(metric.name)
+    )?;
+    write!(
+        out,
+        r#""startValue":0,"endValue":{},"samples":["#,
         costs.whole
     )?;
     let mut weights = Vec::new();
