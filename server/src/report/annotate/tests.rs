@@ -42,7 +42,10 @@ fn check(options: Options, expected: Expect) {
     .unwrap();
     let report = String::from_utf8(out).unwrap();
     let list = report.rsplit(page::RULE).next().unwrap();
-    check_rows(list.trim_matches('\n').lines().map(str::to_owned), expected);
+    check_rows(
+        list.trim().lines().map(|row| row.trim().to_owned()),
+        expected,
+    );
 }
 
 #[test]
@@ -65,10 +68,10 @@ fn inclusive_costs_have_the_callees() {
             ..Options::default()
         },
         expect![[r#"
-         100  a.c:main
-          70  a.c:leaf
-          50  a.c:helper
-    "#]],
+            100  a.c:main
+            70  a.c:leaf
+            50  a.c:helper
+        "#]],
     );
 }
 
