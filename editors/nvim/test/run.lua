@@ -98,18 +98,15 @@ function scenarios.the_optimising_loop_shows_the_gain_on_the_right_line()
   local root = t.project()
   local function record()
     t.run({ 'sh', '-c', 'cc -g -O1 -pthread src/c/main.c src/c/*/util.c -o app' }, root)
-    t.run(
-      {
-        'valgrind',
-        '-q',
-        '--tool=callgrind',
-        '--callgrind-out-file=callgrind.out',
-        './app',
-        '500',
-        '10',
-      },
-      root
-    )
+    t.run({
+      'valgrind',
+      '-q',
+      '--tool=callgrind',
+      '--callgrind-out-file=callgrind.out',
+      './app',
+      '500',
+      '10',
+    }, root)
   end
   t.load_plugin()
   vim.cmd.edit('src/c/stats/util.c')
