@@ -13,7 +13,7 @@ use crate::formats::{ReadError, Reader};
 use crate::model::{Placed, Recorded};
 use crate::report::text::file_and_line;
 use crate::runs::{LoadOptions, Recording};
-use crate::source::{Effort, Files, Options};
+use crate::source::{Effort, Files, PlacingOptions};
 use crate::workspace::{Settings, Snapshot, WorkspaceConfig};
 
 /// A temporary workspace.
@@ -63,9 +63,9 @@ impl Folder {
             .iter()
             .map(|&(from, to)| (from.to_owned(), to.to_owned()))
             .collect();
-        let placing = Options {
+        let placing = PlacingOptions {
             path_map,
-            ..Options::default()
+            ..PlacingOptions::default()
         };
         let options = LoadOptions {
             root: self.root.clone(),

@@ -18,7 +18,11 @@ fn a_command_logs_only_when_asked_and_never_to_its_output() {
         log("$PROFHINT table"),
         "profhint: reading: build/callgrind.out.4242\n"
     );
-    let steps = ["read a recording", "mapped a path", "placed a function"];
+    let steps = [
+        "read a recording",
+        "mapped a path",
+        "looked for a definition",
+    ];
     for (script, count) in [
         ("PROFHINT_LOG=info $PROFHINT table -vv", 1),
         ("$PROFHINT -v table", 2),

@@ -47,9 +47,8 @@ test("a lens click lists calls, and a pick goes there", async () => {
 
 test("a line is explained, and the log tells how its file was found", async () => {
   const output = (text) => find(".panel .view-line", text).waitFor();
-  await palette("Go to Line/Column");
-  await page.fill(".quick-input-box input", ":21");
-  await page.keyboard.press("Enter");
+  await page.keyboard.press("ArrowUp");
+  await cursorIsOn(21);
   await palette("Profhint: Explain This Line");
   await output(/util\.c:21\shas\sno\shint/);
   await output(/Function\s+`stats_summary`/);

@@ -51,6 +51,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
             .filter_map(|path| Stamp::of(path))
             .map(|stamp| stamp.modified)
             .max(),
+        rejection: loaded.rejection.map(|error| error.to_string()),
         config: loaded.config,
         is_ready: true,
         ..Snapshot::default()

@@ -64,6 +64,8 @@ pub struct Loaded {
     pub selection: Selection,
     pub paths: Vec<PathBuf>,
     pub config: WorkspaceConfig,
+    /// Why a newer recording was not taken.
+    pub rejection: Option<LoadError>,
     options: ReadOptions,
 }
 
@@ -117,10 +119,10 @@ impl Common {
             groups: groups.map(str::to_owned).collect(),
             threads: self.threads.map(usize::from),
         };
-        let (paths, recording) = if paths.is_empty() {
+        let (paths, recording, rejection) = if paths.is_empty() {
             newest(&config, &options)?
         } else {
-            (paths.to_vec(), read(paths, &config, &options)?)
+            (paths.to_vec(), read(paths, &config, &options)?, None)
         };
         let placed = place(recording)?;
         let selection = match Selection::new(
@@ -141,6 +143,7 @@ impl Common {
             selection,
             paths,
             config,
+            rejection,
             options,
         })
     }
@@ -188,8 +191,11 @@ fn place(mut recording: Recording) -> Result<Placed> {
     Ok(placed)
 }
 
-/// The profile that the server would show.
-fn newest(config: &WorkspaceConfig, options: &ReadOptions) -> Result<(Vec<PathBuf>, Recording)> {
+/// The profile that the server would show, and why a newer one is not that.
+fn newest(
+    config: &WorkspaceConfig,
+    options: &ReadOptions,
+) -> Result<(Vec<PathBuf>, Recording, Option<LoadError>)> {
     let baseline = BaselineChoice::parse(config.settings.baseline.as_deref()).path(config);
     let situation = Situation {
         baseline: baseline.as_deref(),
@@ -204,17 +210,18 @@ fn newest(config: &WorkspaceConfig, options: &ReadOptions) -> Result<(Vec<PathBu
         (_, Some(error)) => bail!(error.clone()),
         (_, None) => bail!(
             "no profile was found under {}; \
-             name one, or record one, as with `valgrind --tool=callgrind ./app`",
+             name one, name its project with --root, \
+             or record one, as with `valgrind --tool=callgrind ./app`",
             config.root.display()
         ),
     };
     if let Some(error @ (LoadError::Unreadable { .. } | LoadError::StillBeingWritten { .. })) =
-        decision.rejection
+        &decision.rejection
     {
         tell("warning", &error.to_string());
     }
     tell("reading", &names(&files.paths(), config).join(", "));
-    Ok((files.paths(), recording))
+    Ok((files.paths(), recording, decision.rejection))
 }
 
 impl Loaded {

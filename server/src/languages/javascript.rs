@@ -75,6 +75,10 @@ impl Language for JavaScript {
             .to_owned()
     }
 
+    fn tool_folders(&self) -> &'static [&'static str] {
+        &["node_modules"]
+    }
+
     fn is_library(&self, path: &str) -> bool {
         path.starts_with("node:") || passes_through(path, &["/node_modules/"])
     }

@@ -118,6 +118,11 @@ pub trait Language: Sync {
         false
     }
 
+    /// The folders in which its tools keep packages and caches.
+    fn tool_folders(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Whether a path is in its standard library, given that it fits no workspace file.
     fn may_be_standard_library(&self, _path: &str) -> bool {
         false

@@ -26,6 +26,8 @@ mod symbol;
 pub use definitions::{Definition, find_definitions};
 pub use language::{Inlining, Language, Namesake, Word};
 pub use parameters::ParameterMatch;
-pub use registry::{is_library, is_system_source, language_of, may_be_standard_library, spellings};
+pub use registry::{
+    is_library, is_system_source, is_tool_folder, language_of, may_be_standard_library, spellings,
+};
 pub use symbol::Symbol;
 pub use words::{bracketed, identifiers};

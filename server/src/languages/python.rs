@@ -31,6 +31,10 @@ impl Language for Python {
         word.follows(&["def"])
     }
 
+    fn tool_folders(&self) -> &'static [&'static str] {
+        &["site-packages", "__pycache__"]
+    }
+
     fn is_library(&self, path: &str) -> bool {
         // cProfile gives built-in functions the file `~`.
         path == "~"

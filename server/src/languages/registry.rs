@@ -53,6 +53,13 @@ pub fn is_library(path: &str) -> bool {
         || LANGUAGES.iter().any(|language| language.is_library(path))
 }
 
+/// Whether a folder of this name holds some language's packages or caches.
+pub fn is_tool_folder(name: &str) -> bool {
+    LANGUAGES
+        .iter()
+        .any(|language| language.tool_folders().contains(&name))
+}
+
 /// Whether a normalised path that fits no workspace file is in a standard library.
 pub fn may_be_standard_library(path: &str) -> bool {
     LANGUAGES

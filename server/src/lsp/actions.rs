@@ -29,10 +29,17 @@ pub fn actions(
         Command::Callers | Command::Callees => query.function_at(line_of(position)).is_some(),
         Command::Gains | Command::Losses => view.baseline.is_some(),
         Command::ChooseMetric => view.wholes.len() > 1,
-        // One of the sets is the empty one.
-        Command::ChooseThread => view.placed.about.labels.count() > 2,
+        Command::ChooseThread => view.placed.about.can_be_filtered(),
         Command::Calls => false,
-        _ => true,
+        Command::HottestLines
+        | Command::HottestFunctions
+        | Command::ChooseProfile
+        | Command::ChooseBaseline
+        | Command::Export
+        | Command::Toggle
+        | Command::Reload
+        | Command::Status
+        | Command::Explain => true,
     };
     let action = |command: Command| {
         let title = format!("Profhint: {}", command.title());

@@ -98,16 +98,17 @@ fn of_profile(
                 .filter_map(export_target)
                 .collect());
         }
-        _ => bail!("there is no list `{command}`"),
+        Command::ChooseProfile
+        | Command::ChooseBaseline
+        | Command::Toggle
+        | Command::Reload
+        | Command::Status
+        | Command::Explain => bail!("there is no list `{command}`"),
     };
-    let item = |Entry {
-                    label,
-                    description,
-                    location,
-                }| Item {
-        label,
-        description,
-        location: editor.location(location),
+    let item = |entry: Entry| Item {
+        label: entry.label,
+        description: entry.description,
+        location: editor.location(entry.location),
         command: None,
     };
     Ok(entries.into_iter().map(item).collect())

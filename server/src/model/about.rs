@@ -46,4 +46,14 @@ pub struct About {
     pub base_names: bool,
     /// Addresses are the binary's virtual ones, not offsets into its file.
     pub virtual_addresses: bool,
+    /// The producer read the debug information, so no binary has a file for a frame that has none.
+    pub knows_all_files: bool,
+}
+
+impl About {
+    /// Whether samples differ in their labels, so that a filter could tell them apart.
+    pub fn can_be_filtered(&self) -> bool {
+        // One of the sets is the empty one.
+        self.labels.count() > 2
+    }
 }

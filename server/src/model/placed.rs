@@ -18,11 +18,11 @@ id! {
     FileId
 }
 id! {
-    /// The default is the unknown function.
+    /// Of a placed function, as against a recorded one. The default is the unknown function.
     FunctionId
 }
 id! {
-    /// The default is somewhere in the unknown function.
+    /// Of a placed frame. The default is somewhere in the unknown function.
     FrameId
 }
 
@@ -98,7 +98,7 @@ pub struct Frame {
 #[derive(Debug, Default)]
 pub struct Placed {
     pub about: About,
-    /// Remarks on placing, as against warnings on the input.
+    /// Advice that is shown when asked for. Warnings are shown unasked.
     pub notes: Vec<String>,
     pub names: Names,
     pub files: Vec<File>,
@@ -116,6 +116,10 @@ pub struct Placed {
     pub has_call_sites: bool,
     /// The modules that have addresses and may have source in the workspace.
     pub modules: Vec<(String, DebugInfo)>,
+    /// As `Run::scripts`.
+    pub scripts: Vec<(PathBuf, bool)>,
+    /// The format has lines, but this profile has none for the user's code.
+    pub lacks_lines: bool,
     /// The commit that profiled texts were taken from, if one was given.
     pub commit: Option<String>,
     /// More effort would place more: there are addresses or bare names to look up.

@@ -30,6 +30,8 @@ pub struct Run {
     pub chains: Chains,
     /// The modules whose addresses may be in the user's source.
     pub modules: Vec<(Name, DebugInfo)>,
+    /// The scripts in the workspace that could have a source map, and whether each has.
+    pub scripts: Vec<(PathBuf, bool)>,
     pub provenance: Provenance,
 }
 
@@ -60,6 +62,28 @@ pub enum DebugInfo {
     NotFound,
 }
 
+impl DebugInfo {
+    /// What is wrong with the binary of `module`, and the remedy.
+    pub fn problem(&self, module: &str) -> Option<(String, &'static str)> {
+        let (what, remedy) = match self {
+            Self::NotYetRead | Self::Read(_) | Self::Unrelated(_) => return None,
+            Self::Rebuilt => (
+                "was rebuilt since the recording, so it is not used for lines",
+                "record again, or name the old build in `binaries`",
+            ),
+            Self::Stripped => (
+                "has no debug information",
+                "if it is yours, build with `-g` (Cargo: `debug = true`)",
+            ),
+            Self::NotFound => (
+                "was not found, so its addresses give no lines or inlined calls",
+                "name it in `binaries`",
+            ),
+        };
+        Some((format!("{module} {what}"), remedy))
+    }
+}
+
 impl Run {
     /// A run that adds nothing to its recording yet.
     pub fn new(recorded: Arc<Recorded>, provenance: Provenance) -> Self {
@@ -68,6 +92,7 @@ impl Run {
             functions: recorded.functions.keys().to_vec(),
             chains: Chains::default(),
             modules: Vec::new(),
+            scripts: Vec::new(),
             provenance,
             recorded,
         }

@@ -13,7 +13,7 @@ pub enum TextOrigin {
     /// It is the file at the recording's commit.
     Commit,
     /// When first seen, the file had not been written since the recording.
-    Unchanged,
+    FirstRead,
     /// When first seen, the file was newer than the recording. There is nothing better.
     Assumed,
 }

@@ -8,14 +8,14 @@ use super::findings::{Findings, PathMatch};
 use crate::languages::is_library;
 use crate::model::paths::normalise;
 use crate::model::{File, FileId, Id, Missing, Name, Source, Unplaced};
-use crate::source::{Files, Options, Texts};
+use crate::source::{Files, PlacingOptions, Texts};
 
 /// Gives out the ids of `Placed::files`, adding a file when it is first met.
 pub struct FileIds<'a> {
     found: Findings<'a>,
     workspace: &'a Files,
     texts: Texts<'a>,
-    options: &'a Options,
+    options: &'a PlacingOptions,
     by_name: FxHashMap<Name, FileId>,
     by_real_path: FxHashMap<PathBuf, FileId>,
     unplaced_by_spelling: FxHashMap<String, FileId>,
@@ -26,7 +26,7 @@ impl<'a> FileIds<'a> {
         found: Findings<'a>,
         workspace: &'a Files,
         texts: Texts<'a>,
-        options: &'a Options,
+        options: &'a PlacingOptions,
     ) -> Self {
         Self {
             found,
@@ -79,7 +79,7 @@ impl<'a> FileIds<'a> {
         }
         let (name, text) = (self.name(path), self.texts.get(path).text.clone());
         let external = self.options.external.is_match(&name) || is_library(&name);
-        tracing::debug!(file = name, text = ?text.origin, external, "took the profiled text");
+        tracing::debug!(file = name, from = ?text.origin, external, "took the profiled text");
         let source = Source {
             path: path.to_owned(),
             text,

@@ -299,7 +299,7 @@ impl<'a> Placer<'a> {
             line = function.line,
             matched_by = ?function.matched_by,
             rivals = ?function.rivals,
-            "placed a function"
+            "looked for a definition"
         );
         let line = if definition.is_some() {
             function.line

@@ -11,30 +11,24 @@ pub fn add(found: Findings, lines: &[RecordedLine], placed: &mut Placed) {
             continue;
         }
         let path = &*run.names[*module];
-        placed.modules.push((path.to_owned(), outcome.clone()));
-        match outcome {
-            DebugInfo::Rebuilt => placed.about.warnings.push(format!(
-                "{path} was rebuilt since the recording, so it is not used for lines; \
-                 record again, or name the old build in `binaries`"
-            )),
-            DebugInfo::Stripped => placed.notes.push(format!(
-                "{path} has no debug information; \
-                 if it is yours, build with `-g` (Cargo: `debug = true`)"
-            )),
-            DebugInfo::NotFound if is_file_name(path) => placed.notes.push(format!(
-                "{path} was not found, so its addresses give no lines or inlined calls; \
-                 name it in `binaries`"
-            )),
-            _ => {}
+        if *outcome == DebugInfo::NotFound && !is_file_name(path) {
+            continue;
         }
+        placed.modules.push((path.to_owned(), outcome.clone()));
+        let remarks = match outcome {
+            DebugInfo::Rebuilt => &mut placed.about.warnings,
+            _ => &mut placed.notes,
+        };
+        remarks.extend(
+            outcome
+                .problem(path)
+                .map(|(what, remedy)| format!("{what}; {remedy}")),
+        );
     }
-    if let Some(remedy) = run
-        .about()
-        .remedies
-        .lines
-        .as_ref()
-        .filter(|_| lacks_lines(run, placed))
-    {
+    placed.scripts = run.scripts.clone();
+    let remedy = run.about().remedies.lines.as_ref();
+    placed.lacks_lines = remedy.is_some() && lacks_lines(run, placed);
+    if let Some(remedy) = remedy.filter(|_| placed.lacks_lines) {
         let warning = format!("the profile has no line information for your code; {remedy}");
         placed.about.warnings.push(warning);
     }
@@ -46,7 +40,7 @@ fn may_have_source(module: Name, found: Findings, lines: &[RecordedLine]) -> boo
         .iter()
         .filter(|line| found.run.function(line.function).module == module);
     lines.any(|line| match line.file {
-        Name::UNKNOWN => !found.run.about().virtual_addresses,
+        Name::UNKNOWN => !found.run.about().knows_all_files,
         file => found.file(file).is_some(),
     })
 }

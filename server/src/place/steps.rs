@@ -6,10 +6,10 @@ use super::findings::Findings;
 use super::placer::Placer;
 use super::{paths, remarks};
 use crate::model::{DebugInfo, Placed, Run};
-use crate::source::{Effort, Files, Options, Texts};
+use crate::source::{Effort, Files, PlacingOptions, Texts};
 
 /// Lays a run onto a workspace. It reads source files, and changes nothing.
-pub fn place(run: &Run, files: &Files, options: &Options, effort: Effort) -> Placed {
+pub fn place(run: &Run, files: &Files, options: &PlacingOptions, effort: Effort) -> Placed {
     let lines = run.lines();
     let paths = paths::map(run, &lines, files, options);
 

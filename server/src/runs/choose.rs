@@ -96,6 +96,14 @@ pub fn choose<R>(
                 name: files.name.clone(),
             })
         };
+        match &verdict {
+            Ok(Verdict::Whole(_)) => {}
+            Ok(Verdict::CutShort(_)) => tracing::info!(
+                name = files.name,
+                "a recording is cut short, so a whole one would win"
+            ),
+            Err(why) => tracing::info!(name = files.name, ?why, "passed over a recording"),
+        }
         match verdict {
             Ok(Verdict::Whole(recording)) => {
                 return Decision::show(files, recording, rejection, is_waiting);

@@ -12,7 +12,7 @@ use super::profile_files::display_path;
 use super::text_cache::{self, KnownTexts};
 use crate::formats::{ReadOptions, Reader, Stream};
 use crate::model::{Placed, Provenance, Recorded, Run, TextOrigin};
-use crate::source::{Effort, Files, Options, find_commit};
+use crate::source::{Effort, Files, PlacingOptions, find_commit};
 use crate::{place, symbols};
 
 /// Gets the bytes read so far, and the bytes in all or 0 if that is unknown.
@@ -25,7 +25,7 @@ pub struct LoadOptions {
     /// The editor's other folders.
     pub other_roots: Vec<PathBuf>,
     pub reading: ReadOptions,
-    pub placing: Options,
+    pub placing: PlacingOptions,
     /// The commit that was profiled, as the user named it.
     pub revision: Option<String>,
 }
@@ -37,7 +37,7 @@ pub struct Recording {
     /// What the cache holds of `provenance.texts`.
     saved_texts: KnownTexts,
     files: Files,
-    options: Options,
+    options: PlacingOptions,
     /// Of the content, so that a copy of a profile is known for the same recording.
     pub fingerprint: u64,
     /// Why the `revision` could not be used.
@@ -144,7 +144,7 @@ impl Recording {
     }
 
     /// The recording with what binaries and source maps add to it.
-    pub fn run(&self, effort: Effort) -> Run {
+    pub fn resolve(&self, effort: Effort) -> Run {
         let (files, options) = (&self.files, &self.options);
         let scripts = place::locate_scripts(&self.recorded, files, options);
         symbols::resolve(
@@ -159,7 +159,7 @@ impl Recording {
 
     /// Places its run, and keeps the texts that it was placed on for the next time.
     pub fn place(&mut self, effort: Effort) -> Placed {
-        let mut placed = place::place(&self.run(effort), &self.files, &self.options, effort);
+        let mut placed = place::place(&self.resolve(effort), &self.files, &self.options, effort);
         placed.about.warnings.extend(self.revision_error.clone());
         self.learn_texts(&placed);
         if self.keeps_texts()

@@ -22,7 +22,7 @@ pub fn read(fingerprint: u64, root: &Path) -> KnownTexts {
         let origin = if is_assumed {
             TextOrigin::Assumed
         } else {
-            TextOrigin::Unchanged
+            TextOrigin::FirstRead
         };
         Arc::new(ProfiledText { content, origin })
     };

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::parsed::ParsedText;
-use crate::languages::language_of;
+use crate::languages::{is_tool_folder, language_of};
 use crate::model::ProfiledText;
 
 /// Files and folders beyond this many are not listed.
@@ -27,17 +27,9 @@ pub struct Files {
 
 /// Folders that hold neither the user's source nor their profiles.
 pub fn is_never_searched(name: &OsStr) -> bool {
-    [
-        ".git",
-        ".hg",
-        ".svn",
-        ".jj",
-        "node_modules",
-        "site-packages",
-        "__pycache__",
-    ]
-    .iter()
-    .any(|skipped| name == *skipped)
+    const REPOSITORIES: [&str; 4] = [".git", ".hg", ".svn", ".jj"];
+    name.to_str()
+        .is_some_and(|name| REPOSITORIES.contains(&name) || is_tool_folder(name))
 }
 
 /// Hidden folders, packages and build caches hold no source of the user's.

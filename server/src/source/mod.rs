@@ -13,6 +13,6 @@ pub use cache::Cache;
 pub use edits::{CurrentLine, LineMap, lines};
 pub use files::{Files, is_never_searched, is_searched, read_text};
 pub use git::find_commit;
-pub use options::{Effort, Options, globs};
+pub use options::{Effort, PlacingOptions, globs};
 pub use parsed::{DefinitionRef, ParsedText};
 pub use texts::Texts;

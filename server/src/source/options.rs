@@ -7,7 +7,7 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 
 /// The settings that bear on placing one profile.
 #[derive(Clone, Default)]
-pub struct Options {
+pub struct PlacingOptions {
     /// Recorded prefixes and their replacements.
     pub path_map: Vec<(String, String)>,
     /// Binaries, debug files, and folders that hold them.

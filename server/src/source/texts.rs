@@ -70,7 +70,7 @@ impl<'a> Texts<'a> {
                 origin: if is_newer {
                     TextOrigin::Assumed
                 } else {
-                    TextOrigin::Unchanged
+                    TextOrigin::FirstRead
                 },
             }),
         }
@@ -108,16 +108,16 @@ mod tests {
 
     #[test]
     fn a_known_text_wins_unless_it_was_assumed_and_the_file_is_old_enough() {
-        assert_eq!(profiled(false, None), "current Unchanged");
+        assert_eq!(profiled(false, None), "current FirstRead");
         assert_eq!(profiled(true, None), "current Assumed");
         assert_eq!(
-            profiled(true, Some(TextOrigin::Unchanged)),
-            "known Unchanged"
+            profiled(true, Some(TextOrigin::FirstRead)),
+            "known FirstRead"
         );
         assert_eq!(profiled(true, Some(TextOrigin::Assumed)), "known Assumed");
         assert_eq!(
             profiled(false, Some(TextOrigin::Assumed)),
-            "current Unchanged"
+            "current FirstRead"
         );
     }
 }

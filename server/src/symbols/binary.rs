@@ -6,7 +6,7 @@ use object::{Object, ObjectSegment, ObjectSymbol, ReadCache, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use crate::model::paths::{apply_map, base_name, normalise};
-use crate::source::{Files, Options};
+use crate::source::{Files, PlacingOptions};
 
 /// The bits of an address that say where in its page it is.
 const PAGE: u64 = 0xfff;
@@ -30,7 +30,7 @@ pub fn candidates(
     module: &str,
     has_build_id: bool,
     files: &Files,
-    options: &Options,
+    options: &PlacingOptions,
 ) -> Vec<PathBuf> {
     let module = normalise(module.trim_end_matches(" (deleted)"));
     let (name, root) = (base_name(&module), files.root());

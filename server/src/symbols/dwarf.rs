@@ -12,7 +12,7 @@ use super::modules::may_be_in_workspace;
 use crate::languages::{Symbol, identifiers};
 use crate::model::recorded::{Frame, Function};
 use crate::model::{DebugInfo, Name, Recorded};
-use crate::source::{Files, Options};
+use crate::source::{Files, PlacingOptions};
 
 /// With no build id, one frame in this many may disagree with the binary. A profiler that records
 /// virtual addresses read the same line tables as we do.
@@ -25,7 +25,7 @@ pub fn add_chains(
     additions: &mut Additions,
     module: Name,
     files: &Files,
-    options: &Options,
+    options: &PlacingOptions,
 ) -> DebugInfo {
     let profile = additions.recorded;
     let is_wanted =
@@ -196,7 +196,7 @@ fn lines_at(address: u64, loader: &Loader) -> Vec<u32> {
 }
 
 /// Whether any line at these addresses may be in the workspace.
-fn has_source(located: &Located, loader: &Loader, files: &Files, options: &Options) -> bool {
+fn has_source(located: &Located, loader: &Loader, files: &Files, options: &PlacingOptions) -> bool {
     let mut seen = FxHashSet::default();
     let paths = located.iter().flat_map(|&(_, address)| {
         let mut frames = loader.find_frames(address).ok();

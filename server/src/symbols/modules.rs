@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 use crate::languages::{is_library, is_system_source};
 use crate::model::paths::{apply_map, base_name, is_absolute, normalise};
 use crate::model::{Name, Recorded};
-use crate::source::{Files, Options};
+use crate::source::{Files, PlacingOptions};
 
 /// The modules that have addresses to look up, and may have source in the workspace.
-pub fn worth_reading(recorded: &Recorded, files: &Files, options: &Options) -> Vec<Name> {
+pub fn worth_reading(recorded: &Recorded, files: &Files, options: &PlacingOptions) -> Vec<Name> {
     let (mut uses, mut last) = (FxHashSet::default(), None);
     recorded
         .all_frames()
@@ -23,8 +23,7 @@ pub fn worth_reading(recorded: &Recorded, files: &Files, options: &Options) -> V
     let may_be_ours = |module: Name, file: Name| {
         let is_system = is_system_module(&recorded.names[module]);
         match file {
-            // Valgrind has read the debug information: a file that it does not know, we would not.
-            Name::UNKNOWN if recorded.about.virtual_addresses => false,
+            Name::UNKNOWN if recorded.about.knows_all_files => false,
             Name::UNKNOWN => !is_system && files.sources().next().is_some(),
             _ => may_be_in_workspace(&recorded.names[file], is_system, files, options),
         }
@@ -44,7 +43,7 @@ pub fn may_be_in_workspace(
     recorded: &str,
     is_system: bool,
     files: &Files,
-    options: &Options,
+    options: &PlacingOptions,
 ) -> bool {
     let path = normalise(recorded);
     if let Some(mapped) = apply_map(&path, &options.path_map) {

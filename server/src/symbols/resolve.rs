@@ -10,7 +10,7 @@ use super::demangle::demangle;
 use super::source_maps::{self, Scripts};
 use super::{dwarf, modules};
 use crate::model::{DebugInfo, Provenance, Recorded, Run};
-use crate::source::{Effort, Files, Options};
+use crate::source::{Effort, Files, PlacingOptions};
 
 /// Follows the source maps of `scripts`, reads the binaries that may hold the user's code, and
 /// demangles every name.
@@ -19,7 +19,7 @@ pub fn resolve(
     provenance: Provenance,
     scripts: &Scripts,
     files: &Files,
-    options: &Options,
+    options: &PlacingOptions,
     effort: Effort,
 ) -> Run {
     let mut additions = Additions::new(recorded, Run::new(recorded.clone(), provenance));

@@ -136,6 +136,10 @@ pub fn follow(additions: &mut Additions, scripts: &Scripts, files: &Files) {
         Some((name, mapping?))
     };
     let mappings: FxHashMap<_, _> = scripts.iter().filter_map(mapping).collect();
+    let outcome = |(name, path): (&Name, &PathBuf)| (path.clone(), mappings.contains_key(name));
+    additions.run.scripts = scripts.iter().map(outcome).collect();
+    additions.run.scripts.sort();
+    additions.run.scripts.dedup();
     for frame in additions.recorded.frames.keys() {
         if let Some(original) = mappings
             .get(&frame.file)

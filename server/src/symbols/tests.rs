@@ -27,7 +27,7 @@ fn names_are_demangled() {
     let folder = Folder::with(&[]);
     let run = folder
         .recording("main;_ZN2db4findEi 1\n", &[])
-        .run(Effort::Full);
+        .resolve(Effort::Full);
     check_rows(
         chains(&run, &folder),
         expect![[r#"
@@ -50,7 +50,7 @@ fn a_source_map_leads_to_what_was_written() {
         {"id": 2, "hitCount": 1, "positionTicks": [{"line": 2, "ticks": 1}],
          "callFrame": {"functionName": "work", "url": "a.js", "lineNumber": 0, "columnNumber": 0}}
     ]}"#;
-    let run = folder.recording(profile, &[]).run(Effort::Full);
+    let run = folder.recording(profile, &[]).resolve(Effort::Full);
     check_rows(
         chains(&run, &folder),
         expect![[r#"
@@ -72,7 +72,7 @@ app 7 1.000000: 1 cpu-clock:
         (Effort::Quick, DebugInfo::NotYetRead),
         (Effort::Full, DebugInfo::NotFound),
     ] {
-        let run = recording.run(effort);
+        let run = recording.resolve(effort);
         let modules: Vec<_> = run
             .modules
             .iter()

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::settings::Settings;
 use crate::formats::ReadOptions;
 use crate::runs::{LoadError, LoadOptions, Progress, Recording, display_path};
-use crate::source::{Options, globs};
+use crate::source::{PlacingOptions, globs};
 
 /// Where profiles are to be placed, and how.
 #[derive(Clone, Default)]
@@ -49,7 +49,7 @@ impl WorkspaceConfig {
             root: self.root.clone(),
             other_roots: self.other_roots.clone(),
             reading,
-            placing: Options {
+            placing: PlacingOptions {
                 path_map: origin.path_map.into_iter().collect(),
                 binaries: self.settings.binaries.clone(),
                 external,

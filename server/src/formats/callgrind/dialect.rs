@@ -1,7 +1,7 @@
 //! What each producer means by the same syntax. The producer is identified from its headers, never
 //! from its cost rows.
 
-use crate::model::Unit;
+use crate::model::{About, Unit};
 
 /// Of a recursion level, as in `fib'2`.
 const MAX_LEVEL_DIGITS: usize = 12;
@@ -82,8 +82,16 @@ impl Dialect {
         self != Self::Callgrind
     }
 
-    pub fn is_valgrind(self) -> bool {
-        matches!(self, Self::Callgrind | Self::Cachegrind | Self::Xtree)
+    /// Declares what this producer's profiles can tell.
+    pub fn describe(self, about: &mut About) {
+        about.native |= matches!(self, Self::Callgrind | Self::Cachegrind | Self::Xtree);
+        about.virtual_addresses |= self == Self::Callgrind;
+        about.knows_all_files |= self == Self::Callgrind;
+        if self.self_is_by_function() {
+            let remedy = "this profiler times whole functions; \
+                          for lines, use one that samples, such as py-spy or rbspy";
+            about.remedies.lines = Some(remedy.to_owned());
+        }
     }
 
     /// The header that a whole file has after its costs.

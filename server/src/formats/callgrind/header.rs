@@ -130,8 +130,7 @@ impl Header {
         );
         self.layout.dialect = Dialect::of(&self.signs, &events);
         self.open = self.layout.dialect.trailer().is_some();
-        builder.profile.about.native |= self.layout.dialect.is_valgrind();
-        builder.profile.about.virtual_addresses |= self.layout.dialect == Dialect::Callgrind;
+        self.layout.dialect.describe(&mut builder.profile.about);
         let column = |event| {
             let (name, (unit, factor)) = self
                 .exported_as(event)

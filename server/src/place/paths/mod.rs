@@ -14,11 +14,16 @@ use super::findings::{PathMatch, PathMatches};
 use crate::languages::language_of;
 use crate::model::paths::{apply_map, is_absolute, normalise};
 use crate::model::{Name, Names, Recorded, RecordedLine, Run};
-use crate::source::{Files, Options, read_text};
+use crate::source::{Files, PlacingOptions, read_text};
 use crate::symbols::Scripts;
 
 /// What each file of a run is in the workspace.
-pub fn map(run: &Run, lines: &[RecordedLine], files: &Files, options: &Options) -> PathMatches {
+pub fn map(
+    run: &Run,
+    lines: &[RecordedLine],
+    files: &Files,
+    options: &PlacingOptions,
+) -> PathMatches {
     let stretches = lines.chunk_by(|a, b| (a.function, a.file) == (b.function, b.file));
     let by_lines = stretches.map(|lines| Use {
         file: lines[0].file,
@@ -35,7 +40,12 @@ pub fn map(run: &Run, lines: &[RecordedLine], files: &Files, options: &Options) 
         options,
     );
     for (file, outcome) in recorded.files.iter().zip(&matches) {
-        tracing::debug!(recorded = file.path, ?outcome, "mapped a path");
+        let recorded = &file.path;
+        match outcome {
+            PathMatch::Mapped(to, by) => tracing::debug!(recorded, ?to, ?by, "mapped a path"),
+            PathMatch::Library => tracing::trace!(recorded, "took a path for a library's"),
+            why => tracing::debug!(recorded, ?why, "left a path unmapped"),
+        }
     }
     recorded
         .spellings
@@ -45,7 +55,7 @@ pub fn map(run: &Run, lines: &[RecordedLine], files: &Files, options: &Options) 
 }
 
 /// Finds the scripts whose source maps a run needs. The run's own paths come from those maps.
-pub fn locate_scripts(recorded: &Recorded, files: &Files, options: &Options) -> Scripts {
+pub fn locate_scripts(recorded: &Recorded, files: &Files, options: &PlacingOptions) -> Scripts {
     let mut names: Vec<_> = recorded
         .functions
         .keys()
@@ -79,7 +89,7 @@ fn decide(
     names: &Names,
     base_names: bool,
     files: &Files,
-    options: &Options,
+    options: &PlacingOptions,
 ) -> Vec<PathMatch> {
     let mut mapper = Mapper::new(recorded, base_names);
     let undecided = mapper.map_directly(files, &options.path_map, &import_paths(recorded, files));

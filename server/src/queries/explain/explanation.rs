@@ -47,10 +47,6 @@ impl Explanation {
         self.step(Topic::Remedy, text);
     }
 
-    pub(super) fn has_remedy(&self) -> bool {
-        self.steps.iter().any(|(topic, _)| *topic == Topic::Remedy)
-    }
-
     /// The rest of a sentence that starts with the subject.
     pub(super) fn conclude(&mut self, predicate: &str) {
         self.answer = format!("{} {predicate}.", self.subject);

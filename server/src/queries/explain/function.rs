@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::explanation::{Explanation, LISTED, Topic, listed};
 use crate::languages::{Definition, Language, Symbol, find_definitions, language_of};
+use crate::model::paths::{base_name, normalise};
 use crate::model::{Function, FunctionId, Id, MatchedBy, Placed};
 use crate::place::has_name;
 use crate::queries::query::Query;
 use crate::report::names::shorten;
-use crate::source::read_text;
 
 /// In characters.
 const NAME_WIDTH: usize = 80;
@@ -40,76 +40,96 @@ pub fn matched(query: &Query, function: usize, told: &mut Explanation) {
     );
 }
 
-/// For a file that has nothing in the profile, tells what has the names of its functions.
-pub fn namesakes(query: &Query, path: &Path, line: Option<u32>, told: &mut Explanation) {
-    let found = read_text(path).map(|text| unmatched(&query.view.placed, path, &text, line, told));
-    if !told.has_remedy() && found != Some(true) {
-        told.remedy("check that this code runs, for long enough, in the program that was profiled");
+/// What a text defines.
+pub struct Definitions {
+    /// `None` if it is not parsed.
+    pub language: Option<&'static dyn Language>,
+    all: Vec<Definition>,
+}
+
+impl Definitions {
+    pub fn of(path: &Path, text: &str) -> Self {
+        let language = language_of(path);
+        let all = language.map(|language| find_definitions(language, text));
+        Self {
+            language,
+            all: all.unwrap_or_default(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    /// The innermost function that holds a line.
+    pub fn around(&self, line: u32) -> Option<&Definition> {
+        let innermost = self
+            .all
+            .iter()
+            .rfind(|definition| definition.lines.contains(&line));
+        innermost.filter(|definition| !definition.is_macro)
+    }
+
+    /// Whether one of them has a recorded name. `None` if the name or the language cannot tell.
+    pub fn define(&self, name: &str) -> Option<bool> {
+        let (language, symbol) = (self.language?, Symbol::parse(name));
+        let is_it = |definition| has_name(&symbol, definition, language);
+        (!symbol.base.is_empty()).then(|| self.all.iter().any(is_it))
+    }
+
+    pub fn is_named(&self, definition: &Definition, name: &str) -> bool {
+        self.language
+            .is_some_and(|language| has_name(&Symbol::parse(name), definition, language))
     }
 }
 
-/// Tells why recorded functions were not taken for the definition around a line of `text`, or for
-/// any of its definitions. Returns whether there are any.
-pub fn unmatched(
+/// Tells why recorded functions were not taken for the definition around a line, or for any of the
+/// file's. Returns whether some have no place, and so may be those.
+pub fn namesakes(
     placed: &Placed,
     path: &Path,
-    text: &str,
+    definitions: &Definitions,
     line: Option<u32>,
     told: &mut Explanation,
 ) -> bool {
-    let Some(language) = language_of(path) else {
-        told.step(
-            Topic::Function,
-            "profhint does not parse this language, so only recorded paths and lines count",
-        );
+    if definitions.is_empty() {
+        let text = match definitions.language {
+            Some(_) => "the file defines no function",
+            None => "profhint does not parse this kind of file, so only recorded paths count",
+        };
+        told.step(Topic::Function, text);
         return false;
-    };
-    let mut definitions = find_definitions(language, text);
-    if let Some(line) = line {
-        let innermost = definitions
-            .into_iter()
-            .rfind(|definition| definition.lines.contains(&line));
-        definitions = innermost
-            .filter(|definition| !definition.is_macro)
-            .into_iter()
-            .collect();
     }
-    let found = with_names_of(&definitions, language, placed);
+    let around = line.map(|line| definitions.around(line));
+    let is_namesake = |&id: &FunctionId| match around {
+        Some(around) => around.is_some_and(|around| definitions.is_named(around, placed.name(id))),
+        None => definitions.define(placed.name(id)) == Some(true),
+    };
+    // Names such as `new` are everywhere. One that was recorded in a file of another name is not it.
+    let may_be_here = |&id: &FunctionId| {
+        let file = normalise(&placed[placed[id].file].name);
+        file.is_empty()
+            || path
+                .file_name()
+                .is_some_and(|name| name == base_name(&file))
+    };
+    let functions = (1..placed.functions.len()).map(FunctionId::new);
+    let found: Vec<_> = functions.filter(may_be_here).filter(is_namesake).collect();
     for &id in found.iter().take(LISTED) {
         told.step(
             Topic::Function,
             format!("{} {}", name(placed, id), fate(placed, &placed[id], path)),
         );
-        if placed[id].file == Default::default() {
-            told.remedy("record with file names and lines, which need debug information (`-g`)");
-        }
     }
-    if let ([only], [], Some(_)) = (&definitions[..], &found[..], line) {
-        let text = format!(
-            "no recorded function is called `{}`: it did not run, was not sampled, or was inlined",
-            only.name
+    if let Some(around) = around.flatten().filter(|_| found.is_empty()) {
+        told.step(
+            Topic::Function,
+            format!("the profile has no `{}` for this file", around.name),
         );
-        told.step(Topic::Function, text);
     }
-    !found.is_empty()
-}
-
-fn with_names_of(
-    definitions: &[Definition],
-    language: &dyn Language,
-    placed: &Placed,
-) -> Vec<FunctionId> {
-    let is_namesake = |&id: &FunctionId| {
-        let symbol = Symbol::parse(placed.name(id));
-        definitions
-            .iter()
-            .any(|definition| has_name(&symbol, definition, language))
-    };
-    (1..placed.functions.len())
-        .map(FunctionId::new)
-        .filter(|_| !definitions.is_empty())
-        .filter(is_namesake)
-        .collect()
+    found
+        .iter()
+        .any(|&id| placed[id].file == Default::default())
 }
 
 fn fate(placed: &Placed, function: &Function, path: &Path) -> String {

@@ -1,19 +1,18 @@
-//! What was recorded for the lines of a placed file, and why each has a hint or none.
+//! What was recorded for one line of a placed file, and why it has a hint or none.
 
-use super::explanation::{Explanation, Topic, counted, listed};
-use super::function;
+use std::collections::BTreeSet;
+
+use super::explanation::{Explanation, Topic, listed};
+use super::function::{self, Definitions};
+use super::no_cost;
 use crate::analysis::view::Line;
 use crate::analysis::{Of, share};
-use crate::model::{FileId, Frame};
+use crate::model::FileId;
 use crate::queries::query::Query;
 use crate::report::text::{amount, calls, commas, marked};
 
-/// The remedy for a profile that knows functions, but not their lines.
-const TO_GET_LINES: &str =
-    "build with debug information, keep the binary, and record with line numbers";
-
 /// Explains one line of the current text.
-pub fn one(query: &Query, file: FileId, line: u32, told: &mut Explanation) {
+pub fn explain(query: &Query, file: FileId, line: u32, told: &mut Explanation) {
     let view = &query.view;
     let (Some(source), Some(current)) =
         (view.placed.source(file), query.current(Of::Current(file)))
@@ -47,6 +46,8 @@ pub fn one(query: &Query, file: FileId, line: u32, told: &mut Explanation) {
             "the line has been edited since, so its figures are those of the old code",
         );
     }
+    let definitions = Definitions::of(&source.path, source.profiled_text());
+    inlined(query, &definitions, profiled, told);
     let costs = view
         .files
         .get(&source.path)
@@ -59,18 +60,37 @@ pub fn one(query: &Query, file: FileId, line: u32, told: &mut Explanation) {
     }
     match costs {
         Some(costs) => too_little(query, costs, told),
-        None => {
-            if around.is_none() {
-                function::unmatched(
-                    &view.placed,
-                    &source.path,
-                    source.profiled_text(),
-                    Some(profiled),
-                    told,
-                );
-            }
-            no_cost(query, file, profiled, around, told);
-        }
+        None => no_cost::explain(query, file, &definitions, profiled, around, told),
+    }
+}
+
+/// A function that has no lens, although its lines have cost, was recorded as a part of others.
+fn inlined(query: &Query, definitions: &Definitions, profiled: u32, told: &mut Explanation) {
+    let (Some(open), Some(definition)) = (query.open(), definitions.around(profiled)) else {
+        return;
+    };
+    let lines = open.costs.lines.range(definition.lines.clone());
+    let hosts: BTreeSet<_> = lines.flat_map(|(_, line)| &line.functions).collect();
+    let is_outside = |&&host: &&usize| {
+        let (file, line) = query.view.definition(host);
+        file != open.costs.file || !definition.lines.contains(&line)
+    };
+    let names = hosts.iter().map(|&&host| {
+        let (placed, id) = query.view.costliest_variant(host);
+        (
+            function::name(placed, id),
+            definitions.is_named(definition, placed.name(id)),
+        )
+    });
+    if !hosts.is_empty() && hosts.iter().all(is_outside) && !names.clone().any(|(_, is_it)| is_it) {
+        let hosts = listed(names.map(|(name, _)| name));
+        told.step(
+            Topic::Function,
+            format!(
+                "`{}` was inlined: its lines count as those of {hosts}",
+                definition.name
+            ),
+        );
     }
 }
 
@@ -133,175 +153,4 @@ fn too_little(query: &Query, line: &Line, told: &mut Explanation) {
             listed(others)
         ));
     }
-}
-
-/// For a line that has no figures. `around` is its function, if that has any.
-fn no_cost(
-    query: &Query,
-    file: FileId,
-    profiled: u32,
-    around: Option<usize>,
-    told: &mut Explanation,
-) {
-    let (view, placed) = (&query.view, &*query.view.placed);
-    let is_here = |frame: &&Frame| (frame.file, frame.line) == (file, profiled);
-    let mut frames = placed.frames.keys().iter().filter(is_here).peekable();
-    let has_moved = around.is_some_and(|around| {
-        let (placed, id) = view.costliest_variant(around);
-        placed[id].moved
-    });
-    if has_moved || frames.clone().any(|frame| placed.is_misplaced(frame)) {
-        return told.no_hint(
-            "its function's recorded lines do not fit this text, so none of them is shown",
-        );
-    }
-    if frames.peek().is_some() && !view.selection.filter.is_empty() {
-        told.remedy("choose all samples, or another thread");
-        return told.no_hint("it has cost only in samples that are filtered out");
-    }
-    let costed: Vec<_> = costed_lines(query, around).collect();
-    if around.is_some() && costed.is_empty() {
-        told.remedy(
-            placed
-                .about
-                .remedies
-                .lines
-                .as_deref()
-                .unwrap_or(TO_GET_LINES),
-        );
-        return told.no_hint("the profile has its function, but none of that function's lines");
-    }
-    told.no_hint("no cost was recorded for it");
-    if around.is_some() {
-        let here = query
-            .location((Of::Current(file), profiled))
-            .map_or(profiled, |location| location.line);
-        let nearest = [
-            costed.iter().filter(|&&line| line < here).max(),
-            costed.iter().filter(|&&line| line > here).min(),
-        ];
-        let nearest = nearest
-            .into_iter()
-            .flatten()
-            .map(|line| format!("line {line}"));
-        told.step(
-            Topic::Cost,
-            format!(
-                "the nearest cost in this function is on {}",
-                listed(nearest)
-            ),
-        );
-        told.step(
-            Topic::Cost,
-            "a line has none if it makes no code, did not run, was not sampled, or was \
-             merged into another",
-        );
-    }
-}
-
-/// The current lines of a function's definition that have cost.
-fn costed_lines(query: &Query, function: Option<usize>) -> impl Iterator<Item = u32> {
-    let lines = function
-        .zip(query.open())
-        .into_iter()
-        .flat_map(move |(function, open)| {
-            let (placed, id) = query.view.costliest_variant(function);
-            let extent = placed[id].extent.clone();
-            let lines = open.costs.lines.iter().filter(move |(number, line)| {
-                line.functions.contains(&function)
-                    || extent
-                        .as_ref()
-                        .is_some_and(|extent| extent.contains(number))
-            });
-            lines.filter_map(move |(&number, _)| open.current.lines.now(number))
-        });
-    lines.map(|now| now.line)
-}
-
-/// Sums up a whole file.
-pub fn all(query: &Query, file: FileId, told: &mut Explanation) {
-    let (view, placed) = (&query.view, &*query.view.placed);
-    let (hints, lenses) = (query.hints(1..=u32::MAX), query.lenses().len());
-    let lines = query
-        .open()
-        .into_iter()
-        .flat_map(|open| open.costs.lines.values());
-    let costed = lines
-        .filter(|line| view.line_cost(&line.measure.now) != 0)
-        .count();
-    let self_share = query.share(view.coverage.of(file), false);
-    told.step(
-        Topic::Cost,
-        format!(
-            "{self_share} of self cost is in this file, and {} cost",
-            having(costed, "line")
-        ),
-    );
-    let moved = placed
-        .functions
-        .iter()
-        .filter(|function| function.file == file && function.moved);
-    let moved: Vec<_> = moved
-        .map(|function| format!("`{}`", placed.names[function.name]))
-        .collect();
-    if !moved.is_empty() {
-        told.step(
-            Topic::Function,
-            format!(
-                "the recorded lines of {} do not fit, and get no hints",
-                listed(&moved)
-            ),
-        );
-    }
-    if lenses > 0 {
-        told.step(
-            Topic::Function,
-            format!("{} a lens", having(lenses, "function")),
-        );
-    }
-    let least = query.snapshot.config.settings.min_share;
-    if !hints.is_empty() {
-        told.conclude(&format!(
-            "has {}, on {}",
-            counted(hints.len(), "hint"),
-            listed(hints.iter().map(|hint| format!("line {}", hint.line)))
-        ));
-    } else if costed > 0 {
-        told.no_hint(&format!(
-            "no line that is still there reaches `minShare`, which is {least}%"
-        ));
-        told.remedy("lower `minShare`; an editor's hover shows each line as it is");
-    } else if !moved.is_empty() {
-        told.no_hint("its recorded lines do not fit this text");
-    } else if placed
-        .frames
-        .keys()
-        .iter()
-        .any(|frame| frame.file == file && frame.line > 0)
-    {
-        told.no_hint(&format!(
-            "its lines have no cost in {}, in the samples that are selected",
-            view.metric().name
-        ));
-        told.remedy("choose another metric, or all samples");
-    } else {
-        told.no_hint("the profile has its functions, but none of its lines");
-        told.remedy(
-            placed
-                .about
-                .remedies
-                .lines
-                .as_deref()
-                .unwrap_or(TO_GET_LINES),
-        );
-    }
-}
-
-/// `1 line has`, `2 lines have`.
-fn having(count: usize, noun: &str) -> String {
-    format!(
-        "{} {}",
-        counted(count, noun),
-        if count == 1 { "has" } else { "have" }
-    )
 }

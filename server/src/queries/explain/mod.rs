@@ -4,7 +4,11 @@ mod explanation;
 mod file;
 mod function;
 mod line;
+mod no_cost;
+mod no_lines;
 mod profile;
+mod summary;
+mod unmapped;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -27,10 +31,10 @@ pub fn explain(
         return told;
     };
     profile::shown(&query, &mut told);
-    match (file::mapping(&query, path, &mut told), line) {
-        (Some(file), Some(line)) => line::one(&query, file, line, &mut told),
-        (Some(file), None) => line::all(&query, file, &mut told),
-        (None, _) => function::namesakes(&query, path, line, &mut told),
+    match (file::mapping(&query, path, line, &mut told), line) {
+        (Some(file), Some(line)) => line::explain(&query, file, line, &mut told),
+        (Some(file), None) => summary::explain(&query, file, &mut told),
+        (None, _) => {}
     }
     told
 }

@@ -55,34 +55,50 @@ pub fn shown(query: &Query, told: &mut Explanation) {
         told.step(Topic::Profile, format!("compared with {baseline}"));
     }
     problems(snapshot, told);
-    placed
-        .about
-        .warnings
+    // The binaries get their own steps.
+    let of_binaries: Vec<_> = placed
+        .modules
         .iter()
-        .for_each(|warning| told.step(Topic::Profile, warning));
-    for (module, outcome) in placed.modules.iter().take(LISTED) {
-        let text = match outcome {
-            DebugInfo::Read(path) => format!(
+        .filter_map(|(module, outcome)| outcome.problem(module))
+        .collect();
+    for warning in &placed.about.warnings {
+        if !of_binaries
+            .iter()
+            .any(|(what, _)| warning.starts_with(what))
+        {
+            told.step(Topic::Profile, warning);
+        }
+    }
+    binaries(query, told);
+}
+
+fn binaries(query: &Query, told: &mut Explanation) {
+    let config = &query.snapshot.config;
+    for (module, outcome) in query.view.placed.modules.iter().take(LISTED) {
+        let text = match (outcome, outcome.problem(module)) {
+            (_, Some((what, remedy))) => format!("{what}; {remedy}"),
+            (DebugInfo::Read(path), _) => format!(
                 "lines and inlined calls were read from {}",
-                snapshot.config.display(path)
+                config.display(path)
             ),
-            DebugInfo::Unrelated(path) => format!(
-                "{} has no source in the workspace",
-                snapshot.config.display(path)
-            ),
-            DebugInfo::NotYetRead => {
-                format!("{module} is still being read, so more lines may come")
+            (DebugInfo::Unrelated(path), _) => {
+                format!("{} has no source in the workspace", config.display(path))
             }
-            // The placed profile has a warning or a note for each of these, with the remedy.
-            DebugInfo::Rebuilt | DebugInfo::Stripped | DebugInfo::NotFound => continue,
+            _ => format!("{module} is still being read, so more lines may come"),
         };
         told.step(Topic::Binary, text);
     }
-    placed
-        .notes
+    for path in config
+        .settings
+        .binaries
         .iter()
-        .take(LISTED)
-        .for_each(|note| told.step(Topic::Binary, note));
+        .filter(|path| !config.root.join(path).exists())
+    {
+        told.step(
+            Topic::Binary,
+            format!("`binaries` names {}, which does not exist", path.display()),
+        );
+    }
 }
 
 fn problems(snapshot: &Snapshot, told: &mut Explanation) {

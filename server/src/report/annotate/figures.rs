@@ -19,7 +19,7 @@ pub struct Cost {
 pub type Related<K> = BTreeMap<K, Vec<(FunctionId, Cost)>>;
 
 /// All that the report can show.
-pub struct Figures {
+pub struct ReportCosts {
     pub wholes: Vec<i64>,
     /// Self costs, or totals under `--inclusive`.
     pub functions: Vec<Cost>,
@@ -65,7 +65,7 @@ fn relate<K: Ord>(
     related
 }
 
-impl Figures {
+impl ReportCosts {
     pub fn new(placed: &Placed, selection: &Selection, options: &Options) -> Self {
         let zero = Cost {
             values: vec![0; placed.about.metrics.len()],

@@ -10,7 +10,7 @@ mod sources;
 use std::io::Write;
 
 use anyhow::Result;
-use figures::Figures;
+use figures::ReportCosts;
 pub use options::Options;
 use page::Report;
 
@@ -27,7 +27,7 @@ pub fn write(
     let mut report = Report {
         placed,
         options,
-        figures: Figures::new(placed, selection, options),
+        figures: ReportCosts::new(placed, selection, options),
         out,
     };
     report.write_header()?;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::columns::Columns;
-use super::figures::Figures;
+use super::figures::ReportCosts;
 use super::options::Options;
 use crate::model::{FunctionId, Name, Placed};
 use crate::report::names::shorten;
@@ -22,7 +22,7 @@ pub const RULE: &str =
 pub struct Report<'a> {
     pub placed: &'a Placed,
     pub options: &'a Options,
-    pub figures: Figures,
+    pub figures: ReportCosts,
     pub out: &'a mut dyn Write,
 }
 
