@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { CallTree } from "./callTree";
 import { cursor, literal, open } from "./editor";
-import { explain } from "./explain";
+import { ExplanationPage } from "./explain";
 import { showFlameGraph } from "./flameGraph";
 import { goToHotLine, showHeat } from "./heat";
 import { load, pick, showSelectionCost } from "./pickers";
@@ -32,6 +32,8 @@ function commands(
   tree: CallTree,
   context: vscode.ExtensionContext,
 ): Record<string, Handler> {
+  const page = new ExplanationPage(server);
+  context.subscriptions.push(page);
   // A key binding or another extension may give the value that a picker would ask for.
   const picker = (name: string, title: string) => (given?: Cursor) =>
     given &&
@@ -56,7 +58,7 @@ function commands(
     toggle: () => server.execute("profhint.toggle", cursor()),
     reload: () => server.execute("profhint.reload", cursor()),
     status: () => showMenu(server),
-    explain: (given?: Cursor) => explain(server, context, given),
+    explain: (given?: Cursor) => page.show(given),
     showLog: () => server.showLog(),
     nextHotLine: () => goToHotLine(server, 1),
     previousHotLine: () => goToHotLine(server, -1),

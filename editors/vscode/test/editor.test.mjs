@@ -46,15 +46,18 @@ test("a lens click lists calls, and a pick goes there", async () => {
 });
 
 test("a line is explained, and the log tells how its file was found", async () => {
-  const output = (text) => find(".panel .view-line", text).waitFor();
   await page.keyboard.press("ArrowUp");
   await cursorIsOn(21);
   await palette("Profhint: Explain This Line");
-  await output(/util\.c:21\shas\sno\shint/);
-  await output(/Function\s+`stats_summary`/);
+  await find(".view-line", /util\.c:21\shas\sno\shint/).waitFor();
+  await find(".view-line", /Function\s+`stats_summary`/).waitFor();
   await screenshot("vscode-explain");
+  await page.keyboard.press("ArrowDown");
+  await palette("Profhint: Explain This Line");
+  await find(".view-line", /util\.c:22\shas\sthe\shint/).waitFor();
+  await palette("View: Close Editors in Other Groups");
   await palette("Profhint: Show Log");
-  await output(/placed\sin\sthe\sworkspace/);
+  await find(".panel .view-line", /placed\sin\sthe\sworkspace/).waitFor();
   await screenshot("vscode-log");
   await palette("View: Toggle Panel Visibility");
 });

@@ -105,7 +105,7 @@ pub fn namesakes(
         Some(around) => around.is_some_and(|around| definitions.is_named(around, placed.name(id))),
         None => definitions.define(placed.name(id)) == Some(true),
     };
-    // Names such as `new` are everywhere. One that was recorded in a file of another name is not it.
+    // Names such as `new` are everywhere. One recorded in a file of another name is not it.
     let may_be_here = |&id: &FunctionId| {
         let file = normalise(&placed[placed[id].file].name);
         file.is_empty()
