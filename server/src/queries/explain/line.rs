@@ -73,7 +73,13 @@ fn inlined(query: &Query, definitions: &Definitions, profiled: u32, told: &mut E
     let hosts: BTreeSet<_> = lines.flat_map(|(_, line)| &line.functions).collect();
     let is_outside = |&&host: &&usize| {
         let (file, line) = query.view.definition(host);
-        file != open.costs.file || !definition.lines.contains(&line)
+        let (placed, id) = query.view.costliest_variant(host);
+        // A macro that opens a block can be parsed as a function inside the real one.
+        let holds_it = placed[id]
+            .extent
+            .as_ref()
+            .is_some_and(|lines| lines.contains(&profiled));
+        file != open.costs.file || !(definition.lines.contains(&line) || holds_it)
     };
     let names = hosts.iter().map(|&&host| {
         let (placed, id) = query.view.costliest_variant(host);

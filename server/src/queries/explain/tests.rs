@@ -470,3 +470,15 @@ fn a_generated_script_and_its_source_with_and_without_a_map() {
             .contains("has the hint")
     );
 }
+
+#[test]
+fn a_macro_that_opens_a_block_is_no_inlined_function() {
+    let source = "int main(void) {\n  for (;;) {\n    dispatch (OPCODE(i)) {\n      step();\n    }\n  }\n}\n";
+    let told = ask(
+        &Folder::with(&[("a.c", source)]),
+        "main (a.c:4) 1\n",
+        "a.c",
+        Some(4),
+    );
+    assert!(told.answer().contains("has the hint") && !told.text().contains("inlined"));
+}
