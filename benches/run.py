@@ -15,6 +15,9 @@ from pathlib import Path
 import editing
 import generate
 
+# The runs that the benchmark places must not end up in the store of the user.
+STORE = tempfile.TemporaryDirectory()
+os.environ["XDG_DATA_HOME"] = STORE.name
 HERE = Path(__file__).resolve().parent
 ROUNDS = 9
 PROGRAM, INPUTS = sys.argv[1], Path(sys.argv[2])
@@ -27,7 +30,10 @@ def measure(*command: object) -> Cost:
         start = time.perf_counter()
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         child = subprocess.Popen(
-            list(map(str, command)), cwd=empty, env={**os.environ, "XDG_CACHE_HOME": empty}, **quiet
+            list(map(str, command)),
+            cwd=empty,
+            env={**os.environ, "XDG_CACHE_HOME": empty, "XDG_DATA_HOME": empty},
+            **quiet,
         )
         _, status, usage = os.wait4(child.pid, 0)
         if status != 0:

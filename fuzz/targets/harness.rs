@@ -5,9 +5,11 @@ use std::sync::Arc;
 use profhint::analysis::view::View;
 use profhint::analysis::{Analysis, By, Selection};
 use profhint::formats::{ReadOptions, Reader, recognise};
+use profhint::model::Placed;
+use profhint::place::place;
 use profhint::report::export::{Naming, Target};
-use profhint::runs::{LoadOptions, Recording};
-use profhint::source::Effort;
+use profhint::runs::{LoadOptions, Recording, file};
+use profhint::source::{Effort, Files};
 
 /// Input that has mutated into another format is left to that format's target.
 pub fn read(bytes: &[u8], format: &str) {
@@ -35,8 +37,27 @@ pub fn read(bytes: &[u8], format: &str) {
         root: "/no such folder".into(),
         ..LoadOptions::default()
     };
-    let placed = Arc::new(Recording::new(profile, nowhere).place(Effort::Full));
-    let analysis = Analysis::new(&placed, &Selection::default(), None).unwrap();
+    check(&Recording::new(profile, nowhere).place(Effort::Full).placed);
+}
+
+/// A whole run file, or else its unpacked body, since a mutation never passes the checksum.
+pub fn read_run(bytes: &[u8]) {
+    let sample = include_bytes!("../../fixtures/stored/version-1/run.profhint");
+    let info = file::read_info(&mut &sample[..]).unwrap();
+    let whole = file::read(&mut &bytes[..]).ok().map(|(_, run)| run);
+    if let Some(run) = whole.or_else(|| file::read_body(bytes, &info)) {
+        let nowhere = Files::new("/no such folder".as_ref(), &[]);
+        check(&Arc::new(place(
+            &run,
+            &nowhere,
+            &Default::default(),
+            Effort::Full,
+        )));
+    }
+}
+
+fn check(placed: &Arc<Placed>) {
+    let analysis = Analysis::new(placed, &Selection::default(), None).unwrap();
     for by in [By::Function, By::Line] {
         let (rows, costs) = (analysis.rows(&by).unwrap(), &analysis.costs);
         assert_eq!(
@@ -50,7 +71,7 @@ pub fn read(bytes: &[u8], format: &str) {
                     .all(|row| row.now.self_cost <= row.now.total && row.now.total <= costs.whole)
         );
     }
-    View::new(&placed, Selection::default(), None).unwrap();
+    View::new(placed, Selection::default(), None).unwrap();
     for target in [Target::Folded, Target::Callgrind] {
         target
             .write(

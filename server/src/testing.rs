@@ -75,8 +75,8 @@ impl Folder {
         Recording::new(recorded(profile).unwrap(), options)
     }
 
-    pub fn place(&self, profile: &str) -> Placed {
-        self.recording(profile, &[]).place(Effort::Full)
+    pub fn place(&self, profile: &str) -> Arc<Placed> {
+        self.recording(profile, &[]).place(Effort::Full).placed
     }
 
     /// What the server would show for a profile, with the settings of this folder's
@@ -90,7 +90,11 @@ impl Folder {
             .iter()
             .map(|(from, to)| (&**from, &**to))
             .collect();
-        let place = |profile| Arc::new(self.recording(profile, &path_map).place(Effort::Full));
+        let place = |profile| {
+            self.recording(profile, &path_map)
+                .place(Effort::Full)
+                .placed
+        };
         let (placed, baseline) = (place(profile), baseline.map(place));
         let selection = Selection::new(&placed, settings.metric.as_deref(), Vec::new()).unwrap();
         Arc::new(Snapshot {
@@ -101,6 +105,7 @@ impl Folder {
                 root: self.root.clone(),
                 other_roots: Vec::new(),
                 settings,
+                revision: None,
             },
             name: "profile".to_owned(),
             baseline_name: baseline.map(|_| "baseline".to_owned()),

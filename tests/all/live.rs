@@ -32,9 +32,12 @@ fn costs_follow_edits_go_stale_and_come_back_on_undo() {
 }
 
 #[test]
-fn unopened_files_are_followed_across_a_restart_and_a_lost_cache_loses_only_that() {
+fn unopened_files_are_followed_across_a_restart_and_a_lost_store_loses_only_that() {
     let demo = profiled();
-    Client::start(&demo).wait_for_hint("src/c/main.c", "[57] 8.6%");
+    let mut client = Client::start(&demo);
+    client.wait_for_hint("src/c/main.c", "[57] 8.6%");
+    client.ask("shutdown", serde_json::Value::Null);
+    drop(client);
     demo.write(STATS, format!("\n\n\n\n\n{}", demo.read(STATS)));
     Client::start(&demo).wait_for_hint(STATS, "[28] 18.3% ·");
     assert_eq!(

@@ -99,6 +99,8 @@ fn inlined_library_code_counts_on_the_users_line_unless_the_binary_was_rebuilt()
         }
     };
     check("");
+    let forget = || workspace.shell("rm -r $XDG_DATA_HOME");
+    forget();
     workspace.shell(
         "mkdir ../old; mv main ../old; cd ../old; objcopy --only-keep-debug main main.debug; \
          strip main; objcopy --add-gnu-debuglink=main.debug main",
@@ -107,6 +109,12 @@ fn inlined_library_code_counts_on_the_users_line_unless_the_binary_was_rebuilt()
     workspace.shell(&format!(
         "sed -i 's/^fn distance/\\n#[inline(never)] &/' main.rs; {build}"
     ));
+    // The store has what the old binary said.
+    for profile in ["callgrind.out.1", "perf.data"] {
+        assert_eq!(workspace.info(profile)["warnings"], serde_json::json!([]));
+    }
+    check("");
+    forget();
     profiles
         .into_iter()
         .for_each(|profile| assert_holds(&workspace.info(profile)["warnings"], "was rebuilt"));

@@ -17,14 +17,16 @@ use proptest::sample::{Index, select};
 
 use crate::support::{fixture, fixture_text, seeded};
 
-fn load(bytes: &[u8]) -> anyhow::Result<Placed> {
+fn load(bytes: &[u8]) -> anyhow::Result<Arc<Placed>> {
     let mut reader = Reader::default();
     reader.read("input", Box::new(bytes), None)?;
     let nowhere = LoadOptions {
         root: fixture("no such folder"),
         ..LoadOptions::default()
     };
-    Ok(Recording::new(reader.finish()?, nowhere).place(Effort::Full))
+    Ok(Recording::new(reader.finish()?, nowhere)
+        .place(Effort::Full)
+        .placed)
 }
 
 fn analyse(placed: &Placed) -> Analysis<'_> {
@@ -175,7 +177,7 @@ proptest! {
             *at.get_mut(&mut bytes) = byte;
         }
         bytes.truncate(length.map_or(usize::MAX, |length| length.index(bytes.len())));
-        match load(&bytes).map(Arc::new) {
+        match load(&bytes) {
             Ok(placed) => {
                 assert_first_promise(&placed);
                 View::new(&placed, Selection::default(), Some(&placed)).unwrap();

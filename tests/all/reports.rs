@@ -5,7 +5,8 @@ use crate::support::*;
 #[test]
 fn text_reports_fit_the_terminal() {
     let script = "export COLUMNS=80; P=$FIXTURES/profiles; \
-        $PROFHINT table $P/callgrind/rust.callgrind -n 3; \
+        cp $P/callgrind/rust.callgrind .; \
+        $PROFHINT table rust.callgrind -n 3; \
         $PROFHINT tree $FIXTURES/written/hotpath.txt --min-share 10; \
         $PROFHINT tree $P/trace/* --callers --function by_value";
     let text = Workspace::demo().shell(script);

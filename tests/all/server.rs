@@ -355,7 +355,7 @@ fn lists_rank_functions_and_what_got_dearer() {
         .age("new.folded", 30);
     let mut client = Client::start(&workspace);
     client.wait_for_hint("a.py", "75.0%");
-    client.execute("chooseBaseline", json!("previous"));
+    client.execute("chooseBaseline", json!("old.folded"));
     let mut list = |name: &str| {
         let items = client.ask("profhint/list", json!({ "name": name }));
         let row = |item: &serde_json::Value| {

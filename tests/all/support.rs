@@ -92,6 +92,7 @@ impl Workspace {
         command
             .current_dir(&self.root)
             .env("XDG_CACHE_HOME", self.cache())
+            .env("XDG_DATA_HOME", self.cache())
             .env_remove("COLUMNS");
         command
             .env("PROFHINT", env!("CARGO_BIN_EXE_profhint"))
@@ -109,10 +110,11 @@ impl Workspace {
         )
     }
 
-    /// `@path` is a fixture, and `␣` is a space within an argument.
+    /// `@folder/file` is a fixture, and `␣` is a space within an argument.
     pub fn try_run(&self, arguments: &str) -> Output {
         let argument = |word: &str| {
             word.strip_prefix('@')
+                .filter(|path| path.contains('/'))
                 .map_or_else(|| word.replace('␣', " ").into(), fixture)
         };
         self.command(env!("CARGO_BIN_EXE_profhint"))

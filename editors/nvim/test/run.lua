@@ -125,6 +125,12 @@ function scenarios.the_optimising_loop_shows_the_gain_on_the_right_line()
   t.wait_for('total %(%-4%d%dk%)', t.drawn, 14)
   t.pick('Profhint gains', 'i %+= 2')
   t.wait_for('util%.c:18$', t.place)
+  -- The second row of either list: the older run, and the comparison with it.
+  vim.ui.select = function(items, _, on_choice)
+    on_choice(items[2])
+  end
+  vim.cmd('Profhint runs')
+  t.wait_for('vs @%x+$', require('profhint').status)
 end
 
 function scenarios.a_missing_or_crashed_server_says_what_to_do()
@@ -143,7 +149,7 @@ function scenarios.a_missing_or_crashed_server_says_what_to_do()
 end
 
 if arg[1] then
-  vim.env.XDG_CACHE_HOME = vim.fn.tempname()
+  vim.env.XDG_CACHE_HOME, vim.env.XDG_DATA_HOME = vim.fn.tempname(), vim.fn.tempname()
   return scenarios[arg[1]]()
 end
 

@@ -6,6 +6,7 @@ import { showFlameGraph } from "./flameGraph";
 import { goToHotLine, showHeat } from "./heat";
 import { load, pick, showSelectionCost } from "./pickers";
 import type { Cursor, Location } from "./protocol";
+import { pickRun } from "./runs";
 import { Server } from "./server";
 import { showMenu, showStatus } from "./status";
 
@@ -59,6 +60,7 @@ function commands(
     reload: () => server.execute("profhint.reload", cursor()),
     status: () => showMenu(server),
     explain: (given?: Cursor) => page.show(given),
+    runs: () => pickRun(server),
     showLog: () => server.showLog(),
     nextHotLine: () => goToHotLine(server, 1),
     previousHotLine: () => goToHotLine(server, -1),

@@ -30,6 +30,7 @@ export interface Item {
 
 export interface Status {
   state: "loading" | "none" | "ready";
+  profile: string | null;
   text: string;
   details: string[];
   problems: string[];

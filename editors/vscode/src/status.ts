@@ -9,6 +9,7 @@ const AGE_REFRESH_MS = 30_000;
 const MENU = {
   hottestLines: "Hottest lines",
   flameGraph: "Flame graph",
+  runs: "Runs",
   chooseProfile: "Choose profile",
   chooseMetric: "Choose metric",
   chooseBaseline: "Choose baseline",
@@ -49,6 +50,22 @@ export function showStatus(server: Server): vscode.Disposable {
   );
 }
 
+/** The general `revision` would also apply to the next recording, so this is for one profile. */
+async function setRevision(profile: string): Promise<void> {
+  const prompt = literal(`The commit at which ${profile} was recorded`);
+  const revision = await vscode.window.showInputBox({ prompt });
+  if (!revision) return;
+  // The name ends in the number of its other files, and the key is a glob.
+  const glob = profile
+    .replace(/ \+\d+$/, "")
+    .replaceAll("\\", "/")
+    .replace(/[*?[\]{}]/g, "[$&]");
+  const settings = vscode.workspace.getConfiguration("profhint");
+  const entries = settings.inspect<Record<string, object>>("perProfile")?.workspaceValue ?? {};
+  const changed = { ...entries, [glob]: { ...entries[glob], revision } };
+  await settings.update("perProfile", changed, vscode.ConfigurationTarget.Workspace);
+}
+
 export async function showMenu(server: Server): Promise<void> {
   if (server.failure) return server.showFailure();
   const status = await server.request<Status>("profhint/status", cursor());
@@ -56,9 +73,11 @@ export async function showMenu(server: Server): Promise<void> {
     const setting = /`(pathMap|revision|binaries|profiles|baseline|metric)`/.exec(text)?.[1];
     const [label = "", ...rest] = literal(text).split("; ");
     const openSetting = (): unknown =>
-      vscode.commands.executeCommand("workbench.action.openWorkspaceSettings", {
-        query: `profhint.${setting}`,
-      });
+      setting === "revision" && status.profile
+        ? setRevision(status.profile)
+        : vscode.commands.executeCommand("workbench.action.openWorkspaceSettings", {
+            query: `profhint.${setting}`,
+          });
     return {
       label: `$(lightbulb) ${label}`,
       detail: rest.join("; "),

@@ -57,6 +57,7 @@ export async function startWorkbench() {
     PATH: process.env.CODE_SERVER_BIN + delimiter + process.env.PATH,
     HOME: scratch,
     XDG_CACHE_HOME: scratch,
+    XDG_DATA_HOME: scratch,
     EXTENSIONS_GALLERY: "{}",
   };
   const folders = [

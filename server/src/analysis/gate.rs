@@ -13,6 +13,24 @@ pub struct Growth {
 }
 
 impl Growth {
+    /// Why a comparison cannot show that nothing grew, if so.
+    pub fn flaw(analysis: &Analysis) -> Option<String> {
+        let sides = [
+            ("profile", Some(&analysis.costs)),
+            ("baseline", analysis.baseline_costs()),
+        ];
+        sides.into_iter().find_map(|(side, costs)| {
+            let flaw = match costs? {
+                costs if costs.placed.about.cut_short => "is cut short",
+                costs if !costs.placed.has_any_cost() => "has no cost",
+                _ => return None,
+            };
+            Some(format!(
+                "the {side} {flaw}, so the comparison proves nothing; record it again"
+            ))
+        })
+    }
+
     /// Of the whole profile.
     pub fn of_whole(analysis: &Analysis) -> Self {
         let before = analysis.baseline_costs().map_or(0, |costs| costs.whole);

@@ -58,6 +58,8 @@ pub struct Row<'a> {
     pub recorded_line: Option<u32>,
     /// The line has changed since the recording, or may not be the recorded one.
     pub stale: bool,
+    /// Its file may not be the text that ran.
+    pub is_doubted: bool,
     pub now: Figures,
     pub before: Option<Figures>,
     pub calls: Option<u64>,
@@ -341,6 +343,7 @@ impl<'a> Edits<'a> {
         Row {
             line: now.map(|now| now.line),
             recorded_line: Some(line),
+            is_doubted: source.is_some_and(|source| source.text.origin.is_doubted()),
             stale: row.stale || now.is_none_or(|now| now.stale),
             ..row
         }

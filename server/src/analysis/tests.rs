@@ -22,7 +22,7 @@ fn check_against(profile: &str, baseline: Option<&str>, by: By, expected: Expect
         baseline.map(|text| folder.place(text)),
     );
     let selection = Selection::new(&placed, None, Vec::new()).unwrap();
-    let analysis = Analysis::new(&placed, &selection, baseline.as_ref()).unwrap();
+    let analysis = Analysis::new(&placed, &selection, baseline.as_deref()).unwrap();
     let row = |row: Row| {
         let name = match (&by, row.file) {
             (By::Line, Some(file)) => file_and_line(file, row.line),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::input::{Common, names};
+use super::input::Common;
 use super::terminal::terminal_width;
 use super::values::share;
 use crate::analysis::find_metric;
@@ -134,7 +134,7 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<()> {
         sort[0].1 = arguments.threshold;
     }
     let options = Options {
-        profile: names(&loaded.paths, &loaded.config).join(" "),
+        profile: loaded.names().join(" "),
         show: if show.is_empty() { all } else { show },
         sort,
         inclusive: arguments.inclusive,

@@ -6,11 +6,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::input::{Common, names};
+use super::input::Common;
 use super::values::file_and_line;
 use crate::analysis::view::View;
 use crate::queries::{SavedFiles, explain};
-use crate::runs::Stamp;
 use crate::workspace::Snapshot;
 
 #[derive(clap::Args)]
@@ -40,19 +39,15 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let loaded = arguments.common.load(&arguments.profiles, None, &[])?;
     let snapshot = Snapshot {
         view: Some(Arc::new(View::new(
-            &Arc::new(loaded.placed),
-            loaded.selection,
+            &loaded.placed,
+            loaded.selection.clone(),
             None,
         )?)),
-        name: names(&loaded.paths, &loaded.config).join(", "),
-        recorded_at: loaded
-            .paths
-            .iter()
-            .filter_map(|path| Stamp::of(path))
-            .map(|stamp| stamp.modified)
-            .max(),
-        rejection: loaded.rejection.map(|error| error.to_string()),
-        config: loaded.config,
+        name: loaded.names().join(", "),
+        recorded_at: loaded.run.run.provenance.recorded_at,
+        rejection: loaded.rejection.as_ref().map(|error| error.to_string()),
+        lapses: loaded.config.missing_binaries().collect(),
+        config: loaded.config.clone(),
         is_ready: true,
         ..Snapshot::default()
     };

@@ -45,10 +45,12 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
             .filter(|&path| path != Path::new("-")),
     );
     ensure!(
-        target != Target::Pprof || output.is_some() || !std::io::stdout().is_terminal(),
-        "pprof is binary; name a file with -o"
+        !matches!(target, Target::Pprof | Target::Run)
+            || output.is_some()
+            || !std::io::stdout().is_terminal(),
+        "this format is binary; name a file with -o"
     );
-    let loaded =
+    let mut loaded =
         arguments
             .common
             .load(&arguments.profiles, arguments.root_label.as_deref(), &[])?;
@@ -65,7 +67,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let analysis = Analysis::new(
         &loaded.placed,
         &loaded.selection,
-        baseline.as_ref().map(|(placed, _)| placed),
+        baseline.as_ref().map(|baseline| &*baseline.placed),
     )?;
     if let Some(caveat) = target.caveat(&analysis) {
         tell("note", caveat);
@@ -75,7 +77,10 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         lines: arguments.lines,
         root_label: arguments.root_label.clone(),
     };
-    let write = |out: &mut dyn Write| target.write(&analysis, &naming, By::Function, out);
+    let write = |out: &mut dyn Write| match target {
+        Target::Run => loaded.run.export(out),
+        _ => target.write(&analysis, &naming, By::Function, out),
+    };
     let Some(path) = output else {
         write(out)?;
         out.flush()?;
@@ -85,7 +90,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let inputs: Vec<_> = loaded
         .paths
         .iter()
-        .chain(baseline.iter().flat_map(|(_, paths)| paths))
+        .chain(baseline.iter().flat_map(|baseline| &baseline.paths))
         .cloned()
         .collect();
     exports::write(path, &inputs, write)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::input::{Common, names};
+use super::input::Common;
 use crate::analysis::Costs;
 use crate::report::info::Info;
 
@@ -31,7 +31,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let loaded = arguments.common.load(&arguments.profiles, None, &[])?;
     let (costs, names) = (
         Costs::new(&loaded.placed, &loaded.selection),
-        names(&loaded.paths, &loaded.config),
+        loaded.names(),
     );
     let info = Info::new(&costs, &names);
     match arguments.format {

@@ -5,6 +5,8 @@ mod explain;
 mod export;
 mod info;
 mod input;
+mod loading;
+mod runs;
 mod table;
 mod terminal;
 mod tree;
@@ -26,7 +28,8 @@ const OUTPUT_BUFFER: usize = 1 << 16;
     version,
     propagate_version = true,
     after_help = "With no PROFILE, a command reads the newest profile under --root. \
-         `-` is standard input."
+         `-` is standard input. \
+                  @latest, @previous, @ID and @NAME are stored runs."
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -56,6 +59,8 @@ enum Command {
     Export(export::Arguments),
     /// Say why a file or a line has no hint, and what to do about it
     Explain(explain::Arguments),
+    /// List, name or forget the stored runs of this workspace
+    Runs(runs::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -93,6 +98,7 @@ fn dispatch(command: Command, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Annotate(arguments) => annotate::run(arguments, out)?,
         Command::Export(arguments) => export::run(&arguments, out)?,
         Command::Explain(arguments) => explain::run(&arguments, out)?,
+        Command::Runs(arguments) => runs::run(&arguments, out)?,
         Command::Completions { shell } => {
             // The generator panics on a closed pipe.
             let mut script = Vec::new();

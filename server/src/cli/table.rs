@@ -10,7 +10,7 @@ use super::input::{Common, Comparison};
 use super::terminal::{tell, terminal_width};
 use super::values::percentage;
 use crate::analysis::{Analysis, By, Growth, share};
-use crate::model::Unit;
+use crate::model::{Placed, Source, Unit};
 use crate::report::table::{Format, Sort, Table};
 use crate::report::text::{amount, marked};
 
@@ -56,12 +56,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     let by = By::parse(&arguments.by);
-    let loaded = arguments.common.load(
+    let mut loaded = arguments.common.load(
         &arguments.profiles,
         matches!(by, By::Label(_)).then_some(&arguments.by),
         &[],
     )?;
     loaded.warn();
+    warn_of_doubt(&loaded.placed);
     let baseline = loaded.baseline(&arguments.comparison)?;
     if arguments.fail_above.is_some() && baseline.is_none() {
         tell("error", "--fail-above needs --baseline");
@@ -70,7 +71,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     let analysis = Analysis::new(
         &loaded.placed,
         &loaded.selection,
-        baseline.as_ref().map(|(placed, _)| placed),
+        baseline.as_ref().map(|baseline| &*baseline.placed),
     )?;
     let mut table = Table::new(&analysis, by, arguments.sort)?;
     let filter = arguments
@@ -99,6 +100,10 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
         .write(arguments.format, terminal_width(), out)
         .and_then(|()| Ok(out.flush()?));
     if let Some(limit) = arguments.fail_above {
+        if let Some(flaw) = Growth::flaw(&analysis) {
+            tell("failed", &flaw);
+            return Ok(ExitCode::from(GATE_FAILED));
+        }
         let growth = match filter {
             Some(_) => Growth::of_functions(&analysis, is_selected)?,
             None => Growth::of_whole(&analysis),
@@ -125,4 +130,24 @@ fn failure(growth: &Growth, unit: Unit, limit: f64) -> String {
         ),
     };
     format!("the cost grew from {before} to {now}{by}, which is above {limit}%")
+}
+
+/// Text marks these rows with `?`, but the formats for scripts have no place for that.
+fn warn_of_doubt(placed: &Placed) {
+    let is_doubted = |source: &Source| source.text.origin.is_doubted();
+    let mut doubted = placed
+        .files
+        .iter()
+        .filter(|file| file.source.as_ref().is_some_and(is_doubted));
+    if let Some(first) = doubted.next() {
+        let others = match doubted.count() {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        let doubt = format!(
+            "lines may be off in {}{others}: the source is newer than the profile or its binary",
+            first.name
+        );
+        tell("note", &doubt);
+    }
 }

@@ -28,6 +28,7 @@ pub static FORMAT: Format = Format {
         marks: &[".folded", ".collapsed"],
         ..FileNames::NONE
     },
+    is_vague: true,
     ..Format::DEFAULT
 };
 

@@ -1,5 +1,7 @@
 //! What a format declares about itself. Nothing outside `formats` asks which format a file has.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
 use super::builder::Builder;
@@ -35,6 +37,10 @@ pub struct Format {
     /// Runs after the last file, for a format whose files complete one another.
     pub(super) finish: fn(&mut Builder) -> Result<()>,
     pub(super) file_names: FileNames,
+    /// Logs and spreadsheets can fit its syntax, so a file that is named like those is not taken.
+    pub(super) is_vague: bool,
+    /// The command that was profiled, from the first bytes.
+    pub command: fn(&[u8]) -> Option<String>,
     pub siblings: Siblings,
     /// It holds no costs, and is read only beside the format that names it in `siblings`.
     pub is_companion: bool,
@@ -55,6 +61,8 @@ impl Format {
         read: |_, _| Ok(()),
         finish: |_| Ok(()),
         file_names: FileNames::NONE,
+        is_vague: false,
+        command: |_| None,
         siblings: Siblings::None,
         is_companion: false,
         is_slow: false,
@@ -62,6 +70,15 @@ impl Format {
         to_get_lines: None,
         to_get_addresses: None,
     };
+
+    /// Whether a file of this name may be taken for the format when nobody asked for it.
+    pub fn may_be_called(&self, name: &str) -> bool {
+        const OF_OTHER_THINGS: [&str; 3] = [".log", ".csv", ".tsv"];
+        !(self.is_vague
+            && OF_OTHER_THINGS
+                .iter()
+                .any(|end| name.to_lowercase().ends_with(end)))
+    }
 }
 
 /// What a format's files are usually called, in lower case.
@@ -100,6 +117,22 @@ pub struct SiblingKey {
     /// The start of each file's name, so that other files need not be opened.
     pub stem: String,
     pub process: String,
+    /// Given where two runs may have the same stem and process.
+    pub part: Option<Part>,
+}
+
+/// Which of a run's files one is. A run has each part once.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Part {
+    pub name: String,
+    /// How far apart in time the files of one run may be written.
+    pub within: Duration,
+}
+
+impl SiblingKey {
+    pub fn is_sibling_of(&self, other: &Self) -> bool {
+        (&self.stem, &self.process) == (&other.stem, &other.process)
+    }
 }
 
 /// What profhint's own exports say near their start, so that none is taken for a recording.

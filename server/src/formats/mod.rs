@@ -28,7 +28,7 @@ mod registry;
 pub use builder::ReadOptions;
 pub use callgrind::UNCOUNTED;
 pub use error::ReadError;
-pub use format::{EXPORT_MARK, Fit, Format, SiblingKey, Siblings};
+pub use format::{EXPORT_MARK, Fit, Format, Part, SiblingKey, Siblings};
 pub use input::Stream;
 pub use reader::Reader;
 pub use registry::{

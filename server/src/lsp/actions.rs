@@ -30,7 +30,7 @@ pub fn actions(
         Command::Gains | Command::Losses => view.baseline.is_some(),
         Command::ChooseMetric => view.wholes.len() > 1,
         Command::ChooseThread => view.placed.about.can_be_filtered(),
-        Command::Calls => false,
+        Command::Calls | Command::NameRun | Command::ForgetRun => false,
         Command::HottestLines
         | Command::HottestFunctions
         | Command::ChooseProfile
@@ -39,6 +39,7 @@ pub fn actions(
         | Command::Toggle
         | Command::Reload
         | Command::Status
+        | Command::Runs
         | Command::Explain => true,
     };
     let action = |command: Command| {

@@ -32,6 +32,9 @@ pub enum Command {
     Reload,
     Status,
     Explain,
+    Runs,
+    NameRun,
+    ForgetRun,
 }
 
 /// A command together with its argument.
@@ -45,6 +48,11 @@ pub enum Request {
     Reload,
     Status,
     Explain,
+    NameRun {
+        run: String,
+        name: String,
+    },
+    ForgetRun(String),
 }
 
 /// The keys of `profhint.export`.
@@ -90,6 +98,9 @@ impl Command {
             Self::Reload => "Reload profile",
             Self::Status => "Status",
             Self::Explain => "Explain this line",
+            Self::Runs => "Runs",
+            Self::NameRun => "Name a run",
+            Self::ForgetRun => "Forget a run",
         }
     }
 
@@ -136,7 +147,15 @@ impl Command {
             Self::Reload => Request::Reload,
             Self::Status => Request::Status,
             Self::Explain => Request::Explain,
-            Self::HottestLines
+            Self::NameRun => given("run")
+                .and_then(text)
+                .zip(text(&argument["name"]))
+                .map_or(Request::List, |(run, name)| Request::NameRun { run, name }),
+            Self::ForgetRun => given("run")
+                .and_then(text)
+                .map_or(Request::List, Request::ForgetRun),
+            Self::Runs
+            | Self::HottestLines
             | Self::HottestFunctions
             | Self::Callers
             | Self::Callees

@@ -36,6 +36,16 @@ pub fn execute(
             Request::Export(request) => return export(&editor, request, uri).await,
             Request::Explain => return explain(&editor, &cursor).await,
             Request::Choose(choice) => editor.ask(uri, |loader| loader.choose(choice)).await??,
+            Request::NameRun { run, name } => {
+                editor
+                    .ask(uri, move |loader| loader.name_run(&run, &name))
+                    .await??
+            }
+            Request::ForgetRun(run) => {
+                editor
+                    .ask(uri, move |loader| loader.forget_run(&run))
+                    .await??
+            }
             Request::Reload => editor.ask(uri, ProfileLoader::reload).await?,
             Request::Toggle => {
                 editor.session.lock().is_hidden ^= true;

@@ -40,8 +40,9 @@ pub async fn export(editor: &Editor, request: Export, uri: Option<&Uri>) -> Resu
             root_label: None,
         };
         let inputs = [&snapshot.paths[..], &snapshot.baseline_paths].concat();
-        exports::write(&path, &inputs, |out| {
-            target.write(&analysis, &naming, By::parse(&request.by), out)
+        exports::write(&path, &inputs, |out| match &snapshot.run {
+            Some(run) if target == Target::Run => run.export(out),
+            _ => target.write(&analysis, &naming, By::parse(&request.by), out),
         })?;
         Ok((path, target.caveat(&analysis)))
     };

@@ -14,7 +14,9 @@ use crate::analysis::view::Ranking;
 use crate::analysis::{label_names, label_values};
 use crate::queries::{Entry, LIMIT, Neighbours, Query, age};
 use crate::report::export::Target;
-use crate::report::text::{amount, printable};
+use crate::report::text::{amount, printable, short};
+use crate::runs::StoredRun;
+use crate::workspace::ProfileLoader;
 
 /// The most recordings that are offered. Each is opened to tell its format.
 const MAX_RECORDINGS: usize = 50;
@@ -56,6 +58,13 @@ pub async fn items(editor: &Editor, command: Command, cursor: Cursor) -> Result<
     if matches!(command, Command::ChooseProfile | Command::ChooseBaseline) {
         return recordings(editor, command, &cursor).await;
     }
+    if matches!(command, Command::Runs | Command::ForgetRun) {
+        return runs(editor, command, &cursor).await;
+    }
+    ensure!(
+        command != Command::NameRun,
+        "`nameRun` needs the keys `run` and `name`"
+    );
     let (query, editor) = (
         editor.query(cursor.uri.as_ref()).context(NO_PROFILE)?,
         editor.clone(),
@@ -103,6 +112,9 @@ fn of_profile(
         | Command::Toggle
         | Command::Reload
         | Command::Status
+        | Command::Runs
+        | Command::NameRun
+        | Command::ForgetRun
         | Command::Explain => bail!("there is no list `{command}`"),
     };
     let item = |entry: Entry| Item {
@@ -185,6 +197,44 @@ fn export_target(target: &Target) -> Option<Item> {
         Command::Export,
         argument,
     ))
+}
+
+/// Picking one shows it, or forgets it. A plugin offers more, by the argument's `run`.
+async fn runs(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<Item>> {
+    let runs = editor.ask(cursor.uri.as_ref(), ProfileLoader::runs).await?;
+    let snapshot = editor.project(cursor.uri.as_ref())?.1;
+    let then = if command == Command::Runs {
+        Command::ChooseProfile
+    } else {
+        command
+    };
+    let item = |StoredRun { info, name, .. }: &StoredRun| {
+        let (run, thing) = (
+            format!("@{}", info.id),
+            info.command.as_ref().unwrap_or(&info.file),
+        );
+        let label = name
+            .as_ref()
+            .map_or_else(|| thing.clone(), |name| format!("{name}: {thing}"));
+        let description = format!(
+            "{}, {} {}, {run}",
+            age(info.date()),
+            short(info.total, info.unit),
+            info.metric
+        );
+        let is_shown = snapshot
+            .run
+            .as_ref()
+            .is_some_and(|shown| shown.info.id == info.id);
+        Item::choice(
+            &label,
+            &description,
+            is_shown,
+            then,
+            json!({ "path": run, "run": run }),
+        )
+    };
+    Ok(runs.iter().map(item).collect())
 }
 
 async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<Item>> {

@@ -29,6 +29,8 @@ const REQUEST_FAILED: i64 = -32803;
 /// How long Helix's first request may wait for a profile, and how often it looks meanwhile.
 const FIRST_PROFILE_WAIT: Duration = Duration::from_secs(3);
 const FIRST_PROFILE_POLL: Duration = Duration::from_millis(30);
+/// How long `shutdown` waits for the loading thread.
+const LAST_WORK: std::time::Duration = std::time::Duration::from_secs(1);
 
 /// The handlers of all requests and notifications.
 #[derive(Clone)]
@@ -247,6 +249,9 @@ impl LanguageServer for Server {
     }
 
     async fn shutdown(&self) -> Result<()> {
+        // A run that has just been shown may not be stored yet.
+        let stored = self.editor.ask(None, |_| ());
+        tokio::time::timeout(LAST_WORK, stored).await.ok();
         self.was_shut_down.store(true, Ordering::Relaxed);
         self.editor.session.lock().folders.clear();
         Ok(())

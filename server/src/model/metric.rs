@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 /// What a cost is counted in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 pub enum Unit {
     #[serde(rename = "ns")]
     Nanoseconds,
@@ -48,8 +48,26 @@ impl Unit {
 }
 
 /// One kind of cost, such as an event or a column.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 pub struct Metric {
     pub name: String,
     pub unit: Unit,
+}
+
+impl Metric {
+    /// Whether it measures time or instructions, which is what a bare percentage is taken for.
+    pub fn is_work(&self) -> bool {
+        const WORDS: [&str; 7] = [
+            "sample",
+            "instr",
+            "inst_retired",
+            "cycle",
+            "clock",
+            "tick",
+            "time",
+        ];
+        let name = self.name.to_lowercase();
+        let is_named_so = name == "ir" || WORDS.iter().any(|word| name.contains(word));
+        self.unit == Unit::Nanoseconds || self.unit == Unit::Count && is_named_so
+    }
 }

@@ -56,7 +56,7 @@ impl Source {
 
     /// Whether its lines may differ from the recorded ones in ways that we cannot follow.
     pub fn is_doubtful(&self) -> bool {
-        self.is_newer_than_profile() || self.shifted
+        self.text.origin.is_doubted() || self.shifted
     }
 
     pub fn is_newer_than_profile(&self) -> bool {
@@ -155,6 +155,15 @@ impl Placed {
         Some(&*self.names[self[function].name])
             .filter(|name| !name.is_empty())
             .unwrap_or(UNKNOWN)
+    }
+
+    /// Whether any frame is in the workspace.
+    pub fn has_source(&self) -> bool {
+        self.files.iter().any(|file| file.source.is_some())
+    }
+
+    pub fn has_any_cost(&self) -> bool {
+        (0..self.about.metrics.len()).any(|metric| self.has_cost(metric))
     }
 
     pub fn has_cost(&self, metric: usize) -> bool {

@@ -21,7 +21,7 @@ pub type Chains = FxHashMap<Frame, Vec<Frame>>;
 /// A plain value that needs no binary and no profile file. Its paths are still as recorded.
 ///
 /// It shares the costs of its `Recorded`, whose ids it keeps and adds to.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Run {
     recorded: Arc<Recorded>,
     pub names: Names,
@@ -42,6 +42,12 @@ pub struct Provenance {
     pub recorded_at: Option<SystemTime>,
     /// The full hash of the commit that was profiled, if the user gave it.
     pub commit: Option<String>,
+    /// The commit was given for this very run, so it outranks even a known text.
+    pub is_own_commit: bool,
+    /// The run was made in another checkout, whose paths may start differently.
+    pub is_from_elsewhere: bool,
+    /// The date of each module's binary, where the one that ran was still there.
+    pub built_at: BTreeMap<String, SystemTime>,
     /// The texts that are known so far, by their path from the workspace root.
     pub texts: BTreeMap<String, Arc<ProfiledText>>,
 }
@@ -63,6 +69,11 @@ pub enum DebugInfo {
 }
 
 impl DebugInfo {
+    /// Whether the right binary was read, so that looking again could add nothing.
+    pub fn is_final(&self) -> bool {
+        matches!(self, Self::Read(_) | Self::Unrelated(_))
+    }
+
     /// What is wrong with the binary of `module`, and the remedy.
     pub fn problem(&self, module: &str) -> Option<(String, &'static str)> {
         let (what, remedy) = match self {
@@ -96,6 +107,11 @@ impl Run {
             provenance,
             recorded,
         }
+    }
+
+    /// Its costs. Names and functions are those of the run.
+    pub fn recorded(&self) -> &Recorded {
+        &self.recorded
     }
 
     pub fn about(&self) -> &About {

@@ -12,8 +12,19 @@ pub struct ProfiledText {
 pub enum TextOrigin {
     /// It is the file at the recording's commit.
     Commit,
+    /// When first seen, the file was older than the binary that ran.
+    Built,
     /// When first seen, the file had not been written since the recording.
     FirstRead,
+    /// When first seen, the file had been written after its binary was built.
+    NewerThanBinary,
     /// When first seen, the file was newer than the recording. There is nothing better.
     Assumed,
+}
+
+impl TextOrigin {
+    /// Whether the text may differ from the one that ran.
+    pub fn is_doubted(self) -> bool {
+        matches!(self, Self::NewerThanBinary | Self::Assumed)
+    }
 }

@@ -1,11 +1,17 @@
 //! The steps of placing, in order.
 
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::definitions::Finder;
 use super::file_ids::FileIds;
-use super::findings::Findings;
+use super::findings::{Findings, PathMatch, PathMatches};
 use super::placer::Placer;
 use super::{paths, remarks};
-use crate::model::{DebugInfo, Placed, Run};
+use crate::languages::language_of;
+use crate::model::{DebugInfo, Placed, RecordedLine, Run};
 use crate::source::{Effort, Files, PlacingOptions, Texts};
 
 /// Lays a run onto a workspace. It reads source files, and changes nothing.
@@ -14,6 +20,7 @@ pub fn place(run: &Run, files: &Files, options: &PlacingOptions, effort: Effort)
     let paths = paths::map(run, &lines, files, options);
 
     let mut texts = Texts::new(&run.provenance, files);
+    texts.built_at = build_dates(run, &lines, &paths);
     let may_search = effort == Effort::Full || paths.values().all(|path| path.file().is_none());
     let finder = Finder {
         run,
@@ -51,4 +58,27 @@ pub fn place(run: &Run, files: &Files, options: &PlacingOptions, effort: Effort)
         "placed in the workspace"
     );
     placed
+}
+
+/// By compiled file, the date of the newest binary that has code from it.
+fn build_dates(
+    run: &Run,
+    lines: &[RecordedLine],
+    paths: &PathMatches,
+) -> FxHashMap<PathBuf, SystemTime> {
+    let (mut dates, built_at) = (FxHashMap::<PathBuf, _>::default(), &run.provenance.built_at);
+    let lines = lines.iter().take_while(|_| !built_at.is_empty());
+    let uses: FxHashSet<_> = lines
+        .map(|line| (line.file, run.function(line.function).module))
+        .collect();
+    for (file, module) in uses {
+        let path = paths.get(&file).and_then(PathMatch::file);
+        let path =
+            path.filter(|path| language_of(path).is_some_and(|language| language.is_compiled()));
+        if let Some((path, &date)) = path.zip(built_at.get(&*run.names[module])) {
+            let newest = dates.entry(path.to_owned()).or_insert(date);
+            *newest = date.max(*newest);
+        }
+    }
+    dates
 }

@@ -70,7 +70,8 @@ fn a_path_that_fits_two_files_waits_for_the_path_map() {
     check_paths(
         &folder
             .recording(profile, &[("/ci", "y")])
-            .place(Effort::Full),
+            .place(Effort::Full)
+            .placed,
         expect![[r#"
         y/a.c is [("/ci/a.c", Setting)]
     "#]],
@@ -119,8 +120,8 @@ fn a_quick_placing_puts_off_the_search_by_name() {
     let folder = Folder::with(&[("a.c", WORK), ("b.c", "void run(void) {}\n")]);
     let mut recording = folder.recording("run;work (a.c:2) 1\n", &[]);
     let (quick, full) = (
-        recording.place(Effort::Quick),
-        recording.place(Effort::Full),
+        recording.place(Effort::Quick).placed,
+        recording.place(Effort::Full).placed,
     );
     assert_eq!((quick.is_provisional, full.is_provisional), (true, false));
     check_functions(

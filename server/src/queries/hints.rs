@@ -6,7 +6,7 @@ use super::query::{OpenFile, Query};
 use crate::analysis::share;
 use crate::analysis::view::Line;
 use crate::model::Unit;
-use crate::report::text::short;
+use crate::report::text::{printable, short};
 use crate::source::CurrentLine;
 use crate::workspace::{Display, RelativeTo};
 
@@ -82,6 +82,9 @@ impl Query {
         } else {
             ""
         };
+        if !view.metric().is_work() && settings.display == Display::Percent {
+            label += &format!(" {}", printable(&view.metric().name));
+        }
         label += if view.placed.has_call_sites {
             ""
         } else {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::query::Query;
 use crate::analysis::Of;
-use crate::analysis::view::{Line, Measure, MetricCost, SourceLine};
+use crate::analysis::view::{FileView, Line, Measure, MetricCost, SourceLine};
 use crate::model::FunctionId;
 use crate::model::paths::base_name;
 use crate::report::names::shorten;
@@ -54,6 +54,7 @@ impl Query {
             (None, Some(line)) => page.line(line),
             (None, None) => return None,
         }
+        page.blocks.extend(self.trend(open.costs, profiled));
         page.blocks.extend(open.doubt(now.stale).map(str::to_owned));
         let flat = self.view.coverage.flat_advice.as_ref();
         page.blocks
@@ -69,6 +70,29 @@ impl Query {
             baseline.unwrap_or_default()
         ));
         Some(page.blocks.join("\n\n"))
+    }
+
+    /// A line's cost in the earlier runs of the same thing, and now.
+    fn trend(&self, costs: &FileView, profiled: u32) -> Option<String> {
+        let (Of::Current(file), Some(line)) = (costs.file, costs.lines.get(&profiled)) else {
+            return None;
+        };
+        let earlier = self
+            .snapshot
+            .trend
+            .iter()
+            .map(|run| run.get(&(file, profiled)).copied().unwrap_or(0));
+        let values: Vec<_> = earlier
+            .chain([self.view.line_cost(&line.measure.now)])
+            .map(|cost| self.value(cost))
+            .collect();
+        (values.len() > 1).then(|| {
+            format!(
+                "This line in the last {} runs: {}",
+                values.len(),
+                values.join(" → ")
+            )
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Of;
 use crate::analysis::view::{FileView, SourceLine, View};
-use crate::model::{FileId, Source};
+use crate::model::{FileId, Source, TextOrigin};
 use crate::report::text::{change, file_and_line, marked, percent, short};
 use crate::source::{LineMap, read_text};
 use crate::workspace::{Display, Snapshot};
@@ -82,6 +82,10 @@ impl OpenFile<'_> {
             Some(
                 "Functions in this file have moved since the recording, so lines may be off. \
                  Set revision to the profiled commit.",
+            )
+        } else if self.source.text.origin == TextOrigin::NewerThanBinary {
+            Some(
+                "This file is newer than the binary that ran, so lines may be off. Build and record again.",
             )
         } else {
             let doubt = "This file is newer than the profile, so lines may be off.";

@@ -80,6 +80,7 @@ impl Status {
             .iter()
             .map(|reason| format!("{reason}{kept}"))
             .chain(snapshot.problems.clone())
+            .chain(snapshot.lapses.clone())
             .collect();
         if let Some(view) = &snapshot.view {
             let (metric, age) = (

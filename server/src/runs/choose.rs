@@ -1,4 +1,4 @@
-//! Decides which recording to show: the newest that is whole and has cost.
+//! Decides which recording to show: the newest that is whole and has cost in the workspace.
 //!
 //! The server and the command line both ask `choose`. It touches no file and no clock: it is given
 //! the time, the candidates, and a way to read one.
@@ -11,6 +11,8 @@ use super::profile_files::ProfileFiles;
 
 /// `rm profile && record again` must not clear the hints in between.
 const GRACE: Duration = Duration::from_secs(2);
+/// Each costs a whole load, so the search ends after this many.
+const MAX_SECOND_BEST: usize = 8;
 
 /// Where the search for a recording stands. Each decision gives the next state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +42,8 @@ pub enum OnDisk {
 pub struct Shown<'a> {
     pub files: &'a ProfileFiles,
     pub on_disk: OnDisk,
-    pub is_cut_short: bool,
+    /// It is cut short, or has nothing in the workspace.
+    pub is_second_best: bool,
     /// The user picked it, so it stays even if its files go.
     pub is_chosen: bool,
 }
@@ -59,8 +62,9 @@ pub struct Situation<'a> {
 
 /// A candidate that could be read and has cost.
 pub enum Verdict<R> {
-    Whole(R),
-    CutShort(R),
+    Best(R),
+    /// It is shown only if there is nothing better, for this reason.
+    SecondBest(R, LoadError),
 }
 
 /// What to do with the screen.
@@ -85,6 +89,7 @@ pub fn choose<R>(
     mut read: impl FnMut(&ProfileFiles) -> Result<Verdict<R>, LoadError>,
 ) -> Decision<R> {
     let (mut rejection, mut fallback, mut is_waiting) = (None, None, false);
+    let mut second_best = 0;
     for files in newest_first.filter(|files| !situation.is_baseline(files)) {
         if !situation.may_go_back(&rejection) && situation.is_no_newer(&files) {
             break;
@@ -96,24 +101,21 @@ pub fn choose<R>(
                 name: files.name.clone(),
             })
         };
-        match &verdict {
-            Ok(Verdict::Whole(_)) => {}
-            Ok(Verdict::CutShort(_)) => tracing::info!(
-                name = files.name,
-                "a recording is cut short, so a whole one would win"
-            ),
-            Err(why) => tracing::info!(name = files.name, ?why, "passed over a recording"),
+        if let Ok(Verdict::SecondBest(_, why)) | Err(why) = &verdict {
+            tracing::info!(name = files.name, ?why, "looking for a better recording");
         }
         match verdict {
-            Ok(Verdict::Whole(recording)) => {
+            Ok(Verdict::Best(recording)) => {
                 return Decision::show(files, recording, rejection, is_waiting);
             }
-            Ok(Verdict::CutShort(recording)) => {
+            Ok(Verdict::SecondBest(recording, why)) => {
                 let newer = rejection.clone();
-                rejection.get_or_insert(LoadError::CutShort {
-                    name: files.name.clone(),
-                });
+                rejection.get_or_insert(why);
                 fallback.get_or_insert((files, recording, newer));
+                second_best += 1;
+                if second_best == MAX_SECOND_BEST {
+                    break;
+                }
             }
             // With something on screen, an older recording would only flicker past.
             Err(LoadError::Changed { .. }) if situation.shown.is_some() => {
@@ -127,7 +129,7 @@ pub fn choose<R>(
             Err(error) => _ = rejection.get_or_insert(error),
         }
     }
-    let keeps_last_good = situation.shown.is_some_and(|shown| !shown.is_cut_short)
+    let keeps_last_good = situation.shown.is_some_and(|shown| !shown.is_second_best)
         && !situation.may_go_back(&rejection);
     match fallback.filter(|_| !keeps_last_good) {
         Some((files, recording, newer)) => Decision::show(files, recording, newer, is_waiting),
@@ -135,27 +137,17 @@ pub fn choose<R>(
     }
 }
 
-/// The run before the one that has the file `current`: the next older one of the same format.
-pub fn previous(
-    current: &Path,
-    newest_first: impl Iterator<Item = ProfileFiles>,
-) -> Option<ProfileFiles> {
-    let mut rest = newest_first.skip_while(|files| !files.contains(current));
-    let format = rest.next()?.format;
-    rest.find(|older| older.format == format)
-}
-
 impl<R> Verdict<R> {
     /// The recording, whole or not.
     pub fn into_inner(self) -> R {
-        let (Self::Whole(recording) | Self::CutShort(recording)) = self;
+        let (Self::Best(recording) | Self::SecondBest(recording, _)) = self;
         recording
     }
 
     pub fn map<New>(self, change: impl FnOnce(R) -> New) -> Verdict<New> {
         match self {
-            Self::Whole(recording) => Verdict::Whole(change(recording)),
-            Self::CutShort(recording) => Verdict::CutShort(change(recording)),
+            Self::Best(recording) => Verdict::Best(change(recording)),
+            Self::SecondBest(recording, why) => Verdict::SecondBest(change(recording), why),
         }
     }
 }

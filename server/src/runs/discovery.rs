@@ -11,7 +11,7 @@ use super::error::LoadError;
 use super::exports;
 use super::profile_files::{ProfileFiles, Stamp, display_path};
 use super::scanner::Scanner;
-use crate::formats::{self, Fit, Format, Recognised, SiblingKey, Siblings};
+use crate::formats::{self, Fit, Format, Part, Recognised, SiblingKey, Siblings};
 use crate::source::globs;
 
 /// Files are rewritten in place without changing their folder, so this many of the newest files
@@ -25,6 +25,7 @@ struct Kind {
     /// It may be shown unasked.
     is_sure: bool,
     sibling_key: Option<SiblingKey>,
+    command: Option<String>,
 }
 
 fn kind_of(path: &Path) -> Option<Kind> {
@@ -33,7 +34,7 @@ fn kind_of(path: &Path) -> Option<Kind> {
     let Recognised { format, fit, head } =
         formats::recognise(Box::new(std::fs::File::open(path).ok()?))?;
     let (fits, is_export) = (
-        fit == Fit::Sure || formats::surely_names_a_profile(&name),
+        fit == Fit::Sure && format.may_be_called(&name) || formats::surely_names_a_profile(&name),
         || exports::is_ours(path, &head),
     );
     let is_sure = fits && !is_export();
@@ -52,6 +53,7 @@ fn kind_of(path: &Path) -> Option<Kind> {
         format,
         is_sure,
         sibling_key,
+        command: (format.command)(&head),
     })
 }
 
@@ -98,6 +100,21 @@ impl Discovery {
         };
         discovery.sort();
         discovery
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Whether the `profiles` setting names any file that is there.
+    pub fn has_wanted_file(&self) -> bool {
+        let is_wanted = |path: &Path| {
+            path.strip_prefix(&self.root)
+                .is_ok_and(|path| self.wanted.is_match(path))
+        };
+        self.files
+            .iter()
+            .any(|(path, _)| self.named.contains(path) || is_wanted(path))
     }
 
     fn sort(&mut self) {
@@ -205,6 +222,7 @@ impl Discovery {
     /// The recording that some files make up. One file brings its siblings. Several bring none.
     pub fn find(&mut self, paths: &[PathBuf]) -> Result<ProfileFiles, LoadError> {
         let (mut files, mut format, mut is_slow) = (Vec::new(), None, false);
+        let mut command = None;
         for path in paths {
             let stamp = Stamp::of(path).ok_or_else(|| LoadError::Unreadable {
                 message: format!(
@@ -215,6 +233,7 @@ impl Discovery {
             files.push((path.clone(), stamp));
             let kind = self.kind(path, stamp);
             format = kind.as_ref().map(|kind| kind.format.name);
+            command = kind.as_ref().and_then(|kind| kind.command.clone());
             is_slow |= kind.as_ref().is_some_and(|kind| kind.format.is_slow);
             if let Some(kind) = kind.filter(|_| paths.len() == 1) {
                 self.add_siblings(path, &kind, &mut files);
@@ -241,6 +260,7 @@ impl Discovery {
             files,
             name,
             format,
+            command,
             is_slow,
             written,
         })
@@ -248,7 +268,7 @@ impl Discovery {
 
     fn add_siblings(&mut self, path: &Path, kind: &Kind, files: &mut Vec<(PathBuf, Stamp)>) {
         if let Some(key) = &kind.sibling_key {
-            files.extend(self.files_with_key(path, key));
+            files.extend(self.files_with_key(&files[0], key));
             files.sort_by(|a, b| a.0.cmp(&b.0));
             // A packed copy beside its original is the same costs again.
             files.dedup_by(|copy, original| {
@@ -261,7 +281,11 @@ impl Discovery {
     }
 
     /// The other files of a folder that have this key. They need not have a profile's usual name.
-    fn files_with_key(&mut self, path: &Path, key: &SiblingKey) -> Vec<(PathBuf, Stamp)> {
+    fn files_with_key(
+        &mut self,
+        (path, own): &(PathBuf, Stamp),
+        key: &SiblingKey,
+    ) -> Vec<(PathBuf, Stamp)> {
         let entries = path
             .parent()
             .and_then(|folder| folder.read_dir().ok())
@@ -274,7 +298,30 @@ impl Discovery {
             .map(|entry| entry.path())
             .filter(|other| other != path)
             .collect();
-        self.keep_if(others, |kind| kind.sibling_key.as_ref() == Some(key))
+        let mut others = self.keep_if(others, |kind| {
+            kind.sibling_key
+                .as_ref()
+                .is_some_and(|other| key.is_sibling_of(other))
+        });
+        let Some(Part { name, within }) = &key.part else {
+            return others;
+        };
+        // The names of one run are used again by the next, so dates must decide.
+        let gap = |stamp: &Stamp| {
+            stamp
+                .modified
+                .duration_since(own.modified)
+                .unwrap_or_else(|early| early.duration())
+        };
+        others.sort_by_key(|(_, stamp)| gap(stamp));
+        let mut parts: FxHashSet<_> = [name.clone()].into_iter().collect();
+        others.retain(|(other, stamp)| {
+            let part = self
+                .kind(other, *stamp)
+                .and_then(|kind| kind.sibling_key?.part);
+            gap(stamp) <= *within && part.is_some_and(|part| parts.insert(part.name))
+        });
+        others
     }
 
     /// The file of this format beside `path` whose name starts most like it, else the newest.

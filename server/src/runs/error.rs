@@ -15,6 +15,10 @@ pub enum LoadError {
     CutShort {
         name: String,
     },
+    /// None of its code is in the workspace. It can be shown if there is nothing better.
+    Foreign {
+        name: String,
+    },
     NoCost {
         name: String,
     },
@@ -33,6 +37,11 @@ pub enum LoadError {
 }
 
 impl LoadError {
+    /// Whether the recording can be shown all the same.
+    pub fn is_second_best(&self) -> bool {
+        matches!(self, Self::CutShort { .. } | Self::Foreign { .. })
+    }
+
     /// Whether a profiler that is still at work would explain it, so that it is no news.
     pub fn may_pass(&self) -> bool {
         !matches!(self, Self::NoCost { .. } | Self::Unreadable { .. })
@@ -57,6 +66,10 @@ impl Display for LoadError {
             Self::CutShort { name } => {
                 write!(out, "{name} is cut short; has the profiler finished?")
             }
+            Self::Foreign { name } => write!(
+                out,
+                "{name} has no cost in this workspace; choose it to see why."
+            ),
             Self::NoCost { name } => write!(out, "{name} has no cost yet; was the run too short?"),
             Self::Changed { name } => write!(out, "{name} changed while it was being read"),
             Self::Overwritten { name } => write!(

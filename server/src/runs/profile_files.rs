@@ -30,6 +30,8 @@ pub struct ProfileFiles {
     pub name: String,
     /// The name of its format, unless it has none that we read.
     pub format: Option<&'static str>,
+    /// The command that was profiled, if its first bytes tell.
+    pub command: Option<String>,
     /// Even a small one takes long to read.
     pub is_slow: bool,
     /// When it was last written, by our clock. A file dated in the future counts from when it was

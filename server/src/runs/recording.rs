@@ -1,22 +1,23 @@
 //! Takes one recording through the stages: files, `Recorded`, `Run`, `Placed`.
 
-use std::fs::{File, Metadata};
-use std::io::{self, Read};
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use super::choose::Verdict;
 use super::error::LoadError;
+use super::file;
+use super::info::{RunInfo, nanoseconds};
+use super::placed_run::PlacedRun;
 use super::profile_files::display_path;
-use super::text_cache::{self, KnownTexts};
-use crate::formats::{ReadOptions, Reader, Stream};
-use crate::model::{Placed, Provenance, Recorded, Run, TextOrigin};
+use super::store::Store;
+use super::streams::{self, Progress};
+use crate::analysis::Selection;
+use crate::formats::ReadOptions;
+use crate::model::{DebugInfo, Placed, Provenance, Recorded, Run, TextOrigin};
 use crate::source::{Effort, Files, PlacingOptions, find_commit};
 use crate::{place, symbols};
-
-/// Gets the bytes read so far, and the bytes in all or 0 if that is unknown.
-pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 
 /// The workspace and the settings that apply to one recording.
 #[derive(Clone, Default)]
@@ -28,187 +29,317 @@ pub struct LoadOptions {
     pub placing: PlacingOptions,
     /// The commit that was profiled, as the user named it.
     pub revision: Option<String>,
+    /// The revision was given for this very profile, by a flag or by `perProfile`.
+    pub is_own_revision: bool,
 }
 
 /// A profile that has been read, and can be placed quickly at first and then in full.
 pub struct Recording {
-    recorded: Arc<Recorded>,
+    /// `None` if it came from a run file.
+    recorded: Option<Arc<Recorded>>,
+    /// The run as it was worked out before, from the store or from a run file.
+    saved: Option<(RunInfo, Run)>,
     provenance: Provenance,
-    /// What the cache holds of `provenance.texts`.
-    saved_texts: KnownTexts,
-    files: Files,
+    files: Arc<Files>,
     options: PlacingOptions,
-    /// Of the content, so that a copy of a profile is known for the same recording.
-    pub fingerprint: u64,
+    pub id: String,
+    /// The name of its first file.
+    file: String,
+    /// What `verdict` had to work out, so that it need not be done again.
+    quick: Option<PlacedRun>,
     /// Why the `revision` could not be used.
     pub revision_error: Option<String>,
 }
 
 impl Recording {
-    /// Sums the files at `paths`. `-` is standard input.
+    /// Sums the files at `paths`, or opens the one run file there. `-` is standard input.
     pub fn read(
         paths: &[PathBuf],
         options: LoadOptions,
         progress: Progress,
     ) -> Result<Self, LoadError> {
         let started = Instant::now();
-        let regular: Vec<_> = paths
-            .iter()
-            .filter_map(|path| path.metadata().ok())
-            .filter(Metadata::is_file)
-            .collect();
-        let size = regular.iter().map(Metadata::len).sum();
-        let mut reader = Reader::new(options.reading.clone());
-        let (mut checksum, mut done) = (flate2::Crc::new(), 0);
-        for path in paths {
-            let (name, stream) = open(path, &options.root)?;
-            let report = &|done| progress(done, size);
-            let metered = Metered {
-                stream,
-                checksum: &mut checksum,
-                done: &mut done,
-                report,
-            };
-            reader.read(&name, Box::new(metered), path.is_file().then_some(path))?;
-        }
-        let mut recording = Self::new(reader.finish()?, options);
-        recording.fingerprint = done.max(size) << 32 | u64::from(checksum.sum());
-        recording.provenance.recorded_at =
-            regular.iter().filter_map(|file| file.modified().ok()).max();
-        if recording.keeps_texts() {
-            recording.saved_texts = text_cache::read(recording.fingerprint, recording.files.root());
-            recording.provenance.texts = recording.saved_texts.clone();
-        }
-        let about = &recording.recorded.about;
+        let recording = match paths.iter().find(|path| file::is_run_file(path)) {
+            Some(path) if paths.len() == 1 => Self::of_run_file(path, options)?,
+            Some(path) => {
+                let name = display_path(path, &options.root);
+                return Err(LoadError::Unreadable {
+                    message: format!(
+                        "{name} is a whole run, and cannot be summed with other files"
+                    ),
+                });
+            }
+            None => Self::of_profile_files(paths, options, progress)?,
+        };
         tracing::info!(
             ?paths,
-            format = about.format,
-            bytes = size.max(done),
-            cut_short = about.cut_short,
+            id = recording.id,
+            format = recording.costs().about.format,
+            cut_short = recording.costs().about.cut_short,
             commit = recording.provenance.commit,
-            known_texts = recording.saved_texts.len(),
+            was_saved = recording.saved.is_some(),
             took = ?started.elapsed(),
             "read a recording"
         );
         Ok(recording)
     }
 
+    fn of_profile_files(
+        paths: &[PathBuf],
+        options: LoadOptions,
+        progress: Progress,
+    ) -> Result<Self, LoadError> {
+        let content = streams::read(paths, &options.root, options.reading.clone(), progress)?;
+        let mut recording = Self::new(content.recorded, options);
+        let (root, first) = (
+            recording.files.root(),
+            paths.first().cloned().unwrap_or_default(),
+        );
+        recording.file = display_path(&dunce::canonicalize(&first).unwrap_or(first), root);
+        recording.saved = content
+            .written
+            .and_then(|_| Store::of(root).read(&content.id));
+        (recording.id, recording.provenance.recorded_at) = (content.id, content.written);
+        recording.provenance.built_at = symbols::build_dates(recording.costs(), content.written);
+        if let Some((info, run)) = &recording.saved {
+            // A copy under another name is no later run.
+            if !info.is_of(&recording.file, None) {
+                (recording.file, recording.provenance.recorded_at) =
+                    (info.file.clone(), Some(info.date()));
+            }
+            // Texts from git last only as long as the setting that named their commit.
+            let texts = run.provenance.texts.clone().into_iter();
+            recording.provenance.texts = texts
+                .filter(|(_, text)| text.origin != TextOrigin::Commit)
+                .collect();
+            recording
+                .provenance
+                .built_at
+                .extend(run.provenance.built_at.clone());
+        }
+        Ok(recording)
+    }
+
+    /// Its texts are its own, so only a revision that was given for it applies.
+    fn of_run_file(path: &Path, mut options: LoadOptions) -> Result<Self, LoadError> {
+        let (name, stream) = streams::open(path, &options.root)?;
+        let unreadable = |error| LoadError::Unreadable {
+            message: format!("{name}: {error:#}"),
+        };
+        let (info, run) = file::read(&mut BufReader::new(stream)).map_err(unreadable)?;
+        options.revision.take_if(|_| !options.is_own_revision);
+        let mut recording = Self::empty(options);
+        recording.provenance = Provenance {
+            commit: recording.provenance.commit.take(),
+            is_own_commit: true,
+            is_from_elsewhere: !Store::of(recording.files.root()).holds(path),
+            ..run.provenance.clone()
+        };
+        (recording.id, recording.file) = (info.id.clone(), info.file.clone());
+        recording.saved = Some((info, run));
+        Ok(recording)
+    }
+
     /// For a profile that came from no file, and so has no date.
     pub fn new(recorded: Recorded, options: LoadOptions) -> Self {
+        Self {
+            recorded: Some(Arc::new(recorded)),
+            ..Self::empty(options)
+        }
+    }
+
+    fn empty(options: LoadOptions) -> Self {
         let files = Files::new(&options.root, &options.other_roots);
         let commit = options
             .revision
             .map(|revision| find_commit(files.root(), &revision))
             .transpose();
         Self {
-            recorded: Arc::new(recorded),
+            recorded: None,
+            saved: None,
             revision_error: commit.as_ref().err().map(|error| format!("{error:#}")),
             provenance: Provenance {
                 commit: commit.ok().flatten(),
+                is_own_commit: options.is_own_revision,
                 ..Provenance::default()
             },
-            saved_texts: KnownTexts::new(),
-            files,
+            files: Arc::new(files),
             options: options.placing,
-            fingerprint: 0,
+            id: String::new(),
+            file: String::new(),
+            quick: None,
         }
+    }
+
+    fn costs(&self) -> &Recorded {
+        let saved = self.saved.as_ref().map(|(_, run)| run.recorded());
+        self.recorded
+            .as_deref()
+            .or(saved)
+            .expect("a recording has either")
     }
 
     /// Whether it is fit to be shown unasked. `name` is for the message.
-    pub fn verdict(self, name: &str) -> Result<Verdict<Self>, LoadError> {
-        if self
-            .recorded
-            .self_costs()
-            .flatten()
-            .all(|&value| value == 0)
-        {
-            return Err(LoadError::NoCost {
-                name: name.to_owned(),
-            });
+    pub fn verdict(mut self, name: &str) -> Result<Verdict<Self>, LoadError> {
+        let name = name.to_owned();
+        if self.costs().self_costs().flatten().all(|&value| value == 0) {
+            return Err(LoadError::NoCost { name });
         }
-        Ok(if self.recorded.about.cut_short {
-            Verdict::CutShort(self)
+        if self.costs().about.cut_short {
+            return Ok(Verdict::SecondBest(self, LoadError::CutShort { name }));
+        }
+        let mut run = self.place(Effort::Quick);
+        if run.placed.is_provisional && !run.placed.has_source() {
+            run = self.place(Effort::Full);
+        }
+        let has_source = run.placed.has_source();
+        self.quick = Some(run);
+        Ok(if has_source {
+            Verdict::Best(self)
         } else {
-            Verdict::Whole(self)
+            Verdict::SecondBest(self, LoadError::Foreign { name })
         })
     }
 
-    /// Takes over the texts of an earlier placing of the same recording, cache or no cache.
-    pub fn learn_texts(&mut self, placed: &Placed) {
-        let sources = placed.files.iter().filter_map(|file| file.source.as_ref());
-        for source in sources.filter(|source| source.text.origin != TextOrigin::Commit) {
-            self.provenance
+    /// Takes over the texts of an earlier placing of the same recording, store or no store.
+    pub fn learn_texts(&mut self, earlier: &Run) {
+        let texts = earlier
+            .provenance
+            .texts
+            .iter()
+            .filter(|(_, text)| text.origin != TextOrigin::Commit);
+        for (path, text) in texts {
+            if self
+                .provenance
+                .texts
+                .insert(path.clone(), text.clone())
+                .as_ref()
+                != Some(text)
+            {
+                self.quick = None;
+            }
+        }
+    }
+
+    /// The recording with what binaries and source maps add to it. What they added when the run
+    /// was saved stands, since they may have been rebuilt, unless they can add more now.
+    pub fn resolve(&self, effort: Effort) -> Run {
+        let saved = self.saved.as_ref().map(|(_, run)| run);
+        let saved = saved.filter(|run| self.recorded.is_none() || resolved_parts(run) > 0);
+        let is_complete = |run: &Run| resolved_parts(run) == run.modules.len() + run.scripts.len();
+        let afresh = self
+            .recorded
+            .as_ref()
+            .filter(|_| !saved.is_some_and(is_complete))
+            .map(|recorded| {
+                let (files, options) = (&self.files, &self.options);
+                let scripts = place::locate_scripts(recorded, files, options);
+                symbols::resolve(
+                    recorded,
+                    self.provenance.clone(),
+                    &scripts,
+                    files,
+                    options,
+                    effort,
+                )
+            });
+        let mut run = match (saved, afresh) {
+            (Some(saved), Some(afresh)) if resolved_parts(&afresh) > resolved_parts(saved) => {
+                afresh
+            }
+            (Some(saved), afresh) => {
+                let mut run = saved.clone();
+                let may_get_more = afresh.is_some() && effort == Effort::Quick;
+                let failed = run
+                    .modules
+                    .iter_mut()
+                    .filter(|(_, outcome)| may_get_more && !outcome.is_final());
+                failed.for_each(|(_, outcome)| *outcome = DebugInfo::NotYetRead);
+                run
+            }
+            (None, afresh) => afresh.expect("a recording has either"),
+        };
+        run.provenance = self.provenance.clone();
+        run
+    }
+
+    /// Places its run, and notes the texts that it was placed on for the next time.
+    pub fn place(&mut self, effort: Effort) -> PlacedRun {
+        let is_enough = |quick: &PlacedRun| effort == Effort::Quick || !quick.placed.is_provisional;
+        if let Some(quick) = self.quick.take().filter(is_enough) {
+            return quick;
+        }
+        let mut run = self.resolve(effort);
+        let mut placed = place::place(&run, &self.files, &self.options, effort);
+        placed.about.warnings.extend(self.revision_error.clone());
+        if run.provenance.is_from_elsewhere {
+            // They are listed again under this workspace's paths.
+            run.provenance.texts.clear();
+        }
+        for source in placed.files.iter().filter_map(|file| file.source.as_ref()) {
+            run.provenance
                 .texts
                 .insert(self.files.key(&source.path), source.text.clone());
         }
-    }
-
-    /// The recording with what binaries and source maps add to it.
-    pub fn resolve(&self, effort: Effort) -> Run {
-        let (files, options) = (&self.files, &self.options);
-        let scripts = place::locate_scripts(&self.recorded, files, options);
-        symbols::resolve(
-            &self.recorded,
-            self.provenance.clone(),
-            &scripts,
-            files,
-            options,
-            effort,
-        )
-    }
-
-    /// Places its run, and keeps the texts that it was placed on for the next time.
-    pub fn place(&mut self, effort: Effort) -> Placed {
-        let mut placed = place::place(&self.resolve(effort), &self.files, &self.options, effort);
-        placed.about.warnings.extend(self.revision_error.clone());
-        self.learn_texts(&placed);
-        if self.keeps_texts()
-            && self.provenance.commit.is_none()
-            && self.provenance.texts != self.saved_texts
-        {
-            self.saved_texts = self.provenance.texts.clone();
-            text_cache::write(self.fingerprint, self.files.root(), &self.saved_texts);
+        if !run.provenance.is_from_elsewhere {
+            self.learn_texts(&run);
         }
-        placed
+        let info = self.info(&placed);
+        PlacedRun {
+            is_news: self.is_news(&info, &run, &placed),
+            info,
+            run: Arc::new(run),
+            placed: Arc::new(placed),
+            files: self.files.clone(),
+            options: self.options.clone(),
+        }
+    }
+
+    fn info(&self, placed: &Placed) -> RunInfo {
+        let saved = self.saved.as_ref().map(|(info, _)| info);
+        let metric = Selection::new(placed, None, Vec::new())
+            .unwrap_or_default()
+            .metric;
+        let recorded_at = nanoseconds(self.provenance.recorded_at.unwrap_or_else(SystemTime::now));
+        let samples = placed.samples.rows().map(|row| row.values[metric]);
+        RunInfo {
+            id: self.id.clone(),
+            file: self.file.clone(),
+            command: placed.about.command.clone(),
+            recorded_at,
+            commit: self
+                .provenance
+                .commit
+                .clone()
+                .or_else(|| saved?.commit.clone()),
+            format: placed.about.format.clone(),
+            metric: placed.about.metrics[metric].name.clone(),
+            unit: placed.about.metrics[metric].unit,
+            total: samples
+                .chain(placed.sites.rows().map(|row| row.values[metric]))
+                .sum(),
+        }
     }
 
     /// What is piped in has no date, so nothing says which text it belongs to.
-    fn keeps_texts(&self) -> bool {
-        self.provenance.recorded_at.is_some()
+    fn is_news(&self, info: &RunInfo, run: &Run, placed: &Placed) -> bool {
+        let is_worth_keeping = self.recorded.is_some()
+            && self.provenance.recorded_at.is_some()
+            && self.revision_error.is_none()
+            && placed.has_source()
+            && !(placed.is_provisional || placed.about.cut_short);
+        is_worth_keeping
+            && self.saved.as_ref().is_none_or(|(old_info, old)| {
+                // A program that always does the same gives the same file again, at a later date.
+                info.recorded_at > old_info.recorded_at
+                    || resolved_parts(run) > resolved_parts(old)
+                    || run.provenance.texts != old.provenance.texts
+            })
     }
 }
 
-/// A file's name for messages, and its bytes.
-fn open(path: &Path, root: &Path) -> Result<(String, Stream<'static>), LoadError> {
-    if path == Path::new("-") {
-        return Ok(("standard input".to_owned(), Box::new(io::stdin())));
-    }
-    let name = display_path(path, root);
-    let message = if path.is_dir() {
-        format!("{name} is a folder; name a profile in it, or use --root to search it")
-    } else {
-        match File::open(path) {
-            Ok(file) => return Ok((name, Box::new(file))),
-            Err(error) => format!("{name} cannot be opened: {error}"),
-        }
-    };
-    Err(LoadError::Unreadable { message })
-}
-
-/// Counts and checksums the bytes that pass through it.
-struct Metered<'a> {
-    stream: Stream<'a>,
-    checksum: &'a mut flate2::Crc,
-    done: &'a mut u64,
-    report: &'a (dyn Fn(u64) + Sync),
-}
-
-impl Read for Metered<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.stream.read(buffer)?;
-        self.checksum.update(&buffer[..count]);
-        *self.done += count as u64;
-        (self.report)(*self.done);
-        Ok(count)
-    }
+/// How many of a run's binaries and source maps were of use.
+fn resolved_parts(run: &Run) -> usize {
+    let binaries = run.modules.iter().filter(|(_, outcome)| outcome.is_final());
+    binaries.count() + run.scripts.iter().filter(|(_, has_map)| *has_map).count()
 }

@@ -1,14 +1,18 @@
 //! Reads files as they were at a commit.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashMap;
 
 /// The files of one commit. One `git cat-file --batch` serves them all.
 pub struct Revision {
+    root: PathBuf,
     commit: String,
+    /// By folder. `None` for one that the commit does not have as a submodule.
+    submodules: FxHashMap<String, Option<Revision>>,
     process: Child,
     replies: BufReader<ChildStdout>,
 }
@@ -35,8 +39,16 @@ pub fn find_commit(root: &Path, revision: &str) -> Result<String> {
             "--end-of-options",
             &format!("{revision}^{{commit}}"),
         ])
+        .stderr(Stdio::piped())
         .output();
     let lookup = lookup.context("`revision` needs `git` on PATH")?;
+    // With `--quiet`, git says nothing if all that is wrong is the name.
+    let complaint = String::from_utf8_lossy(&lookup.stderr);
+    let complaint = complaint.split_whitespace().collect::<Vec<_>>().join(" ");
+    ensure!(
+        lookup.status.success() || complaint.is_empty(),
+        "`revision` is `{revision}`, but git says: {complaint}"
+    );
     ensure!(
         lookup.status.success(),
         "`revision` is `{revision}`, which is no commit of this repository; \
@@ -54,13 +66,46 @@ impl Revision {
             .spawn()?;
         let replies = BufReader::new(process.stdout.take().context("git gave no output")?);
         Ok(Self {
+            root: root.to_owned(),
             commit: commit.to_owned(),
+            submodules: FxHashMap::default(),
             process,
             replies,
         })
     }
 
+    /// A file of a submodule comes from the commit that this one points to.
     pub fn read(&mut self, relative: &str) -> Option<String> {
+        let mut splits = relative
+            .match_indices('/')
+            .map(|(at, _)| (&relative[..at], &relative[at + 1..]));
+        let Some((folder, rest)) =
+            splits.find(|(folder, _)| self.root.join(folder).join(".git").exists())
+        else {
+            return self.read_own(relative);
+        };
+        let open = || {
+            let link = format!("{}:./{folder}", self.commit);
+            let found = git(&self.root)
+                .args(["rev-parse", "--verify", "--quiet", &link])
+                .output()
+                .ok()?;
+            let commit = String::from_utf8(found.stdout)
+                .ok()
+                .filter(|_| found.status.success())?;
+            Self::open(&self.root.join(folder), commit.trim()).ok()
+        };
+        let submodule = self
+            .submodules
+            .entry(folder.to_owned())
+            .or_insert_with(open);
+        let text = submodule
+            .as_mut()
+            .and_then(|submodule| submodule.read(rest));
+        text.or_else(|| self.read_own(relative))
+    }
+
+    fn read_own(&mut self, relative: &str) -> Option<String> {
         writeln!(
             self.process
                 .stdin

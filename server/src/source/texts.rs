@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
 
@@ -19,6 +19,8 @@ pub struct Texts<'a> {
     provenance: &'a Provenance,
     files: &'a Files,
     revision: Option<Revision>,
+    /// By file: the date of the newest binary that has its code.
+    pub built_at: FxHashMap<PathBuf, SystemTime>,
     found: FxHashMap<PathBuf, Arc<ParsedText>>,
 }
 
@@ -30,6 +32,7 @@ impl<'a> Texts<'a> {
             provenance,
             files,
             revision,
+            built_at: FxHashMap::default(),
             found: FxHashMap::default(),
         }
     }
@@ -38,9 +41,13 @@ impl<'a> Texts<'a> {
         if let Some(found) = self.found.get(path) {
             return found.clone();
         }
-        let text = self
-            .committed(path)
-            .unwrap_or_else(|| self.known_or_current(path));
+        let text = self.known_or_current(path);
+        let is_certain = text.origin == TextOrigin::Built && !self.provenance.is_own_commit;
+        let text = if is_certain {
+            text
+        } else {
+            self.committed(path).unwrap_or(text)
+        };
         let parsed = self.files.parsed(path, text);
         self.found.insert(path.to_owned(), parsed.clone());
         parsed
@@ -62,25 +69,54 @@ impl<'a> Texts<'a> {
         let modified = path.metadata().and_then(|file| file.modified()).ok();
         let dates = self.provenance.recorded_at.zip(modified);
         let is_newer = dates.is_some_and(|(recorded, modified)| modified > recorded + SAME_MOMENT);
-        match self.provenance.texts.get(&self.files.key(path)) {
-            // An assumed text gives way to a file that is no longer newer than the profile.
-            Some(known) if is_newer || known.origin != TextOrigin::Assumed => known.clone(),
-            _ => Arc::new(ProfiledText {
+        let origin = match self.built_at.get(path).zip(modified) {
+            _ if is_newer => TextOrigin::Assumed,
+            Some((&built, modified)) if modified > built => TextOrigin::NewerThanBinary,
+            Some(_) => TextOrigin::Built,
+            None => TextOrigin::FirstRead,
+        };
+        // A doubted text gives way to a file that is old enough after all, and one that was read
+        // before its binary was known gives way to what that binary says of it.
+        let gives_way = |known: &ProfiledText| match (known.origin, origin) {
+            _ if self.provenance.is_from_elsewhere => false,
+            (TextOrigin::FirstRead, TextOrigin::Built | TextOrigin::NewerThanBinary) => true,
+            (known, now) => known.is_doubted() && !now.is_doubted(),
+        };
+        match self.known(path).filter(|known| !gives_way(known)) {
+            Some(known) => known.clone(),
+            None => Arc::new(ProfiledText {
                 content: read_text(path).unwrap_or_default(),
-                origin: if is_newer {
-                    TextOrigin::Assumed
-                } else {
-                    TextOrigin::FirstRead
-                },
+                origin,
             }),
         }
+    }
+
+    /// In another checkout it is the one text whose path ends most like the file's.
+    fn known(&self, path: &Path) -> Option<&Arc<ProfiledText>> {
+        let (key, texts) = (self.files.key(path), &self.provenance.texts);
+        if texts.contains_key(&key) || !self.provenance.is_from_elsewhere {
+            return texts.get(&key);
+        }
+        let shared = |other: &str| {
+            key.rsplit('/')
+                .zip(other.rsplit('/'))
+                .take_while(|(a, b)| a == b)
+                .count()
+        };
+        let most = texts
+            .keys()
+            .map(|other| shared(other))
+            .max()
+            .filter(|&most| most > 0)?;
+        let mut best = texts.iter().filter(|(other, _)| shared(other) == most);
+        best.next()
+            .filter(|_| best.next().is_none())
+            .map(|(_, text)| text)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::SystemTime;
-
     use super::*;
     use crate::testing::Folder;
 
@@ -96,11 +132,11 @@ mod tests {
         };
         let provenance = Provenance {
             recorded_at: Some(if is_newer { now - hour } else { now + hour }),
-            commit: None,
             texts: known
                 .map(|origin| ("a.c".into(), text(origin)))
                 .into_iter()
                 .collect(),
+            ..Provenance::default()
         };
         let found = Texts::new(&provenance, &folder.files()).get(&folder.root.join("a.c"));
         format!("{} {:?}", found.content(), found.text.origin)

@@ -28,7 +28,7 @@ pub struct Binary {
 /// The files that a recorded module may be, the user's choice first.
 pub fn candidates(
     module: &str,
-    has_build_id: bool,
+    build_id: Option<&str>,
     files: &Files,
     options: &PlacingOptions,
 ) -> Vec<PathBuf> {
@@ -40,7 +40,7 @@ pub fn candidates(
         .map(|path| root.join(path))
         .filter_map(|path| match path.is_dir() {
             true => Some(path.join(name)),
-            false => (has_build_id || path.file_name().is_some_and(|chosen| chosen == name))
+            false => (build_id.is_some() || path.file_name().is_some_and(|chosen| chosen == name))
                 .then_some(path),
         });
     let mapped = apply_map(&module, &options.path_map)
@@ -51,7 +51,8 @@ pub fn candidates(
         .map(|(at, _)| module[at + 1..].to_owned());
     let all = chosen
         .chain(mapped.chain(suffixes).map(|path| root.join(path)))
-        .chain(files.named(name).iter().take(MAX_NAMESAKES).cloned());
+        .chain(files.named(name).iter().take(MAX_NAMESAKES).cloned())
+        .chain(build_id.and_then(in_perfs_cache));
     let mut found = Vec::new();
     for path in all
         .filter_map(|path| dunce::canonicalize(path).ok())
@@ -60,6 +61,16 @@ pub fn candidates(
         found.extend((!found.contains(&path)).then_some(path));
     }
     found
+}
+
+/// `perf record` keeps each binary that it sampled, by build id, so a rebuild does not lose it.
+fn in_perfs_cache(build_id: &str) -> Option<PathBuf> {
+    let is_hexadecimal = build_id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let (start, rest) = build_id.split_at_checked(2).filter(|_| is_hexadecimal)?;
+    let cache = std::env::var_os("PERF_BUILDID_DIR")
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::home_dir()?.join(".debug")))?;
+    Some(cache.join(".build-id").join(start).join(rest).join("elf"))
 }
 
 impl Binary {

@@ -41,7 +41,7 @@ pub fn add_chains(
         .map(|path| files.root().join(path))
         .collect();
     let mut refusal = DebugInfo::NotFound;
-    for path in binary::candidates(&profile.names[module], build_id.is_some(), files, options) {
+    for path in binary::candidates(&profile.names[module], build_id, files, options) {
         let Some(binary) = Binary::open(&path, &folders) else {
             continue;
         };

@@ -9,7 +9,7 @@ mod resolve;
 mod source_maps;
 
 pub use demangle::demangle;
-pub use modules::is_system_module;
+pub use modules::{build_dates, is_system_module};
 pub use resolve::resolve;
 pub use source_maps::Scripts;
 

@@ -1,6 +1,8 @@
 //! Which executables and libraries may hold the user's code.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashSet;
 
@@ -8,6 +10,9 @@ use crate::languages::{is_library, is_system_source};
 use crate::model::paths::{apply_map, base_name, is_absolute, normalise};
 use crate::model::{Name, Recorded};
 use crate::source::{Files, PlacingOptions};
+
+/// After 1970. An earlier date of a file is a made-up one.
+const FIRST_REAL_DATE: Duration = Duration::from_secs(20 * 365 * 24 * 3600);
 
 /// The modules that have addresses to look up, and may have source in the workspace.
 pub fn worth_reading(recorded: &Recorded, files: &Files, options: &PlacingOptions) -> Vec<Name> {
@@ -36,6 +41,38 @@ pub fn worth_reading(recorded: &Recorded, files: &Files, options: &PlacingOption
     }
     modules.sort_unstable();
     modules
+}
+
+/// The date of each binary that is still where it ran, and was not written after the recording.
+pub fn build_dates(
+    recorded: &Recorded,
+    recorded_at: Option<SystemTime>,
+) -> BTreeMap<String, SystemTime> {
+    let modules: FxHashSet<_> = recorded
+        .functions
+        .keys()
+        .iter()
+        .map(|function| function.module)
+        .collect();
+    let date = |module: Name| {
+        let path = Some(&*recorded.names[module])
+            .filter(|path| is_local(path) && !is_system_module(path))?;
+        let built = Path::new(path)
+            .metadata()
+            .ok()
+            .filter(|file| file.is_file())?
+            .modified()
+            .ok()?;
+        // Nix and some build systems date every output at the start of 1970.
+        let is_real = built > SystemTime::UNIX_EPOCH + FIRST_REAL_DATE;
+        (is_real && built <= recorded_at?).then(|| (path.to_owned(), built))
+    };
+    modules.into_iter().filter_map(date).collect()
+}
+
+/// A path that starts with two slashes would make Windows ask another machine.
+fn is_local(path: &str) -> bool {
+    Path::new(path).is_absolute() && !path.starts_with("//") && !path.starts_with("\\\\")
 }
 
 /// A cheap test that errs towards yes. Placing decides which file it is, if any.

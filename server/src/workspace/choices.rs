@@ -2,10 +2,16 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 use super::config::WorkspaceConfig;
 use super::settings::Settings;
 use crate::analysis::Selection;
 use crate::model::Placed;
+use crate::runs::{Store, run_name};
+
+/// In the workspace's folder of the store.
+const FILE_NAME: &str = "choices.json";
 
 /// One choice. `None` goes back to what the settings or the profile say.
 #[derive(Debug, PartialEq, Eq)]
@@ -18,10 +24,12 @@ pub enum Choice {
 }
 
 /// What the profile is compared with.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum BaselineChoice {
     None,
     Previous,
+    /// A path, or `@` and the name of a run.
     File(PathBuf),
 }
 
@@ -30,36 +38,81 @@ impl BaselineChoice {
     pub fn parse(text: Option<&str>) -> Self {
         match text {
             None | Some("" | "none") => Self::None,
-            Some("previous") => Self::Previous,
+            Some("previous" | "@previous") => Self::Previous,
             Some(path) => Self::File(path.into()),
         }
     }
 
     /// Its file, if it names one.
     pub fn path(&self, config: &WorkspaceConfig) -> Option<PathBuf> {
-        if let Self::File(path) = self {
-            Some(config.root.join(path))
-        } else {
-            None
-        }
+        let Self::File(path) = self else { return None };
+        run_name(path, &config.root)
+            .is_none()
+            .then(|| config.root.join(path))
     }
 }
 
-/// The choices in force.
-#[derive(Default)]
+/// The choices in force. They are stored as JSON.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Choices {
     pub profile: Option<Vec<PathBuf>>,
     pub metric: Option<String>,
     pub baseline: Option<BaselineChoice>,
     pub filter: Option<(String, String)>,
+    /// The settings that the choices outrank, as they were when last seen.
+    outranked: Outranked,
+}
+
+/// Each is the setting of that name.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Outranked {
+    profiles: Vec<String>,
+    metric: Option<String>,
+    baseline: Option<String>,
 }
 
 impl Choices {
-    /// Drops each choice whose setting has changed.
-    pub fn follow_settings(&mut self, old: &Settings, new: &Settings) {
-        self.profile.take_if(|_| old.profiles != new.profiles);
-        self.metric.take_if(|_| old.metric != new.metric);
-        self.baseline.take_if(|_| old.baseline != new.baseline);
+    /// The choices that the last server left. A chosen profile that is gone is dropped.
+    pub fn restore(store: &Store, settings: &Settings) -> Self {
+        let stored = store
+            .read_note(FILE_NAME)
+            .and_then(|json| serde_json::from_slice(&json).ok());
+        let mut choices: Self = stored.unwrap_or_default();
+        choices
+            .profile
+            .take_if(|paths| !paths.iter().all(|path| path.is_file()));
+        choices.follow_settings(settings);
+        choices
+    }
+
+    pub fn save(&self, store: &Store) {
+        let json = serde_json::to_vec(self).map_err(Into::into);
+        if let Err(error) = json.and_then(|json| store.write_note(FILE_NAME, &json)) {
+            tracing::warn!(
+                why = format!("{error:#}"),
+                "the choices will not outlive this server"
+            );
+        }
+    }
+
+    /// Drops each choice whose setting has changed. Says whether there was one.
+    pub fn follow_settings(&mut self, new: &Settings) -> bool {
+        let seen = Outranked {
+            profiles: new.profiles.clone(),
+            metric: new.metric.clone(),
+            baseline: new.baseline.clone(),
+        };
+        let old = std::mem::replace(&mut self.outranked, seen);
+        self.profile
+            .take_if(|_| old.profiles != new.profiles)
+            .is_some()
+            | self.metric.take_if(|_| old.metric != new.metric).is_some()
+            | self
+                .baseline
+                .take_if(|_| old.baseline != new.baseline)
+                .is_some()
     }
 
     pub fn baseline(&self, settings: &Settings) -> BaselineChoice {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::settings::Settings;
 use crate::formats::ReadOptions;
-use crate::runs::{LoadError, LoadOptions, Progress, Recording, display_path};
+use crate::runs::{Discovery, LoadError, LoadOptions, Progress, Recording, display_path};
 use crate::source::{PlacingOptions, globs};
 
 /// Where profiles are to be placed, and how.
@@ -15,6 +15,8 @@ pub struct WorkspaceConfig {
     /// The editor's other folders.
     pub other_roots: Vec<PathBuf>,
     pub settings: Settings,
+    /// From the command line. It outranks the settings, even their entry for one profile.
+    pub revision: Option<String>,
 }
 
 impl WorkspaceConfig {
@@ -26,7 +28,7 @@ impl WorkspaceConfig {
     /// For a baseline, since the general `revision` is that of the current profile.
     pub fn for_baseline(&self, revision: Option<String>) -> Self {
         let mut config = self.clone();
-        config.settings.origin.revision = revision;
+        (config.settings.origin.revision, config.revision) = (None, revision);
         config
     }
 
@@ -39,9 +41,13 @@ impl WorkspaceConfig {
     ) -> Result<Recording, LoadError> {
         let real = |path: &PathBuf| dunce::canonicalize(path).unwrap_or_else(|_| path.clone());
         let first = paths.first().map(real).unwrap_or_default();
-        let origin = self
-            .settings
-            .origin_of(first.strip_prefix(&self.root).unwrap_or(&first));
+        let profile = first.strip_prefix(&self.root).unwrap_or(&first);
+        let origin = self.settings.origin_of(profile);
+        let is_own_revision = self.revision.is_some()
+            || self
+                .settings
+                .entries_for(profile)
+                .any(|entry| entry.revision.is_some());
         let external = globs(&self.settings.external).map_err(|error| LoadError::Unreadable {
             message: format!("{error:#}"),
         })?;
@@ -54,8 +60,29 @@ impl WorkspaceConfig {
                 binaries: self.settings.binaries.clone(),
                 external,
             },
-            revision: origin.revision,
+            revision: self.revision.clone().or(origin.revision),
+            is_own_revision,
         };
         Recording::read(paths, options, progress)
+    }
+
+    /// A message for each entry of `binaries` that is not there.
+    pub fn missing_binaries(&self) -> impl Iterator<Item = String> {
+        let missing = self
+            .settings
+            .binaries
+            .iter()
+            .filter(|path| !self.root.join(path).exists());
+        missing.map(|path| format!("`binaries` names {}, which does not exist", path.display()))
+    }
+
+    /// A message if `profiles` is set and matches no file.
+    pub fn missing_profiles(&self, discovery: &Discovery) -> Option<String> {
+        let patterns = self.settings.profiles.join(", ");
+        (!patterns.is_empty() && !discovery.has_wanted_file()).then(|| {
+            format!(
+                "`profiles` matches no file ({patterns}); record one there, or correct the setting"
+            )
+        })
     }
 }

@@ -1,28 +1,15 @@
 //! The profile that is shown, and the one that was shown before it.
 
-use std::sync::Arc;
+use crate::runs::{OnDisk, PlacedRun, ProfileFiles, Recording, Shown, Store};
 
-use crate::model::Placed;
-use crate::runs::{OnDisk, ProfileFiles, Recording, Shown};
-use crate::source::Effort;
-
-/// A placed profile, and the files that it came from.
+/// A placed run, and the files that it came from.
 #[derive(Clone)]
 pub struct LoadedProfile {
     pub files: ProfileFiles,
-    fingerprint: u64,
-    pub placed: Arc<Placed>,
+    pub run: PlacedRun,
 }
 
 impl LoadedProfile {
-    pub fn new(files: ProfileFiles, recording: &mut Recording, effort: Effort) -> Self {
-        Self {
-            files,
-            fingerprint: recording.fingerprint,
-            placed: Arc::new(recording.place(effort)),
-        }
-    }
-
     /// As `choose` needs to know it.
     pub fn as_shown(&self, is_chosen: bool) -> Shown<'_> {
         let on_disk = if self.files.is_unchanged() {
@@ -32,55 +19,56 @@ impl LoadedProfile {
         } else {
             OnDisk::Gone
         };
+        let placed = &self.run.placed;
         Shown {
             files: &self.files,
             on_disk,
-            is_cut_short: self.placed.about.cut_short,
+            is_second_best: placed.about.cut_short || !placed.has_source(),
             is_chosen,
         }
     }
+
+    /// For the user. The files in the store have no names of their own.
+    pub fn name(&self, store: &Store) -> String {
+        if store.holds(self.files.first()) {
+            self.run.info.title()
+        } else {
+            self.files.name.clone()
+        }
+    }
 }
 
-/// The previous run stays in memory, since the next recording often overwrites its file.
+/// The run before stays in memory. That saves a load, and serves where nothing can be stored.
 #[derive(Default)]
 pub struct History {
     pub current: Option<LoadedProfile>,
-    pub previous: Option<LoadedProfile>,
+    pub replaced: Option<LoadedProfile>,
 }
 
 impl History {
+    /// The run in memory that has this id.
+    fn find(&self, id: &str) -> Option<&LoadedProfile> {
+        self.current
+            .iter()
+            .chain(&self.replaced)
+            .find(|known| known.run.info.id == id)
+    }
+
     /// Gives a recording its profiled texts, if it has been placed before.
     pub fn lend_texts(&self, recording: &mut Recording) {
-        let mut known = self.current.iter().chain(&self.previous);
-        if let Some(same) = known.find(|known| known.fingerprint == recording.fingerprint) {
-            recording.learn_texts(&same.placed);
+        if let Some(same) = self.find(&recording.id) {
+            recording.learn_texts(&same.run.run);
         }
     }
 
-    /// Makes a profile the current one. Placing the same recording again leaves the previous run.
     pub fn show(&mut self, profile: LoadedProfile) {
-        let (shown, written) = (profile.fingerprint, profile.files.written);
-        let Some(replaced) = self
-            .current
-            .replace(profile)
-            .filter(|old| old.fingerprint != shown)
-        else {
-            self.previous
-                .take_if(|previous| previous.fingerprint == shown);
-            return;
-        };
-        // After a deleted profile an older one is shown, and the deleted one is not its forerunner.
-        let earlier = self
-            .previous
-            .take()
-            .filter(|previous| previous.fingerprint != shown);
-        self.previous = earlier
-            .into_iter()
-            .chain([replaced])
-            .max_by_key(|earlier| (earlier.files.written <= written, earlier.files.written));
+        let id = profile.run.info.id.clone();
+        let is_another = |old: &LoadedProfile| old.run.info.id != id;
+        let replaced = self.current.replace(profile).filter(is_another);
+        self.replaced = replaced.or(self.replaced.take().filter(is_another));
     }
 
     pub fn clear(&mut self) {
-        self.previous = self.current.take();
+        self.replaced = self.current.take();
     }
 }

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use super::awaited::Awaited;
 use super::baseline::Baselines;
 use super::choices::{BaselineChoice, Choice, Choices};
 use super::config::WorkspaceConfig;
@@ -14,10 +15,11 @@ use super::history::{History, LoadedProfile};
 use super::layers::SettingsLayers;
 use super::reading::{self, Loading};
 use super::snapshot::{Event, Publisher, Snapshot};
+use super::trend::EarlierRuns;
 use super::watcher::Watcher;
 use crate::analysis::view::View;
 use crate::analysis::{Analysis, Selection};
-use crate::runs::{Outcome, ProfileFiles};
+use crate::runs::{Outcome, PREVIOUS, ProfileFiles, Store, StoredRun, files_of, run_name};
 use crate::source::Effort;
 
 /// Tells the time.
@@ -31,6 +33,11 @@ pub struct ProfileLoader {
     watcher: Watcher,
     history: History,
     baselines: Baselines,
+    store: Store,
+    awaited: Awaited,
+    earlier: EarlierRuns,
+    /// The snapshot has a view that lacks its trend.
+    is_trend_due: bool,
     publisher: Publisher,
     clock: Clock,
 }
@@ -48,11 +55,17 @@ impl ProfileLoader {
             settings: layers.read(&root),
             root,
             other_roots,
+            revision: None,
         };
+        let store = Store::of(&config.root);
         publisher.report_new(&layers.problems, &[]);
         Self {
             watcher: Watcher::new(&config),
-            choices: Choices::default(),
+            choices: Choices::restore(&store, &config.settings),
+            store,
+            awaited: Awaited::default(),
+            earlier: EarlierRuns::default(),
+            is_trend_due: false,
             history: History::default(),
             baselines: Baselines::default(),
             config,
@@ -67,6 +80,11 @@ impl ProfileLoader {
         if self.layers.file_has_changed(&self.config.root) {
             self.read_settings();
         }
+        if self.awaited.has_come() {
+            tracing::info!("a file that the profile lacks has appeared");
+            self.awaited = Awaited::default();
+            self.load_afresh();
+        }
         // A chosen file may lie where the scanner does not look.
         if self.watcher.is_due() || self.choices.profile.is_some() {
             self.update_current();
@@ -80,6 +98,85 @@ impl ProfileLoader {
         {
             self.publish();
         }
+        if self.publisher.snapshot().lapses != self.lapses() {
+            self.publish();
+        }
+        self.catch_up();
+    }
+
+    /// What no hint should wait for.
+    fn catch_up(&mut self) {
+        self.history
+            .current
+            .iter_mut()
+            .for_each(|current| current.run.store());
+        self.baselines.store();
+        let snapshot = self.publisher.snapshot();
+        if let (true, Some(run), Some(view)) = (
+            std::mem::take(&mut self.is_trend_due),
+            &snapshot.run,
+            &snapshot.view,
+        ) && Arc::ptr_eq(&run.placed, &view.placed)
+        {
+            self.publisher
+                .add_trend(self.earlier.trend(run, &view.selection, &self.config));
+        }
+    }
+
+    /// The settings and choices that name files which are not there.
+    fn lapses(&self) -> Vec<String> {
+        let chosen = self
+            .history
+            .current
+            .as_ref()
+            .filter(|_| self.choices.profile.is_some());
+        let deleted = chosen.filter(|current| !current.files.first().exists()).map(|current| {
+            format!("{} is gone, but is shown since you chose it; choose the newest profile to move on", current.name(&self.store))
+        });
+        let settings = self
+            .config
+            .missing_binaries()
+            .chain(self.config.missing_profiles(&self.watcher.discovery));
+        settings.chain(deleted).collect()
+    }
+
+    /// Makes the next look place everything again.
+    fn load_afresh(&mut self) {
+        self.watcher.start_over();
+        (self.baselines, self.earlier) = Default::default();
+    }
+
+    /// The stored runs, newest first.
+    pub fn runs(&mut self) -> Vec<StoredRun> {
+        self.catch_up();
+        self.store.list()
+    }
+
+    /// An empty name removes the one that the run has.
+    pub fn name_run(&mut self, run: &str, name: &str) -> Result<()> {
+        self.catch_up();
+        self.store.name(&self.store.find(run)?, name)
+    }
+
+    /// If the run's file is still there, that is read afresh.
+    pub fn forget_run(&mut self, run: &str) -> Result<()> {
+        self.catch_up();
+        let run = self.store.find(run)?;
+        self.store.forget(&run)?;
+        let is_it = |loaded: &mut LoadedProfile| loaded.run.info.id == run.info.id;
+        self.history.replaced.take_if(is_it);
+        self.history.current.take_if(is_it);
+        self.choices
+            .profile
+            .take_if(|paths| paths.contains(&run.path));
+        self.choices
+            .baseline
+            .take_if(|choice| *choice == BaselineChoice::File(format!("@{}", run.info.id).into()));
+        self.choices.save(&self.store);
+        self.load_afresh();
+        self.update_current();
+        self.publish();
+        Ok(())
     }
 
     /// Stops searching until a file changes.
@@ -106,13 +203,14 @@ impl ProfileLoader {
         );
         self.publisher.report_new(&self.layers.problems, &told);
         let new = &self.config.settings;
-        self.choices.follow_settings(&old, new);
+        if self.choices.follow_settings(new) {
+            self.choices.save(&self.store);
+        }
         if old.profiles != new.profiles {
             self.watcher.rescan(&self.config);
         }
         if old.profiles != new.profiles || old.places_differently(new) {
-            self.watcher.start_over();
-            self.baselines = Baselines::default();
+            self.load_afresh();
         }
         self.publish();
     }
@@ -120,7 +218,7 @@ impl ProfileLoader {
     /// Lists the folder and loads everything again.
     pub fn reload(&mut self) {
         self.watcher.rescan(&self.config);
-        self.baselines = Baselines::default();
+        self.load_afresh();
         self.update_current();
     }
 
@@ -132,11 +230,19 @@ impl ProfileLoader {
     /// A choice that cannot be shown is refused, and changes nothing.
     pub fn choose(&mut self, choice: Choice) -> Result<()> {
         tracing::info!(?choice, "the user chose");
+        self.apply(choice)?;
+        self.choices.save(&self.store);
+        // The user may rebuild, or close the editor, as soon as the command returns.
+        self.catch_up();
+        Ok(())
+    }
+
+    fn apply(&mut self, choice: Choice) -> Result<()> {
         let placed = self
             .history
             .current
             .as_ref()
-            .map(|current| current.placed.clone());
+            .map(|current| current.run.placed.clone());
         let placed = placed.context("no profile is loaded; record one, or choose one");
         match choice {
             Choice::Profile(paths) => return self.choose_profile(paths),
@@ -145,7 +251,7 @@ impl ProfileLoader {
                     let selection =
                         self.choices
                             .selection(&placed, &self.config.settings, &mut Vec::new());
-                    Analysis::new(&placed, &selection, Some(&baseline.placed))?;
+                    Analysis::new(&placed, &selection, Some(&baseline.run.placed))?;
                 }
                 self.choices.baseline = Some(choice);
             }
@@ -169,10 +275,27 @@ impl ProfileLoader {
             self.update_current();
             return Ok(());
         };
-        let paths: Vec<_> = paths
-            .iter()
-            .map(|path| self.config.root.join(path))
-            .collect();
+        let root = self.config.root.clone();
+        let paths = match paths.first().and_then(|word| run_name(word, &root)) {
+            Some(PREVIOUS) => {
+                let current = self
+                    .history
+                    .current
+                    .as_ref()
+                    .context("no profile is loaded")?
+                    .run
+                    .info
+                    .clone();
+                let previous = self
+                    .load_baseline(&BaselineChoice::Previous)?
+                    .context(current.lacks_previous())?;
+                self.store
+                    .find(&previous.run.info.id)
+                    .map_or(previous.files.paths(), |stored| vec![stored.path])
+            }
+            Some(name) => files_of(name, &mut self.watcher.discovery)?,
+            None => paths.iter().map(|path| root.join(path)).collect(),
+        };
         let files = self.watcher.discovery.find(&paths)?;
         let loading = reading::read(&files, &self.config, &self.publisher)?.into_inner();
         self.choices.profile = Some(paths);
@@ -220,9 +343,13 @@ impl ProfileLoader {
             self.publisher.send(Event::Problem(error.clone()));
         }
         for effort in [Effort::Quick, Effort::Full] {
-            let profile = LoadedProfile::new(files.clone(), &mut loading.recording, effort);
-            let is_final = !profile.placed.is_provisional;
-            self.history.show(profile);
+            let run = loading.recording.place(effort);
+            let is_final = !run.placed.is_provisional;
+            self.awaited = Awaited::new(&run.placed, &self.config);
+            self.history.show(LoadedProfile {
+                files: files.clone(),
+                run,
+            });
             self.publish();
             if is_final {
                 break;
@@ -233,7 +360,7 @@ impl ProfileLoader {
     fn load_baseline(&mut self, choice: &BaselineChoice) -> Result<Option<LoadedProfile>> {
         self.baselines.load(
             choice,
-            &mut self.history,
+            &self.history,
             &mut self.watcher.discovery,
             &self.config,
             &self.publisher,
@@ -244,6 +371,7 @@ impl ProfileLoader {
         let mut snapshot = Snapshot {
             config: self.config.clone(),
             is_chosen: self.choices.profile.is_some(),
+            lapses: self.lapses(),
             rejection: self.watcher.rejection(),
             is_ready: self.watcher.is_ready(),
             ..Snapshot::default()
@@ -257,46 +385,51 @@ impl ProfileLoader {
             .problems
             .splice(..0, self.layers.problems.iter().cloned());
         self.publisher.publish(snapshot);
+        self.is_trend_due = true;
     }
 
     /// A baseline that cannot be loaded or compared is left out, and becomes a problem.
     fn add_figures(&mut self, current: &LoadedProfile, snapshot: &mut Snapshot) {
-        snapshot.paths = current.files.paths();
-        snapshot.name = current.files.name.clone();
-        snapshot.recorded_at = Some(current.files.written);
+        let (run, problems) = (&current.run, &mut snapshot.problems);
+        (snapshot.paths, snapshot.name) = (current.files.paths(), current.name(&self.store));
+        snapshot.recorded_at = Some(run.info.date().min(current.files.written));
+        snapshot.run = Some(run.clone());
         let choice = self.choices.baseline(&self.config.settings);
-        let selection = self.choices.selection(
-            &current.placed,
-            &self.config.settings,
-            &mut snapshot.problems,
-        );
+        let selection = self
+            .choices
+            .selection(&run.placed, &self.config.settings, problems);
         let compare = |baseline: LoadedProfile| {
+            let sides = run.against(&baseline.run);
             Ok((
-                View::new(&current.placed, selection.clone(), Some(&baseline.placed))?,
-                baseline.files,
+                View::new(&sides.current, selection.clone(), Some(&sides.baseline))?,
+                baseline,
+                sides.note,
             ))
         };
         match self
             .load_baseline(&choice)
             .and_then(|baseline| baseline.map(compare).transpose())
         {
-            Ok(Some((view, files))) => {
+            Ok(Some((view, baseline, note))) => {
+                problems.extend(note);
                 snapshot.view = Some(Arc::new(view));
-                snapshot.baseline_paths = files.paths();
-                let is_previous = choice == BaselineChoice::Previous;
-                snapshot.baseline_name = Some(if is_previous {
-                    "the previous run".to_owned()
-                } else {
-                    files.name
+                snapshot.baseline_paths = baseline.files.paths();
+                snapshot.baseline_name = Some(match choice {
+                    BaselineChoice::Previous => {
+                        format!("{}, the previous run", baseline.run.info.title())
+                    }
+                    BaselineChoice::File(word) if run_name(&word, &self.config.root).is_some() => {
+                        word.display().to_string()
+                    }
+                    _ => baseline.name(&self.store),
                 });
                 return;
             }
-            Ok(None) => {}
-            Err(error) => snapshot.problems.push(format!("{error:#}")),
+            Ok(None) => problems
+                .extend((choice == BaselineChoice::Previous).then(|| run.info.lacks_previous())),
+            Err(error) => problems.push(format!("{error:#}")),
         }
-        snapshot.view = View::new(&current.placed, selection, None)
-            .ok()
-            .map(Arc::new);
+        snapshot.view = View::new(&run.placed, selection, None).ok().map(Arc::new);
     }
 }
 

@@ -1,5 +1,6 @@
 //! One workspace folder: its settings, the user's choices, and the snapshot that requests read.
 
+mod awaited;
 mod baseline;
 mod choices;
 mod config;
@@ -10,6 +11,7 @@ mod project;
 mod reading;
 mod settings;
 mod snapshot;
+mod trend;
 mod watcher;
 
 pub use choices::{BaselineChoice, Choice};

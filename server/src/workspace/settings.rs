@@ -222,12 +222,21 @@ impl Settings {
         Ok(())
     }
 
+    /// The entries of `perProfile` that match a profile.
+    pub fn entries_for(&self, profile: &Path) -> impl Iterator<Item = &Origin> {
+        let matches = move |pattern| {
+            globs(std::slice::from_ref(pattern)).is_ok_and(|set| set.is_match(profile))
+        };
+        self.per_profile
+            .iter()
+            .filter(move |(pattern, _)| matches(pattern))
+            .map(|(_, origin)| origin)
+    }
+
     /// The mapping of one profile, given relative to the root where it lies below it.
     pub fn origin_of(&self, profile: &Path) -> Origin {
         let mut origin = self.origin.clone();
-        for (_, own) in self.per_profile.iter().filter(|(pattern, _)| {
-            globs(std::slice::from_ref(pattern)).is_ok_and(|set| set.is_match(profile))
-        }) {
+        for own in self.entries_for(profile) {
             origin.path_map.extend(own.path_map.clone());
             origin.revision = own.revision.clone().or(origin.revision);
         }

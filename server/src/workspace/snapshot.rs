@@ -5,12 +5,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use super::config::WorkspaceConfig;
+use super::trend::Trend;
 use crate::analysis::view::View;
+use crate::runs::PlacedRun;
 
 /// All that is shown for one folder. It never changes: a load makes a new one.
 #[derive(Clone, Default)]
 pub struct Snapshot {
     pub view: Option<Arc<View>>,
+    /// The run that `view` is of.
+    pub run: Option<PlacedRun>,
+    /// It comes a moment after the view.
+    pub trend: Arc<Trend>,
     pub config: WorkspaceConfig,
     /// The files of the profile, its name and its date.
     pub paths: Vec<PathBuf>,
@@ -24,6 +30,9 @@ pub struct Snapshot {
     pub rejection: Option<String>,
     /// The settings and choices that could not be followed.
     pub problems: Vec<String>,
+    /// The settings and choices that name files which are not there. They may come, so these raise
+    /// no message.
+    pub lapses: Vec<String>,
     /// The first search for a profile is over.
     pub is_ready: bool,
 }
@@ -78,6 +87,15 @@ impl Publisher {
             snapshot,
             had_profile: old.view.is_some(),
         });
+    }
+
+    /// Adds a trend to the snapshot. Nothing that an editor has drawn changes, so none is told.
+    pub fn add_trend(&self, trend: Trend) {
+        let snapshot = Arc::new(Snapshot {
+            trend: Arc::new(trend),
+            ..(*self.snapshot()).clone()
+        });
+        *self.current.lock().unwrap_or_else(PoisonError::into_inner) = snapshot;
     }
 
     pub fn send(&self, event: Event) {

@@ -89,12 +89,15 @@ impl Watcher {
             shown,
             baseline: baseline.as_deref(),
         };
+        let has_files_on_screen = shown.is_some_and(|shown| shown.on_disk != OnDisk::Gone);
         let mut news = None;
         let read = |files: &ProfileFiles| {
             if let Some((_, error)) = self
                 .failures
                 .get(files.first())
                 .filter(|(failed, _)| failed.files == files.files)
+                // With nothing else left to show, the second best is worth reading again.
+                .filter(|(_, error)| has_files_on_screen || !error.is_second_best())
             {
                 return Err(error.clone());
             }
@@ -105,16 +108,10 @@ impl Watcher {
                         name: files.name.clone(),
                     });
                 }
-                Ok(Verdict::Whole(_)) => return verdict,
-                Ok(Verdict::CutShort(_)) => LoadError::CutShort {
-                    name: files.name.clone(),
-                },
+                Ok(Verdict::Best(_)) => return verdict,
+                Ok(Verdict::SecondBest(_, why)) => why.clone(),
                 Err(error) => error.clone(),
             };
-            tracing::info!(
-                reason = error.to_string(),
-                "a recording is not fit to be shown"
-            );
             if !error.may_pass() {
                 news.get_or_insert_with(|| error.to_string());
             }

@@ -45,6 +45,13 @@ local function files(lead, ...)
   return vim.list_extend({ ... }, vim.fn.getcompletion(lead, 'file'))
 end
 
+---@param text string
+---@return string
+local function file_or_run(text)
+  local is_run = vim.startswith(text, '@') and not vim.uv.fs_stat(text)
+  return is_run and text or pickers.absolute(text)
+end
+
 ---@param direction 1|-1
 ---@return profhint.Subcommand
 local function hot_line(direction)
@@ -111,12 +118,12 @@ local subcommands = {
   gains = places('gains', 'Largest gains'),
   losses = places('losses', 'Largest losses'),
   profile = choice('chooseProfile', 'Profile', function(text)
-    return { path = text == 'newest' and vim.NIL or pickers.absolute(text) }
+    return { path = text == 'newest' and vim.NIL or file_or_run(text) }
   end, function(lead)
     return files(lead, 'newest')
   end),
   baseline = choice('chooseBaseline', 'Baseline', function(text)
-    return { path = (text == 'previous' or text == 'none') and text or pickers.absolute(text) }
+    return { path = (text == 'previous' or text == 'none') and text or file_or_run(text) }
   end, function(lead)
     return files(lead, 'previous', 'none')
   end),
@@ -139,6 +146,7 @@ local subcommands = {
       return { 'file' }
     end,
   },
+  runs = { run = require('profhint.runs').pick },
   log = { run = require('profhint.log').show },
   restart = { run = client.restart },
   tree = {
@@ -171,7 +179,17 @@ local subcommands = {
     end,
     complete = function(lead, position)
       return position > 1 and files(lead)
-        or { 'folded', 'callgrind', 'flamegraph', 'pprof', 'speedscope', 'csv', 'markdown', 'json' }
+        or {
+          'folded',
+          'callgrind',
+          'flamegraph',
+          'pprof',
+          'speedscope',
+          'csv',
+          'markdown',
+          'json',
+          'run',
+        }
     end,
   },
   status = {

@@ -190,3 +190,13 @@ fn is_lifetime(name: &[u8], at: usize) -> bool {
         && b"&< ".contains(&name[at - 1])
         && count(b"<(") > count(b">)")
 }
+
+/// ruby-prof writes `callgrind.out.PID` for the main fiber, and adds `.FIBER` for each other one.
+pub fn split_fiber(file_name: &str) -> Option<(&str, &str)> {
+    const MARK: &str = "callgrind.out.";
+    let numbers = &file_name[file_name.rfind(MARK)? + MARK.len()..];
+    let (process, fiber) = numbers.split_once('.').unwrap_or((numbers, "main"));
+    let is_number = |text: &str| text.parse::<u64>().is_ok();
+    let stem = &file_name[..file_name.len() - numbers.len() + process.len()];
+    (is_number(process) && (process == numbers || is_number(fiber))).then_some((stem, fiber))
+}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::dialect::{Dialect, Signs};
+use super::dialect::{Dialect, Signs, split_fiber};
 use crate::formats::builder::Builder;
 use crate::model::recorded::MAX_METRICS;
 use crate::model::{LabelsId, Unit};
@@ -131,6 +131,10 @@ impl Header {
         self.layout.dialect = Dialect::of(&self.signs, &events);
         self.open = self.layout.dialect.trailer().is_some();
         self.layout.dialect.describe(&mut builder.profile.about);
+        let fiber = split_fiber(&builder.file).filter(|_| self.layout.dialect == Dialect::RubyProf);
+        if let Some((_, fiber)) = fiber {
+            self.layout.labels = builder.profile.labels(&[("thread", fiber)]);
+        }
         let column = |event| {
             let (name, (unit, factor)) = self
                 .exported_as(event)

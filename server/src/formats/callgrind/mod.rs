@@ -13,6 +13,7 @@ mod outliner;
 mod tally;
 
 use anyhow::Result;
+use dialect::{Dialect, Signs};
 pub use header::UNCOUNTED;
 
 use super::builder::{Builder, Skipped};
@@ -43,6 +44,7 @@ pub static FORMAT: Format = Format {
         marks: &["callgrind", "cachegrind"],
         defaults: &["callgrind.out", "cachegrind.out"],
     },
+    command,
     siblings: Siblings::SameKey(sibling_key),
     to_get_calls: "`valgrind --tool=callgrind` records calls",
     to_get_lines: Some("build with `-g` (Cargo: `debug = true`) and record again"),
@@ -141,6 +143,15 @@ fn sibling_key(file_name: &str, head: &[u8]) -> Option<SiblingKey> {
             .find(|&(key, _)| key == wanted)
             .map(|(_, value)| value)
     };
+    let events: Vec<_> = field("events").unwrap_or("").split_whitespace().collect();
+    if field("creator").is_none() && Dialect::of(&Signs::default(), &events) == Dialect::RubyProf {
+        let (stem, _) = dialect::split_fiber(file_name)?;
+        return Some(SiblingKey {
+            stem: stem.to_owned(),
+            process: String::new(),
+            part: None,
+        });
+    }
     field("creator").filter(|creator| creator.starts_with("callgrind-"))?;
     let mut stem = file_name.strip_suffix(".gz").unwrap_or(file_name);
     for (key, separator) in [("thread", '-'), ("part", '.')] {
@@ -154,5 +165,14 @@ fn sibling_key(file_name: &str, head: &[u8]) -> Option<SiblingKey> {
     Some(SiblingKey {
         stem: stem.to_owned(),
         process: field("pid")?.to_owned(),
+        part: None,
     })
+}
+
+fn command(head: &[u8]) -> Option<String> {
+    let head = input::text(head);
+    let mut fields = head.lines().take(HEADER_ROWS).filter_map(header::split);
+    fields
+        .find(|&(key, _)| key == "cmd")
+        .map(|(_, value)| value.to_owned())
 }

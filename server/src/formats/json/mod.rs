@@ -5,7 +5,9 @@ mod speedscope;
 mod stream;
 mod v8;
 
+use crate::model::paths::base_name;
 use std::io::BufReader;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -14,7 +16,7 @@ use stream::{Limited, each};
 
 use super::builder::Builder;
 use super::error::{AtLine, NotAProfile, Unfinished};
-use super::format::{FileNames, Fit, Format, Sniff};
+use super::format::{FileNames, Fit, Format, Part, SiblingKey, Siblings, Sniff};
 use super::input::{Input, text};
 
 /// In bytes.
@@ -30,8 +32,33 @@ pub static FORMAT: Format = Format {
         marks: &[".cpuprofile", ".speedscope."],
         ..FileNames::NONE
     },
+    siblings: Siblings::SameKey(sibling_key),
     ..Format::DEFAULT
 };
+
+/// A worker's file is written when the worker ends, which may be well before the program does.
+const SAME_NODE_RUN: Duration = Duration::from_secs(300);
+
+/// The process and thread in Node's `CPU.DATE.TIME.PROCESS.THREAD.SERIAL.cpuprofile`.
+fn node_ids(file_name: &str) -> Option<(&str, &str)> {
+    match base_name(file_name).split('.').collect::<Vec<_>>()[..] {
+        ["CPU", _, _, process, thread, _, "cpuprofile"] => Some((process, thread)),
+        _ => None,
+    }
+}
+
+fn sibling_key(file_name: &str, _head: &[u8]) -> Option<SiblingKey> {
+    let (process, thread) = node_ids(file_name)?;
+    let part = Part {
+        name: thread.to_owned(),
+        within: SAME_NODE_RUN,
+    };
+    Some(SiblingKey {
+        stem: "CPU.".to_owned(),
+        process: process.to_owned(),
+        part: Some(part),
+    })
+}
 
 fn sniff(head: &str) -> Fit {
     let start = head.trim_start();
@@ -151,7 +178,9 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         chrome.convert(builder)?;
         "Chrome trace"
     } else if !v8.is_empty() {
-        v8.convert(builder, Default::default())?
+        let thread = node_ids(&builder.file).map_or("", |(_, thread)| thread);
+        let labels = builder.profile.labels(&[("thread", thread)]);
+        v8.convert(builder, labels)?
     } else {
         bail!(NotAProfile);
     };

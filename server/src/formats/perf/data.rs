@@ -11,6 +11,8 @@ use crate::formats::builder::Builder;
 use crate::formats::error::Unfinished;
 use crate::formats::format::Fit;
 use crate::formats::input::Input;
+use crate::model::About;
+use crate::model::paths::base_name;
 
 /// What follows the magic word in a file. A piped recording has a shorter header.
 const FILE_HEADER_SIZE: u8 = 104;
@@ -18,6 +20,8 @@ const FILE_HEADER_SIZE: u8 = 104;
 const DATA_SIZE: std::ops::Range<usize> = 48..56;
 /// So many bytes of perf's complaint are shown.
 const MAX_MESSAGE: u64 = 600;
+/// Linux cuts a process's name to this many bytes.
+const MAX_PROCESS_NAME: usize = 15;
 
 pub fn sniff(head: &[u8]) -> Fit {
     head.starts_with(b"PERFILE2").into()
@@ -86,6 +90,16 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         }
         builder.cut_short(&format!("`perf script` failed: {message}"));
     }
+    let header = perf("report", &data)
+        .arg("--header-only")
+        .stderr(Stdio::null())
+        .output()?
+        .stdout;
+    let about = &mut builder.profile.about;
+    about.command = about
+        .command
+        .take()
+        .or(command(&String::from_utf8_lossy(&header), about));
     let listing = perf("buildid-list", &data)
         .stderr(Stdio::null())
         .output()?
@@ -99,4 +113,30 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         builder.profile.build_ids.insert(module, id.to_owned());
     }
     Ok(())
+}
+
+/// The end of perf's own command line: what follows `--`, or else starts with a sampled program.
+fn command(header: &str, about: &About) -> Option<String> {
+    let line = header
+        .lines()
+        .find_map(|row| row.strip_prefix("# cmdline : "))?;
+    if let Some((_, command)) = line.split_once(" -- ") {
+        return Some(command.trim().to_owned());
+    }
+    let labels = about.labels.keys().iter().flatten();
+    let programs = labels
+        .filter(|(key, _)| key == "process")
+        .map(|(_, name)| name);
+    let is_sampled = |word: &str| {
+        let name = base_name(word);
+        programs
+            .clone()
+            .any(|program| name.get(..MAX_PROCESS_NAME).unwrap_or(name) == program)
+    };
+    let words: Vec<_> = line
+        .split_whitespace()
+        .skip(2)
+        .skip_while(|word| !is_sampled(word))
+        .collect();
+    Some(words.join(" ")).filter(|command| !command.is_empty())
 }

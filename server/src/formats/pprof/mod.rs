@@ -5,6 +5,7 @@ mod wire;
 
 use std::collections::hash_map::Entry;
 use std::io::{BufReader, Read};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use prost::Message;
@@ -13,7 +14,7 @@ use rustc_hash::FxHashMap;
 use wire::next_field;
 
 use super::builder::Builder;
-use super::format::{FileNames, Fit, Format, Sniff};
+use super::format::{FileNames, Fit, Format, Part, SiblingKey, Siblings, Sniff};
 use super::input::{Input, text};
 use crate::model::recorded::{Frame, FrameId, Function, MAX_METRICS, OVERFLOW, check_depth};
 use crate::model::{Id, Interner, Name, Recorded, Sample, StackId, Stacks, Table, Unit};
@@ -31,8 +32,34 @@ pub static FORMAT: Format = Format {
         extensions: &["prof", "profile", "pprof", "pb", "cpu", "heap", "out"],
         ..FileNames::NONE
     },
+    siblings: Siblings::SameKey(sibling_key),
     ..Format::DEFAULT
 };
+
+/// `go test` writes its CPU and memory profiles within this time of each other.
+const SAME_TEST_RUN: Duration = Duration::from_secs(3);
+
+/// `cpu.out` and `mem.out`, or any two names that differ as those do. Their metrics differ too.
+fn sibling_key(file_name: &str, _head: &[u8]) -> Option<SiblingKey> {
+    let words = [
+        ("cpu", "time"),
+        ("memory", "memory"),
+        ("mem", "memory"),
+        ("heap", "memory"),
+    ];
+    words.into_iter().find_map(|(word, kind)| {
+        let (stem, rest) = file_name.split_once(word)?;
+        let part = Part {
+            name: kind.to_owned(),
+            within: SAME_TEST_RUN,
+        };
+        Some(SiblingKey {
+            stem: stem.to_owned(),
+            process: rest.to_owned(),
+            part: Some(part),
+        })
+    })
+}
 
 const MAX_STRINGS: usize = 1 << 25;
 

@@ -81,10 +81,19 @@ fn text(placed: &Placed, file: FileId, source: &Source, told: &mut Explanation) 
         .collect();
     let text = match source.text.origin {
         TextOrigin::Commit => {
-            format!("lines refer to the file at commit {commit}, as `revision` says")
+            format!("lines refer to the file at the commit that `revision` gave {commit}")
+                .trim_end()
+                .to_owned()
         }
         TextOrigin::FirstRead => {
             "lines refer to the file as it was when the profile was first read".to_owned()
+        }
+        TextOrigin::Built => {
+            "lines refer to the file as it was when its binary was built".to_owned()
+        }
+        TextOrigin::NewerThanBinary => {
+            told.remedy(TO_BE_SURE);
+            "the file was written after its binary was built, so lines may be off (`?`)".to_owned()
         }
         TextOrigin::Assumed => {
             told.remedy(TO_BE_SURE);

@@ -88,17 +88,6 @@ fn binaries(query: &Query, told: &mut Explanation) {
         };
         told.step(Topic::Binary, text);
     }
-    for path in config
-        .settings
-        .binaries
-        .iter()
-        .filter(|path| !config.root.join(path).exists())
-    {
-        told.step(
-            Topic::Binary,
-            format!("`binaries` names {}, which does not exist", path.display()),
-        );
-    }
 }
 
 fn problems(snapshot: &Snapshot, told: &mut Explanation) {
@@ -108,5 +97,6 @@ fn problems(snapshot: &Snapshot, told: &mut Explanation) {
     snapshot
         .problems
         .iter()
+        .chain(&snapshot.lapses)
         .for_each(|problem| told.step(Topic::Profile, problem));
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::page::{RULE, Report};
 use crate::model::paths::normalise;
-use crate::model::{FileId, FunctionId, Id};
+use crate::model::{FileId, FunctionId, Id, TextOrigin};
 use crate::report::text::printable;
 use crate::source::{lines, read_text};
 
@@ -165,6 +165,11 @@ impl Report<'_> {
                 self.write_warning(&format!(
                     "Source file '{name}' is more recent than the profile. \
                      This is the text that was profiled."
+                ))?;
+            }
+            if source.text.origin == TextOrigin::NewerThanBinary {
+                self.write_warning(&format!(
+                    "Source file '{name}' is more recent than its binary."
                 ))?;
             }
             if source.shifted {

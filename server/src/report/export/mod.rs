@@ -7,7 +7,7 @@ mod speedscope;
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 pub use folded::Naming;
 
 use super::table::{self, Table};
@@ -32,6 +32,8 @@ pub enum Target {
     Markdown,
     /// The table of functions, for a script
     Json,
+    /// The whole run with its source texts, which opens in any checkout
+    Run,
 }
 
 impl Target {
@@ -45,6 +47,7 @@ impl Target {
             Self::Csv => "csv",
             Self::Markdown => "md",
             Self::Json => "json",
+            Self::Run => "profhint",
         }
     }
 
@@ -58,6 +61,11 @@ impl Target {
 
     /// What the user should know of this export.
     pub fn caveat(self, analysis: &Analysis) -> Option<&'static str> {
+        if self == Self::Run {
+            return Some(
+                "it holds the text of each profiled source file; share it as you would those",
+            );
+        }
         let has_stacks = matches!(
             self,
             Self::Folded | Self::Flamegraph | Self::Pprof | Self::Speedscope
@@ -68,6 +76,7 @@ impl Target {
         )
     }
 
+    /// `PlacedRun::export` writes a run.
     pub fn write(
         self,
         analysis: &Analysis,
@@ -81,6 +90,7 @@ impl Target {
             Self::Callgrind => return callgrind::write(&analysis.costs, out),
             Self::Pprof => return pprof::write(&analysis.costs, out),
             Self::Speedscope => return speedscope::write(&analysis.costs, out),
+            Self::Run => bail!("a run is written from more than its figures"),
             Self::Csv => table::Format::Csv,
             Self::Markdown => table::Format::Markdown,
             Self::Json => table::Format::Json,

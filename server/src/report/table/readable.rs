@@ -269,6 +269,8 @@ fn location(row: &Row) -> String {
     );
     if row.stale {
         format!("{place} (stale)")
+    } else if row.is_doubted {
+        format!("{place}?")
     } else {
         place
     }

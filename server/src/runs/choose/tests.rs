@@ -30,6 +30,7 @@ fn files(text: &str) -> ProfileFiles {
         files,
         name: name.to_owned(),
         format,
+        command: None,
         is_slow: false,
         written,
     }
@@ -39,7 +40,7 @@ fn server(search: Search, shown: Option<(&ProfileFiles, OnDisk)>) -> Situation<'
     let shown = shown.map(|(files, on_disk)| Shown {
         files,
         on_disk,
-        is_cut_short: files.name == "cut",
+        is_second_best: files.name == "cut",
         is_chosen: false,
     });
     Situation {
@@ -55,14 +56,19 @@ fn check(situation: Situation, folder: &str, wanted: &str) {
     let decision = choose(situation, folder.split_whitespace().map(files), |files| {
         let name = files.name.clone();
         match name.as_str() {
-            "cut" => Ok(Verdict::CutShort(())),
+            "cut" => Ok(Verdict::SecondBest(
+                (),
+                LoadError::CutShort {
+                    name: files.name.clone(),
+                },
+            )),
             "empty" => Err(LoadError::NoCost { name }),
             "broken" => Err(LoadError::Unreadable {
                 message: "broken is damaged".into(),
             }),
             "changing" => Err(LoadError::Changed { name }),
             "unread" => panic!("there was no need to read this one"),
-            _ => Ok(Verdict::Whole(())),
+            _ => Ok(Verdict::Best(())),
         }
     });
     let outcome = match decision.outcome {
@@ -183,7 +189,7 @@ fn a_chosen_profile_outlives_its_file() {
     let shown = Some(Shown {
         files: &files,
         on_disk: OnDisk::Gone,
-        is_cut_short: false,
+        is_second_best: false,
         is_chosen: true,
     });
     for search in [Search::Done, Search::Fresh] {
@@ -237,20 +243,5 @@ fn the_baseline_is_passed_over_unless_it_is_on_screen() {
         },
         "saved@9 unread@1",
         "show saved, Done",
-    );
-}
-
-#[test]
-fn the_previous_run_is_the_next_older_one_of_the_same_format() {
-    let before = |current: &str| {
-        previous(
-            current.as_ref(),
-            ["a@9", "b.perf@8", "c@7"].into_iter().map(files),
-        )
-        .map(|files| files.name)
-    };
-    assert_eq!(
-        [before("a"), before("b.perf"), before("other")],
-        [Some("c".into()), None, None]
     );
 }

@@ -1,0 +1,299 @@
+//! Loads the profile and the baseline that a command's arguments name.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Context, Result, bail, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::input::{Common, Comparison};
+use super::terminal::tell;
+use crate::analysis::Selection;
+use crate::formats::ReadOptions;
+use crate::model::Placed;
+use crate::runs::{
+    Discovery, LATEST, LoadError, Outcome, PREVIOUS, PlacedRun, Recording, Situation, Store,
+    choose, files_of, previous, run_name,
+};
+use crate::source::Effort;
+use crate::workspace::{BaselineChoice, WorkspaceConfig};
+
+/// A load that ends within this time shows no progress bar.
+const QUIET_START: Duration = Duration::from_millis(300);
+
+/// The profile that a command is about.
+pub struct Loaded {
+    pub run: PlacedRun,
+    /// That of `run`, unless a comparison needs a coarser one.
+    pub placed: Arc<Placed>,
+    pub selection: Selection,
+    pub paths: Vec<PathBuf>,
+    pub config: WorkspaceConfig,
+    /// Why a newer recording was not taken.
+    pub rejection: Option<LoadError>,
+    options: ReadOptions,
+    /// Runs are stored while the command prints, and it waits for that when it is done.
+    storing: Vec<JoinHandle<()>>,
+}
+
+/// The other side of a comparison.
+pub struct Baseline {
+    pub placed: Arc<Placed>,
+    pub paths: Vec<PathBuf>,
+}
+
+impl Common {
+    /// `group` is a label that the reader should keep.
+    pub fn load(
+        &self,
+        words: &[PathBuf],
+        group: Option<&str>,
+        other_roots: &[PathBuf],
+    ) -> Result<Loaded> {
+        let (config, options) = (self.config(other_roots)?, self.read_options(group));
+        let (paths, run, rejection) = if words.is_empty() {
+            newest(&config, &options)?
+        } else {
+            let (paths, run) = named(words, &config, &options)?;
+            (paths, run, None)
+        };
+        let mut loaded = Loaded {
+            placed: run.placed.clone(),
+            selection: Selection::default(),
+            storing: vec![store_meanwhile(&run)],
+            run,
+            paths,
+            config,
+            rejection,
+            options,
+        };
+        loaded.selection = self
+            .selection(&loaded)
+            .with_context(|| loaded.names().join(", "))?;
+        Ok(loaded)
+    }
+
+    fn selection(&self, Loaded { placed, config, .. }: &Loaded) -> Result<Selection> {
+        let metric = self.metric.as_deref().or(config.settings.metric.as_deref());
+        match Selection::new(placed, metric, self.labels.clone()) {
+            // The file's metric is meant for the project's usual profile, not for every one.
+            Err(error) if self.metric.is_none() && metric.is_some() => {
+                Selection::new(placed, None, self.labels.clone())
+                    .inspect(|_| tell("warning", &format!("{error:#}")))
+            }
+            selection => selection,
+        }
+    }
+}
+
+fn store_meanwhile(run: &PlacedRun) -> JoinHandle<()> {
+    let mut run = run.clone();
+    std::thread::spawn(move || run.store())
+}
+
+fn discovery(config: &WorkspaceConfig) -> Discovery {
+    Discovery::new(&config.root, &config.settings.profiles)
+}
+
+/// Loads files, or the run that `@` names.
+fn named(
+    words: &[PathBuf],
+    config: &WorkspaceConfig,
+    options: &ReadOptions,
+) -> Result<(Vec<PathBuf>, PlacedRun)> {
+    let name = words.iter().find_map(|word| run_name(word, Path::new(".")));
+    ensure!(
+        name.is_none() || words.len() == 1,
+        "a stored run cannot be summed with other profiles"
+    );
+    let paths = match name {
+        None => words.to_vec(),
+        Some(PREVIOUS) => {
+            let paths = files_of(LATEST, &mut discovery(config))?;
+            let latest = place(read(&paths, config, options)?)?;
+            return before(&latest, &paths, config, options).context(latest.info.lacks_previous());
+        }
+        Some(name) => files_of(name, &mut discovery(config))?,
+    };
+    let run = place(read(&paths, config, options)?)?;
+    Ok((paths, run))
+}
+
+fn before(
+    run: &PlacedRun,
+    paths: &[PathBuf],
+    config: &WorkspaceConfig,
+    options: &ReadOptions,
+) -> Option<(Vec<PathBuf>, PlacedRun)> {
+    let paths: Vec<_> = paths.iter().flat_map(dunce::canonicalize).collect();
+    let config = config.for_baseline(config.revision.clone());
+    let (files, run) = previous(&run.info, &paths, &mut discovery(&config), |files| {
+        place(read(&files.paths(), &config, options).ok()?).ok()
+    })?;
+    tell("previous run", &run.info.title());
+    Some((files.paths(), run))
+}
+
+fn read(
+    paths: &[PathBuf],
+    config: &WorkspaceConfig,
+    options: &ReadOptions,
+) -> Result<Recording, LoadError> {
+    let (started, bar) = (Instant::now(), std::sync::OnceLock::new());
+    let progress = |done, size| {
+        if started.elapsed() > QUIET_START {
+            bar.get_or_init(|| progress_bar(size)).set_position(done);
+        }
+    };
+    config.read(paths, options.clone(), &progress)
+}
+
+fn progress_bar(size: u64) -> ProgressBar {
+    let template = if size == 0 {
+        "{spinner} reading {bytes}"
+    } else {
+        "reading {wide_bar} {bytes} of {total_bytes}"
+    };
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(size)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear)
+}
+
+/// The server goes on without a bad `revision`. A command must not.
+fn place(mut recording: Recording) -> Result<PlacedRun> {
+    match recording.revision_error.take() {
+        Some(error) => bail!(error),
+        None => Ok(recording.place(Effort::Full)),
+    }
+}
+
+/// The profile that the server would show, and why a newer one is not that.
+fn newest(
+    config: &WorkspaceConfig,
+    options: &ReadOptions,
+) -> Result<(Vec<PathBuf>, PlacedRun, Option<LoadError>)> {
+    let baseline = BaselineChoice::parse(config.settings.baseline.as_deref()).path(config);
+    let situation = Situation {
+        baseline: baseline.as_deref(),
+        ..Situation::at_once(SystemTime::now())
+    };
+    let mut discovery = discovery(config);
+    config
+        .missing_profiles(&discovery)
+        .map_or(Ok(()), |problem| Err(anyhow::Error::msg(problem)))?;
+    let decision = choose(situation, discovery.recordings(), |files| {
+        read(&files.paths(), config, options)?.verdict(&files.name)
+    });
+    let (files, recording) = match (decision.outcome, &decision.rejection) {
+        (Outcome::Show(files, recording), _) => (files, recording),
+        (_, Some(error)) => bail!(error.clone()),
+        (_, None) => bail!(
+            "no profile was found under {}; name one, name its project with --root, \
+             or record one, as with `valgrind --tool=callgrind ./app`",
+            config.root.display()
+        ),
+    };
+    if let Some(
+        error @ (LoadError::Unreadable { .. }
+        | LoadError::StillBeingWritten { .. }
+        | LoadError::Foreign { .. }),
+    ) = &decision.rejection
+    {
+        tell("warning", &error.to_string());
+    }
+    let names: Vec<_> = files
+        .paths()
+        .iter()
+        .map(|path| config.display(path))
+        .collect();
+    tell("reading", &names.join(", "));
+    Ok((files.paths(), place(recording)?, decision.rejection))
+}
+
+impl Loaded {
+    /// Of its files, or of the stored run.
+    pub fn names(&self) -> Vec<String> {
+        let store = Store::of(&self.config.root);
+        let name = |path: &PathBuf| {
+            if store.holds(path) {
+                self.run.info.title()
+            } else {
+                self.config.display(path)
+            }
+        };
+        self.paths.iter().map(name).collect()
+    }
+
+    pub fn warn(&self) {
+        let warnings = self
+            .placed
+            .about
+            .warnings
+            .iter()
+            .cloned()
+            .chain(self.config.missing_binaries());
+        warnings.for_each(|warning| tell("warning", &warning));
+    }
+
+    /// The baseline of the flags, else that of the settings.
+    pub fn baseline(&mut self, comparison: &Comparison) -> Result<Option<Baseline>> {
+        let config = self
+            .config
+            .for_baseline(comparison.baseline_revision.clone());
+        let is_flagged = !comparison.baseline.is_empty();
+        let choice = match &comparison.baseline[..] {
+            [] => BaselineChoice::parse(config.settings.baseline.as_deref()),
+            [word] if !word.exists() => BaselineChoice::parse(word.to_str()),
+            [first, ..] => BaselineChoice::File(first.clone()),
+        };
+        let is_piped = |paths: &[PathBuf]| paths.iter().any(|path| path == Path::new("-"));
+        ensure!(
+            !(is_piped(&comparison.baseline) && is_piped(&self.paths)),
+            "standard input cannot be both the profile and the baseline"
+        );
+        let (paths, run) = match &choice {
+            BaselineChoice::None => return Ok(None),
+            BaselineChoice::File(_) if is_flagged => {
+                named(&comparison.baseline, &config, &self.options)?
+            }
+            BaselineChoice::File(word) => named(
+                &[choice.path(&config).unwrap_or_else(|| word.clone())],
+                &config,
+                &self.options,
+            )?,
+            BaselineChoice::Previous => {
+                match before(&self.run, &self.paths, &config, &self.options) {
+                    Some(found) => found,
+                    None if is_flagged => bail!(self.run.info.lacks_previous()),
+                    None => {
+                        tell("note", &self.run.info.lacks_previous());
+                        return Ok(None);
+                    }
+                }
+            }
+        };
+        self.storing.push(store_meanwhile(&run));
+        let sides = self.run.against(&run);
+        run.placed
+            .about
+            .warnings
+            .iter()
+            .chain(&sides.note)
+            .for_each(|warning| tell("warning", warning));
+        self.placed = sides.current;
+        Ok(Some(Baseline {
+            placed: sides.baseline,
+            paths,
+        }))
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        self.storing.drain(..).for_each(|thread| _ = thread.join());
+    }
+}

@@ -1,0 +1,107 @@
+//! `profhint runs`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::input::workspace_root;
+use super::terminal::tell;
+use crate::queries::age;
+use crate::report::text::{amount, printable};
+use crate::runs::{Store, StoredRun};
+
+/// The values of `--format`.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[arg(short, long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// The workspace whose runs these are
+    #[arg(long, value_name = "DIR", default_value = ".", global = true)]
+    root: PathBuf,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Name a run, which also keeps it for good; an empty name takes that back
+    Name { run: String, name: String },
+    /// Remove a run from the store
+    Forget { run: String },
+}
+
+pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
+    let store = Store::of(&workspace_root(&arguments.root)?);
+    match (&arguments.action, arguments.format) {
+        (Some(Action::Name { run, name }), _) => store.name(&store.find(run)?, name),
+        (Some(Action::Forget { run }), _) => store.forget(&store.find(run)?),
+        (None, Format::Json) => Ok(writeln!(
+            out,
+            "{:#}",
+            store.list().iter().map(record).collect::<Value>()
+        )?),
+        (None, Format::Text) => write_text(&store.list(), out),
+    }
+}
+
+fn record(StoredRun { info, name, .. }: &StoredRun) -> Value {
+    json!({
+        "id": info.id,
+        "name": name,
+        "command": info.command,
+        "file": info.file,
+        "recorded_at": Duration::from_nanos(info.recorded_at).as_secs(),
+        "commit": info.commit,
+        "format": info.format,
+        "metric": info.metric,
+        "unit": info.unit,
+        "total": info.total,
+    })
+}
+
+fn write_text(runs: &[StoredRun], out: &mut dyn Write) -> Result<()> {
+    if runs.is_empty() {
+        tell(
+            "note",
+            "no run is stored yet; one is as soon as a command or an editor shows it",
+        );
+        return Ok(());
+    }
+    let cells = |StoredRun { info, name, .. }: &StoredRun| {
+        let total = format!("{} {}", amount(info.total, info.unit), info.metric);
+        let thing = info.command.clone().unwrap_or_else(|| info.file.clone());
+        [
+            format!("@{}", info.id),
+            name.clone().unwrap_or_default(),
+            age(info.date()),
+            total,
+            thing,
+        ]
+    };
+    let heading = ["run", "name", "recorded", "total", "command or file"].map(str::to_owned);
+    let rows: Vec<_> = [heading]
+        .into_iter()
+        .chain(runs.iter().map(cells))
+        .collect();
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    };
+    let [ids, names, ages, totals] = std::array::from_fn(width);
+    for [id, name, age, total, thing] in &rows {
+        let row = format!("{id:ids$}  {name:names$}  {age:ages$}  {total:>totals$}  {thing}");
+        writeln!(out, "{}", printable(&row))?;
+    }
+    Ok(())
+}

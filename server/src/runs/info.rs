@@ -1,0 +1,73 @@
+//! What is known of a run without opening its costs.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::Unit;
+
+/// The header of a run file. It is a stored format: a new key needs a default.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunInfo {
+    /// A hash of the recording's files, so that a copy is known for the same run.
+    pub id: String,
+    /// Its first file, from the workspace root where it lay below that.
+    pub file: String,
+    pub command: Option<String>,
+    /// Nanoseconds since 1970.
+    pub recorded_at: u64,
+    pub commit: Option<String>,
+    pub format: String,
+    /// The metric that it opens on, and the total of that.
+    pub metric: String,
+    pub unit: Unit,
+    pub total: i64,
+}
+
+impl RunInfo {
+    pub fn date(&self) -> SystemTime {
+        from_nanoseconds(self.recorded_at)
+    }
+
+    /// For the user: its file, and the id that tells it from other runs of that file.
+    pub fn title(&self) -> String {
+        format!("{} @{}", self.file, self.id)
+    }
+
+    /// Whether the other is an earlier run of the same thing, measured in the same way.
+    pub fn follows(&self, other: &Self) -> bool {
+        other.id != self.id
+            && other.recorded_at <= self.recorded_at
+            && (&self.format, &self.metric) == (&other.format, &other.metric)
+            && self.is_of(&other.file, other.command.as_deref())
+    }
+
+    /// What to tell the user if it follows no other run.
+    pub fn lacks_previous(&self) -> String {
+        let thing = self.command.as_ref().unwrap_or(&self.file);
+        format!("there is no previous run of `{thing}` yet; record it again, or name a baseline")
+    }
+
+    /// The command decides if both have one, and else the file's name.
+    pub fn is_of(&self, file: &str, command: Option<&str>) -> bool {
+        match self.command.as_deref().zip(command) {
+            Some((ours, theirs)) => ours.split_whitespace().eq(theirs.split_whitespace()),
+            None => lasting_parts(&self.file).eq(lasting_parts(file)),
+        }
+    }
+}
+
+/// A path less what changes from run to run: process ids, dates and `.old`.
+fn lasting_parts(file: &str) -> impl Iterator<Item = &str> {
+    let parts = file.strip_suffix(".old").unwrap_or(file).split('.');
+    parts.filter(|part| !part.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+pub fn nanoseconds(time: SystemTime) -> u64 {
+    let since = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+    since.as_nanos().try_into().unwrap_or(u64::MAX)
+}
+
+pub fn from_nanoseconds(time: u64) -> SystemTime {
+    UNIX_EPOCH + Duration::from_nanos(time)
+}

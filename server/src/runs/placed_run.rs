@@ -1,0 +1,145 @@
+//! A run together with its placing: what the server shows, and what a command prints.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::file;
+use super::info::RunInfo;
+use super::store::Store;
+use crate::model::paths::base_name;
+use crate::model::{DebugInfo, Name, Placed, Run};
+use crate::place;
+use crate::source::{Effort, Files, PlacingOptions, find_commit};
+
+/// It is cheap to clone.
+#[derive(Clone)]
+pub struct PlacedRun {
+    pub info: RunInfo,
+    /// With the texts that it was placed on.
+    pub run: Arc<Run>,
+    pub placed: Arc<Placed>,
+    pub(super) files: Arc<Files>,
+    pub(super) options: PlacingOptions,
+    /// The store should have it, and has it not or knows less of it.
+    pub(super) is_news: bool,
+}
+
+/// Two sides that can be compared.
+pub struct Comparable {
+    pub current: Arc<Placed>,
+    pub baseline: Arc<Placed>,
+    /// What one side had to give up, if anything.
+    pub note: Option<String>,
+}
+
+impl PlacedRun {
+    /// Keeps it for later. A failure is only logged, since all else works without the store.
+    pub fn store(&mut self) {
+        if self.is_news {
+            self.info = self.info_with_commit();
+            match Store::of(self.files.root()).write(&self.info, &self.run) {
+                Ok(()) => tracing::info!(id = self.info.id, "stored a run"),
+                Err(error) => tracing::warn!(why = format!("{error:#}"), "a run was not stored"),
+            }
+            self.is_news = false;
+        }
+    }
+
+    /// Writes a `.profhint` file.
+    pub fn export(&self, out: &mut dyn std::io::Write) -> Result<()> {
+        file::write(&self.info_with_commit(), &self.run, out)
+    }
+
+    /// Source that has not changed since the recording is that of the commit checked out, with
+    /// whatever was not committed.
+    fn info_with_commit(&self) -> RunInfo {
+        let is_current = || {
+            self.run
+                .provenance
+                .texts
+                .values()
+                .all(|text| !text.origin.is_doubted())
+        };
+        let head = || {
+            find_commit(self.files.root(), "HEAD")
+                .ok()
+                .filter(|_| is_current())
+        };
+        let commit = self
+            .info
+            .commit
+            .clone()
+            .or_else(|| self.is_news.then(head).flatten());
+        RunInfo {
+            commit,
+            ..self.info.clone()
+        }
+    }
+
+    /// Lines and inlining that only one side has would show as changes, so that side does without.
+    pub fn against(&self, baseline: &Self) -> Comparable {
+        let (ours, theirs) = (
+            self.modules_finer_than(baseline),
+            baseline.modules_finer_than(self),
+        );
+        let note = |fine: &Self, coarse: &Self, modules: &[Name]| {
+            Some(format!(
+                "{} has no lines or inlining from the binary {}, so both runs are compared without; \
+                 name that build in `binaries`, or record both alike",
+                coarse.info.file,
+                base_name(&fine.run.names[*modules.first()?])
+            ))
+        };
+        let note = note(self, baseline, &ours).or_else(|| note(baseline, self, &theirs));
+        Comparable {
+            current: self.without(&ours),
+            baseline: baseline.without(&theirs),
+            note: note.filter(|_| !self.placed.is_provisional),
+        }
+    }
+
+    /// Whether neither would give up anything in a comparison.
+    pub fn is_resolved_like(&self, other: &Self) -> bool {
+        self.modules_finer_than(other).is_empty() && other.modules_finer_than(self).is_empty()
+    }
+
+    /// The modules whose binary was read for this run, but not for the other.
+    fn modules_finer_than(&self, other: &Self) -> Vec<Name> {
+        let read = |run: &Run| -> Vec<Name> {
+            let read = run
+                .modules
+                .iter()
+                .filter(|(_, outcome)| matches!(outcome, DebugInfo::Read(_)));
+            read.map(|&(module, _)| module).collect()
+        };
+        let (mut ours, theirs, other) = (read(&self.run), read(&other.run), &other.run);
+        ours.retain(|&module| {
+            let is_it = |other_module: Name| {
+                base_name(&other.names[other_module]) == base_name(&self.run.names[module])
+            };
+            // The old build may have been kept under another name.
+            let is_there = theirs.is_empty()
+                || other
+                    .functions
+                    .iter()
+                    .any(|function| is_it(function.module));
+            is_there && !theirs.iter().any(|&module| is_it(module))
+        });
+        ours
+    }
+
+    fn without(&self, modules: &[Name]) -> Arc<Placed> {
+        if modules.is_empty() {
+            return self.placed.clone();
+        }
+        let mut run = Run::clone(&self.run);
+        run.chains.retain(|frame, _| {
+            let module = self.run.function(frame.function).module;
+            // perf gives no module for a frame that it expanded itself.
+            !modules.contains(&module) && !frame.inlined
+        });
+        run.modules.retain(|(module, _)| !modules.contains(module));
+        Arc::new(place::place(&run, &self.files, &self.options, Effort::Full))
+    }
+}
