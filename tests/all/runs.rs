@@ -100,8 +100,10 @@ fn both_sides_keep_their_inlining_through_a_rebuild_or_else_both_do_without() {
                   static inline unsigned mix(unsigned x) { return x * 77 % 1009; }\n\
                   int main(void) {\n  for (unsigned i = 0; i < 90000; i++) sink = mix(i);\n}\n";
     let record = |name: &str| {
-        workspace.shell(&format!("cc -g -O2 a.c -o app; valgrind -q --tool=callgrind --dump-instr=yes \
-             --callgrind-out-file={name} ./app"))
+        workspace.shell(&format!(
+            "cc -g -O2 a.c -o app; valgrind -q --tool=callgrind --dump-instr=yes \
+             --callgrind-out-file={name} ./app"
+        ))
     };
     workspace.write("a.c", source).age("a.c", 5);
     record("old");

@@ -167,10 +167,9 @@ impl<'a> Baseline<'a> {
             };
             let shifted = entries
                 .and_then(|(before, after)| frame.line.checked_add(after)?.checked_sub(before));
-            (
-                shifted.or((!old.is_misplaced(frame)).then_some(frame.line)),
-                true,
-            )
+            // If neither side fits the text, the lines may still be the same on both.
+            let may_stay = !old.is_misplaced(frame) || after.shifted;
+            (shifted.or(may_stay.then_some(frame.line)), true)
         };
         let aligned = |frame: &Frame| {
             let (line, guessed) = follow(frame);

@@ -154,3 +154,12 @@ fn a_baseline_keeps_the_rows_that_are_gone() {
     "#]],
     );
 }
+
+#[test]
+fn a_run_whose_lines_do_not_fit_does_not_differ_from_itself() {
+    let profile = "fib (a.py:6) 5\n";
+    let expected = expect![[r#"
+        a.py:6 self=5 own=5 total=5 was=5
+    "#]];
+    check_against(profile, Some(profile), By::Line, expected);
+}

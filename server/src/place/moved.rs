@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::findings::Findings;
 use crate::languages::Inlining;
-use crate::model::{FunctionId, Id, Name, Placed, recorded};
+use crate::model::{FunctionId, Id, Name, Placed, TextOrigin, recorded};
 use crate::source::{DefinitionRef, lines};
 
 /// With no entry line, this many lines outside a function may all be code that was inlined.
@@ -17,6 +17,10 @@ pub type Defined<'a> = (FunctionId, recorded::FunctionId, &'a DefinitionRef);
 pub fn mark(functions_with_definition: &[Defined], found: Findings, placed: &mut Placed) {
     let (mut texts, mut suspects) = (FxHashMap::default(), Vec::new());
     for &(function, id, definition) in functions_with_definition {
+        // Whatever the optimiser did to its lines, this is the text that was built.
+        if definition.file.text.origin == TextOrigin::Built {
+            continue;
+        }
         let file = placed[function].file;
         let text = texts
             .entry(file)

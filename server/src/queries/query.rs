@@ -85,7 +85,8 @@ impl OpenFile<'_> {
             )
         } else if self.source.text.origin == TextOrigin::NewerThanBinary {
             Some(
-                "This file is newer than the binary that ran, so lines may be off. Build and record again.",
+                "This file is newer than the binary that ran, so lines may be off. \
+                 Build and record again.",
             )
         } else {
             let doubt = "This file is newer than the profile, so lines may be off.";

@@ -85,7 +85,8 @@ impl PlacedRun {
         );
         let note = |fine: &Self, coarse: &Self, modules: &[Name]| {
             Some(format!(
-                "{} has no lines or inlining from the binary {}, so both runs are compared without; \
+                "{} has no lines or inlining from the binary {}, \
+                 so both runs are compared without; \
                  name that build in `binaries`, or record both alike",
                 coarse.info.file,
                 base_name(&fine.run.names[*modules.first()?])

@@ -130,9 +130,15 @@ impl ProfileLoader {
             .current
             .as_ref()
             .filter(|_| self.choices.profile.is_some());
-        let deleted = chosen.filter(|current| !current.files.first().exists()).map(|current| {
-            format!("{} is gone, but is shown since you chose it; choose the newest profile to move on", current.name(&self.store))
-        });
+        let deleted = chosen
+            .filter(|current| !current.files.first().exists())
+            .map(|current| {
+                format!(
+                    "{} is gone, but is shown since you chose it; \
+                     choose the newest profile to move on",
+                    current.name(&self.store)
+                )
+            });
         let settings = self
             .config
             .missing_binaries()
