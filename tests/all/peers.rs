@@ -89,23 +89,23 @@ fn inlined_library_code_counts_on_the_users_line_unless_the_binary_was_rebuilt()
          perf record -q -N -e cpu-clock -g -o perf.data ./main 500000; perf script > perf.txt"
         ));
     let profiles = ["callgrind.out.1", "perf.data", "perf.txt"];
-    let check = |flags: &str| {
+    let check = |flags: &str, line: &str| {
         for profile in profiles {
             let lines = workspace.table(&format!("{profile} --by line {flags}"));
             assert!(
-                lines.row("main.rs:29")["total"].as_i64().unwrap() * 10 > lines.total(),
+                lines.row(line)["total"].as_i64().unwrap() * 10 > lines.total(),
                 "{profile} {flags}"
             );
         }
     };
-    check("");
+    check("", "main.rs:29");
     let forget = || workspace.shell("rm -r $XDG_DATA_HOME");
     forget();
     workspace.shell(
         "mkdir ../old; mv main ../old; cd ../old; objcopy --only-keep-debug main main.debug; \
          strip main; objcopy --add-gnu-debuglink=main.debug main",
     );
-    check("--binary ../old");
+    check("--binary ../old", "main.rs:29");
     workspace.shell(&format!(
         "sed -i 's/^fn distance/\\n#[inline(never)] &/' main.rs; {build}"
     ));
@@ -113,7 +113,7 @@ fn inlined_library_code_counts_on_the_users_line_unless_the_binary_was_rebuilt()
     for profile in ["callgrind.out.1", "perf.data"] {
         assert_eq!(workspace.info(profile)["warnings"], serde_json::json!([]));
     }
-    check("");
+    check("", "main.rs:30");
     forget();
     profiles
         .into_iter()

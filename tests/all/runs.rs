@@ -241,3 +241,56 @@ fn a_kill_in_the_middle_of_a_write_and_a_full_disk_damage_nothing() {
         "100 in all",
     );
 }
+
+#[test]
+fn the_saving_of_a_deleted_line_has_a_row() {
+    let workspace = project();
+    record(&workspace, "./app", 90, 300);
+    workspace
+        .write("a.c", SOURCE.replace("  n *= 3;\n", ""))
+        .age("a.c", 200);
+    workspace.write(
+        "callgrind.out",
+        "cmd: ./app\nevents: Ir\nfl=a.c\nfn=f\n2 10\n",
+    );
+    let table = workspace.run("table --by line --baseline previous");
+    assert!(
+        table
+            .lines()
+            .any(|row| row.contains("-90") && row.ends_with("a.c (removed)")),
+        "{table}"
+    );
+}
+
+#[test]
+fn source_is_doubted_if_it_is_newer_than_its_binary_or_was_put_back_with_an_old_date() {
+    let workspace = project();
+    let table = |cost: u32| {
+        let (binary, rows) = (workspace.root.join("app"), profile("./app", cost));
+        workspace
+            .write("callgrind.out", format!("ob={}\n{rows}", binary.display()))
+            .run("table --by line")
+    };
+    workspace.write("app", "").age("app", 2000);
+    assert_holds(table(1), "a.c:2?");
+    workspace.write("app", "");
+    assert_holds(table(2), "a.c:2\n");
+    workspace.shell("sleep 0.1; printf '\\n\\n\\n' | cat - a.c > b; touch -r a.c b; mv b a.c");
+    assert_holds(table(3), "a.c:2 (stale)");
+}
+
+#[test]
+fn runs_that_only_their_file_names_connect_are_suspect_if_they_share_no_main_file() {
+    let workspace = Workspace::empty();
+    workspace
+        .write("a.py", "def a():\n    pass\n")
+        .write("b.py", "def b():\n    pass\n");
+    workspace
+        .write("cpu.1.folded", "a (a.py:2) 5\n")
+        .age("cpu.1.folded", 9)
+        .write("cpu.2.folded", "b (b.py:2) 9\n");
+    assert_holds(
+        workspace.shell("$PROFHINT table --baseline previous 2>&1"),
+        "may be runs of different programs",
+    );
+}

@@ -60,6 +60,8 @@ pub struct Row<'a> {
     pub stale: bool,
     /// Its file may not be the text that ran.
     pub is_doubted: bool,
+    /// It stands for the lines that a function had in the baseline, and has no more.
+    pub is_removed: bool,
     pub now: Figures,
     pub before: Option<Figures>,
     pub calls: Option<u64>,
@@ -171,12 +173,14 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// Cost with no line goes in one row for each function.
+    /// Cost with no line goes in one row for each function, and so does that of removed lines.
     fn line_rows(&'a self) -> Rows<'a> {
         let (groups, keys) = self.group_lines(|frame| {
-            frame
+            let function = frame
                 .line
-                .map(|line| (frame.file, (line == 0).then_some(frame.function), line))
+                .is_none_or(|line| line == 0)
+                .then_some(frame.function);
+            Some((frame.file, function, frame.line))
         });
         let (placed, counts_calls, edits) = (
             self.costs.placed,
@@ -200,7 +204,8 @@ impl<'a> Analysis<'a> {
             row.calls = counts_calls.then_some(row.now.calls_out);
             row.stale = first.is_some_and(|(_, is_misplaced)| is_misplaced);
             let (placed, file) = self.locate(file);
-            edits.follow(row, placed.source(file), line)
+            row.is_removed = line.is_none();
+            edits.follow(row, placed.source(file), line.unwrap_or(0))
         })
     }
 
@@ -343,7 +348,7 @@ impl<'a> Edits<'a> {
         Row {
             line: now.map(|now| now.line),
             recorded_line: Some(line),
-            is_doubted: source.is_some_and(|source| source.text.origin.is_doubted()),
+            is_doubted: source.is_some_and(Source::is_doubtful),
             stale: row.stale || now.is_none_or(|now| now.stale),
             ..row
         }

@@ -13,6 +13,9 @@ use crate::queries::age;
 use crate::report::text::{amount, printable};
 use crate::runs::{Store, StoredRun};
 
+/// A commit is shown by this many of its first digits.
+const SHORT_HASH: usize = 7;
+
 /// The values of `--format`.
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -83,11 +86,23 @@ fn write_text(runs: &[StoredRun], out: &mut dyn Write) -> Result<()> {
             format!("@{}", info.id),
             name.clone().unwrap_or_default(),
             age(info.date()),
+            info.commit
+                .iter()
+                .flat_map(|hash| hash.chars().take(SHORT_HASH))
+                .collect(),
             total,
             thing,
         ]
     };
-    let heading = ["run", "name", "recorded", "total", "command or file"].map(str::to_owned);
+    let heading = [
+        "run",
+        "name",
+        "recorded",
+        "commit",
+        "total",
+        "command or file",
+    ]
+    .map(str::to_owned);
     let rows: Vec<_> = [heading]
         .into_iter()
         .chain(runs.iter().map(cells))
@@ -98,9 +113,12 @@ fn write_text(runs: &[StoredRun], out: &mut dyn Write) -> Result<()> {
             .max()
             .unwrap_or(0)
     };
-    let [ids, names, ages, totals] = std::array::from_fn(width);
-    for [id, name, age, total, thing] in &rows {
-        let row = format!("{id:ids$}  {name:names$}  {age:ages$}  {total:>totals$}  {thing}");
+    let [ids, names, ages, commits, totals] = std::array::from_fn(width);
+    for [id, name, age, commit, total, thing] in &rows {
+        let row = format!(
+            "{id:ids$}  {name:names$}  {age:ages$}  {commit:commits$}  \
+             {total:>totals$}  {thing}"
+        );
         writeln!(out, "{}", printable(&row))?;
     }
     Ok(())

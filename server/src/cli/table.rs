@@ -62,8 +62,11 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
         &[],
     )?;
     loaded.warn();
-    warn_of_doubt(&loaded.placed);
     let baseline = loaded.baseline(&arguments.comparison)?;
+    warn_of_doubt(&loaded.placed, "profile");
+    baseline
+        .iter()
+        .for_each(|baseline| warn_of_doubt(&baseline.placed, "baseline"));
     if arguments.fail_above.is_some() && baseline.is_none() {
         tell("error", "--fail-above needs --baseline");
         return Ok(ExitCode::from(BAD_USAGE));
@@ -133,7 +136,7 @@ fn failure(growth: &Growth, unit: Unit, limit: f64) -> String {
 }
 
 /// Text marks these rows with `?`, but the formats for scripts have no place for that.
-fn warn_of_doubt(placed: &Placed) {
+fn warn_of_doubt(placed: &Placed, side: &str) {
     let is_doubted = |source: &Source| source.text.origin.is_doubted();
     let mut doubted = placed
         .files
@@ -145,7 +148,8 @@ fn warn_of_doubt(placed: &Placed) {
             count => format!(" and {count} more"),
         };
         let doubt = format!(
-            "lines may be off in {}{others}: the source is newer than the profile or its binary",
+            "lines may be off in {}{others}: \
+             the source was newer than the {side} or its binary",
             first.name
         );
         tell("note", &doubt);

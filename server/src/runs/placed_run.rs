@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::file;
 use super::info::RunInfo;
 use super::store::Store;
+use crate::analysis::{Analysis, By, Selection};
 use crate::model::paths::base_name;
 use crate::model::{DebugInfo, Name, Placed, Run};
 use crate::place;
@@ -29,7 +30,7 @@ pub struct PlacedRun {
 pub struct Comparable {
     pub current: Arc<Placed>,
     pub baseline: Arc<Placed>,
-    /// What one side had to give up, if anything.
+    /// What one side had to give up, or another reason for care.
     pub note: Option<String>,
 }
 
@@ -92,12 +93,45 @@ impl PlacedRun {
                 base_name(&fine.run.names[*modules.first()?])
             ))
         };
-        let note = note(self, baseline, &ours).or_else(|| note(baseline, self, &theirs));
+        let note = note(self, baseline, &ours)
+            .or_else(|| note(baseline, self, &theirs))
+            .or_else(|| self.may_be_another_program(baseline));
         Comparable {
             current: self.without(&ours),
             baseline: baseline.without(&theirs),
             note: note.filter(|_| !self.placed.is_provisional),
         }
+    }
+
+    /// Where no command tells, two runs are suspect if most of each is under a file that the other
+    /// lacks.
+    fn may_be_another_program(&self, other: &Self) -> Option<String> {
+        let own_file = |ours: &Placed, theirs: &Placed| {
+            let analysis =
+                Analysis::new(ours, &Selection::new(ours, None, Vec::new()).ok()?, None).ok()?;
+            let has = |placed: &Placed, name: &str| {
+                placed
+                    .files
+                    .iter()
+                    .any(|file| file.source.is_some() && file.name == name)
+            };
+            let rows = analysis.rows(&By::File).ok()?;
+            let mut major = rows
+                .iter()
+                .filter(|row| row.now.total > analysis.costs.whole / 2);
+            major
+                .find(|row| has(ours, row.name) && !has(theirs, row.name))
+                .map(|row| row.name.to_owned())
+        };
+        (self.info.command.is_none() || other.info.command.is_none()).then_some(())?;
+        let (ours, theirs) = (
+            own_file(&self.placed, &other.placed)?,
+            own_file(&other.placed, &self.placed)?,
+        );
+        Some(format!(
+            "these may be runs of different programs: only the profile has {ours}, \
+             and only the baseline has {theirs}; name the baseline that you mean"
+        ))
     }
 
     /// Whether neither would give up anything in a comparison.

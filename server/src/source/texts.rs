@@ -72,8 +72,10 @@ impl<'a> Texts<'a> {
         let origin = match self.built_at.get(path).zip(modified) {
             _ if is_newer => TextOrigin::Assumed,
             Some((&built, modified)) if modified > built => TextOrigin::NewerThanBinary,
-            Some(_) => TextOrigin::Built,
-            None => TextOrigin::FirstRead,
+            Some((&built, _)) if moved_in_at(path).is_none_or(|moved| moved <= built) => {
+                TextOrigin::Built
+            }
+            _ => TextOrigin::FirstRead,
         };
         // A doubted text gives way to a file that is old enough after all, and one that was read
         // before its binary was known gives way to what that binary says of it.
@@ -113,6 +115,22 @@ impl<'a> Texts<'a> {
             .filter(|_| best.next().is_none())
             .map(|(_, text)| text)
     }
+}
+
+/// When a file was last written or put in its place. `mv` and `cp -p` keep an old file's date.
+fn moved_in_at(path: &Path) -> Option<SystemTime> {
+    let file = path.metadata().ok()?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let since = Duration::new(
+            file.ctime().try_into().ok()?,
+            file.ctime_nsec().try_into().ok()?,
+        );
+        Some(SystemTime::UNIX_EPOCH + since)
+    }
+    #[cfg(not(unix))]
+    file.created().ok()
 }
 
 #[cfg(test)]

@@ -267,7 +267,9 @@ fn location(row: &Row) -> String {
         || base_name(row.module.unwrap_or("")).to_owned(),
         |file| file_and_line(file, row.line),
     );
-    if row.stale {
+    if row.is_removed {
+        format!("{place} (removed)")
+    } else if row.stale {
         format!("{place} (stale)")
     } else if row.is_doubted {
         format!("{place}?")
