@@ -294,3 +294,94 @@ fn runs_that_only_their_file_names_connect_are_suspect_if_they_share_no_main_fil
         "may be runs of different programs",
     );
 }
+
+#[test]
+fn the_file_on_screen_stays_the_baseline_when_it_is_overwritten_between_two_servers() {
+    let workspace = project();
+    record(&workspace, "./app", 90, 300);
+    let mut client = Client::start(&workspace);
+    client.wait_for_hint("a.c", "90.0%");
+    client.execute("chooseBaseline", json!("callgrind.out"));
+    drop(client);
+    workspace
+        .write("callgrind.out", profile("./app", 40))
+        .age("callgrind.out", 9);
+    Client::start(&workspace).wait_for_hint("a.c", "[2] 80.0% self -50");
+}
+
+#[test]
+fn a_source_file_and_a_binary_that_come_back_are_noticed() {
+    let workspace = Workspace::empty();
+    let source = "volatile unsigned sink;\nint main(void) {\n  \
+                  for (unsigned i = 0; i < 200000000; i++) sink = i;\n}\n";
+    workspace.write("a.c", source).shell(
+        "cc -g -O1 a.c -o app; perf record -q -N -e cpu-clock -o perf.data ./app; mv app ..",
+    );
+    let mut client = Client::start(&workspace);
+    client.wait_to_hear("app was not found");
+    workspace.shell("mv ../app .");
+    client.wait_for_hint("a.c", "[3] ");
+
+    let workspace = Workspace::empty();
+    let mut client = Client::start(workspace.write("callgrind.out", profile("./app", 90)));
+    client.wait_to_hear("a.c is not in the workspace");
+    workspace.write("a.c", SOURCE);
+    client.wait_for_hint("a.c", "[2] 90.0%");
+}
+
+#[test]
+fn a_revision_reaches_into_submodules_and_gits_complaint_is_passed_on() {
+    let workspace = Workspace::empty();
+    workspace.write("../lib/a.c", SOURCE).write("old", profile("./app", 90)).shell(
+        "g() { git -c user.name=t -c user.email=t@example.com -c protocol.file.allow=always $@; }
+         g -C ../lib init -q; g -C ../lib add .; g -C ../lib commit -qm one
+         g init -q; g submodule -q add ../lib lib; g commit -qm one; sed -i '2i n++;' lib/a.c",
+    );
+    assert_eq!(
+        workspace
+            .table("old --by line --revision HEAD")
+            .row("lib/a.c:3")["self"],
+        90
+    );
+    workspace.write(".git/config", "[broken");
+    assert_holds(
+        workspace.refusal("table old --revision HEAD"),
+        "git says: fatal: bad config",
+    );
+}
+
+#[test]
+fn the_gate_fails_on_a_run_that_is_cut_short_or_empty() {
+    let workspace = Workspace::empty();
+    let head = "creator: callgrind-3.19.0\nevents: Ir\nfn=f\n";
+    workspace
+        .write("whole", format!("{head}1 9\ntotals: 9\n"))
+        .write("cut", format!("{head}1 2\n"));
+    workspace.write("empty", format!("{head}totals: 0\n"));
+    let status = |[new, old]: [&str; 2]| {
+        workspace
+            .try_run(&format!("table {new} --baseline {old} --fail-above 900"))
+            .status
+            .code()
+    };
+    let pairs = [
+        ["whole", "whole"],
+        ["cut", "whole"],
+        ["empty", "whole"],
+        ["whole", "cut"],
+    ];
+    assert_eq!(pairs.map(status), [0, 3, 3, 3].map(Some));
+}
+
+#[test]
+fn a_go_tests_two_profiles_are_one_run_that_opens_on_time() {
+    let demo = Workspace::demo();
+    demo.shell(
+        "cp $FIXTURES/profiles/pprof/*cpu* cpu.out; cp $FIXTURES/profiles/pprof/*heap* mem.out",
+    );
+    let info = demo.info("");
+    assert_eq!(
+        [&info["profiles"], &info["metric"]],
+        [&json!(["cpu.out", "mem.out"]), &json!("cpu")]
+    );
+}

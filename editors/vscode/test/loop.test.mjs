@@ -49,6 +49,7 @@ async function optimise(file, command) {
   fs.rmSync(join(project, `${file}.old`), { force: true });
   await page.reload();
   await find(".statusbar-item", new RegExp(`vs ${file} @\\w+, the previous run`)).waitFor();
+  await find(".explorer-item", "loop.cc").dblclick();
   await until(async () => /% ~?-\d/.test(await line("accumulate")), "the gain after a reload");
   assert.doesNotMatch(await line("accumulate"), /stale|\?|~/);
 }

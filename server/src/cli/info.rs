@@ -6,23 +6,17 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::input::Common;
+use super::values::TextOrJson;
 use crate::analysis::Costs;
 use crate::report::info::Info;
-
-/// The values of `--format`.
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Profiles to sum
     #[arg(value_name = "PROFILE")]
     profiles: Vec<PathBuf>,
-    #[arg(short, long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[arg(short, long, value_enum, default_value_t = TextOrJson::Text)]
+    format: TextOrJson,
     #[command(flatten)]
     common: Common,
 }
@@ -35,7 +29,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     );
     let info = Info::new(&costs, &names);
     match arguments.format {
-        Format::Text => info.write_text(out),
-        Format::Json => Ok(writeln!(out, "{:#}", info.json())?),
+        TextOrJson::Text => info.write_text(out),
+        TextOrJson::Json => Ok(writeln!(out, "{:#}", info.json())?),
     }
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::input::workspace_root;
 use super::terminal::tell;
+use super::values::TextOrJson;
 use crate::queries::age;
 use crate::report::text::{amount, printable};
 use crate::runs::{Store, StoredRun};
@@ -16,19 +17,12 @@ use crate::runs::{Store, StoredRun};
 /// A commit is shown by this many of its first digits.
 const SHORT_HASH: usize = 7;
 
-/// The values of `--format`.
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(subcommand)]
     action: Option<Action>,
-    #[arg(short, long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[arg(short, long, value_enum, default_value_t = TextOrJson::Text)]
+    format: TextOrJson,
     /// The workspace whose runs these are
     #[arg(long, value_name = "DIR", default_value = ".", global = true)]
     root: PathBuf,
@@ -47,12 +41,12 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     match (&arguments.action, arguments.format) {
         (Some(Action::Name { run, name }), _) => store.name(&store.find(run)?, name),
         (Some(Action::Forget { run }), _) => store.forget(&store.find(run)?),
-        (None, Format::Json) => Ok(writeln!(
+        (None, TextOrJson::Json) => Ok(writeln!(
             out,
             "{:#}",
             store.list().iter().map(record).collect::<Value>()
         )?),
-        (None, Format::Text) => write_text(&store.list(), out),
+        (None, TextOrJson::Text) => write_text(&store.list(), out),
     }
 }
 

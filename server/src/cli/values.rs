@@ -2,6 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+/// The values of `--format`, for a command that has only these.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum TextOrJson {
+    Text,
+    Json,
+}
+
 /// Any percentage from 0 up, with or without its sign.
 pub fn percentage(text: &str) -> Result<f64, String> {
     text.trim_end_matches('%')

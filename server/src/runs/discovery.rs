@@ -409,4 +409,27 @@ mod tests {
             ["callgrind.out.7-01 +1", "callgrind.out.8-01"]
         );
     }
+
+    #[test]
+    fn the_workers_or_fibers_of_one_process_are_one_recording() {
+        let (v8, ruby) = (
+            r#"{"nodes": [{"callFrame": {}}]}"#,
+            "events: wall_time\nfn=f\n1 1\n",
+        );
+        let files = [
+            ("CPU.20260101.120000.7.0.001.cpuprofile", v8),
+            ("CPU.20260101.120001.7.1.002.cpuprofile", v8),
+            ("CPU.20260101.120002.8.0.001.cpuprofile", v8),
+            ("callgrind.out.7", ruby),
+            ("callgrind.out.7.24", ruby),
+            ("callgrind.out.77", ruby),
+        ];
+        let wanted = [
+            "callgrind.out.77",
+            "callgrind.out.7 +1",
+            files[2].0,
+            "CPU.20260101.120000.7.0.001.cpuprofile +1",
+        ];
+        assert_eq!(found(&files, &[]), wanted);
+    }
 }

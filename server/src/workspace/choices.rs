@@ -60,6 +60,9 @@ pub struct Choices {
     pub metric: Option<String>,
     pub baseline: Option<BaselineChoice>,
     pub filter: Option<(String, String)>,
+    /// The id of the baseline, if it is the file that was on screen. The profiler will overwrite
+    /// that, so after a restart the stored run stands in for it.
+    pub baseline_run: Option<String>,
     /// The settings that the choices outrank, as they were when last seen.
     outranked: Outranked,
 }
@@ -84,6 +87,13 @@ impl Choices {
             .profile
             .take_if(|paths| !paths.iter().all(|path| path.is_file()));
         choices.follow_settings(settings);
+        let stored = choices
+            .baseline_run
+            .take()
+            .filter(|id| store.find(id).is_ok());
+        if let (Some(id), Some(BaselineChoice::File(path))) = (stored, &mut choices.baseline) {
+            *path = format!("@{id}").into();
+        }
         choices
     }
 

@@ -259,6 +259,10 @@ impl ProfileLoader {
                             .selection(&placed, &self.config.settings, &mut Vec::new());
                     Analysis::new(&placed, &selection, Some(&baseline.run.placed))?;
                 }
+                let path = choice.path(&self.config);
+                let shown = self.history.current.as_ref().zip(path);
+                let shown = shown.filter(|(current, path)| current.files.contains(path));
+                self.choices.baseline_run = shown.map(|(current, _)| current.run.info.id.clone());
                 self.choices.baseline = Some(choice);
             }
             Choice::Metric(metric) => {
