@@ -213,7 +213,7 @@ proptest! {
         let current: String = text.into_iter().collect();
         let unified = current.replace("\r\n", "\n").replace('\r', "\n");
         let (map, now, mut taken) = (
-            LineMap::new(&profiled, &current),
+            LineMap::between(&profiled, &current),
             unified.split('\n').collect::<Vec<_>>(),
             std::collections::HashSet::new(),
         );

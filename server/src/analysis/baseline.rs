@@ -149,7 +149,7 @@ impl<'a> Baseline<'a> {
             if !before.is_doubtful() || before.profiled_text() != after.profiled_text() {
                 let map = maps
                     .entry(file)
-                    .or_insert_with(|| LineMap::new(before.profiled_text(), after.profiled_text()));
+                    .or_insert_with(|| LineMap::new(before, after.profiled_text()));
                 return (
                     map.now(frame.line)
                         .map(|now| now.line)

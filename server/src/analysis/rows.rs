@@ -335,7 +335,7 @@ impl<'a> Edits<'a> {
         let changes = |source: &Source| {
             read_text(source.path.as_path())
                 .filter(|text| text != source.profiled_text())
-                .map(|text| LineMap::new(source.profiled_text(), &text))
+                .map(|text| LineMap::new(source, &text))
         };
         let map = source.and_then(|source| {
             self.0[source.path.as_path().as_os_str()]

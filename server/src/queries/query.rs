@@ -25,7 +25,7 @@ impl CurrentText {
     /// Compares a text with the profiled one.
     pub fn new(source: &Source, rope: Rope) -> Self {
         let text = String::from(&rope);
-        let lines = LineMap::new(source.profiled_text(), text.trim_start_matches('\u{feff}'));
+        let lines = LineMap::new(source, text.trim_start_matches('\u{feff}'));
         Self {
             rope,
             lines: Arc::new(lines),

@@ -6,6 +6,7 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use rustc_hash::FxHashMap;
 
 use crate::languages::identifiers;
+use crate::model::Source;
 
 /// Pairing changed lines by likeness is quadratic, so a larger hunk looks only near the diagonal.
 const PAIRING_WINDOW: usize = 24;
@@ -54,7 +55,13 @@ pub struct LineMap {
 }
 
 impl LineMap {
-    pub fn new(profiled: &str, current: &str) -> Self {
+    /// Where the profiled lines of `source` are in a later text of that file.
+    pub fn new(source: &Source, current: &str) -> Self {
+        Self::between(source.profiled_text(), current)
+    }
+
+    /// Compares two texts line by line.
+    pub fn between(profiled: &str, current: &str) -> Self {
         let [old, new] = [profiled, current]
             .map(|text| lines(text).map(str::trim_ascii_start).collect::<Vec<_>>());
         let mut pairs = Pairs {
@@ -273,7 +280,7 @@ mod tests {
     use super::*;
 
     fn check(old: &str, new: &str, wanted: &str) {
-        let map = LineMap::new(old, new);
+        let map = LineMap::between(old, new);
         let show = |line| {
             map.now(line).map_or("-".to_owned(), |now| {
                 format!("{}{}", now.line, if now.stale { "?" } else { "" })
