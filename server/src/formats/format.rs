@@ -34,6 +34,8 @@ pub struct Format {
     pub name: &'static str,
     pub(super) sniff: Sniff,
     pub(super) read: fn(&mut Input, &mut Builder) -> Result<()>,
+    /// What to do instead, if it is a format that we know but do not read.
+    pub(super) instead: Option<&'static str>,
     /// Runs after the last file, for a format whose files complete one another.
     pub(super) finish: fn(&mut Builder) -> Result<()>,
     pub(super) file_names: FileNames,
@@ -59,6 +61,7 @@ impl Format {
         name: "",
         sniff: Sniff::Bytes(|_| Fit::No),
         read: |_, _| Ok(()),
+        instead: None,
         finish: |_| Ok(()),
         file_names: FileNames::NONE,
         is_vague: false,
@@ -70,6 +73,11 @@ impl Format {
         to_get_lines: None,
         to_get_addresses: None,
     };
+
+    /// False if it is recognised only to be refused by name.
+    pub fn is_read(&self) -> bool {
+        self.instead.is_none()
+    }
 
     /// Whether a file of this name may be taken for the format when nobody asked for it.
     pub fn may_be_called(&self, name: &str) -> bool {

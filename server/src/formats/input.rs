@@ -1,5 +1,6 @@
 //! From a file's bytes to unpacked, decoded text in blocks of whole lines.
 
+use std::borrow::Cow;
 use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -19,6 +20,8 @@ const MAX_UNPACKED: u64 = 32 << 30;
 const HEAD: u64 = 128 << 10;
 /// Small enough for a block and what is made of it to stay in a core's cache.
 const BLOCK: usize = 256 << 10;
+/// Programs write through buffers that are multiples of this many bytes.
+const PAGE: usize = 4096;
 
 /// The bytes of a file, or of standard input.
 pub type Stream<'a> = Box<dyn Read + Send + 'a>;
@@ -34,6 +37,11 @@ pub struct Input<'a> {
     pub threads: Option<usize>,
     /// The number of the last line, once it has been read, if it has no line end.
     pub unterminated_line: Option<u64>,
+    /// It stops in mid-row just where a writer's buffer would be full, so that row was left out.
+    /// Nothing else shows that a last number has lost digits.
+    pub stops_at_a_page: bool,
+    /// How far into a page the bytes so far end.
+    page_offset: usize,
     broken_gzip: Arc<AtomicBool>,
     partial_line: Vec<u8>,
 }
@@ -46,6 +54,8 @@ impl<'a> Input<'a> {
             stream,
             threads: None,
             unterminated_line: None,
+            stops_at_a_page: false,
+            page_offset: 0,
             broken_gzip: Arc::default(),
             partial_line: Vec::new(),
         };
@@ -104,10 +114,13 @@ impl<'a> Input<'a> {
             );
             let room = block.room(filled..filled + BLOCK);
             let count = self.stream.read(room)?;
+            self.page_offset = (self.page_offset + count) % PAGE;
             if count == 0 {
                 room[0] = b'\n';
                 block.end_at(filled + 1, true);
-                return Ok(filled > 0 && !self.gzip_is_broken());
+                let has_row = filled > 0 && !self.gzip_is_broken();
+                self.stops_at_a_page |= has_row && self.page_offset == 0;
+                return Ok(has_row && !self.stops_at_a_page);
             }
             if let Some(last) = memchr::memrchr(b'\n', &room[..count]) {
                 self.partial_line.extend_from_slice(&room[last + 1..count]);
@@ -119,8 +132,40 @@ impl<'a> Input<'a> {
     }
 }
 
-pub fn text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
+/// A byte that is not UTF-8 becomes U+FFFD and its two hexadecimal digits. That keeps names apart
+/// with no guess at their encoding.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    let valid = encoding_rs::UTF_8.decode_without_bom_handling_and_without_replacement(bytes);
+    valid.unwrap_or_else(|| {
+        let mut text = String::new();
+        for chunk in bytes.utf8_chunks() {
+            text += chunk.valid();
+            for byte in chunk.invalid() {
+                text += &format!("{}{byte:02X}", char::REPLACEMENT_CHARACTER);
+            }
+        }
+        text.into()
+    })
+}
+
+/// Splits a result of `text` after `count` characters, of which a byte in hexadecimal is one.
+pub fn split_at_width(text: &str, count: usize) -> (&str, &str) {
+    let mut rest = text;
+    for _ in 0..count {
+        let Some(next) = rest.chars().next() else {
+            break;
+        };
+        rest = &rest[next.len_utf8()..];
+        if next == char::REPLACEMENT_CHARACTER
+            && matches!(
+                rest.as_bytes(),
+                [b'8'..=b'9' | b'A'..=b'F', b'0'..=b'9' | b'A'..=b'F', ..]
+            )
+        {
+            rest = &rest[2..];
+        }
+    }
+    text.split_at(text.len() - rest.len())
 }
 
 /// Ends quietly where the archive is damaged, so that what came before is kept.

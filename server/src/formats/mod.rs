@@ -9,6 +9,7 @@ mod json;
 mod perf;
 pub mod pprof;
 mod trace;
+mod unread;
 mod vtune;
 
 // What they share.
@@ -16,8 +17,10 @@ mod block;
 mod builder;
 mod error;
 mod format;
+mod idle;
 mod input;
 mod nesting;
+mod owners;
 mod pipeline;
 mod values;
 

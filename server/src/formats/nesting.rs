@@ -6,6 +6,12 @@ use rustc_hash::FxHashMap;
 use crate::model::recorded::{FrameId, OVERFLOW, check_depth};
 use crate::model::{LabelsId, Recorded, Sample, StackId};
 
+/// So many calls can outlast the one around them. Each gets a new stack, so this bounds the work.
+const MAX_OUTLASTING: usize = 64;
+/// The warning for a file that needs `leave_at`.
+pub const CROSSED: &str =
+    "some spans end before one that began inside them, which then goes on under another caller";
+
 /// A call that has not returned yet.
 struct Open {
     frame: FrameId,
@@ -18,6 +24,8 @@ struct Open {
 pub struct Nesting {
     metric: usize,
     labels: LabelsId,
+    /// False if the events were made from samples, where one span may cover any number of calls.
+    pub counts_calls: bool,
     open: Vec<Open>,
     times_open: FxHashMap<FrameId, u32>,
     now: i64,
@@ -28,6 +36,7 @@ impl Nesting {
         Self {
             metric,
             labels,
+            counts_calls: true,
             open: Vec::new(),
             times_open: FxHashMap::default(),
             now: 0,
@@ -82,7 +91,38 @@ impl Nesting {
         Ok(depth - self.open.len())
     }
 
-    pub fn leave_top(&mut self, profile: &mut Recorded, time: i64) -> Result<Option<FrameId>> {
+    /// How many calls lie around the innermost open one of `frame`.
+    pub fn depth_of(&self, frame: FrameId) -> Option<usize> {
+        self.times_open.get(&frame).filter(|&&times| times > 0)?;
+        self.open.iter().rposition(|open| open.frame == frame)
+    }
+
+    /// Leaves the call at `depth` alone. Those still open inside it go on under its caller, so
+    /// that each keeps its whole time. If they are too many, they end with it.
+    pub fn leave_at(&mut self, profile: &mut Recorded, depth: usize, time: i64) -> Result<()> {
+        let mut outlasting = Vec::new();
+        if self.open.len() - depth <= MAX_OUTLASTING + 1 {
+            while self.open.len() > depth + 1 {
+                outlasting.extend(self.end_top(profile, time, 0)?);
+            }
+        }
+        while self.open.len() > depth {
+            self.leave_top(profile, time)?;
+        }
+        let mut outermost_first = outlasting.into_iter().rev();
+        outermost_first.try_for_each(|frame| self.enter(profile, frame, None, self.now))
+    }
+
+    fn leave_top(&mut self, profile: &mut Recorded, time: i64) -> Result<Option<FrameId>> {
+        self.end_top(profile, time, self.counts_calls.into())
+    }
+
+    fn end_top(
+        &mut self,
+        profile: &mut Recorded,
+        time: i64,
+        calls: u64,
+    ) -> Result<Option<FrameId>> {
         let Some(call) = self.open.pop() else {
             return Ok(None);
         };
@@ -98,7 +138,7 @@ impl Nesting {
                 stack,
                 labels: self.labels,
             },
-            1,
+            calls,
             self.metric,
             duration - call.in_callees,
         );

@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use super::builder::{Builder, ReadOptions, Skipped};
 use super::error::{NotAProfile, ReadError, Unfinished};
 use super::format::Format;
+use super::idle;
 use super::input::{Input, Stream};
 use super::registry::{FORMATS, detect};
 use crate::model::{Recorded, Remedies};
@@ -62,6 +63,12 @@ impl Reader {
             ?fit,
             "recognised the format"
         );
+        if let Some(remedy) = format.instead {
+            bail!(
+                "this is {}, which profhint does not read; {remedy}",
+                format.name
+            );
+        }
         // The first file that has costs says what the profile is.
         if self.formats.iter().all(|earlier| earlier.is_companion) {
             let about = &mut self.builder.profile.about;
@@ -83,7 +90,7 @@ impl Reader {
         if input.gzip_is_broken() {
             builder.cut_short("its gzip data ends early");
         }
-        if input.unterminated_line == Some(builder.skipped.last) {
+        if input.stops_at_a_page || input.unterminated_line == Some(builder.skipped.last) {
             builder.cut_short("it ends in the middle of a row");
         }
         if let Skipped {
@@ -118,6 +125,7 @@ impl Reader {
             !self.builder.profile.about.metrics.is_empty(),
             Unfinished("it holds no costs")
         );
+        idle::remove(&mut self.builder.profile);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::io;
 
 use super::format::{FileNames, Fit, Format, Sniff};
 use super::input::{self, Input, Stream};
-use super::{apitrace, callgrind, folded, hot_path, json, perf, pprof, trace, vtune};
+use super::{apitrace, callgrind, folded, hot_path, json, perf, pprof, trace, unread, vtune};
 
 /// In order of testing: binary formats first, the weakest sign last.
 pub(super) static FORMATS: &[&Format] = &[
@@ -24,10 +24,15 @@ pub(super) static FORMATS: &[&Format] = &[
 /// Words that people put in the name of a profile of any format.
 const COMMON_WORDS: [&str; 2] = ["prof", "trace"];
 
+/// Those that we only name come first, as some would pass for JSON or for folded stacks.
+fn known() -> impl Iterator<Item = &'static Format> {
+    unread::FORMATS.iter().chain(FORMATS.iter().copied())
+}
+
 /// The first format that fits. Text is decoded on the way, for its reader too.
 pub(super) fn detect(input: &mut Input) -> io::Result<Option<(&'static Format, Fit)>> {
     let mut text = None;
-    for &format in FORMATS {
+    for format in known() {
         let fit = match format.sniff {
             Sniff::Bytes(sniff) => sniff(&input.head),
             Sniff::Text(sniff) => {
@@ -65,8 +70,7 @@ pub fn recognise(stream: Stream) -> Option<Recognised> {
 }
 
 fn declared(list: fn(&FileNames) -> &'static [&'static str]) -> impl Iterator<Item = &'static str> {
-    FORMATS
-        .iter()
+    known()
         .flat_map(move |format| list(&format.file_names))
         .copied()
 }

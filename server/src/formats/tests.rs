@@ -1,8 +1,16 @@
 //! A few rows of a profile in, what was recorded out.
 
+mod callgrind;
+mod endings;
+mod folded;
+mod json;
+mod pprof;
+mod unread;
+mod vtune;
+
 use expect_test::{Expect, expect};
 
-use super::ReadError;
+use super::{ReadError, Reader};
 use crate::model::recorded::Frame;
 use crate::model::{Recorded, Row};
 use crate::testing::{check_rows, recorded, spell_frame};
@@ -24,9 +32,15 @@ fn costs<K>(row: &Row<K>) -> String {
     })
 }
 
-/// The format and its metrics, then a row for each stack, site, call and warning.
-fn check(text: &str, expected: Expect) {
-    let profile = &recorded(text).unwrap();
+fn read(bytes: impl AsRef<[u8]>) -> Result<Recorded, ReadError> {
+    let mut reader = Reader::default();
+    reader.read("input", Box::new(bytes.as_ref()), None)?;
+    reader.finish()
+}
+
+/// The format and its metrics, then a row for each stack, site, call, description and warning.
+fn check(bytes: impl AsRef<[u8]>, expected: Expect) {
+    let profile = &read(bytes).unwrap();
     let metrics = profile
         .about
         .metrics
@@ -44,7 +58,11 @@ fn check(text: &str, expected: Expect) {
             .map(|id| frame(profile, &profile.frames[id]))
             .collect();
         frames.reverse();
-        rows.push(format!("{}: {}", frames.join(" > "), costs(&row)));
+        let labels = profile.about.labels[row.key.labels].iter();
+        let labels: String = labels
+            .map(|(key, value)| format!("; {key} {value}"))
+            .collect();
+        rows.push(format!("{}: {}{labels}", frames.join(" > "), costs(&row)));
     }
     for row in profile.sites.rows() {
         rows.push(format!("{}: {}", frame(profile, &row.key.at), costs(&row)));
@@ -57,10 +75,9 @@ fn check(text: &str, expected: Expect) {
             costs(&row)
         ));
     }
-    check_rows(
-        rows.into_iter().chain(profile.about.warnings.clone()),
-        expected,
-    );
+    rows.extend(profile.about.descriptions.clone());
+    rows.extend(profile.about.warnings.clone());
+    check_rows(rows, expected);
 }
 
 #[test]
@@ -122,11 +139,11 @@ app 7 1.000000: 250000 cpu-clock:
 
 ";
     check(
-        &sample.repeat(3),
+        sample.repeat(3),
         expect![[r#"
-        perf script, cpu-clock in ns
-        main /bin/app+0x117f > work /bin/app+0x1149: [750000], 3 samples
-    "#]],
+            perf script, cpu-clock in ns
+            main /bin/app+0x117f > work /bin/app+0x1149: [750000], 3 samples; process app; thread 7
+        "#]],
     );
 }
 
@@ -164,10 +181,10 @@ fn chrome_events_nest_by_time() {
     check(
         text,
         expect![[r#"
-        Chrome trace, duration in ns
-        outer > inner: [3000], 1 calls
-        outer: [7000], 1 calls
-    "#]],
+            Chrome trace, duration in ns
+            outer > inner: [3000], 1 calls; process 1; thread 1
+            outer: [7000], 1 calls; process 1; thread 1
+        "#]],
     );
 }
 

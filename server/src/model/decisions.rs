@@ -12,6 +12,8 @@ pub enum MappedBy {
     /// The two paths end alike, and no rival is as well supported. This is the recorded start
     /// that was dropped.
     Suffix(String),
+    /// It leads to this path, whose profiled text is now in the file.
+    Renamed(String),
 }
 
 /// Why a recorded path is no workspace file.
@@ -32,7 +34,7 @@ pub enum Missing {
     MappedAway(String),
     /// It lies in the workspace, but the file is gone.
     Deleted,
-    /// Only its name fits, and no file of that name has any of its functions.
+    /// No file that ends like it has its functions where they were recorded.
     LacksFunctions,
     /// The profile's other paths show that the workspace was built in another folder.
     OtherFolder,
@@ -47,4 +49,6 @@ pub enum MatchedBy {
     Lines,
     /// Its name and qualifiers, by a search of the workspace.
     NameAlone,
+    /// It has no name, or none that the source has, and its lines lie inside the definition.
+    LinesAlone,
 }

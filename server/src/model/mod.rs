@@ -21,7 +21,7 @@ pub(crate) use intern::id;
 pub use intern::{Id, Interner, Name, Names, UNKNOWN};
 pub use keys::{Call, LabelsId, Sample, Site};
 pub use metric::{Metric, Unit};
-pub use placed::{File, FileId, Frame, FrameId, Function, FunctionId, Placed, Source};
+pub use placed::{Code, File, FileId, Frame, FrameId, Function, FunctionId, Placed, Source};
 pub use proportion::split_in_proportion;
 pub use recorded::Recorded;
 pub use run::{Chains, DebugInfo, Provenance, RecordedLine, Run};

@@ -45,8 +45,14 @@ pub struct Source {
     pub recorded_as: Vec<(String, MappedBy)>,
     /// Vendored or generated: it gets hints, but its cost is its callers' own.
     pub external: bool,
-    /// Some function in it has moved since the recording, so the others may have too.
+    /// Some function in it has moved since the recording.
     pub shifted: bool,
+    /// The lines that may have moved with it, as nothing shows that they did not.
+    pub maybe_shifted: Vec<RangeInclusive<u32>>,
+    /// The lines that stand for code which the compiler wrote. That counts as library code.
+    pub generated: Vec<RangeInclusive<u32>>,
+    /// The recorded lines that hold no code, in order.
+    pub strays: Vec<u32>,
 }
 
 impl Source {
@@ -59,15 +65,39 @@ impl Source {
         self.text.origin.is_doubted() || self.shifted
     }
 
+    pub fn may_be_shifted(&self, line: u32) -> bool {
+        self.maybe_shifted.iter().any(|lines| lines.contains(&line))
+    }
+
+    /// As `is_doubtful`, for one line.
+    pub fn is_doubtful_at(&self, line: u32) -> bool {
+        self.text.origin.is_doubted() || self.may_be_shifted(line)
+    }
+
     pub fn is_newer_than_profile(&self) -> bool {
         self.text.origin == TextOrigin::Assumed
     }
+}
+
+/// Who wrote a function, and whether they named it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Code {
+    #[default]
+    Named,
+    Closure,
+    /// The code of a file that is in no function.
+    TopLevel,
+    /// An implicit member, or a derived method.
+    Generated,
 }
 
 /// A function of the profile. Instantiations and clones of one definition are each their own.
 #[derive(Debug, Default)]
 pub struct Function {
     pub name: Name,
+    /// For code whose recorded name says little: a short one that says where it is.
+    pub label: Option<Name>,
+    pub code: Code,
     pub file: FileId,
     pub module: Name,
     /// The line with its name, else the line that the profile gives, else 0.
@@ -114,6 +144,8 @@ pub struct Placed {
     pub inclusive: bool,
     /// Calls are recorded on their lines, so a line's total includes them.
     pub has_call_sites: bool,
+    /// By stack: it breaks off before the start of its thread. Empty if that cannot be told.
+    pub broken_stacks: Vec<bool>,
     /// The modules that have addresses and may have source in the workspace.
     pub modules: Vec<(String, DebugInfo)>,
     /// As `Run::scripts`.
@@ -157,6 +189,13 @@ impl Placed {
             .unwrap_or(UNKNOWN)
     }
 
+    /// What to call a function where there is little room, and no column for its place.
+    pub fn label(&self, function: FunctionId) -> &str {
+        self[function]
+            .label
+            .map_or_else(|| self.name(function), |label| &self.names[label])
+    }
+
     /// Whether any frame is in the workspace.
     pub fn has_source(&self) -> bool {
         self.files.iter().any(|file| file.source.is_some())
@@ -191,8 +230,18 @@ impl Placed {
         self.source(file).is_some_and(|source| !source.external)
     }
 
+    /// Whether the user wrote the code that is recorded for a line.
+    pub fn is_own_line(&self, file: FileId, line: u32) -> bool {
+        self.source(file).is_some_and(|source| {
+            !source.external && !source.generated.iter().any(|lines| lines.contains(&line))
+        })
+    }
+
     pub fn is_own(&self, frame: &Frame) -> bool {
-        self.is_own_file(frame.file) || self.is_own_file(self[frame.function].file)
+        let function = &self[frame.function];
+        let is_written = function.code != Code::Generated;
+        is_written && self.is_own_file(function.file)
+            || (is_written || frame.line > 0) && self.is_own_line(frame.file, frame.line)
     }
 
     /// Whether the frame's line is one that its function no longer has.

@@ -34,6 +34,17 @@ pub struct Signs {
     pub version: String,
     pub has_command: bool,
     pub has_cache_description: bool,
+    pub starts_like_cachegrind: bool,
+}
+
+/// Since 3.21 cachegrind describes no caches unless asked to, which leaves only the order of its
+/// first rows: any `desc:`, then `cmd:`, then `events: Ir`.
+pub fn starts_like_cachegrind(head: &str) -> bool {
+    let mut rows = head.lines().skip_while(|row| row.starts_with("desc:"));
+    rows.next().is_some_and(|row| row.starts_with("cmd:"))
+        && rows
+            .next()
+            .is_some_and(|row| row.split_whitespace().take(2).eq(["events:", "Ir"]))
 }
 
 impl Dialect {
@@ -56,6 +67,7 @@ impl Dialect {
             _ if signs.creator.is_empty() && signs.has_command && signs.has_cache_description => {
                 Self::Cachegrind
             }
+            _ if signs.starts_like_cachegrind => Self::Cachegrind,
             _ => Self::Plain,
         }
     }
@@ -97,10 +109,22 @@ impl Dialect {
     /// The header that a whole file has after its costs.
     pub fn trailer(self) -> Option<&'static str> {
         match self {
-            Self::Callgrind | Self::Profhint => Some("totals"),
+            Self::Callgrind | Self::Xtree | Self::Profhint => Some("totals"),
             Self::Cachegrind | Self::Xdebug => Some("summary"),
             _ => None,
         }
+    }
+
+    /// Whether each function that is called has a cost row, among producers with no trailer.
+    pub fn lists_every_callee(self) -> bool {
+        matches!(
+            self,
+            Self::PyProf | Self::Yappi | Self::RubyProf | Self::TraceConverter
+        )
+    }
+
+    pub fn ends_its_last_row(self) -> bool {
+        self != Self::Yappi
     }
 
     /// The unit of an event, and the factor that converts to it.
@@ -118,6 +142,8 @@ impl Dialect {
             | (Self::RubyProf, "memory") => "bytes",
             (Self::RubyProf, _) if event.ends_with("_time") => "us",
             (Self::PyProf, _) => "ns",
+            // Newer versions give the unit in an `event:` row, which wins.
+            (Self::Callgrind, "sysTime") => "ms",
             _ => bracketed.unwrap_or(""),
         })
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::dialect::{Dialect, Signs, split_fiber};
+use super::dialect::{Dialect, Signs, split_fiber, starts_like_cachegrind};
 use crate::formats::builder::Builder;
 use crate::model::recorded::MAX_METRICS;
 use crate::model::{LabelsId, Unit};
@@ -68,6 +68,13 @@ pub fn split(row: &str) -> Option<(&str, &str)> {
 }
 
 impl Header {
+    /// `head` is the start of the file.
+    pub fn new(head: &str) -> Self {
+        let mut header = Self::default();
+        header.signs.starts_like_cachegrind = starts_like_cachegrind(head);
+        header
+    }
+
     pub fn read(&mut self, key: &str, value: &str, builder: &mut Builder) -> Result<()> {
         let about = &mut builder.profile.about;
         match key {
@@ -138,6 +145,7 @@ impl Header {
         let column = |event| {
             let (name, (unit, factor)) = self
                 .exported_as(event)
+                .or_else(|| Some((event, self.stated_unit(event)?)))
                 .unwrap_or((event, self.layout.dialect.unit(event)));
             Ok((builder.profile.metric(name, unit)?, factor))
         };
@@ -149,6 +157,13 @@ impl Header {
             .enumerate()
             .all(|(index, &column)| column == (index, 1));
         Ok(())
+    }
+
+    /// The unit that ends a long name, as in `event: sysTime : sysTime (elapsed ms)`.
+    fn stated_unit(&self, event: &str) -> Option<(Unit, i64)> {
+        let [.., long_name] = self.events.iter().find(|[name, ..]| name == event)?;
+        let (_, word) = long_name.strip_suffix(')')?.rsplit_once(['(', ' '])?;
+        Some(Unit::parse(word)).filter(|&(unit, _)| unit != Unit::Count)
     }
 
     /// Our own exports keep a metric's name and unit in its long name: `CPU Time (ns)`.

@@ -3,6 +3,7 @@
 //! Each block goes through `outliner`, `tally` and `merge`.
 
 mod dialect;
+mod ending;
 mod faults;
 mod header;
 mod merge;
@@ -93,7 +94,7 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         Skipped::default(),
     );
     let (mut outliner, mut cache) = (
-        outliner::Outliner::new(builder),
+        outliner::Outliner::new(builder, header::Header::new(&input::text(&input.head))),
         tally::CostCache::default(),
     );
     pipeline::run(
@@ -119,8 +120,13 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
             graph.add(outline, tally)
         },
     )?;
-    let header = outliner.finish()?;
+    let (header, last) = outliner.finish()?;
     graph.return_to(&mut builder.profile);
+    if let Some(last) = last.filter(|_| input.unterminated_line.is_some())
+        && let Some(sign) = ending::sign_of_a_cut(header.layout.dialect, last, &builder.profile)
+    {
+        builder.cut_short(sign);
+    }
     builder.skipped = skipped;
     header.derive_events(builder)
 }

@@ -71,27 +71,30 @@ pub struct Outliner<'a> {
     /// That of self costs, until the function, the file or the layout changes.
     shape: Option<Shape>,
     last_function: (Function, FunctionId),
+    /// The last row has no line end, and is the start of something.
+    ends_in_mid_row: bool,
 }
 
 impl<'a> Outliner<'a> {
-    pub fn new(builder: &'a mut Builder) -> Self {
+    pub fn new(builder: &'a mut Builder, header: Header) -> Self {
         Self {
             builder,
-            header: Header::default(),
+            header,
             at: Context::default(),
             spellings: Interner::starting_with(Spelling::default()),
             by_name: FxHashMap::default(),
             is_layout_listed: false,
             shape: None,
             last_function: Default::default(),
+            ends_in_mid_row: false,
         }
     }
 
     pub fn outline(&mut self, block: &Block, outline: &mut Outline, faults: &mut Faults) {
         outline.clear();
         (self.is_layout_listed, self.shape) = (false, None);
-        // Where the trailer is still to come, a last row with no line end was cut.
-        if !(block.unterminated && self.header.open) || self.may_be_whole(block.text()) {
+        self.ends_in_mid_row = block.unterminated && !self.may_be_whole(block.text().trim_ascii());
+        if !self.ends_in_mid_row {
             self.rows(block, outline, faults);
         }
     }
@@ -122,6 +125,7 @@ impl<'a> Outliner<'a> {
         }
     }
 
+    /// For a last row with no line end. Where the trailer is still to come, such a row was cut.
     fn may_be_whole(&self, row: &[u8]) -> bool {
         let Layout {
             dialect,
@@ -129,14 +133,22 @@ impl<'a> Outliner<'a> {
             columns,
             ..
         } = &self.header.layout;
-        if starts_number(row[0]) {
-            *dialect == Dialect::Xdebug && numbers::words(row).count() == positions + columns.len()
-        } else {
-            header::split(&text(row)).is_some()
+        let words = numbers::words(row).count();
+        match row {
+            [] | [b'#', ..] => true,
+            [first, ..] if starts_number(*first) && self.header.open => {
+                *dialect == Dialect::Xdebug && words == positions + columns.len()
+            }
+            [first, ..] if starts_number(*first) => {
+                words > *positions || matches!(self.at.next, Role::Site)
+            }
+            // A name is followed by its costs.
+            _ => header::split(&text(row)).is_some(),
         }
     }
 
-    pub fn finish(self) -> Result<Header> {
+    /// Returns the last function too, unless the file is known to be cut short.
+    pub fn finish(self) -> Result<(Header, Option<FunctionId>)> {
         ensure!(
             !self.header.layout.columns.is_empty(),
             Unfinished("it has no `events:` header")
@@ -150,10 +162,14 @@ impl<'a> Outliner<'a> {
         {
             self.builder
                 .cut_short(&format!("it does not end in `{trailer}:`"));
+        } else if self.ends_in_mid_row {
+            self.builder.cut_short("it ends in the middle of a row");
         } else if matches!(self.at.next, Role::Call { .. }) {
             self.builder.cut_short("it ends in the middle of a call");
+        } else {
+            return Ok((self.header, Some(self.at.function)));
         }
-        Ok(self.header)
+        Ok((self.header, None))
     }
 
     #[inline(always)]

@@ -1,23 +1,28 @@
 //! Chrome trace events. They come in no order, so each is kept, in 24 bytes, until the end.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::chunks::{self, Chunk, Piece};
+use super::spans::{self, Phase, Span};
 use super::stream::{label, nanoseconds, number};
-use super::v8;
 use crate::formats::builder::Builder;
-use crate::formats::nesting::Nesting;
+use crate::formats::nesting::{CROSSED, Nesting};
+use crate::formats::owners::Owner;
 use crate::formats::values;
 use crate::model::recorded::{FrameId, Function, check_depth};
 use crate::model::{Id, LabelsId, Name, Names, Recorded, Sample, Unit};
 
-/// An end event looks for its beginning among this many open spans.
-const MAX_OPEN_SEARCHED: usize = 1024;
+/// The categories of the events that py-spy and `dotnet-trace` make from samples.
+const PY_SPY: &str = "py-spy";
+const SAMPLED_CATEGORIES: [&str; 2] = [PY_SPY, "sampleEvent"];
+/// Only the converter of Hermes's samples writes this argument.
+const HERMES_ARGUMENT: &str = "\"allocatedName\"";
 
 /// One of `traceEvents`, as written.
 #[derive(Default, Deserialize)]
@@ -25,6 +30,7 @@ const MAX_OPEN_SEARCHED: usize = 1024;
 pub struct Event {
     ph: Value,
     name: Value,
+    cat: Value,
     pid: Value,
     tid: Value,
     id: Value,
@@ -33,37 +39,30 @@ pub struct Event {
     args: Option<Box<RawValue>>,
 }
 
-/// An event's `args`, which may hold a piece of a V8 profile.
+impl Event {
+    fn args<T: DeserializeOwned + Default>(&self) -> T {
+        let args = self.args.as_ref();
+        args.and_then(|args| serde_json::from_str(args.get()).ok())
+            .unwrap_or_default()
+    }
+
+    fn is_made_from_samples(&self) -> bool {
+        SAMPLED_CATEGORIES
+            .iter()
+            .any(|category| self.cat == *category)
+            || self
+                .args
+                .as_ref()
+                .is_some_and(|args| args.get().contains(HERMES_ARGUMENT))
+    }
+}
+
+/// The `args` of py-spy's events: the line that was running.
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Chunk {
-    // The wrappers `args.data` and `data.cpuProfile` are read as chunks too.
-    data: Option<Box<Chunk>>,
-    cpu_profile: Option<Box<Chunk>>,
-    name: Value,
-    start_time: Option<f64>,
-    end_time: Option<f64>,
-    nodes: Vec<v8::Node<i64>>,
-    samples: Vec<i64>,
-    time_deltas: Vec<f64>,
-    lines: Vec<i64>,
-}
-
-/// Which ends of a span an event gives.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Phase {
-    End,
-    Begin,
-    Whole,
-}
-
-/// A stretch of one thread's time.
-struct Span {
-    start: i64,
-    /// `i64::MAX` where it is not known yet.
-    end: i64,
-    name: Name,
-    phase: Phase,
+#[serde(default)]
+struct RunningLine {
+    filename: String,
+    line: Option<u32>,
 }
 
 /// A process and a thread.
@@ -76,29 +75,28 @@ pub struct Trace {
     spans: BTreeMap<Thread, Vec<Span>>,
     /// A process's name is under an empty thread.
     titles: BTreeMap<Thread, String>,
-    /// V8 profiles by process and id, with the thread that started each.
-    recordings: BTreeMap<Thread, (String, v8::Recording)>,
+    /// Where a sampler spells out the whole label.
+    thread_labels: BTreeMap<Thread, String>,
+    /// Of V8 profiles, by process and id.
+    pieces: BTreeMap<(String, String), Vec<Piece>>,
     samples: BTreeMap<Thread, Vec<(i64, Name)>>,
     pub stack_frames: Value,
     last: i64,
     untimed: usize,
+    /// The spans were made from samples, so they do not count calls.
+    is_sampled: bool,
+    /// The line in a span's name is the one that was running, not the definition.
+    has_running_lines: bool,
 }
 
 impl Trace {
     pub fn is_empty(&self) -> bool {
-        self.spans.is_empty() && self.recordings.is_empty() && self.samples.is_empty()
+        self.spans.is_empty() && self.pieces.is_empty() && self.samples.is_empty()
     }
 
     pub fn add(&mut self, event: Event) -> Result<()> {
         let thread = (label(&event.pid), label(&event.tid));
         let name = event.name.as_str().unwrap_or("");
-        let args = || {
-            event
-                .args
-                .as_ref()
-                .and_then(|args| serde_json::from_str::<Chunk>(args.get()).ok())
-                .unwrap_or_default()
-        };
         let phase = match (event.ph.as_str().unwrap_or(""), name) {
             ("B", _) => Phase::Begin,
             ("E", _) => Phase::End,
@@ -109,11 +107,13 @@ impl Trace {
                 } else {
                     (thread.0, String::new())
                 };
-                self.titles.insert(owner, label(&args().name));
+                self.titles
+                    .insert(owner, label(&event.args::<Chunk>().name));
                 return Ok(());
             }
-            ("P", "Profile" | "ProfileChunk") => {
-                return self.add_chunk(thread, label(&event.id), *args().data.unwrap_or_default());
+            ("P", "Profile" | "ProfileChunk") | (_, "CpuProfile") => {
+                self.add_chunk(thread, &event);
+                return Ok(());
             }
             _ => return Ok(()),
         };
@@ -125,7 +125,21 @@ impl Trace {
             .filter(|_| phase == Phase::Whole)
             .map(|duration| start.saturating_add(nanoseconds(duration.max(0.0))));
         self.last = self.last.max(end.unwrap_or(start));
-        let name = self.names.name(name);
+        self.is_sampled = self.is_sampled || event.is_made_from_samples();
+        let name = if event.cat != PY_SPY {
+            self.names.name(name)
+        } else if let Some(owner) = Owner::parse(name) {
+            // The event's own ids say as much, but for the thread's name.
+            if let Owner::Thread(title) = owner {
+                self.thread_labels.insert(thread, title);
+            }
+            return Ok(());
+        } else {
+            let RunningLine { filename, line } = event.args();
+            self.has_running_lines = true;
+            self.names
+                .name(&format!("{name} ({filename}:{})", line.unwrap_or(0)))
+        };
         self.spans.entry(thread).or_default().push(Span {
             start,
             end: end.unwrap_or(i64::MAX),
@@ -135,36 +149,20 @@ impl Trace {
         Ok(())
     }
 
-    fn add_chunk(&mut self, (process, thread): Thread, id: String, chunk: Chunk) -> Result<()> {
-        let (owner, recording) = self
-            .recordings
-            .entry((process, id))
-            .or_insert_with(|| (thread.clone(), Default::default()));
-        if let Some(start) = chunk.start_time {
-            (*owner, recording.start) = (thread, start);
-        }
-        recording.end = chunk.end_time.unwrap_or(recording.end);
-        let profile = chunk.cpu_profile.unwrap_or_default();
-        let lines = chunk
-            .lines
-            .iter()
-            .map(|&line| u32::try_from(line).unwrap_or(0))
-            .chain(std::iter::repeat(0));
-        recording.samples.extend(
-            profile
-                .samples
-                .iter()
-                .copied()
-                .zip(lines)
-                .take(chunk.time_deltas.len()),
-        );
-        recording
-            .deltas
-            .extend(chunk.time_deltas.iter().take(profile.samples.len()));
-        profile
-            .nodes
-            .into_iter()
-            .try_for_each(|node| recording.add_node(node))
+    fn add_chunk(&mut self, (process, thread): Thread, event: &Event) {
+        // A `CpuProfile` event has no id, and is about its own thread.
+        let id = if event.id.is_null() && event.name == "CpuProfile" {
+            thread.clone()
+        } else {
+            label(&event.id)
+        };
+        let pieces = self.pieces.entry((process, id)).or_default();
+        let time = number(&event.ts).map(nanoseconds);
+        pieces.push(Piece {
+            time: time.or(pieces.last().map(|last| last.time)).unwrap_or(0),
+            thread,
+            chunk: *event.args::<Chunk>().data.unwrap_or_default(),
+        });
     }
 
     /// A sample that points into `stackFrames`, as Hermes writes them.
@@ -184,43 +182,53 @@ impl Trace {
                 .get(&(process.clone(), thread.to_owned()))
                 .map_or(id.to_owned(), |title| format!("{title} ({id})"))
         };
+        let spelled = self.thread_labels.get(&(process.clone(), thread.clone()));
         profile.labels(&[
             ("process", &titled(process, "")),
-            ("thread", &titled(thread, thread)),
+            ("thread", spelled.unwrap_or(&titled(thread, thread))),
         ])
     }
 
     /// Samples cover the same time as the spans, so they are a metric of their own, and the first.
     pub fn convert(mut self, builder: &mut Builder) -> Result<()> {
-        for ((process, _), (thread, recording)) in &self.recordings {
-            let labels = self.labels(&(process.clone(), thread.clone()), &mut builder.profile);
-            recording.convert(builder, labels)?;
+        for ((process, _), pieces) in std::mem::take(&mut self.pieces) {
+            for joined in chunks::join(pieces)? {
+                if !joined.has_start && !joined.recording.samples.is_empty() {
+                    builder.warn(
+                        "it lacks the start of a V8 profile; \
+                         samples of the functions that were named there are left out",
+                    );
+                }
+                let labels = self.labels(&(process.clone(), joined.thread), &mut builder.profile);
+                joined.recording.convert(builder, labels)?;
+            }
         }
         for (thread, samples) in std::mem::take(&mut self.samples) {
             self.convert_samples(&thread, samples, &mut builder.profile)?;
         }
         let mut frames = vec![None; self.names.count()];
-        let mut unmatched = self.untimed;
+        let (mut unmatched, mut crossed) = (self.untimed, 0);
         for (thread, mut spans) in std::mem::take(&mut self.spans) {
             let profile = &mut builder.profile;
-            unmatched += pair_up(&mut spans, self.last);
+            unmatched += spans::pair_up(&mut spans);
             let mut calls = Nesting::new(
                 profile.metric("duration", Unit::Nanoseconds)?,
                 self.labels(&thread, profile),
             );
-            let mut ends: Vec<i64> = Vec::new();
-            for span in spans {
-                while let Some(end) = ends.pop_if(|end| *end <= span.start) {
-                    calls.leave_top(profile, end)?;
-                }
-                let frame = *frames[span.name.index()]
-                    .get_or_insert_with(|| named_frame(&self.names[span.name], profile));
-                calls.enter(profile, frame, None, span.start)?;
-                ends.push(ends.last().map_or(span.end, |&outer| span.end.min(outer)));
-            }
-            ends.into_iter()
-                .rev()
-                .try_for_each(|end| calls.leave_top(profile, end).map(drop))?;
+            calls.counts_calls = !self.is_sampled;
+            crossed += spans::nest(
+                &mut spans,
+                self.last,
+                &mut calls,
+                profile,
+                |name, profile| {
+                    *frames[name.index()]
+                        .get_or_insert_with(|| self.frame(&self.names[name], profile))
+                },
+            )?;
+        }
+        if crossed > 0 {
+            builder.warn(format!("{CROSSED} ({crossed})"));
         }
         if unmatched > 0 {
             builder.warn(format!(
@@ -254,7 +262,7 @@ impl Trace {
             for frame in std::iter::successors(self.stack_frames.get(&*self.names[leaf]), |frame| {
                 self.stack_frames.get(label(frame.get("parent")?))
             }) {
-                frames.push(named_frame(&label(&frame["name"]), profile));
+                frames.push(self.frame(&label(&frame["name"]), profile));
                 check_depth(frames.len())?;
             }
             let stack = profile.stack(frames.into_iter().rev())?;
@@ -267,48 +275,17 @@ impl Trace {
         }
         Ok(())
     }
-}
 
-/// viztracer's `name (file:line)` gives the definition.
-fn named_frame(text: &str, profile: &mut Recorded) -> FrameId {
-    let (name, file, line) = values::name_and_place(text)
-        .filter(|&(.., line)| line > 0)
-        .unwrap_or((text, "", 0));
-    let function = Function {
-        line,
-        ..profile.function(name, file, "")
-    };
-    profile.frame(function, 0)
-}
-
-/// Joins each `B` with its `E`, and sorts callers before callees. Returns how many had no partner.
-fn pair_up(spans: &mut Vec<Span>, last: i64) -> usize {
-    // Stable, so that events of one instant keep the order in which they were written.
-    spans.sort_by_key(|span| span.start);
-    let (mut open, mut unmatched) = (Vec::<usize>::new(), 0);
-    for index in 0..spans.len() {
-        let Span {
-            start, name, phase, ..
-        } = spans[index];
-        if phase == Phase::Begin {
-            open.push(index);
-        } else if phase == Phase::End {
-            match open
-                .iter()
-                .rev()
-                .take(MAX_OPEN_SEARCHED)
-                .position(|&begun| spans[begun].name == name || name == Name::UNKNOWN)
-            {
-                Some(depth) => spans[open.remove(open.len() - 1 - depth)].end = start,
-                None => unmatched += 1,
-            }
+    /// viztracer's `name (file:line)` gives the definition.
+    fn frame(&self, text: &str, profile: &mut Recorded) -> FrameId {
+        let (name, file, line) = values::name_and_place(text)
+            .filter(|&(.., line)| line > 0 || self.has_running_lines)
+            .unwrap_or((text, "", 0));
+        let function = profile.function(name, file, "");
+        if self.has_running_lines {
+            profile.frame(function, line)
+        } else {
+            profile.frame(Function { line, ..function }, 0)
         }
     }
-    spans.retain(|span| span.phase != Phase::End);
-    spans
-        .iter_mut()
-        .filter(|span| span.end == i64::MAX)
-        .for_each(|span| span.end = last.max(span.start));
-    spans.sort_by_key(|span| (span.start, Reverse(span.end)));
-    unmatched + open.len()
 }

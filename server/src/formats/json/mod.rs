@@ -1,6 +1,8 @@
 //! The JSON formats. They are told apart by their top-level keys, which may come in any order.
 
 mod chrome;
+mod chunks;
+mod spans;
 mod speedscope;
 mod stream;
 mod v8;
@@ -94,6 +96,8 @@ struct Document {
     chrome: chrome::Trace,
     speedscope: speedscope::File,
     is_array: bool,
+    /// It has the key under which a format lists its costs.
+    has_list: bool,
 }
 
 impl<'de> Visitor<'de> for &mut Document {
@@ -110,6 +114,7 @@ impl<'de> Visitor<'de> for &mut Document {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         while let Some(key) = map.next_key::<String>()? {
+            self.has_list |= ["traceEvents", "nodes", "head", "profiles"].contains(&&*key);
             match key.as_str() {
                 "traceEvents" => map.next_value_seed(each(|event| self.chrome.add(event)))?,
                 "stackFrames" => self.chrome.stack_frames = map.next_value()?,
@@ -139,8 +144,8 @@ impl<'de> Visitor<'de> for &mut Document {
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let fit = sniff(&text(&input.head));
     let mut document = Document::default();
-    let mut json =
-        serde_json::Deserializer::from_reader(BufReader::new(Limited::new(&mut input.stream)));
+    let mut limited = Limited::new(&mut input.stream);
+    let mut json = serde_json::Deserializer::from_reader(BufReader::new(&mut limited));
     json.disable_recursion_limit();
     // `head` is parsed recursively, to a bounded depth that a small stack would not hold.
     let parse = || json.deserialize_any(&mut document);
@@ -155,11 +160,12 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         chrome,
         speedscope,
         is_array,
+        has_list,
     } = document;
     match outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
         Ok(()) => {}
         // The array form of a Chrome trace need not be closed.
-        Err(error) if error.is_eof() && is_array => {}
+        Err(error) if error.is_eof() && is_array && limited.is_between_elements() => {}
         Err(error) if error.is_io() => bail!("{}; is it a profile?", std::io::Error::from(error)),
         Err(error) if !chrome.is_empty() => builder.cut_short(&error.to_string()),
         Err(error) if error.is_eof() => bail!(Unfinished("the JSON is cut short")),
@@ -181,6 +187,9 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         let thread = node_ids(&builder.file).map_or("", |(_, thread)| thread);
         let labels = builder.profile.labels(&[("thread", thread)]);
         v8.convert(builder, labels)?
+    } else if fit == Fit::Sure && (has_list || is_array) {
+        // It is empty, which matters only if the other files are too.
+        return Ok(());
     } else {
         bail!(NotAProfile);
     };

@@ -1,15 +1,32 @@
 //! speedscope's file format, sampled and evented.
 
 use anyhow::{Context, Result};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeSeed;
 use serde::{Deserialize, Deserializer};
 
 use super::stream::each;
 use crate::formats::builder::Builder;
-use crate::formats::nesting::Nesting;
+use crate::formats::nesting::{CROSSED, Nesting};
+use crate::formats::owners::{Owner, Owners};
 use crate::formats::values::Rounder;
 use crate::model::recorded::{FrameId, Function, check_depth};
 use crate::model::{Id, Sample, StackId, Stacks, UNKNOWN, Unit};
+
+/// The format does not say what `line` is. It is the definition, except from these exporters.
+const RUNNING_LINE_EXPORTERS: [&str; 4] = ["py-spy", "rbspy", "Austin2Speedscope", "memray"];
+
+/// The titles of profiles that measure something, rather than being a thread, and their metrics.
+const METRIC_TITLES: [(&str, &str); 8] = [
+    ("cpu", "cpu"),
+    ("cpu time", "cpu"),
+    ("wall", "wall"),
+    ("wall time", "wall"),
+    ("memory", "allocated"),
+    ("memory allocation", "allocated"),
+    ("memory deallocation", "freed"),
+    ("allocations", "allocations"),
+];
 
 /// One of `shared.frames`.
 #[derive(Default, Deserialize)]
@@ -58,7 +75,7 @@ impl<'de> Deserialize<'de> for Samples {
     }
 }
 
-/// One of `profiles`: the samples or events of a thread.
+/// One of `profiles`: the samples or events of a thread, or of one of its metrics.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Recording {
@@ -90,12 +107,13 @@ impl File {
     }
 
     pub fn convert(&self, builder: &mut Builder) -> Result<()> {
-        // The format does not say what `line` is. It is the definition unless the exporter is
-        // known.
-        let is_running_line = ["py-spy", "rbspy"]
-            .iter()
-            .any(|name| self.exporter.starts_with(name));
+        let mut exporters = RUNNING_LINE_EXPORTERS.iter();
+        let is_running_line = exporters.any(|name| self.exporter.starts_with(name));
         let convert = |frame: &Frame| {
+            let file = frame.file.as_deref().unwrap_or("");
+            if let Some(owner) = Owner::parse(&frame.name).filter(|_| file.is_empty()) {
+                return Meaning::Owner(owner);
+            }
             let line = frame
                 .line
                 .and_then(|line| u32::try_from(line).ok())
@@ -105,81 +123,161 @@ impl File {
             } else {
                 &frame.name
             };
-            let function = builder
-                .profile
-                .function(name, frame.file.as_deref().unwrap_or(""), "");
-            if is_running_line {
+            let function = builder.profile.function(name, file, "");
+            Meaning::Code(if is_running_line {
                 builder.profile.frame(function, line)
             } else {
                 builder.profile.frame(Function { line, ..function }, 0)
-            }
+            })
         };
-        let frames: Vec<_> = self.shared.frames.iter().map(convert).collect();
-        let mut rounders: [Rounder; 3] = Default::default();
-        self.recordings
-            .iter()
-            .try_for_each(|recording| recording.convert(&frames, &mut rounders, builder))
+        let frames = Frames(self.shared.frames.iter().map(convert).collect());
+        let mut rounders = FxHashMap::<usize, Rounder>::default();
+        let titled = self.titled_metrics();
+        for recording in &self.recordings {
+            let (unit, _) = Unit::parse(&recording.unit);
+            let (name, owners) = recording.subject(unit, &titled);
+            let metric = builder.profile.metric(name, unit)?;
+            if name == "cpu" {
+                builder.profile.about.default_metric.get_or_insert(metric);
+            }
+            let rounder = rounders.entry(metric).or_default();
+            recording.add_samples(&frames, metric, &owners, rounder, builder)?;
+            let mut calls = Nesting::new(metric, owners.labels(&mut builder.profile));
+            // Events do not say whether they were traced. The exporters that name themselves, such
+            // as pyinstrument, dotnet-trace and speedscope, make them from samples.
+            calls.counts_calls = self.exporter.is_empty();
+            recording.add_events(&frames, calls, builder)?;
+        }
+        Ok(())
+    }
+
+    /// The metrics that titles name, with their units.
+    fn titled_metrics(&self) -> FxHashSet<(&'static str, &'static str)> {
+        let titled = self.recordings.iter().filter_map(|recording| {
+            Some((recording.title()?.0, Unit::parse(&recording.unit).0.name()))
+        });
+        titled.collect()
+    }
+}
+
+/// What one of `shared.frames` stands for.
+enum Meaning {
+    Code(FrameId),
+    Owner(Owner),
+}
+
+/// By index.
+struct Frames(Vec<Meaning>);
+
+impl Frames {
+    fn get(&self, index: u32) -> Result<&Meaning> {
+        let frame = self.0.get(index as usize);
+        frame.context("a sample names a frame that the file lacks; export it again")
     }
 }
 
 impl Recording {
-    fn convert(
-        &self,
-        frames: &[FrameId],
-        rounders: &mut [Rounder; 3],
-        builder: &mut Builder,
-    ) -> Result<()> {
-        let frame = |index: u32| {
-            frames
-                .get(index as usize)
-                .copied()
-                .context("a sample names a frame that the file lacks; export it again")
-        };
-        let (unit, scale) = Unit::parse(&self.unit);
-        let name = match unit {
+    /// The metric that its name gives, and the rest of Austin's `CPU time profile for 7:0:8`.
+    fn title(&self) -> Option<(&'static str, &str)> {
+        let (title, ids) = self
+            .name
+            .split_once(" profile for ")
+            .unwrap_or((&self.name, ""));
+        let mut titles = METRIC_TITLES.iter();
+        let &(_, metric) = titles.find(|(known, _)| title.eq_ignore_ascii_case(known))?;
+        Some((metric, ids))
+    }
+
+    /// Its metric, process and thread. A metric is named after its unit, unless the file has two
+    /// in that unit.
+    fn subject(&self, unit: Unit, titled: &FxHashSet<(&str, &str)>) -> (&'static str, Owners) {
+        let mut name = match unit {
             Unit::Nanoseconds => "time",
             Unit::Bytes => "bytes",
             Unit::Count => "samples",
         };
-        let profile = &mut builder.profile;
-        let (metric, labels) = (
-            profile.metric(name, unit)?,
-            profile.labels(&[("thread", &self.name)]),
-        );
-        let mut stacks = vec![StackId::EMPTY];
-        for (_, parent, index) in self.samples.stacks.iter() {
-            stacks.push(profile.stacks.push(stacks[parent.index()], frame(index)?));
+        let (mut process, mut thread) = ("", &*self.name);
+        if let Some((metric, ids)) = self.title().filter(|_| titled.len() > 1) {
+            (process, thread) = ids.split_once(':').unwrap_or(("", ids));
+            let rivals = titled.iter().filter(|(_, other)| *other == unit.name());
+            if rivals.count() > 1 || metric == "allocations" {
+                name = metric;
+            }
         }
-        for (sample, weight) in self.samples.order.iter().zip(&self.weights) {
-            let cost = rounders[unit as usize].round(weight * scale as f64)?;
+        let (process, thread) = (process.to_owned(), thread.to_owned());
+        (name, Owners { process, thread })
+    }
+
+    fn add_samples(
+        &self,
+        frames: &Frames,
+        metric: usize,
+        owners: &Owners,
+        rounder: &mut Rounder,
+        builder: &mut Builder,
+    ) -> Result<()> {
+        let (profile, (unit, scale)) = (&mut builder.profile, Unit::parse(&self.unit));
+        // By the ids of `self.samples`. `all_owners` has an entry for each set of labels in use.
+        let mut samples = vec![Sample {
+            stack: StackId::EMPTY,
+            labels: owners.labels(profile),
+        }];
+        let mut all_owners = FxHashMap::from_iter([(samples[0].labels, owners.clone())]);
+        for (_, parent, index) in self.samples.stacks.iter() {
+            let mut sample = samples[parent.index()];
+            match frames.get(index)? {
+                &Meaning::Code(frame) => sample.stack = profile.stacks.push(sample.stack, frame),
+                Meaning::Owner(owner) => {
+                    let mut owners = all_owners[&sample.labels].clone();
+                    owners.add(owner);
+                    sample.labels = owners.labels(profile);
+                    all_owners.insert(sample.labels, owners);
+                }
+            }
+            samples.push(sample);
+        }
+        for (stack, weight) in self.samples.order.iter().zip(&self.weights) {
+            let cost = rounder.round(weight * scale as f64)?;
             let count = if unit == Unit::Count {
                 cost.max(0) as u64
             } else {
                 1
             };
-            profile.samples.add_samples(
-                Sample {
-                    stack: stacks[sample.index()],
-                    labels,
-                },
-                count,
-                metric,
-                cost,
-            );
+            profile
+                .samples
+                .add_samples(samples[stack.index()], count, metric, cost);
         }
+        if self.samples.order.len() != self.weights.len() {
+            builder.warn("some samples have no weight");
+        }
+        Ok(())
+    }
+
+    fn add_events(&self, frames: &Frames, mut calls: Nesting, builder: &mut Builder) -> Result<()> {
+        let (profile, (_, scale)) = (&mut builder.profile, Unit::parse(&self.unit));
         let time = |at: f64| (at * scale as f64).round() as i64;
-        let mut calls = Nesting::new(metric, labels);
+        let (mut crossed, mut unmatched) = (0, 0);
         for event in &self.events {
+            let &Meaning::Code(frame) = frames.get(event.frame)? else {
+                continue;
+            };
             if event.kind == 'O' {
-                calls.enter(profile, frame(event.frame)?, None, time(event.at))?;
+                calls.enter(profile, frame, None, time(event.at))?;
+            } else if let Some(depth) = calls.depth_of(frame) {
+                crossed += usize::from(depth + 1 < calls.depth());
+                calls.leave_at(profile, depth, time(event.at))?;
             } else {
-                calls.leave(profile, frame(event.frame)?, time(event.at))?;
+                unmatched += 1;
             }
         }
-        if calls.close(profile, time(self.end_value))? > 0
-            || self.samples.order.len() != self.weights.len()
-        {
-            builder.warn("some frames are never closed, or some samples have no weight");
+        unmatched += calls.close(profile, time(self.end_value))?;
+        if crossed > 0 {
+            builder.warn(format!("{CROSSED} ({crossed})"));
+        }
+        if unmatched > 0 {
+            builder.warn(format!(
+                "some frames are never opened, or never closed ({unmatched})"
+            ));
         }
         Ok(())
     }

@@ -37,6 +37,11 @@ impl<R> Limited<R> {
             key: Vec::new(),
         }
     }
+
+    /// Whether the bytes so far end between two elements of the outermost array or object.
+    pub fn is_between_elements(&self) -> bool {
+        self.depth == 1 && !self.in_string
+    }
 }
 
 impl<R: Read> Read for Limited<R> {

@@ -87,6 +87,8 @@ pub struct Recording {
     pub timestamps: Vec<f64>,
     pub start: f64,
     pub end: f64,
+    /// Its first pieces are lost, so samples may name nodes that it does not have.
+    pub lacks_nodes: bool,
     has_seconds: bool,
 }
 
@@ -249,6 +251,10 @@ impl Recording {
         };
         let mut known = FxHashMap::default();
         for ((id, line), (count, cost)) in costs {
+            // Such a sample may well have been idle.
+            if self.lacks_nodes && !self.nodes.contains_key(&id) {
+                continue;
+            }
             let callers = self.callers(id, &mut known, profile)?;
             let function = self.function(id, profile);
             let ticks = self.nodes.get(&id).map_or(&[][..], |node| &node.ticks);

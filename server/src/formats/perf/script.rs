@@ -63,12 +63,18 @@ struct Script {
 pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     builder.profile.about.native = true;
     let mut script = Script::default();
+    let has_modules = text(&input.head).lines().any(ends_in_a_module);
     pipeline::run(
         input,
         |_, _| {},
         digest_rows,
         |block, digests, first_line| {
             for (number, (index, &digest)) in (first_line..).zip(digests.iter().enumerate()) {
+                if block.unterminated && is_cut(&text(block.row(index)), has_modules) {
+                    script.drop_sample_of(block.row(index));
+                    builder.damaged(number, "left out the sample of a row that is not whole");
+                    continue;
+                }
                 let is_understood = script.row(block.row(index), digest, &mut builder.profile);
                 if !is_understood.map_err(|cause| AtLine::error(number, cause))? {
                     builder.damaged(number, "skipped a row that is neither a sample nor a frame");
@@ -79,6 +85,29 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     )?;
     script.end_sample(&mut builder.profile);
     Ok(())
+}
+
+fn ends_in_a_module(row: &str) -> bool {
+    let frame = rows::header(row).map_or(row, |header| header.rest);
+    rows::stack_row(frame).is_some_and(|frame| !frame.inlined)
+}
+
+/// Whether a last row with no line end lacks something that perf always prints. `has_modules` is
+/// false if its `-F` left them out.
+fn is_cut(row: &str, has_modules: bool) -> bool {
+    let row = row.trim_end_matches('\r');
+    if row.starts_with('#') || row.is_empty() || row.ends_with(" (inlined)") {
+        false
+    } else if is_source_row(row.as_bytes()) && rows::header(row).is_none() {
+        values::place(row).is_none() && !row.ends_with(']')
+    } else {
+        has_modules && !ends_in_a_module(row) && !row.contains("PERF_RECORD")
+    }
+}
+
+#[inline]
+fn is_source_row(row: &[u8]) -> bool {
+    matches!(row, [b' ', b' ', third, ..] if *third != b' ')
 }
 
 fn digest_rows(block: &Block, digests: &mut Vec<Digest>) {
@@ -99,7 +128,7 @@ impl Script {
                 self.begin_sample(&header, profile)?;
                 return Ok(true);
             }
-            if matches!(row, [b' ', b' ', third, ..] if *third != b' ') {
+            if is_source_row(row) {
                 self.frames.locate(row, digest, profile);
                 return Ok(true);
             }
@@ -111,6 +140,13 @@ impl Script {
         Ok(self.current.is_some()
             && row[0].is_ascii_whitespace()
             && self.frames.push(row, digest, profile))
+    }
+
+    /// The rest of a stack is its callers, so its first frames alone would give wrong totals.
+    fn drop_sample_of(&mut self, row: &[u8]) {
+        if row.starts_with(b"\t") || is_source_row(row) {
+            self.current = None;
+        }
     }
 
     fn begin_sample(&mut self, header: &rows::Header, profile: &mut Recorded) -> Result<()> {

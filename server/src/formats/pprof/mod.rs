@@ -1,6 +1,7 @@
 //! pprof's protocol buffers.
 
 pub mod proto;
+mod prune;
 mod wire;
 
 use std::collections::hash_map::Entry;
@@ -10,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use prost::Message;
 use proto::field;
+use prune::{Progress, Pruner};
 use rustc_hash::FxHashMap;
 use wire::next_field;
 
@@ -63,21 +65,7 @@ fn sibling_key(file_name: &str, _head: &[u8]) -> Option<SiblingKey> {
 
 const MAX_STRINGS: usize = 1 << 25;
 
-/// gperftools' own format starts with the machine words 0, 3, 0.
-fn is_legacy(head: &[u8]) -> bool {
-    [4, 8].into_iter().any(|size| {
-        head.len() > 3 * size
-            && head[..3 * size]
-                .iter()
-                .enumerate()
-                .all(|(at, &byte)| byte == if at == size { 3 } else { 0 })
-    })
-}
-
 fn sniff(head: &[u8]) -> Fit {
-    if is_legacy(head) {
-        return Fit::Weak;
-    }
     let (mut stream, mut body, mut evidence) = (head, Vec::new(), 0);
     loop {
         match next_field(&mut stream, &mut body) {
@@ -98,6 +86,8 @@ fn sniff(head: &[u8]) -> Fit {
 struct Tables {
     types: Vec<proto::ValueType>,
     default_type: i64,
+    drop_frames: i64,
+    keep_frames: i64,
     /// Stacks of location ids, and sets of labels, so that equal samples add up as they arrive.
     stacks: Stacks<u64>,
     labels: Interner<usize, Vec<proto::Label>>,
@@ -110,16 +100,20 @@ struct Tables {
 }
 
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
-    ensure!(
-        !is_legacy(&input.head),
-        "this is gperftools' legacy format, which has only addresses; \
-         convert it with `pprof -proto BINARY PROFILE > cpu.pb.gz`"
-    );
     let mut tables = Tables::default();
     tables
         .read(&mut BufReader::new(&mut input.stream), &mut builder.profile)
         .context("this pprof file cannot be read; record or copy it again")?;
-    tables.convert(&mut builder.profile)
+    let (drop, keep) = (
+        tables.name(tables.drop_frames)?,
+        tables.name(tables.keep_frames)?,
+    );
+    let names = &builder.profile.names;
+    let pruner = Pruner::new(&names[drop], &names[keep]).unwrap_or_else(|_| {
+        builder.warn("its `drop_frames` or `keep_frames` is no valid pattern, so all frames stay");
+        Pruner::default()
+    });
+    tables.convert(&pruner, &mut builder.profile)
 }
 
 impl Tables {
@@ -144,6 +138,8 @@ impl Tables {
                             .map(|function| (function.id, function))?])
                 }
                 field::STRING => self.strings.push(profile.names.name(&text(body))),
+                field::DROP_FRAMES => self.drop_frames = value as i64,
+                field::KEEP_FRAMES => self.keep_frames = value as i64,
                 field::DEFAULT_SAMPLE_TYPE => self.default_type = value as i64,
                 _ => {}
             }
@@ -254,7 +250,32 @@ impl Tables {
         location.lines.iter().rev().enumerate().map(frame).collect()
     }
 
-    fn convert(&self, profile: &mut Recorded) -> Result<()> {
+    /// The profile's stack for each of `self.stacks`.
+    fn convert_stacks(&self, pruner: &Pruner, profile: &mut Recorded) -> Result<Vec<StackId>> {
+        let mut locations = FxHashMap::default();
+        let mut stacks = vec![(StackId::EMPTY, 0, Progress::AtRoot)];
+        for (_, parent, location) in self.stacks.iter() {
+            let (frames, first_dropped) = match locations.entry(location) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => {
+                    let frames = self.frames(location, profile)?;
+                    let first_dropped = frames.iter().position(|&frame| {
+                        let function = profile.functions[profile.frames[frame].function];
+                        pruner.drops(&profile.names[function.name])
+                    });
+                    new.insert((frames, first_dropped))
+                }
+            };
+            let (parent, depth, mut progress) = stacks[parent.index()];
+            let kept = &frames[..progress.pass(frames.len(), *first_dropped)];
+            check_depth(depth + kept.len())?;
+            let stack = profile.stacks.extend(parent, kept.iter().copied());
+            stacks.push((stack, depth + kept.len(), progress));
+        }
+        Ok(stacks.into_iter().map(|(stack, ..)| stack).collect())
+    }
+
+    fn convert(&self, pruner: &Pruner, profile: &mut Recorded) -> Result<()> {
         let string = |index, profile: &Recorded| {
             self.name(index).map(|name| profile.names[name].to_string())
         };
@@ -283,19 +304,7 @@ impl Tables {
             }
             labels.push(profile.about.labels.intern(pairs));
         }
-        let (mut frames, mut stacks) = (FxHashMap::default(), vec![(StackId::EMPTY, 0)]);
-        for (_, parent, location) in self.stacks.iter() {
-            let frames = match frames.entry(location) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(self.frames(location, profile)?),
-            };
-            let (parent, depth) = stacks[parent.index()];
-            check_depth(depth + frames.len())?;
-            stacks.push((
-                profile.stacks.extend(parent, frames.iter().copied()),
-                depth + frames.len(),
-            ));
-        }
+        let stacks = self.convert_stacks(pruner, profile)?;
         // A CPU profile counts its samples in a column of their own.
         let counter = columns
             .iter()
@@ -305,7 +314,7 @@ impl Tables {
                 .and_then(|column| row.values.get(column))
                 .map_or(0, |&count| count.max(0) as u64);
             let sample = Sample {
-                stack: stacks[row.key.0.index()].0,
+                stack: stacks[row.key.0.index()],
                 labels: labels[row.key.1],
             };
             for (&(metric, scale), value) in columns.iter().zip(row.values) {

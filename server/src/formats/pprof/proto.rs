@@ -11,6 +11,8 @@ pub mod field {
     pub const LOCATION: u32 = 4;
     pub const FUNCTION: u32 = 5;
     pub const STRING: u32 = 6;
+    pub const DROP_FRAMES: u32 = 7;
+    pub const KEEP_FRAMES: u32 = 8;
     pub const DEFAULT_SAMPLE_TYPE: u32 = 14;
 }
 

@@ -1,5 +1,7 @@
 //! Splits a row into cells, whether it is delimited or of fixed width.
 
+use crate::formats::input::split_at_width;
+
 /// Of one row.
 const MAX_CELLS: usize = 4096;
 
@@ -31,15 +33,17 @@ impl Splitter {
     pub fn split(&mut self, row: &str) -> Vec<String> {
         match self {
             Self::Fixed(starts) => {
-                let mut characters = row.chars();
-                characters.by_ref().take(starts[0]).count();
+                let (_, mut rest) = split_at_width(row, starts[0]);
                 let widths = starts
                     .windows(2)
                     .map(|pair| pair[1] - pair[0])
                     .chain([usize::MAX]);
-                widths
-                    .map(|width| characters.by_ref().take(width).collect())
-                    .collect()
+                let cell = |width| {
+                    let (cell, after) = split_at_width(rest, width);
+                    rest = after;
+                    cell.to_owned()
+                };
+                widths.map(cell).collect()
             }
             Self::Delimited(reader) => {
                 // VTune indents before the opening quote, which is not CSV.

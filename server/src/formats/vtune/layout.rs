@@ -14,6 +14,9 @@ use crate::model::{LabelsId, Recorded, Unit};
 const HEADER_ROWS: usize = 60;
 /// This many rows are read ahead for what the header does not say.
 const SAMPLED_ROWS: usize = 500;
+/// What spreadsheets and people call a sum, in lower case. A function may have any of these names.
+const TOTAL_NAMES: [&str; 2] = ["total", "grand total"];
+const SUM_NAMES: [&str; 4] = ["sum", "totals", "subtotal", "all"];
 /// The command for a report that has lines.
 pub const BY_LINE: &str =
     "`vtune -report hotspots -r RESULT -group-by source-line -format csv -csv-delimiter comma`";
@@ -43,7 +46,10 @@ pub struct Row {
     pub inclusive_cost: i64,
     /// The inclusive percentage that goes with `first_cost`.
     pub share: Option<f64>,
+    /// Its name says that it is a sum.
     pub is_total: bool,
+    /// It lacks what VTune says of any code, or is named like a sum. Only its cost can tell.
+    pub may_be_sum: bool,
     /// It names a caller or callee of the function in a row nearby.
     pub is_caller: bool,
 }
@@ -207,8 +213,13 @@ impl Layout {
             .iter()
             .map(|&(label, column)| (label, known(Some(column))))
             .collect();
-        let is_total =
-            |column| cell(column).eq_ignore_ascii_case("total") && known(columns.module).is_empty();
+        let named_by = name_column.or(columns.function);
+        let title = cell(named_by.or(columns.file)).to_lowercase();
+        let title = title.trim_end_matches(':');
+        let places = [columns.module, named_by.and(columns.file)];
+        let has_no_place = places.iter().all(|&column| known(column).is_empty());
+        let has_blank_places = places.iter().any(Option::is_some)
+            && places.iter().all(|&column| cell(column).is_empty());
         Ok(Some(Row {
             number,
             indent: cells::indent(raw(name_column)),
@@ -229,7 +240,10 @@ impl Layout {
                 .replace(',', ".")
                 .parse()
                 .ok(),
-            is_total: is_total(name_column.or(columns.file)),
+            is_total: has_no_place && TOTAL_NAMES.contains(&title),
+            may_be_sum: has_blank_places
+                || title.is_empty() && cell(columns.file).is_empty()
+                || has_no_place && (SUM_NAMES.contains(&title) || title.ends_with(" total")),
             is_caller,
         }))
     }

@@ -5,6 +5,7 @@ mod columns;
 mod layout;
 mod number;
 mod shapes;
+mod sum_rows;
 
 use anyhow::{Context, Result};
 use cells::Splitter;
@@ -37,6 +38,13 @@ fn sniff(head: &str) -> Fit {
     }
 }
 
+fn is_index_header(row: &str) -> bool {
+    let words = row.split(|next: char| !next.is_alphanumeric());
+    words
+        .filter(|word| !word.is_empty())
+        .eq(["Index", "Function"])
+}
+
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let head = input::text(&input.head).into_owned();
     let mut layout = find_header(&head).context("it has no header")?;
@@ -55,11 +63,16 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         ));
     }
     let (mut header, mut ended) = (String::new(), false);
+    let (has_index, mut sums) = (columns.graph.is_some(), sum_rows::RunningSums::default());
+    // Elsewhere, a caller's row repeats the cost of its callee.
+    let callers_have_costs = !has_index && columns.function.is_none();
     each_line(input, |number, text| {
         if number == layout.header {
             header = text.to_owned();
         }
-        ended |= text.trim_start().starts_with("Index by function name");
+        // gprof-cc ends in an index, which may have no title.
+        ended |= text.trim_start().starts_with("Index by function name")
+            || has_index && is_index_header(text);
         if ended
             || number <= layout.header
             || text == header
@@ -85,9 +98,15 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
             );
             return Ok(());
         }
-        layout
-            .row(number, &cells, builder)?
-            .map_or(Ok(()), |row| shape.row(row, builder))
+        match layout.row(number, &cells, builder)? {
+            Some(row) if has_index || !sums.take_sum(&row) => {
+                if !row.is_total && (callers_have_costs || !row.is_caller) {
+                    sums.add(&row);
+                }
+                shape.row(row, builder)
+            }
+            _ => Ok(()),
+        }
     })?;
     shape.finish(builder)
 }

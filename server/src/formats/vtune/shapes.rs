@@ -4,6 +4,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::layout::Row;
+use super::sum_rows::is_sum_of;
 use crate::formats::builder::Builder;
 use crate::model::recorded::{Frame, FrameId, Function, FunctionId, check_depth};
 use crate::model::{Call, LabelsId, Recorded, Sample, Site, StackId, split_in_proportion};
@@ -37,12 +38,29 @@ fn add(profile: &mut Recorded, parent: StackId, row: &Row) -> StackId {
 #[derive(Default)]
 pub struct Flat {
     indent: Option<usize>,
+    /// The first row, if it may be the sum of the others, and what those add up to.
+    first: Option<Row>,
+    others: f64,
 }
 
 impl Shape for Flat {
     fn row(&mut self, row: Row, builder: &mut Builder) -> Result<()> {
+        let is_first = self.indent.is_none();
         // A row opened in the GUI lists its callers below it, indented, with the same cost again.
-        if row.indent <= *self.indent.get_or_insert(row.indent) && !row.is_total {
+        if row.indent > *self.indent.get_or_insert(row.indent) || row.is_total {
+            return Ok(());
+        }
+        if is_first && row.may_be_sum {
+            self.first = Some(row);
+        } else {
+            self.others += row.first_cost as f64;
+            add(&mut builder.profile, StackId::EMPTY, &row);
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, builder: &mut Builder) -> Result<()> {
+        if let Some(row) = self.first.take().filter(|row| !is_sum_of(row, self.others)) {
             add(&mut builder.profile, StackId::EMPTY, &row);
         }
         Ok(())
@@ -62,10 +80,6 @@ pub struct TopDown {
 
 impl Shape for TopDown {
     fn row(&mut self, row: Row, builder: &mut Builder) -> Result<()> {
-        if row.is_total && row.indent == 0 && self.whole != 0.0 {
-            // A sum that someone added below the rows.
-            return Ok(());
-        }
         if let Some(step) = self
             .path
             .last()

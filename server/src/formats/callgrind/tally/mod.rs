@@ -208,6 +208,8 @@ impl Tally {
         faults: &mut Faults,
     ) -> Option<usize> {
         const MALFORMED: &str = "skipped a row with a malformed number";
+        const RELATIVE: &str =
+            "only positions may be relative, so a cost of `*` or `+N` counts as 0 or N";
         let mut words = numbers::words(block.row(row));
         let mut positions = self.sums.list[sum].positions;
         positions[layout.positions..].fill(0);
@@ -224,6 +226,10 @@ impl Tally {
         };
         self.costs.clear();
         for word in words {
+            // Costs cannot be read as relative, since `-N` is a negative one in other files.
+            if matches!(word[0], b'*' | b'+') {
+                faults.damage(row, RELATIVE);
+            }
             match numbers::cost(word) {
                 Ok(cost) => self.costs.push(cost),
                 Err(BadCost::Malformed) => return faults.skip(row, MALFORMED),
