@@ -10,6 +10,7 @@ use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, Uri};
 use super::positions::{char_index, path_of, resolved};
 use crate::model::{ProfiledText, Source};
 use crate::queries::{CurrentText, CurrentTexts, SavedFiles};
+use crate::source::LineMap;
 
 /// One open buffer.
 struct Document {
@@ -93,7 +94,11 @@ impl CurrentTexts for Documents {
             {
                 Some(current)
             }
-            Some((rope, _)) => {
+            Some((rope, earlier)) => {
+                if earlier.is_none_or(|(profiled, _)| !Arc::ptr_eq(&profiled, &source.text)) {
+                    let source = source.clone();
+                    rayon::spawn(move || LineMap::prepare(&source));
+                }
                 let current = CurrentText::new(source, rope);
                 let compared = Some((source.text.clone(), current.clone()));
                 self.with_document(&source.path, |document| document.compared = compared);

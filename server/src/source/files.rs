@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+use super::ignored::Ignored;
 use super::parsed::ParsedText;
 use crate::languages::{is_tool_folder, language_of};
 use crate::model::ProfiledText;
@@ -23,6 +24,7 @@ pub struct Files {
     listing: OnceLock<FxHashMap<String, Vec<PathBuf>>>,
     /// The text of each file that was last parsed.
     parsed: Mutex<FxHashMap<PathBuf, Arc<ParsedText>>>,
+    ignored: Ignored,
 }
 
 /// Folders that hold neither the user's source nor their profiles.
@@ -73,6 +75,7 @@ impl Files {
                 .collect(),
             listing: OnceLock::new(),
             parsed: Mutex::default(),
+            ignored: Ignored::default(),
         }
     }
 
@@ -117,6 +120,12 @@ impl Files {
             );
         }
         parsed[path].clone()
+    }
+
+    /// Whether git ignores a file, as it does the copies that a build makes.
+    pub fn is_ignored(&self, file: &Path) -> bool {
+        let mut roots = self.roots.iter();
+        roots.any(|root| self.ignored.has(file, root, read_text))
     }
 
     /// The files with this name, in any letter case.

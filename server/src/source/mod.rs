@@ -4,6 +4,7 @@ mod cache;
 mod edits;
 mod files;
 mod git;
+mod ignored;
 mod mentions;
 mod options;
 mod parsed;

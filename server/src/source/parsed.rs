@@ -1,8 +1,10 @@
 //! A profiled text with the functions that it defines.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use super::edits::lines;
 use super::mentions::Mentions;
 use crate::languages::{Definition, Language, find_definitions, language_of};
 use crate::model::ProfiledText;
@@ -14,6 +16,15 @@ pub struct ParsedText {
     pub language: Option<&'static dyn Language>,
     definitions: OnceLock<Vec<Definition>>,
     mentions: OnceLock<Mentions>,
+    lines: OnceLock<Vec<Line>>,
+}
+
+/// What is known of one line.
+#[derive(Clone, Copy)]
+struct Line {
+    has_code: bool,
+    /// The index of the innermost function or closure that holds it.
+    callable: Option<u32>,
 }
 
 impl ParsedText {
@@ -25,6 +36,7 @@ impl ParsedText {
             language,
             definitions: OnceLock::new(),
             mentions: OnceLock::new(),
+            lines: OnceLock::new(),
         }
     }
 
@@ -36,6 +48,67 @@ impl ParsedText {
         let find = |language| find_definitions(language, self.content());
         self.definitions
             .get_or_init(|| self.language.map_or_else(Vec::new, find))
+    }
+
+    fn line(&self, line: u32) -> Option<Line> {
+        let describe = || {
+            let line = |code: &str| Line {
+                has_code: !code.is_empty()
+                    && !self
+                        .language
+                        .is_some_and(|language| language.is_comment(code)),
+                callable: None,
+            };
+            let mut all: Vec<_> = lines(self.content()).map(str::trim).map(line).collect();
+            let definitions = (0..).zip(self.definitions());
+            for (index, definition) in definitions.filter(|(_, found)| found.kind.is_callable()) {
+                let first = *definition.lines.start() as usize - 1;
+                let held = all
+                    .iter_mut()
+                    .skip(first)
+                    .take(definition.lines.clone().count());
+                for (offset, line) in held.enumerate() {
+                    // The line on which a closure starts is that of the code around it.
+                    if offset > 0 || definition.kind.is_function() && line.callable.is_none() {
+                        line.callable = Some(index);
+                    }
+                }
+            }
+            all
+        };
+        let index = (line as usize).checked_sub(1)?;
+        self.lines.get_or_init(describe).get(index).copied()
+    }
+
+    /// Whether a line is there, and is neither empty nor a comment.
+    pub fn has_code(&self, line: u32) -> bool {
+        self.line(line).is_some_and(|line| line.has_code)
+    }
+
+    /// The innermost function or closure whose code a line is.
+    pub fn holder(self: &Arc<Self>, line: u32) -> Option<DefinitionRef> {
+        Some(self.definition(self.line(line)?.callable? as usize))
+    }
+
+    pub fn definition(self: &Arc<Self>, index: usize) -> DefinitionRef {
+        DefinitionRef {
+            file: self.clone(),
+            index,
+        }
+    }
+
+    /// The definitions whose `generated` lines are nothing else's, with those lines.
+    pub fn generated(&self) -> impl Iterator<Item = (&Definition, RangeInclusive<u32>)> {
+        let definitions = (0..).zip(self.definitions());
+        definitions.filter_map(|(index, definition)| {
+            let lines = definition.generated.clone()?;
+            let is_shared = |line| {
+                self.line(line)
+                    .and_then(|line| line.callable)
+                    .is_some_and(|other| other > index)
+            };
+            (!lines.clone().any(is_shared)).then_some((definition, lines))
+        })
     }
 }
 
@@ -54,6 +127,16 @@ impl DefinitionRef {
 
     pub fn contains(&self, line: u32) -> bool {
         self.get().lines.contains(&line)
+    }
+
+    /// The definitions around this one, innermost first.
+    pub fn ancestors(&self) -> impl Iterator<Item = &Definition> {
+        let parent = |definition: &Definition| Some(&self.file.definitions()[definition.parent?]);
+        std::iter::successors(parent(self.get()), move |definition| parent(definition))
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        self.index == other.index && self.file.path == other.file.path
     }
 
     /// This definition, and those of its file that it names, directly or through others.

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::files::{Files, read_text};
 use super::git::Revision;
 use super::parsed::ParsedText;
+use crate::model::paths::is_absolute;
 use crate::model::{ProfiledText, Provenance, TextOrigin};
 
 /// A checkout writes source and profile within moments of each other, in either order.
@@ -20,7 +21,9 @@ pub struct Texts<'a> {
     files: &'a Files,
     revision: Option<Revision>,
     /// By file: the date of the newest binary that has its code.
-    pub built_at: FxHashMap<PathBuf, SystemTime>,
+    built_at: FxHashMap<PathBuf, SystemTime>,
+    /// By the file that it was renamed to: the text of one that is gone.
+    renamed: FxHashMap<PathBuf, Arc<ProfiledText>>,
     found: FxHashMap<PathBuf, Arc<ParsedText>>,
 }
 
@@ -33,16 +36,53 @@ impl<'a> Texts<'a> {
             files,
             revision,
             built_at: FxHashMap::default(),
+            renamed: FxHashMap::default(),
             found: FxHashMap::default(),
         }
+    }
+
+    /// Texts are then decided afresh, since a date can make one certain.
+    pub fn set_build_dates(&mut self, built_at: FxHashMap<PathBuf, SystemTime>) {
+        self.found.retain(|path, _| !built_at.contains_key(path));
+        self.built_at = built_at;
+    }
+
+    /// The path and the profiled text of a file that is gone, and that a recorded path ends in.
+    pub fn former(&mut self, recorded: &str) -> Option<(String, Arc<ProfiledText>)> {
+        let starts = recorded.match_indices('/').map(|(at, _)| at + 1);
+        let ends = [0].into_iter().chain(starts).map(|at| &recorded[at..]);
+        for end in ends.filter(|end| !is_absolute(end) && !end.starts_with("..")) {
+            let known = self.provenance.texts.get(end).cloned();
+            let committed = || self.committed(&self.files.root().join(end));
+            if let Some(text) = known
+                .filter(|text| !text.origin.is_doubted())
+                .or_else(committed)
+            {
+                return self
+                    .files
+                    .inside(end)
+                    .is_none()
+                    .then(|| (end.to_owned(), text));
+            }
+        }
+        None
+    }
+
+    /// Takes a file to be what a `former` one is called now.
+    pub fn rename(&mut self, text: Arc<ProfiledText>, to: &Path) {
+        self.found.remove(to);
+        self.renamed.insert(to.to_owned(), text);
     }
 
     pub fn get(&mut self, path: &Path) -> Arc<ParsedText> {
         if let Some(found) = self.found.get(path) {
             return found.clone();
         }
-        let text = self.known_or_current(path);
-        let is_certain = text.origin == TextOrigin::Built && !self.provenance.is_own_commit;
+        let renamed = self.renamed.get(path).cloned();
+        let is_renamed = renamed.is_some();
+        let text = renamed.unwrap_or_else(|| self.known_or_current(path));
+        let is_certain =
+            is_renamed || text.origin == TextOrigin::Built && !self.provenance.is_own_commit;
         let text = if is_certain {
             text
         } else {

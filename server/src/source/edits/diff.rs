@@ -1,4 +1,4 @@
-//! Where each profiled line is now. A cost belongs to the text that was profiled.
+//! Pairs the lines of two texts, knowing nothing of their language.
 
 use std::ops::Range;
 
@@ -6,114 +6,65 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use rustc_hash::FxHashMap;
 
 use crate::languages::identifiers;
-use crate::model::Source;
 
 /// Pairing changed lines by likeness is quadratic, so a larger hunk looks only near the diagonal.
 const PAIRING_WINDOW: usize = 24;
-/// The most pairs of lines that are compared in one file.
-const PAIRING_BUDGET: usize = 20_000;
+/// The most pairs of lines that are compared in one pass over a file.
+pub const PAIRING_BUDGET: usize = 20_000;
 /// Two lines are one line, edited, if they share this percentage of their words.
 const MIN_LIKENESS: usize = 40;
 /// Only the first words of a line are compared.
 const MAX_WORDS: usize = 24;
 /// A line up to this long, such as `};`, is too common to anchor a moved block.
-const TRIVIAL_LINE: usize = 3;
+pub const TRIVIAL_LINE: usize = 3;
 /// How many new lines the old lines of one window are compared with.
 const PAIRING_REACH: usize = 4 * PAIRING_WINDOW;
 
-/// Where a profiled line is in the current text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct CurrentLine {
-    pub line: u32,
-    /// The line's text has changed, indentation aside.
-    pub stale: bool,
+/// By old line, the new line that it has become. Lines count from 0.
+pub type Pairing = Vec<Option<usize>>;
+
+/// Pairs unchanged lines, then moved ones, then changed ones while the `budget` lasts.
+pub fn pair_lines(old: &[&str], new: &[&str], budget: &mut usize) -> Pairing {
+    let mut pairs = Pairs::new(old, new);
+    let hunks = pairs.diff();
+    pairs.follow_moves(&hunks);
+    for (before, after) in hunks {
+        pairs.pair_changed(before, after, budget);
+    }
+    pairs.now
 }
 
-/// Lines end at LF, CRLF or CR, as the protocol has it.
-pub fn lines(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = Some(text);
-    std::iter::from_fn(move || {
-        let text = rest?;
-        let end = memchr::memchr2(b'\n', b'\r', text.as_bytes());
-        rest = end.map(|end| {
-            &text[end
-                + if text[end..].starts_with("\r\n") {
-                    2
-                } else {
-                    1
-                }..]
-        });
-        Some(&text[..end.unwrap_or(text.len())])
-    })
+/// By new line, the old line that it was.
+pub fn inverse(pairing: &Pairing, new_lines: usize) -> Pairing {
+    let mut was = vec![None; new_lines];
+    for (old, new) in pairing.iter().enumerate() {
+        if let Some(new) = *new {
+            was[new] = Some(old);
+        }
+    }
+    was
 }
 
-/// Follows the lines of a profiled text into a later one.
-#[derive(Debug)]
-pub struct LineMap {
-    /// By 0-based profiled line.
-    now: Vec<Option<CurrentLine>>,
-}
-
-impl LineMap {
-    /// Where the profiled lines of `source` are in a later text of that file.
-    pub fn new(source: &Source, current: &str) -> Self {
-        Self::between(source.profiled_text(), current)
-    }
-
-    /// Compares two texts line by line.
-    pub fn between(profiled: &str, current: &str) -> Self {
-        let [old, new] = [profiled, current]
-            .map(|text| lines(text).map(str::trim_ascii_start).collect::<Vec<_>>());
-        let mut pairs = Pairs {
-            old: &old,
-            new: &new,
-            now: vec![None; old.len()],
-            taken: vec![false; new.len()],
-        };
-        let hunks = pairs.diff();
-        pairs.follow_moves(&hunks);
-        let mut budget = PAIRING_BUDGET;
-        hunks
-            .into_iter()
-            .for_each(|(before, after)| pairs.pair_changed(before, after, &mut budget));
-        Self { now: pairs.now }
-    }
-
-    /// `None` if the line was deleted. Lines count from 1.
-    pub fn now(&self, profiled: u32) -> Option<CurrentLine> {
-        *self.now.get((profiled as usize).checked_sub(1)?)?
-    }
-
-    /// The profiled line that is now at `line`, and whether it has changed.
-    pub fn profiled(&self, line: u32) -> Option<(u32, CurrentLine)> {
-        self.profiled_in(line..=line).next()
-    }
-
-    /// The profiled lines that are now within `range`.
-    pub fn profiled_in(
-        &self,
-        range: std::ops::RangeInclusive<u32>,
-    ) -> impl Iterator<Item = (u32, CurrentLine)> {
-        (1..).zip(&self.now).filter_map(move |(line, now)| {
-            Some((line, now.filter(|now| range.contains(&now.line))?))
-        })
-    }
-}
-
-/// A `LineMap` in the making. Lines count from 0, and `taken` is by new line.
+/// A `Pairing` in the making. `taken` is by new line.
 struct Pairs<'a> {
     old: &'a [&'a str],
     new: &'a [&'a str],
-    now: Vec<Option<CurrentLine>>,
+    now: Pairing,
     taken: Vec<bool>,
 }
 
-impl Pairs<'_> {
+impl<'a> Pairs<'a> {
+    fn new(old: &'a [&'a str], new: &'a [&'a str]) -> Self {
+        Self {
+            old,
+            new,
+            now: vec![None; old.len()],
+            taken: vec![false; new.len()],
+        }
+    }
+
     fn pair(&mut self, old: usize, new: usize) {
-        self.now[old] = Some(CurrentLine {
-            line: new as u32 + 1,
-            stale: self.old[old] != self.new[new],
-        });
+        self.now[old] = Some(new);
         self.taken[new] = true;
     }
 
@@ -199,18 +150,18 @@ impl Pairs<'_> {
             .now
             .iter()
             .enumerate()
-            .filter_map(|(old, now)| Some((now.as_ref()?.line as usize - 1, old)))
+            .filter_map(|(old, now)| Some(((*now)?, old)))
             .collect();
         for old in
             (1..self.old.len()).filter(|&old| (1..=TRIVIAL_LINE).contains(&self.old[old].len()))
         {
             let Some(new) = self.now[old - 1]
-                .map(|above| above.line as usize)
+                .map(|above| above + 1)
                 .filter(|&new| self.new.get(new) == Some(&self.old[old]))
             else {
                 continue;
             };
-            if let Some(former) = self.now[old].map(|now| now.line as usize - 1) {
+            if let Some(former) = self.now[old] {
                 self.taken[former] = false;
                 owners.remove(&former);
             }
@@ -273,58 +224,4 @@ fn likeness(a: &str, b: &str) -> usize {
         .filter(|word| words(b).any(|other| other == *word))
         .count();
     (200 * shared / (words(a).count() + words(b).count()).max(1)).min(100)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn check(old: &str, new: &str, wanted: &str) {
-        let map = LineMap::between(old, new);
-        let show = |line| {
-            map.now(line).map_or("-".to_owned(), |now| {
-                format!("{}{}", now.line, if now.stale { "?" } else { "" })
-            })
-        };
-        assert_eq!(
-            (1..=old.lines().count() as u32)
-                .map(show)
-                .collect::<Vec<_>>()
-                .join(" "),
-            wanted
-        );
-    }
-
-    #[test]
-    fn lines_move_change_and_go() {
-        check(
-            "a();\nb();\nc();\n",
-            "// é\r\n\r\n  a();\r\nc();\r\n",
-            "3 - 4",
-        );
-        check(
-            "x = f(1);\ny = g(2);\n",
-            "note();\nx = f(1, 5);\nmore();\ny = g(2);\n",
-            "2? 4",
-        );
-        check(
-            "a();\nslow(x);\nb();\n",
-            "a();\nquick = 1;\nb();\n",
-            "1 2? 3",
-        );
-    }
-
-    #[test]
-    fn a_moved_function_keeps_its_lines() {
-        check(
-            "f() {\none();\n}\ng() {\ntwo();\nthree();\nfour();\n}\n",
-            "g() {\ntwo();\nthree();\nfour();\n}\nf() {\none();\n}\n",
-            "6 7 8 1 2 3 4 5",
-        );
-    }
-
-    #[test]
-    fn a_form_feed_ends_no_line() {
-        assert_eq!(lines("a\x0cb\u{2028}c\rd\r\ne").count(), 3);
-    }
 }

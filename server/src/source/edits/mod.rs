@@ -1,0 +1,21 @@
+//! Follows edits. A cost belongs to the text that was profiled, and to its function there.
+//!
+//! A line diff goes first. Where it has kept a function in one piece, it stands (`intact`). The
+//! other functions are parsed (`reparse`), matched (`matching`) and compared one by one.
+
+mod comparison;
+mod diff;
+mod functions;
+mod intact;
+mod map;
+mod matching;
+mod outline;
+mod outlines;
+mod reparse;
+mod text;
+
+pub use map::{CurrentLine, LineMap};
+pub use text::lines;
+
+#[cfg(test)]
+mod tests;
