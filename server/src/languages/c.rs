@@ -3,11 +3,22 @@
 use tree_sitter::Node;
 
 use super::language::{Inlining, Language, Namesake, Role, Word, passes_through};
+use super::preprocessor;
+use super::words::is_number;
 
 /// The folders of glibc's source.
 const GLIBC_FOLDERS: &str = "csu ctype debug dirent dlfcn elf gmon iconv intl io libio locale \
     login malloc math misc nptl nss posix resource setjmp signal socket stdio-common stdlib \
     string termios time wcsmbs wctype";
+
+/// Where programs, threads and coroutines start, less any leading underscores.
+const STACK_ROOTS: &str = "main start libc_start_main libc_start_main_impl libc_start_call_main \
+    dl_start dl_start_user dl_init clone clone3 start_thread thread_start pthread_start \
+    start_context";
+
+/// What gcc and LLVM call the copies and parts of a function, in front of a number.
+const CLONE_KINDS: &str = "cold constprop isra part llvm lto_priv localalias specialized __uniq \
+    _omp_fn";
 
 /// Headers are parsed as C++, which reads both.
 pub struct C;
@@ -42,6 +53,10 @@ impl Language for C {
             .find(|part| !part.kind().ends_with("declarator"))
     }
 
+    fn masked(&self, text: &str) -> Option<String> {
+        preprocessor::masked(text)
+    }
+
     fn last_part<'t>(&self, name: Node<'t>) -> Node<'t> {
         declarators(name).last().unwrap_or(name)
     }
@@ -67,19 +82,16 @@ impl Language for C {
         Inlining::Named
     }
 
-    fn clone_marks(&self) -> &'static [&'static str] {
-        &[
-            " [clone ",
-            " (.",
-            ".cold",
-            ".constprop.",
-            ".isra.",
-            ".part.",
-            ".llvm.",
-            ".lto_priv.",
-            ".localalias",
-            "@@",
-        ]
+    fn respelt(&self, recorded: &str) -> Option<String> {
+        let plain = without_clone_suffixes(recorded);
+        (plain != recorded).then(|| plain.to_owned())
+    }
+
+    fn is_stack_root(&self, recorded: &str) -> bool {
+        let name = without_clone_suffixes(recorded).trim_start_matches("__GI_");
+        STACK_ROOTS
+            .split(' ')
+            .any(|root| root == name.trim_start_matches('_'))
     }
 
     fn accounts_for(&self, namesake: &Namesake) -> bool {
@@ -102,6 +114,31 @@ impl Language for C {
                 GLIBC_FOLDERS.split(' ').any(|known| known == folder)
             }
             (first, second, _) => (first, second) == (Some(".."), Some("sysdeps")),
+        }
+    }
+}
+
+/// A name less endings such as `.part.0`, ` [clone .cold]` and `@@GLIBC_2.2`.
+fn without_clone_suffixes(name: &str) -> &str {
+    let is_kind = |word: &str| CLONE_KINDS.split_whitespace().any(|kind| kind == word);
+    let mut name = name.split_once("@@").map_or(name, |(name, _)| name);
+    loop {
+        let bracket = [(" [clone .", ']'), (" (.", ')')]
+            .iter()
+            .find_map(|&(open, close)| {
+                let (rest, inside) = name.strip_suffix(close)?.rsplit_once(open)?;
+                (!inside.contains(' ')).then_some(rest)
+            });
+        let dotted = || match name.rsplit_once('.')? {
+            (rest, "cold" | "localalias") => Some(rest),
+            (rest, last) => {
+                let (rest, kind) = rest.rsplit_once('.')?;
+                (is_number(last) && is_kind(kind)).then_some(rest)
+            }
+        };
+        match bracket.or_else(dotted) {
+            Some(rest) if !rest.is_empty() => name = rest,
+            _ => return name,
         }
     }
 }

@@ -1,9 +1,12 @@
 //! C++ and CUDA.
 
+use std::ops::RangeInclusive;
+
 use tree_sitter::Node;
 
 use super::c::C;
 use super::language::{Inlining, Language, Namesake, Role, Word, passes_through};
+use super::words::bracketed;
 
 /// Its declarators are C's.
 pub struct Cpp;
@@ -21,15 +24,32 @@ impl Language for Cpp {
 
     fn role(&self, kind: &str) -> Option<Role> {
         Some(match kind {
-            "namespace_definition" | "class_specifier" | "struct_specifier" | "union_specifier" => {
-                Role::Scope
-            }
+            "namespace_definition" => Role::Scope,
+            "class_specifier" | "struct_specifier" | "union_specifier" => Role::Type,
+            "lambda_expression" => Role::Closure,
             _ => return C.role(kind),
         })
     }
 
     fn name<'t>(&self, node: Node<'t>, role: Role) -> Option<Node<'t>> {
+        // A type with no body is only mentioned.
         C.name(node, role)
+            .filter(|_| role != Role::Type || node.child_by_field_name("body").is_some())
+    }
+
+    fn masked(&self, text: &str) -> Option<String> {
+        C.masked(text)
+    }
+
+    /// Implicit members are on the line that names their type, and others on their `= default`.
+    fn generated_rows(&self, definition: Node) -> Option<RangeInclusive<usize>> {
+        let part = if self.role(definition.kind()) == Some(Role::Type) {
+            definition.child_by_field_name("name")?
+        } else {
+            let last = definition.named_children(&mut definition.walk()).last()?;
+            (last.kind() == "default_method_clause").then_some(definition)?
+        };
+        Some(part.start_position().row..=part.end_position().row)
     }
 
     fn last_part<'t>(&self, name: Node<'t>) -> Node<'t> {
@@ -56,12 +76,26 @@ impl Language for Cpp {
         Inlining::Implicit { at_entry: false }
     }
 
-    /// A lambda's body is the call operator of a type with no name, which clang calls `$_0`.
-    fn is_made_up(&self, _name: &str, scopes: &[String], base: &str) -> bool {
-        base == "operator()"
-            && scopes
-                .last()
-                .is_some_and(|scope| scope.is_empty() || scope.starts_with("$_"))
+    /// A lambda's body is the call operator of a type with no name, which clang calls `$_0` or
+    /// `'lambda'(int)`.
+    fn respelt(&self, recorded: &str) -> Option<String> {
+        let plain = C.respelt(recorded);
+        let name = plain.as_deref().unwrap_or(recorded);
+        let outer = lambda_start(name).map(|at| format!("{}.{{}}", &name[..at]));
+        outer.or(plain)
+    }
+
+    fn scope_separator(&self) -> &'static str {
+        "::"
+    }
+
+    fn closure_word(&self) -> &'static str {
+        "lambda"
+    }
+
+    /// gcc gives an inlined lambda no other name.
+    fn may_name_closure(&self, base: &str) -> bool {
+        matches!(base, "operator()" | "_FUN")
     }
 
     fn accounts_for(&self, namesake: &Namesake) -> bool {
@@ -80,4 +114,34 @@ impl Language for Cpp {
     fn is_library(&self, path: &str) -> bool {
         passes_through(path, &["/include/c++/"])
     }
+}
+
+/// Where a name goes on into a lambda. One among its template arguments does not count.
+fn lambda_start(name: &str) -> Option<usize> {
+    const STARTS: [&str; 4] = ["::{lambda", "::$_", "::'lambda", "::<lambda"];
+    let mut at = 0;
+    while let Some(next) = name[at..].find([':', '<', '(']) {
+        at += next;
+        let rest = &name[at..];
+        if STARTS.iter().any(|start| rest.starts_with(start)) {
+            let is_called = ["::operator()", "::_FUN", "::__invoke"];
+            // It may also be the return type of another function.
+            let lambda = &rest[2..];
+            let end = lambda.find(['{', '(', '<', ':']).unwrap_or(0);
+            let length = if lambda[end..].starts_with(':') {
+                0
+            } else {
+                bracketed(&lambda[end..])
+            };
+            let after = &lambda[end + length..];
+            return is_called
+                .iter()
+                .any(|call| after.starts_with(call))
+                .then_some(at);
+        }
+        let is_group =
+            !rest.starts_with(':') && !name[..at].trim_end_matches('<').ends_with("operator");
+        at += if is_group { bracketed(rest) } else { 1 };
+    }
+    None
 }

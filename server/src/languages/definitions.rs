@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
-use super::language::{Language, Role};
+use super::language::{Language, Role, UNNAMED_TYPE};
 use super::symbol::Symbol;
 
 /// Generated or malformed source can take a parser very long.
@@ -13,19 +13,54 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// Scopes that are nested deeper than this are ignored.
 const MAX_SCOPES: usize = 64;
 
-/// A function or a macro in a source text.
+/// What a definition defines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Function,
+    /// A function whose body is recorded as a closure inside it.
+    AsyncFunction,
+    /// Its name is empty.
+    Closure,
+    Type,
+    Macro,
+}
+
+impl Kind {
+    /// Whether it is a function that has a name.
+    pub fn is_function(self) -> bool {
+        matches!(self, Self::Function | Self::AsyncFunction)
+    }
+
+    /// Whether it is called, with or without a name.
+    pub fn is_callable(self) -> bool {
+        self.is_function() || self == Self::Closure
+    }
+
+    /// Whether its code may be recorded with no name of its own.
+    pub fn runs_as_closure(self) -> bool {
+        matches!(self, Self::Closure | Self::AsyncFunction)
+    }
+}
+
+/// A function, a closure, a type or a macro in a source text.
 #[derive(Debug)]
 pub struct Definition {
+    pub kind: Kind,
     /// As a profile would have it, without its scopes.
     pub name: String,
-    /// Outermost first.
+    /// Outermost first. Those of a type end with itself, as those of its constructor do.
     pub scopes: Vec<String>,
     pub parameters: String,
     /// The line with the name.
     pub line: u32,
     pub lines: RangeInclusive<u32>,
+    /// The line on which its body opens. The signature ends there.
+    pub body_line: u32,
     pub bytes: std::ops::Range<usize>,
-    pub is_macro: bool,
+    /// The index of the definition that holds it.
+    pub parent: Option<usize>,
+    /// Its lines that stand for code which the compiler wrote.
+    pub generated: Option<RangeInclusive<u32>>,
 }
 
 fn parse(language: &dyn Language, text: &str) -> Option<Tree> {
@@ -49,6 +84,8 @@ fn parse(language: &dyn Language, text: &str) -> Option<Tree> {
 
 /// The definitions of a text, in its order.
 pub fn find_definitions(language: &dyn Language, text: &str) -> Vec<Definition> {
+    let masked = language.masked(text);
+    let text = masked.as_deref().unwrap_or(text);
     let Some(tree) = parse(language, text) else {
         return Vec::new();
     };
@@ -56,6 +93,7 @@ pub fn find_definitions(language: &dyn Language, text: &str) -> Vec<Definition> 
         language,
         text,
         scopes: Vec::new(),
+        open: Vec::new(),
         decorated_from: None,
         found: Vec::new(),
     };
@@ -78,9 +116,15 @@ struct Walk<'a> {
     text: &'a str,
     /// Each open scope, with the byte at which it ends.
     scopes: Vec<(String, usize)>,
+    /// The definitions that hold the current node, outermost first.
+    open: Vec<(usize, Role)>,
     /// The first row of the decorators that the next definition has.
     decorated_from: Option<usize>,
     found: Vec<Definition>,
+}
+
+fn line_of(row: usize) -> u32 {
+    row as u32 + 1
 }
 
 impl<'a> Walk<'a> {
@@ -89,79 +133,110 @@ impl<'a> Walk<'a> {
     }
 
     fn visit(&mut self, node: Node) {
-        let Some(role) = node
-            .is_named()
-            .then(|| self.language.role(node.kind()))
-            .flatten()
-        else {
+        let role = node.is_named().then(|| self.language.role(node.kind()));
+        let Some(role) = role.flatten() else {
             return;
         };
-        if role == Role::Decorated {
-            self.decorated_from = Some(node.start_position().row);
-            return;
-        }
-        let Some(name) = self.language.name(node, role) else {
-            return;
-        };
-        while self
-            .scopes
-            .pop_if(|(_, end)| *end <= node.start_byte())
-            .is_some()
-        {}
-        let mut symbol = Symbol::parse(
-            &self
-                .source(name)
-                .replace(['\n', '\r'], "")
-                .replace(":: ", "::"),
-        );
-        let first_row = self
-            .decorated_from
-            .take()
-            .unwrap_or(node.start_position().row);
+        let start = node.start_byte();
+        while self.scopes.pop_if(|(_, end)| *end <= start).is_some() {}
+        let is_closed = |&mut (index, _): &mut (usize, Role)| self.found[index].bytes.end <= start;
+        while self.open.pop_if(is_closed).is_some() {}
+        let name = || self.language.name(node, role);
         match role {
-            Role::Package => self.scopes.clear(),
-            Role::Scope => {}
-            _ => {
-                let outer = self.scopes.iter().map(|(scope, _)| scope.clone());
-                let receiver = self
-                    .language
-                    .receiver(node)
-                    .map(|receiver| Symbol::parse(self.source(receiver)).base);
-                let scopes: Vec<_> = outer
-                    .chain(receiver)
-                    .chain(std::mem::take(&mut symbol.scopes))
-                    .collect();
-                self.found.push(Definition {
-                    name: self.language.recorded_name(&symbol.base, &scopes),
-                    scopes,
-                    parameters: self
-                        .language
-                        .parameters(node)
-                        .map_or("", |list| self.source(list))
-                        .to_owned(),
-                    line: self.language.last_part(name).start_position().row as u32 + 1,
-                    lines: first_row as u32 + 1..=node.end_position().row as u32 + 1,
-                    bytes: node.byte_range(),
-                    is_macro: role == Role::Macro,
-                });
+            Role::Decorated => self.decorated_from = Some(node.start_position().row),
+            Role::UnnamedType => {
+                if let Some(body) = name() {
+                    self.open_scopes([UNNAMED_TYPE.to_owned()], body.end_byte());
+                }
             }
+            Role::Closure => self.add_closure(node),
+            _ => match name() {
+                Some(name) => self.visit_named(node, role, name),
+                None if role == Role::Expression => self.add_closure(node),
+                None => {}
+            },
         }
-        let is_scope =
-            role != Role::Macro && (role != Role::Function || self.language.nests_functions());
-        if is_scope && self.scopes.len() < MAX_SCOPES {
-            let end = if role == Role::Package {
-                usize::MAX
-            } else {
-                node.end_byte()
-            };
-            self.scopes.extend(
-                symbol
-                    .scopes
-                    .into_iter()
-                    .chain([symbol.base])
-                    .map(|scope| (scope, end)),
-            );
+    }
+
+    fn visit_named(&mut self, node: Node, role: Role, name: Node) {
+        let spelling = self.source(name).replace(['\n', '\r'], "");
+        let Symbol { scopes, base, .. } = Symbol::split(&spelling.replace(":: ", "::"));
+        let kind = match role {
+            Role::Function if self.language.is_async(node) => Some(Kind::AsyncFunction),
+            Role::Function | Role::Binding | Role::Expression => Some(Kind::Function),
+            Role::Macro => Some(Kind::Macro),
+            Role::Type => Some(Kind::Type),
+            _ => None,
+        };
+        if let Some(kind) = kind {
+            let mut definition = self.definition(node, kind);
+            let receiver = self.language.receiver(node);
+            let receiver = receiver.map(|receiver| Symbol::split(self.source(receiver)).base);
+            let itself = (kind == Kind::Type).then(|| base.clone());
+            let inner = receiver.into_iter().chain(scopes.clone()).chain(itself);
+            definition.scopes.extend(inner);
+            definition.name = self.language.recorded_name(&base, &definition.scopes);
+            definition.line = line_of(self.language.last_part(name).start_position().row);
+            self.add(definition, role);
         }
+        let names = scopes.into_iter().chain([base]);
+        match role {
+            Role::Macro => {}
+            Role::Function if !self.language.nests_functions() => {}
+            Role::Package => {
+                self.scopes.clear();
+                self.open_scopes(names, usize::MAX);
+            }
+            _ => self.open_scopes(names, node.end_byte()),
+        }
+    }
+
+    fn open_scopes(&mut self, names: impl IntoIterator<Item = String>, end: usize) {
+        if self.scopes.len() < MAX_SCOPES {
+            self.scopes
+                .extend(names.into_iter().map(|name| (name, end)));
+        }
+    }
+
+    fn add_closure(&mut self, node: Node) {
+        // In `const f = () => 1` the closure is the function that was just found.
+        let is_bound = self.open.last().is_some_and(|&(index, role)| {
+            role == Role::Binding
+                && index + 1 == self.found.len()
+                && node
+                    .parent()
+                    .is_some_and(|parent| parent.byte_range() == self.found[index].bytes)
+        });
+        if !is_bound && self.open.len() < MAX_SCOPES {
+            let definition = self.definition(node, Kind::Closure);
+            self.add(definition, Role::Closure);
+        }
+    }
+
+    /// A definition with no name yet.
+    fn definition(&mut self, node: Node, kind: Kind) -> Definition {
+        let row = node.start_position().row;
+        let decorated_from = self.decorated_from.take_if(|_| kind != Kind::Closure);
+        let body = node.child_by_field_name("body");
+        let parameters = self.language.parameters(node);
+        let generated = self.language.generated_rows(node);
+        Definition {
+            kind,
+            name: String::new(),
+            scopes: self.scopes.iter().map(|(name, _)| name.clone()).collect(),
+            parameters: parameters.map_or("", |list| self.source(list)).to_owned(),
+            line: line_of(row),
+            lines: line_of(decorated_from.unwrap_or(row))..=line_of(node.end_position().row),
+            body_line: line_of(body.map_or(row, |body| body.start_position().row)),
+            bytes: node.byte_range(),
+            parent: self.open.last().map(|&(index, _)| index),
+            generated: generated.map(|rows| line_of(*rows.start())..=line_of(*rows.end())),
+        }
+    }
+
+    fn add(&mut self, definition: Definition, role: Role) {
+        self.open.push((self.found.len(), role));
+        self.found.push(definition);
     }
 }
 
@@ -183,6 +258,7 @@ mod tests {
         assert_eq!(
             find_definitions(language_of(file).unwrap(), text)
                 .iter()
+                .filter(|found| found.kind.is_function())
                 .map(describe)
                 .collect::<Vec<_>>()
                 .join(" "),
@@ -243,6 +319,53 @@ mod tests {
             "a.f90",
             "module m\ncontains\nsubroutine Step(n)\nend subroutine\nend module\n",
             "step:3",
+        );
+    }
+
+    fn check_closures(file: &str, text: &str, wanted: &[u32]) {
+        let found = find_definitions(language_of(file).unwrap(), text);
+        let closures = found.iter().filter(|found| found.kind == Kind::Closure);
+        assert_eq!(
+            closures.map(|found| found.line).collect::<Vec<_>>(),
+            wanted,
+            "{file}"
+        );
+    }
+
+    #[test]
+    fn each_language_gives_its_closures() {
+        check_closures("a.cc", "void f() {\n  g([](int x) { return x; });\n}", &[2]);
+        check_closures("a.rs", "fn f() {\n  g(|x| x);\n  h(async {});\n}", &[2, 3]);
+        check_closures("a.go", "package a\nfunc f() {\n  go func() {}()\n}", &[3]);
+        check_closures("a.py", "f(lambda x: x)\ny = [x for x in z]\n", &[1, 2]);
+        check_closures(
+            "a.js",
+            "const f = () => 1;\ng(() => 2);\nh(function () {});",
+            &[2, 3],
+        );
+        check_closures("a.java", "class A { void f() {\n  g(x -> x);\n} }", &[2]);
+        check_closures(
+            "a.php",
+            "<?php\nf(function () {});\ng(fn($x) => $x);",
+            &[2, 3],
+        );
+        check_closures("a.rb", "3.times { 1 }\n3.times do\nend\n", &[1, 2]);
+    }
+
+    #[test]
+    fn macros_and_conditionals_hide_no_function() {
+        check(
+            "a.hpp",
+            "LIB_NAMESPACE_BEGIN\nclass LIB_API T {\nLIB_PRIVATE_UNLESS_TESTED:\nvoid a() {}\n\
+             template <class X>\nLIB_NON_NULL(1, 2)\nLIB_RETURNS_NON_NULL\nchar *b(X x) {}\n};\n\
+             LIB_NAMESPACE_END\n",
+            "T.a:4 T.b:8",
+        );
+        check(
+            "a.c",
+            "int f(int x) {\n#if A\n  if (x) {\n#else\n  if (!x) {\n#endif\n  }\n}\n\
+             UINT_PTR\ng(void)\n{}\n",
+            "f:1 g:10",
         );
     }
 }

@@ -2,6 +2,7 @@
 
 use tree_sitter::Node;
 
+use super::c::C;
 use super::language::{Inlining, Language, Namesake, Role, Word};
 
 /// Its names have no letter case, and the compiler decorates them.
@@ -57,6 +58,10 @@ impl Language for Fortran {
         in_module.or(recorded
             .strip_suffix('_')
             .filter(|name| !name.ends_with('_')))
+    }
+
+    fn respelt(&self, recorded: &str) -> Option<String> {
+        C.respelt(recorded)
     }
 
     fn accounts_for(&self, _namesake: &Namesake) -> bool {

@@ -5,6 +5,17 @@ use tree_sitter::Node;
 use super::language::{ImportManifest, Inlining, Language, Namesake, Role, Word, passes_through};
 use super::words::is_number;
 
+/// Where goroutines and the runtime's own stacks start.
+const STACK_ROOTS: [&str; 7] = [
+    "goexit",
+    "main",
+    "mstart",
+    "rt0_go",
+    "mcall",
+    "systemstack",
+    "morestack",
+];
+
 /// A recorded name is `import/path.(*Type).method`.
 pub struct Go;
 
@@ -20,6 +31,7 @@ impl Language for Go {
     fn role(&self, kind: &str) -> Option<Role> {
         Some(match kind {
             "function_declaration" | "method_declaration" => Role::Function,
+            "func_literal" => Role::Closure,
             "package_clause" => Role::Package,
             _ => return None,
         })
@@ -52,13 +64,31 @@ impl Language for Go {
         Inlining::Implicit { at_entry: false }
     }
 
-    fn clone_marks(&self) -> &'static [&'static str] {
-        &[".abi0"]
+    /// A closure is `package.outer.func1`, and one inside it `package.outer.func1.2`.
+    fn respelt(&self, recorded: &str) -> Option<String> {
+        let mut name = [".abi0", "-fm"].iter().fold(recorded, |name, suffix| {
+            name.strip_suffix(suffix).unwrap_or(name)
+        });
+        let mut closures = String::new();
+        while let Some((outer, last)) = name.rsplit_once(['.', '-'])
+            && outer
+                .rsplit('/')
+                .next()
+                .is_some_and(|name| name.contains('.'))
+            && ["func", "gowrap", "deferwrap", "range", ""]
+                .iter()
+                .any(|kind| last.strip_prefix(kind).is_some_and(is_number))
+        {
+            (name, closures) = (outer, closures + ".{}");
+        }
+        (name != recorded).then(|| format!("{name}{closures}"))
     }
 
-    /// A closure is `package.outer.func1`.
-    fn is_made_up(&self, name: &str, scopes: &[String], base: &str) -> bool {
-        base.strip_prefix("func").is_some_and(is_number) && name.contains('.') && scopes.len() > 1
+    fn is_stack_root(&self, recorded: &str) -> bool {
+        let name = recorded
+            .strip_prefix("runtime.")
+            .map(|name| name.trim_end_matches(".abi0"));
+        name.is_some_and(|name| STACK_ROOTS.contains(&name))
     }
 
     fn accounts_for(&self, namesake: &Namesake) -> bool {
@@ -68,6 +98,7 @@ impl Language for Go {
     fn is_library(&self, path: &str) -> bool {
         // `-trimpath` spells a dependency as `host/module@v1.2.3/file.go`.
         path.starts_with("/usr/local/go/")
+            || path.ends_with("_testmain.go")
             || passes_through(path, &["/pkg/mod/"])
             || path.ends_with(".go") && path.contains("@v")
     }
@@ -76,7 +107,20 @@ impl Language for Go {
     fn may_be_standard_library(&self, path: &str) -> bool {
         let first = path.split('/').next().unwrap_or("");
         let is_under_root = path.contains("/go/src/") && !path.contains(".com/");
-        path.ends_with(".go") && (is_under_root || !first.is_empty() && !first.contains(['.', ':']))
+        (path.ends_with(".go") || path.ends_with(".s"))
+            && (is_under_root || !first.is_empty() && !first.contains(['.', ':']))
+    }
+
+    fn shortens_library_paths(&self) -> bool {
+        true
+    }
+
+    /// GOROOT may be anywhere.
+    fn standard_library_root<'a>(&self, path: &'a str, function: &str) -> Option<&'a str> {
+        let at = path.rfind("/src/runtime/")?;
+        function
+            .starts_with("runtime.")
+            .then(|| &path[..at + "/src/".len()])
     }
 
     fn import_manifest(&self) -> Option<ImportManifest> {

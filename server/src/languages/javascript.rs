@@ -30,19 +30,18 @@ impl Language for JavaScript {
 
     fn role(&self, kind: &str) -> Option<Role> {
         Some(match kind {
-            "function_declaration"
-            | "generator_function_declaration"
-            | "function_expression"
-            | "method_definition" => Role::Function,
+            "function_declaration" | "generator_function_declaration" | "method_definition" => {
+                Role::Function
+            }
+            "function_expression" | "generator_function" => Role::Expression,
+            "arrow_function" | "class_static_block" => Role::Closure,
             "variable_declarator"
             | "pair"
             | "assignment_expression"
             | "field_definition"
             | "public_field_definition" => Role::Binding,
-            "class_declaration"
-            | "abstract_class_declaration"
-            | "interface_declaration"
-            | "enum_declaration" => Role::Scope,
+            "class_declaration" | "abstract_class_declaration" | "class" => Role::Type,
+            "interface_declaration" | "enum_declaration" => Role::Scope,
             _ => return None,
         })
     }
@@ -53,8 +52,10 @@ impl Language for JavaScript {
             return field(&["name"]);
         }
         let value = field(&["value", "right"])?;
-        let is_unnamed_function = matches!(value.kind(), "arrow_function" | "function_expression")
-            && value.child_by_field_name("name").is_none();
+        let is_unnamed_function = matches!(
+            value.kind(),
+            "arrow_function" | "function_expression" | "generator_function"
+        ) && value.child_by_field_name("name").is_none();
         field(&["name", "key", "left", "property"]).filter(|_| is_unnamed_function)
     }
 
@@ -73,6 +74,19 @@ impl Language for JavaScript {
             .filter(|_| name == "constructor")
             .map_or(name, String::as_str)
             .to_owned()
+    }
+
+    fn closure_word(&self) -> &'static str {
+        "(anonymous)"
+    }
+
+    fn may_name_type(&self, base: &str, type_name: &str) -> bool {
+        base == type_name
+    }
+
+    /// It is a function with no name that starts where its file does.
+    fn is_top_level(&self, recorded: &str, start: (u32, u64)) -> bool {
+        recorded == "(anonymous)" && start == (1, 0)
     }
 
     fn tool_folders(&self) -> &'static [&'static str] {

@@ -1,10 +1,14 @@
 //! What a language declares about itself. Nothing outside `languages` asks which one a file is in.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use tree_sitter::Node;
 
 use super::words::identifiers;
+
+/// Stands for an anonymous class among the scopes of a name.
+pub const UNNAMED_TYPE: &str = "0";
 
 /// The rules of one language. Each default is what most languages do.
 pub trait Language: Sync {
@@ -21,6 +25,22 @@ pub trait Language: Sync {
     /// The name of a node that has a role. Without one, the node defines nothing.
     fn name<'t>(&self, node: Node<'t>, _role: Role) -> Option<Node<'t>> {
         node.child_by_field_name("name")
+    }
+
+    /// The text to parse instead of `text`, with every byte in its place, if some of it would
+    /// mislead the grammar.
+    fn masked(&self, _text: &str) -> Option<String> {
+        None
+    }
+
+    /// Whether the body of a function runs as a closure, and is named like one.
+    fn is_async(&self, _function: Node) -> bool {
+        false
+    }
+
+    /// The rows of a definition, from 0, to which the compiler charges code that it wrote itself.
+    fn generated_rows(&self, _definition: Node) -> Option<RangeInclusive<usize>> {
+        None
     }
 
     /// The last part of a qualified name, on whose line the lens stands.
@@ -77,18 +97,39 @@ pub trait Language: Sync {
         None
     }
 
-    /// What starts the suffix that the compiler gives to a copy of a function.
-    fn clone_marks(&self) -> &'static [&'static str] {
-        &[]
-    }
-
-    /// What joins nested types within one scope of a recorded name.
-    fn nested_type_mark(&self) -> Option<char> {
+    /// A recorded name without what its runtime added, if it added anything. Code with no name
+    /// of its own becomes `outer.{}`, with one `{}` for each level.
+    fn respelt(&self, _recorded: &str) -> Option<String> {
         None
     }
 
-    /// Whether a name, given whole and in parts, is one that the runtime made up for unnamed code.
-    fn is_made_up(&self, _name: &str, _scopes: &[String], _base: &str) -> bool {
+    /// What joins the parts of a name that we spell ourselves.
+    fn scope_separator(&self) -> &'static str {
+        "."
+    }
+
+    /// What its programmers call a function that has no name.
+    fn closure_word(&self) -> &'static str {
+        "closure"
+    }
+
+    /// Whether a closure may be recorded under this name, as a function may.
+    fn may_name_closure(&self, _base: &str) -> bool {
+        false
+    }
+
+    /// Whether a function of this name may be the code in a type's body, outside its methods.
+    fn may_name_type(&self, _base: &str, _type_name: &str) -> bool {
+        false
+    }
+
+    /// Whether a recorded function is a file's top-level code. `start` is its line and column.
+    fn is_top_level(&self, _recorded: &str, _start: (u32, u64)) -> bool {
+        false
+    }
+
+    /// Whether the call stack of a thread begins with this function, or just before it.
+    fn is_stack_root(&self, _recorded: &str) -> bool {
         false
     }
 
@@ -128,6 +169,21 @@ pub trait Language: Sync {
         false
     }
 
+    /// Whether a relative path may be a library's, less the folder that its runtime searches.
+    fn shortens_library_paths(&self) -> bool {
+        false
+    }
+
+    /// Whether such a path starts with the name of a module of its standard library.
+    fn is_standard_module(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// The folder of its standard library, if a path and a function in it give that away.
+    fn standard_library_root<'a>(&self, _path: &'a str, _function: &str) -> Option<&'a str> {
+        None
+    }
+
     /// Whether a path, as it was recorded, is one of a library that came with the system.
     fn is_system_source(&self, _path: &str) -> bool {
         false
@@ -150,8 +206,16 @@ pub enum Role {
     Function,
     /// Names a function if its value is one: `const f = () => …`.
     Binding,
+    /// A function if it has a name, and else a closure.
+    Expression,
     Macro,
-    /// A type or a namespace.
+    /// A lambda, a block or any other code that is recorded with no name of its own.
+    Closure,
+    /// A class, a struct or the like. It is a scope too.
+    Type,
+    /// Its body is the scope `UNNAMED_TYPE`, if it has one.
+    UnnamedType,
+    /// A namespace, or another scope that defines nothing itself.
     Scope,
     /// A scope for the rest of the file.
     Package,
@@ -170,7 +234,7 @@ pub enum Inlining {
         /// Even the line at which it is entered may be another function's.
         at_entry: bool,
     },
-    /// Those of its callees, even in other files, with no word of which file they are in.
+    /// Those of its callees and of the blocks that it runs, with no word of their file.
     WithoutFile,
 }
 

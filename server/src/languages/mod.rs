@@ -15,6 +15,7 @@ mod rust;
 
 // What they share.
 mod language;
+mod preprocessor;
 mod words;
 
 // What applies their rules.
@@ -23,11 +24,13 @@ mod parameters;
 mod registry;
 mod symbol;
 
-pub use definitions::{Definition, find_definitions};
+pub use definitions::{Definition, Kind, find_definitions};
 pub use language::{Inlining, Language, Namesake, Word};
 pub use parameters::ParameterMatch;
+pub use preprocessor::is_macro_name;
 pub use registry::{
-    is_library, is_system_source, is_tool_folder, language_of, may_be_standard_library, spellings,
+    is_library, is_stack_root, is_system_source, is_tool_folder, is_vendored, language_of,
+    may_be_standard_library, spellings, standard_library_root,
 };
 pub use symbol::Symbol;
 pub use words::{bracketed, identifiers};

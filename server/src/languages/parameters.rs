@@ -3,8 +3,9 @@
 use super::words::identifiers;
 
 /// The words of a type that a demangler and a programmer spell alike.
-const BUILT_IN: [&str; 9] = [
-    "char", "short", "int", "long", "float", "double", "bool", "unsigned", "const",
+const BUILT_IN: [&str; 11] = [
+    "boolean", "byte", "char", "short", "int", "long", "float", "double", "bool", "unsigned",
+    "const",
 ];
 
 /// How alike two lists of parameters are. Greater is better.
@@ -33,7 +34,11 @@ impl ParameterMatch {
             .iter()
             .filter(|word| ours.contains(word) != theirs.contains(word))
             .count()
-            + usize::from(declared.contains('*') != recorded.contains('*'));
+            + usize::from(declared.contains('*') != recorded.contains('*'))
+            + usize::from(
+                recorded.contains("[]") && !declared.contains("[]") && !declared.contains("..."),
+            )
+            + usize::from(declared.contains("[]") && !recorded.contains(['[', '*']));
         Self {
             same_count: arity(declared) == arity(recorded),
             types: 2 * shared as isize - differing as isize,

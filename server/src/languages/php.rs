@@ -19,6 +19,7 @@ impl Language for Php {
     fn role(&self, kind: &str) -> Option<Role> {
         Some(match kind {
             "function_definition" | "method_declaration" => Role::Function,
+            "anonymous_function" | "arrow_function" => Role::Closure,
             "namespace_definition" => Role::Package,
             "class_declaration"
             | "interface_declaration"
@@ -44,8 +45,15 @@ impl Language for Php {
     }
 
     /// A file's top-level code is named after what loaded it.
-    fn is_made_up(&self, name: &str, _scopes: &[String], _base: &str) -> bool {
-        name.starts_with("require::") || name.starts_with("include::")
+    fn is_top_level(&self, recorded: &str, _start: (u32, u64)) -> bool {
+        let loader = recorded
+            .split_once("::")
+            .map(|(word, _)| word.trim_end_matches("_once"));
+        recorded == "{main}" || matches!(loader, Some("require" | "include"))
+    }
+
+    fn respelt(&self, recorded: &str) -> Option<String> {
+        self.is_top_level(recorded, (0, 0)).then(|| "{}".to_owned())
     }
 
     fn is_library(&self, path: &str) -> bool {

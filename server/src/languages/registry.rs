@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::javascript::JavaScript;
-use super::language::Language;
+use super::language::{Language, passes_through};
 use super::{c, cpp, fortran, go, java, php, python, ruby, rust};
 
 pub(super) static LANGUAGES: &[&dyn Language] = &[
@@ -51,6 +51,25 @@ pub fn language_of(path: impl AsRef<Path>) -> Option<&'static dyn Language> {
 pub fn is_library(path: &str) -> bool {
     SYSTEM_FOLDERS.iter().any(|start| path.starts_with(start))
         || LANGUAGES.iter().any(|language| language.is_library(path))
+}
+
+/// Whether a normalised path is in a project's copy of its dependencies.
+pub fn is_vendored(path: &str) -> bool {
+    passes_through(path, &["/vendor/"])
+}
+
+/// The folder of a standard library, if a normalised path and a function in it give that away.
+pub fn standard_library_root<'a>(path: &'a str, function: &str) -> Option<&'a str> {
+    LANGUAGES
+        .iter()
+        .find_map(|language| language.standard_library_root(path, function))
+}
+
+/// Whether the call stack of a thread begins with this function, or just before it.
+pub fn is_stack_root(function: &str) -> bool {
+    LANGUAGES
+        .iter()
+        .any(|language| language.is_stack_root(function))
 }
 
 /// Whether a folder of this name holds some language's packages or caches.

@@ -1,7 +1,10 @@
 //! Rust, as Cargo lays it out.
 
+use std::ops::RangeInclusive;
+
 use tree_sitter::Node;
 
+use super::c::C;
 use super::language::{Inlining, Language, Namesake, Role, Word, passes_through};
 
 /// A recorded name starts with its crate, then the modules that its path spells.
@@ -19,7 +22,9 @@ impl Language for Rust {
     fn role(&self, kind: &str) -> Option<Role> {
         Some(match kind {
             "function_item" => Role::Function,
+            "closure_expression" | "async_block" => Role::Closure,
             "macro_definition" => Role::Macro,
+            "struct_item" | "enum_item" | "union_item" => Role::Type,
             "impl_item" | "trait_item" | "mod_item" => Role::Scope,
             _ => return None,
         })
@@ -28,6 +33,27 @@ impl Language for Rust {
     fn name<'t>(&self, node: Node<'t>, _role: Role) -> Option<Node<'t>> {
         node.child_by_field_name("name")
             .or(node.child_by_field_name("type"))
+    }
+
+    fn is_async(&self, function: Node) -> bool {
+        let mut cursor = function.walk();
+        let modifiers = function
+            .children(&mut cursor)
+            .find(|part| part.kind() == "function_modifiers");
+        modifiers.is_some_and(|all| {
+            all.children(&mut all.walk())
+                .any(|one| one.kind() == "async")
+        })
+    }
+
+    /// A derived method is on its `#[derive]`, and on the fields.
+    fn generated_rows(&self, definition: Node) -> Option<RangeInclusive<usize>> {
+        (self.role(definition.kind()) == Some(Role::Type)).then_some(())?;
+        let above = std::iter::successors(definition.prev_sibling(), Node::prev_sibling);
+        let attributes =
+            above.take_while(|node| node.kind() == "attribute_item" || node.is_extra());
+        let first = attributes.last().unwrap_or(definition);
+        Some(first.start_position().row..=definition.end_position().row)
     }
 
     fn may_define(&self, word: &Word) -> bool {
@@ -40,6 +66,14 @@ impl Language for Rust {
 
     fn inlining(&self) -> Inlining {
         Inlining::Implicit { at_entry: true }
+    }
+
+    fn respelt(&self, recorded: &str) -> Option<String> {
+        C.respelt(recorded)
+    }
+
+    fn scope_separator(&self) -> &'static str {
+        "::"
     }
 
     fn accounts_for(&self, namesake: &Namesake) -> bool {

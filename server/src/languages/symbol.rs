@@ -1,11 +1,14 @@
 //! Takes a recorded function name apart. A name does not say which language it is from, so this
 //! knows the punctuation of them all, and asks each language about the rest.
 
+use super::language::{Language, UNNAMED_TYPE};
 use super::registry::LANGUAGES;
-use super::words::{bracketed, is_number};
+use super::words::bracketed;
 
 /// Stands in, while parsing, for a part that has no name.
 const UNNAMED: &str = "?";
+/// Python puts this between a function and what it defines.
+const LOCALS: &str = "<locals>";
 
 /// A name taken apart: `ns::Table<T>::find(int)` has the scopes `ns` and `Table`.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -15,11 +18,37 @@ pub struct Symbol {
     pub base: String,
     /// Without the brackets.
     pub parameters: Option<String>,
+    /// How many closures deep it is, as far as the name tells.
+    pub closure_depth: usize,
 }
 
 impl Symbol {
+    /// For a name that is known to be of this language.
+    pub fn of(name: &str, language: &dyn Language) -> Self {
+        Self::split(language.respelt(name).as_deref().unwrap_or(name))
+    }
+
+    /// For a name of any language. The first that has a rule for it decides.
     pub fn parse(name: &str) -> Self {
-        let name = without_clone_suffix(name)
+        let respelt = LANGUAGES.iter().find_map(|language| language.respelt(name));
+        Self::split(respelt.as_deref().unwrap_or(name))
+    }
+
+    /// Each thing that a name may mean: `main.cold` is a part of C's `main`, or Go's `cold`.
+    pub fn readings(name: &str) -> Vec<Self> {
+        let mut spellings: Vec<_> = LANGUAGES
+            .iter()
+            .map(|language| language.respelt(name))
+            .collect();
+        spellings.sort_unstable();
+        spellings.dedup();
+        let split = |respelt: &Option<String>| Self::split(respelt.as_deref().unwrap_or(name));
+        spellings.iter().map(split).collect()
+    }
+
+    /// Goes by punctuation alone.
+    pub(super) fn split(name: &str) -> Self {
+        let name = name
             .replace("(anonymous namespace)::", "")
             .replace("`anonymous namespace'::", "");
         let mut parts: Vec<String> = Vec::new();
@@ -56,36 +85,43 @@ impl Symbol {
             }
             rest = &rest[taken..];
         }
-        parts
-            .iter_mut()
-            .chain([&mut part])
-            .filter(|part| *part == UNNAMED)
-            .for_each(String::clear);
-        if is_number(&part)
-            || LANGUAGES
-                .iter()
-                .any(|language| language.is_made_up(&name, &parts, &part))
-        {
-            part.clear();
-        }
-        parts.retain(|scope| !scope.is_empty());
+        parts.retain(|scope| scope != LOCALS);
+        let is_unnamed = |part: &String| part == UNNAMED;
+        let unnamed = parts
+            .iter()
+            .chain([&part])
+            .rev()
+            .take_while(|part| is_unnamed(part));
+        let closure_depth = unnamed.count();
+        parts.retain(|scope| !is_unnamed(scope));
         Self {
             scopes: parts,
-            base: part,
+            base: Some(part)
+                .filter(|part| !is_unnamed(part))
+                .unwrap_or_default(),
             parameters,
+            closure_depth,
         }
     }
 
-    /// The scopes, with nested types taken apart too.
+    /// The named function that holds code with no name, if the name tells.
+    pub fn outer(&self) -> Option<Self> {
+        let (base, scopes) = self.scopes.split_last().filter(|_| self.base.is_empty())?;
+        Some(Self {
+            scopes: scopes.to_vec(),
+            base: base.clone(),
+            ..Self::default()
+        })
+    }
+
+    /// The scopes, as slices.
     pub fn qualifiers(&self) -> Vec<&str> {
-        let marks: Vec<_> = LANGUAGES
-            .iter()
-            .filter_map(|language| language.nested_type_mark())
-            .collect();
-        self.scopes
-            .iter()
-            .flat_map(|scope| scope.split(&marks[..]))
-            .collect()
+        self.scopes.iter().map(String::as_str).collect()
+    }
+
+    /// The innermost scope that is a word of the source.
+    pub fn named_scope(&self) -> Option<&String> {
+        self.scopes.iter().rfind(|scope| *scope != UNNAMED_TYPE)
     }
 
     /// Whether it is a method of some type, by the convention that types are capitalised.
@@ -105,9 +141,17 @@ impl Symbol {
 fn leading_group(bracket: char, inner: &str, is_last: bool, previous: Option<&String>) -> String {
     match bracket {
         '<' if inner == "init" => previous.cloned().unwrap_or_default(),
+        '<' if inner == "locals" => LOCALS.to_owned(),
+        '<' if matches!(
+            inner,
+            "lambda" | "listcomp" | "genexpr" | "dictcomp" | "setcomp"
+        ) =>
+        {
+            UNNAMED.to_owned()
+        }
         // Rust's `<Type as Trait>` and `<impl Trait for Type>`, Go's `(*Type)`, Ruby's
         // `<Class::Type>`.
-        '<' | '(' if !is_last && inner != "locals" => {
+        '<' | '(' if !is_last => {
             let subject = inner.split(" as ").next().unwrap_or(inner);
             let subject = subject.rsplit(" for ").next().unwrap_or(subject);
             let path = subject.split(['<', '[']).next().unwrap_or(subject);
@@ -142,17 +186,6 @@ fn operator(text: &str) -> Option<&str> {
     (length > 0).then(|| &text[.."operator".len() + length])
 }
 
-fn without_clone_suffix(name: &str) -> &str {
-    let marks = LANGUAGES.iter().flat_map(|language| language.clone_marks());
-    let is_suffix = |&(at, mark): &(usize, &str)| {
-        at > 0 && !(mark == ".cold" && name[at + mark.len()..].starts_with(char::is_alphanumeric))
-    };
-    let starts = marks
-        .filter_map(|mark| Some((name.find(mark)?, *mark)))
-        .filter(is_suffix);
-    &name[..starts.map(|(at, _)| at).min().unwrap_or(name.len())]
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -181,6 +214,18 @@ mod tests {
             ("<module>", "|"),
             ("com/shop/Cart.<init>", "com shop Cart|Cart"),
             ("Object#top_words", "Object|top_words"),
+            ("Shop/Cart::total^", "Shop Cart|total"),
+            ("block (2 levels) in Cart#total", "Cart total|"),
+            ("main.run.func1.2", "main run|"),
+            ("main::$_0::operator()(int) const", "main|"),
+            ("void std::sort<main::{lambda(int)#1}>(int*)", "std|sort"),
+            ("shop/App$1.run_[j]", "shop App 0|run"),
+            ("shop/App.<clinit>", "shop App|static"),
+            ("shop/App.lambda$sum$0", "shop App sum|"),
+            ("shop/App.find(I)Ljava/lang/String|", "shop App|find"),
+            ("shop.part.Run", "shop part|Run"),
+            ("engine.isra.load", "engine isra|load"),
+            ("cache.coldest", "cache|coldest"),
         ] {
             let symbol = Symbol::parse(name);
             assert_eq!(
@@ -189,5 +234,12 @@ mod tests {
                 "{name}"
             );
         }
+    }
+
+    #[test]
+    fn a_suffix_is_cut_only_in_the_languages_that_add_it() {
+        let base =
+            |file| Symbol::of("main.cold", crate::languages::language_of(file).unwrap()).base;
+        assert_eq!([base("a.c"), base("a.go")], ["main", "cold"]);
     }
 }

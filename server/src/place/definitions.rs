@@ -1,17 +1,19 @@
 //! Decides where each recorded function is defined.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::closures::{self, Clues};
 use super::findings::{FunctionFindings, PathMatch, PathMatches};
 use super::matching::{MatchScore, has_name, is_of_another_type, is_same_function};
 use super::search::{self, Wanted};
-use crate::languages::{Symbol, spellings};
+use crate::languages::{Inlining, Kind, Symbol, is_macro_name, spellings};
 use crate::model::recorded::FunctionId;
-use crate::model::{Id, Interner, MatchedBy, Name, RecordedLine, Run};
-use crate::source::{DefinitionRef, Files, Texts};
+use crate::model::{Code, Id, Interner, MatchedBy, Name, RecordedLine, Run, TextOrigin};
+use crate::source::{DefinitionRef, Files, ParsedText, Texts};
 use crate::symbols::is_system_module;
 
 /// Looks for the definitions of a run's functions.
@@ -25,10 +27,21 @@ pub struct Finder<'a, 'texts> {
 /// A function, and the files in which to look for it.
 struct Lookup {
     function: FunctionId,
-    symbol: Symbol,
     paths: Vec<PathBuf>,
     /// What led to these files.
     by: MatchedBy,
+}
+
+/// A recorded function, as it stands in one file that it may be in.
+struct Sought<'a> {
+    function: FunctionId,
+    by: MatchedBy,
+    file: Arc<ParsedText>,
+    /// Its name, as the file's language spells names.
+    symbol: &'a Symbol,
+    entry: Option<u32>,
+    /// Its recorded lines there.
+    lines: Vec<u32>,
 }
 
 impl Finder<'_, '_> {
@@ -82,15 +95,8 @@ impl Finder<'_, '_> {
         found
     }
 
-    /// `None` for code that has no name in the source.
-    fn lookup(&self, index: usize, paths: Vec<PathBuf>, by: MatchedBy) -> Option<Lookup> {
-        let symbol = Symbol::parse(&self.run.names[self.run.functions[index].name]);
-        (!symbol.base.is_empty()).then_some(Lookup {
-            function: FunctionId::new(index),
-            symbol,
-            paths,
-            by,
-        })
+    fn name(&self, function: FunctionId) -> &str {
+        &self.run.names[self.run.function(function).name]
     }
 
     /// Each function's own file comes first, then the other files in which it has lines.
@@ -113,7 +119,12 @@ impl Finder<'_, '_> {
             let own = self.candidates(function.file).to_vec();
             for (paths, by) in [(own, MatchedBy::RecordedFile), (others, MatchedBy::Lines)] {
                 if !paths.is_empty() {
-                    lookups.extend(self.lookup(index, paths, by));
+                    let function = FunctionId::new(index);
+                    lookups.push(Lookup {
+                        function,
+                        paths,
+                        by,
+                    });
                 }
             }
         }
@@ -129,6 +140,7 @@ impl Finder<'_, '_> {
             function.file == Name::UNKNOWN
                 && function.name != Name::UNKNOWN
                 && found[index].definitions.is_empty()
+                && found[index].code == Code::Named
                 && !*system.entry(function.module).or_insert_with(is_system)
         };
         let open: Vec<_> = (0..found.len()).filter(is_open).collect();
@@ -141,32 +153,27 @@ impl Finder<'_, '_> {
             let known = &found[lookup.function.index()];
             known.some_file != Name::UNKNOWN
                 && known.lines.is_empty()
-                && lookup.symbol.scopes.is_empty()
+                && Symbol::parse(self.name(lookup.function)).scopes.is_empty()
         };
-        let lookups = open
-            .into_iter()
-            .filter_map(|index| self.lookup(index, Vec::new(), MatchedBy::NameAlone));
-        lookups.filter(|lookup| !is_foreign(lookup)).collect()
+        let lookups = open.into_iter().map(|index| Lookup {
+            function: FunctionId::new(index),
+            paths: Vec::new(),
+            by: MatchedBy::NameAlone,
+        });
+        lookups
+            .filter(|lookup| !is_foreign(lookup) && !wanted(self.name(lookup.function)).is_empty())
+            .collect()
     }
 
     /// Gives each lookup the files that may define its name.
     fn search(&self, lookups: &mut [Lookup]) {
-        let mut wanted = Interner::<usize, Wanted>::default();
-        let mut indexes = |symbol: &Symbol| {
-            let qualifier = symbol.qualifiers().last().map(|&scope| scope.to_owned());
-            let want = |name: &str| Wanted {
-                name: name.to_owned(),
-                qualifier: qualifier.clone(),
-            };
-            spellings(&symbol.base)
-                .map(|name| wanted.intern(want(name)))
-                .collect::<Vec<_>>()
+        let mut all = Interner::<usize, Wanted>::default();
+        let indexes = |lookup: &Lookup| {
+            let names = wanted(self.name(lookup.function)).into_iter();
+            names.map(|name| all.intern(name)).collect::<Vec<_>>()
         };
-        let indexes: Vec<_> = lookups
-            .iter()
-            .map(|lookup| indexes(&lookup.symbol))
-            .collect();
-        let found = search::candidates(wanted.keys(), self.files, self.run.about().native);
+        let indexes: Vec<_> = lookups.iter().map(indexes).collect();
+        let found = search::candidates(all.keys(), self.files, self.run.about().native);
         for (lookup, indexes) in lookups.iter_mut().zip(indexes) {
             lookup.paths = indexes
                 .into_iter()
@@ -174,6 +181,12 @@ impl Finder<'_, '_> {
                 .collect();
             lookup.paths.sort();
             lookup.paths.dedup();
+            // A copy that git ignores does not compete.
+            if lookup.paths.len() > 1
+                && !lookup.paths.iter().all(|path| self.files.is_ignored(path))
+            {
+                lookup.paths.retain(|path| !self.files.is_ignored(path));
+            }
         }
     }
 
@@ -188,60 +201,165 @@ impl Finder<'_, '_> {
             .for_each(|text| _ = text.definitions());
         for lookup in lookups {
             let known = &mut found[lookup.function.index()];
-            if known.definitions.is_empty() {
-                known.definitions = self.best_definitions(lookup, &known.lines);
-                known.matched_by = (!known.definitions.is_empty()).then_some(lookup.by);
+            if known.definitions.is_empty() && known.code == Code::Named {
+                self.look_in_files(lookup, known);
             }
         }
     }
 
-    fn best_definitions(&mut self, lookup: &Lookup, lines: &[(Name, u32)]) -> Vec<DefinitionRef> {
-        let Lookup {
-            function,
-            symbol,
-            paths,
-            by,
-        } = lookup;
-        let entry = (*by == MatchedBy::RecordedFile).then(|| self.run.entry(*function));
-        let mut scored = Vec::new();
-        for path in paths {
-            let file = self.texts.get(path);
-            let Some(language) = file.language else {
+    fn look_in_files(&mut self, lookup: &Lookup, known: &mut FunctionFindings) {
+        let &Lookup { function, by, .. } = lookup;
+        let declared = self.run.function(function);
+        let entry = Some(self.run.entry(function))
+            .filter(|&line| line > 0 && by == MatchedBy::RecordedFile);
+        let (mut named, mut by_lines) = (Vec::new(), Vec::new());
+        for path in &lookup.paths {
+            let (file, name) = (self.texts.get(path), self.name(function));
+            let Some(language) = file.language.filter(|_| !name.is_empty()) else {
                 continue;
             };
-            let may_be_here = |recorded: Name| {
+            if language.is_top_level(name, (declared.line, declared.start)) {
+                known.code = Code::TopLevel;
+                return;
+            }
+            let may_be_here = |&&(recorded, _): &&(Name, u32)| {
                 recorded == Name::UNKNOWN || self.candidates(recorded).contains(path)
             };
-            let here: Vec<_> = lines
+            let lines = known
+                .lines
                 .iter()
-                .filter(|&&(recorded, _)| may_be_here(recorded))
+                .filter(may_be_here)
                 .map(|&(_, line)| line)
                 .collect();
-            let definitions = file.definitions().iter().enumerate();
-            for (index, definition) in
-                definitions.filter(|(_, definition)| has_name(symbol, definition, language))
-            {
-                let candidate = DefinitionRef {
-                    file: file.clone(),
-                    index,
-                };
-                let score = MatchScore::new(symbol, &candidate, entry, &here);
-                let is_admitted = match by {
-                    // A derived method has no definition, and must not take a namesake's.
-                    MatchedBy::RecordedFile => {
-                        score.holds_line
-                            || score.holds_entry
-                            || !is_of_another_type(symbol, definition)
-                    }
-                    MatchedBy::Lines => score.holds_line,
-                    MatchedBy::NameAlone => is_same_function(symbol, &candidate, self.files.root()),
-                };
-                scored.extend(is_admitted.then_some((score, candidate)));
+            let symbol = &Symbol::of(name, language);
+            let sought = Sought {
+                function,
+                by,
+                file,
+                symbol,
+                entry,
+                lines,
+            };
+            if symbol.base.is_empty() {
+                by_lines.extend(self.closures(&sought));
+                continue;
             }
+            let scored = self.namesakes(&sought);
+            if !scored
+                .iter()
+                .any(|(score, _)| score.holds_line || score.holds_entry)
+            {
+                if sought.is_generated() {
+                    known.code = Code::Generated;
+                    return;
+                }
+                by_lines.extend(self.under_another_name(&sought));
+            }
+            named.extend(scored);
         }
-        let best = scored.iter().map(|&(score, _)| score).max();
-        scored.retain(|&(score, _)| Some(score) == best);
-        scored.into_iter().map(|(_, candidate)| candidate).collect()
+        let by = if named.is_empty() {
+            MatchedBy::LinesAlone
+        } else {
+            by
+        };
+        known.definitions = if named.is_empty() {
+            by_lines
+        } else {
+            best(named)
+        };
+        known.matched_by = (!known.definitions.is_empty()).then_some(by);
+    }
+
+    /// The definitions that have its name, and that nothing else rules out.
+    fn namesakes(&self, sought: &Sought) -> Vec<(MatchScore, DefinitionRef)> {
+        let Sought { file, symbol, .. } = sought;
+        // An optimiser may give inlined code a line of its caller, whose file is then its own.
+        let is_inlined = sought.function.index() >= self.run.recorded().functions.count();
+        let needs_line = is_inlined && file.text.origin == TextOrigin::Built;
+        let scored = |index| {
+            let candidate = file.definition(index);
+            let definition = candidate.get();
+            has_name(symbol, definition, file.language?).then_some(())?;
+            let score = MatchScore::new(symbol, &candidate, sought.entry, &sought.lines);
+            let is_admitted = match sought.by {
+                MatchedBy::NameAlone => is_same_function(symbol, &candidate, self.files.root()),
+                // A derived method has no definition, and must not take a namesake's.
+                MatchedBy::RecordedFile if definition.kind != Kind::Closure => {
+                    let may_be_elsewhere = !needs_line || sought.lines.is_empty();
+                    score.holds_line
+                        || score.holds_entry
+                        || may_be_elsewhere && !is_of_another_type(symbol, definition)
+                }
+                _ => score.holds_line,
+            };
+            is_admitted.then_some((score, candidate))
+        };
+        (0..file.definitions().len()).filter_map(scored).collect()
+    }
+
+    /// For code with no name: its closures, or else the function that the compiler made it from.
+    fn closures(&self, sought: &Sought) -> Vec<DefinitionRef> {
+        let outer = sought.symbol.outer().map(|symbol| {
+            let (file, lines) = (sought.file.clone(), sought.lines.clone());
+            best(self.namesakes(&Sought {
+                symbol: &symbol,
+                file,
+                lines,
+                ..*sought
+            }))
+        });
+        let outer = outer.unwrap_or_default();
+        let candidates = if !outer.is_empty() {
+            outer.iter().flat_map(closures::inside).collect()
+        } else if sought.by == MatchedBy::RecordedFile
+            && (sought.entry.is_some() || !sought.lines.is_empty())
+        {
+            sought.closures().collect()
+        } else {
+            return outer;
+        };
+        let chosen = closures::choose(candidates, &self.clues(sought));
+        if chosen.is_empty() { outer } else { chosen }
+    }
+
+    fn clues<'a>(&self, sought: &'a Sought) -> Clues<'a> {
+        let is_declared = self.run.function(sought.function).line > 0;
+        let is_by_line = self.run.sites().is_empty()
+            || sought.function.index() >= self.run.recorded().functions.count();
+        Clues {
+            lines: &sought.lines,
+            start: sought.entry.filter(|_| is_declared),
+            entry: sought
+                .entry
+                .or(sought.lines.first().copied())
+                .filter(|_| !is_by_line),
+            depth: if sought.symbol.scopes.is_empty() {
+                0
+            } else {
+                sought.symbol.closure_depth
+            },
+        }
+    }
+
+    /// A runtime may name a closure after where it is stored, and a macro may make up a name.
+    fn under_another_name(&self, sought: &Sought) -> Option<DefinitionRef> {
+        (sought.by != MatchedBy::NameAlone).then_some(())?;
+        if sought.file.language?.inlining() == Inlining::WithoutFile {
+            let start = self.clues(sought).start?;
+            return sought
+                .closures()
+                .find(|closure| closure.get().line == start);
+        }
+        let first = sought.entry.or(sought.lines.first().copied())?;
+        let holder = sought.file.holder(first)?;
+        let name = &holder.get().name;
+        // The type in the name of a conversion has many spellings.
+        let is_conversion = |name: &str| {
+            name.strip_prefix("operator")
+                .is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+        };
+        let is_made_up = is_macro_name(name) && sought.by == MatchedBy::RecordedFile;
+        (is_made_up || is_conversion(name) && is_conversion(&sought.symbol.base)).then_some(holder)
     }
 
     /// In a call graph a function has one identity, so all its callers must point to one file.
@@ -275,4 +393,44 @@ impl Finder<'_, '_> {
             }
         }
     }
+}
+
+impl Sought<'_> {
+    fn closures(&self) -> impl Iterator<Item = DefinitionRef> {
+        let all = (0..self.file.definitions().len()).map(|index| self.file.definition(index));
+        all.filter(|definition| definition.get().kind.runs_as_closure())
+    }
+
+    /// Whether it is a member that the compiler wrote. Others may have been inlined into it.
+    fn is_generated(&self) -> bool {
+        let lines = || self.lines.iter().chain(&self.entry);
+        let mut generated = self.file.generated();
+        generated.any(|(definition, range)| {
+            let is_of_the_type = self.symbol.scopes.last() == Some(&definition.name);
+            lines().any(|line| range.contains(line))
+                && (is_of_the_type
+                    || lines().all(|line| range.contains(line))
+                        && self.by == MatchedBy::RecordedFile)
+        })
+    }
+}
+
+fn best(mut scored: Vec<(MatchScore, DefinitionRef)>) -> Vec<DefinitionRef> {
+    let best = scored.iter().map(|&(score, _)| score).max();
+    scored.retain(|&(score, _)| Some(score) == best);
+    scored.into_iter().map(|(_, candidate)| candidate).collect()
+}
+
+/// What to search the workspace for: each reading of a name, or of the function around it.
+fn wanted(name: &str) -> Vec<Wanted> {
+    let symbols = Symbol::readings(name).into_iter();
+    let symbols = symbols.map(|symbol| symbol.outer().unwrap_or(symbol));
+    let spelt = |symbol: Symbol| {
+        let want = |name: &str| Wanted {
+            name: name.to_owned(),
+            qualifier: symbol.named_scope().cloned(),
+        };
+        spellings(&symbol.base).map(want).collect::<Vec<_>>()
+    };
+    symbols.flat_map(spelt).collect()
 }

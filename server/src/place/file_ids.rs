@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::findings::{Findings, PathMatch};
-use crate::languages::is_library;
+use crate::languages::{is_library, is_vendored};
 use crate::model::paths::normalise;
-use crate::model::{File, FileId, Id, Missing, Name, Source, Unplaced};
+use crate::model::{File, FileId, Id, Missing, Name, Placed, Source, Unplaced};
 use crate::source::{Files, PlacingOptions, Texts};
 
 /// Gives out the ids of `Placed::files`, adding a file when it is first met.
@@ -78,7 +78,8 @@ impl<'a> FileIds<'a> {
             return file;
         }
         let (name, text) = (self.name(path), self.texts.get(path).text.clone());
-        let external = self.options.external.is_match(&name) || is_library(&name);
+        let external =
+            self.options.external.is_match(&name) || is_library(&name) || is_vendored(&name);
         tracing::debug!(file = name, from = ?text.origin, external, "took the profiled text");
         let source = Source {
             path: path.to_owned(),
@@ -86,6 +87,9 @@ impl<'a> FileIds<'a> {
             recorded_as: Vec::new(),
             external,
             shifted: false,
+            maybe_shifted: Vec::new(),
+            generated: Vec::new(),
+            strays: Vec::new(),
         };
         let file = add(
             File {
@@ -97,6 +101,25 @@ impl<'a> FileIds<'a> {
         );
         self.by_real_path.insert(path.to_owned(), file);
         file
+    }
+
+    /// Notes which of each file's recorded lines are the compiler's, and which hold no code.
+    pub fn describe_lines(&mut self, placed: &mut Placed) {
+        let mut lines = vec![Vec::new(); placed.files.len()];
+        for frame in placed.frames.keys() {
+            if frame.line > 0 && placed.source(frame.file).is_some() {
+                lines[frame.file.index()].push(frame.line);
+            }
+        }
+        for (file, mut lines) in placed.files.iter_mut().zip(lines) {
+            if let Some(source) = file.source.as_mut().filter(|_| !lines.is_empty()) {
+                let text = self.texts.get(&source.path);
+                lines.retain(|&line| !text.has_code(line));
+                lines.sort_unstable();
+                source.strays = lines;
+                source.generated = text.generated().map(|(_, lines)| lines).collect();
+            }
+        }
     }
 
     fn unplaced(&mut self, spelling: &str, why: Unplaced, files: &mut Vec<File>) -> FileId {

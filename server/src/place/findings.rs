@@ -1,12 +1,13 @@
 //! What the first steps of placing find out, for the later ones to use.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::model::recorded::FunctionId;
-use crate::model::{Id, MappedBy, MatchedBy, Missing, Name, Run};
-use crate::source::DefinitionRef;
+use crate::model::{Code, Id, MappedBy, MatchedBy, Missing, Name, Run};
+use crate::source::{DefinitionRef, ParsedText};
 
 /// What a recorded path is in the workspace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +40,9 @@ impl PathMatch {
 /// By recorded path.
 pub type PathMatches = FxHashMap<Name, PathMatch>;
 
+/// The profiled text of each recorded path that is certainly a workspace file.
+pub type RecordedTexts = FxHashMap<Name, Arc<ParsedText>>;
+
 /// What is known of one recorded function.
 #[derive(Default)]
 pub struct FunctionFindings {
@@ -49,6 +53,7 @@ pub struct FunctionFindings {
     /// The definitions that it may be. Where there are several, a frame's line or caller decides.
     pub definitions: Vec<DefinitionRef>,
     pub matched_by: Option<MatchedBy>,
+    pub code: Code,
 }
 
 /// A run with the workspace files and definitions that were found for it.
@@ -56,6 +61,7 @@ pub struct FunctionFindings {
 pub struct Findings<'a> {
     pub run: &'a Run,
     pub paths: &'a PathMatches,
+    pub texts: &'a RecordedTexts,
     /// By recorded function.
     pub functions: &'a [FunctionFindings],
 }
@@ -63,6 +69,39 @@ pub struct Findings<'a> {
 impl<'a> Findings<'a> {
     pub fn of(self, function: FunctionId) -> &'a FunctionFindings {
         &self.functions[function.index()]
+    }
+
+    /// Whether each line is just the first of its function, as `py-spy --function` records them.
+    pub fn has_only_first_lines(self) -> bool {
+        let mut proofs = 0;
+        for known in self
+            .functions
+            .iter()
+            .filter(|known| !known.lines.is_empty())
+        {
+            let starts = |definition: &DefinitionRef, line| {
+                let definition = definition.get();
+                [definition.line, *definition.lines.start()].contains(&line)
+            };
+            let is_first = |&(_, line): &(Name, u32)| match known.code {
+                Code::TopLevel => line == 1,
+                _ => known
+                    .definitions
+                    .iter()
+                    .any(|definition| starts(definition, line)),
+            };
+            if known.definitions.is_empty() && known.code != Code::TopLevel {
+                continue;
+            } else if !known.lines.iter().all(is_first) {
+                return false;
+            }
+            // The first line of a short function is as likely as any other.
+            let is_long =
+                |definition: &DefinitionRef| definition.get().body_line > definition.get().line;
+            proofs +=
+                usize::from(known.code == Code::TopLevel || known.definitions.iter().any(is_long));
+        }
+        proofs > 1 && self.run.sites().is_empty() && !self.run.about().native
     }
 
     /// The workspace file that a recorded path certainly is.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::languages::{Definition, Language, Namesake, ParameterMatch, Symbol};
+use crate::languages::{Definition, Kind, Language, Namesake, ParameterMatch, Symbol};
 use crate::source::{DefinitionRef, read_text};
 
 /// How well a definition fits a recorded function. Greater is better, field by field.
@@ -12,6 +12,8 @@ pub struct MatchScore {
     agreeing_scopes: usize,
     pub holds_entry: bool,
     pub holds_line: bool,
+    /// As against a type, which holds the lines of all its methods.
+    is_callable: bool,
     is_fully_qualified: bool,
     parameters: ParameterMatch,
 }
@@ -29,18 +31,20 @@ impl MatchScore {
         let agreeing_scopes = pairs
             .take_while(|(recorded, declared)| recorded == declared)
             .count();
-        // An interpreter may leave the scopes out of any name.
+        // An interpreter may leave the scopes out of any name, and so may debug information.
         let is_compiled = candidate
             .file
             .language
             .is_some_and(|language| language.is_compiled());
         let compare = |recorded: &String| ParameterMatch::new(recorded, &definition.parameters);
+        let holds_line = lines.iter().any(|&line| candidate.contains(line));
         Self {
             agreeing_scopes,
+            is_callable: definition.kind.is_callable(),
             holds_entry: entry.is_some_and(|line| candidate.contains(line)),
-            holds_line: lines.iter().any(|&line| candidate.contains(line)),
+            holds_line,
             is_fully_qualified: agreeing_scopes == definition.scopes.len()
-                && (is_compiled || !recorded.is_empty()),
+                && (is_compiled && !holds_line || !recorded.is_empty()),
             parameters: symbol.parameters.as_ref().map(compare).unwrap_or_default(),
         }
     }
@@ -52,9 +56,15 @@ pub fn has_name(symbol: &Symbol, definition: &Definition, language: &dyn Languag
         name == definition.name
             || language.ignores_case() && name.eq_ignore_ascii_case(&definition.name)
     };
-    !definition.is_macro
-        && !symbol.base.is_empty()
-        && (is_same(&symbol.base) || language.undecorated(&symbol.base).is_some_and(is_same))
+    !symbol.base.is_empty()
+        && match definition.kind {
+            Kind::Function | Kind::AsyncFunction => {
+                is_same(&symbol.base) || language.undecorated(&symbol.base).is_some_and(is_same)
+            }
+            Kind::Closure => symbol.scopes.is_empty() && language.may_name_closure(&symbol.base),
+            Kind::Type => language.may_name_type(&symbol.base, &definition.name),
+            Kind::Macro => false,
+        }
 }
 
 /// Whether the recorded name is that of a method of some type that the definition is not in.

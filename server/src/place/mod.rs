@@ -1,13 +1,18 @@
 //! From `Run` to `Placed`: recorded paths become workspace files, and names become definitions.
 
+mod broken;
+mod closures;
 mod definitions;
+mod evidence;
 mod file_ids;
 mod findings;
+mod functions;
 mod matching;
 mod moved;
 mod paths;
 mod placer;
 mod remarks;
+mod renames;
 mod search;
 mod steps;
 

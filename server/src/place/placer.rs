@@ -1,43 +1,31 @@
 //! Builds the placed profile: each recorded frame, in its caller's context, becomes placed ones.
 
-use std::path::Path;
-
-use rustc_hash::FxHashMap;
+use std::ops::RangeInclusive;
 
 use super::file_ids::FileIds;
 use super::findings::{Findings, PathMatch};
-use super::moved::{self, Defined};
-use crate::languages::{Symbol, language_of};
+use super::functions::FunctionIds;
+use super::{broken, moved};
+use crate::languages::{Inlining, identifiers};
 use crate::model::{
-    Call, File, FileId, Frame, FrameId, Function, FunctionId, Id, Interner, Name, Placed,
-    RecordedLine, Sample, Site, StackId, recorded,
+    Call, Code, File, FileId, Frame, FrameId, Function, Id, Interner, Name, Placed, RecordedLine,
+    Sample, Site, StackId, recorded,
 };
-use crate::source::DefinitionRef;
-
-/// Recorded functions that agree in all of this are one placed function.
-#[derive(Default, PartialEq, Eq, Hash)]
-struct Identity {
-    name: Name,
-    file: FileId,
-    module: Name,
-    line: u32,
-}
+use crate::source::{DefinitionRef, lines};
 
 /// A `Placed` in the making.
 pub struct Placer<'a> {
     found: Findings<'a>,
     placed: Placed,
-    files: FileIds<'a>,
-    /// The placed name of each recorded module.
-    modules: FxHashMap<Name, Name>,
-    /// By recorded function and the index of its definition.
-    functions: FxHashMap<(recorded::FunctionId, Option<usize>), FunctionId>,
-    identities: Interner<FunctionId, Identity>,
+    functions: FunctionIds<'a>,
+    /// Each line is just where its function starts.
+    has_only_first_lines: bool,
     /// Neighbouring instructions are mostly on one line.
     last_line: Option<(RecordedLine, StackId)>,
     /// By frame, the stack of that frame alone. Most sites of a call graph are such a stack.
     alone: Vec<Option<StackId>>,
-    functions_with_definition: Vec<Defined<'a>>,
+    /// By frame: it is on the signature of its function, where no call is written.
+    on_signature: Vec<bool>,
 }
 
 impl<'a> Placer<'a> {
@@ -54,13 +42,11 @@ impl<'a> Placer<'a> {
         Self {
             found,
             placed,
-            files,
-            modules: FxHashMap::default(),
-            functions: FxHashMap::default(),
-            identities: Interner::starting_with(Identity::default()),
+            functions: FunctionIds::new(found, files),
+            has_only_first_lines: found.has_only_first_lines(),
             last_line: None,
             alone: Vec::new(),
-            functions_with_definition: Vec::new(),
+            on_signature: vec![false],
         }
     }
 
@@ -95,7 +81,9 @@ impl<'a> Placer<'a> {
         (self.placed.sites, self.placed.calls) =
             rayon::join(|| run.sites().regroup(sites), || run.calls().regroup(calls));
         let mut placed = self.placed;
-        moved::mark(&self.functions_with_definition, self.found, &mut placed);
+        moved::mark(&self.functions.with_definition, self.found, &mut placed);
+        self.functions.files.describe_lines(&mut placed);
+        placed.broken_stacks = broken::stacks(run, &placed);
         let has_line = |stack| {
             placed
                 .stacks
@@ -122,33 +110,60 @@ impl<'a> Placer<'a> {
         // Each stack comes with the file of its nearest frame in the workspace.
         let mut stacks = Vec::with_capacity(run.stacks().count());
         stacks.push((StackId::EMPTY, FileId::default()));
-        // Most frames become one frame, the same in any context.
-        let mut simple = vec![None; run.frames().len()];
+        // Most frames become the same frames in any context.
+        let mut known: Vec<Option<Vec<FrameId>>> = vec![None; run.frames().len()];
         for (_, parent, id) in run.stacks().iter() {
             let (mut stack, mut context) = stacks[parent.index()];
-            if let Some((frame, file)) = simple[id.index()] {
-                stacks.push((
-                    self.placed.stacks.push(stack, frame),
-                    Option::unwrap_or(file, context),
-                ));
-                continue;
-            }
             let chain = run.chain(&run.frames()[id.index()]);
-            for recorded in chain {
-                let frame = self.frame(recorded.into(), context);
-                let is_contested = self.found.of(recorded.function).definitions.len() > 1;
-                let file = self.placed[self.placed[frame].function].file;
+            let frames = known[id.index()]
+                .take()
+                .unwrap_or_else(|| self.chain(chain, context));
+            for &frame in &frames {
+                stack = self.call(stack, frame);
+                let function = &self.placed[self.placed[frame].function];
                 // Past a caller that could not be placed, the one before it says nothing.
-                let file = (self.placed.source(file).is_some() || is_contested).then_some(file);
-                (stack, context) = (
-                    self.placed.stacks.push(stack, frame),
-                    file.unwrap_or(context),
-                );
-                simple[id.index()] = (chain.len() == 1 && !is_contested).then_some((frame, file));
+                if self.placed.source(function.file).is_some() || !function.rivals.is_empty() {
+                    context = function.file;
+                }
             }
+            let is_contested =
+                |frame: &recorded::Frame| self.found.of(frame.function).definitions.len() > 1;
+            known[id.index()] = Some(frames).filter(|_| !chain.iter().any(is_contested));
             stacks.push((stack, context));
         }
         stacks.into_iter().map(|(stack, _)| stack).collect()
+    }
+
+    /// `stack` with one more frame.
+    fn call(&mut self, stack: StackId, callee: FrameId) -> StackId {
+        let stack = self.caller_of(stack, callee);
+        self.placed.stacks.push(stack, callee)
+    }
+
+    /// `stack` as it calls `callee`. gcc enters a part of a function from the signature of the
+    /// rest, which is no line that calls anything.
+    fn caller_of(&mut self, stack: StackId, callee: FrameId) -> StackId {
+        match self.placed.stacks.split(stack) {
+            Some((parent, caller)) if self.is_split(caller, callee) => {
+                let caller = self.intern(
+                    Frame {
+                        line: 0,
+                        ..self.placed[caller]
+                    },
+                    false,
+                );
+                self.placed.stacks.push(parent, caller)
+            }
+            _ => stack,
+        }
+    }
+
+    fn is_split(&self, caller: FrameId, callee: FrameId) -> bool {
+        let place = |frame: FrameId| {
+            let function = &self.placed[self.placed[frame].function];
+            (function.file, function.line)
+        };
+        self.on_signature[caller.index()] && place(caller) == place(callee)
     }
 
     fn place_site(&mut self, site: &Site<recorded::Frame>) -> Site<StackId> {
@@ -156,29 +171,24 @@ impl<'a> Placer<'a> {
             [frame] => match self.last_line {
                 Some((line, stack)) if line == frame.into() => stack,
                 _ => {
-                    let stack = self.push(StackId::EMPTY, frame);
+                    let placed = self.frame(frame.into(), FileId::default(), false);
+                    self.alone.resize(self.placed.frames.count(), None);
+                    let push = || self.placed.stacks.push(StackId::EMPTY, placed);
+                    let stack = *self.alone[placed.index()].get_or_insert_with(push);
                     self.last_line = Some((frame.into(), stack));
                     stack
                 }
             },
-            chain => chain
-                .iter()
-                .fold(StackId::EMPTY, |stack, frame| self.push(stack, frame)),
+            chain => {
+                let frames = self.chain(chain, FileId::default());
+                self.placed.stacks.extend(StackId::EMPTY, frames)
+            }
         };
         Site {
             at,
             nested: site.nested,
             labels: site.labels,
         }
-    }
-
-    fn push(&mut self, stack: StackId, frame: &recorded::Frame) -> StackId {
-        let frame = self.frame(frame.into(), FileId::default());
-        if stack != StackId::EMPTY {
-            return self.placed.stacks.push(stack, frame);
-        }
-        self.alone.resize(self.placed.frames.count(), None);
-        *self.alone[frame.index()].get_or_insert_with(|| self.placed.stacks.push(stack, frame))
     }
 
     fn place_call(
@@ -191,48 +201,145 @@ impl<'a> Placer<'a> {
             file: Name::UNKNOWN,
             line: 0,
         };
+        let callee = self.frame(anywhere, FileId::default(), false);
         Call {
-            site,
-            callee: self.frame(anywhere, FileId::default()),
+            site: Site {
+                at: self.caller_of(site.at, callee),
+                ..site
+            },
+            callee,
             callee_nested: call.callee_nested,
         }
     }
 
-    /// Which of its function's definitions a line is in. `caller` is its caller's file.
-    fn choose_definition(&self, at: RecordedLine, caller: FileId) -> Option<usize> {
-        let definitions = &self.found.of(at.function).definitions;
-        let sole = |fits: &dyn Fn(&DefinitionRef) -> bool| {
-            let mut fitting = definitions
-                .iter()
-                .enumerate()
-                .filter(|(_, definition)| fits(definition));
-            fitting
-                .next()
-                .filter(|_| fitting.next().is_none())
-                .map(|(index, _)| index)
+    /// The frames of one address, outermost first.
+    fn chain(&mut self, chain: &[recorded::Frame], mut caller: FileId) -> Vec<FrameId> {
+        let mut frames: Vec<FrameId> = Vec::with_capacity(chain.len());
+        for recorded in chain {
+            let mut frame = self.frame(recorded.into(), caller, !frames.is_empty());
+            if let Some(outer) = frames.pop_if(|&mut outer| self.is_split(outer, frame)) {
+                // A function that is inlined into a part of itself is one frame.
+                let function = self.placed[outer].function;
+                let on_signature = self.on_signature[frame.index()];
+                frame = self.intern(
+                    Frame {
+                        function,
+                        ..self.placed[frame]
+                    },
+                    on_signature,
+                );
+            } else if let Some([host, inlined]) = self.inlined_without_a_frame(recorded, frame) {
+                frames.push(host);
+                frame = inlined;
+            } else {
+                frame = self.returned_to_caller(frame, &frames).unwrap_or(frame);
+            }
+            let file = self.placed[self.placed[frame].function].file;
+            caller = self.placed.source(file).map_or(caller, |_| file);
+            frames.push(frame);
+        }
+        frames
+    }
+
+    /// An optimiser may give inlined library code a line of its caller. The line is the caller's.
+    fn returned_to_caller(&mut self, id: FrameId, outer: &[FrameId]) -> Option<FrameId> {
+        let frame = self.placed[id];
+        let stray = &self.placed[frame.function];
+        (stray.extent.is_none() && stray.code != Code::Generated).then_some(())?;
+        let mut callers = outer.iter().rev().map(|&outer| self.placed[outer].function);
+        let function = callers.find(|&caller| {
+            let caller = &self.placed[caller];
+            caller.file == frame.file
+                && caller
+                    .extent
+                    .as_ref()
+                    .is_some_and(|lines| lines.contains(&frame.line))
+        })?;
+        Some(self.intern(Frame { function, ..frame }, false))
+    }
+
+    /// V8 gives a function the lines of those that it inlined. They get their frames back.
+    fn inlined_without_a_frame(
+        &mut self,
+        recorded: &recorded::Frame,
+        id: FrameId,
+    ) -> Option<[FrameId; 2]> {
+        let frame = self.placed[id];
+        let host = &self.placed[frame.function];
+        let text = self.found.texts.get(&recorded.file)?;
+        (text.language?.inlining() == Inlining::WithoutFile).then_some(())?;
+        let holder = text.holder(frame.line)?;
+        let is_inside = |lines: &RangeInclusive<u32>| {
+            holder.contains(*lines.start())
+                && holder.contains(*lines.end())
+                && lines.contains(&frame.line)
         };
-        let is_in_callers_file = |definition: &DefinitionRef| {
+        (host.file == frame.file
+            && host.extent.is_some()
+            && !host.extent.as_ref().is_some_and(is_inside))
+        .then_some(())?;
+        let module = self.found.run.function(recorded.function).module;
+        let function = self.functions.holding(&holder, module, &mut self.placed);
+        Some(
+            [Frame { line: 0, ..frame }, Frame { function, ..frame }]
+                .map(|frame| self.intern(frame, false)),
+        )
+    }
+
+    /// Which of its function's definitions a line is in. `caller` is its caller's file.
+    fn choose_definition(
+        &self,
+        at: RecordedLine,
+        caller: FileId,
+        is_inlined: bool,
+    ) -> Option<usize> {
+        let definitions = &self.found.of(at.function).definitions;
+        if definitions.len() < 2 {
+            return definitions.first().map(|_| 0);
+        }
+        let fitting = |fits: &dyn Fn(&DefinitionRef) -> bool| {
+            let indexes = (0..definitions.len()).filter(|&index| fits(&definitions[index]));
+            indexes.collect::<Vec<_>>()
+        };
+        // In a call graph, a function is the same on all its lines and in the calls to it.
+        let may_go_by_line = is_inlined || self.found.run.sites().is_empty();
+        let by_line = fitting(&|definition| may_go_by_line && definition.contains(at.line));
+        let path = |&index: &usize| &definitions[index].file.path;
+        // Those of one file hold one another, and the innermost is the last.
+        let innermost = by_line
+            .last()
+            .filter(|last| by_line.iter().all(|other| path(other) == path(last)));
+        let beside_caller = fitting(&|definition| {
             self.placed
                 .source(caller)
                 .is_some_and(|source| source.path == definition.file.path)
-        };
-        let is_stack = self.found.run.sites().is_empty();
-        sole(&|_| true)
-            .or_else(|| sole(&|definition| is_stack && definition.contains(at.line)))
-            .or_else(|| sole(&is_in_callers_file))
+        });
+        innermost
+            .or(beside_caller.first().filter(|_| beside_caller.len() == 1))
+            .copied()
     }
 
-    fn frame(&mut self, at: RecordedLine, caller: FileId) -> FrameId {
-        let declared = self.found.run.function(at.function);
-        let chosen = self.choose_definition(at, caller);
-        let function = match self.functions.get(&(at.function, chosen)) {
-            Some(&function) => function,
-            None => self.add_function(at.function, chosen),
+    fn frame(&mut self, at: RecordedLine, caller: FileId, is_inlined: bool) -> FrameId {
+        let (declared, known) = (
+            self.found.run.function(at.function),
+            self.found.of(at.function),
+        );
+        let chosen = self.choose_definition(at, caller, is_inlined);
+        let definition = chosen.map(|index| &known.definitions[index]);
+        let holder = || self.found.texts.get(&at.file)?.holder(at.line);
+        // A line with no function belongs to the definition that holds it.
+        let is_alone = declared.name == Name::UNKNOWN && self.found.run.calls().is_empty();
+        let function = match is_alone.then(holder).flatten() {
+            Some(holder) => self
+                .functions
+                .holding(&holder, declared.module, &mut self.placed),
+            None => self
+                .functions
+                .recorded(at.function, chosen, &mut self.placed),
         };
-        let definition = chosen.map(|index| &self.found.of(at.function).definitions[index]);
         // A definition says which file is meant where the path alone does not.
         let follows_function = match at.file {
-            Name::UNKNOWN => at.line == 0 || definition.is_some(),
+            Name::UNKNOWN => at.line == 0 || !known.definitions.is_empty(),
             file => {
                 file == declared.file
                     && definition.is_some()
@@ -242,114 +349,50 @@ impl<'a> Placer<'a> {
         let file = if follows_function {
             self.placed[function].file
         } else {
-            self.file(at.file)
+            self.functions
+                .files
+                .recorded(at.file, &mut self.placed.files)
         };
         let is_foreign =
             definition.is_some_and(|definition| moved::is_of_another_file(definition, at.line));
-        let line = if file == FileId::default() || is_foreign {
-            0
-        } else {
-            at.line
-        };
-        let module = self.module(declared.module);
-        self.placed.frames.intern(Frame {
+        let has_line = file != FileId::default() && !is_foreign && !self.has_only_first_lines;
+        let frame = Frame {
             function,
             file,
-            line,
-            module,
-        })
-    }
-
-    fn module(&mut self, module: Name) -> Name {
-        *self
-            .modules
-            .entry(module)
-            .or_insert_with(|| self.placed.names.name(&self.found.run.names[module]))
-    }
-
-    fn file(&mut self, name: Name) -> FileId {
-        self.files.recorded(name, &mut self.placed.files)
-    }
-
-    fn add_function(&mut self, id: recorded::FunctionId, chosen: Option<usize>) -> FunctionId {
-        let (run, known) = (self.found.run, self.found.of(id));
-        let (declared, entry) = (run.function(id), run.entry(id));
-        let name = &*run.names[declared.name];
-        let definition = chosen.map(|index| &known.definitions[index]);
-        let mut function = Function {
-            name: self.placed.names.name(name),
-            module: self.module(declared.module),
-            line: entry,
-            entry,
-            ..Function::default()
+            line: if has_line { at.line } else { 0 },
+            module: self.functions.module(declared.module, &mut self.placed),
         };
-        if let Some(definition) = definition {
-            function.file = self
-                .files
-                .mapped(&definition.file.path, &mut self.placed.files);
-            function.line = definition.get().line;
-            function.extent = Some(definition.get().lines.clone());
-            function.matched_by = known.matched_by;
-        } else if !name.is_empty() {
-            self.place_without_definition(id, &mut function);
+        let id = self.placed.frames.intern(frame);
+        if id.index() == self.on_signature.len() {
+            let is_own_file = self.placed.about.native && file == self.placed[function].file;
+            let is_on_it = |definition| is_own_file && is_signature(definition, frame.line);
+            self.on_signature.push(definition.is_some_and(is_on_it));
         }
-        tracing::trace!(
-            function = name,
-            file = self.placed[function.file].name,
-            line = function.line,
-            matched_by = ?function.matched_by,
-            rivals = ?function.rivals,
-            "looked for a definition"
-        );
-        let line = if definition.is_some() {
-            function.line
-        } else {
-            declared.line
-        };
-        let identity = Identity {
-            name: function.name,
-            file: function.file,
-            module: function.module,
-            line,
-        };
-        let placed = if name.is_empty() {
-            FunctionId::default()
-        } else {
-            self.identities.intern(identity)
-        };
-        if placed.index() == self.placed.functions.len() {
-            self.placed.functions.push(function);
-        }
-        self.functions_with_definition
-            .extend(definition.map(|definition| (placed, id, definition)));
-        self.functions.insert((id, chosen), placed);
-        placed
+        id
     }
 
-    /// It stays in its recorded file. Code that has no name in the source gets a lens at its entry.
-    fn place_without_definition(&mut self, id: recorded::FunctionId, function: &mut Function) {
-        let (declared, known) = (self.found.run.function(id), self.found.of(id));
-        let name = &self.found.run.names[declared.name];
-        let has_no_name_in =
-            |file: &Path| language_of(file).is_none() || Symbol::parse(name).base.is_empty();
-        // A named function's lines in a file that does not define it are inlined ones.
-        let is_in_file_of_lines = declared.file == Name::UNKNOWN
-            && self.found.file(known.some_file).is_none_or(has_no_name_in);
-        function.file = self.file(if is_in_file_of_lines {
-            known.some_file
-        } else {
-            declared.file
-        });
-        let source = self.placed.source(function.file);
-        if function.entry > 0 && source.is_some_and(|source| has_no_name_in(&source.path)) {
-            function.extent = Some(function.entry..=function.entry);
-        }
-        let rival = |definition: &DefinitionRef| {
-            (
-                self.files.name(&definition.file.path),
-                definition.get().line,
-            )
-        };
-        function.rivals = known.definitions.iter().map(rival).collect();
+    fn intern(&mut self, frame: Frame, on_signature: bool) -> FrameId {
+        let id = self.placed.frames.intern(frame);
+        self.on_signature
+            .resize(self.placed.frames.count(), on_signature);
+        id
     }
+}
+
+/// Whether a line is in a function's signature, and has no room for a call of that function.
+fn is_signature(at: &DefinitionRef, line: u32) -> bool {
+    let definition = at.get();
+    let mentions = || {
+        let mut code = lines(&at.file.content()[definition.bytes.clone()]);
+        let code = code
+            .nth((line - definition.lines.start()) as usize)
+            .unwrap_or("");
+        identifiers(code)
+            .filter(|&(_, word)| word == definition.name)
+            .count()
+    };
+    definition.kind.is_function()
+        && (*definition.lines.start()..=definition.body_line).contains(&line)
+        && line < *definition.lines.end()
+        && mentions() <= usize::from(line == definition.line)
 }

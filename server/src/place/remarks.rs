@@ -1,7 +1,16 @@
 //! Tells the user what kept lines from being known.
 
+use std::collections::BTreeSet;
+
 use super::findings::Findings;
 use crate::model::{DebugInfo, Name, Placed, RecordedLine, Run, Unplaced};
+use crate::symbols::{Cause, lineless_scripts};
+
+/// How to get the lines of code that was transpiled as it was loaded.
+const BUILD_FIRST: &str = "for lines, build with source maps (`tsc --sourceMap`, or \
+    `esbuild --bundle --sourcemap`) and profile the output";
+/// The same, for a script that has been built again.
+const RECORD_AGAIN: &str = "record again, or restore the old build";
 
 /// Adds what became of each binary, and the remedy for a profile that has no lines.
 pub fn add(found: Findings, lines: &[RecordedLine], placed: &mut Placed) {
@@ -26,11 +35,43 @@ pub fn add(found: Findings, lines: &[RecordedLine], placed: &mut Placed) {
         );
     }
     placed.scripts = run.scripts.clone();
+    add_lineless_scripts(found, placed);
     let remedy = run.about().remedies.lines.as_ref();
     placed.lacks_lines = remedy.is_some() && lacks_lines(run, placed);
     if let Some(remedy) = remedy.filter(|_| placed.lacks_lines) {
         let warning = format!("the profile has no line information for your code; {remedy}");
         placed.about.warnings.push(warning);
+    }
+}
+
+/// Names the user's scripts whose recorded lines were of no use, once for each cause.
+fn add_lineless_scripts(found: Findings, placed: &mut Placed) {
+    let scripts = lineless_scripts(found.run);
+    for cause in [Cause::Transpiled, Cause::Rebuilt] {
+        let files = scripts.iter().filter(|script| script.1 == cause);
+        let files = files.filter_map(|&(name, _)| placed.file_at(found.file(name)?));
+        let own = files.filter(|&file| placed.is_own_file(file));
+        let names: BTreeSet<_> = own.map(|file| &placed[file].name).collect();
+        let subject = match (names.first(), names.len()) {
+            (None, _) => continue,
+            (Some(first), 1) => format!("{first} was"),
+            (Some(first), count) => format!("{first} and {} more were", count - 1),
+        };
+        let (what, remedy, remarks) = match cause {
+            Cause::Transpiled => (
+                "transpiled on loading, so functions are placed by name, and have no lines",
+                BUILD_FIRST,
+                &mut placed.notes,
+            ),
+            Cause::Rebuilt => (
+                "rebuilt since the recording, so the lines that ran are not known",
+                RECORD_AGAIN,
+                &mut placed.about.warnings,
+            ),
+        };
+        remarks.push(format!("{subject} {what}; {remedy}"));
+        // `explain` gives it for a function that has no lines.
+        placed.about.remedies.lines = Some(remedy.to_owned());
     }
 }
 

@@ -9,18 +9,22 @@ use super::definitions::Finder;
 use super::file_ids::FileIds;
 use super::findings::{Findings, PathMatch, PathMatches};
 use super::placer::Placer;
-use super::{paths, remarks};
+use super::{paths, remarks, renames};
 use crate::languages::language_of;
-use crate::model::{DebugInfo, Placed, RecordedLine, Run};
+use crate::model::{DebugInfo, Name, Placed, RecordedLine, Run};
 use crate::source::{Effort, Files, PlacingOptions, Texts};
 
 /// Lays a run onto a workspace. It reads source files, and changes nothing.
 pub fn place(run: &Run, files: &Files, options: &PlacingOptions, effort: Effort) -> Placed {
     let lines = run.lines();
-    let paths = paths::map(run, &lines, files, options);
-
     let mut texts = Texts::new(&run.provenance, files);
-    texts.built_at = build_dates(run, &lines, &paths);
+    let mut paths = paths::map(run, &lines, files, options, &mut texts);
+    renames::follow(run, files, &mut paths, &mut texts);
+
+    texts.set_build_dates(build_dates(run, &lines, &paths));
+    let text = |(&name, path): (&Name, &PathMatch)| Some((name, texts.get(path.file()?)));
+    let recorded_texts = paths.iter().filter_map(text).collect();
+
     let may_search = effort == Effort::Full || paths.values().all(|path| path.file().is_none());
     let finder = Finder {
         run,
@@ -33,6 +37,7 @@ pub fn place(run: &Run, files: &Files, options: &PlacingOptions, effort: Effort)
     let found = Findings {
         run,
         paths: &paths,
+        texts: &recorded_texts,
         functions: &functions,
     };
     let mut placed =

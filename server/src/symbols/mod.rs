@@ -6,12 +6,12 @@ mod demangle;
 mod dwarf;
 mod modules;
 mod resolve;
-mod source_maps;
+mod scripts;
 
 pub use demangle::demangle;
 pub use modules::{build_dates, is_system_module};
 pub use resolve::resolve;
-pub use source_maps::Scripts;
+pub use scripts::{Cause, Scripts, lineless_scripts};
 
 #[cfg(test)]
 mod tests;

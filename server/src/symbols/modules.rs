@@ -118,28 +118,36 @@ pub fn is_system_module(module: &str) -> bool {
         "[",
     ];
     const NAMES: [&str; 19] = [
-        "libc.so",
-        "libc-2",
-        "libm.so",
-        "libm-2",
+        "libc",
+        "libm",
         "libpthread",
         "libdl",
+        "ld",
         "ld-linux",
-        "ld-2",
         "ld-musl",
         "libstdc++",
         "libc++",
-        "libgcc",
+        "libc++abi",
+        "libgcc_s",
         "libgomp",
-        "libiomp",
+        "libiomp5",
+        "libiomp5md",
         "vmlinux",
-        "ntdll.dll",
-        "kernel32.dll",
-        "kernelbase.dll",
+        "ntdll",
+        "kernel32",
+        "kernelbase",
         "ucrtbase",
     ];
     let (path, name) = (normalise(module), base_name(module).to_lowercase());
+    // A version or, for the loader, an architecture may follow the name.
+    let is_called = |known: &str| {
+        name.strip_prefix(known)
+            .is_some_and(|rest| match rest.strip_prefix('-') {
+                Some(version) => version.starts_with(char::is_numeric) || known.starts_with("ld-"),
+                None => rest.starts_with('.') || known == "vmlinux",
+            })
+    };
     module != "[Dynamic code]"
         && (STARTS.iter().any(|start| path.starts_with(start))
-            || NAMES.iter().any(|known| name.starts_with(known)))
+            || NAMES.iter().any(|known| is_called(known)))
 }

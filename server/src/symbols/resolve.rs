@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::additions::Additions;
 use super::demangle::demangle;
-use super::source_maps::{self, Scripts};
+use super::scripts::{self, Scripts};
 use super::{dwarf, modules};
 use crate::model::{DebugInfo, Provenance, Recorded, Run};
 use crate::source::{Effort, Files, PlacingOptions};
@@ -23,7 +23,7 @@ pub fn resolve(
     effort: Effort,
 ) -> Run {
     let mut additions = Additions::new(recorded, Run::new(recorded.clone(), provenance));
-    source_maps::follow(&mut additions, scripts, files);
+    scripts::follow(&mut additions, scripts, files, options);
     for module in modules::worth_reading(recorded, files, options) {
         let outcome = match effort {
             Effort::Quick => DebugInfo::NotYetRead,

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::look_alikes::Likeness;
 use super::proposals::Proposal;
 use super::recorded_files::RecordedFile;
-use crate::languages::{is_library, may_be_standard_library};
+use crate::languages::{is_library, is_vendored, may_be_standard_library, standard_library_root};
 use crate::model::paths::{apply_map, is_absolute};
-use crate::model::{MappedBy, Missing};
+use crate::model::{MappedBy, Missing, Names};
 use crate::place::findings::PathMatch;
-use crate::source::Files;
+use crate::source::{Files, Texts};
 
 /// The decisions so far, and what they imply for the paths that are left.
 pub struct Mapper<'a> {
@@ -90,6 +91,45 @@ impl<'a> Mapper<'a> {
         (0..self.matches.len())
             .filter(|&index| self.matches[index].is_none())
             .collect()
+    }
+
+    /// Decides the paths that the others show to be a library's, and returns those that are left.
+    pub fn set_libraries_aside(
+        &mut self,
+        mut undecided: Vec<usize>,
+        names: &Names,
+        texts: &mut Texts,
+    ) -> Vec<usize> {
+        let roots = self.recorded.iter().filter_map(|file| {
+            let mut functions = file.functions.iter();
+            functions.find_map(|&(name, _)| standard_library_root(&file.path, &names[name]))
+        });
+        let roots: FxHashSet<_> = roots.collect();
+        // Where the user's own paths start with an import path, those that do not are not theirs.
+        let has_import_paths = self
+            .matches
+            .iter()
+            .any(|found| matches!(found, Some(PathMatch::Mapped(_, MappedBy::Manifest))));
+        for (index, file) in self.recorded.iter().enumerate() {
+            let is_unqualified =
+                has_import_paths && file.may_be_shortened() && may_be_standard_library(&file.path);
+            match &self.matches[index] {
+                None if is_unqualified || roots.iter().any(|root| file.path.starts_with(root)) => {}
+                Some(PathMatch::Mapped(_, MappedBy::SamePath)) if is_unqualified => {}
+                Some(PathMatch::Mapped(target, MappedBy::SamePath))
+                    if file.may_be_shortened()
+                        && Likeness::new(file, target, names, texts).rules_out_same_path() =>
+                {
+                    self.matches[index] = None;
+                    undecided.push(index);
+                    continue;
+                }
+                _ => continue,
+            }
+            self.matches[index] = Some(PathMatch::Library);
+        }
+        undecided.retain(|&index| self.matches[index].is_none());
+        undecided
     }
 
     /// Accepts proposals root by root, the best supported first.
@@ -179,7 +219,8 @@ impl<'a> Mapper<'a> {
             }
         }
         let outcome = |((file, decided), reason): ((&RecordedFile, Option<PathMatch>), Missing)| {
-            let is_library = file.is_system() || may_be_standard_library(&file.path);
+            let is_library =
+                file.is_system() || may_be_standard_library(&file.path) || is_vendored(&file.path);
             decided.unwrap_or(if is_library {
                 PathMatch::Library
             } else {

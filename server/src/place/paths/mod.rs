@@ -1,5 +1,6 @@
 //! Maps recorded paths onto workspace files. Better no file than a look-alike.
 
+mod look_alikes;
 mod mapper;
 mod proposals;
 mod recorded_files;
@@ -13,8 +14,8 @@ use recorded_files::{RecordedFile, RecordedFiles, Use};
 use super::findings::{PathMatch, PathMatches};
 use crate::languages::language_of;
 use crate::model::paths::{apply_map, is_absolute, normalise};
-use crate::model::{Name, Names, Recorded, RecordedLine, Run};
-use crate::source::{Files, PlacingOptions, read_text};
+use crate::model::{Name, Names, Provenance, Recorded, RecordedLine, Run};
+use crate::source::{Files, PlacingOptions, Texts, read_text};
 use crate::symbols::Scripts;
 
 /// What each file of a run is in the workspace.
@@ -23,12 +24,19 @@ pub fn map(
     lines: &[RecordedLine],
     files: &Files,
     options: &PlacingOptions,
+    texts: &mut Texts,
 ) -> PathMatches {
     let stretches = lines.chunk_by(|a, b| (a.function, a.file) == (b.function, b.file));
-    let by_lines = stretches.map(|lines| Use {
-        file: lines[0].file,
-        module: run.function(lines[0].function).module,
-        function: Name::UNKNOWN,
+    let by_lines = stretches.map(|lines| {
+        let (RecordedLine { file, line, .. }, function) =
+            (lines[0], run.function(lines[0].function));
+        let is_own = function.file == file;
+        Use {
+            file,
+            module: function.module,
+            function: if is_own { function.name } else { Name::UNKNOWN },
+            line: if is_own { line } else { 0 },
+        }
     });
     let uses = by_lines.chain(run.functions.iter().map(Use::from));
     let recorded = RecordedFiles::new(&run.names, uses);
@@ -38,6 +46,7 @@ pub fn map(
         run.about().base_names,
         files,
         options,
+        texts,
     );
     for (file, outcome) in recorded.files.iter().zip(&matches) {
         let recorded = &file.path;
@@ -72,12 +81,15 @@ pub fn locate_scripts(recorded: &Recorded, files: &Files, options: &PlacingOptio
     let uses = recorded.functions.keys().iter().map(Use::from);
     let uses = uses.filter(|used| names.binary_search(&used.file).is_ok());
     let scripts = RecordedFiles::new(&recorded.names, uses);
+    let provenance = Provenance::default();
+    let mut texts = Texts::new(&provenance, files);
     let matches = decide(
         &scripts.files,
         &recorded.names,
         recorded.about.base_names,
         files,
         options,
+        &mut texts,
     );
     let located = |(name, index): (Name, usize)| Some((name, matches[index].file()?.to_owned()));
     scripts.spellings.into_iter().filter_map(located).collect()
@@ -90,15 +102,24 @@ fn decide(
     base_names: bool,
     files: &Files,
     options: &PlacingOptions,
+    texts: &mut Texts,
 ) -> Vec<PathMatch> {
     let mut mapper = Mapper::new(recorded, base_names);
     let undecided = mapper.map_directly(files, &options.path_map, &import_paths(recorded, files));
-    let proposals = undecided
-        .into_iter()
-        .flat_map(|index| propose(index, &recorded[index], names, files));
+    let undecided = mapper.set_libraries_aside(undecided, names, texts);
+    let mut proposals = Vec::new();
+    for index in undecided {
+        let file = &recorded[index];
+        let mut proposed = propose(index, file, names, files);
+        if file.may_be_shortened() && !base_names {
+            look_alikes::refute(&mut proposed, file, names, texts);
+        }
+        proposals.extend(proposed);
+    }
     // Another folder of the editor competes only if the profile's own has none of its source.
-    let (own, foreign): (Vec<_>, Vec<_>) =
-        proposals.partition(|proposal| proposal.target.starts_with(files.root()));
+    let (own, foreign): (Vec<_>, Vec<_>) = proposals
+        .into_iter()
+        .partition(|proposal| proposal.target.starts_with(files.root()));
     mapper.accept_best(&own);
     if !mapper.has_mapped() {
         mapper.accept_best(&foreign);

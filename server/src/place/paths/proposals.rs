@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::recorded_files::RecordedFile;
-use crate::languages::{Symbol, identifiers, spellings};
+use crate::languages::{Symbol, identifiers, language_of, spellings};
 use crate::model::Names;
 use crate::model::paths::{base_name, has_drive, is_absolute};
 use crate::source::{Files, read_text};
 
 /// With more files of one name than this, only those with the longest suffixes compete.
-const MAX_RIVALS: usize = 32;
+pub const MAX_RIVALS: usize = 32;
 
 /// That a recorded file is a workspace file, since they end alike.
 pub struct Proposal<'a> {
@@ -23,7 +23,7 @@ pub struct Proposal<'a> {
     pub root: Root<'a>,
     /// All of the target's path below the workspace root agrees.
     pub covers_target: bool,
-    /// Only the names agree, and the target holds none of the recorded functions.
+    /// The target does not have the recorded functions.
     pub contradicted: bool,
 }
 
@@ -89,6 +89,16 @@ pub fn propose<'a>(
         .iter()
         .filter_map(proposal)
         .collect();
+    // A copy that git ignores does not compete with a file that fits as well.
+    if proposals.len() > 1 {
+        let kept = proposals
+            .iter()
+            .filter(|proposal| !files.is_ignored(proposal.target));
+        let longest = kept.map(|proposal| proposal.suffix).max();
+        proposals.retain(|proposal| {
+            Some(proposal.suffix) > longest || !files.is_ignored(proposal.target)
+        });
+    }
     proposals.sort_by_key(|proposal| std::cmp::Reverse(proposal.suffix));
     let cut = proposals.get(MAX_RIVALS).map(|proposal| proposal.suffix);
     if let Some(cut) = cut.filter(|&cut| cut < proposals[0].suffix) {
@@ -112,8 +122,9 @@ pub fn propose<'a>(
 /// The names of a file's functions that are plain words, in lower case.
 fn function_words(file: &RecordedFile, names: &Names) -> FxHashSet<String> {
     let mut words = FxHashSet::default();
-    for &name in &file.functions {
-        let base = Symbol::parse(&names[name]).base;
+    for &(name, _) in &file.functions {
+        let symbol = language_of(&file.path).map(|language| Symbol::of(&names[name], language));
+        let base = symbol.unwrap_or_else(|| Symbol::parse(&names[name])).base;
         if identifiers(&base).map(|(_, word)| word).eq([&*base]) {
             words.extend(spellings(&base).map(str::to_lowercase));
         }

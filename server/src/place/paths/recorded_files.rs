@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::languages::is_system_source;
-use crate::model::paths::normalise;
+use crate::languages::{is_system_source, language_of};
+use crate::model::paths::{is_absolute, normalise};
 use crate::model::recorded::Function;
 use crate::model::{Name, Names};
 use crate::symbols::is_system_module;
@@ -17,6 +17,8 @@ pub struct Use {
     pub file: Name,
     pub module: Name,
     pub function: Name,
+    /// One of that function's lines, or 0.
+    pub line: u32,
 }
 
 impl From<&Function> for Use {
@@ -25,6 +27,7 @@ impl From<&Function> for Use {
             file: function.file,
             module: function.module,
             function: function.name,
+            line: function.line,
         }
     }
 }
@@ -34,13 +37,18 @@ impl From<&Function> for Use {
 pub struct RecordedFile {
     /// Normalised.
     pub path: String,
-    /// Some functions that the profile says are in it.
-    pub functions: Vec<Name>,
+    /// Some functions that the profile says are in it, each with one of its lines or 0.
+    pub functions: Vec<(Name, u32)>,
     in_system_module: bool,
     in_other_module: bool,
 }
 
 impl RecordedFile {
+    /// Whether its path may be a library's, less the folder that would give that away.
+    pub fn may_be_shortened(&self) -> bool {
+        !is_absolute(&self.path)
+            && language_of(&self.path).is_some_and(|language| language.shortens_library_paths())
+    }
     /// Whether only the system's own libraries have code from it.
     pub fn is_system(&self) -> bool {
         self.in_system_module && !self.in_other_module
@@ -75,7 +83,10 @@ impl RecordedFiles {
             spellings.insert(uses[0].file, index);
             let (file, is_system_source) = (&mut files[index], is_system_source(spelling));
             for &Use {
-                module, function, ..
+                module,
+                function,
+                line,
+                ..
             } in uses
             {
                 let is_system = is_system_source
@@ -84,8 +95,10 @@ impl RecordedFiles {
                         .or_insert_with(|| is_system_module(&names[module]));
                 file.in_system_module |= is_system;
                 file.in_other_module |= !is_system && module != Name::UNKNOWN;
+                // Uses are in order, so the last line of a function stays.
+                file.functions.pop_if(|(last, _)| *last == function);
                 if function != Name::UNKNOWN && file.functions.len() < MAX_FUNCTIONS {
-                    file.functions.push(function);
+                    file.functions.push((function, line));
                 }
             }
         }

@@ -1,0 +1,158 @@
+//! Blanks out the uses of C's preprocessor that derail a parser which does not run it.
+
+use std::ops::Range;
+
+use super::words::bracketed;
+
+/// Stands in for a macro that is used as an access specifier.
+const ACCESS: &str = "public";
+
+/// `text` with those uses as spaces, if it has any.
+pub fn masked(text: &str) -> Option<String> {
+    let rows = code_rows(text);
+    let mut blanks = Vec::new();
+    let mut labels = Vec::new();
+    for (index, row) in rows.iter().enumerate() {
+        let Some(name) = leading_macro(row.code) else {
+            blanks.extend(export_macro(row));
+            continue;
+        };
+        let rest = row.code[name.len()..].trim_start();
+        if rest == ":" {
+            if name.len() >= ACCESS.len() {
+                labels.push(row.start);
+                blanks.push(row.start + ACCESS.len()..row.start + name.len());
+            }
+        } else if rest.is_empty() || rest.starts_with('(') && bracketed(rest) == rest.len() {
+            let before = index.checked_sub(1).map(|index| &rows[index]);
+            let follows_blank = blanks.last() == before.map(Row::bytes).as_ref();
+            let starts_statement = follows_blank || before.is_none_or(Row::ends_statement);
+            let next = rows.get(index + 1).map_or("", |row| row.code);
+            let is_needed = next.starts_with(['{', '.', ')', ',', ';', '<'])
+                || rest.is_empty() && starts_with_call(next) && leading_macro(next).is_none();
+            blanks.extend((starts_statement && !is_needed).then(|| row.bytes()));
+        }
+    }
+    blanks.extend(unbalanced_branches(&rows));
+    if blanks.is_empty() {
+        return None;
+    }
+    let mut bytes = text.as_bytes().to_vec();
+    for start in labels {
+        bytes[start..start + ACCESS.len()].copy_from_slice(ACCESS.as_bytes());
+    }
+    for blank in blanks {
+        let visible = bytes[blank]
+            .iter_mut()
+            .filter(|byte| !b"\r\n".contains(byte));
+        visible.for_each(|byte| *byte = b' ');
+    }
+    String::from_utf8(bytes).ok()
+}
+
+/// A line that has code, without its indentation and any `//` comment.
+struct Row<'a> {
+    start: usize,
+    code: &'a str,
+}
+
+impl Row<'_> {
+    fn bytes(&self) -> Range<usize> {
+        self.start..self.start + self.code.len()
+    }
+
+    fn ends_statement(&self) -> bool {
+        self.code.starts_with('#') && !self.code.ends_with('\\')
+            || self.code.ends_with([';', '{', '}', '>', ':'])
+            || self.code.ends_with("*/")
+    }
+
+    fn directive(&self) -> Option<&str> {
+        Some(self.code.strip_prefix('#')?.trim_start())
+    }
+}
+
+fn code_rows(text: &str) -> Vec<Row<'_>> {
+    let mut start = 0;
+    let rows = text.split_inclusive('\n').map(|line| {
+        let indent = line.len() - line.trim_start().len();
+        let code = line[indent..].split("//").next().unwrap_or("").trim_end();
+        start += line.len();
+        Row {
+            start: start - line.len() + indent,
+            code,
+        }
+    });
+    rows.filter(|row| !row.code.is_empty()).collect()
+}
+
+fn first_word(code: &str) -> &str {
+    let end = code.find(|next: char| !next.is_ascii_alphanumeric() && next != '_');
+    &code[..end.unwrap_or(code.len())]
+}
+
+/// A first word such as `LIB_NAMESPACE_BEGIN`.
+fn leading_macro(code: &str) -> Option<&str> {
+    Some(first_word(code)).filter(|word| is_macro_name(word) && word.contains('_'))
+}
+
+/// Whether a name is in capitals, as those of macros are.
+pub fn is_macro_name(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_uppercase())
+        && !word.contains(|letter: char| letter.is_ascii_lowercase())
+}
+
+/// Then a lone word on the line above is a return type.
+fn starts_with_call(code: &str) -> bool {
+    code[first_word(code).len()..].trim_start().starts_with('(')
+}
+
+/// The macro in `class LIB_API Name`.
+fn export_macro(row: &Row) -> Option<Range<usize>> {
+    let rest = row.code.strip_prefix("class ")?;
+    let name = leading_macro(rest)?;
+    let next = first_word(rest[name.len()..].trim_start());
+    let start = row.start + row.code.len() - rest.len();
+    (!matches!(next, "" | "final")).then_some(start..start + name.len())
+}
+
+/// Where each branch of an `#if` opens or closes a brace: the directives, and the later branches.
+fn unbalanced_branches(rows: &[Row]) -> Vec<Range<usize>> {
+    struct Conditional {
+        opening: Range<usize>,
+        depth: isize,
+        /// Where the second branch starts, and the depth there.
+        second: Option<(usize, isize)>,
+    }
+    let (mut open, mut blanks, mut depth) = (Vec::<Conditional>::new(), Vec::new(), 0);
+    for row in rows {
+        match row.directive() {
+            Some(directive) if directive.starts_with("if") => open.push(Conditional {
+                opening: row.bytes(),
+                depth,
+                second: None,
+            }),
+            Some(directive) if directive.starts_with("el") => {
+                if let Some(conditional) = open.last_mut() {
+                    conditional.second.get_or_insert((row.start, depth));
+                }
+            }
+            Some(directive) if directive.starts_with("endif") => {
+                if let Some(conditional) = open.pop()
+                    && let Some((start, after_first)) = conditional.second
+                    && after_first != conditional.depth
+                    && depth - after_first == after_first - conditional.depth
+                {
+                    blanks.extend([conditional.opening, start..row.bytes().end]);
+                    depth = after_first;
+                }
+            }
+            Some(_) => {}
+            None => {
+                depth += row.code.matches('{').count() as isize;
+                depth -= row.code.matches('}').count() as isize;
+            }
+        }
+    }
+    blanks
+}

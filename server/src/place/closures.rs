@@ -1,0 +1,75 @@
+//! Finds the source of code that was recorded with no name, by its lines.
+
+use crate::source::DefinitionRef;
+
+/// What the profile says of where such code is, in one file.
+pub struct Clues<'a> {
+    pub lines: &'a [u32],
+    /// The line on which the profile says that it is written.
+    pub start: Option<u32>,
+    /// The line of its first instruction, where all its cost must go to one definition.
+    pub entry: Option<u32>,
+    /// As `Symbol::closure_depth`.
+    pub depth: usize,
+}
+
+/// The closures among `candidates` that it may be. They are in the order of their text.
+pub fn choose(candidates: Vec<DefinitionRef>, clues: &Clues) -> Vec<DefinitionRef> {
+    if let Some(start) = clues.start {
+        let starts_there = |closure: &DefinitionRef| closure.get().line == start;
+        return candidates
+            .into_iter()
+            .find(starts_there)
+            .into_iter()
+            .collect();
+    }
+    if clues.lines.is_empty() {
+        let mut candidates = candidates;
+        candidates.retain(|closure| depth(closure) == clues.depth);
+        return candidates;
+    }
+    // A stray line, or one of inlined code, is in no closure.
+    let innermost = |line: u32| candidates.iter().rfind(|closure| closure.contains(line));
+    let held: Vec<_> = clues
+        .lines
+        .iter()
+        .copied()
+        .filter(|&line| innermost(line).is_some())
+        .collect();
+    let is_it = |closure: &&DefinitionRef| {
+        // The line on which a closure starts is also a line of the one around it.
+        let is_only_started = held.iter().all(|&line| line == closure.get().line);
+        !held.is_empty()
+            && held.iter().all(|&line| closure.contains(line))
+            && !(is_only_started && (1..depth(closure)).contains(&clues.depth))
+    };
+    let sole = candidates
+        .iter()
+        .rfind(is_it)
+        .or_else(|| innermost(clues.entry?));
+    // Else several closures share one recorded name, and each frame's line decides.
+    let mut chosen: Vec<_> = match sole {
+        Some(sole) => vec![sole],
+        None => held.iter().filter_map(|&line| innermost(line)).collect(),
+    };
+    chosen.sort_by_key(|closure| closure.index);
+    chosen.dedup_by_key(|closure| closure.index);
+    chosen.into_iter().cloned().collect()
+}
+
+/// How many closures deep one is, itself included.
+fn depth(closure: &DefinitionRef) -> usize {
+    let around = closure
+        .ancestors()
+        .take_while(|outer| outer.kind.runs_as_closure());
+    1 + around.count()
+}
+
+/// The closures in a definition, itself included.
+pub fn inside(outer: &DefinitionRef) -> impl Iterator<Item = DefinitionRef> {
+    let (all, end) = (outer.file.definitions(), outer.get().bytes.end);
+    (outer.index..all.len())
+        .take_while(move |&index| all[index].bytes.start < end)
+        .filter(|&index| all[index].kind.runs_as_closure())
+        .map(|index| outer.file.definition(index))
+}

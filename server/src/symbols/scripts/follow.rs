@@ -1,0 +1,169 @@
+//! Decides what each script's recorded lines are worth, and adds the chains that say so.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::lineless::{runs_as_written, without_lines};
+use super::mapped::Mapped;
+use super::source_map::SourceMap;
+use super::text::ScriptText;
+use super::transpilers::Transpilers;
+use super::verdict::Fit;
+use crate::languages::{is_library, language_of};
+use crate::model::Name;
+use crate::model::paths::{apply_map, base_name, normalise};
+use crate::model::recorded::{Frame, Function};
+use crate::source::{Files, PlacingOptions, Texts, read_text};
+use crate::symbols::additions::Additions;
+
+/// The workspace file of each recorded script that may have a source map.
+pub type Scripts = FxHashMap<Name, PathBuf>;
+
+/// What a profile has of one file.
+#[derive(Default)]
+struct Script {
+    functions: Vec<Function>,
+    frames: Vec<Frame>,
+}
+
+/// Adds, for each frame in generated code, the frame in its source, or else one with no line.
+pub fn follow(
+    additions: &mut Additions,
+    scripts: &Scripts,
+    files: &Files,
+    options: &PlacingOptions,
+) {
+    let recorded = additions.recorded;
+    let functions = recorded.functions.keys();
+    // In a profile that is not of machine code, a start is V8's column.
+    let has_columns = !recorded.about.native && functions.iter().any(|function| function.start > 0);
+    if scripts.is_empty() && !has_columns {
+        return;
+    }
+    let mut by_file = BTreeMap::<Name, Script>::new();
+    for function in functions.iter().filter(|function| function.line > 0) {
+        by_file
+            .entry(function.file)
+            .or_default()
+            .functions
+            .push(*function);
+    }
+    for frame in recorded
+        .frames
+        .keys()
+        .iter()
+        .filter(|frame| recorded.functions[frame.function].line > 0)
+    {
+        by_file.entry(frame.file).or_default().frames.push(*frame);
+    }
+    let provenance = additions.run.provenance.clone();
+    let mut follower = Follower {
+        additions,
+        files,
+        texts: Texts::new(&provenance, files),
+        tools: Transpilers::among(functions, &recorded.names),
+        has_columns,
+    };
+    let mut outcomes = BTreeMap::from_iter(scripts.values().map(|path| (path.clone(), false)));
+    for (name, script) in &by_file {
+        if let Some(path) = scripts.get(name) {
+            *outcomes.entry(path.clone()).or_default() |= follower.script(script, path);
+        } else if has_columns && !runs_as_written(&recorded.names[*name]) {
+            follower.source(
+                script,
+                &likely_files(&recorded.names[*name], files, options),
+            );
+        }
+    }
+    additions.run.scripts = outcomes.into_iter().collect();
+}
+
+/// What is needed to follow any script of a recording.
+struct Follower<'a, 'run, 'texts> {
+    additions: &'a mut Additions<'run>,
+    files: &'a Files,
+    texts: Texts<'texts>,
+    tools: Transpilers,
+    has_columns: bool,
+}
+
+impl Follower<'_, '_, '_> {
+    /// Follows plain JavaScript, and returns whether it has a source map that was of use.
+    fn script(&mut self, script: &Script, path: &Path) -> bool {
+        let text = read_text(path).unwrap_or_default();
+        let map = SourceMap::of(path, &text, self.files);
+        tracing::debug!(script = ?path, found = map.is_some(), "looked for a source map");
+        let Some(map) = map else {
+            // These tools leave packages alone.
+            let is_suspect =
+                self.tools.rewrite && self.has_columns && !is_library(&self.files.relative(path));
+            if is_suspect && self.fit(script, path).0.is_rewritten_script(self.tools) {
+                self.drop_lines(script, path);
+            }
+            return false;
+        };
+        // The map goes with the script as it is now, whatever its profiled text.
+        let generated = ScriptText::new(&text);
+        let written = path.metadata().and_then(|file| file.modified()).ok();
+        let dates = written.zip(self.additions.run.provenance.recorded_at);
+        let is_newer = dates.is_some_and(|(written, recorded)| written > recorded);
+        let fit = Fit::new(
+            &script.functions,
+            &self.additions.recorded.names,
+            &generated,
+        );
+        if fit.is_other_build(is_newer, self.tools) {
+            self.drop_lines(script, path);
+            return false;
+        }
+        let mut mapped = Mapped::new(map, generated, self.files, &mut self.texts);
+        for frame in &script.frames {
+            let original = mapped.follow(frame, self.additions);
+            self.additions.run.chains.insert(*frame, vec![original]);
+        }
+        true
+    }
+
+    /// Judges a file that is not plain JavaScript. It is one of `paths`.
+    fn source(&mut self, script: &Script, paths: &[PathBuf]) {
+        let is_rewritten = |path: &PathBuf| {
+            let (fit, is_newer) = self.fit(script, path);
+            match language_of(path) {
+                Some(_) => fit.is_rewritten_source(is_newer, self.tools),
+                // A page with scripts in it, or a component.
+                None => fit.is_rewritten_script(self.tools),
+            }
+        };
+        if !paths.is_empty() && paths.iter().all(is_rewritten) {
+            self.drop_lines(script, &paths[0]);
+        }
+    }
+
+    /// How a script fits a file's profiled text, and whether that is newer than the recording.
+    fn fit(&mut self, script: &Script, path: &Path) -> (Fit, bool) {
+        let (parsed, names) = (self.texts.get(path), &self.additions.recorded.names);
+        let fit = Fit::new(&script.functions, names, &ScriptText::new(parsed.content()));
+        (fit, parsed.text.origin.is_doubted())
+    }
+
+    fn drop_lines(&mut self, script: &Script, path: &Path) {
+        tracing::info!(script = ?path, "the recorded lines are those of another text");
+        for frame in &script.frames {
+            let bare = without_lines(frame, self.additions);
+            self.additions.run.chains.insert(*frame, vec![bare]);
+        }
+    }
+}
+
+/// The workspace files that a recorded path may turn out to be. Placing decides that later.
+fn likely_files(recorded: &str, files: &Files, options: &PlacingOptions) -> Vec<PathBuf> {
+    let path = normalise(recorded);
+    let path = apply_map(&path, &options.path_map).unwrap_or(path);
+    match files.inside(&path) {
+        Some(file) => vec![file],
+        None if path.is_empty() || is_library(&path) => Vec::new(),
+        None => files.named(base_name(&path)).to_vec(),
+    }
+}

@@ -1,0 +1,159 @@
+//! Takes the frames of one script through its source map.
+
+use rustc_hash::FxHashMap;
+
+use super::names::Versions;
+use super::source_map::SourceMap;
+use super::text::{ScriptText, last_word};
+use super::verdict::position;
+use crate::model::Name;
+use crate::model::recorded::{Frame, Function, FunctionId};
+use crate::source::{Files, LineMap, Texts};
+use crate::symbols::additions::Additions;
+
+/// One source of the script.
+struct Original {
+    file: Name,
+    /// As it was built.
+    text: Option<ScriptText>,
+    /// From that to the profiled text, if the source was edited and not built again.
+    edits: Option<LineMap>,
+}
+
+impl Original {
+    /// The line of the profiled text, or 0. The `built` one counts from 0.
+    fn line(&self, built: u32) -> u32 {
+        let line = built.saturating_add(1);
+        let now = |edits: &LineMap| {
+            edits
+                .now(line)
+                .filter(|now| !now.stale)
+                .map_or(0, |now| now.line)
+        };
+        self.edits.as_ref().map_or(line, now)
+    }
+}
+
+/// A script with its map. What has been looked up is kept, since a minified line is long.
+pub struct Mapped<'a, 'texts> {
+    map: SourceMap,
+    generated: ScriptText,
+    files: &'a Files,
+    texts: &'a mut Texts<'texts>,
+    originals: FxHashMap<usize, Original>,
+    /// Each function as it was written, and its source. Code that the bundler added has none.
+    functions: FxHashMap<FunctionId, (FunctionId, Option<usize>)>,
+    lines: FxHashMap<u32, Option<(usize, u32)>>,
+}
+
+impl<'a, 'texts> Mapped<'a, 'texts> {
+    pub fn new(
+        map: SourceMap,
+        generated: ScriptText,
+        files: &'a Files,
+        texts: &'a mut Texts<'texts>,
+    ) -> Self {
+        Self {
+            map,
+            generated,
+            files,
+            texts,
+            originals: FxHashMap::default(),
+            functions: FxHashMap::default(),
+            lines: FxHashMap::default(),
+        }
+    }
+
+    /// The frame in the source.
+    pub fn follow(&mut self, frame: &Frame, additions: &mut Additions) -> Frame {
+        let (function, source) = match self.functions.get(&frame.function) {
+            Some(&known) => known,
+            None => {
+                let declared = additions.recorded.functions[frame.function];
+                let written = self.written(declared, additions);
+                let found = written.map_or((frame.function, None), |(function, source)| {
+                    (additions.function(function), Some(source))
+                });
+                *self.functions.entry(frame.function).or_insert(found)
+            }
+        };
+        let line = frame.line.checked_sub(1).and_then(|line| {
+            let look_up = || self.map.original_line(line, &self.generated);
+            *self.lines.entry(line).or_insert_with(look_up)
+        });
+        // A bundle's own code has lines of all its sources. In any other function, a line of
+        // another source was inlined, and may be of another script.
+        let line = line.filter(|&(other, _)| source.is_none_or(|source| source == other));
+        let (file, line) = match line.map(|(source, _)| source).or(source) {
+            Some(source) => {
+                let original = self.original(source, additions);
+                (
+                    original.file,
+                    line.map_or(0, |(_, line)| original.line(line)),
+                )
+            }
+            None => (frame.file, 0),
+        };
+        Frame {
+            function,
+            file,
+            line,
+            ..Frame::default()
+        }
+    }
+
+    /// A function as it was written, and its source.
+    fn written(
+        &mut self,
+        declared: Function,
+        additions: &mut Additions,
+    ) -> Option<(Function, usize)> {
+        let (at, recorded) = (
+            position(&declared)?,
+            &*additions.recorded.names[declared.name],
+        );
+        let token = self.map.rest_of_line(at).first().copied();
+        let starts_later = token.is_none_or(|token| token.generated > at);
+        // Top-level code, or a wrapper around it.
+        if last_word(recorded).is_empty() && (at == (0, 0) || starts_later) {
+            let source = self.map.sole_source.filter(|_| at == (0, 0))?;
+            let file = self.original(source, additions).file;
+            return Some((Function { file, ..declared }, source));
+        }
+        let (token, source) = (token?, token?.source?);
+        self.original(source, additions);
+        let original = &self.originals[&source];
+        let versions = Versions {
+            map: &self.map,
+            generated: &self.generated,
+            source: original.text.as_ref(),
+        };
+        let function = Function {
+            name: additions
+                .run
+                .names
+                .name(&versions.original_name(recorded, at, &token)),
+            file: original.file,
+            line: original.line(token.original.0),
+            ..declared
+        };
+        Some((function, source))
+    }
+
+    fn original(&mut self, source: usize, additions: &mut Additions) -> &Original {
+        self.originals.entry(source).or_insert_with(|| {
+            let (path, built) = (self.map.path(source), self.map.content(source));
+            let built = built.map(|built| built.trim_start_matches('\u{feff}'));
+            let profiled = self.files.inside(path).map(|path| self.texts.get(&path));
+            let profiled = profiled.as_ref().map(|parsed| parsed.content());
+            let both = built
+                .zip(profiled)
+                .filter(|(built, profiled)| built != profiled);
+            Original {
+                file: additions.run.names.name(path),
+                text: built.or(profiled).map(ScriptText::new),
+                edits: both.map(|(built, profiled)| LineMap::between(built, profiled)),
+            }
+        })
+    }
+}

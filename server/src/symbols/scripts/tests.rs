@@ -1,0 +1,250 @@
+//! A script, its map and a V8 profile in; the placed frames and the remarks out.
+
+use expect_test::{Expect, expect};
+use serde_json::json;
+
+use crate::model::Placed;
+use crate::runs::{LoadOptions, Recording};
+use crate::source::Effort;
+use crate::testing::{Folder, check_rows, spell_frame};
+
+/// A function's name, URL, line and column as V8 counts them, and the line of its samples.
+type Node<'a> = (&'a str, &'a str, u32, u32, u32);
+
+const TS_NODE: Node = ("compile", "/ci/node_modules/ts-node/dist/index.js", 5, 9, 6);
+const VITEST: Node = ("run", "/ci/node_modules/vitest/dist/worker.js", 5, 9, 6);
+const STRIP_TYPES: Node = ("strip", "node:internal/deps/amaro/dist/index", 5, 9, 6);
+
+const WORK: &str = "function work() {\n  spin();\n}\n";
+const TYPED: &str = "type N = number;\n\nfunction work<T>(n: N) {\n  spin();\n}\n";
+
+fn profile(nodes: &[Node]) -> String {
+    let node = |(id, &(name, url, line, column, sampled)): (u32, &Node)| {
+        let frame = json!({
+            "functionName": name, "url": url, "lineNumber": line, "columnNumber": column
+        });
+        let ticks = json!([{"line": sampled, "ticks": 1}]);
+        json!({"id": id, "hitCount": 1, "callFrame": frame, "positionTicks": ticks})
+    };
+    let nodes: Vec<_> = (1..).zip(nodes).map(node).collect();
+    json!({"nodes": nodes, "startTime": 0, "endTime": 1000}).to_string()
+}
+
+/// Each frame in the workspace, with the line of its function, and then the remarks.
+fn rows(placed: &Placed) -> Vec<String> {
+    let frames = placed
+        .frames
+        .keys()
+        .iter()
+        .filter(|frame| placed.is_own(frame));
+    let frames = frames.map(|frame| {
+        let spelt = spell_frame(
+            placed.name(frame.function),
+            &placed[frame.file].name,
+            frame.line,
+        );
+        format!("{spelt} from {}", placed[frame.function].line)
+    });
+    let remarks = placed.notes.iter().chain(&placed.about.warnings);
+    frames
+        .chain(
+            remarks
+                .flat_map(|remark| remark.split("; "))
+                .map(str::to_owned),
+        )
+        .collect()
+}
+
+fn check(files: &[(&str, &str)], nodes: &[Node], expected: Expect) {
+    check_rows(rows(&Folder::with(files).place(&profile(nodes))), expected);
+}
+
+fn map(sources: &[&str], mappings: &str) -> String {
+    json!({"version": 3, "sources": sources, "names": [], "mappings": mappings}).to_string()
+}
+
+#[test]
+fn sources_are_urls() {
+    for (root, source, file) in [
+        ("", "../%5Bid%5D/%C3%A9.ts", "[id]/é.ts"),
+        ("", "../100%25.ts", "100%25.ts"),
+        ("../src/", "a.ts?v=1", "src/a.ts"),
+        ("", "webpack://@scope/app/./lib/a.ts", "lib/a.ts"),
+        ("webpack:///", "lib/a.ts", "lib/a.ts"),
+        ("src", "file:///ci/src/a%20b.ts", "src/a b.ts"),
+    ] {
+        let map = json!({
+            "version": 3, "sourceRoot": root, "sources": [source], "mappings": "AAAA;AACA"
+        });
+        let map = map.to_string();
+        let folder = Folder::with(&[("out/a.js", WORK), ("out/a.js.map", &map), (file, WORK)]);
+        let placed = folder.place(&profile(&[("work", "out/a.js", 0, 13, 2)]));
+        assert_eq!(rows(&placed), [format!("work ({file}:2) from 1")]);
+    }
+}
+
+#[test]
+fn the_top_level_of_a_bundle_has_lines_in_each_source() {
+    let map = map(&["lib.js", "main.js"], "AAAA;ACAA");
+    check(
+        &[
+            ("lib.js", "a();\n"),
+            ("main.js", "b();\n"),
+            ("out.js", "a();\nb();\n"),
+            ("out.js.map", &map),
+        ],
+        &[("", "out.js", 0, 0, 1), ("", "out.js", 0, 0, 2)],
+        expect![[r#"
+            (anonymous) (lib.js:1) from 1
+            (anonymous) (main.js:1) from 1
+        "#]],
+    );
+}
+
+#[test]
+fn minified_functions_get_their_names_back_but_no_lines() {
+    let source = "\
+const sum = (n) => {
+  return n + 1;
+};
+class Grid {
+  constructor() { sum(1); }
+  #fill() { sum(2); }
+}
+new Grid();
+";
+    // As esbuild wrote them.
+    let script = "var n=c=>c+1,s=class{constructor(){n(1)}#s(){n(2)}};new s;\n";
+    let mappings = "AAAA,IAAMA,EAAOC,GACJA,EAAI,EAEPC,EAAN,KAAW,CACT,aAAc,CAAEF,EAAI,CAAC,CAAG,\
+        CACxBG,IAAQ,CAAEH,EAAI,CAAC,CAAG,CACpB,EACA,IAAIE";
+    let names = ["sum", "n", "Grid", "#fill"];
+    let map = json!({"version": 3, "sources": ["a.ts"], "names": names, "mappings": mappings});
+    check(
+        &[
+            ("a.ts", source),
+            ("a.js", script),
+            ("a.js.map", &map.to_string()),
+        ],
+        &[
+            ("n", "a.js", 0, 6, 1),
+            ("s", "a.js", 0, 32, 1),
+            ("#s", "a.js", 0, 42, 1),
+        ],
+        expect![[r#"
+            sum (a.ts) from 1
+            Grid (a.ts) from 5
+            #fill (a.ts) from 6
+        "#]],
+    );
+}
+
+#[test]
+fn a_function_that_the_minifier_left_unnamed_is_named_by_its_source() {
+    let map = map(&["a.ts"], "CAAA,WACE");
+    check(
+        &[
+            ("a.ts", WORK),
+            ("a.js", "!function(){spin()}();"),
+            ("a.js.map", &map),
+        ],
+        &[("", "a.js", 0, 9, 1)],
+        expect![[r#"
+            work (a.ts) from 1
+        "#]],
+    );
+}
+
+#[test]
+fn a_source_that_was_edited_but_not_built_again_is_followed() {
+    let map = json!({
+        "version": 3, "sources": ["a.ts"], "sourcesContent": [WORK], "mappings": "AAAA;AACA"
+    });
+    check(
+        &[
+            ("a.js", WORK),
+            ("a.js.map", &map.to_string()),
+            ("a.ts", &format!("\n\n{WORK}")),
+        ],
+        &[("work", "a.js", 0, 13, 2)],
+        expect![[r#"
+            work (a.ts:4) from 3
+        "#]],
+    );
+}
+
+#[test]
+fn the_map_of_another_build_gives_no_lines() {
+    let (script, map) = (
+        format!("start();\n{WORK}"),
+        map(&["a.ts"], "AAAA;AACA;AACA"),
+    );
+    check(
+        &[("a.ts", &script), ("a.js", &script), ("a.js.map", &map)],
+        &[("work", "a.js", 0, 13, 2)],
+        expect![[r#"
+            work (a.js) from 2
+            a.js was rebuilt since the recording, so the lines that ran are not known
+            record again, or restore the old build
+        "#]],
+    );
+}
+
+#[test]
+fn transpiled_functions_are_placed_by_name() {
+    check(
+        &[("src/a.ts", TYPED)],
+        &[
+            TS_NODE,
+            ("work", "file:///ci/src/a.ts", 0, 13, 2),
+            ("", "file:///ci/src/a.ts", 1, 70, 2),
+        ],
+        expect![[r#"
+            work (src/a.ts) from 3
+            (anonymous) (src/a.ts) from 0
+            src/a.ts was transpiled on loading, so functions are placed by name, and have no lines
+            for lines, build with source maps (`tsc --sourceMap`, or `esbuild --bundle --sourcemap`) and profile the output
+        "#]],
+    );
+}
+
+#[test]
+fn lines_are_kept_unless_there_is_evidence_against_them() {
+    let shifted = format!("\n\n{WORK}");
+    for (file, text, tool, (line, column), has_lines) in [
+        ("a.ts", TYPED, Some(STRIP_TYPES), (2, 16), true),
+        ("a.ts", TYPED, None, (2, 16), true),
+        ("a.ts", TYPED, None, (1, 13), false),
+        // Lines may have gone from inside the function.
+        ("a.ts", &shifted, Some(TS_NODE), (2, 13), false),
+        ("a.js", &shifted, Some(TS_NODE), (2, 13), true),
+        ("a.js", &shifted, Some(VITEST), (2, 13), true),
+        ("a.js", &shifted, Some(VITEST), (2, 9), false),
+        ("a.js", &shifted, None, (2, 9), true),
+    ] {
+        let nodes: Vec<_> = tool
+            .into_iter()
+            .chain([("work", file, line, column, 4)])
+            .collect();
+        let rows = rows(&Folder::with(&[(file, text)]).place(&profile(&nodes)));
+        let wanted = spell_frame("work", file, if has_lines { 4 } else { 0 });
+        assert_eq!(rows[0], format!("{wanted} from 3"), "{nodes:?}");
+        assert_eq!(rows.len() == 1, has_lines, "{nodes:?}");
+    }
+}
+
+#[test]
+fn the_advice_is_in_a_run_file_too() {
+    let folder = Folder::with(&[("a.ts", TYPED)]);
+    let profile = profile(&[TS_NODE, ("work", "a.ts", 0, 13, 2)]);
+    let run = folder.recording(&profile, &[]).place(Effort::Full);
+    let path = folder.root.join("a.profhint");
+    run.export(&mut std::fs::File::create(&path).unwrap())
+        .unwrap();
+    let options = LoadOptions {
+        root: folder.root.clone(),
+        ..LoadOptions::default()
+    };
+    let mut stored = Recording::read(&[path], options, &|_, _| {}).unwrap();
+    assert_eq!(stored.place(Effort::Full).placed.notes, run.placed.notes);
+    assert_eq!(run.placed.notes.len(), 1);
+}
