@@ -143,10 +143,11 @@ fn a_profile_of_an_older_commit_is_withheld_until_revision_is_set() {
     .copy("profiles/callgrind/c.callgrind", PROFILE);
     let mut client = Client::start(&demo);
     assert_holds(
-        client.wait("[14]", |client| client.lenses(STATS)),
-        "[14] 18.3% total · 18.3% self · 2 calls · moved: set revision",
+        client.wait("[23]", |client| client.lenses(STATS)),
+        "[23] 40.0% total · 0.0% self · 2 calls · moved: set revision",
     );
-    assert_eq!(client.hints(STATS), "");
+    // The lines of the two short functions above it still fall inside them.
+    assert_eq!(client.hints(STATS), "[7] 4.7%?\n[8] 0.7%?\n[15] 6.9%?\n");
     assert_holds(client.hints("src/c/main.c"), "[57] 8.6%\n");
     demo.write(
         "profhint.toml",

@@ -186,7 +186,7 @@ fn a_generated_method_does_not_take_the_definition_of_a_namesake() {
     );
     assert_eq!(
         workspace.table("input").row("<x::A as Default>::default")["line"],
-        json!(null)
+        json!(1)
     );
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use profhint::analysis::view::View;
 use profhint::analysis::{Analysis, By, Selection};
 use profhint::formats::Reader;
-use profhint::model::Placed;
+use profhint::model::{Placed, ProfiledText, Source, TextOrigin};
 use profhint::report::export::{Naming, Target};
 use profhint::runs::{LoadOptions, Recording};
 use profhint::source::{Effort, LineMap};
@@ -106,6 +106,32 @@ fn samples() -> Vec<Vec<u8>> {
         .filter(|bytes| !bytes.is_empty())
         .map(unpacked)
         .collect()
+}
+
+/// The statements of generated functions. They are few, so that any two bodies look alike.
+const STATEMENTS: [&str; 4] = ["start(n);", "s += spin(n);", "s *= 2;", "return s;"];
+
+/// A number that names a function, and its statements.
+type Function = (usize, Vec<usize>);
+
+/// A file in C or in Python, and the function of each of its lines.
+fn program(functions: &[Function], is_python: bool) -> (String, Vec<usize>) {
+    let (mut text, mut owners) = (String::new(), Vec::new());
+    for (name, body) in functions {
+        let (header, end) = if is_python {
+            (format!("def f{name}(n):"), None)
+        } else {
+            (format!("int f{name}(int n) {{"), Some("}".to_owned()))
+        };
+        let body = body
+            .iter()
+            .map(|&statement| format!("  {}", STATEMENTS[statement]));
+        for line in [header].into_iter().chain(body).chain(end) {
+            text += &(line + "\n");
+            owners.push(*name);
+        }
+    }
+    (text, owners)
 }
 
 proptest! {
@@ -226,6 +252,51 @@ proptest! {
                 now[place.line as usize - 1].trim_start() != old.trim_start()
             );
             assert!(taken.insert(place.line));
+        }
+    }
+
+    #[test]
+    fn a_cost_stays_in_its_function_unless_that_was_renamed(
+        bodies in vec(vec(0..STATEMENTS.len(), 1..5), 1..5),
+        edits in vec((0..6, any::<Index>(), any::<Index>(), 0..STATEMENTS.len()), 1..5),
+        is_python: bool,
+    ) {
+        let old: Vec<Function> = bodies.into_iter().enumerate().collect();
+        let mut new = old.clone();
+        for (fresh, (kind, which, place, statement)) in (old.len()..).zip(edits) {
+            let (which, count) = (which.index(new.len()), new.len());
+            let (body, row) = (new[which].1.clone(), place.index(new[which].1.len()));
+            match kind {
+                0 => new.insert(place.index(count + 1), (fresh, body)),
+                1 if count > 1 => drop(new.remove(which)),
+                2 => new.swap(which, place.index(count)),
+                3 => new[which].0 = fresh,
+                4 => new[which].1[row] = statement,
+                _ => new[which].1.insert(row, statement),
+            }
+        }
+        let ((content, before), (current, after)) =
+            (program(&old, is_python), program(&new, is_python));
+        let source = Source {
+            path: if is_python { "a.py" } else { "a.c" }.into(),
+            text: Arc::new(ProfiledText { content, origin: TextOrigin::FirstRead }),
+            recorded_as: Vec::new(),
+            external: false,
+            shifted: false,
+            maybe_shifted: Vec::new(),
+            generated: Vec::new(),
+            strays: Vec::new(),
+        };
+        let (map, mut partners) = (LineMap::new(&source, &current), BTreeMap::new());
+        for (line, &name) in (1..).zip(&before) {
+            let Some(now) = map.now(line) else {
+                assert!(!new.contains(&old[name]), "f{name} is as it was in\n{current}");
+                continue;
+            };
+            let owner = after[now.line as usize - 1];
+            let may_be_renamed = !after.contains(&name) && !before.contains(&owner);
+            assert!(owner == name || may_be_renamed, "line {line} in\n{current}");
+            assert_eq!(*partners.entry(owner).or_insert(name), name);
         }
     }
 }

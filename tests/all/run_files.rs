@@ -123,7 +123,7 @@ proptest! {
             let placed = profhint::place::place(&run, &files, &Default::default(), Effort::Full);
             let placed = std::sync::Arc::new(placed);
             let view = View::new(&placed, Selection::default(), Some(&placed)).unwrap();
-            assert_eq!(view.baseline_whole, Some(view.whole()));
+            assert_eq!(view.baseline_basis, Some(view.basis()));
         }
     }
 }

@@ -8,7 +8,8 @@ use crate::support::*;
 const SOURCE: &str = "int f(int n) {\n  n *= 3;\n  return n;\n}\n";
 
 fn profile(command: &str, cost: u32) -> String {
-    format!("cmd: {command}\nevents: Ir\nfl=a.c\nfn=f\n2 {cost}\n3 10\n")
+    let sum = cost + 10;
+    format!("cmd: {command}\nevents: Ir\nfl=a.c\nfn=f\n2 {cost}\n3 10\nsummary: {sum}\n")
 }
 
 fn project() -> Workspace {
@@ -251,7 +252,7 @@ fn the_saving_of_a_deleted_line_has_a_row() {
         .age("a.c", 200);
     workspace.write(
         "callgrind.out",
-        "cmd: ./app\nevents: Ir\nfl=a.c\nfn=f\n2 10\n",
+        "cmd: ./app\nevents: Ir\nfl=a.c\nfn=f\n2 10\nsummary: 10\n",
     );
     let table = workspace.run("table --by line --baseline previous");
     assert!(

@@ -96,16 +96,17 @@ fn folded_spellings_carry_places_units_and_fractions() {
     expect![[r#"
         f <frozen x>:9 5000/5000
         main C:\a.py:3 0/5000
-        a - 0/2
-        b - 1/1
-        d - 1/1
+        a - 0/202
+        b - 61/61
+        c - 60/60
+        d - 81/81
         a - 7/12
         b - 5/5
     "#]]
     .assert_eq(
         &[
             "# mode: wall\nP1;T2;C:\\a.py:main:3;<frozen x>:f:9 5\n",
-            "a;b 0.6\na;c 0.6\na;d 0.8\n",
+            "a;b 60.6\na;c 60.6\na;d 80.8\n",
             "a;b 1 5\na 2 7\n",
         ]
         .map(summary)
@@ -124,7 +125,6 @@ fn v8_samples_last_until_the_next_and_share_their_time_by_ticks() {
         "children":[{"callFrame":{"functionName":"g","url":"a.js","lineNumber":4},
         "selfSize":64}]}}"#;
     expect![[r#"
-        (idle) - 10000/10000
         f a.js:2 20000/20000
         f a.js:3 10000/10000
         g a.js 64/64

@@ -55,9 +55,9 @@ fn source_line_reports_add_rows_and_leave_ambiguous_names_unplaced() {
         800_000_000
     );
     expect![[r#"
-        [unknown] src/c/hash.h:10 1250000000/1250000000
-        [unknown] src/c/main.c:12 300000000/300000000
         [unknown] util.c:7 450000000/450000000
+        fib src/c/main.c:12 300000000/300000000
+        mix src/c/hash.h:10 1250000000/1250000000
     "#]]
     .assert_eq(
         &demo

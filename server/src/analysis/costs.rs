@@ -1,10 +1,13 @@
 //! One metric of a profile, summed by any grouping of its frames.
 
-use super::figures::{Figures, Keys};
+use super::figures::{Figures, Keys, share};
 use super::graph::{Graph, add_figures, foreign_parts};
 use super::selected::Selected;
 use super::selection::Selection;
 use crate::model::{FrameId, Id, LabelsId, Metric, Placed, Step};
+
+/// Totals are marked once this percentage of the cost has lost its callers.
+const MANY_BROKEN: f64 = 10.0;
 
 /// The selected costs of a profile, ready to be summed by `rollup`.
 pub struct Costs<'a> {
@@ -12,6 +15,10 @@ pub struct Costs<'a> {
     pub selection: Selection,
     /// The sum of all self costs.
     pub whole: i64,
+    /// What shares are parts of: the whole, unless some cost is negative.
+    pub basis: i64,
+    /// The percentage of the cost whose stacks break off, where that is enough to spoil totals.
+    pub broken: Option<f64>,
     /// Some cost is negative, so self, total and whole have no order.
     pub is_signed: bool,
     pub(super) selected: Selected<'a>,
@@ -37,10 +44,20 @@ impl<'a> Costs<'a> {
                 .copied()
                 .chain(graph.sites.iter().map(|site| site.cost))
         };
+        let sizes =
+            || self_costs().fold(0i64, |sum, cost| sum.saturating_add(cost.saturating_abs()));
+        let basis = selected.base().unwrap_or_else(sizes);
+        let broken = ending
+            .iter()
+            .zip(&placed.broken_stacks)
+            .filter(|(_, is_broken)| **is_broken);
+        let broken = share(broken.map(|(cost, _)| cost).sum(), basis);
         Self {
             placed,
             selection: selection.clone(),
             whole: self_costs().sum(),
+            basis,
+            broken: Some(broken).filter(|&share| placed.inclusive && share >= MANY_BROKEN),
             is_signed: self_costs().any(|cost| cost < 0),
             passing: placed.stacks.accumulate(ending.clone()),
             foreign_parts: foreign_parts(&graph, &selected),
@@ -88,6 +105,10 @@ impl<'a> Costs<'a> {
             &mut figures,
         );
         for group in &mut figures {
+            if self.broken.is_some() {
+                group.estimated |= group.total != 0;
+                group.own_estimated |= group.own != group.self_cost;
+            }
             if !self.placed.inclusive {
                 group.total = group.self_cost;
             } else if !self.is_signed {

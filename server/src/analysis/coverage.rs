@@ -2,7 +2,7 @@
 
 use super::costs::Costs;
 use super::figures::{Figures, share};
-use crate::model::{File, FileId, Id, Placed, Source, Unplaced};
+use crate::model::{File, FileId, Frame, FunctionId, Id, Placed, Source, Unplaced};
 
 /// Below this percentage a remedy is not worth the user's time.
 const NOTEWORTHY: f64 = 5.0;
@@ -13,7 +13,8 @@ const MIN_LOST_SHARE: f64 = 1.0;
 pub struct Coverage {
     /// The self cost of each file, by `FileId`.
     pub by_file: Vec<i64>,
-    /// The self cost in workspace files, and that in files that are ambiguous or missing.
+    /// The self cost in workspace files, and that in files or functions that are ambiguous or
+    /// missing.
     pub placed: i64,
     pub unplaced: i64,
     pub advice: Vec<String>,
@@ -33,15 +34,9 @@ impl Coverage {
         let figures = costs.rollup(&keys, placed.files.len());
         let files = || placed.files.iter().zip(&figures);
         let self_cost = |(_, figures): (&File, &Figures)| figures.self_cost;
-        let lost = || {
-            files().filter(|(file, _)| {
-                matches!(
-                    file.unplaced,
-                    Some(Unplaced::Missing(_) | Unplaced::Ambiguous(_))
-                )
-            })
-        };
-        let unplaced = lost().map(self_cost).sum();
+        let lost = || files().filter(|(file, _)| is_lost(file));
+        let lost_cost: i64 = lost().map(self_cost).sum();
+        let contested = Contested::new(costs);
         let inlined = files()
             .skip(1)
             .filter(|(file, _)| file.source.is_none())
@@ -52,8 +47,10 @@ impl Coverage {
             .map(|(file, _)| file);
         let flat_advice = (!placed.inclusive).then(|| placed.about.remedies.calls.clone());
         let advice = [
-            on_lost_files(placed, worst, share(unplaced, costs.whole)),
-            on_inlined_code(placed, share(inlined, costs.whole)),
+            on_lost_files(placed, worst, share(lost_cost, costs.basis)),
+            contested.advice(costs),
+            on_inlined_code(placed, share(inlined, costs.basis)),
+            costs.broken.map(|share| on_broken_stacks(placed, share)),
             flat_advice
                 .as_ref()
                 .map(|remedy| format!("the profile is flat, so it has self costs only; {remedy}")),
@@ -65,8 +62,9 @@ impl Coverage {
             placed: files()
                 .filter(|(file, _)| file.source.is_some())
                 .map(self_cost)
-                .sum(),
-            unplaced,
+                .sum::<i64>()
+                - contested.in_sources,
+            unplaced: lost_cost + contested.cost,
             advice: placed
                 .notes
                 .iter()
@@ -80,6 +78,74 @@ impl Coverage {
     pub fn of(&self, file: FileId) -> i64 {
         self.by_file[file.index()]
     }
+}
+
+fn is_lost(file: &File) -> bool {
+    matches!(
+        file.unplaced,
+        Some(Unplaced::Missing(_) | Unplaced::Ambiguous(_))
+    )
+}
+
+/// The self cost of functions that fit several definitions, where no line decides.
+#[derive(Default)]
+struct Contested {
+    cost: i64,
+    /// The part of it whose file is known.
+    in_sources: i64,
+    costliest: FunctionId,
+}
+
+impl Contested {
+    fn new(costs: &Costs) -> Self {
+        let placed = costs.placed;
+        let key = |frame: &Frame| {
+            let is_shown = frame.line > 0 && placed.source(frame.file).is_some();
+            let is_contested = !placed[frame.function].rivals.is_empty() && !is_shown;
+            (is_contested && !is_lost(&placed[frame.file])).then_some(frame.function.index())
+        };
+        let keys: Vec<_> = placed.frames.keys().iter().map(key).collect();
+        if keys.iter().all(Option::is_none) {
+            return Self::default();
+        }
+        let figures = costs.rollup(&keys, placed.functions.len());
+        let all = || {
+            figures
+                .iter()
+                .enumerate()
+                .map(|(index, figures)| (figures.self_cost, FunctionId::new(index)))
+        };
+        let in_sources = all().filter(|&(_, id)| placed.source(placed[id].file).is_some());
+        Self {
+            cost: all().map(|(cost, _)| cost).sum(),
+            in_sources: in_sources.map(|(cost, _)| cost).sum(),
+            costliest: all().max_by_key(|&(cost, _)| cost).unwrap_or_default().1,
+        }
+    }
+
+    fn advice(&self, costs: &Costs) -> Option<String> {
+        let (placed, share) = (costs.placed, share(self.cost, costs.basis));
+        let remedy = placed
+            .about
+            .remedies
+            .lines
+            .as_deref()
+            .unwrap_or("record it with lines");
+        (share >= MIN_LOST_SHARE).then(|| {
+            format!(
+                "{share:.0}% is in functions that fit several definitions, such as {}, \
+                 and no line says which ran; {remedy}",
+                placed.name(self.costliest)
+            )
+        })
+    }
+}
+
+fn on_broken_stacks(placed: &Placed, share: f64) -> String {
+    format!(
+        "{share:.0}% has call stacks that break off, so totals (~) are too low; {}",
+        placed.about.remedies.calls
+    )
 }
 
 fn on_lost_files(placed: &Placed, worst: Option<&File>, share: f64) -> Option<String> {

@@ -99,13 +99,14 @@ pub fn edges<K: Hash + Eq + Clone>(costs: &Costs, key: impl Fn(Link) -> K) -> Ve
             callee: arc.callee_frame,
             callee_nested: arc.callee.is_nested(),
         }));
-        let is_recursive = arc.cost != 0 && graph.is_recursive(arc);
-        let is_repeated = is_recursive && arc.host.is_nested();
+        let may_overlap =
+            arc.cost != 0 && graph.is_recursive(arc) && !graph.is_outermost(arc.callee);
+        let is_repeated = may_overlap && arc.host.is_nested();
         let edge = sums.add(index, if is_repeated { 0 } else { arc.cost }, arc.count);
         edge.repeated = edge
             .repeated
             .saturating_add(if is_repeated { arc.cost } else { 0 });
-        edge.estimated |= is_recursive;
+        edge.estimated |= may_overlap;
     }
     let finish = |edge: Edge| Edge {
         cost: if edge.cost == 0 {

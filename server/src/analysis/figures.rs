@@ -12,7 +12,7 @@ pub struct Figures {
     /// Calls into the group, and calls made from it.
     pub calls_in: u64,
     pub calls_out: u64,
-    /// The total, or the own cost, was split in proportion and not measured.
+    /// The total, or the own cost, was split in proportion, or lacks what broken stacks lost.
     pub estimated: bool,
     pub own_estimated: bool,
 }
@@ -20,6 +20,15 @@ pub struct Figures {
 impl Figures {
     pub fn has_cost(&self) -> bool {
         self.self_cost != 0 || self.total != 0 || self.own != 0
+    }
+
+    /// Library code inlined into the user's function is its own cost, but on no line of theirs.
+    pub(super) fn without_own(self) -> Self {
+        Self {
+            own: 0,
+            own_estimated: false,
+            ..self
+        }
     }
 }
 

@@ -58,7 +58,7 @@ pub struct Row<'a> {
     pub recorded_line: Option<u32>,
     /// The line has changed since the recording, or may not be the recorded one.
     pub stale: bool,
-    /// Its file may not be the text that ran.
+    /// Its line may not be the text that ran.
     pub is_doubted: bool,
     /// It stands for the lines that a function had in the baseline, and has no more.
     pub is_removed: bool,
@@ -123,21 +123,17 @@ impl<'a> Analysis<'a> {
         let (groups, _) = self.group(|frame| Some(frame.file));
         Rows::new(groups.count(), move |index| {
             let group = groups.get(index);
-            self.file_row(&group, group.key)
+            self.file_row(&group, group.key, 0)
         })
     }
 
-    fn file_row<K>(&self, group: &Group<K>, file: Of<FileId>) -> Row<'a> {
+    /// `line` is 0 for the whole file.
+    fn file_row<K>(&self, group: &Group<K>, file: Of<FileId>, line: u32) -> Row<'a> {
         let (placed, file) = self.locate(file);
-        // Library code inlined into the user's function is its own cost, but on no line of theirs.
-        let now = if placed.is_own_file(file) {
+        let now = if placed.is_own_line(file, line) {
             group.now
         } else {
-            Figures {
-                own: 0,
-                own_estimated: false,
-                ..group.now
-            }
+            group.now.without_own()
         };
         let name = known(&placed[file].name);
         Row {
@@ -196,7 +192,7 @@ impl<'a> Analysis<'a> {
         Rows::new(groups.count(), move |index| {
             let (group, first) = (groups.get(index), functions[index]);
             let (file, function, line) = group.key;
-            let mut row = self.file_row(&group, file);
+            let mut row = self.file_row(&group, file, line.unwrap_or(0));
             if let Some(function) = function.or(first.map(|(function, _)| Of::Current(function))) {
                 let (placed, function) = self.locate(function);
                 row.name = placed.name(function);
@@ -348,7 +344,7 @@ impl<'a> Edits<'a> {
         Row {
             line: now.map(|now| now.line),
             recorded_line: Some(line),
-            is_doubted: source.is_some_and(Source::is_doubtful),
+            is_doubted: source.is_some_and(|source| source.is_doubtful_at(line)),
             stale: row.stale || now.is_none_or(|now| now.stale),
             ..row
         }

@@ -3,6 +3,9 @@
 use super::selection::Selection;
 use crate::model::{FrameId, Id, LabelsId, Placed, Row, StackId};
 
+/// `pprof -diff_base` puts this on the samples that it subtracts.
+const BASE_LABEL: &str = "pprof::base";
+
 /// Says of each row whether it counts, what it costs, and which frame is to blame.
 pub struct Selected<'a> {
     pub placed: &'a Placed,
@@ -51,6 +54,21 @@ impl<'a> Selected<'a> {
 
     pub fn has_own_code(&self) -> bool {
         self.owners.iter().any(Option::is_some)
+    }
+
+    /// The size of the profile that was subtracted, if this one is a difference that keeps it.
+    pub fn base(&self) -> Option<i64> {
+        let sets = self.placed.about.labels.keys().iter();
+        let is_base: Vec<_> = sets
+            .map(|set| set.iter().any(|(key, _)| key == BASE_LABEL))
+            .collect();
+        is_base.contains(&true).then_some(())?;
+        let rows = self.placed.samples.rows();
+        let base = rows.filter(|row| self.keeps(row.key.labels) && is_base[row.key.labels.index()]);
+        let size = base.fold(0i64, |sum, row| {
+            sum.saturating_add(self.cost(&row).saturating_abs())
+        });
+        Some(size).filter(|&size| size > 0)
     }
 
     /// Each sample's stack, number of calls and cost.

@@ -126,11 +126,13 @@ pub fn label_values<'a>(about: &'a About, label: &str) -> Result<Vec<&'a str>> {
     Ok(values)
 }
 
+/// The first that has data, starting with the one that the profile declares.
 fn default_metric(placed: &Placed) -> usize {
-    placed
-        .about
-        .default_metric
-        .or_else(|| (0..placed.about.metrics.len()).find(|&metric| placed.has_cost(metric)))
+    let declared = placed.about.default_metric;
+    let mut candidates = declared.into_iter().chain(0..placed.about.metrics.len());
+    candidates
+        .find(|&metric| placed.has_cost(metric))
+        .or(declared)
         .unwrap_or(0)
 }
 
@@ -162,4 +164,20 @@ pub fn find_metric(about: &About, wanted: &str) -> Result<usize> {
                 names.join(", ")
             )
         })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Folder;
+
+    #[test]
+    fn a_default_metric_with_no_data_gives_way() {
+        let shown = |cpu_time: u32| {
+            let report = format!("Function,Wait Time,CPU Time\nf,1,{cpu_time}\n");
+            let placed = Folder::with(&[]).place(&report);
+            placed.about.metrics[default_metric(&placed)].name.clone()
+        };
+        assert_eq!([shown(1), shown(0)], ["CPU Time", "Wait Time"]);
+    }
 }

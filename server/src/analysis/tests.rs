@@ -110,6 +110,46 @@ fn a_call_graph_that_marks_recursion_gives_exact_totals() {
 }
 
 #[test]
+fn a_line_of_a_recursive_function_costs_at_least_its_calls_to_another() {
+    // Only the inner calls of `fib` reach line 3, and `library` calls back into the cycle.
+    let profile = "\
+creator: callgrind-3.19.0
+events: Ir
+fl=a.py
+fn=main
+cfn=fib
+calls=1 1
+6 100
+fn=fib
+2 10
+cfn=fib'2
+calls=1 1
+2 90
+fn=fib'2
+2 30
+cfn=library
+calls=5 1
+3 70
+fn=library
+1 60
+cfn=fib'2
+calls=5 1
+1 10
+totals: 100
+";
+    check(
+        profile,
+        By::Line,
+        expect![[r#"
+        a.py:1 self=60 own=60 total=70
+        a.py:2 self=40 own=40 total=~100
+        a.py:3 self=0 own=0 total=~70
+        a.py:6 self=0 own=0 total=100
+    "#]],
+    );
+}
+
+#[test]
 fn library_cost_in_a_call_graph_is_split_in_proportion_and_marked() {
     let profile = "\
 events: Ir

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::query::{OpenFile, Query};
+use super::query::Query;
 use crate::analysis::share;
 use crate::analysis::view::Line;
 use crate::model::Unit;
@@ -31,14 +31,12 @@ impl Query {
             return Vec::new();
         };
         let hint = |(&profiled, line)| {
-            self.hint(
-                &open,
-                line,
-                open.current
-                    .lines
-                    .now(profiled)
-                    .filter(|now| range.contains(&now.line))?,
-            )
+            let now = open
+                .current
+                .lines
+                .now(profiled)
+                .filter(|now| range.contains(&now.line))?;
+            self.hint(line, now, open.doubt(profiled, now.stale))
         };
         let mut hints: Vec<_> = open.costs.lines.iter().filter_map(hint).collect();
         hints.sort_by_key(|hint| hint.line);
@@ -51,14 +49,14 @@ impl Query {
         let is_relative = self.snapshot.config.settings.relative_to == RelativeTo::Function;
         let function = line.functions.first().filter(|_| is_relative);
         match function.map_or(0, |&function| view.functions[function].measure.now.total) {
-            0 => (cost, view.whole()),
+            0 => (cost, view.basis()),
             // Inlined code can cost more than the costliest function that it is in.
             total @ 1.. => (cost, total.max(cost)),
             total => (cost, total),
         }
     }
 
-    fn hint(&self, open: &OpenFile, line: &Line, now: CurrentLine) -> Option<Hint> {
+    fn hint(&self, line: &Line, now: CurrentLine, doubt: Option<&'static str>) -> Option<Hint> {
         let (view, settings, figures) = (
             &self.view,
             &self.snapshot.config.settings,
@@ -71,11 +69,10 @@ impl Query {
             .map(|before| (view.line_cost(&before), before.estimated));
         let is_notable = |cost, whole| cost != 0 && share(cost, whole).abs() >= settings.min_share;
         let was_notable =
-            before.is_some_and(|(before, _)| is_notable(before, view.baseline_whole.unwrap_or(0)));
+            before.is_some_and(|(before, _)| is_notable(before, view.baseline_basis.unwrap_or(0)));
         if !is_notable(cost, whole) && !was_notable {
             return None;
         }
-        let doubt = open.doubt(now.stale);
         let mut label = self.figure(cost, whole, figures.estimated);
         label += if doubt.is_some() && !now.stale {
             "?"

@@ -55,7 +55,8 @@ impl Query {
             (None, None) => return None,
         }
         page.blocks.extend(self.trend(open.costs, profiled));
-        page.blocks.extend(open.doubt(now.stale).map(str::to_owned));
+        page.blocks
+            .extend(open.doubt(profiled, now.stale).map(str::to_owned));
         let flat = self.view.coverage.flat_advice.as_ref();
         page.blocks
             .extend(flat.map(|advice| format!("Self costs only: {advice}.")));
@@ -232,7 +233,7 @@ impl Page<'_> {
             .metrics
             .iter()
             .zip(&measure.metrics)
-            .zip(&view.wholes);
+            .zip(&view.bases);
         let (mut rows, mut zeros) = (Vec::new(), Vec::new());
         for (
             (
@@ -243,7 +244,7 @@ impl Page<'_> {
                     estimated,
                 },
             ),
-            &whole,
+            &basis,
         ) in all
         {
             let (name, self_cost_text) = (self.code(&metric.name), amount(self_cost, metric.unit));
@@ -251,12 +252,12 @@ impl Page<'_> {
                 0 if self_cost == 0 => zeros.push(name),
                 _ if total == self_cost => rows.push(format!(
                     "- {name}: {self_cost_text} ({}) self",
-                    percent(total, whole)
+                    percent(total, basis)
                 )),
                 _ => rows.push(format!(
                     "- {name}: {} ({}) total, {self_cost_text} self",
                     marked(estimated, amount(total, metric.unit)),
-                    percent(total, whole)
+                    percent(total, basis)
                 )),
             }
         }

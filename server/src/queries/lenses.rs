@@ -1,12 +1,15 @@
 //! A code lens on each function's definition.
 
 use super::query::{OpenFile, Query};
-use crate::languages::Symbol;
+use crate::analysis::{Figures, share};
+use crate::model::Code;
 use crate::report::names::shorten;
 use crate::report::text::{calls, printable};
 
 /// The most characters of the name that a closure's lens starts with.
 const NAME_WIDTH: usize = 32;
+/// Below this percentage, lines in other functions may just be what an optimiser scattered.
+const MIN_INLINED_SHARE: f64 = 0.5;
 
 /// The figures above a function.
 pub struct Lens {
@@ -29,7 +32,7 @@ impl Query {
             });
             format!(
                 "{} {kind}{}",
-                self.figure(cost, view.whole(), estimated),
+                self.figure(cost, view.basis(), estimated),
                 change.unwrap_or_default()
             )
         };
@@ -41,16 +44,24 @@ impl Query {
                 now.estimated,
             )
         });
-        let self_cost = part(
-            "self",
-            now.self_cost,
-            before.map(|before| before.self_cost),
-            false,
-        );
+        // In a flat profile, what was inlined counts as it does on the lines below.
+        let in_itself = |figures: Figures| {
+            if view.placed.inclusive {
+                figures.self_cost
+            } else {
+                view.line_cost(&figures)
+            }
+        };
+        let self_cost = part("self", in_itself(now), before.map(in_itself), false);
+        let inlined = &view.functions[function].inlined;
+        let inlined = Some(view.line_cost(inlined))
+            .filter(|&cost| share(cost, view.basis()) >= MIN_INLINED_SHARE)
+            .map(|cost| part("inlined elsewhere", cost, None, inlined.estimated));
         total
             .into_iter()
             .chain([self_cost])
             .chain((now.calls_in > 0).then(|| calls(now.calls_in)))
+            .chain(inlined)
             .collect::<Vec<_>>()
             .join(" · ")
     }
@@ -61,11 +72,13 @@ impl Query {
             self.view.costliest_variant(function),
         );
         let extent = placed[id].extent.clone().unwrap_or(0..=0);
-        // A closure has no name of its own on its line.
-        let is_unnamed =
-            extent.start() == extent.end() && Symbol::parse(placed.name(id)).base.is_empty();
+        // Such code has no name of its own on its line.
+        let is_unnamed = variants.iter().all(|&(function, _)| {
+            let (placed, id) = self.view.locate(function);
+            matches!(placed[id].code, Code::Closure | Code::TopLevel) && placed[id].label.is_some()
+        });
         let name = is_unnamed
-            .then(|| printable(&shorten(placed.name(id), NAME_WIDTH)).replace("$(", "$ ("));
+            .then(|| printable(&shorten(placed.label(id), NAME_WIDTH)).replace("$(", "$ ("));
         let has_moved = variants.iter().any(
             |&(function, _)| matches!(self.view.locate(function), (placed, id) if placed[id].moved),
         );

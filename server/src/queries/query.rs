@@ -74,11 +74,11 @@ pub struct OpenFile<'a> {
 }
 
 impl OpenFile<'_> {
-    /// Why the figures of a line may not belong to its text.
-    pub fn doubt(&self, is_edited: bool) -> Option<&'static str> {
+    /// Why the figures of a profiled line may not belong to its text.
+    pub fn doubt(&self, line: u32, is_edited: bool) -> Option<&'static str> {
         if is_edited {
             Some("This line has changed since it was profiled.")
-        } else if self.source.shifted {
+        } else if self.source.may_be_shifted(line) {
             Some(
                 "Functions in this file have moved since the recording, so lines may be off. \
                  Set revision to the profiled commit.",
@@ -169,7 +169,7 @@ impl Query {
     }
 
     pub(super) fn share(&self, cost: i64, estimated: bool) -> String {
-        marked(estimated, percent(cost, self.view.whole()))
+        marked(estimated, percent(cost, self.view.basis()))
     }
 
     /// A cost in the unit of the metric.

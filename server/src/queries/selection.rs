@@ -14,7 +14,8 @@ pub struct SelectionCost {
     #[serde(rename = "self")]
     pub self_cost: i64,
     pub own: i64,
-    pub total: i64,
+    /// `None` if the profile does not say which lines make the calls.
+    pub total: Option<i64>,
     pub estimated: bool,
     /// Some line that has cost has changed.
     pub stale: bool,
@@ -29,18 +30,21 @@ impl Query {
         let stale = lines
             .iter()
             .any(|(line, now)| now.stale && open.costs.lines.contains_key(line));
+        let lines = lines.iter().map(|&(line, _)| line).collect();
+        let (figures, has_total) = match open.costs.file {
+            Of::Current(file) => (
+                self.view.cost_of_lines(file, &lines),
+                self.view.knows_total_of(file, &lines),
+            ),
+            Of::Baseline(_) => (Figures::default(), self.view.placed.inclusive),
+        };
         let Figures {
             self_cost,
             own,
-            total,
             estimated,
             ..
-        } = match open.costs.file {
-            Of::Current(file) => self
-                .view
-                .cost_of_lines(file, &lines.iter().map(|&(line, _)| line).collect()),
-            Of::Baseline(_) => Figures::default(),
-        };
+        } = figures;
+        let total = has_total.then_some(figures.total);
         let metric = self.view.metric();
         let part = |cost, estimated, kind| {
             format!(
@@ -50,10 +54,13 @@ impl Query {
             )
         };
         let mut text = format!("{}: ", printable(&metric.name));
-        if self.view.placed.inclusive {
+        if let Some(total) = total {
             text += &format!("{}, ", part(total, estimated, "total"));
         }
         text += &part(self_cost, false, "self");
+        if self.view.placed.inclusive && !has_total {
+            text += "; the profile has no call lines, so only whole functions have a total";
+        }
         text += if stale {
             "; some lines have changed"
         } else {

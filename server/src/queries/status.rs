@@ -96,7 +96,7 @@ impl Status {
             status.recorded_at = snapshot
                 .recorded_at
                 .and_then(|time| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs()));
-            status.unplaced = share(view.coverage.unplaced, view.whole());
+            status.unplaced = share(view.coverage.unplaced, view.basis());
             status.problems.extend(view.placed.about.warnings.clone());
             status.advice = view.coverage.advice.clone();
             let notes = view
@@ -130,7 +130,7 @@ impl Status {
                 "{}: {} in all, {:.0}% of it in workspace files",
                 metric.name,
                 amount(view.whole(), metric.unit),
-                share(view.coverage.placed, view.whole())
+                share(view.coverage.placed, view.basis())
             );
             status.details = [
                 format!(

@@ -1,5 +1,7 @@
 //! A small program and its folded stacks in, what the editor would draw out.
 
+mod screen;
+
 use expect_test::{Expect, expect};
 
 use super::*;
@@ -213,7 +215,7 @@ fn a_selection_counts_each_sample_once() {
     let selection = Fixture::new("", None).query().selection(2..=6).unwrap();
     assert_eq!(
         (selection.self_cost, selection.own, selection.total),
-        (301, 801, 801)
+        (301, 801, Some(801))
     );
 }
 

@@ -99,7 +99,7 @@ impl<'a> Info<'a> {
     }
 
     pub fn write_text(&self, out: &mut dyn Write) -> Result<()> {
-        let (about, whole) = (&self.costs.placed.about, self.costs.whole);
+        let (about, basis) = (&self.costs.placed.about, self.costs.basis);
         let mut section = |heading: &str, rows: Vec<String>| {
             rows.iter().enumerate().try_for_each(|(index, row)| {
                 writeln!(
@@ -157,15 +157,15 @@ impl<'a> Info<'a> {
             let row = |(file, cost): &(&File, i64)| match &file.unplaced {
                 Some(Unplaced::Ambiguous(rivals)) => format!(
                     "{:>6}  {} may be {}",
-                    percent(*cost, whole),
+                    percent(*cost, basis),
                     file.name,
                     rivals[..rivals.len().min(RIVALS)].join(" or ")
                 ),
-                _ => format!("{:>6}  {}", percent(*cost, whole), file.name),
+                _ => format!("{:>6}  {}", percent(*cost, basis), file.name),
             };
             let summary = format!(
                 "{} of self cost, in {} file{}",
-                percent(files.iter().map(|(_, cost)| cost).sum(), whole),
+                percent(files.iter().map(|(_, cost)| cost).sum(), basis),
                 files.len(),
                 if files.len() == 1 { "" } else { "s" }
             );
@@ -186,7 +186,7 @@ impl<'a> Info<'a> {
         section(
             "No file",
             (unknown != 0)
-                .then(|| format!("{} of self cost", percent(unknown, whole)))
+                .then(|| format!("{} of self cost", percent(unknown, basis)))
                 .into_iter()
                 .collect(),
         )?;

@@ -137,12 +137,12 @@ pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()
             if row.self_cost == 0 {
                 String::new()
             } else {
-                percent(row.self_cost, costs.whole)
+                percent(row.self_cost, costs.basis)
             },
         );
         let start = format!(
             "{total:>column$} {:>6} {self_share:>6}  {branch}",
-            percent(row.total, costs.whole)
+            percent(row.total, costs.basis)
         );
         let room = options.width.map_or(WIDEST_NAME, |width| {
             width

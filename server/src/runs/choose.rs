@@ -37,13 +37,21 @@ pub enum OnDisk {
     Gone,
 }
 
+/// How fit a recording is to be shown, from worst to best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    CutShort,
+    /// It is whole, but has nothing in the workspace.
+    Foreign,
+    Best,
+}
+
 /// The recording that is on screen.
 #[derive(Clone, Copy)]
 pub struct Shown<'a> {
     pub files: &'a ProfileFiles,
     pub on_disk: OnDisk,
-    /// It is cut short, or has nothing in the workspace.
-    pub is_second_best: bool,
+    pub rank: Rank,
     /// The user picked it, so it stays even if its files go.
     pub is_chosen: bool,
 }
@@ -89,7 +97,7 @@ pub fn choose<R>(
     mut read: impl FnMut(&ProfileFiles) -> Result<Verdict<R>, LoadError>,
 ) -> Decision<R> {
     let (mut rejection, mut fallback, mut is_waiting) = (None, None, false);
-    let mut second_best = 0;
+    let (mut second_best, mut fallback_rank) = (0, None);
     for files in newest_first.filter(|files| !situation.is_baseline(files)) {
         if !situation.may_go_back(&rejection) && situation.is_no_newer(&files) {
             break;
@@ -109,9 +117,15 @@ pub fn choose<R>(
                 return Decision::show(files, recording, rejection, is_waiting);
             }
             Ok(Verdict::SecondBest(recording, why)) => {
-                let newer = rejection.clone();
+                let rank = match why {
+                    LoadError::CutShort { .. } => Rank::CutShort,
+                    _ => Rank::Foreign,
+                };
+                if fallback_rank < Some(rank) {
+                    fallback_rank = Some(rank);
+                    fallback = Some((files, recording, rejection.clone()));
+                }
                 rejection.get_or_insert(why);
-                fallback.get_or_insert((files, recording, newer));
                 second_best += 1;
                 if second_best == MAX_SECOND_BEST {
                     break;
@@ -129,7 +143,7 @@ pub fn choose<R>(
             Err(error) => _ = rejection.get_or_insert(error),
         }
     }
-    let keeps_last_good = situation.shown.is_some_and(|shown| !shown.is_second_best)
+    let keeps_last_good = situation.shown.map(|shown| shown.rank) > fallback_rank
         && !situation.may_go_back(&rejection);
     match fallback.filter(|_| !keeps_last_good) {
         Some((files, recording, newer)) => Decision::show(files, recording, newer, is_waiting),

@@ -232,7 +232,8 @@ impl Discovery {
             })?;
             files.push((path.clone(), stamp));
             let kind = self.kind(path, stamp);
-            format = kind.as_ref().map(|kind| kind.format.name);
+            let read = kind.as_ref().filter(|kind| kind.format.is_read());
+            format = read.map(|kind| kind.format.name);
             command = kind.as_ref().and_then(|kind| kind.command.clone());
             is_slow |= kind.as_ref().is_some_and(|kind| kind.format.is_slow);
             if let Some(kind) = kind.filter(|_| paths.len() == 1) {
@@ -392,6 +393,17 @@ mod tests {
             found(&files, &["notes.md", "out"]),
             ["notes.md", "out/old.callgrind"]
         );
+    }
+
+    #[test]
+    fn a_format_that_is_not_read_is_listed_so_that_the_user_hears_of_it() {
+        let folder = Folder::with(&[("app.jfr", "FLR\0"), ("notes.jfr", "no profile")]);
+        let mut discovery = Discovery::new(&folder.root, &[]);
+        let found: Vec<_> = discovery
+            .recordings()
+            .map(|files| (files.name, files.format))
+            .collect();
+        assert_eq!(found, [("app.jfr".to_owned(), None)]);
     }
 
     #[test]

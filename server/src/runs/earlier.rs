@@ -48,7 +48,7 @@ pub fn previous(
 fn latest(store: &Store, discovery: &mut Discovery) -> Option<Vec<PathBuf>> {
     let (stored, on_disk) = (
         store.list().into_iter().next(),
-        discovery.recordings().next(),
+        discovery.recordings().find(|files| files.format.is_some()),
     );
     let is_newer = |files: &ProfileFiles| {
         stored

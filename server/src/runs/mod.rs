@@ -20,7 +20,7 @@ pub mod file;
 mod info;
 mod store;
 
-pub use choose::{Decision, OnDisk, Outcome, Search, Shown, Situation, Verdict, choose};
+pub use choose::{Decision, OnDisk, Outcome, Rank, Search, Shown, Situation, Verdict, choose};
 pub use discovery::Discovery;
 pub use earlier::{files_of, previous, run_name};
 pub use error::LoadError;

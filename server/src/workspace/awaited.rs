@@ -1,5 +1,5 @@
 //! Watches for source files and binaries that a profile lacks, as a build or a checkout may bring
-//! them.
+//! them, and for source files that go, as they may have been renamed.
 
 use std::path::PathBuf;
 
@@ -12,9 +12,12 @@ use crate::runs::Stamp;
 /// Each is looked at on every poll.
 const MAX_PATHS: usize = 1000;
 
-/// The places where they would be, and what was there at the last load.
+/// The places where they would be, with what was there at the last load, and the sources then.
 #[derive(Default)]
-pub struct Awaited(Vec<(PathBuf, Option<Stamp>)>);
+pub struct Awaited {
+    lacking: Vec<(PathBuf, Option<Stamp>)>,
+    sources: Vec<PathBuf>,
+}
 
 impl Awaited {
     pub fn new(placed: &Placed, config: &WorkspaceConfig) -> Self {
@@ -57,14 +60,25 @@ impl Awaited {
         let paths = named
             .chain(places.filter(|path| path.starts_with(&config.root)))
             .take(MAX_PATHS);
-        Self(paths.map(|path| (path.clone(), Stamp::of(&path))).collect())
+        let sources = placed.files.iter().filter_map(|file| file.source.as_ref());
+        let sources = sources
+            .filter(|source| !source.external)
+            .map(|source| source.path.clone());
+        Self {
+            lacking: paths.map(|path| (path.clone(), Stamp::of(&path))).collect(),
+            sources: sources
+                .filter(|path| path.exists())
+                .take(MAX_PATHS)
+                .collect(),
+        }
     }
 
     /// A file that is there but does not fit may be edited all day, so only a new one counts, or
     /// one that is no source.
-    pub fn has_come(&self) -> bool {
-        self.0.iter().any(|(path, old)| {
+    pub fn has_changed(&self) -> bool {
+        let has_come = self.lacking.iter().any(|(path, old)| {
             (old.is_none() || language_of(path).is_none()) && Stamp::of(path) != *old
-        })
+        });
+        has_come || self.sources.iter().any(|path| !path.exists())
     }
 }

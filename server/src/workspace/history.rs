@@ -1,6 +1,6 @@
 //! The profile that is shown, and the one that was shown before it.
 
-use crate::runs::{OnDisk, PlacedRun, ProfileFiles, Recording, Shown, Store};
+use crate::runs::{OnDisk, PlacedRun, ProfileFiles, Rank, Recording, Shown, Store};
 
 /// A placed run, and the files that it came from.
 #[derive(Clone)]
@@ -20,10 +20,15 @@ impl LoadedProfile {
             OnDisk::Gone
         };
         let placed = &self.run.placed;
+        let rank = match placed.has_source() {
+            _ if placed.about.cut_short => Rank::CutShort,
+            false => Rank::Foreign,
+            true => Rank::Best,
+        };
         Shown {
             files: &self.files,
             on_disk,
-            is_second_best: placed.about.cut_short || !placed.has_source(),
+            rank,
             is_chosen,
         }
     }

@@ -80,8 +80,8 @@ impl ProfileLoader {
         if self.layers.file_has_changed(&self.config.root) {
             self.read_settings();
         }
-        if self.awaited.has_come() {
-            tracing::info!("a file that the profile lacks has appeared");
+        if self.awaited.has_changed() {
+            tracing::info!("a file of the profile has appeared or gone");
             self.awaited = Awaited::default();
             self.load_afresh();
         }

@@ -157,6 +157,11 @@ impl Graph {
         self.component(arc.host) == self.component(arc.callee)
     }
 
+    /// Whether it is known that no call of the node's function lies above it.
+    pub fn is_outermost(&self, node: Node) -> bool {
+        !node.is_nested() && self.functions[node.function()].is_tracked
+    }
+
     fn condense(&mut self, count: usize) {
         let folded = components(
             count,
@@ -183,10 +188,15 @@ impl Graph {
             self_costs[site.host.function()] += site.cost;
         }
         // A nested name proves that depth was tracked: a cycle of outer names then joins separate
-        // paths.
-        self.costly_arcs()
-            .filter(|arc| arc.callee.is_nested())
-            .for_each(|arc| functions[arc.callee.function()].is_tracked = true);
+        // paths. That goes for every function, unless some outer name calls itself.
+        let nested = || self.costly_arcs().filter(|arc| arc.callee.is_nested());
+        let is_untracked = |arc: &Arc| arc.host == arc.callee && !arc.host.is_nested();
+        if nested().next().is_some() && !self.costly_arcs().any(is_untracked) {
+            functions
+                .iter_mut()
+                .for_each(|function| function.is_tracked = true);
+        }
+        nested().for_each(|arc| functions[arc.callee.function()].is_tracked = true);
         for arc in self.costly_arcs() {
             let (from, to) = (
                 folded[arc.host.function()].0,

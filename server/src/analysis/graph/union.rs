@@ -82,9 +82,26 @@ pub fn add_totals(graph: &Graph, costs: &Selected, keys: &Keys, figures: &mut [F
     let mut budget = BUDGET;
     for group in pieces.chunk_by(|a, b| a.key == b.key) {
         let (amount, figures) = (union(graph, group, &mut budget), &mut figures[group[0].key]);
-        figures.total = figures.total.saturating_add(amount.cost);
-        figures.estimated |= amount.estimated;
+        let floor = costliest_callee(graph, group);
+        figures.total = figures.total.saturating_add(amount.cost.max(floor));
+        figures.estimated |= amount.estimated || floor > amount.cost;
     }
+}
+
+/// Calls into the outermost call of one function never overlap, whichever call of a recursive
+/// function made them. So a group costs at least their sum.
+fn costliest_callee(graph: &Graph, group: &[Piece]) -> i64 {
+    if !group.iter().any(|piece| recurses(graph, piece)) {
+        return 0;
+    }
+    let mut by_callee = BTreeMap::<usize, i64>::new();
+    for arc in group.iter().filter_map(|piece| piece.arc) {
+        if graph.is_outermost(arc.callee) {
+            let sum = by_callee.entry(arc.callee.function()).or_default();
+            *sum = sum.saturating_add(arc.cost);
+        }
+    }
+    by_callee.into_values().max().unwrap_or(0)
 }
 
 /// The groups of an inline chain, each once.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
+use super::inlined;
 use super::lookup::{CallSite, FileView, Line, Measure, MetricCost, SourceFunction, View};
 use crate::analysis::aligned::Of;
 use crate::analysis::costs::Costs;
@@ -16,7 +17,7 @@ use crate::analysis::figures::Figures;
 use crate::analysis::groups::{Analysis, Group};
 use crate::analysis::selection::Selection;
 use crate::analysis::tree::CallTree;
-use crate::model::{FileId, FrameId, FunctionId, Id, Placed};
+use crate::model::{FileId, FrameId, FunctionId, Id, Interner, Placed};
 
 /// What makes recorded functions one `SourceFunction`: the same definition.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,14 +60,15 @@ impl View {
         let costs = &builder.analysis.costs;
         let tree = CallTree::new(costs, |frame| builder.function_of(frame));
         let mut functions = builder.functions(&tree);
-        let mut lines = builder.lines(&functions);
+        let mut lines = builder.lines();
         let calls = builder.calls(&mut functions, &mut lines);
-        let wholes = builder.measure_every_metric(&mut functions, &mut lines);
+        let (wholes, bases) = builder.measure_every_metric(&mut functions, &mut lines);
         Ok(Self {
             placed: placed.clone(),
             baseline: baseline.cloned(),
             wholes,
-            baseline_whole: builder.analysis.baseline_costs().map(|costs| costs.whole),
+            bases,
+            baseline_basis: builder.analysis.baseline_costs().map(|costs| costs.basis),
             counts_calls: costs.counts_calls(),
             coverage: Coverage::new(costs),
             files: builder.files(&functions, lines),
@@ -82,15 +84,11 @@ impl<'a> Builder<'a> {
     fn new(analysis: Analysis<'a>) -> Self {
         let (functions, function_keys) =
             analysis.group(|frame| Some(FunctionKey::of(frame.function, analysis.costs.placed)));
-        let has_source =
-            |file| matches!(analysis.locate(file), (placed, file) if placed.source(file).is_some());
         let (lines, line_keys) = analysis.group_lines(|frame| {
-            Some((
-                frame.file,
-                frame
-                    .line
-                    .filter(|&line| line > 0 && !frame.is_misplaced && has_source(frame.file))?,
-            ))
+            let line = frame.line.filter(|&line| line > 0 && !frame.is_misplaced)?;
+            let (placed, file) = analysis.locate(frame.file);
+            let has_code = placed.source(file)?.strays.binary_search(&line).is_err();
+            has_code.then_some((frame.file, line))
         });
         Self {
             analysis,
@@ -103,6 +101,12 @@ impl<'a> Builder<'a> {
 
     fn function_of(&self, frame: FrameId) -> usize {
         self.function_keys[frame.index()].unwrap_or(0)
+    }
+
+    fn is_own_line(&self, line: usize) -> bool {
+        let (file, number) = self.lines[line].key;
+        let (placed, file) = self.analysis.locate(file);
+        placed.is_own_line(file, number)
     }
 
     fn functions(&self, tree: &CallTree) -> Vec<SourceFunction> {
@@ -120,40 +124,53 @@ impl<'a> Builder<'a> {
             .for_each(|variants| variants.sort_by_key(|&(_, total)| Reverse(total)));
         let frames = self.function_keys.iter().zip(&self.line_keys);
         let lineless: Vec<_> = frames
-            .map(|(function, line)| function.filter(|_| line.is_none()))
+            .map(|(function, line)| {
+                function.filter(|_| line.is_none_or(|line| !self.is_own_line(line)))
+            })
             .collect();
         let parts = self
             .functions
             .iter()
             .zip(tree.heaviest_nodes(count))
-            .zip(costs.rollup(&lineless, count));
-        let functions = parts.map(|((group, heaviest_node), lineless)| SourceFunction {
-            variants: variants.remove(&group.key).unwrap_or_default(),
-            measure: Measure::of(group),
-            own_without_line: lineless.own,
-            callers: Vec::new(),
-            callees: Vec::new(),
-            heaviest_node,
-        });
+            .zip(costs.rollup(&lineless, count))
+            .zip(inlined::by_function(costs, &self.function_keys, count));
+        let functions = parts.map(
+            |(((group, heaviest_node), lineless), inlined)| SourceFunction {
+                variants: variants.remove(&group.key).unwrap_or_default(),
+                measure: Measure::of(group),
+                own_without_line: lineless.own,
+                inlined,
+                callers: Vec::new(),
+                callees: Vec::new(),
+                heaviest_node,
+            },
+        );
         functions.collect()
     }
 
-    fn lines(&self, functions: &[SourceFunction]) -> Vec<Line> {
-        let line = |group| Line {
-            measure: Measure::of(group),
-            functions: Vec::new(),
-            callees: Vec::new(),
+    fn lines(&self) -> Vec<Line> {
+        let line = |(index, group)| {
+            let mut measure = Measure::of(group);
+            if !self.is_own_line(index) {
+                measure.now = measure.now.without_own();
+            }
+            Line {
+                measure,
+                functions: Vec::new(),
+                callees: Vec::new(),
+            }
         };
-        let mut lines: Vec<_> = self.lines.iter().map(line).collect();
+        let mut lines: Vec<_> = self.lines.iter().enumerate().map(line).collect();
+        let mut parts = Interner::<usize, (usize, usize)>::default();
         let frames = self.line_keys.iter().zip(&self.function_keys);
-        for (line, function) in frames.filter_map(|(line, function)| line.zip(*function)) {
+        let keys: Vec<_> = frames
+            .map(|(line, function)| Some(parts.intern(line.zip(*function)?)))
+            .collect();
+        let figures = self.analysis.costs.rollup(&keys, parts.count());
+        let mut parts: Vec<_> = parts.keys().iter().zip(figures).collect();
+        parts.sort_unstable_by_key(|&(&(_, function), figures)| (Reverse(figures.total), function));
+        for (&(line, function), _) in parts {
             lines[line].functions.push(function);
-        }
-        for line in &mut lines {
-            line.functions.sort_by_key(|&function| {
-                (Reverse(functions[function].measure.now.total), function)
-            });
-            line.functions.dedup();
         }
         lines
     }
@@ -211,12 +228,12 @@ impl<'a> Builder<'a> {
         calls
     }
 
-    /// Returns the whole of each metric.
+    /// Returns the whole and the basis of each metric.
     fn measure_every_metric(
         &self,
         functions: &mut [SourceFunction],
         lines: &mut [Line],
-    ) -> Vec<i64> {
+    ) -> (Vec<i64>, Vec<i64>) {
         let shown = &self.analysis.costs;
         let is_defined =
             |&function: &usize| matches!(self.functions[function].key, FunctionKey::Defined(..));
@@ -250,7 +267,7 @@ impl<'a> Builder<'a> {
                     estimated,
                 });
             }
-            costs.whole
+            (costs.whole, costs.basis)
         };
         (0..shown.placed.about.metrics.len()).map(measure).collect()
     }

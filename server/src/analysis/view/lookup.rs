@@ -45,6 +45,8 @@ pub struct SourceFunction {
     pub measure: Measure,
     /// Its own cost that the profile places on none of its lines.
     pub own_without_line: i64,
+    /// What its lines cost where they were recorded as those of other functions.
+    pub inlined: Figures,
     /// Indexes into `View::calls`, costliest first.
     pub callers: Vec<usize>,
     pub callees: Vec<usize>,
@@ -54,7 +56,7 @@ pub struct SourceFunction {
 /// A line of a workspace file that has cost.
 pub struct Line {
     pub measure: Measure,
-    /// The functions that have cost on it, costliest first.
+    /// The functions that have cost on it, from the one that has most.
     pub functions: Vec<usize>,
     pub callees: Vec<usize>,
 }
@@ -84,7 +86,8 @@ pub struct View {
     pub selection: Selection,
     /// By metric.
     pub wholes: Vec<i64>,
-    pub baseline_whole: Option<i64>,
+    pub bases: Vec<i64>,
+    pub baseline_basis: Option<i64>,
     pub counts_calls: bool,
     pub coverage: Coverage,
     pub functions: Vec<SourceFunction>,
@@ -97,6 +100,11 @@ pub struct View {
 impl View {
     pub fn whole(&self) -> i64 {
         self.wholes[self.selection.metric]
+    }
+
+    /// What shares are parts of.
+    pub fn basis(&self) -> i64 {
+        self.bases[self.selection.metric]
     }
 
     pub fn metric(&self) -> &Metric {
@@ -119,7 +127,7 @@ impl View {
 
     pub fn name(&self, function: usize) -> &str {
         let (placed, function) = self.costliest_variant(function);
-        placed.name(function)
+        placed.label(function)
     }
 
     /// Where a function is defined, or else the line that the profile gives for it.
@@ -198,19 +206,26 @@ impl View {
         sums
     }
 
-    /// The figures of a set of profiled lines taken together.
+    /// Whether the profile can tell what some lines cost with all that they call.
+    pub fn knows_total_of(&self, file: FileId, lines: &FxHashSet<u32>) -> bool {
+        let placed = &*self.placed;
+        let is_touched = |function: &&Function| {
+            let extent = function.extent.clone().filter(|_| function.file == file);
+            extent.is_some_and(|mut extent| extent.any(|line| lines.contains(&line)))
+        };
+        let mut touched = placed.functions.iter().filter(is_touched).peekable();
+        let has_whole_functions =
+            touched.peek().is_some() && touched.all(|function| is_covered(function, file, lines));
+        placed.inclusive && (placed.has_call_sites || has_whole_functions)
+    }
+
+    /// The figures of a set of profiled lines taken together. A function whose definition is among
+    /// them counts whole, with its inlined and lineless cost.
     pub fn cost_of_lines(&self, file: FileId, lines: &FxHashSet<u32>) -> Figures {
         let placed = &*self.placed;
-        // A function whose definition is selected counts whole, with its inlined and lineless cost.
-        let is_covered = |function: &Function| {
-            function.file == file
-                && function.extent.as_ref().is_some_and(|extent| {
-                    lines.contains(&function.line) && lines.contains(extent.end())
-                })
-        };
         let is_selected = |frame: &Frame| {
             frame.file == file && lines.contains(&frame.line) && !placed.is_misplaced(frame)
-                || is_covered(&placed[frame.function])
+                || is_covered(&placed[frame.function], file, lines)
         };
         let keys: Vec<_> = placed
             .frames
@@ -220,4 +235,11 @@ impl View {
             .collect();
         Costs::new(placed, &self.selection).rollup(&keys, 1)[0]
     }
+}
+
+fn is_covered(function: &Function, file: FileId, lines: &FxHashSet<u32>) -> bool {
+    let end = function.extent.as_ref().map(|extent| extent.end());
+    function.file == file
+        && lines.contains(&function.line)
+        && end.is_some_and(|end| lines.contains(end))
 }

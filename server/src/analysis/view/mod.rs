@@ -1,6 +1,7 @@
 //! Everything that an editor asks of a profile, computed ahead so that a request only looks it up.
 
 mod build;
+mod inlined;
 mod lookup;
 mod ranking;
 

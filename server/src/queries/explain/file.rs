@@ -64,6 +64,7 @@ fn because(by: &MappedBy) -> String {
         MappedBy::SamePath => "the path leads to it".to_owned(),
         MappedBy::Setting => "`pathMap` leads to it".to_owned(),
         MappedBy::Manifest => "the path starts with its module's import path".to_owned(),
+        MappedBy::Renamed(from) => format!("{from} is gone, and this file has its text"),
         MappedBy::Suffix(start) if start.is_empty() => {
             "no other file fits the path as well".to_owned()
         }

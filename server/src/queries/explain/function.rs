@@ -27,6 +27,7 @@ pub fn matched(query: &Query, function: usize, told: &mut Explanation) {
             "was found by its name, and its recorded lines lie in the definition"
         }
         Some(MatchedBy::NameAlone) => "has no recorded file, and was found by its name alone",
+        Some(MatchedBy::LinesAlone) => "was found by where it was recorded, as no name leads to it",
         None => "has no definition of its name here, so it stands where it was recorded",
     };
     let (at, _) = query.describe(query.view.definition(function));
@@ -58,28 +59,31 @@ impl Definitions {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.all.is_empty()
+        !self
+            .all
+            .iter()
+            .any(|definition| definition.kind.is_function())
     }
 
     /// The innermost function that holds a line.
     pub fn around(&self, line: u32) -> Option<&Definition> {
-        let innermost = self
+        let mut functions = self
             .all
             .iter()
-            .rfind(|definition| definition.lines.contains(&line));
-        innermost.filter(|definition| !definition.is_macro)
+            .filter(|definition| definition.kind.is_function());
+        functions.rfind(|definition| definition.lines.contains(&line))
     }
 
     /// Whether one of them has a recorded name. `None` if the name or the language cannot tell.
     pub fn define(&self, name: &str) -> Option<bool> {
-        let (language, symbol) = (self.language?, Symbol::parse(name));
+        let (language, symbol) = (self.language?, Symbol::of(name, self.language?));
         let is_it = |definition| has_name(&symbol, definition, language);
         (!symbol.base.is_empty()).then(|| self.all.iter().any(is_it))
     }
 
     pub fn is_named(&self, definition: &Definition, name: &str) -> bool {
         self.language
-            .is_some_and(|language| has_name(&Symbol::parse(name), definition, language))
+            .is_some_and(|language| has_name(&Symbol::of(name, language), definition, language))
     }
 }
 

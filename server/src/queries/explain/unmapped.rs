@@ -28,7 +28,7 @@ pub fn explain(query: &Query, path: &Path, name: &str, line: Option<u32>, told: 
     let is_listed = is_searched(path, &query.snapshot.config.root);
     for &(recorded, file) in alike.iter().take(LISTED) {
         let (share, fate) = (
-            percent(view.coverage.of(file), view.whole()),
+            percent(view.coverage.of(file), view.basis()),
             fate(&placed[file], is_listed),
         );
         told.step(
@@ -173,7 +173,8 @@ fn fate(file: &File, is_listed: bool) -> String {
             "fitted no file when the profile was loaded".to_owned()
         }
         Some(Unplaced::Missing(Missing::LacksFunctions)) => {
-            "has this file's name, but none of its functions is in this file".to_owned()
+            "has this file's name, but its functions are not here, or are far from their lines"
+                .to_owned()
         }
         Some(Unplaced::Missing(Missing::OtherFolder)) => {
             "has this file's name, but the other paths show that the workspace was built elsewhere"

@@ -16,7 +16,7 @@ const NEARLY_ALL: f64 = 99.995;
 struct Column {
     metric: usize,
     name: String,
-    whole: i64,
+    basis: i64,
     digits: usize,
     width: usize,
 }
@@ -32,7 +32,7 @@ impl Columns {
     pub fn new<'v>(
         placed: &Placed,
         options: &Options,
-        wholes: &[i64],
+        bases: &[i64],
         rows: impl Iterator<Item = &'v [i64]> + Clone,
     ) -> Self {
         let column = |&metric: &usize| {
@@ -45,7 +45,7 @@ impl Columns {
             let has_share = options.percentages && rows.clone().any(|values| values[metric] != 0);
             Column {
                 metric,
-                whole: wholes[metric],
+                basis: bases[metric],
                 digits,
                 width: name
                     .chars()
@@ -76,7 +76,7 @@ impl Columns {
     pub fn row(&self, values: Option<&[i64]>, estimated: bool) -> String {
         let cell = |column: &Column| {
             let value = values.map(|values| values[column.metric]);
-            let share = share(value.unwrap_or(0), column.whole);
+            let share = share(value.unwrap_or(0), column.basis);
             let mut text = format!(
                 "{:>1$}",
                 value.map_or(".".to_owned(), commas),

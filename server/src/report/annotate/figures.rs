@@ -21,6 +21,8 @@ pub type Related<K> = BTreeMap<K, Vec<(FunctionId, Cost)>>;
 /// All that the report can show.
 pub struct ReportCosts {
     pub wholes: Vec<i64>,
+    /// As `Costs::basis`.
+    pub bases: Vec<i64>,
     /// Self costs, or totals under `--inclusive`.
     pub functions: Vec<Cost>,
     pub callers: Related<FunctionId>,
@@ -76,6 +78,7 @@ impl ReportCosts {
             zero.values.clone(),
             vec![zero.clone(); placed.functions.len()],
         );
+        let mut bases = wholes.clone();
         let (mut pairs, mut lines) = (
             Gathered(BTreeMap::new(), zero.clone()),
             Gathered(BTreeMap::new(), zero.clone()),
@@ -94,7 +97,7 @@ impl ReportCosts {
             options.show.contains(metric) || options.sort.iter().any(|(key, _)| key == metric)
         }) {
             let costs = Costs::new(placed, &selection.with_metric(metric));
-            wholes[metric] = costs.whole;
+            (wholes[metric], bases[metric]) = (costs.whole, costs.basis);
             let totals = costs.rollup(&by_function, functions.len());
             for (cost, figures) in functions.iter_mut().zip(&totals) {
                 cost.values[metric] = if options.inclusive {
@@ -141,6 +144,7 @@ impl ReportCosts {
         let first = options.sort[0].0;
         Self {
             wholes,
+            bases,
             functions,
             callers: relate(
                 pairs

@@ -28,7 +28,7 @@ pub struct Report<'a> {
 
 impl Report<'_> {
     pub fn columns<'v>(&self, rows: impl Iterator<Item = &'v [i64]> + Clone) -> Columns {
-        Columns::new(self.placed, self.options, &self.figures.wholes, rows)
+        Columns::new(self.placed, self.options, &self.figures.bases, rows)
     }
 
     pub fn write_header(&mut self) -> Result<()> {

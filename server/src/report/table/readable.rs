@@ -49,7 +49,7 @@ impl Table<'_> {
                     amount(value, self.metric.unit)
                 }
             },
-            |value| percent(value, self.whole),
+            |value| percent(value, self.basis),
         );
         let any = |test: &dyn Fn(&Row) -> bool| rows.iter().any(test);
         let (has_totals, is_compared) = (

@@ -40,7 +40,11 @@ fn server(search: Search, shown: Option<(&ProfileFiles, OnDisk)>) -> Situation<'
     let shown = shown.map(|(files, on_disk)| Shown {
         files,
         on_disk,
-        is_second_best: files.name == "cut",
+        rank: match files.name.as_str() {
+            "cut" => Rank::CutShort,
+            "foreign" => Rank::Foreign,
+            _ => Rank::Best,
+        },
         is_chosen: false,
     });
     Situation {
@@ -62,6 +66,7 @@ fn check(situation: Situation, folder: &str, wanted: &str) {
                     name: files.name.clone(),
                 },
             )),
+            "foreign" => Ok(Verdict::SecondBest((), LoadError::Foreign { name })),
             "empty" => Err(LoadError::NoCost { name }),
             "broken" => Err(LoadError::Unreadable {
                 message: "broken is damaged".into(),
@@ -141,6 +146,16 @@ fn one_that_is_cut_short_is_better_than_nothing_but_not_than_the_last_good_one()
 }
 
 #[test]
+fn a_whole_one_beats_one_that_is_cut_short_even_with_nothing_in_the_workspace() {
+    let why = "Done: cut is cut short; has the profiler finished?";
+    let (first, foreign) = (server(Search::First, None), files("foreign@5"));
+    check(first, "cut@9 foreign@5", &format!("show foreign, {why}"));
+    let shown = server(Search::Done, Some((&foreign, OnDisk::Unchanged)));
+    check(shown, "cut@9 foreign@5", &format!("keep, {why}"));
+    check(shown, "foreign@9", "show foreign, Done");
+}
+
+#[test]
 fn a_file_is_left_alone_until_it_has_rested() {
     check(server(Search::First, None), "unread@100", "keep, First");
     check(
@@ -189,7 +204,7 @@ fn a_chosen_profile_outlives_its_file() {
     let shown = Some(Shown {
         files: &files,
         on_disk: OnDisk::Gone,
-        is_second_best: false,
+        rank: Rank::Best,
         is_chosen: true,
     });
     for search in [Search::Done, Search::Fresh] {

@@ -57,7 +57,7 @@ impl Fixture {
             return "nothing".to_owned();
         };
         let baseline = view
-            .baseline_whole
+            .baseline_basis
             .map(|whole| format!(" against {whole}"))
             .unwrap_or_default();
         format!("{} {}{baseline}", snapshot.name, view.whole())
