@@ -323,9 +323,9 @@ fn one_stray_line_does_not_move_a_function() {
 }
 
 #[test]
-fn doubt_starts_at_the_first_function_that_has_moved() {
+fn doubt_starts_below_the_last_function_that_is_surely_in_place() {
     let profile = callgrind(
-        "fn=mix\n1 10\n2 10\nfn=pairs\n4 10\n6 20\n7 20\nfn=main\n13 30\n",
+        "fn=mix\n1 10\n2 5\n3 5\nfn=pairs\n4 10\n6 20\n7 20\nfn=main\n13 30\n",
         100,
     );
     check(
@@ -333,7 +333,8 @@ fn doubt_starts_at_the_first_function_that_has_moved() {
         &profile,
         expect![[r#"
             static int mix(int h) {  [20.0% self]  10.0% self
-            return h * 31;  10.0% self
+            return h * 31;  5.0% self
+            }  5.0% self
             int pairs(int n) {  [50.0% self · moved: set revision]
             int main(void) {  [30.0% self]
             return pairs(9);  30.0%? self
