@@ -367,5 +367,23 @@ mod tests {
              UINT_PTR\ng(void)\n{}\n",
             "f:1 g:10",
         );
+        check(
+            "a.hpp",
+            "LIB_NAMESPACE_START\n{\nstruct LIB_API T {\nvoid a() {}\nvoid b() {}\n};\n}\n\
+             LIB_NAMESPACE_END;\n",
+            "T.a:4 T.b:5",
+        );
+        check(
+            "a.cpp",
+            "int f(int x) {\n  if LIB_LIKELY(x) {\n    return 1;\n  } else if LIB_RARE(!x) {\n\
+             return 2;\n  }\n}\nint g() {}\n",
+            "f:1 g:8",
+        );
+        check(
+            "a.c",
+            "int f(int x) {\n  if (x) {\n  }\n#if A\n  else if (!x) {\n  }\n#endif\n  else {\n  }\n}\n\
+             struct LIB_STATE g(void) {}\n",
+            "f:1 g:11",
+        );
     }
 }

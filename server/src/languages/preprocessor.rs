@@ -6,40 +6,41 @@ use super::words::bracketed;
 
 /// Stands in for a macro that is used as an access specifier.
 const ACCESS: &str = "public";
+/// Stands in for a macro that is the head of a namespace.
+const NAMESPACE: &str = "namespace";
 
-/// `text` with those uses as spaces, if it has any.
+/// `text` with those uses as spaces or keywords, if it has any.
 pub fn masked(text: &str) -> Option<String> {
     let rows = code_rows(text);
     let mut blanks = Vec::new();
-    let mut labels = Vec::new();
+    let mut keywords = Vec::new();
     for (index, row) in rows.iter().enumerate() {
         let Some(name) = leading_macro(row.code) else {
-            blanks.extend(export_macro(row));
+            blanks.extend(export_macro(row).or_else(|| condition_macro(row)));
             continue;
         };
         let rest = row.code[name.len()..].trim_start();
-        if rest == ":" {
-            if name.len() >= ACCESS.len() {
-                labels.push(row.start);
-                blanks.push(row.start + ACCESS.len()..row.start + name.len());
-            }
+        let next = rows.get(index + 1).map_or("", |row| row.code);
+        if let Some(keyword) = keyword_for(name, rest, next) {
+            keywords.push((row.start, keyword));
+            blanks.push(row.start + keyword.len()..row.start + name.len());
         } else if rest.is_empty() || rest.starts_with('(') && bracketed(rest) == rest.len() {
             let before = index.checked_sub(1).map(|index| &rows[index]);
             let follows_blank = blanks.last() == before.map(Row::bytes).as_ref();
             let starts_statement = follows_blank || before.is_none_or(Row::ends_statement);
-            let next = rows.get(index + 1).map_or("", |row| row.code);
             let is_needed = next.starts_with(['{', '.', ')', ',', ';', '<'])
                 || rest.is_empty() && starts_with_call(next) && leading_macro(next).is_none();
             blanks.extend((starts_statement && !is_needed).then(|| row.bytes()));
         }
     }
     blanks.extend(unbalanced_branches(&rows));
+    blanks.extend(split_statements(&rows));
     if blanks.is_empty() {
         return None;
     }
     let mut bytes = text.as_bytes().to_vec();
-    for start in labels {
-        bytes[start..start + ACCESS.len()].copy_from_slice(ACCESS.as_bytes());
+    for (start, keyword) in keywords {
+        bytes[start..start + keyword.len()].copy_from_slice(keyword.as_bytes());
     }
     for blank in blanks {
         let visible = bytes[blank]
@@ -107,13 +108,74 @@ fn starts_with_call(code: &str) -> bool {
     code[first_word(code).len()..].trim_start().starts_with('(')
 }
 
+/// The keyword that a row's first macro stands for, given the rest of the row and the next one.
+fn keyword_for(name: &str, rest: &str, next: &str) -> Option<&'static str> {
+    let opens_block = rest == "{" || rest.is_empty() && next.starts_with('{');
+    let keyword = if rest == ":" {
+        ACCESS
+    } else {
+        (opens_block && name.contains("NAMESPACE")).then_some(NAMESPACE)?
+    };
+    (name.len() >= keyword.len()).then_some(keyword)
+}
+
+/// The macro that follows `keyword` at the start of a row: its bytes, and the code after it.
+fn macro_after<'a>(keyword: &str, row: &Row<'a>) -> Option<(Range<usize>, &'a str)> {
+    (first_word(row.code) == keyword).then_some(())?;
+    let rest = row.code[keyword.len()..].trim_start();
+    let name = leading_macro(rest)?;
+    let start = row.start + row.code.len() - rest.len();
+    Some((start..start + name.len(), rest[name.len()..].trim_start()))
+}
+
 /// The macro in `class LIB_API Name`.
 fn export_macro(row: &Row) -> Option<Range<usize>> {
-    let rest = row.code.strip_prefix("class ")?;
-    let name = leading_macro(rest)?;
-    let next = first_word(rest[name.len()..].trim_start());
-    let start = row.start + row.code.len() - rest.len();
-    (!matches!(next, "" | "final")).then_some(start..start + name.len())
+    let (bytes, rest) = macro_after("class", row).or_else(|| macro_after("struct", row))?;
+    let name = first_word(rest);
+    // `struct LIB_STATE state = ...` and `struct LIB_STATE make(...)` only use a type.
+    let after = rest[name.len()..].trim_start();
+    let is_use =
+        row.code.starts_with("struct") && after.starts_with(['=', '(', ';', ',', '[', ')']);
+    (!is_use && !matches!(name, "" | "final")).then_some(bytes)
+}
+
+/// The macro in `if LIB_LIKELY(condition)`.
+fn condition_macro(row: &Row) -> Option<Range<usize>> {
+    let code = row.code.trim_start_matches(['}', ' ']);
+    let code = code.strip_prefix("else ").unwrap_or(code);
+    let start = row.start + row.code.len() - code.len();
+    let row = Row { start, code };
+    let (bytes, _) = macro_after("if", &row).or_else(|| macro_after("while", &row))?;
+    Some(bytes)
+}
+
+/// The directives of an `#if` that stands between an `else` and its `if`, and its later branches.
+fn split_statements(rows: &[Row]) -> Vec<Range<usize>> {
+    let is_else = |index: usize| {
+        rows.get(index)
+            .is_some_and(|row| first_word(row.code) == "else")
+    };
+    // Of each open conditional, the rows on which it and its second branch start.
+    let mut open = Vec::<(usize, Option<usize>)>::new();
+    let mut blanks = Vec::new();
+    for (index, row) in rows.iter().enumerate() {
+        let directive = row.directive().unwrap_or("");
+        if directive.starts_with("if") {
+            open.push((index, None));
+        } else if directive.starts_with("el")
+            && let Some((_, second)) = open.last_mut()
+        {
+            second.get_or_insert(index);
+        } else if directive.starts_with("endif")
+            && let Some((first, second)) = open.pop()
+        {
+            let second = second.unwrap_or(index);
+            if is_else(first + 1) || is_else(index + 1) || rows[second - 1].code.ends_with("else") {
+                blanks.extend([rows[first].bytes(), rows[second].start..row.bytes().end]);
+            }
+        }
+    }
+    blanks
 }
 
 /// Where each branch of an `#if` opens or closes a brace: the directives, and the later branches.
