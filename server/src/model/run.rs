@@ -63,6 +63,8 @@ pub enum DebugInfo {
     Unrelated(PathBuf),
     /// Each binary that was found is another build.
     Rebuilt,
+    /// The profile has nothing by which to tell one build from another.
+    Unproved,
     /// The binary has none.
     Stripped,
     NotFound,
@@ -81,6 +83,11 @@ impl DebugInfo {
             Self::Rebuilt => (
                 "was rebuilt since the recording, so it is not used for lines",
                 "record again, or name the old build in `binaries`",
+            ),
+            Self::Unproved => (
+                "is not used for lines, as the profile has no build id or names to show that it \
+                 is the build that ran",
+                "record again with its symbols",
             ),
             Self::Stripped => (
                 "has no debug information",

@@ -25,7 +25,7 @@ pub fn add(found: Findings, lines: &[RecordedLine], placed: &mut Placed) {
         }
         placed.modules.push((path.to_owned(), outcome.clone()));
         let remarks = match outcome {
-            DebugInfo::Rebuilt => &mut placed.about.warnings,
+            DebugInfo::Rebuilt | DebugInfo::Unproved => &mut placed.about.warnings,
             _ => &mut placed.notes,
         };
         remarks.extend(

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::text::{amount, percent, printable};
 use crate::analysis::{Costs, Coverage, label_names, label_values};
-use crate::model::{File, FileId, Id, Unplaced};
+use crate::model::paths::base_name;
+use crate::model::{File, FileId, Frame, Id, Interner, Name, Unplaced};
 
 /// The text names at most this many files of each kind, and this many rivals of an ambiguous one.
 const LISTED: usize = 10;
@@ -47,6 +48,25 @@ impl<'a> Info<'a> {
             .collect();
         files.sort_by_key(|&(file, cost)| (std::cmp::Reverse(cost), &file.name));
         files
+    }
+
+    /// The modules of the self cost that has no file, each with its part of it, costliest first.
+    fn modules_with_no_file(&self) -> Vec<(&'a str, i64)> {
+        let placed = self.costs.placed;
+        let mut modules = Interner::<usize, _>::default();
+        let key = |frame: &Frame| {
+            let module = placed[frame.function].module;
+            (frame.file == FileId::default() && module != Name::UNKNOWN)
+                .then(|| modules.intern(module))
+        };
+        let keys: Vec<_> = placed.frames.keys().iter().map(key).collect();
+        let figures = self.costs.rollup(&keys, modules.keys().len());
+        let mut costs: Vec<_> = (modules.keys().iter().zip(figures))
+            .map(|(&module, figures)| (base_name(&placed.names[module]), figures.self_cost))
+            .filter(|&(_, cost)| cost != 0)
+            .collect();
+        costs.sort_by_key(|&(name, cost)| (std::cmp::Reverse(cost), name));
+        costs
     }
 
     fn totals(&self) -> Vec<i64> {
@@ -183,11 +203,13 @@ impl<'a> Info<'a> {
             )?;
         }
         let unknown = self.coverage.of(FileId::default());
+        let modules = self.modules_with_no_file().into_iter().take(LISTED);
         section(
             "No file",
             (unknown != 0)
                 .then(|| format!("{} of self cost", percent(unknown, basis)))
                 .into_iter()
+                .chain(modules.map(|(name, cost)| format!("{:>6}  {name}", percent(cost, basis))))
                 .collect(),
         )?;
         section("Warnings", about.warnings.clone())?;

@@ -100,8 +100,8 @@ fn locate<'a>(
         .and_then(open)
         .ok_or(DebugInfo::Stripped)?;
     let addresses = addresses(profile, frames, binary, &loader, ids.is_some());
-    if ids.is_none() && !agrees(profile, frames, &addresses, &loader) {
-        return Err(DebugInfo::Rebuilt);
+    if ids.is_none() {
+        check_agreement(profile, frames, &addresses, &loader)?;
     }
     let located = frames
         .iter()
@@ -154,12 +154,12 @@ fn addresses(
 }
 
 /// With no build id, a binary must agree with the recorded symbols and lines.
-fn agrees(
+fn check_agreement(
     profile: &Recorded,
     frames: &[Frame],
     addresses: &[Option<u64>],
     loader: &Loader,
-) -> bool {
+) -> Result<(), DebugInfo> {
     let (mut tested, mut failed) = (0, 0);
     for (frame, &address) in frames.iter().zip(addresses) {
         let name = &profile.names[profile.functions[frame.function].name];
@@ -183,7 +183,11 @@ fn agrees(
     } else {
         FRAMES_A_MISMATCH_BY_NAME
     };
-    tested > 0 && failed * tolerance <= tested
+    match tested {
+        0 => Err(DebugInfo::Unproved),
+        _ if failed * tolerance > tested => Err(DebugInfo::Rebuilt),
+        _ => Ok(()),
+    }
 }
 
 fn lines_at(address: u64, loader: &Loader) -> Vec<u32> {

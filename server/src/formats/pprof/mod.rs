@@ -216,6 +216,8 @@ impl Tables {
             return Ok(vec![profile.frames.intern(Frame {
                 function,
                 address,
+                // pprof has asked the binary already, and it knew no more.
+                is_resolved: mapping.has_line_numbers,
                 ..Frame::default()
             })]);
         }

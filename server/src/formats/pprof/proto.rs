@@ -62,6 +62,8 @@ pub struct Mapping {
     pub build_id: i64,
     #[prost(bool, tag = "7")]
     pub has_functions: bool,
+    #[prost(bool, tag = "9")]
+    pub has_line_numbers: bool,
 }
 
 /// An address with its inline chain, innermost first.

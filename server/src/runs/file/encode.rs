@@ -178,6 +178,8 @@ fn debug_info(outcome: &DebugInfo) -> stored::DebugInfo {
         DebugInfo::Unrelated(path) => stored::DebugInfo::Unrelated(path.display().to_string()),
         DebugInfo::Rebuilt => stored::DebugInfo::Rebuilt,
         DebugInfo::Stripped => stored::DebugInfo::Stripped,
-        DebugInfo::NotFound | DebugInfo::NotYetRead => stored::DebugInfo::NotFound,
+        DebugInfo::NotFound | DebugInfo::NotYetRead | DebugInfo::Unproved => {
+            stored::DebugInfo::NotFound
+        }
     }
 }
