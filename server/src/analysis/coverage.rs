@@ -20,6 +20,8 @@ pub struct Coverage {
     pub advice: Vec<String>,
     /// How to record calls, if the profile has none.
     pub flat_advice: Option<String>,
+    /// How to get the cost of inlined library code onto lines, if much of it is on none.
+    pub inlining_advice: Option<String>,
 }
 
 impl Coverage {
@@ -46,10 +48,11 @@ impl Coverage {
             .max_by_key(|&file| self_cost(file))
             .map(|(file, _)| file);
         let flat_advice = (!placed.inclusive).then(|| placed.about.remedies.calls.clone());
+        let inlining_advice = on_inlined_code(placed, share(inlined, costs.basis));
         let advice = [
             on_lost_files(placed, worst, share(lost_cost, costs.basis)),
             contested.advice(costs),
-            on_inlined_code(placed, share(inlined, costs.basis)),
+            inlining_advice.clone(),
             costs.broken.map(|share| on_broken_stacks(placed, share)),
             flat_advice
                 .as_ref()
@@ -72,6 +75,7 @@ impl Coverage {
                 .chain(advice.into_iter().flatten())
                 .collect(),
             flat_advice,
+            inlining_advice,
         }
     }
 

@@ -146,11 +146,11 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
     }
 
     /// The same costs under new keys, one for each row. Rows that come to share a key are summed.
-    pub fn regroup<New: Hash + Eq + Copy>(
+    pub fn regroup<New: Hash + Eq + Copy, Spread: BuildHasher + Default>(
         &self,
         keys: impl IntoIterator<Item = New>,
-    ) -> Table<New> {
-        let mut table: Table<New> = Table {
+    ) -> Table<New, Spread> {
+        let mut table: Table<New, Spread> = Table {
             overflowed: self.overflowed,
             ..Table::new(self.width)
         };
@@ -244,7 +244,7 @@ mod tests {
         table.widen(2);
         table.add_samples(3, 4, 1, 40);
         table.add_samples(4, 0, 1, 9);
-        let odd_or_even = table.regroup(table.keys().iter().map(|key| key % 2));
+        let odd_or_even: Table<u8> = table.regroup(table.keys().iter().map(|key| key % 2));
         let row = |row: Row<_>| {
             (
                 row.calls,

@@ -9,8 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::closures::{self, Clues};
 use super::findings::{FunctionFindings, PathMatch, PathMatches};
 use super::matching::{MatchScore, has_name, is_of_another_type, is_same_function};
+use super::preludes;
 use super::search::{self, Wanted};
-use crate::languages::{Inlining, Kind, Symbol, is_macro_name, spellings};
+use crate::languages::{Definition, Inlining, Kind, Symbol, is_macro_name, spellings};
 use crate::model::recorded::FunctionId;
 use crate::model::{Code, Id, Interner, MatchedBy, Name, RecordedLine, Run, TextOrigin};
 use crate::source::{DefinitionRef, Files, ParsedText, Texts};
@@ -60,6 +61,10 @@ impl Finder<'_, '_> {
             self.look_up(&by_name, &mut found);
         }
         self.narrow_by_callers(&mut found);
+        preludes::rule_out(self.run, &mut found);
+        if may_search {
+            self.look_in_macros(&mut found);
+        }
         (found, is_left_undone)
     }
 
@@ -360,6 +365,30 @@ impl Finder<'_, '_> {
         };
         let is_made_up = is_macro_name(name) && sought.by == MatchedBy::RecordedFile;
         (is_made_up || is_conversion(name) && is_conversion(&sought.symbol.base)).then_some(holder)
+    }
+
+    /// A function that a macro wrote has no definition of its name, and all its lines in the macro.
+    fn look_in_macros(&mut self, found: &mut [FunctionFindings]) {
+        let recorded = found.iter_mut().take(self.run.recorded().functions.count());
+        for (known, function) in recorded.zip(&self.run.functions) {
+            let is_open = function.file == Name::UNKNOWN && function.name != Name::UNKNOWN;
+            if let Some(&(file, _)) = known.lines.first()
+                && is_open
+                && known.definitions.is_empty()
+                && known.code == Code::Named
+                && let Some(path) = self.paths.get(&file).and_then(PathMatch::file)
+            {
+                let text = self.texts.get(path);
+                let wrote_it = |definition: &Definition| {
+                    let holds = |at: &(Name, u32)| at.0 == file && definition.lines.contains(&at.1);
+                    definition.kind == Kind::Macro && known.lines.iter().all(holds)
+                };
+                if let Some(index) = text.definitions().iter().position(wrote_it) {
+                    known.definitions = vec![text.definition(index)];
+                    known.matched_by = Some(MatchedBy::LinesAlone);
+                }
+            }
+        }
     }
 
     /// In a call graph a function has one identity, so all its callers must point to one file.

@@ -243,6 +243,30 @@ impl<'a> FunctionIds<'a> {
     }
 }
 
+/// Closures that start on one line share a lens, so it must not be named after one of their kinds.
+pub fn share_labels(placed: &mut Placed) {
+    let mut by_line = FxHashMap::<_, Vec<_>>::default();
+    for (index, function) in placed.functions.iter().enumerate() {
+        if let (Code::Closure, Some(label), Some(_)) =
+            (function.code, function.label, &function.extent)
+        {
+            let closures = by_line.entry((function.file, function.line)).or_default();
+            closures.push((index, label));
+        }
+    }
+    for closures in by_line.values() {
+        let first = closures[0].1;
+        if closures.iter().any(|&(_, label)| label != first)
+            && let Some((_, outer)) = placed.names[first].split_once(" in ")
+        {
+            let label = placed.names.name(&format!("closures in {outer}"));
+            for &(index, _) in closures {
+                placed.functions[index].label = Some(label);
+            }
+        }
+    }
+}
+
 /// Finds a line for the lens of a function that has no definition, where it takes no other's.
 fn find_line(text: &Arc<ParsedText>, lines: &[u32], function: &mut Function) {
     let is_free = |&line: &u32| {

@@ -11,6 +11,7 @@ mod matching;
 mod moved;
 mod paths;
 mod placer;
+mod preludes;
 mod remarks;
 mod renames;
 mod search;

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::file_ids::FileIds;
 use super::findings::{Findings, PathMatch};
-use super::functions::FunctionIds;
+use super::functions::{FunctionIds, share_labels};
 use super::{broken, moved};
 use crate::languages::{Inlining, identifiers};
 use crate::model::{
@@ -81,6 +81,7 @@ impl<'a> Placer<'a> {
         (self.placed.sites, self.placed.calls) =
             rayon::join(|| run.sites().regroup(sites), || run.calls().regroup(calls));
         let mut placed = self.placed;
+        share_labels(&mut placed);
         moved::mark(&self.functions.with_definition, self.found, &mut placed);
         self.functions.files.describe_lines(&mut placed);
         placed.broken_stacks = broken::stacks(run, &placed);

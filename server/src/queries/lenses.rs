@@ -107,6 +107,11 @@ impl Query {
             return Vec::new();
         };
         let lens = |(&line, &function): (&u32, &usize)| {
+            let (placed, id) = self.view.costliest_variant(function);
+            let is_kept = |line| open.current.lines.now(line).is_some_and(|now| !now.stale);
+            // With no name to follow, only a line that is still there shows that a closure is.
+            (placed[id].code != Code::Closure || placed[id].extent.clone()?.any(is_kept))
+                .then_some(())?;
             Some(Lens {
                 line: open.current.lines.now(line)?.line,
                 title: self.title(&open, function),

@@ -11,7 +11,7 @@ mod scripts;
 pub use demangle::demangle;
 pub use modules::{build_dates, is_system_module};
 pub use resolve::resolve;
-pub use scripts::{Cause, Scripts, lineless_scripts};
+pub use scripts::{Cause, Scripts, lineless_scripts, transpiled_functions};
 
 #[cfg(test)]
 mod tests;

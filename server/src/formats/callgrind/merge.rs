@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
+use super::closures::{self, ClosureCalls};
 use super::dialect::Dialect;
 use super::header::Layout;
 use super::outline::{Kind, Outline};
@@ -14,6 +15,7 @@ use crate::model::{Call, Recorded, Site, Table};
 pub struct Graph {
     sites: Sites,
     calls: Table<Call<Frame, FunctionId>>,
+    closure_calls: ClosureCalls,
     entries: FxHashMap<FunctionId, u32>,
     /// The position at which the block before ended.
     carried: Positions,
@@ -25,6 +27,7 @@ impl Graph {
         Self {
             sites: std::mem::take(&mut profile.sites),
             calls: std::mem::take(&mut profile.calls),
+            closure_calls: ClosureCalls::default(),
             entries: std::mem::take(&mut profile.entries),
             carried: Positions::default(),
             converted: Vec::new(),
@@ -34,11 +37,13 @@ impl Graph {
     pub fn return_to(mut self, profile: &mut Recorded) {
         self.widen(profile.about.metrics.len());
         (profile.sites, profile.calls, profile.entries) = (self.sites, self.calls, self.entries);
+        closures::add(&self.closure_calls, profile);
     }
 
     fn widen(&mut self, width: usize) {
         self.sites.widen(width);
         self.calls.widen(width);
+        self.closure_calls.widen(width);
     }
 
     pub fn add(&mut self, outline: &Outline, tally: &Tally) -> Result<()> {
@@ -80,7 +85,8 @@ impl Graph {
         };
         let costs = by_metric(total.costs, layout, &mut self.converted)?;
         if let Kind::Call(callee) = subject.kind {
-            if let Some(entry @ 1..) = total.entry.map(as_line) {
+            let entry = total.entry.map_or(0, as_line);
+            if entry > 0 && !callee.nested {
                 self.entries.entry(callee.function).or_insert(entry);
             }
             let site = site(if layout.dialect.has_call_sites() {
@@ -88,15 +94,15 @@ impl Graph {
             } else {
                 0
             });
-            self.calls.add(
-                Call {
-                    site,
-                    callee: callee.function,
-                    callee_nested: callee.nested,
-                },
-                total.calls,
-                costs,
-            );
+            let call = Call {
+                site,
+                callee: callee.function,
+                callee_nested: callee.nested,
+            };
+            match callee.closure_call {
+                Some(_) => self.closure_calls.add((call, entry), total.calls, costs),
+                None => self.calls.add(call, total.calls, costs),
+            }
         } else {
             if subject.kind == Kind::Entry {
                 self.entries.entry(subject.function).or_insert(line);

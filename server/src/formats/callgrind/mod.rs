@@ -2,6 +2,7 @@
 //!
 //! Each block goes through `outliner`, `tally` and `merge`.
 
+mod closures;
 mod dialect;
 mod ending;
 mod faults;

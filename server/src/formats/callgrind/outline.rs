@@ -1,6 +1,7 @@
 //! What the first stage tells the others: where a block has rows of numbers, and whose they are.
 
 use std::hash::{Hash, Hasher};
+use std::num::NonZeroU32;
 
 use super::header::Layout;
 use super::numbers::Step;
@@ -25,7 +26,8 @@ impl Hash for Subject {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         let callee = if let Kind::Call(callee) = self.kind {
-            callee.function.index()
+            let call = callee.closure_call.map_or(0, NonZeroU32::get);
+            callee.function.index() ^ (call as usize) << 16
         } else {
             0
         };
@@ -52,6 +54,8 @@ pub enum Kind {
 pub struct Callee {
     pub function: FunctionId,
     pub nested: bool,
+    /// For a closure, a number that keeps this call apart from those that enter on another line.
+    pub closure_call: Option<NonZeroU32>,
 }
 
 /// All that the fast path needs to know of a row.

@@ -1,9 +1,12 @@
 //! The first stage, in file order: follows names and headers, and skips over the rows of numbers
 //! between them, noting what they are the costs of.
 
+use std::num::NonZeroU32;
+
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
+use super::closures;
 use super::dialect::Dialect;
 use super::faults::Faults;
 use super::header::{self, Header, Layout};
@@ -37,6 +40,7 @@ enum Role {
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Spelling {
     nested: bool,
+    is_closure: bool,
     line: u32,
     name: Name,
 }
@@ -71,6 +75,7 @@ pub struct Outliner<'a> {
     /// That of self costs, until the function, the file or the layout changes.
     shape: Option<Shape>,
     last_function: (Function, FunctionId),
+    closure_calls: NonZeroU32,
     /// The last row has no line end, and is the start of something.
     ends_in_mid_row: bool,
 }
@@ -86,6 +91,7 @@ impl<'a> Outliner<'a> {
             is_layout_listed: false,
             shape: None,
             last_function: Default::default(),
+            closure_calls: NonZeroU32::MIN,
             ends_in_mid_row: false,
         }
     }
@@ -308,9 +314,11 @@ impl<'a> Outliner<'a> {
 
     fn spelling(&mut self, value: &[u8], row: &mut Row) -> Spelling {
         let index = self.at.functions.resolve(value, row, |name| {
-            let (name, line, nested) = self.header.layout.dialect.split_name(name);
+            let dialect = self.header.layout.dialect;
+            let (name, line, nested) = dialect.split_name(name);
             self.spellings.intern(Spelling {
                 name: intern(self.builder, name),
+                is_closure: dialect == Dialect::Callgrind && closures::is_closure(name),
                 line,
                 nested,
             })
@@ -318,7 +326,12 @@ impl<'a> Outliner<'a> {
         self.spellings[index]
     }
 
-    fn enter(&mut self, Spelling { name, line, nested }: Spelling) {
+    fn enter(
+        &mut self,
+        Spelling {
+            name, line, nested, ..
+        }: Spelling,
+    ) {
         let at = &mut self.at;
         at.file = at.function_file.unwrap_or(at.file);
         let function = Function {
@@ -358,7 +371,12 @@ impl<'a> Outliner<'a> {
                 entry = Some(step);
             }
         }
-        let Spelling { name, line, nested } = at.callee;
+        let Spelling {
+            name,
+            line,
+            nested,
+            is_closure,
+        } = at.callee;
         let named = self
             .by_name
             .get(&name)
@@ -379,11 +397,20 @@ impl<'a> Outliner<'a> {
             })
         });
         let entry = entry.filter(|_| {
-            !nested && matches!(layout.dialect, Dialect::Callgrind | Dialect::Profhint)
+            is_closure
+                || !nested && matches!(layout.dialect, Dialect::Callgrind | Dialect::Profhint)
+        });
+        let closure_call = is_closure.then(|| {
+            self.closure_calls = self.closure_calls.saturating_add(1);
+            self.closure_calls
         });
         Some(Role::Call {
             count,
-            callee: Callee { function, nested },
+            callee: Callee {
+                function,
+                nested,
+                closure_call,
+            },
             entry,
         })
     }

@@ -31,10 +31,15 @@ pub fn matched(query: &Query, function: usize, told: &mut Explanation) {
         None => "has no definition of its name here, so it stands where it was recorded",
     };
     let (at, _) = query.describe(query.view.definition(function));
+    let at = if at.is_empty() {
+        at
+    } else {
+        format!(" ({at})")
+    };
     told.step(
         Topic::Function,
         format!(
-            "{} ({at}) {how}: {}",
+            "{}{at} {how}: {}",
             name(placed, id),
             query.summary(function)
         ),

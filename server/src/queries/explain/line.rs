@@ -62,6 +62,13 @@ pub fn explain(query: &Query, file: FileId, line: u32, told: &mut Explanation) {
         Some(costs) => too_little(query, costs, told),
         None => no_cost::explain(query, file, &definitions, profiled, around, told),
     }
+    let has_lineless_cost =
+        around.is_some_and(|around| view.functions[around].own_without_line > 0);
+    if let Some(advice) = &view.coverage.inlining_advice
+        && has_lineless_cost
+    {
+        told.step(Topic::Cost, format!("it may cost more than that: {advice}"));
+    }
 }
 
 /// A function that has no lens, although its lines have cost, was recorded as a part of others.

@@ -61,6 +61,11 @@ pub fn explain(
         told.remedy(no_lines::remedy(placed));
         return told.no_hint("the profile has its function, but none of that function's lines");
     }
+    let has_line = |frame: &Frame| frame.file == file && frame.line > 0;
+    if view.coverage.of(file) != 0 && !placed.frames.keys().iter().any(has_line) {
+        told.remedy(no_lines::remedy(placed));
+        return told.no_hint("the profile has cost in this file, but none of its lines");
+    }
     if hides_calls {
         told.no_hint(&format!("it has no self cost, and {NO_CALL_LINES}"));
         told.remedy("for the cost of its calls, see its function's lens, or `profhint tree`");

@@ -459,3 +459,92 @@ function outer(n) {
     "#]],
     );
 }
+
+#[test]
+fn sibling_closures_that_valgrind_merged_are_parted() {
+    let source = "\
+fn main() {
+    let small = |x| {
+        x + 1
+    };
+    let large = |x| {
+        small(x) * 2
+    };
+    apply(small, large);
+}
+";
+    // Both are called from one line, and `large` calls `small`, which valgrind takes for recursion.
+    let body = "\
+fl=a.rs\nfn=a::main\n8 10\ncfn=a::main::{{closure}}\ncalls=1 2\n8 10\n\
+cfn=a::main::{{closure}}\ncalls=2 5\n8 80\n\
+fn=a::main::{{closure}}\n2 1\n3 9\n5 2\nfi=/rustc/1/ops.rs\n7 8\nfe=a.rs\n6 50\n\
+cfn=a::main::{{closure}}'2\ncalls=2 2\n6 20\n\
+fn=a::main::{{closure}}'2\n2 2\n3 18\n";
+    check(
+        ("a.rs", source),
+        &callgrind(body, 100),
+        expect![[r#"
+        fn main() {  [100.0% total · 10.0% self]
+        let small = |x| {  [closure in main · 30.0% total · 30.0% self · 3 calls]  3.0%
+        x + 1  27.0%
+        let large = |x| {  [closure in main · 80.0% total · 60.0% self · 2 calls]  2.0%
+        small(x) * 2  70.0% · 2 calls
+        apply(small, large);  100.0% · 3 calls
+        ! 8% is in or under library code that was inlined into yours
+        ! record with `--dump-instr=yes` and keep the binary to see it on your lines
+    "#]],
+    );
+}
+
+#[test]
+fn closures_of_several_kinds_on_one_line_share_a_lens() {
+    let source = "def f(words):\n    return [w for w in sorted(words, key=lambda w: w[0])]\n";
+    let profile = "f (a.py:2);<listcomp> (a.py:2) 6\nf (a.py:2);<lambda> (a.py:2) 4\n";
+    check(
+        ("a.py", source),
+        profile,
+        expect![[r#"
+        def f(words):  [100.0% total · 0.0% self]
+        return [w for w in sorted(words, key=lambda w: w[0])]  [closures in f · 100.0% total · 100.0% self · 2 variants]  100.0%
+    "#]],
+    );
+}
+
+#[test]
+fn a_function_that_a_macro_wrote_has_its_lens_on_the_macro() {
+    let source = "\
+macro_rules! worker {
+    ($name:ident) => {
+        fn $name() {
+            spin();
+        }
+    };
+}
+worker!(large);
+";
+    let profile = "app 7 1.000000: 1 cpu-clock:\n\t1149 a::large+0x9 (/app)\n  a.rs:4\n";
+    check(
+        ("a.rs", source),
+        profile,
+        expect![[r#"
+        macro_rules! worker {  [100.0% self]
+        spin();  100.0% self
+        ! /app was not found, so its addresses give no lines or inlined calls
+        ! name it in `binaries`
+        ! the profile is flat, so it has self costs only
+        ! `perf record --call-graph dwarf` records calls
+    "#]],
+    );
+}
+
+#[test]
+fn a_closure_that_was_replaced_loses_its_lens() {
+    let source = "def f(words):\n    return sorted(\n        words, key=lambda w: w[0])\n";
+    let screen = Screen::new(&[("a.py", source)], "f (a.py:2);<lambda> (a.py:3) 4\n");
+    assert_eq!(screen.query.lenses().len(), 2);
+    let path = screen.query.path().unwrap().to_owned();
+    std::fs::write(&path, source.replace("lambda w: w[0]", "len")).unwrap();
+    let edited = Query::new(screen.query.snapshot.clone(), Some(path), SavedFiles).unwrap();
+    let lines: Vec<_> = edited.lenses().iter().map(|lens| lens.line).collect();
+    assert_eq!(lines, [1]);
+}

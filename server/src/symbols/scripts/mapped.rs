@@ -1,5 +1,7 @@
 //! Takes the frames of one script through its source map.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::names::Versions;
@@ -8,7 +10,7 @@ use super::text::{ScriptText, last_word};
 use super::verdict::position;
 use crate::model::Name;
 use crate::model::recorded::{Frame, Function, FunctionId};
-use crate::source::{Files, LineMap, Texts};
+use crate::source::{Files, LineMap, ParsedText, Texts};
 use crate::symbols::additions::Additions;
 
 /// One source of the script.
@@ -18,6 +20,7 @@ struct Original {
     text: Option<ScriptText>,
     /// From that to the profiled text, if the source was edited and not built again.
     edits: Option<LineMap>,
+    profiled: Option<Arc<ParsedText>>,
 }
 
 impl Original {
@@ -32,6 +35,13 @@ impl Original {
         };
         self.edits.as_ref().map_or(line, now)
     }
+
+    /// Whether functions start on a line of the profiled text, and all of them end on it.
+    fn has_whole_functions_on(&self, line: u32) -> bool {
+        let all = self.profiled.iter().flat_map(|text| text.definitions());
+        let mut here = all.filter(|found| found.line == line).peekable();
+        here.peek().is_some() && here.all(|found| *found.lines.end() == line)
+    }
 }
 
 /// A script with its map. What has been looked up is kept, since a minified line is long.
@@ -42,7 +52,7 @@ pub struct Mapped<'a, 'texts> {
     texts: &'a mut Texts<'texts>,
     originals: FxHashMap<usize, Original>,
     /// Each function as it was written, and its source. Code that the bundler added has none.
-    functions: FxHashMap<FunctionId, (FunctionId, Option<usize>)>,
+    functions: FxHashMap<FunctionId, Option<(Function, usize)>>,
     lines: FxHashMap<u32, Option<(usize, u32)>>,
 }
 
@@ -66,17 +76,28 @@ impl<'a, 'texts> Mapped<'a, 'texts> {
 
     /// The frame in the source.
     pub fn follow(&mut self, frame: &Frame, additions: &mut Additions) -> Frame {
-        let (function, source) = match self.functions.get(&frame.function) {
+        let declared = additions.recorded.functions[frame.function];
+        let written = match self.functions.get(&frame.function) {
             Some(&known) => known,
             None => {
-                let declared = additions.recorded.functions[frame.function];
                 let written = self.written(declared, additions);
-                let found = written.map_or((frame.function, None), |(function, source)| {
-                    (additions.function(function), Some(source))
-                });
-                *self.functions.entry(frame.function).or_insert(found)
+                *self.functions.entry(frame.function).or_insert(written)
             }
         };
+        let function = written.map_or(frame.function, |(written, _)| additions.function(written));
+        let source = written.map(|(_, source)| source);
+        // A tool may join the lines of a statement, and with them the closures in it.
+        if let Some((written, source)) = written
+            && frame.line == declared.line
+            && self.originals[&source].has_whole_functions_on(written.line)
+        {
+            return Frame {
+                function,
+                file: written.file,
+                line: written.line,
+                ..Frame::default()
+            };
+        }
         let line = frame.line.checked_sub(1).and_then(|line| {
             let look_up = || self.map.original_line(line, &self.generated);
             *self.lines.entry(line).or_insert_with(look_up)
@@ -144,8 +165,8 @@ impl<'a, 'texts> Mapped<'a, 'texts> {
         self.originals.entry(source).or_insert_with(|| {
             let (path, built) = (self.map.path(source), self.map.content(source));
             let built = built.map(|built| built.trim_start_matches('\u{feff}'));
-            let profiled = self.files.inside(path).map(|path| self.texts.get(&path));
-            let profiled = profiled.as_ref().map(|parsed| parsed.content());
+            let parsed = self.files.inside(path).map(|path| self.texts.get(&path));
+            let profiled = parsed.as_ref().map(|parsed| parsed.content());
             let both = built
                 .zip(profiled)
                 .filter(|(built, profiled)| built != profiled);
@@ -153,6 +174,7 @@ impl<'a, 'texts> Mapped<'a, 'texts> {
                 file: additions.run.names.name(path),
                 text: built.or(profiled).map(ScriptText::new),
                 edits: both.map(|(built, profiled)| LineMap::between(built, profiled)),
+                profiled: parsed,
             }
         })
     }

@@ -11,7 +11,7 @@ mod urls;
 mod verdict;
 
 pub use follow::{Scripts, follow};
-pub use lineless::{Cause, lineless_scripts};
+pub use lineless::{Cause, lineless_scripts, transpiled_functions};
 
 #[cfg(test)]
 mod tests;

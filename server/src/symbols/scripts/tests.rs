@@ -102,7 +102,7 @@ fn the_top_level_of_a_bundle_has_lines_in_each_source() {
 }
 
 #[test]
-fn minified_functions_get_their_names_back_but_no_lines() {
+fn minified_functions_get_their_names_back_but_a_line_only_if_they_have_just_one() {
     let source = "\
 const sum = (n) => {
   return n + 1;
@@ -132,8 +132,8 @@ new Grid();
         ],
         expect![[r#"
             sum (a.ts) from 1
-            Grid (a.ts) from 5
-            #fill (a.ts) from 6
+            Grid (a.ts:5) from 5
+            #fill (a.ts:6) from 6
         "#]],
     );
 }
@@ -247,4 +247,39 @@ fn the_advice_is_in_a_run_file_too() {
     let mut stored = Recording::read(&[path], options, &|_, _| {}).unwrap();
     assert_eq!(stored.place(Effort::Full).placed.notes, run.placed.notes);
     assert_eq!(run.placed.notes.len(), 1);
+}
+
+#[test]
+fn a_closure_keeps_its_line_in_a_statement_that_was_joined() {
+    let source = "pipe(\n  (x) => x + 1,\n);\n";
+    let map = map(&["a.ts"], "AAAA,KACE");
+    check(
+        &[
+            ("a.ts", source),
+            ("a.js", "pipe((x) => x + 1);\n"),
+            ("a.js.map", &map),
+        ],
+        &[("", "a.js", 0, 5, 1)],
+        expect![[r#"
+            (anonymous) (a.ts:2) from 2
+        "#]],
+    );
+}
+
+#[test]
+fn a_transpilers_own_function_takes_no_namesake() {
+    let source = format!("{WORK}function get() {{}}\n");
+    for (column, line) in [(50, 0), (950, 4)] {
+        let nodes = [
+            TS_NODE,
+            ("get", "a.ts", 0, column, 1),
+            ("work", "a.ts", 0, 900, 1),
+        ];
+        let placed = Folder::with(&[("a.ts", &source)]).place(&profile(&nodes));
+        let get = placed
+            .functions
+            .iter()
+            .find(|found| &*placed.names[found.name] == "get");
+        assert_eq!(get.unwrap().line, line);
+    }
 }

@@ -1,0 +1,39 @@
+//! A transpiler puts functions of its own, such as `get`, in front of a file's code. With no source
+//! map they would take the user's namesakes. It keeps the order of the user's, which tells them apart.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use super::findings::FunctionFindings;
+use crate::model::{Code, Id, Run};
+use crate::source::DefinitionRef;
+use crate::symbols::transpiled_functions;
+
+/// Takes from a function each definition that is written after that of one which was generated later.
+pub fn rule_out(run: &Run, found: &mut [FunctionFindings]) {
+    let mut functions = transpiled_functions(run);
+    functions.sort_unstable_by_key(|&(function, position)| (Reverse(position), function));
+    // By file, the byte at which the first of the later ones ends.
+    let mut limits = FxHashMap::default();
+    for (function, _) in functions {
+        let known = &mut found[function.index()];
+        let limit = limits
+            .entry(run.function(function).file)
+            .or_insert(usize::MAX);
+        let had_any = !known.definitions.is_empty();
+        known
+            .definitions
+            .retain(|definition| outermost(definition).start < *limit);
+        match &known.definitions[..] {
+            [] if had_any => (known.code, known.matched_by) = (Code::Generated, None),
+            [sole] => *limit = outermost(sole).end.min(*limit),
+            _ => {}
+        }
+    }
+}
+
+/// The bytes of the top-level definition that holds one. Within a class, fields may be moved.
+fn outermost(at: &DefinitionRef) -> std::ops::Range<usize> {
+    at.ancestors().last().unwrap_or(at.get()).bytes.clone()
+}
