@@ -482,3 +482,21 @@ fn a_macro_that_opens_a_block_is_no_inlined_function() {
     );
     assert!(told.answer().contains("has the hint") && !told.text().contains("inlined"));
 }
+
+#[test]
+fn a_line_with_no_hint_may_have_inlined_library_code() {
+    let folder = Folder::with(&[("a.c", C_SOURCE)]);
+    let profile = "events: Ir\nfl=a.c\nfn=main\n6 5\nfi=/usr/include/ctype.h\n40 95\n";
+    let told = ask(&folder, profile, "a.c", Some(7)).text();
+    assert!(told.contains("it may cost more than that: 95%"), "{told}");
+    assert!(told.contains("--dump-instr=yes"), "{told}");
+}
+
+#[test]
+fn a_file_with_cost_but_no_lines_says_so_outside_its_functions() {
+    let told = ask(&one_file(), "work (src/a.py) 10\n", "src/a.py", Some(8));
+    assert_eq!(
+        told.answer(),
+        "src/a.py:8 has no hint: the profile has cost in this file, but none of its lines."
+    );
+}
