@@ -31,7 +31,7 @@ impl LineMap {
             return Self::between(profiled, current);
         };
         let (old, new) = (Text::new(profiled), Text::new(current));
-        let outline = outlines::of(&source.text, language);
+        let outline = outlines::of(source, language);
         let pairing = functions::follow(&Comparison::new(&old, &new), &outline, language);
         Self::of(&pairing, &old, &new)
     }
@@ -39,7 +39,7 @@ impl LineMap {
     /// Parses the profiled text, so that the first edit need not wait for that.
     pub fn prepare(source: &Source) {
         if let Some(language) = language_of(&source.path) {
-            outlines::of(&source.text, language);
+            outlines::of(source, language);
         }
     }
 
