@@ -33,8 +33,7 @@ pub fn masked(text: &str) -> Option<String> {
             blanks.extend((starts_statement && !is_needed).then(|| row.bytes()));
         }
     }
-    blanks.extend(unbalanced_branches(&rows));
-    blanks.extend(split_statements(&rows));
+    blanks.extend(unparsable_conditionals(&rows));
     if blanks.is_empty() {
         return None;
     }
@@ -149,63 +148,47 @@ fn condition_macro(row: &Row) -> Option<Range<usize>> {
     Some(bytes)
 }
 
-/// The directives of an `#if` that stands between an `else` and its `if`, and its later branches.
-fn split_statements(rows: &[Row]) -> Vec<Range<usize>> {
+/// The directives and later branches of each `#if` whose branches all open or close a brace, or
+/// that stands between an `else` and its `if`.
+fn unparsable_conditionals(rows: &[Row]) -> Vec<Range<usize>> {
+    struct Conditional {
+        first: usize,
+        depth: isize,
+        /// The row on which the second branch starts, and the depth there.
+        second: Option<(usize, isize)>,
+    }
     let is_else = |index: usize| {
         rows.get(index)
             .is_some_and(|row| first_word(row.code) == "else")
     };
-    // Of each open conditional, the rows on which it and its second branch start.
-    let mut open = Vec::<(usize, Option<usize>)>::new();
-    let mut blanks = Vec::new();
-    for (index, row) in rows.iter().enumerate() {
-        let directive = row.directive().unwrap_or("");
-        if directive.starts_with("if") {
-            open.push((index, None));
-        } else if directive.starts_with("el")
-            && let Some((_, second)) = open.last_mut()
-        {
-            second.get_or_insert(index);
-        } else if directive.starts_with("endif")
-            && let Some((first, second)) = open.pop()
-        {
-            let second = second.unwrap_or(index);
-            if is_else(first + 1) || is_else(index + 1) || rows[second - 1].code.ends_with("else") {
-                blanks.extend([rows[first].bytes(), rows[second].start..row.bytes().end]);
-            }
-        }
-    }
-    blanks
-}
-
-/// Where each branch of an `#if` opens or closes a brace: the directives, and the later branches.
-fn unbalanced_branches(rows: &[Row]) -> Vec<Range<usize>> {
-    struct Conditional {
-        opening: Range<usize>,
-        depth: isize,
-        /// Where the second branch starts, and the depth there.
-        second: Option<(usize, isize)>,
-    }
     let (mut open, mut blanks, mut depth) = (Vec::<Conditional>::new(), Vec::new(), 0);
-    for row in rows {
+    for (index, row) in rows.iter().enumerate() {
         match row.directive() {
             Some(directive) if directive.starts_with("if") => open.push(Conditional {
-                opening: row.bytes(),
+                first: index,
                 depth,
                 second: None,
             }),
             Some(directive) if directive.starts_with("el") => {
                 if let Some(conditional) = open.last_mut() {
-                    conditional.second.get_or_insert((row.start, depth));
+                    conditional.second.get_or_insert((index, depth));
                 }
             }
             Some(directive) if directive.starts_with("endif") => {
-                if let Some(conditional) = open.pop()
-                    && let Some((start, after_first)) = conditional.second
-                    && after_first != conditional.depth
-                    && depth - after_first == after_first - conditional.depth
-                {
-                    blanks.extend([conditional.opening, start..row.bytes().end]);
+                let Some(conditional) = open.pop() else {
+                    continue;
+                };
+                let (first, before) = (conditional.first, conditional.depth);
+                let (second, after_first) = conditional.second.unwrap_or((index, depth));
+                let is_unbalanced =
+                    after_first != before && depth - after_first == after_first - before;
+                let splits_statement = is_else(first + 1)
+                    || is_else(index + 1)
+                    || rows[second - 1].code.ends_with("else");
+                if is_unbalanced || splits_statement {
+                    blanks.extend([rows[first].bytes(), rows[second].start..row.bytes().end]);
+                }
+                if is_unbalanced {
                     depth = after_first;
                 }
             }

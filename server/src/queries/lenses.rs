@@ -110,8 +110,9 @@ impl Query {
             let (placed, id) = self.view.costliest_variant(function);
             let is_kept = |line| open.current.lines.now(line).is_some_and(|now| !now.stale);
             // With no name to follow, only a line that is still there shows that a closure is.
-            (placed[id].code != Code::Closure || placed[id].extent.clone()?.any(is_kept))
-                .then_some(())?;
+            if placed[id].code == Code::Closure && !placed[id].extent.clone()?.any(is_kept) {
+                return None;
+            }
             Some(Lens {
                 line: open.current.lines.now(line)?.line,
                 title: self.title(&open, function),
