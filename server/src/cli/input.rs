@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use super::terminal::tell;
 use super::values::pair;
 use crate::formats::ReadOptions;
+use crate::runs::workspace_with_runs;
 use crate::workspace::{Settings, WorkspaceConfig};
 
 // The flags for reading and placing. A doc comment here would become each command's help.
@@ -50,8 +51,7 @@ pub struct Comparison {
 }
 
 impl Common {
-    pub fn config(&self, other_roots: &[PathBuf]) -> Result<WorkspaceConfig> {
-        let root = workspace_root(&self.root)?;
+    pub fn config(&self, root: PathBuf, other_roots: &[PathBuf]) -> WorkspaceConfig {
         let (mut settings, problems) = Settings::from_file(&root)
             .unwrap_or_else(|error| (Settings::default(), vec![format!("{error:#}")]));
         problems.iter().for_each(|problem| tell("warning", problem));
@@ -72,12 +72,12 @@ impl Common {
                 .filter_map(|path| std::path::absolute(path).ok()),
         );
         settings.external.extend(self.external.iter().cloned());
-        Ok(WorkspaceConfig {
+        WorkspaceConfig {
             root,
             other_roots: other_roots.to_vec(),
             settings,
             revision: self.revision.clone(),
-        })
+        }
     }
 
     /// `group` is a label that the reader should keep.
@@ -96,4 +96,14 @@ impl Common {
 pub fn workspace_root(root: &Path) -> Result<PathBuf> {
     let real = dunce::canonicalize(root).ok().filter(|root| root.is_dir());
     real.with_context(|| format!("--root {} is not a folder", root.display()))
+}
+
+/// As `workspace_root`, but what was recorded in a subfolder is found from there too.
+pub fn root_for_runs(root: &Path) -> Result<PathBuf> {
+    let real = workspace_root(root)?;
+    Ok(if root == Path::new(".") {
+        workspace_with_runs(&real)
+    } else {
+        real
+    })
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::input::{Common, Comparison};
+use super::input::{Common, Comparison, root_for_runs, workspace_root};
 use super::terminal::tell;
 use crate::analysis::Selection;
 use crate::formats::ReadOptions;
@@ -52,7 +52,15 @@ impl Common {
         group: Option<&str>,
         other_roots: &[PathBuf],
     ) -> Result<Loaded> {
-        let (config, options) = (self.config(other_roots)?, self.read_options(group));
+        let names_files = words
+            .iter()
+            .any(|word| run_name(word, Path::new(".")).is_none());
+        let root = if names_files {
+            workspace_root(&self.root)?
+        } else {
+            root_for_runs(&self.root)?
+        };
+        let (config, options) = (self.config(root, other_roots), self.read_options(group));
         let (paths, run, rejection) = if words.is_empty() {
             newest(&config, &options)?
         } else {
@@ -136,6 +144,18 @@ fn before(
     Some((files.paths(), run))
 }
 
+/// The run before one that has just been recorded.
+pub fn previous_run(run: &PlacedRun, config: &WorkspaceConfig) -> Option<PlacedRun> {
+    let stored = Store::of(&config.root).list();
+    let earlier = stored
+        .into_iter()
+        .filter(|earlier| run.info.follows(&earlier.info));
+    let mut runs = earlier.filter_map(|earlier| {
+        place(read(&[earlier.path], config, &ReadOptions::default()).ok()?).ok()
+    });
+    runs.find(|earlier| !earlier.placed.about.cut_short)
+}
+
 fn read(
     paths: &[PathBuf],
     config: &WorkspaceConfig,
@@ -193,7 +213,7 @@ fn newest(
         (_, Some(error)) => bail!(error.clone()),
         (_, None) => bail!(
             "no profile was found under {}; name one, name its project with --root, \
-             or record one, as with `valgrind --tool=callgrind ./app`",
+             or record one with `profhint record -- COMMAND`",
             config.root.display()
         ),
     };

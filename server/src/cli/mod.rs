@@ -6,7 +6,9 @@ mod export;
 mod info;
 mod input;
 mod loading;
+mod record;
 mod runs;
+mod summary;
 mod table;
 mod terminal;
 mod tree;
@@ -18,6 +20,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use terminal::tell;
+
+use crate::runs::record::{LAUNCH, launch};
 
 /// In bytes.
 const OUTPUT_BUFFER: usize = 1 << 16;
@@ -41,6 +45,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a command under a profiler that suits it, and say what is hot and what has changed
+    Record(record::Arguments),
     /// Run the language server on standard input and output
     Serve {
         /// Accepted for editors that pass it; it is the only transport
@@ -67,6 +73,15 @@ enum Command {
 
 /// Runs the command that the process was started with.
 pub fn run() -> ExitCode {
+    // Its arguments are another program's, so they are not parsed.
+    if let [_, verb, folder, words @ ..] = &std::env::args_os().collect::<Vec<_>>()[..]
+        && verb == LAUNCH
+    {
+        return launch(folder.as_ref(), words).unwrap_or_else(|error| {
+            tell("error", &format!("{error:#}"));
+            ExitCode::FAILURE
+        });
+    }
     let Arguments { command, verbose } = Arguments::parse();
     if let Command::Serve { .. } = command {
         return crate::lsp::serve(verbose);
@@ -92,6 +107,7 @@ pub fn run() -> ExitCode {
 fn dispatch(command: Command, out: &mut dyn Write) -> Result<ExitCode> {
     match command {
         Command::Serve { .. } => {}
+        Command::Record(arguments) => return record::run(&arguments, out),
         Command::Info(arguments) => info::run(&arguments, out)?,
         Command::Table(arguments) => return table::run(&arguments, out),
         Command::Tree(arguments) => tree::run(&arguments, out)?,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::input::workspace_root;
+use super::input::root_for_runs;
 use super::terminal::tell;
 use super::values::TextOrJson;
 use crate::queries::age;
@@ -37,7 +37,7 @@ enum Action {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let store = Store::of(&workspace_root(&arguments.root)?);
+    let store = Store::of(&root_for_runs(&arguments.root)?);
     match (&arguments.action, arguments.format) {
         (Some(Action::Name { run, name }), _) => store.name(&store.find(run)?, name),
         (Some(Action::Forget { run }), _) => store.forget(&store.find(run)?),

@@ -27,6 +27,7 @@ mod values;
 // What drives them.
 mod reader;
 mod registry;
+mod repeats;
 
 pub use builder::ReadOptions;
 pub use callgrind::UNCOUNTED;

@@ -10,6 +10,7 @@ use super::format::Format;
 use super::idle;
 use super::input::{Input, Stream};
 use super::registry::{FORMATS, detect};
+use super::repeats::{self, Repeat};
 use crate::model::{Recorded, Remedies};
 
 /// Sums files into one profile: `read` each, then `finish`.
@@ -19,6 +20,7 @@ pub struct Reader {
     /// The names of the files so far, and the formats of those that were not empty.
     files: Vec<String>,
     formats: Vec<&'static Format>,
+    repeats: Vec<Repeat>,
 }
 
 impl Reader {
@@ -108,6 +110,12 @@ impl Reader {
         }
     }
 
+    /// Says that the files since the last call were one run, of several whose mean is wanted.
+    pub fn end_repeat(&mut self) {
+        self.repeats
+            .push(Repeat::take_from(&mut self.builder.profile));
+    }
+
     pub fn finish(mut self) -> Result<Recorded, ReadError> {
         self.complete()
             .map_err(|error| ReadError::new(&self.files.join(", "), &error))?;
@@ -125,6 +133,9 @@ impl Reader {
             !self.builder.profile.about.metrics.is_empty(),
             Unfinished("it holds no costs")
         );
+        if !self.repeats.is_empty() {
+            repeats::add_mean(&self.repeats, &mut self.builder.profile);
+        }
         idle::remove(&mut self.builder.profile);
         Ok(())
     }

@@ -6,6 +6,9 @@ use super::intern::Interner;
 use super::keys::LabelsId;
 use super::metric::Metric;
 
+/// The label that numbers the runs of which a profile is the mean.
+pub const REPEAT: &str = "repeat";
+
 /// The costliest single call of a group.
 #[derive(Clone, Copy, Debug)]
 pub struct Peak {

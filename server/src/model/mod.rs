@@ -15,7 +15,7 @@ mod stacks;
 mod table;
 mod text;
 
-pub use about::{About, Peak, Remedies};
+pub use about::{About, Peak, REPEAT, Remedies};
 pub use decisions::{MappedBy, MatchedBy, Missing, Unplaced};
 pub(crate) use intern::id;
 pub use intern::{Id, Interner, Name, Names, UNKNOWN};
@@ -24,7 +24,7 @@ pub use metric::{Metric, Unit};
 pub use placed::{Code, File, FileId, Frame, FrameId, Function, FunctionId, Placed, Source};
 pub use proportion::split_in_proportion;
 pub use recorded::Recorded;
-pub use run::{Chains, DebugInfo, Provenance, RecordedLine, Run};
+pub use run::{Chains, DebugInfo, Provenance, RecordedLine, Run, Witnessed};
 pub use stacks::{Children, StackId, Stacks, Step};
 pub use table::{Row, Table};
 pub use text::{ProfiledText, TextOrigin};

@@ -50,6 +50,18 @@ pub struct Provenance {
     pub built_at: BTreeMap<String, SystemTime>,
     /// The texts that are known so far, by their path from the workspace root.
     pub texts: BTreeMap<String, Arc<ProfiledText>>,
+    /// It is not stored: placing copies what it needs into `texts`.
+    pub witnessed: Option<Arc<Witnessed>>,
+}
+
+/// What `record` saw for itself.
+#[derive(Debug)]
+pub struct Witnessed {
+    pub started: SystemTime,
+    /// The date and the text that each source file had then.
+    pub texts: FxHashMap<PathBuf, (SystemTime, String)>,
+    /// By their recorded names: the scripts that came with a source map, as the runtime got them.
+    pub scripts: BTreeMap<String, String>,
 }
 
 /// What became of the search for a module's debug information.

@@ -14,7 +14,7 @@ pub enum TextOrigin {
     Commit,
     /// When first seen, the file was older than the binary that ran.
     Built,
-    /// When first seen, the file had not been written since the recording.
+    /// `record` took it as the program started, or when first seen it had not been written since.
     FirstRead,
     /// When first seen, the file had been written after its binary was built.
     NewerThanBinary,

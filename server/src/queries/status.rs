@@ -144,9 +144,7 @@ impl Status {
             .collect();
         } else if snapshot.is_ready {
             status.details.push(
-                "No profile was found. Record one in this folder, \
-                 as with `valgrind --tool=callgrind ./app`."
-                    .to_owned(),
+                "No profile was found. Record one with `profhint record -- COMMAND`.".to_owned(),
             );
         } else {
             (status.state, status.text) = (State::Loading, "looking for a profile".to_owned());

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::error::LoadError;
 use super::exports;
 use super::profile_files::{ProfileFiles, Stamp, display_path};
+use super::recorded_runs::RecordedRuns;
 use super::scanner::Scanner;
 use crate::formats::{self, Fit, Format, Part, Recognised, SiblingKey, Siblings};
 use crate::source::globs;
@@ -76,6 +77,7 @@ pub struct Discovery {
     kinds: FxHashMap<PathBuf, (Stamp, Option<Kind>)>,
     /// When each file dated in the future was first seen, which stands in for its date.
     arrivals: FxHashMap<(PathBuf, Stamp), SystemTime>,
+    recorded: RecordedRuns,
 }
 
 impl Discovery {
@@ -97,6 +99,7 @@ impl Discovery {
             files: Vec::new(),
             kinds: FxHashMap::default(),
             arrivals: FxHashMap::default(),
+            recorded: RecordedRuns::of(root),
         };
         discovery.sort();
         discovery
@@ -166,7 +169,7 @@ impl Discovery {
         if changed {
             self.sort();
         }
-        changed
+        self.recorded.poll() || changed
     }
 
     fn kind(&mut self, path: &Path, stamp: Stamp) -> Option<Kind> {
@@ -190,8 +193,19 @@ impl Discovery {
         }
     }
 
-    /// The recordings, newest first. Files are opened only as far as the caller reads.
+    /// The recordings in the folder and the runs that `record` made, newest first.
     pub fn recordings(&mut self) -> impl Iterator<Item = ProfileFiles> {
+        let mut recorded = self.recorded.newest_first().to_vec().into_iter().peekable();
+        let mut files = self.recordings_in_files().peekable();
+        std::iter::from_fn(move || {
+            let written = files.peek().map(|files| files.written);
+            let run = recorded.next_if(|run| Some(run.written) > written);
+            run.or_else(|| files.next())
+        })
+    }
+
+    /// Newest first. Files are opened only as far as the caller reads.
+    pub fn recordings_in_files(&mut self) -> impl Iterator<Item = ProfileFiles> {
         let mut taken = FxHashSet::default();
         (0..self.files.len()).filter_map(move |index| {
             let (path, stamp) = self.files[index].clone();

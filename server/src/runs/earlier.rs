@@ -48,7 +48,9 @@ pub fn previous(
 fn latest(store: &Store, discovery: &mut Discovery) -> Option<Vec<PathBuf>> {
     let (stored, on_disk) = (
         store.list().into_iter().next(),
-        discovery.recordings().find(|files| files.format.is_some()),
+        discovery
+            .recordings_in_files()
+            .find(|files| files.format.is_some()),
     );
     let is_newer = |files: &ProfileFiles| {
         stored
@@ -76,6 +78,9 @@ fn earlier(
             ..files
         }));
     }
+    if current.recorded_by.is_some() {
+        return found;
+    }
     // perf and iai-callgrind rename the last run's file before they write the next.
     let backup = discovery.root().join(format!("{}.old", current.file));
     let backup = discovery.find(&[backup]).ok();
@@ -83,7 +88,7 @@ fn earlier(
     found.extend(
         backup
             .into_iter()
-            .chain(discovery.recordings())
+            .chain(discovery.recordings_in_files())
             .filter(|files| {
                 let (file, written) = (
                     display_path(files.first(), &root),

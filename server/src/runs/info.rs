@@ -11,7 +11,8 @@ use crate::model::Unit;
 pub struct RunInfo {
     /// A hash of the recording's files, so that a copy is known for the same run.
     pub id: String,
-    /// Its first file, from the workspace root where it lay below that.
+    /// Its first file, from the workspace root where it lay below that, or else the command that
+    /// `record` ran.
     pub file: String,
     pub command: Option<String>,
     /// Nanoseconds since 1970.
@@ -22,6 +23,28 @@ pub struct RunInfo {
     pub metric: String,
     pub unit: Unit,
     pub total: i64,
+    /// `None` unless `profhint record` made it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded_by: Option<RecordedBy>,
+}
+
+/// How `profhint record` made a run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RecordedBy {
+    pub profiler: String,
+    /// Where the command ran, from the workspace root. It is empty for the root itself.
+    pub folder: String,
+    pub ending: Ending,
+}
+
+/// How a command ended. One that stops early has done other work, and is no baseline for one
+/// that does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    Succeeded,
+    Failed,
+    Interrupted,
 }
 
 impl RunInfo {
@@ -40,6 +63,7 @@ impl RunInfo {
             && other.recorded_at <= self.recorded_at
             && (&self.format, &self.metric) == (&other.format, &other.metric)
             && self.is_of(&other.file, other.command.as_deref())
+            && self.recorded_by == other.recorded_by
     }
 
     /// What to tell the user if it follows no other run.

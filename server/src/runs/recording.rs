@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
+use super::capture::Capture;
 use super::choose::Verdict;
 use super::error::LoadError;
 use super::file;
-use super::info::{RunInfo, nanoseconds};
+use super::info::{RecordedBy, RunInfo, nanoseconds};
 use super::placed_run::PlacedRun;
 use super::profile_files::display_path;
 use super::store::Store;
 use super::streams::{self, Progress};
-use crate::analysis::Selection;
+use crate::analysis::{Selection, find_metric};
 use crate::formats::ReadOptions;
 use crate::model::{DebugInfo, Placed, Provenance, Recorded, Run, TextOrigin};
 use crate::source::{Effort, Files, PlacingOptions, find_commit};
@@ -45,6 +46,8 @@ pub struct Recording {
     pub id: String,
     /// The name of its first file.
     file: String,
+    /// How `record` has just made it, and at which commit.
+    captured: Option<(RecordedBy, Option<String>)>,
     /// What `verdict` had to work out, so that it need not be done again.
     quick: Option<PlacedRun>,
     /// Why the `revision` could not be used.
@@ -140,6 +143,29 @@ impl Recording {
         Ok(recording)
     }
 
+    /// Reads what `profhint record` has made.
+    pub fn of_capture(capture: Capture, options: LoadOptions) -> Result<Self, LoadError> {
+        let mut recorded = streams::read_repeats(&capture.repeats, options.reading.clone())?;
+        let about = &mut recorded.about;
+        let named = capture
+            .metric
+            .and_then(|name| find_metric(about, name).ok());
+        about.default_metric = named.or(about.default_metric);
+        about.command = Some(capture.command.clone());
+        let mut recording = Self::new(recorded, options);
+        recording.check_cost(&capture.command)?;
+        let (started, ended) = (capture.witnessed.started, capture.ended);
+        recording.provenance.built_at = symbols::build_dates(recording.costs(), Some(started));
+        recording.provenance.recorded_at = Some(ended);
+        recording.provenance.witnessed = Some(Arc::new(capture.witnessed));
+        // Two runs may count exactly alike, and are still two.
+        let moment = format!("{started:?} {ended:?} {}", std::process::id());
+        recording.id = streams::id_from(xxhash_rust::xxh3::xxh3_64(moment.as_bytes()));
+        recording.file = capture.command;
+        recording.captured = Some((capture.by, capture.commit));
+        Ok(recording)
+    }
+
     /// For a profile that came from no file, and so has no date.
     pub fn new(recorded: Recorded, options: LoadOptions) -> Self {
         Self {
@@ -167,6 +193,7 @@ impl Recording {
             options: options.placing,
             id: String::new(),
             file: String::new(),
+            captured: None,
             quick: None,
         }
     }
@@ -179,11 +206,24 @@ impl Recording {
             .expect("a recording has either")
     }
 
+    fn check_cost(&self, name: &str) -> Result<(), LoadError> {
+        let has_cost = self.costs().self_costs().flatten().any(|&value| value != 0);
+        has_cost.then_some(()).ok_or_else(|| LoadError::NoCost {
+            name: name.to_owned(),
+        })
+    }
+
     /// Whether it is fit to be shown unasked. `name` is for the message.
     pub fn verdict(mut self, name: &str) -> Result<Verdict<Self>, LoadError> {
+        self.check_cost(name)?;
         let name = name.to_owned();
-        if self.costs().self_costs().flatten().all(|&value| value == 0) {
-            return Err(LoadError::NoCost { name });
+        // The user asked for this one just now, and must see it or hear why there is nothing.
+        if self
+            .saved
+            .as_ref()
+            .is_some_and(|(info, _)| info.recorded_by.is_some())
+        {
+            return Ok(Verdict::Best(self));
         }
         if self.costs().about.cut_short {
             return Ok(Verdict::SecondBest(self, LoadError::CutShort { name }));
@@ -297,6 +337,7 @@ impl Recording {
 
     fn info(&self, placed: &Placed) -> RunInfo {
         let saved = self.saved.as_ref().map(|(info, _)| info);
+        let captured = self.captured.as_ref().map(|(by, _)| by.clone());
         let metric = Selection::new(placed, None, Vec::new())
             .unwrap_or_default()
             .metric;
@@ -311,7 +352,9 @@ impl Recording {
                 .provenance
                 .commit
                 .clone()
-                .or_else(|| saved?.commit.clone()),
+                .or_else(|| saved?.commit.clone())
+                .or_else(|| self.captured.as_ref()?.1.clone()),
+            recorded_by: captured.or_else(|| saved?.recorded_by.clone()),
             format: placed.about.format.clone(),
             metric: placed.about.metrics[metric].name.clone(),
             unit: placed.about.metrics[metric].unit,

@@ -48,9 +48,8 @@ impl Store {
         } else {
             chosen.or_else(dirs::data_local_dir)
         };
-        let key = format!("{:016x}", xxh3_64(root.as_os_str().as_encoded_bytes()));
         Self {
-            folder: base.map(|base| base.join("profhint").join("runs").join(key)),
+            folder: base.map(|base| base.join("profhint").join("runs").join(key_of(root))),
         }
     }
 
@@ -68,6 +67,11 @@ impl Store {
 
     pub fn holds(&self, path: &Path) -> bool {
         self.folder.is_some() && path.parent() == self.folder.as_deref()
+    }
+
+    /// When a file was last added or removed.
+    pub fn changed_at(&self) -> Option<std::time::SystemTime> {
+        self.folder.as_ref()?.metadata().ok()?.modified().ok()
     }
 
     /// Newest first. A file that a newer release wrote, or that is damaged, is left out.
@@ -135,15 +139,8 @@ impl Store {
         Ok(())
     }
 
-    /// A name belongs to one run, so this takes it from any other. An empty one removes the name.
-    pub fn name(&self, run: &StoredRun, name: &str) -> Result<()> {
-        let (name, own) = (
-            name.strip_prefix('@').unwrap_or(name),
-            run.path.with_extension(NAME_EXTENSION),
-        );
-        if name.is_empty() {
-            return remove(&own);
-        }
+    pub fn check_name(name: &str) -> Result<()> {
+        let name = name.strip_prefix('@').unwrap_or(name);
         ensure!(
             name.len() <= MAX_NAME
                 && !name.contains(|next: char| next.is_control() || "/\\".contains(next)),
@@ -153,6 +150,19 @@ impl Store {
             ![LATEST, PREVIOUS].contains(&name),
             "`@{name}` has a meaning already; choose another name"
         );
+        Ok(())
+    }
+
+    /// A name belongs to one run, so this takes it from any other. An empty one removes the name.
+    pub fn name(&self, run: &StoredRun, name: &str) -> Result<()> {
+        let (name, own) = (
+            name.strip_prefix('@').unwrap_or(name),
+            run.path.with_extension(NAME_EXTENSION),
+        );
+        if name.is_empty() {
+            return remove(&own);
+        }
+        Self::check_name(name)?;
         replace(&own, |out| Ok(out.write_all(name.as_bytes())?))?;
         let runs = self.list();
         let mut others = runs
@@ -174,6 +184,11 @@ impl Store {
     pub fn write_note(&self, file_name: &str, content: &[u8]) -> Result<()> {
         replace(&self.path(file_name)?, |out| Ok(out.write_all(content)?))
     }
+}
+
+/// A file name that stands for a workspace.
+pub(super) fn key_of(root: &Path) -> String {
+    format!("{:016x}", xxh3_64(root.as_os_str().as_encoded_bytes()))
 }
 
 /// Writes a file whole or not at all. Only the user can read it, since runs hold source.

@@ -56,9 +56,28 @@ pub fn read(
     let dates = regular.iter().filter_map(|file| file.modified().ok());
     Ok(Content {
         recorded: reader.finish()?,
-        id: format!("{:012x}", checksum.digest() >> (u64::BITS - ID_BITS)),
+        id: id_from(checksum.digest()),
         written: dates.max().filter(|_| regular.len() == paths.len()),
     })
+}
+
+/// Sums the files of each repeat, and takes the mean of the repeats.
+pub fn read_repeats(repeats: &[Vec<PathBuf>], options: ReadOptions) -> Result<Recorded, LoadError> {
+    let mut reader = Reader::new(options);
+    for paths in repeats {
+        for path in paths {
+            let (name, stream) = open(path, path.parent().unwrap_or(path))?;
+            reader.read(&name, stream, Some(path))?;
+        }
+        if repeats.len() > 1 {
+            reader.end_repeat();
+        }
+    }
+    Ok(reader.finish()?)
+}
+
+pub fn id_from(hash: u64) -> String {
+    format!("{:012x}", hash >> (u64::BITS - ID_BITS))
 }
 
 /// A file's name for messages, and its bytes.

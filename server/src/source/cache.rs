@@ -13,14 +13,18 @@ const MAX_ENTRIES: usize = 512;
 /// One kind of entry. Each has its own folder and its own bounds.
 pub struct Cache(pub &'static str);
 
+pub fn cache_folder() -> Option<PathBuf> {
+    let base = std::env::var_os("XDG_CACHE_HOME")
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
+        .or_else(dirs::cache_dir)?;
+    Some(base.join("profhint"))
+}
+
 impl Cache {
     fn path(&self, key: impl Hash) -> Option<PathBuf> {
-        let base = std::env::var_os("XDG_CACHE_HOME")
-            .map(PathBuf::from)
-            .filter(|path| path.is_absolute())
-            .or_else(dirs::cache_dir)?;
         Some(
-            base.join("profhint")
+            cache_folder()?
                 .join(self.0)
                 .join(format!("{:016x}", FxBuildHasher.hash_one(key))),
         )

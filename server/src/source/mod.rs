@@ -8,12 +8,14 @@ mod ignored;
 mod mentions;
 mod options;
 mod parsed;
+mod taken;
 mod texts;
 
-pub use cache::Cache;
+pub use cache::{Cache, cache_folder};
 pub use edits::{CurrentLine, LineMap, lines};
 pub use files::{Files, is_never_searched, is_searched, read_text};
 pub use git::find_commit;
 pub use options::{Effort, PlacingOptions, globs};
 pub use parsed::{DefinitionRef, ParsedText};
+pub use taken::take_texts;
 pub use texts::Texts;

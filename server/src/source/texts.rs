@@ -106,8 +106,22 @@ impl<'a> Texts<'a> {
     }
 
     fn known_or_current(&self, path: &Path) -> Arc<ProfiledText> {
+        let witnessed = self.provenance.witnessed.as_deref();
+        if let Some((modified, content)) = witnessed.and_then(|seen| seen.texts.get(path)) {
+            let origin = match self.built_at.get(path) {
+                Some(built) if modified > built => TextOrigin::NewerThanBinary,
+                Some(_) => TextOrigin::Built,
+                // What ran may have been generated from an earlier text.
+                None => TextOrigin::FirstRead,
+            };
+            return Arc::new(ProfiledText {
+                content: content.clone(),
+                origin,
+            });
+        }
         let modified = path.metadata().and_then(|file| file.modified()).ok();
-        let dates = self.provenance.recorded_at.zip(modified);
+        let started = witnessed.map(|seen| seen.started);
+        let dates = started.or(self.provenance.recorded_at).zip(modified);
         let is_newer = dates.is_some_and(|(recorded, modified)| modified > recorded + SAME_MOMENT);
         let origin = match self.built_at.get(path).zip(modified) {
             _ if is_newer => TextOrigin::Assumed,

@@ -39,6 +39,14 @@ impl WorkspaceConfig {
         reading: ReadOptions,
         progress: Progress,
     ) -> Result<Recording, LoadError> {
+        Recording::read(paths, self.load_options(paths, reading)?, progress)
+    }
+
+    pub fn load_options(
+        &self,
+        paths: &[PathBuf],
+        reading: ReadOptions,
+    ) -> Result<LoadOptions, LoadError> {
         let real = |path: &PathBuf| dunce::canonicalize(path).unwrap_or_else(|_| path.clone());
         let first = paths.first().map(real).unwrap_or_default();
         let profile = first.strip_prefix(&self.root).unwrap_or(&first);
@@ -51,7 +59,7 @@ impl WorkspaceConfig {
         let external = globs(&self.settings.external).map_err(|error| LoadError::Unreadable {
             message: format!("{error:#}"),
         })?;
-        let options = LoadOptions {
+        Ok(LoadOptions {
             root: self.root.clone(),
             other_roots: self.other_roots.clone(),
             reading,
@@ -62,8 +70,7 @@ impl WorkspaceConfig {
             },
             revision: self.revision.clone().or(origin.revision),
             is_own_revision,
-        };
-        Recording::read(paths, options, progress)
+        })
     }
 
     /// A message for each entry of `binaries` that is not there.

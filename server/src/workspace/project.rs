@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::loader::ProfileLoader;
 use super::snapshot::{Event, Listener, Publisher, Snapshot};
 use super::watcher::POLL;
+use crate::runs::OpenMark;
 
 /// Work for the loading thread.
 type Job = Box<dyn FnOnce(&mut ProfileLoader) + Send>;
@@ -37,6 +38,7 @@ impl Project {
             jobs,
         };
         std::thread::spawn(move || {
+            let _mark = OpenMark::new(&root);
             let clock = Box::new(SystemTime::now);
             let loader =
                 ProfileLoader::new(root, other_roots, editor_settings, publisher.clone(), clock);

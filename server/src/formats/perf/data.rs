@@ -37,6 +37,9 @@ fn perf(subcommand: &str, data: &Path) -> Command {
         .env("DEBUGINFOD_URLS", "")
         .stdin(Stdio::null())
         .stdout(Stdio::piped());
+    // `record` survives a stray Ctrl-C, and so must this. It ends when its pipe is closed.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
     command
 }
 

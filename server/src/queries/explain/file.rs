@@ -87,7 +87,8 @@ fn text(placed: &Placed, file: FileId, source: &Source, told: &mut Explanation) 
                 .to_owned()
         }
         TextOrigin::FirstRead => {
-            "lines refer to the file as it was when the profile was first read".to_owned()
+            "lines refer to the file as it was when the profile was recorded or first read"
+                .to_owned()
         }
         TextOrigin::Built => {
             "lines refer to the file as it was when its binary was built".to_owned()

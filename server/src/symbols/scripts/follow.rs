@@ -68,7 +68,17 @@ pub fn follow(
     };
     let mut outcomes = BTreeMap::from_iter(scripts.values().map(|path| (path.clone(), false)));
     for (name, script) in &by_file {
-        if let Some(path) = scripts.get(name) {
+        let url = &*recorded.names[*name];
+        let seen = provenance
+            .witnessed
+            .as_ref()
+            .and_then(|seen| seen.scripts.get(url));
+        if let Some((text, path)) =
+            seen.and_then(|text| Some((text, files.inside(normalise(url))?)))
+            && follower.as_it_ran(script, &path, text)
+        {
+            outcomes.insert(path, true);
+        } else if let Some(path) = scripts.get(name) {
             *outcomes.entry(path.clone()).or_default() |= follower.script(script, path);
         } else if has_columns && !runs_as_written(&recorded.names[*name]) {
             follower.source(
@@ -118,12 +128,23 @@ impl Follower<'_, '_, '_> {
             self.drop_lines(script, path);
             return false;
         }
+        self.map_frames(script, map, generated);
+        true
+    }
+
+    /// Follows the very text that the runtime got, and returns whether that holds a map.
+    fn as_it_ran(&mut self, script: &Script, path: &Path, text: &str) -> bool {
+        let map = SourceMap::of(path, text, self.files);
+        map.map(|map| self.map_frames(script, map, ScriptText::new(text)))
+            .is_some()
+    }
+
+    fn map_frames(&mut self, script: &Script, map: SourceMap, generated: ScriptText) {
         let mut mapped = Mapped::new(map, generated, self.files, &mut self.texts);
         for frame in &script.frames {
             let original = mapped.follow(frame, self.additions);
             self.additions.run.chains.insert(*frame, vec![original]);
         }
-        true
     }
 
     /// Judges a file that is not plain JavaScript. It is one of `paths`.

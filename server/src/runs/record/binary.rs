@@ -1,0 +1,26 @@
+//! What an executable's sections say of it, before it runs.
+
+use std::fs::File;
+use std::path::Path;
+
+use object::{BinaryFormat, Object, ReadCache};
+
+/// `None` for anything but ELF. Other formats keep their debug information in another file.
+fn has_section(program: &Path, names: &[&str]) -> Option<bool> {
+    let data = ReadCache::new(File::open(program).ok()?);
+    let file = object::File::parse(&data).ok()?;
+    (file.format() == BinaryFormat::Elf).then(|| {
+        names
+            .iter()
+            .any(|name| file.section_by_name(name).is_some())
+    })
+}
+
+pub fn has_debug_info(program: &Path) -> Option<bool> {
+    has_section(program, &[".debug_line", ".gnu_debuglink"])
+}
+
+/// Go always keeps them.
+pub fn has_frame_pointers(program: &Path) -> bool {
+    has_section(program, &[".go.buildinfo"]) == Some(true)
+}

@@ -1,0 +1,49 @@
+"""Holds each Python process at profhint's gate until py-spy is attached to it."""
+
+import os
+import sys
+import time
+
+FOLDER = os.path.dirname(__file__)
+PATIENCE = 30
+PR_SET_PTRACER = 0x59616D61
+
+
+def allow_tracing() -> None:
+    """Under Yama, only an ancestor may trace a process unless that names another."""
+    if os.path.exists("/proc/sys/kernel/yama/ptrace_scope"):
+        import ctypes
+
+        with open(os.path.join(FOLDER, "recorder")) as recorder:
+            ctypes.CDLL(None).prctl(PR_SET_PTRACER, ctypes.c_ulong(int(recorder.read())), 0, 0, 0)
+
+
+def wait_at_gate() -> None:
+    ticket = os.path.join(FOLDER, "waiting", str(os.getpid()))
+    try:
+        allow_tracing()
+        open(ticket, "w").close()
+    except (ImportError, OSError):
+        return  # The recording is over, and this process has outlived it.
+    end = time.monotonic() + PATIENCE
+    while os.path.exists(ticket) and time.monotonic() < end:
+        time.sleep(0.005)
+
+
+def run_the_hidden_one() -> None:
+    """This file hides any other of its name."""
+    sys.path[:] = [path for path in sys.path if path != FOLDER]
+    ours = sys.modules.pop(__name__)
+    try:
+        __import__(__name__)
+    except ImportError as error:
+        if error.name != __name__:
+            raise
+    finally:
+        sys.modules.setdefault(__name__, ours)
+
+
+wait_at_gate()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=wait_at_gate)
+run_the_hidden_one()

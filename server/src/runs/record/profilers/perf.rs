@@ -1,0 +1,141 @@
+//! Linux perf, which samples the time of machine code.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Result, bail, ensure};
+
+use super::profiler::{Profiler, find};
+use super::sampler::Sampler;
+use crate::runs::record::binary::has_frame_pointers;
+use crate::runs::record::command_line::{CommandLine, Runtime};
+use crate::runs::record::gate::Waiting;
+
+/// Unlike `cycles`, it is in nanoseconds, and virtual machines have it.
+const EVENT: &str = "cpu-clock";
+/// Samples a second. An odd rate does not fall in step with a timer.
+const RATE: &str = "1999";
+/// So many bytes of the stack are copied with each sample, to be unwound later.
+const DWARF: &str = "dwarf,32768";
+/// The first makes the file about a fortieth as large. An older perf or kernel lacks them.
+const OPTIONAL: [&str; 2] = ["--compression-level=1", "--buildid-mmap"];
+const SETTING: &str = "/proc/sys/kernel/perf_event_paranoid";
+/// Above this, only root may use perf.
+const STRICTEST_USABLE: i32 = 2;
+
+/// It is attached to a process, and follows that one's threads and children, and no others.
+pub struct Perf;
+
+fn line(process: &str, output: &Path, stacks: &str, optional: &[&str]) -> CommandLine {
+    let mut line = CommandLine::new(["perf", "record", "--event", EVENT, "--freq", RATE]);
+    let words = [
+        "--call-graph",
+        stacks,
+        "--no-buildid-cache",
+        "--no-bpf-event",
+    ];
+    let control = [
+        "--delay=-1",
+        "--control=fd:0,1",
+        "--pid",
+        process,
+        "--output",
+    ];
+    let words = words.iter().chain(optional).chain(&control);
+    line.words
+        .extend(words.map(Into::into).chain([output.into()]));
+    line
+}
+
+impl Profiler for Perf {
+    fn name(&self) -> &'static str {
+        "perf"
+    }
+
+    fn runtimes(&self) -> &'static [Runtime] {
+        &[Runtime::Native, Runtime::Cargo, Runtime::GoRun]
+    }
+
+    fn check(&self, _: &CommandLine) -> Result<()> {
+        let perf = find(
+            "perf",
+            "on Linux, install it (Debian: `apt install linux-perf`)",
+        )?;
+        let run = |words: &[&str]| {
+            Command::new(&perf)
+                .args(words)
+                .stdin(Stdio::null())
+                .output()
+        };
+        let trial = run(&["stat", "--event", EVENT, "--", "true"])?;
+        let said = String::from_utf8_lossy(&trial.stderr);
+        if !trial.status.success() || said.contains("<not supported>") {
+            let level = std::fs::read_to_string(SETTING).ok();
+            bail!(why_not(
+                &said,
+                level.and_then(|level| level.trim().parse().ok())
+            ));
+        }
+        let help = run(&["record", "-h"])?;
+        ensure!(
+            String::from_utf8_lossy(&[help.stdout, help.stderr].concat()).contains("--control"),
+            "this perf is too old; install version 5.10 or later"
+        );
+        Ok(())
+    }
+
+    fn attach(&self, process: &Waiting, output: &Path) -> Result<Option<Sampler>> {
+        let stacks = if has_frame_pointers(&process.program) {
+            "fp"
+        } else {
+            DWARF
+        };
+        let start = |optional| {
+            std::fs::remove_file(output).ok();
+            let line = line(&process.id.to_string(), output, stacks, optional);
+            Sampler::start(&line)?.ready_after("enable\n")
+        };
+        let started = start(&OPTIONAL).or_else(|_| start(&OPTIONAL[..1]));
+        started.or_else(|_| start(&[])).map(Some)
+    }
+
+    fn sampler_line(&self, process: &str, output: &Path) -> Option<CommandLine> {
+        Some(line(process, output, DWARF, &OPTIONAL))
+    }
+}
+
+/// `level` is the value of `SETTING`.
+fn why_not(said: &str, level: Option<i32>) -> String {
+    let is_refused = ["paranoid", "permission", "not permitted", "<not supported>"]
+        .iter()
+        .any(|sign| said.to_lowercase().contains(sign));
+    match level {
+        _ if !is_refused => {
+            let first = said.lines().find(|row| !row.trim().is_empty());
+            format!(
+                "perf does not work here: {}",
+                first.unwrap_or("it failed").trim()
+            )
+        }
+        Some(level) if level > STRICTEST_USABLE => format!(
+            "perf is not allowed here; \
+             allow it with `sudo sysctl kernel.perf_event_paranoid={STRICTEST_USABLE}`"
+        ),
+        _ => "perf is not allowed here, as in most containers; \
+              start the container with `--cap-add PERFMON`"
+            .to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_remedy_fits_what_forbids_perf() {
+        let refusal = "Error:\nConsider adjusting /proc/sys/kernel/perf_event_paranoid setting";
+        assert!(why_not(refusal, Some(4)).ends_with("`sudo sysctl kernel.perf_event_paranoid=2`"));
+        assert!(why_not(refusal, Some(2)).contains("PERFMON"));
+        assert!(why_not("\nperf not found for kernel 6.8", Some(4)).ends_with("kernel 6.8"));
+    }
+}

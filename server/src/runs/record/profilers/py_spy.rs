@@ -1,0 +1,59 @@
+//! py-spy, which samples the lines that a Python process is running.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::profiler::{Profiler, Setup, find};
+use super::sampler::Sampler;
+use crate::runs::record::command_line::{CommandLine, Runtime};
+use crate::runs::record::gate::Waiting;
+
+/// Samples a second. Each stops the program for a moment.
+const RATE: &str = "500";
+const HOOK: &str = include_str!("../hooks/sitecustomize.py");
+
+/// One is attached to each Python process, whatever shim or script has started that.
+pub struct PySpy;
+
+fn line(process: &str, output: &Path) -> CommandLine {
+    let mut line = CommandLine::new(["py-spy", "record", "--rate", RATE, "--full-filenames"]);
+    let words = ["--format", "speedscope", "--pid", process, "--output"];
+    line.words.extend(words.map(Into::into));
+    line.words.push(output.into());
+    line
+}
+
+impl Profiler for PySpy {
+    fn name(&self) -> &'static str {
+        "py-spy"
+    }
+
+    fn runtimes(&self) -> &'static [Runtime] {
+        &[Runtime::Python]
+    }
+
+    fn check(&self, _: &CommandLine) -> Result<()> {
+        find("py-spy", "install it with `pip install py-spy`").map(drop)
+    }
+
+    fn set_up(&self, setup: Setup) -> Result<()> {
+        std::fs::write(setup.folder.join("sitecustomize.py"), HOOK)?;
+        let separator = if cfg!(windows) { ";" } else { ":" };
+        setup.line.prepend("PYTHONPATH", setup.folder, separator);
+        Ok(())
+    }
+
+    fn attach(&self, process: &Waiting, output: &Path) -> Result<Option<Sampler>> {
+        let sampler = Sampler::start(&line(&process.id.to_string(), output))?;
+        sampler.ready_after("").map(Some)
+    }
+
+    fn sampler_line(&self, process: &str, output: &Path) -> Option<CommandLine> {
+        Some(line(process, output))
+    }
+
+    fn why_nothing(&self) -> &'static str {
+        "the program may have only waited, or Python was run with -I, -E or -S, which hide it"
+    }
+}
