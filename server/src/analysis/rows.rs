@@ -12,7 +12,7 @@ use super::costs::Costs;
 use super::figures::Figures;
 use super::groups::{Analysis, Group};
 use super::selection::label_values;
-use crate::model::{FileId, LabelsId, Peak, Source, UNKNOWN, paths};
+use crate::model::{FileId, FunctionId, LabelsId, Peak, Source, UNKNOWN, paths};
 use crate::source::{CurrentLine, LineMap, read_text};
 
 /// What a row stands for.
@@ -185,8 +185,16 @@ impl<'a> Analysis<'a> {
         );
         let mut functions = vec![None; groups.count()];
         for (frame, key) in placed.frames.keys().iter().zip(keys) {
-            if let Some(key) = key {
-                functions[key].get_or_insert((frame.function, placed.is_misplaced(frame)));
+            let holds_line = |function: FunctionId| {
+                let extent = placed[function].extent.as_ref();
+                extent.is_some_and(|lines| lines.contains(&frame.line))
+            };
+            // A line is named after the function that it is written in, not one that inlined it.
+            if let Some(key) = key
+                && functions[key]
+                    .is_none_or(|(first, _)| !holds_line(first) && holds_line(frame.function))
+            {
+                functions[key] = Some((frame.function, placed.is_misplaced(frame)));
             }
         }
         Rows::new(groups.count(), move |index| {

@@ -97,6 +97,10 @@ pub fn name_and_place(text: &str) -> Option<(&str, &str, u32)> {
     Some((name, path, line))
 }
 
+/// How rbspy ends the name of a C function. The releases that do so cannot tell which line of a
+/// method is running (since Ruby 2.6), and give its last line instead.
+pub const RBSPY_C_MARK: &str = " [c function]";
+
 pub fn hex(text: &str) -> Option<u64> {
     u64::from_str_radix(text.strip_prefix("0x").unwrap_or(text), 16).ok()
 }

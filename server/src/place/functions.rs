@@ -90,7 +90,13 @@ impl<'a> FunctionIds<'a> {
             return function;
         }
         let is_it = |&index: &usize| {
-            self.found.run.functions[index].module == module
+            let entry = self.found.run.entry(recorded::FunctionId::new(index));
+            // One that a source map has replaced keeps the line of the generated text.
+            let is_replaced = self.found.functions[index].lines.is_empty()
+                && entry > 0
+                && !definition.contains(entry);
+            !is_replaced
+                && self.found.run.functions[index].module == module
                 && matches!(&self.found.functions[index].definitions[..], [sole] if sole.is(definition))
         };
         let function = match (0..self.found.functions.len()).find(is_it) {

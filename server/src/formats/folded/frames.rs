@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::formats::owners::{Owner, Owners};
 use crate::formats::values;
-use crate::model::recorded::{FrameId, check_depth};
+use crate::model::recorded::{FrameId, Function, check_depth};
 use crate::model::{Recorded, Sample, UNKNOWN};
 
 /// async-profiler marks how a Java frame was compiled.
@@ -21,9 +21,19 @@ pub struct Frames {
     stack: Vec<FrameId>,
     /// Some row starts with Austin's process and thread.
     pub is_austin: bool,
+    /// A frame's line says only which function it is.
+    has_last_lines: bool,
 }
 
 impl Frames {
+    /// `head` is the start of the file.
+    pub fn new(head: &str) -> Self {
+        Self {
+            has_last_lines: head.contains(values::RBSPY_C_MARK),
+            ..Self::default()
+        }
+    }
+
     pub fn sample(&mut self, stack: &str, profile: &mut Recorded) -> Result<Sample> {
         let mut stack = stack.trim_start();
         let austin = take_austin_ids(&mut stack);
@@ -36,10 +46,11 @@ impl Frames {
             if !text.is_empty() {
                 let known = self.known.get(text).copied();
                 let add = || {
-                    *self
-                        .known
-                        .entry(text.into())
-                        .or_insert(frame(text, profile))
+                    *self.known.entry(text.into()).or_insert(frame(
+                        text,
+                        self.has_last_lines,
+                        profile,
+                    ))
                 };
                 self.stack.push(known.unwrap_or_else(add));
                 check_depth(self.stack.len())?;
@@ -91,7 +102,7 @@ fn take_owners(stack: &mut &str) -> Option<Owners> {
     }
 }
 
-fn frame(text: &str, profile: &mut Recorded) -> FrameId {
+fn frame(text: &str, has_last_lines: bool, profile: &mut Recorded) -> FrameId {
     let (text, module) = text
         .strip_suffix("_[k]")
         .map_or((text, ""), |name| (name, "[kernel]"));
@@ -103,7 +114,11 @@ fn frame(text: &str, profile: &mut Recorded) -> FrameId {
         .or_else(|| java_frame(text))
         .unwrap_or((text, "", 0));
     let function = profile.function(if name == UNKNOWN { "" } else { name }, file, module);
-    profile.frame(function, line)
+    if has_last_lines {
+        profile.frame(Function { line, ..function }, 0)
+    } else {
+        profile.frame(function, line)
+    }
 }
 
 /// `file:name:line`. A script may have no extension, but then its path is whole.

@@ -27,9 +27,10 @@ pub static FORMAT: Format = Format {
 };
 
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
-    let columns = Columns::of(&input::text(&input.head));
+    let head = input::text(&input.head).into_owned();
+    let columns = Columns::of(&head);
     let mut sums = sums::Sums::new(columns);
-    let mut frames = frames::Frames::default();
+    let mut frames = frames::Frames::new(&head);
     each_line(input, |number, row| {
         if rows::is_comment(row) && !rows::is_stack_with_a_hash(row) {
             return Ok(());

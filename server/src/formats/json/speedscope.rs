@@ -9,6 +9,7 @@ use super::stream::each;
 use crate::formats::builder::Builder;
 use crate::formats::nesting::{CROSSED, Nesting};
 use crate::formats::owners::{Owner, Owners};
+use crate::formats::values::RBSPY_C_MARK;
 use crate::formats::values::Rounder;
 use crate::model::recorded::{FrameId, Function, check_depth};
 use crate::model::{Id, Sample, StackId, Stacks, UNKNOWN, Unit};
@@ -108,7 +109,12 @@ impl File {
 
     pub fn convert(&self, builder: &mut Builder) -> Result<()> {
         let mut exporters = RUNNING_LINE_EXPORTERS.iter();
-        let is_running_line = exporters.any(|name| self.exporter.starts_with(name));
+        let is_running_line = exporters.any(|name| self.exporter.starts_with(name))
+            && !self
+                .shared
+                .frames
+                .iter()
+                .any(|frame| frame.name.ends_with(RBSPY_C_MARK));
         let convert = |frame: &Frame| {
             let file = frame.file.as_deref().unwrap_or("");
             if let Some(owner) = Owner::parse(&frame.name).filter(|_| file.is_empty()) {

@@ -9,6 +9,8 @@ use anyhow::{Context, Result, bail};
 
 /// The most bytes of a `#!` line that Linux reads.
 const MAX_SHEBANG: u64 = 256;
+/// What parts the folders in a variable such as PATH.
+pub const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 /// What a shell would act on, and a program would only be confused by.
 const SHELL_OPERATORS: [&str; 8] = ["|", "||", "&", "&&", ";", "<", ">", ">>"];
 
@@ -153,6 +155,16 @@ impl CommandLine {
         })
     }
 
+    /// Another command for the interpreter that this one names, or else for that on PATH.
+    pub fn with_interpreter(&self, name: &str, arguments: &[&str]) -> Self {
+        let own = Some(&*self.words[0]).filter(|program| stem(program) == name);
+        let words = [own.unwrap_or(name.as_ref())].into_iter();
+        Self {
+            variables: self.variables.clone(),
+            ..Self::new(words.chain(arguments.iter().map(AsRef::as_ref)))
+        }
+    }
+
     pub fn to_command(&self, folder: &Path) -> Command {
         let mut command = Command::new(&self.words[0]);
         command
@@ -197,7 +209,7 @@ fn variable(word: &OsStr) -> Option<(OsString, OsString)> {
 }
 
 /// `python` for `/usr/bin/python3.12` and for `Python.exe`.
-pub fn stem(program: &OsStr) -> String {
+fn stem(program: &OsStr) -> String {
     let name = Path::new(program).file_name().unwrap_or_default();
     let name = name.to_string_lossy().to_lowercase();
     let name = name.trim_end_matches(".exe").trim_end_matches(".cmd");

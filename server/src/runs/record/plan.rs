@@ -58,7 +58,11 @@ impl Plan {
             bail!(notes.join(". Or: "));
         };
         if let Some(last) = notes.last_mut() {
-            *last += &format!(". Meanwhile {} is used, which is slower", profiler.name());
+            *last += &format!(
+                ". Meanwhile {} is used, which {}",
+                profiler.name(),
+                profiler.drawback()
+            );
         }
         let caveat = match runtime {
             Runtime::Cargo => cargo::caveat(&line)?,

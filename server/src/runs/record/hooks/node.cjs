@@ -7,6 +7,7 @@ const { Session } = require("inspector");
 const { Worker, isMainThread, threadId } = require("worker_threads");
 
 const IS_MEMORY = path.basename(__filename) === "memory.cjs";
+const OWN_URL = require("url").pathToFileURL(__filename).href;
 const MICROSECONDS_A_SAMPLE = 500;
 const BYTES_A_SAMPLE = 16384;
 const PATIENCE_MS = 30000;
@@ -15,6 +16,7 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 const STARTERS = /[\\/](np[mx]-cli\.js|yarn[\d.-]*\.c?js|pnp[mx]\.[cm]?js|tsx[\\/]dist[\\/]cli\.mjs)$/;
 
 const session = new Session();
+const scripts = new Map();
 let serial = 0;
 let isRunning = false;
 
@@ -36,6 +38,8 @@ function waitAtGate() {
 function start() {
   isRunning = true;
   if (IS_MEMORY) {
+    // The heap sampler forgets the name of a script that has been collected.
+    listScripts();
     ask("HeapProfiler.startSampling", {
       samplingInterval: BYTES_A_SAMPLE,
       includeObjectsCollectedByMajorGC: true,
@@ -53,22 +57,24 @@ function withoutUs(profile) {
   const byId = new Map(profile.nodes?.map((node) => [node.id, node]));
   const all = [[profile.head ?? profile.nodes[0], false]];
   for (const [node, isBelowUs] of all) {
-    const isOurs = isBelowUs || node.callFrame.url.endsWith(path.basename(__dirname) + "/" + path.basename(__filename));
+    const isOurs = isBelowUs || node.callFrame.url === OWN_URL;
     for (const child of node.children ?? []) all.push([byId.get(child) ?? child, isOurs]);
     if (isOurs) node.callFrame = { functionName: "(idle)", url: "", lineNumber: -1 };
   }
   return all.map(([node]) => node);
 }
 
+function listScripts() {
+  ask("Debugger.enable");
+  ask("Debugger.setSkipAllPauses", { skip: true });
+}
+
 // The scripts that carry their source map, as V8 got them. They may be in no file.
 function scriptsOf(nodes) {
   const ids = new Set(nodes.map((node) => node.callFrame.scriptId));
-  const found = [];
-  const note = ({ params }) => found.push(params);
-  session.on("Debugger.scriptParsed", note);
-  ask("Debugger.enable");
-  session.off("Debugger.scriptParsed", note);
-  const wanted = found.filter(
+  listScripts();
+  for (const { callFrame } of nodes) callFrame.url ||= scripts.get(callFrame.scriptId)?.url ?? "";
+  const wanted = [...scripts.values()].filter(
     ({ scriptId, url, sourceMapURL }) =>
       ids.has(scriptId) && sourceMapURL?.startsWith("data:") && !url.includes("node_modules"),
   );
@@ -150,6 +156,7 @@ if (!isStarter() && fs.existsSync(path.join(__dirname, "waiting"))) {
     endEvenIfBusy();
   }
   session.connect();
+  session.on("Debugger.scriptParsed", ({ params }) => scripts.set(params.scriptId, params));
   process.on("exit", save);
   start();
 }

@@ -6,6 +6,7 @@ mod profiler;
 mod py_spy;
 mod rbspy;
 mod sampler;
+mod stackprof;
 mod v8;
 mod valgrind;
 mod xdebug;
@@ -14,7 +15,7 @@ pub use profiler::{Measure, Profiler, Setup};
 pub use sampler::Sampler;
 
 /// Of those that suit a command, the first that works here is taken.
-pub static PROFILERS: [&dyn Profiler; 8] = [
+pub static PROFILERS: [&dyn Profiler; 9] = [
     &go_pprof::GoPprof,
     &perf::Perf,
     &valgrind::Callgrind,
@@ -22,6 +23,7 @@ pub static PROFILERS: [&dyn Profiler; 8] = [
     &py_spy::PySpy,
     &v8::V8,
     &xdebug::Xdebug,
+    &stackprof::Stackprof,
     &rbspy::Rbspy,
 ];
 

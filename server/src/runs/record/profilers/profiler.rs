@@ -37,6 +37,11 @@ pub trait Profiler: Sync {
         &[Measure::Time]
     }
 
+    /// What the user loses if it stands in for another.
+    fn drawback(&self) -> &'static str {
+        "is the next best"
+    }
+
     /// Fails, with the remedy, if it cannot work on this machine.
     fn check(&self, line: &CommandLine) -> Result<()>;
 

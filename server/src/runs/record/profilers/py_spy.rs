@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::profiler::{Profiler, Setup, find};
 use super::sampler::Sampler;
-use crate::runs::record::command_line::{CommandLine, Runtime};
+use crate::runs::record::command_line::{CommandLine, PATH_SEPARATOR, Runtime};
 use crate::runs::record::gate::Waiting;
 
 /// Samples a second. Each stops the program for a moment.
@@ -39,8 +39,9 @@ impl Profiler for PySpy {
 
     fn set_up(&self, setup: Setup) -> Result<()> {
         std::fs::write(setup.folder.join("sitecustomize.py"), HOOK)?;
-        let separator = if cfg!(windows) { ";" } else { ":" };
-        setup.line.prepend("PYTHONPATH", setup.folder, separator);
+        setup
+            .line
+            .prepend("PYTHONPATH", setup.folder, PATH_SEPARATOR);
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! rbspy, which samples the lines that a Ruby process is running.
+//! rbspy, which samples a Ruby process from outside. It can tell methods apart, but not lines.
 
 use std::path::Path;
 use std::time::Duration;
@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::profiler::{Profiler, Setup, find};
 use super::sampler::Sampler;
+use super::stackprof::add_hook;
 use crate::runs::record::command_line::{CommandLine, Runtime};
 use crate::runs::record::gate::Waiting;
 
@@ -45,17 +46,16 @@ impl Profiler for Rbspy {
         &[Runtime::Ruby]
     }
 
+    fn drawback(&self) -> &'static str {
+        "gives no lines"
+    }
+
     fn check(&self, _: &CommandLine) -> Result<()> {
         find("rbspy", "install it with `cargo install rbspy --locked`").map(drop)
     }
 
-    fn set_up(&self, setup: Setup) -> Result<()> {
-        std::fs::write(setup.folder.join("profhint_gate.rb"), HOOK)?;
-        // RUBYOPT cannot hold a path with a space.
-        let separator = if cfg!(windows) { ";" } else { ":" };
-        setup.line.prepend("RUBYLIB", setup.folder, separator);
-        setup.line.prepend("RUBYOPT", "-rprofhint_gate", " ");
-        Ok(())
+    fn set_up(&self, mut setup: Setup) -> Result<()> {
+        add_hook("profhint_gate", HOOK, &mut setup)
     }
 
     fn attach(&self, process: &Waiting, output: &Path) -> Result<Option<Sampler>> {

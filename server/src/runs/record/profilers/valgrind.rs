@@ -27,6 +27,10 @@ impl Profiler for Callgrind {
         "callgrind"
     }
 
+    fn drawback(&self) -> &'static str {
+        "is slow, and counts instructions instead of time"
+    }
+
     fn runtimes(&self) -> &'static [Runtime] {
         &[Runtime::Native, Runtime::Cargo, Runtime::GoRun]
     }

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use anyhow::{Result, ensure};
 
 use super::profiler::{Measure, Profiler, Setup};
-use crate::runs::record::command_line::{CommandLine, Runtime, stem};
+use crate::runs::record::command_line::{CommandLine, PATH_SEPARATOR, Runtime};
 
 /// It is turned on by a settings file of ours, which reaches PHP through any script.
 pub struct Xdebug;
@@ -29,16 +29,8 @@ impl Profiler for Xdebug {
         if line.has_word(|word| word.contains("zend_extension")) {
             return Ok(());
         }
-        let own = Some(&*line.words[0]).filter(|program| stem(program) == "php");
         let test = "exit(version_compare((string) phpversion('xdebug'), '3') < 0 ? 1 : 0);";
-        let probe = CommandLine {
-            words: vec![
-                own.unwrap_or("php".as_ref()).into(),
-                "-r".into(),
-                test.into(),
-            ],
-            ..line.clone()
-        };
+        let probe = line.with_interpreter("php", &["-r", test]);
         let outcome = probe
             .to_command(Path::new("."))
             .stdin(Stdio::null())
@@ -62,7 +54,7 @@ impl Profiler for Xdebug {
         std::fs::write(setup.folder.join("profhint.ini"), settings)?;
         // An empty entry stands for PHP's own folder, and later files win.
         let mut folders = setup.line.variable("PHP_INI_SCAN_DIR").unwrap_or_default();
-        folders.push(if cfg!(windows) { ";" } else { ":" });
+        folders.push(PATH_SEPARATOR);
         folders.push(setup.folder);
         setup.line.set("PHP_INI_SCAN_DIR", folders);
         setup.line.set("XDEBUG_MODE", "profile");

@@ -1,0 +1,93 @@
+# Runs stackprof in each Ruby process, and writes its samples beside this file as folded stacks.
+module ProfhintStackprof
+  MICROSECONDS_A_SAMPLE = 1000
+
+  class << self
+    def start
+      @process = Process.pid
+      StackProf.start(mode: :cpu, interval: MICROSECONDS_A_SAMPLE, raw: true)
+    end
+
+    def save
+      return unless @process == Process.pid && StackProf.stop
+
+      name = "#{Process.pid}-#{Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)}"
+      File.write(File.join(__dir__, "profiles", name), folded(StackProf.results).join)
+    rescue SystemCallError
+      # The recording is over, and this process has outlived it.
+    end
+
+    private
+
+    # `raw` is a list of: a depth, so many frames, and their count. Since 0.2.26 `raw_lines` is
+    # laid out alike.
+    def folded(results)
+      raw, all_lines, frames = results.values_at(:raw, :raw_lines, :frames)
+      rows, at = [], 0
+      while raw && (depth = raw[at])
+        stack, count = raw[at + 1, depth].map { |id| frames[id] }, raw[at + depth + 1]
+        lines = all_lines ? all_lines[at + 1, depth] : []
+        counts = all_lines || depth.zero? ? { nil => count } : own_lines(stack.last, count)
+        counts.each { |line, part| rows << row(stack, line ? [*[0] * (depth - 1), line] : lines, part) }
+        at += depth + 2
+      end
+      rows
+    end
+
+    # Before 0.2.26 a method's lines are only counted in all, so each sample takes one at random.
+    def own_lines(frame, count)
+      frame[:left] ||= (frame[:lines] || {}).flat_map { |line, (_, own)| [line] * own }.shuffle(random: Random.new(1))
+      frame[:left].pop(count).tally.tap { |lines| lines[0] = lines.fetch(0, 0) + count - lines.values.sum }
+    end
+
+    def row(stack, lines, count)
+      frames = stack.zip(lines).map do |frame, line|
+        name, file = frame[:name].to_s.b, frame[:file].to_s.b
+        name += " (".b + file + ":#{line.to_i})" unless file.empty? || file == "<cfunc>"
+        name.tr(";\n", ": ")
+      end
+      count.zero? ? "" : frames.join(";") + " #{count}\n"
+    end
+  end
+
+  # The timer would outlive the program, and kill the next.
+  module BeforeExec
+    def exec(*arguments, **options)
+      ProfhintStackprof.save
+      super
+    ensure
+      ProfhintStackprof.start
+    end
+  end
+
+  module BareExec
+    private def exec(*arguments, **options)
+      Kernel.exec(*arguments, **options)
+    end
+  end
+
+  module AfterFork
+    def _fork
+      super.tap do |child|
+        next unless child.zero?
+
+        StackProf.stop
+        StackProf.results
+        ProfhintStackprof.start
+      end
+    end
+  end
+end
+
+# By its path, since Bundler hides a gem that the Gemfile does not name.
+library = File.read(File.join(__dir__, "library"))
+begin
+  require library
+  [Kernel, Process].each { |owner| owner.singleton_class.prepend(ProfhintStackprof::BeforeExec) }
+  Object.include(ProfhintStackprof::BareExec)
+  Process.singleton_class.prepend(ProfhintStackprof::AfterFork) if Process.respond_to?(:_fork)
+  at_exit { ProfhintStackprof.save }
+  ProfhintStackprof.start
+rescue LoadError
+  # This is another Ruby than the one that has stackprof.
+end
