@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import change
 import editing
 import generate
 
@@ -158,6 +159,7 @@ PARTS = {
     "scaling": scaling,
     "server": lambda: editing.measure(PROGRAM, INPUTS / "large.callgrind"),
     "dwarf": dwarf,
+    "change": lambda: change.measure(PROGRAM, INPUTS),
 }
 for part in sys.argv[3:] or PARTS:
     PARTS[part]()

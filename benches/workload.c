@@ -1,4 +1,6 @@
 // Runs a script in an embedded Lua interpreter: ordinary C, for the benchmark to record.
+#include <stdlib.h>
+
 #include "lauxlib.h"
 #include "lualib.h"
 
@@ -15,10 +17,14 @@ static const char script[] =
     "  for _, word in ipairs(words) do coroutine.yield(word) end\n"
     "end) do assert(load('return ' .. counts[word])()) end\n";
 
-int main(void) {
-  lua_State *lua = luaL_newstate();
-  luaL_openlibs(lua);
-  int has_failed = luaL_dostring(lua, script);
-  lua_close(lua);
+// The argument is the number of rounds.
+int main(int count, char **words) {
+  int has_failed = 0;
+  for (int round = count > 1 ? atoi(words[1]) : 1; round > 0; round--) {
+    lua_State *lua = luaL_newstate();
+    luaL_openlibs(lua);
+    has_failed |= luaL_dostring(lua, script);
+    lua_close(lua);
+  }
   return has_failed;
 }

@@ -44,6 +44,16 @@ from_system() {
     missing "${packages[*]}" "Install them with your system's package manager, then run this again."
 }
 
+# What `profhint record` drives, besides perf and valgrind.
+need_profilers() {
+  command -v node >/dev/null || missing "Node.js" "Install version 20 or later, then run this again."
+  from_system php:php-cli ruby:ruby
+  php -m | grep -qi xdebug || from_system php-xdebug:php-xdebug
+  ruby -rstackprof -e '' 2>/dev/null || from_system ruby-stackprof:ruby-stackprof
+  from_conda_forge go go-nocgo
+  from_conda_forge profilers py-spy=0.4.2 rbspy=0.45.0
+}
+
 need_neovim() {
   from_conda_forge editors nvim=0.12.2
   export NVIM_PROGRAM=$tools/editors/bin/nvim

@@ -114,13 +114,13 @@ fn the_previous_run_is_compared_through_both_texts_even_when_overwritten() {
     )
     .write(PROFILE, checksum_costs(17, 100, 400));
     assert_eq!(
-        client.wait_for_hint(STATS, "-500"),
-        "[17] 20.0% self -500\n[18] 80.0% self ±0\n"
+        client.wait_for_hint(STATS, "−500"),
+        "[17] 20.0% self (−83%, −500)\n[18] 80.0% self ±0\n"
     );
-    assert_holds(client.lenses(STATS), "[13] 100.0% self (-500)");
+    assert_holds(client.lenses(STATS), "[13] 100.0% self (−50%, −500)");
     assert_holds(
         client.ask("profhint/list", json!({ "name": "gains" })),
-        "-500  for (int i = 0; i < n; i += 2)",
+        "−83%, −500  for (int i = 0; i < n; i += 2)",
     );
     let other_unit = fixture("written/vtune-topdown.csv");
     assert_holds(

@@ -112,13 +112,13 @@ fn the_gate_fails_on_growth_of_the_total_or_of_chosen_functions() {
     );
     assert_eq!([status("--fail-above 1"), status("--no-such-flag")], [2, 2]);
     expect![[r#"
-        samples: 210 in all, +5 (+2.4%) against the baseline
+        samples: 210 in all, against 205 in the baseline: ≈
 
         self      %  change  total  change  function  defined at
-         130  61.9%     +30    130     +30  x::f
-          80  38.1%     -20     80     -20  g
-           0   0.0%      -5      0      -5  gone
-           0   0.0%      ±0    210      +5  main
+         130  61.9%       ≈    130       ≈  x::f
+          80  38.1%       ≈     80       ≈  g
+           0   0.0%       ≈      0       ≈  gone
+           0   0.0%       ≈    210       ≈  main
     "#]]
     .assert_eq(&workspace.run("table new --baseline old"));
     assert_holds(

@@ -148,7 +148,7 @@ fn v8_lines_outside_a_function_count_only_in_what_it_calls() {
         "ticks":2},{"line":5,"ticks":1}]}]}"#;
     assert_eq!(
         workspace.table_of(profile, "--by line").summary(),
-        "f a.js 1000/1000\nf a.js:4 2000/2000\n"
+        "f a.js 1000/1000\ng a.js:4 2000/2000\n"
     );
 }
 

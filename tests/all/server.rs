@@ -375,5 +375,8 @@ fn lists_rank_functions_and_what_got_dearer() {
         list("hottestFunctions"),
         "\"75.0% (75.0% total)  f\" 0\n\"25.0% (100.0% total)  g\" 3\n"
     );
-    assert_eq!(list("losses"), "\"+65  f\" 0\n\"+65  pass\" 1\n");
+    assert_eq!(
+        list("losses"),
+        "\"+650%, +65  f\" 0\n\"+650%, +65  pass\" 1\n"
+    );
 }

@@ -6,6 +6,7 @@ import { showFlameGraph } from "./flameGraph";
 import { goToHotLine, showHeat } from "./heat";
 import { load, pick, showSelectionCost } from "./pickers";
 import type { Cursor, Location } from "./protocol";
+import { Recorder } from "./record";
 import { pickRun } from "./runs";
 import { Server } from "./server";
 import { showMenu, showStatus } from "./status";
@@ -34,7 +35,8 @@ function commands(
   context: vscode.ExtensionContext,
 ): Record<string, Handler> {
   const page = new ExplanationPage(server);
-  context.subscriptions.push(page);
+  const recorder = new Recorder(server, context.workspaceState);
+  context.subscriptions.push(page, recorder);
   // A key binding or another extension may give the value that a picker would ask for.
   const picker = (name: string, title: string) => (given?: Cursor) =>
     given &&
@@ -56,6 +58,9 @@ function commands(
         uri ? { uri, position: { line: Number(line) - 1, character: 0 } } : undefined,
       );
     },
+    record: () => recorder.recordTyped(),
+    recordAgain: () => recorder.recordAgain(),
+    recordThis: (given?: Cursor) => recorder.recordThis(given),
     toggle: () => server.execute("profhint.toggle", cursor()),
     reload: () => server.execute("profhint.reload", cursor()),
     status: () => showMenu(server),

@@ -72,3 +72,10 @@ export function nest(rows: TreeRow[]): Branch[] {
   }
   return levels[0] ?? [];
 }
+
+/** A main, a test or a benchmark, and the command that runs it. */
+export interface Runnable {
+  line: number;
+  folder: string;
+  command: string[];
+}

@@ -7,7 +7,7 @@ import * as vscode from "vscode";
 import { CloseAction, ErrorAction, LanguageClient, State } from "vscode-languageclient/node";
 
 /** The server takes every other setting of the manifest. */
-const OWN_SETTINGS = ["heat", "serverPath"];
+const OWN_SETTINGS = ["heat", "recordLens", "serverPath"];
 const MAX_RESTARTS = 3;
 
 interface Manifest {
@@ -62,7 +62,7 @@ export class Server implements vscode.Disposable {
 
   constructor(private readonly context: vscode.ExtensionContext) {}
 
-  private program(): string {
+  program(): string {
     // Read from the user's own settings alone: a workspace must not choose a program to run.
     const chosen = vscode.workspace
       .getConfiguration("profhint")

@@ -7,6 +7,8 @@ import type { Server } from "./server";
 
 const AGE_REFRESH_MS = 30_000;
 const MENU = {
+  recordAgain: "Record again",
+  record: "Record a command…",
   hottestLines: "Hottest lines",
   flameGraph: "Flame graph",
   runs: "Runs",

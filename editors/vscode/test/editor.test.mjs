@@ -88,7 +88,7 @@ test("the palette exports folded stacks to a chosen path", async () => {
 
 test("the call tree and the flame graph open source", async () => {
   await palette("Profhint: Show Call Tree");
-  await find('[aria-label="Call Tree"] .monaco-list-row', "worker").click();
+  await find('[aria-label="Profile"] .monaco-list-row', "worker").click();
   await cursorIsOn(37);
   await palette("Profhint: Show Flame Graph");
   const frames = page

@@ -9,7 +9,7 @@ use super::aligned::{AlignedFrame, Of};
 use super::costs::Costs;
 use super::selection::{Selection, find_metric};
 use crate::model::paths::{base_name, normalise};
-use crate::model::{FileId, Frame, FunctionId, Id, Placed, Unit};
+use crate::model::{Code, FileId, Frame, Function, FunctionId, Id, Placed, Unit};
 use crate::source::LineMap;
 
 /// Functions match by name and file: first with module and rank, then with module, then alone.
@@ -22,6 +22,8 @@ pub struct Baseline<'a> {
     pub frames: Vec<AlignedFrame<'a>>,
     /// By frame: its line was aligned by its function's entry, as its text is unknown.
     pub guessed: Vec<bool>,
+    /// By function: where it is still defined, if the current profile lacks it.
+    pub definitions: Vec<Option<(Of<FileId>, u32)>>,
 }
 
 /// Keys that stand for exactly one id.
@@ -185,6 +187,30 @@ impl<'a> Baseline<'a> {
             )
         };
         let (frames, guessed) = old.frames.keys().iter().map(aligned).unzip();
+        let definition = |(function, matched): (&Function, &Of<FunctionId>)| {
+            let is_gone = matches!(matched, Of::Baseline(_)) && function.extent.is_some();
+            (is_gone && function.code == Code::Named).then_some(())?;
+            let file = files[function.file.index()];
+            let Of::Current(current) = file else {
+                return Some((file, function.line));
+            };
+            let (before, after) = (old.source(function.file)?, new.source(current)?);
+            let map = maps
+                .entry(current)
+                .or_insert_with(|| LineMap::new(before, after.profiled_text()));
+            Some((
+                file,
+                map.now(function.line)
+                    .filter(|_| !before.is_doubtful())?
+                    .line,
+            ))
+        };
+        let definitions = old
+            .functions
+            .iter()
+            .zip(&functions)
+            .map(definition)
+            .collect();
         // Thread and process ids differ from run to run, and a filter on them would leave nothing.
         let selection = Selection::new(old, None, current.selection.filter.clone())
             .context("the baseline cannot be filtered alike")?;
@@ -192,6 +218,7 @@ impl<'a> Baseline<'a> {
             costs: Costs::new(old, &selection.with_metric(metric)),
             frames,
             guessed,
+            definitions,
         })
     }
 }

@@ -4,10 +4,15 @@ use super::figures::{Figures, Keys, share};
 use super::graph::{Graph, add_figures, foreign_parts};
 use super::selected::Selected;
 use super::selection::Selection;
-use crate::model::{FrameId, Id, LabelsId, Metric, Placed, Step};
+use crate::model::{FrameId, Id, LabelsId, Metric, Placed, Step, Unit};
 
 /// Totals are marked once this percentage of the cost has lost its callers.
 const MANY_BROKEN: f64 = 10.0;
+/// Times that come with no count are taken to be as sure as so many samples.
+const UNCOUNTED_SAMPLES: std::ops::Range<f64> = 100.0..2000.0;
+/// So many exact counts would not all be multiples of so large a number.
+const MANY_COSTS: usize = 8;
+const MIN_PERIOD: u64 = 10_000;
 
 /// The selected costs of a profile, ready to be summed by `rollup`.
 pub struct Costs<'a> {
@@ -90,6 +95,47 @@ impl<'a> Costs<'a> {
             || self.placed.calls.rows().any(|row| row.calls > 0)
     }
 
+    /// How many samples there are, unless the format does not count them.
+    pub fn samples(&self) -> Option<u64> {
+        let counts = self.selected.sample_counts().map(|(_, count)| count);
+        Some(counts.fold(0, u64::saturating_add)).filter(|&count| count > 0)
+    }
+
+    /// The cost that one sample stands for. It is 0 if all was counted exactly.
+    pub(super) fn sample_weight(&self) -> f64 {
+        let whole = self.basis as f64;
+        if let Some(samples) = self.samples() {
+            return whole / samples as f64;
+        }
+        let costs = self
+            .ending
+            .iter()
+            .copied()
+            .chain(self.graph.sites.iter().map(|site| site.cost));
+        let sizes = costs.map(i64::unsigned_abs).filter(|&size| size > 0);
+        match self.metric().unit {
+            Unit::Nanoseconds => {
+                let least = sizes.min().unwrap_or(0) as f64;
+                least.clamp(
+                    whole / UNCOUNTED_SAMPLES.end,
+                    whole / UNCOUNTED_SAMPLES.start,
+                )
+            }
+            // VTune's events are samples times a period, and it states neither.
+            Unit::Count => {
+                let (count, period) = sizes.fold((0, 0), |(count, all), size| {
+                    (count + 1, common_divisor(all, size))
+                });
+                if count >= MANY_COSTS && period >= MIN_PERIOD {
+                    period as f64
+                } else {
+                    0.0
+                }
+            }
+            Unit::Bytes => 0.0,
+        }
+    }
+
     /// The figures of `count` groups. A sample counts once in a group's total, however many of its
     /// frames are in the group.
     pub fn rollup(&self, keys: &Keys, count: usize) -> Vec<Figures> {
@@ -136,6 +182,11 @@ impl<'a> Costs<'a> {
                 figures[owner].own += cost;
             }
         }
+        for (stack, count) in self.selected.sample_counts() {
+            if let Some(leaf) = stacks.frames(stack).next().and_then(key) {
+                figures[leaf].samples = figures[leaf].samples.saturating_add(count);
+            }
+        }
         let mut active = vec![0u32; figures.len()];
         stacks.walk(|step, stack, frame| {
             let Some(key) = key(frame) else { return };
@@ -149,4 +200,11 @@ impl<'a> Costs<'a> {
             };
         });
     }
+}
+
+fn common_divisor(mut a: u64, mut b: u64) -> u64 {
+    while b > 0 && a != 1 {
+        (a, b) = (b, a % b);
+    }
+    a
 }

@@ -12,6 +12,8 @@ pub struct Figures {
     /// Calls into the group, and calls made from it.
     pub calls_in: u64,
     pub calls_out: u64,
+    /// How many samples make up the self cost, or 0 if the format does not count them.
+    pub samples: u64,
     /// The total, or the own cost, was split in proportion, or lacks what broken stacks lost.
     pub estimated: bool,
     pub own_estimated: bool,
@@ -20,6 +22,11 @@ pub struct Figures {
 impl Figures {
     pub fn has_cost(&self) -> bool {
         self.self_cost != 0 || self.total != 0 || self.own != 0
+    }
+
+    /// What a line or a function answers for: its own cost, or outside the workspace its self cost.
+    pub fn blame(&self) -> i64 {
+        self.own.max(self.self_cost)
     }
 
     /// Library code inlined into the user's function is its own cost, but on no line of theirs.

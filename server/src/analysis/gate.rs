@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::change::Change;
 use super::groups::Analysis;
 
 /// A total, now and in the baseline.
@@ -10,6 +11,7 @@ pub struct Growth {
     pub now: i64,
     pub before: i64,
     pub estimated: bool,
+    pub is_significant: bool,
 }
 
 impl Growth {
@@ -33,28 +35,39 @@ impl Growth {
 
     /// Of the whole profile.
     pub fn of_whole(analysis: &Analysis) -> Self {
-        let before = analysis.baseline_costs().map_or(0, |costs| costs.whole);
+        let whole = analysis
+            .comparison()
+            .map(|all| all.whole)
+            .unwrap_or_default();
         Self {
             now: analysis.costs.whole,
-            before,
+            before: whole.before,
             estimated: false,
+            is_significant: whole.is_significant,
         }
     }
 
     /// Of some functions taken together, so that one calling another is not counted twice.
     pub fn of_functions(analysis: &Analysis, is_selected: impl Fn(&str) -> bool) -> Result<Self> {
-        let (groups, _) = analysis.group(|frame| {
-            let (placed, function) = analysis.locate(frame.function);
-            is_selected(placed.name(function)).then_some(())
-        });
+        let is_meant = |function| {
+            let (placed, function) = analysis.locate(function);
+            is_selected(placed.name(function))
+        };
+        let (groups, _) = analysis.group(|frame| is_meant(frame.function).then_some(()));
         let group = groups.iter().next();
         let group = group
             .context("--filter selects no function, so --fail-above has nothing to compare")?;
         let (now, before) = (group.now, group.before.unwrap_or_default());
+        let change = Change {
+            now: now.total,
+            before: before.total,
+            is_significant: group.changed.total,
+        };
         Ok(Self {
             now: now.total,
             before: before.total,
             estimated: now.estimated || before.estimated,
+            is_significant: change.is_significant || analysis.has_cause(change, is_meant),
         })
     }
 
@@ -83,7 +96,8 @@ mod tests {
             Growth {
                 now: 110,
                 before: 100,
-                estimated: false
+                estimated: false,
+                is_significant: false
             }
         );
         assert!(reading.is_above(9.9) && !reading.is_above(10.0));

@@ -6,16 +6,20 @@ use anyhow::Result;
 
 use super::aligned::{AlignedFrame, Of};
 use super::baseline::Baseline;
+use super::change::{Change, Changed};
 use super::costs::Costs;
 use super::figures::Figures;
+use super::noise::{Noise, Side};
+use super::repeats::Repeats;
 use super::selection::Selection;
-use crate::model::{Frame, Interner, Placed};
+use crate::model::{FileId, Frame, FunctionId, Id, Interner, Placed};
 
 /// The figures of the frames that share a key, now and in the baseline.
 pub struct Group<K> {
     pub key: K,
     pub now: Figures,
     pub before: Option<Figures>,
+    pub changed: Changed,
 }
 
 /// Every group of one grouping, by index.
@@ -23,6 +27,9 @@ pub struct Groups<K> {
     keys: Interner<usize, K>,
     now: Vec<Figures>,
     before: Option<Vec<Figures>>,
+    noise: Noise,
+    /// Now and before, as `Repeats::spreads` gives them.
+    spreads: [Vec<[f64; 3]>; 2],
 }
 
 impl<K: Copy + Hash + Eq> Groups<K> {
@@ -31,10 +38,17 @@ impl<K: Copy + Hash + Eq> Groups<K> {
     }
 
     pub fn get(&self, index: usize) -> Group<K> {
+        let (now, before) = (self.now[index], self.before.as_ref().map(|all| all[index]));
+        let changed = before.map(|before| {
+            let sides = self.spreads.iter().filter_map(|side| side.get(index));
+            let spread = std::array::from_fn(|figure| sides.clone().map(|all| all[figure]).sum());
+            self.noise.judge(&now, &before, spread)
+        });
         Group {
             key: self.keys[index],
-            now: self.now[index],
-            before: self.before.as_ref().map(|before| before[index]),
+            now,
+            before,
+            changed: changed.unwrap_or_default(),
         }
     }
 
@@ -47,6 +61,16 @@ impl<K: Copy + Hash + Eq> Groups<K> {
 pub struct Analysis<'a> {
     pub costs: Costs<'a>,
     pub(super) baseline: Option<Baseline<'a>>,
+    pub noise: Noise,
+    /// Now and before. There are none where there is no baseline.
+    repeats: Vec<Repeats<'a>>,
+}
+
+/// How a profile differs from its baseline as a whole.
+#[derive(Clone, Copy, Debug)]
+pub struct Comparison {
+    pub whole: Change,
+    pub noise: Noise,
 }
 
 impl<'a> Analysis<'a> {
@@ -56,10 +80,84 @@ impl<'a> Analysis<'a> {
         baseline: Option<&'a Placed>,
     ) -> Result<Self> {
         let costs = Costs::new(placed, selection);
-        Ok(Self {
-            baseline: baseline.map(|old| Baseline::new(&costs, old)).transpose()?,
+        let baseline = baseline.map(|old| Baseline::new(&costs, old)).transpose()?;
+        let sides = baseline.iter().flat_map(|old| [&costs, &old.costs]);
+        let mut analysis = Self {
+            repeats: sides.map(Repeats::of).collect(),
+            noise: Noise::NONE,
+            baseline,
             costs,
+        };
+        analysis.noise = analysis.measure_noise().unwrap_or(Noise::NONE);
+        Ok(analysis)
+    }
+
+    fn measure_noise(&self) -> Option<Noise> {
+        let old = self.baseline_costs()?;
+        (self.costs.sample_weight() + old.sample_weight() > 0.0).then_some(())?;
+        let lines = self.lines_of(|_| true);
+        let side = |index: usize, costs, figures: &[Figures]| Side {
+            costs,
+            lines: figures.iter().map(|line| line.self_cost).collect(),
+            spreads: lines.spreads[index].iter().map(|all| all[0]).collect(),
+            wholes: self.repeats[index].wholes(),
+        };
+        let before = side(1, old, lines.before.as_ref()?);
+        Some(Noise::new(&side(0, &self.costs, &lines.now), &before))
+    }
+
+    /// The lines of some functions. Each function has one more for its cost on no line.
+    fn lines_of(&self, is_meant: impl Fn(Of<FunctionId>) -> bool) -> Groups<impl Copy + Hash + Eq> {
+        let key = |frame: &AlignedFrame| {
+            is_meant(frame.function).then_some((frame.function, frame.file, frame.line))
+        };
+        self.group(key).0
+    }
+
+    /// `None` where there is no baseline.
+    pub fn comparison(&self) -> Option<Comparison> {
+        let (now, before) = (self.costs.whole, self.baseline_costs()?.whole);
+        let whole = Change {
+            now,
+            before,
+            is_significant: self.noise.is_exceeded(now, before, 0.0),
+        };
+        let is_significant =
+            whole.is_significant || !self.noise.is_exact() && self.has_cause(whole, |_| true);
+        Some(Comparison {
+            whole: Change {
+                is_significant,
+                ..whole
+            },
+            noise: self.noise,
         })
+    }
+
+    /// Whether most of a change is that of functions, or else of lines, that have surely changed.
+    /// A sum can hide in its own noise what its parts show.
+    pub(super) fn has_cause(
+        &self,
+        change: Change,
+        is_meant: impl Fn(Of<FunctionId>) -> bool,
+    ) -> bool {
+        fn sure_growth<K: Copy + Hash + Eq>(groups: &Groups<K>) -> f64 {
+            let sure = groups
+                .iter()
+                .filter(|group| group.changed.blame || group.changed.self_cost);
+            let growth = |group: Group<K>| {
+                let before = group.before.unwrap_or_default();
+                group.now.self_cost as f64 - before.self_cost as f64
+            };
+            sure.map(growth).sum()
+        }
+        let functions = self
+            .group(|frame| Some(frame.function).filter(|&id| is_meant(id)))
+            .0;
+        let parts = [
+            sure_growth(&functions),
+            sure_growth(&self.lines_of(&is_meant)),
+        ];
+        change.growth() != 0 && parts.iter().any(|part| part / change.growth() as f64 > 0.5)
     }
 
     pub fn baseline_costs(&self) -> Option<&Costs<'a>> {
@@ -71,6 +169,14 @@ impl<'a> Analysis<'a> {
         self.baseline
             .as_ref()
             .map_or(&[], |baseline| &baseline.frames)
+    }
+
+    /// Where a function that only the baseline ran is defined in the current profile's text.
+    pub fn surviving_definition(&self, function: Of<FunctionId>) -> Option<(Of<FileId>, u32)> {
+        let Of::Baseline(id) = function else {
+            return None;
+        };
+        self.baseline.as_ref()?.definitions[id.index()]
     }
 
     pub fn locate<T>(&self, id: Of<T>) -> (&'a Placed, T) {
@@ -110,10 +216,16 @@ impl<'a> Analysis<'a> {
         let before = self
             .baseline_costs()
             .map(|costs| costs.rollup(&old_keys, interner.count()));
+        let spreads = |side: usize, keys: &[Option<usize>]| {
+            let repeats = self.repeats.get(side);
+            repeats.map_or_else(Vec::new, |repeats| repeats.spreads(keys, interner.count()))
+        };
         (
             Groups {
                 now: self.costs.rollup(&keys, interner.count()),
                 before,
+                noise: self.noise,
+                spreads: [spreads(0, &keys), spreads(1, &old_keys)],
                 keys: interner,
             },
             keys,

@@ -2,6 +2,7 @@
 
 mod aligned;
 mod baseline;
+mod change;
 mod costs;
 mod coverage;
 mod edges;
@@ -9,6 +10,8 @@ mod figures;
 mod gate;
 mod graph;
 mod groups;
+mod noise;
+mod repeats;
 mod rows;
 mod selected;
 mod selection;
@@ -17,12 +20,14 @@ mod unfold;
 pub mod view;
 
 pub use aligned::{AlignedFrame, Of};
+pub use change::{Change, Changed};
 pub use costs::Costs;
 pub use coverage::Coverage;
 pub use edges::{Edge, Link, edges, self_costs};
 pub use figures::{Figures, share};
 pub use gate::Growth;
-pub use groups::{Analysis, Group};
+pub use groups::{Analysis, Comparison, Group};
+pub use noise::Noise;
 pub use rows::{By, Row, Rows};
 pub use selection::{Selection, find_metric, label_names, label_values};
 pub use tree::{CallTree, Direction, TreeRow};

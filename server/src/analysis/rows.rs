@@ -8,6 +8,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::aligned::Of;
+use super::change::Changed;
 use super::costs::Costs;
 use super::figures::Figures;
 use super::groups::{Analysis, Group};
@@ -64,6 +65,7 @@ pub struct Row<'a> {
     pub is_removed: bool,
     pub now: Figures,
     pub before: Option<Figures>,
+    pub changed: Changed,
     pub calls: Option<u64>,
     pub longest: Option<u64>,
 }
@@ -141,6 +143,7 @@ impl<'a> Analysis<'a> {
             file: name,
             now,
             before: group.before,
+            changed: group.changed,
             ..Row::default()
         }
     }
@@ -158,6 +161,7 @@ impl<'a> Analysis<'a> {
                 module: known(&placed.names[function.module]),
                 now: group.now,
                 before: group.before,
+                changed: group.changed,
                 calls: counts_calls.then_some(group.now.calls_in),
                 ..Row::default()
             };
@@ -224,12 +228,18 @@ impl<'a> Analysis<'a> {
             })
         });
         Rows::new(groups.count(), move |index| {
-            let Group { key, now, before } = groups.get(index);
+            let Group {
+                key,
+                now,
+                before,
+                changed,
+            } = groups.get(index);
             Row {
                 name: known(key).unwrap_or(UNKNOWN),
                 module: known(key),
                 now,
                 before,
+                changed,
                 ..Row::default()
             }
         })
@@ -255,6 +265,9 @@ impl<'a> Analysis<'a> {
                 name,
                 now: figures,
                 before,
+                changed: before.map_or_else(Changed::default, |before| {
+                    self.noise.judge(&figures, &before, [0.0; 3])
+                }),
                 calls: counts_calls.then_some(figures.calls_in),
                 longest: peak.map(|peak| peak.call),
                 ..Row::default()
@@ -310,6 +323,14 @@ pub(super) fn label_sums<'a>(
             .chain(placed.about.peaks.get(&(labels, metric)))
             .copied()
             .max_by_key(|peak| (peak.cost, std::cmp::Reverse(peak.call)));
+    }
+    for row in placed
+        .samples
+        .rows()
+        .filter(|row| costs.keeps(row.key.labels))
+    {
+        let (figures, _) = sums.entry(value(row.key.labels)).or_default();
+        figures.samples = figures.samples.saturating_add(row.sample_count(metric));
     }
     sums
 }

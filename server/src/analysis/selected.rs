@@ -71,6 +71,16 @@ impl<'a> Selected<'a> {
         Some(size).filter(|&size| size > 0)
     }
 
+    /// How many samples have each stack. A stack may come more than once.
+    pub fn sample_counts(&self) -> impl Iterator<Item = (StackId, u64)> {
+        let kept = self
+            .placed
+            .samples
+            .rows()
+            .filter(|row| self.keeps(row.key.labels));
+        kept.map(|row| (row.key.stack, row.sample_count(self.metric)))
+    }
+
     /// Each sample's stack, number of calls and cost.
     pub fn samples(&self) -> impl Iterator<Item = (StackId, u64, i64)> {
         let kept = self

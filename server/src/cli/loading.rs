@@ -230,7 +230,15 @@ fn newest(
         .iter()
         .map(|path| config.display(path))
         .collect();
-    tell("reading", &names.join(", "));
+    let is_stored = Store::of(&config.root).holds(files.first());
+    tell(
+        "reading",
+        &if is_stored {
+            files.name.clone()
+        } else {
+            names.join(", ")
+        },
+    );
     Ok((files.paths(), place(recording)?, decision.rejection))
 }
 

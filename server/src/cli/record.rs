@@ -6,18 +6,19 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
 use super::input::workspace_root;
 use super::loading::previous_run;
 use super::summary;
 use super::terminal::tell;
-use crate::runs::record::{CommandLine, Plan, Request, Session, exit_like, profiler_names};
+use crate::runs::record::{CommandLine, Plan, Request, Session, exit_like, profiler_names, split};
 use crate::runs::{Capture, LoadError, PlacedRun, Recording, Store, enclosing_workspace};
 use crate::source::Effort;
 use crate::workspace::{Settings, WorkspaceConfig};
 
-#[derive(clap::Args)]
+#[derive(clap::Parser)]
 pub struct Arguments {
     /// The profiler [default: the best that is installed and allowed]
     #[arg(long, value_name = "PROFILER", value_parser = PossibleValuesParser::new(profiler_names()))]
@@ -46,12 +47,37 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// An editor passes on what was typed as one word, which may start with options.
+    fn typed(&self) -> Result<Option<Self>> {
+        let text = match &self.command[..] {
+            [only] if !Path::new(only).is_file() => only.to_str(),
+            _ => None,
+        };
+        let Some(text) = text.filter(|text| text.contains(' ') || text.starts_with('-')) else {
+            return Ok(None);
+        };
+        let typed = Self::parse_from(
+            ["profhint record".to_owned()]
+                .into_iter()
+                .chain(split(text)?),
+        );
+        Ok(Some(Self {
+            with: typed.with.or(self.with.clone()),
+            memory: typed.memory || self.memory,
+            repeat: typed.repeat.or(self.repeat),
+            name: typed.name.or(self.name.clone()),
+            dry_run: typed.dry_run || self.dry_run,
+            root: typed.root.or(self.root.clone()),
+            ..typed
+        }))
+    }
+
     fn request(&self, store: &Store, here: PathBuf) -> Result<Request> {
         let last = self.again.then(|| Request::last(store)).transpose()?;
         let mut request = match last {
             Some(last) => last,
             None => Request {
-                line: CommandLine::parse(&self.command, &here)?,
+                line: CommandLine::parse(&self.command)?,
                 folder: here,
                 with: None,
                 memory: false,
@@ -66,13 +92,15 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
+    let typed = arguments.typed()?;
+    let arguments = typed.as_ref().unwrap_or(arguments);
     let here = workspace_root(Path::new("."))?;
     let root = match &arguments.root {
         Some(root) => workspace_root(root)?,
         None => enclosing_workspace(&here),
     };
     let store = Store::of(&root);
-    let request = arguments.request(&store, here)?;
+    let mut request = arguments.request(&store, here.clone())?;
     arguments
         .name
         .as_deref()
@@ -80,15 +108,19 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
         .transpose()?;
     std::env::set_current_dir(&request.folder)
         .with_context(|| format!("{} cannot be entered", request.folder.display()))?;
+    if request.folder != here {
+        request.line.set("PWD", &request.folder);
+    }
     let plan = Plan::new(&request)?;
     plan.notes.iter().for_each(|note| tell("note", note));
     if arguments.dry_run {
         writeln!(out, "{}", plan.dry_run()?)?;
         return Ok(ExitCode::SUCCESS);
     }
-    if arguments.again {
-        tell("recording", &plan.line.spelt());
-    }
+    tell(
+        &format!("recording with {}", plan.profiler()),
+        &plan.line.spelt(),
+    );
     // If this fails, so will storing the run, which says so.
     request.keep(&store).ok();
     let mut session = Session::new(&plan, &root, tell)?;

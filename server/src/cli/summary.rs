@@ -1,11 +1,75 @@
-use crate::runs::PlacedRun;
-use crate::workspace::WorkspaceConfig;
-use anyhow::Result;
+//! What `record` prints of a run, on standard error.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::terminal::tell;
+use crate::analysis::Selection;
+use crate::analysis::view::View;
+use crate::model::{Placed, Source, TextOrigin};
+use crate::queries::{Query, SavedFiles, age, drift_note};
+use crate::runs::{Ending, PlacedRun};
+use crate::workspace::{Snapshot, WorkspaceConfig};
+
+/// In columns, where standard error is no terminal.
+const DEFAULT_WIDTH: usize = 100;
+
 pub fn tell_of(
     run: &PlacedRun,
     previous: Option<&PlacedRun>,
-    _config: &WorkspaceConfig,
+    config: &WorkspaceConfig,
 ) -> Result<()> {
-    eprintln!("{:?} {}", run.info, previous.is_some());
+    let sides = previous.map(|previous| run.against(previous));
+    let placed = sides.as_ref().map_or(&run.placed, |sides| &sides.current);
+    let baseline = sides.as_ref().map(|sides| &sides.baseline);
+    let view = Arc::new(View::new(
+        placed,
+        Selection::new(placed, None, Vec::new())?,
+        baseline,
+    )?);
+    let snapshot = Snapshot {
+        view: Some(view.clone()),
+        config: config.clone(),
+        baseline_name: previous.map(|run| format!("the previous run ({})", age(run.info.date()))),
+        ..Snapshot::default()
+    };
+    let query = Query::new(Arc::new(snapshot), None, SavedFiles).context("it has no figures")?;
+    let by = run
+        .info
+        .recorded_by
+        .as_ref()
+        .context("it was not recorded")?;
+    let heading = format!("Run @{}", run.info.id);
+    let width = console::Term::stderr().size_checked();
+    let width = width.map_or(DEFAULT_WIDTH, |(_, columns)| columns.into());
+    writeln!(
+        std::io::stderr(),
+        "\n{}",
+        query.summary_of_run(&heading, width)
+    )
+    .ok();
+
+    let warnings = placed.about.warnings.iter().cloned().chain(query.brevity());
+    let warnings = warnings.chain(sides.as_ref().and_then(|sides| sides.note.clone()));
+    let warnings = warnings.chain(forgotten_build(placed));
+    warnings.for_each(|warning| tell("warning", &warning));
+    let was_stopped = (previous.is_some() && by.ending == Ending::Interrupted)
+        .then(|| "both runs were stopped by hand, so they may have done different work".to_owned());
+    let notes = view.coverage.advice.iter().cloned().chain(was_stopped);
+    notes
+        .chain(view.comparison.and_then(|all| drift_note(&all.noise)))
+        .for_each(|note| tell("note", &note));
     Ok(())
+}
+
+fn forgotten_build(placed: &Placed) -> Option<String> {
+    let is_unbuilt = |source: &Source| source.text.origin == TextOrigin::NewerThanBinary;
+    let mut files = placed.files.iter();
+    let file = files.find(|file| file.source.as_ref().is_some_and(is_unbuilt))?;
+    Some(format!(
+        "{} is newer than the binary that ran; build, and record again",
+        file.name
+    ))
 }

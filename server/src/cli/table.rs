@@ -11,6 +11,7 @@ use super::terminal::{tell, terminal_width};
 use super::values::percentage;
 use crate::analysis::{Analysis, By, Growth, share};
 use crate::model::{Placed, Source, Unit};
+use crate::queries::drift_note;
 use crate::report::table::{Format, Sort, Table};
 use crate::report::text::{amount, marked};
 
@@ -50,6 +51,9 @@ pub struct Arguments {
     /// Exit with 3 if the total, or that of the functions which --filter selects, grew by more
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     fail_above: Option<f64>,
+    /// With --fail-above: let growth pass that may be noise
+    #[arg(long, requires = "fail_above")]
+    only_significant: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -76,6 +80,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
         &loaded.selection,
         baseline.as_ref().map(|baseline| &*baseline.placed),
     )?;
+    drift_note(&analysis.noise).inspect(|note| tell("note", note));
     let mut table = Table::new(&analysis, by, arguments.sort)?;
     let filter = arguments
         .filter
@@ -112,11 +117,12 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
             None => Growth::of_whole(&analysis),
         };
         if growth.is_above(limit) {
-            tell(
-                "failed",
-                &failure(&growth, analysis.costs.metric().unit, limit),
-            );
-            return Ok(ExitCode::from(GATE_FAILED));
+            let message = failure(&growth, analysis.costs.metric().unit, limit);
+            if growth.is_significant || !arguments.only_significant {
+                tell("failed", &message);
+                return Ok(ExitCode::from(GATE_FAILED));
+            }
+            tell("passed", &format!("{message}, but may be noise"));
         }
     }
     written.map(|()| ExitCode::SUCCESS)

@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::language::{ImportManifest, Inlining, Language, Namesake, Role, Word, passes_through};
+use super::runnables::{self, Runnable, SourceFile};
 use super::words::is_number;
 
 /// Where goroutines and the runtime's own stacks start.
@@ -93,6 +94,10 @@ impl Language for Go {
 
     fn accounts_for(&self, namesake: &Namesake) -> bool {
         namesake.is_fully_qualified()
+    }
+
+    fn runnables(&self) -> Option<fn(&SourceFile) -> Vec<Runnable>> {
+        Some(runnables::go::find)
     }
 
     fn is_library(&self, path: &str) -> bool {

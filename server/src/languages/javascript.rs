@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::language::{Inlining, Language, Role, Word, passes_through};
+use super::runnables::{self, Runnable, SourceFile};
 
 /// The three grammars share their kinds of node.
 pub enum JavaScript {
@@ -91,6 +92,13 @@ impl Language for JavaScript {
 
     fn tool_folders(&self) -> &'static [&'static str] {
         &["node_modules"]
+    }
+
+    fn runnables(&self) -> Option<fn(&SourceFile) -> Vec<Runnable>> {
+        Some(match self {
+            Self::Plain => |file| runnables::node::find(file, false),
+            Self::TypeScript | Self::Tsx => |file| runnables::node::find(file, true),
+        })
     }
 
     fn is_library(&self, path: &str) -> bool {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use tree_sitter::Node;
 
+use super::runnables::{Runnable, SourceFile};
 use super::words::identifiers;
 
 /// Stands for an anonymous class among the scopes of a name.
@@ -150,6 +151,13 @@ pub trait Language: Sync {
     /// Whether a file's qualifier may be written neither in it nor in its path.
     fn is_named_by_manifest(&self, _path: &str) -> bool {
         false
+    }
+
+    // How it is run.
+
+    /// What finds the mains, tests and benchmarks of a file.
+    fn runnables(&self) -> Option<fn(&SourceFile) -> Vec<Runnable>> {
+        None
     }
 
     // Where its code lives.

@@ -16,6 +16,7 @@ mod rust;
 // What they share.
 mod language;
 mod preprocessor;
+mod runnables;
 mod words;
 
 // What applies their rules.
@@ -32,5 +33,6 @@ pub use registry::{
     is_library, is_stack_root, is_system_source, is_tool_folder, is_vendored, language_of,
     may_be_standard_library, spellings, standard_library_root,
 };
+pub use runnables::{Function as RunnableFunction, Purpose, Runnable, SourceFile};
 pub use symbol::Symbol;
 pub use words::{bracketed, identifiers};

@@ -1,6 +1,7 @@
 //! Python.
 
 use super::language::{Language, Role, Word, passes_through};
+use super::runnables::{self, Runnable, SourceFile};
 use crate::model::paths::{has_drive, is_absolute};
 
 /// The modules of the standard library that are written in Python.
@@ -82,6 +83,10 @@ impl Language for Python {
 
     fn tool_folders(&self) -> &'static [&'static str] {
         &["site-packages", "__pycache__"]
+    }
+
+    fn runnables(&self) -> Option<fn(&SourceFile) -> Vec<Runnable>> {
+        Some(runnables::python::find)
     }
 
     fn is_library(&self, path: &str) -> bool {

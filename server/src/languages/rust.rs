@@ -6,6 +6,7 @@ use tree_sitter::Node;
 
 use super::c::C;
 use super::language::{Inlining, Language, Namesake, Role, Word, passes_through};
+use super::runnables::{self, Runnable, SourceFile};
 
 /// A recorded name starts with its crate, then the modules that its path spells.
 pub struct Rust;
@@ -95,6 +96,10 @@ impl Language for Rust {
 
     fn is_named_by_manifest(&self, path: &str) -> bool {
         path.ends_with("main.rs") || path.ends_with("lib.rs")
+    }
+
+    fn runnables(&self) -> Option<fn(&SourceFile) -> Vec<Runnable>> {
+        Some(runnables::cargo::find)
     }
 
     fn is_library(&self, path: &str) -> bool {

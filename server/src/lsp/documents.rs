@@ -10,7 +10,7 @@ use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, Uri};
 use super::positions::{char_index, path_of, resolved};
 use crate::model::{ProfiledText, Source};
 use crate::queries::{CurrentText, CurrentTexts, SavedFiles};
-use crate::source::LineMap;
+use crate::source::{LineMap, read_text};
 
 /// One open buffer.
 struct Document {
@@ -67,6 +67,12 @@ impl Documents {
             .get(&path)
             .map(|document| document.real_path.clone());
         Some(known.unwrap_or_else(|| resolved(&path)))
+    }
+
+    /// From the buffer, or from disk for a file that is not open.
+    pub fn text(&self, real_path: &Path) -> Option<String> {
+        let rope = self.with_document(real_path, |document| document.rope.clone());
+        rope.map(String::from).or_else(|| read_text(real_path))
     }
 
     fn with_document<T>(

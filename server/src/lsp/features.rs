@@ -8,10 +8,12 @@ use tower_lsp_server::ls_types::{
 };
 
 use super::command::Command;
+use super::cursor::Cursor;
 use super::editor::Editor;
 use super::positions::{line_length, line_of, start_of};
 use crate::analysis::Direction;
-use crate::queries::{Branch, Hint, Lens, Markup, Query, SelectionCost};
+use crate::languages::Runnable;
+use crate::queries::{self, Branch, Hint, Lens, Markup, Query, SelectionCost};
 
 /// A tree leaves out branches below this percentage, unless the request says otherwise.
 const TREE_MIN_SHARE: f64 = 0.1;
@@ -91,6 +93,33 @@ pub fn code_lenses(query: &Query, uri: &Uri) -> Vec<CodeLens> {
         }
     };
     query.lenses().into_iter().map(code_lens).collect()
+}
+
+/// With a position, only the innermost one there.
+pub fn runnables(editor: &Editor, cursor: &Cursor) -> Option<Vec<Value>> {
+    let path = editor.documents.real_path(cursor.uri.as_ref()?)?;
+    let root = editor.session.lock().root_of(&path)?;
+    let mut found = queries::runnables(&root, &path, &editor.documents.text(&path)?);
+    if let Some(line) = cursor.position.map(line_of) {
+        found.retain(|runnable| runnable.lines.contains(&line));
+        found.sort_by_key(|runnable| {
+            (
+                runnable.line != line,
+                runnable.lines.end() - runnable.lines.start(),
+            )
+        });
+        found.truncate(1);
+    }
+    let item = |Runnable {
+                    purpose,
+                    line,
+                    folder,
+                    command,
+                    ..
+                }| {
+        json!({ "line": line - 1, "kind": purpose, "folder": folder.to_string_lossy(), "command": command })
+    };
+    Some(found.into_iter().map(item).collect())
 }
 
 pub fn hover(editor: &Editor, query: &Query, position: Position) -> Option<Hover> {

@@ -54,6 +54,7 @@ pub fn serve(verbosity: u8) -> ExitCode {
         .custom_method("profhint/list", Server::list)
         .custom_method("profhint/tree", Server::tree)
         .custom_method("profhint/status", Server::status)
+        .custom_method("profhint/runnables", Server::runnables)
         .custom_method(framing::MALFORMED, Server::malformed)
         .finish();
         let (input, ended) = framing::well_formed_input();

@@ -121,6 +121,15 @@ impl Server {
         .await
     }
 
+    pub async fn runnables(&self, cursor: Cursor) -> Result<Vec<Value>> {
+        let editor = self.editor.clone();
+        let found = tokio::task::spawn_blocking(move || features::runnables(&editor, &cursor));
+        found
+            .await
+            .map(Option::unwrap_or_default)
+            .map_err(|_| Error::internal_error())
+    }
+
     pub async fn status(&self, cursor: Cursor) -> Result<Status> {
         guarded(|| self.editor.status(cursor.uri.as_ref()))
     }

@@ -179,6 +179,12 @@ impl Session {
             .max_by_key(rank)
     }
 
+    /// The innermost folder that holds a file.
+    pub fn root_of(&self, path: &Path) -> Option<PathBuf> {
+        let roots = self.folders.iter().map(|folder| &folder.project.root);
+        roots.filter(|root| path.starts_with(root)).max().cloned()
+    }
+
     /// A real path as the editor spells it.
     pub fn uri(&self, path: &Path) -> Option<Uri> {
         let given = self.folders.iter().find_map(|folder| {

@@ -87,10 +87,10 @@ impl Query {
         } else {
             " self"
         };
-        if let Some((before, estimated)) = before {
-            label += &format!(
-                " {}",
-                self.change(cost, before, estimated || figures.estimated)
+        if let Some((_, estimated)) = before {
+            label += &self.change_after(
+                view.line_change(&line.measure),
+                estimated || figures.estimated,
             );
         } else if figures.calls_out > 1 && !now.stale && settings.display != Display::Both {
             let calls = figures.calls_out.try_into().unwrap_or(i64::MAX);

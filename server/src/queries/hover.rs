@@ -4,8 +4,8 @@
 use std::path::Path;
 
 use super::query::Query;
-use crate::analysis::Of;
 use crate::analysis::view::{FileView, Line, Measure, MetricCost, SourceLine};
+use crate::analysis::{Change, Of};
 use crate::model::FunctionId;
 use crate::model::paths::base_name;
 use crate::report::names::shorten;
@@ -263,22 +263,23 @@ impl Page<'_> {
         }
         rows.extend((!zeros.is_empty()).then(|| format!("- {}: 0", zeros.join(", "))));
         if let Some(before) = measure.before {
-            let part = |now, old, estimated, kind| {
-                format!(
-                    "{} {kind} (now {})",
-                    marked(estimated, amount(old, view.metric().unit)),
-                    self.query.change(now, old, estimated)
-                )
+            let part = |change: Change, estimated, kind| {
+                let now = match self.query.change(change, estimated) {
+                    sign if sign == "≈" => {
+                        format!("≈: {} is within noise", self.query.growth(change))
+                    }
+                    text => text,
+                };
+                let before = marked(estimated, amount(change.before, view.metric().unit));
+                format!("{before} {kind} (now {now})")
             };
-            let total = if view.placed.inclusive {
-                part(measure.now.total, before.total, before.estimated, "total") + ", "
-            } else {
-                Default::default()
-            };
-            rows.push(format!(
-                "- Baseline: {total}{}",
-                part(measure.now.self_cost, before.self_cost, false, "self")
-            ));
+            let total = measure.total_change().filter(|_| view.placed.inclusive);
+            let total = total.map(|change| part(change, before.estimated, "total"));
+            let self_cost = measure
+                .self_change()
+                .map(|change| part(change, false, "self"));
+            let parts: Vec<_> = total.into_iter().chain(self_cost).collect();
+            rows.push(format!("- Baseline: {}", parts.join(", ")));
         }
         self.blocks.push(rows.join("\n"));
     }

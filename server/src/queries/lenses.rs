@@ -1,7 +1,7 @@
 //! A code lens on each function's definition.
 
 use super::query::{OpenFile, Query};
-use crate::analysis::{Figures, share};
+use crate::analysis::{Change, Of, share};
 use crate::model::Code;
 use crate::report::names::shorten;
 use crate::report::text::{calls, printable};
@@ -22,37 +22,24 @@ impl Query {
     pub(super) fn summary(&self, function: usize) -> String {
         let (view, measure) = (&self.view, &self.view.functions[function].measure);
         let (now, before) = (measure.now, measure.before);
-        let part = |kind: &str, cost: i64, old: Option<i64>, estimated: bool| {
+        let part = |kind: &str, cost: i64, change: Option<Change>, estimated: bool| {
             let old_is_estimate = kind == "total" && before.is_some_and(|before| before.estimated);
-            let change = old.map(|old| {
-                format!(
-                    " ({})",
-                    self.change(cost, old, estimated || old_is_estimate)
-                )
-            });
+            let change = self.change_after(change, estimated || old_is_estimate);
             format!(
-                "{} {kind}{}",
-                self.figure(cost, view.basis(), estimated),
-                change.unwrap_or_default()
+                "{} {kind}{change}",
+                self.figure(cost, view.basis(), estimated)
             )
         };
-        let total = view.placed.inclusive.then(|| {
-            part(
-                "total",
-                now.total,
-                before.map(|before| before.total),
-                now.estimated,
-            )
-        });
+        let total = view
+            .placed
+            .inclusive
+            .then(|| part("total", now.total, measure.total_change(), now.estimated));
         // In a flat profile, what was inlined counts as it does on the lines below.
-        let in_itself = |figures: Figures| {
-            if view.placed.inclusive {
-                figures.self_cost
-            } else {
-                view.line_cost(&figures)
-            }
+        let self_cost = if view.placed.inclusive {
+            part("self", now.self_cost, measure.self_change(), false)
+        } else {
+            part("self", now.blame(), measure.blame_change(), false)
         };
-        let self_cost = part("self", in_itself(now), before.map(in_itself), false);
         let inlined = &view.functions[function].inlined;
         let inlined = Some(view.line_cost(inlined))
             .filter(|&cost| share(cost, view.basis()) >= MIN_INLINED_SHARE)
@@ -82,13 +69,15 @@ impl Query {
         let has_moved = variants.iter().any(
             |&(function, _)| matches!(self.view.locate(function), (placed, id) if placed[id].moved),
         );
-        let is_edited = open
-            .costs
-            .lines
-            .range(extent.clone())
-            .map(|(&line, _)| line)
-            .chain([*extent.start()])
-            .any(|line| open.current.lines.now(line).is_none_or(|now| now.stale));
+        // The extent of a function that only the baseline ran is in another text.
+        let is_edited = matches!(variants[0].0, Of::Current(_))
+            && open
+                .costs
+                .lines
+                .range(extent.clone())
+                .map(|(&line, _)| line)
+                .chain([*extent.start()])
+                .any(|line| open.current.lines.now(line).is_none_or(|now| now.stale));
         let notes = [
             (variants.len() > 1).then(|| format!("{} variants", variants.len())),
             has_moved.then(|| "moved: set revision".to_owned()),

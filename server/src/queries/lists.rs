@@ -62,8 +62,7 @@ impl Query {
                 format!("{share} ({} total)", self.share(now.total, now.estimated))
             }
             Ranking::Gains | Ranking::Losses => self.change(
-                item.cost,
-                item.before,
+                item.change().unwrap_or_default(),
                 now.own_estimated || before.own_estimated,
             ),
         }

@@ -8,8 +8,10 @@ mod hover;
 mod lenses;
 mod lists;
 mod query;
+mod runnables;
 mod selection;
 mod status;
+mod summary;
 mod trees;
 
 pub use explain::{Explanation, explain};
@@ -18,8 +20,9 @@ pub use hover::Markup;
 pub use lenses::Lens;
 pub use lists::{Entry, LIMIT, Neighbours};
 pub use query::{CurrentText, CurrentTexts, Location, Query, SavedFiles};
+pub use runnables::runnables;
 pub use selection::SelectionCost;
-pub use status::{Status, age};
+pub use status::{Status, age, drift_note};
 pub use trees::Branch;
 
 #[cfg(test)]

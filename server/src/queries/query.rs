@@ -7,10 +7,10 @@ use std::sync::Arc;
 use ropey::Rope;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::Of;
 use crate::analysis::view::{FileView, SourceLine, View};
+use crate::analysis::{Change, Noise, Of};
 use crate::model::{FileId, Source, TextOrigin};
-use crate::report::text::{change, file_and_line, marked, percent, short};
+use crate::report::text::{change, file_and_line, marked, percent, short, signed, verdict};
 use crate::source::{LineMap, read_text};
 use crate::workspace::{Display, Snapshot};
 
@@ -187,8 +187,33 @@ impl Query {
         marked(estimated, text)
     }
 
-    /// The change in absolute cost, since shares mislead when the total moves.
-    pub(super) fn change(&self, now: i64, before: i64, estimated: bool) -> String {
-        marked(estimated, change(now, before, |cost| self.value(cost)))
+    fn noise(&self) -> Noise {
+        self.view
+            .comparison
+            .map_or(Noise::NONE, |comparison| comparison.noise)
+    }
+
+    /// It is of the absolute cost, since shares mislead when the total moves.
+    pub(super) fn ratio(&self, change: Change) -> String {
+        verdict(change, &self.noise())
+    }
+
+    pub(super) fn growth(&self, change: Change) -> String {
+        signed(change.growth(), |cost| self.value(cost))
+    }
+
+    /// `−48%, −77.0ms`, or else `≈` or `±0`.
+    pub(super) fn change(&self, of: Change, estimated: bool) -> String {
+        let text = change(of, &self.noise(), |cost| self.value(cost));
+        marked(estimated && text != "≈", text)
+    }
+
+    /// As `change`, to follow a figure.
+    pub(super) fn change_after(&self, of: Option<Change>, estimated: bool) -> String {
+        match of {
+            Some(of) if of.is_significant => format!(" ({})", self.change(of, estimated)),
+            Some(of) => format!(" {}", self.change(of, estimated)),
+            None => String::new(),
+        }
     }
 }

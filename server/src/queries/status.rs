@@ -4,13 +4,17 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::Serialize;
 
-use crate::analysis::share;
+use crate::analysis::{Noise, share};
 use crate::model::paths::base_name;
-use crate::report::text::{amount, printable};
+use crate::report::text::{amount, printable, verdict};
 use crate::workspace::Snapshot;
 
 /// The status bar mentions unplaced cost from this percentage up.
 const NOTABLE_UNPLACED: f64 = 0.5;
+/// The same for drift.
+const NOTABLE_DRIFT: f64 = 5.0;
+/// The most characters of a command that the status bar shows.
+const COMMAND_WIDTH: usize = 30;
 /// In seconds.
 const MINUTE: u64 = 60;
 const HOUR: u64 = 60 * MINUTE;
@@ -57,6 +61,22 @@ pub fn age(time: SystemTime) -> String {
     }
 }
 
+/// What the machine may have done to all lines alike, which no hint shows.
+pub fn drift_note(noise: &Noise) -> Option<String> {
+    let percent = 100.0 * (noise.drift - 1.0);
+    let (way, remedy) = (
+        if percent > 0.0 { "slower" } else { "faster" },
+        if noise.is_measured {
+            "the repeats vary as much"
+        } else {
+            "`record --repeat 5` on both sides tells whether it is"
+        },
+    );
+    (percent.abs() >= NOTABLE_DRIFT).then(|| {
+        format!("most lines ran about {:.0}% {way} alike, which may be the machine, and counts as ≈; {remedy}", percent.abs())
+    })
+}
+
 impl Status {
     pub fn new(snapshot: Option<&Snapshot>, hidden: bool) -> Self {
         let mut status = Self {
@@ -99,6 +119,9 @@ impl Status {
             status.unplaced = share(view.coverage.unplaced, view.basis());
             status.problems.extend(view.placed.about.warnings.clone());
             status.advice = view.coverage.advice.clone();
+            status
+                .advice
+                .extend(view.comparison.and_then(|all| drift_note(&all.noise)));
             let notes = view
                 .selection
                 .filter
@@ -106,17 +129,30 @@ impl Status {
                 .map(|(label, value)| format!("{label} {value}"));
             let unplaced = (status.unplaced >= NOTABLE_UNPLACED)
                 .then(|| format!("{:.0}% unplaced", status.unplaced.max(1.0)));
+            // A command is no path.
+            let is_recorded = snapshot
+                .run
+                .as_ref()
+                .is_some_and(|run| run.info.recorded_by.is_some());
+            let title = match snapshot.run.as_ref().filter(|_| is_recorded) {
+                Some(run) => console::truncate_str(&run.info.file, COMMAND_WIDTH, "…"),
+                None => base_name(&snapshot.name).into(),
+            };
             let notes: Vec<_> = notes
                 .chain(
                     snapshot
                         .baseline_name
                         .as_ref()
-                        .map(|name| format!("vs {}", base_name(name))),
+                        .map(|name| match is_recorded {
+                            true => format!("vs {name}"),
+                            false => format!("vs {}", base_name(name)),
+                        }),
                 )
+                .chain(view.comparison.map(|all| verdict(all.whole, &all.noise)))
                 .chain(unplaced)
                 .chain(hidden.then(|| "hidden".to_owned()))
                 .collect();
-            status.text = [base_name(&snapshot.name), &metric.name, &age]
+            status.text = [&*title, &metric.name, &age]
                 .into_iter()
                 .chain(notes.iter().map(String::as_str))
                 .collect::<Vec<_>>()

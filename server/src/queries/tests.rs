@@ -105,10 +105,10 @@ fn hints_follow_edits_and_an_edited_line_says_so() {
 #[test]
 fn with_a_baseline_a_hint_gives_the_change_in_cost() {
     Fixture::new("", Some(BASELINE)).check_hints(expect![[r#"
-        2: 20.0% -600
-        3: 60.0% ±0
-        6: 80.0% -600
-        7: 19.9% +149
+        2: 20.0% (−75%, −600)
+        3: 60.0% ≈
+        6: 80.0% (−43%, −600)
+        7: 19.9% (+298%, +149)
     "#]]);
 }
 
@@ -180,18 +180,17 @@ fn gains_and_losses_leave_out_a_line_whose_own_cost_stayed() {
     fixture.check_list(
         Ranking::Gains,
         expect![[r#"
-        -600  parse  [app.py:1]
-        -600  words = text.split()  [app.py:2]
-    "#]],
+            −43%, −600  parse  [app.py:1]
+            −75%, −600  words = text.split()  [app.py:2]
+        "#]],
     );
     fixture.check_list(
         Ranking::Losses,
         expect![[r#"
-        +500  sorted  [/usr/lib/python3.12/sort.py]
-        +150  main  [app.py:5]
-        +149  print('done')  [app.py:7]
-        +1  def main():  [app.py:5]
-    "#]],
+            new, +500  sorted  [/usr/lib/python3.12/sort.py]
+            +300%, +150  main  [app.py:5]
+            +298%, +149  print('done')  [app.py:7]
+        "#]],
     );
 }
 

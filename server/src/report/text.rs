@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::analysis::share;
+use crate::analysis::{Change, Noise, share};
 use crate::model::Unit;
 
 pub fn commas(value: impl Into<i128>) -> String {
@@ -42,11 +42,42 @@ pub fn amount(value: i64, unit: Unit) -> String {
 }
 
 /// A difference, always with its sign.
-pub fn change(now: i64, before: i64, spell: impl Fn(i64) -> String) -> String {
-    match now.saturating_sub(before) {
+pub fn signed(growth: i64, spell: impl Fn(i64) -> String) -> String {
+    match growth {
         0 => "±0".to_owned(),
-        growth @ 1.. => format!("+{}", spell(growth)),
-        growth => spell(growth),
+        1.. => format!("+{}", spell(growth)),
+        _ => format!("−{}", spell(growth.saturating_abs())),
+    }
+}
+
+/// `−48%`, `+0.3%`, `×12` or `new`.
+pub fn ratio(now: i64, before: i64) -> String {
+    let sign = if now < before { '−' } else { '+' };
+    match share(now.saturating_sub(before), before).abs() {
+        _ if now == before => "±0".to_owned(),
+        _ if before == 0 => "new".to_owned(),
+        size @ 900.0.. if before > 0 && now > 0 => format!("×{:.0}", size / 100.0 + 1.0),
+        // Only what is gone may read as 100%.
+        size @ 99.5..100.0 if now < before => format!("−{:.1}%", size.min(99.9)),
+        size @ 9.95.. => format!("{sign}{size:.0}%"),
+        size => format!("{sign}{size:.1}%"),
+    }
+}
+
+/// The ratio of a change, or `≈` if it may be noise.
+pub fn verdict(change: Change, noise: &Noise) -> String {
+    if change.is_significant || noise.is_exact() {
+        ratio(change.now, change.before)
+    } else {
+        "≈".to_owned()
+    }
+}
+
+/// As `verdict`, with the difference after a ratio.
+pub fn change(change: Change, noise: &Noise, spell: impl Fn(i64) -> String) -> String {
+    match verdict(change, noise) {
+        ratio if change.is_significant => format!("{ratio}, {}", signed(change.growth(), spell)),
+        sign => sign,
     }
 }
 
@@ -135,7 +166,18 @@ mod tests {
         assert_eq!(short(4_800_338, Unit::Count), "4.80M");
         assert_eq!(short(999_999, Unit::Nanoseconds), "1.00ms");
         assert_eq!(short(2048, Unit::Bytes), "2.00KiB");
-        assert_eq!(change(5, 7, commas), "-2");
+        assert_eq!(signed(-2, commas), "−2");
+        let pairs = [
+            (52, 100),
+            (1003, 1000),
+            (12, 1),
+            (3, 0),
+            (0, 3),
+            (1, 9999),
+            (4, 4),
+        ];
+        let ratios = pairs.map(|(now, before)| ratio(now, before)).join(" ");
+        assert_eq!(ratios, "−48% +0.3% ×12 new −100% −99.9% ±0");
     }
 
     #[test]

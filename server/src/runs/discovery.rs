@@ -109,6 +109,11 @@ impl Discovery {
         &self.root
     }
 
+    /// When `record` last made a run.
+    pub fn last_recorded(&self) -> Option<SystemTime> {
+        Some(self.recorded.newest_first().first()?.written)
+    }
+
     /// Whether the `profiles` setting names any file that is there.
     pub fn has_wanted_file(&self) -> bool {
         let is_wanted = |path: &Path| {

@@ -125,6 +125,15 @@ impl Choices {
                 .is_some()
     }
 
+    /// `none` counts as naming one.
+    pub fn names_a_baseline(&self, settings: &Settings) -> bool {
+        self.baseline.is_some()
+            || settings
+                .baseline
+                .as_ref()
+                .is_some_and(|name| !name.is_empty())
+    }
+
     pub fn baseline(&self, settings: &Settings) -> BaselineChoice {
         self.baseline
             .clone()

@@ -85,8 +85,16 @@ impl ProfileLoader {
             self.awaited = Awaited::default();
             self.load_afresh();
         }
+        let last_recorded = self.watcher.discovery.last_recorded();
+        let is_due = self.watcher.is_due();
+        // Whoever records wants to see the result, whatever they chose before.
+        if self.watcher.discovery.last_recorded() > last_recorded
+            && self.choices.profile.take().is_some()
+        {
+            self.choices.save(&self.store);
+        }
         // A chosen file may lie where the scanner does not look.
-        if self.watcher.is_due() || self.choices.profile.is_some() {
+        if is_due || self.choices.profile.is_some() {
             self.update_current();
         }
         let baseline = self
@@ -404,7 +412,14 @@ impl ProfileLoader {
         (snapshot.paths, snapshot.name) = (current.files.paths(), current.name(&self.store));
         snapshot.recorded_at = Some(run.info.date().min(current.files.written));
         snapshot.run = Some(run.clone());
-        let choice = self.choices.baseline(&self.config.settings);
+        // Whoever records again wants to know what changed, unless they have said otherwise.
+        let is_unasked =
+            run.info.recorded_by.is_some() && !self.choices.names_a_baseline(&self.config.settings);
+        let choice = if is_unasked {
+            BaselineChoice::Previous
+        } else {
+            self.choices.baseline(&self.config.settings)
+        };
         let selection = self
             .choices
             .selection(&run.placed, &self.config.settings, problems);
@@ -425,6 +440,9 @@ impl ProfileLoader {
                 snapshot.view = Some(Arc::new(view));
                 snapshot.baseline_paths = baseline.files.paths();
                 snapshot.baseline_name = Some(match choice {
+                    BaselineChoice::Previous if run.info.recorded_by.is_some() => {
+                        format!("@{}, the previous run", baseline.run.info.id)
+                    }
                     BaselineChoice::Previous => {
                         format!("{}, the previous run", baseline.run.info.title())
                     }
@@ -435,8 +453,10 @@ impl ProfileLoader {
                 });
                 return;
             }
-            Ok(None) => problems
-                .extend((choice == BaselineChoice::Previous).then(|| run.info.lacks_previous())),
+            Ok(None) => problems.extend(
+                (choice == BaselineChoice::Previous && !is_unasked)
+                    .then(|| run.info.lacks_previous()),
+            ),
             Err(error) => problems.push(format!("{error:#}")),
         }
         snapshot.view = View::new(&run.placed, selection, None).ok().map(Arc::new);

@@ -127,6 +127,13 @@ function M.get(buffer)
     or vim.lsp.get_clients({ name = 'profhint' })[1]
 end
 
+---The project of this buffer, else of any that has a server, else of the current directory.
+---@return string?
+function M.root()
+  local client = M.get(0)
+  return client and client.root_dir or root_of(vim.fs.joinpath(vim.fn.getcwd(), 'file'))
+end
+
 local function attach_all()
   vim.iter(vim.api.nvim_list_bufs()):filter(vim.api.nvim_buf_is_loaded):each(M.attach)
 end

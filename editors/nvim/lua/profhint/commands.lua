@@ -110,6 +110,15 @@ end
 
 ---@type table<string, profhint.Subcommand>
 local subcommands = {
+  record = {
+    run = function(_, command)
+      require('profhint.record').record((command.args:gsub('^%s*record%s*', '')))
+    end,
+    complete = function(lead)
+      return files(lead, '--memory', '--repeat', '--with', '--name')
+    end,
+  },
+  again = { run = require('profhint.record').again },
   lines = places('hottestLines', 'Hottest lines, by own cost'),
   functions = places('hottestFunctions', 'Hottest functions, by own cost'),
   callers = places('callers', 'Callers'),

@@ -3,6 +3,7 @@
 ---@field filetypes? string[] The buffers to attach to.
 ---@field heat? boolean Colour the background of costed lines.
 ---@field lenses? boolean
+---@field record_lens? boolean Mark what `:Profhint record` can run.
 ---@field settings? table<string, any> The keys of profhint.toml.
 
 local M = {}
@@ -16,6 +17,7 @@ M.defaults = {
   ),
   heat = true,
   lenses = true,
+  record_lens = true,
   settings = {},
 }
 

@@ -7,6 +7,7 @@ local M = {}
 local TYPING_PAUSE_MS = 80
 local hints = vim.api.nvim_create_namespace('profhint.hints')
 local lenses = vim.api.nvim_create_namespace('profhint.lenses')
+local runnables = vim.api.nvim_create_namespace('profhint.runnables')
 ---The number of the latest change of each buffer that is followed.
 ---@type table<integer, integer>
 local changes = {}
@@ -46,6 +47,16 @@ local function draw_lens(buffer, lens)
   vim.api.nvim_buf_set_extmark(buffer, lenses, line, 0, line == 0 and first_line_mark or mark)
 end
 
+---@param buffer integer
+---@param runnable { line: integer }
+local function draw_runnable(buffer, runnable)
+  vim.api.nvim_buf_set_extmark(buffer, runnables, runnable.line, 0, {
+    virt_text = { { '● Profile', 'ProfhintLens' } },
+    hl_mode = 'combine',
+    strict = false,
+  })
+end
+
 ---Replaces the marks of a namespace with what the server answers. With no method, it clears them.
 ---@param buffer integer
 ---@param namespace integer
@@ -79,6 +90,8 @@ function M.schedule(buffer)
     if changes[buffer] == change and vim.api.nvim_buf_is_loaded(buffer) then
       local document = { uri = vim.uri_from_bufnr(buffer) }
       local lens_method = config.get().lenses and 'textDocument/codeLens' or nil
+      local runnable_method = config.get().record_lens and 'profhint/runnables' or nil
+      redraw(buffer, runnables, runnable_method, document, draw_runnable)
       redraw(buffer, hints, 'profhint/heat', document, draw_hint)
       redraw(buffer, lenses, lens_method, { textDocument = document }, draw_lens)
     end

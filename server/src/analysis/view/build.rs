@@ -69,6 +69,8 @@ impl View {
             wholes,
             bases,
             baseline_basis: builder.analysis.baseline_costs().map(|costs| costs.basis),
+            comparison: builder.analysis.comparison(),
+            samples: costs.samples(),
             counts_calls: costs.counts_calls(),
             coverage: Coverage::new(costs),
             files: builder.files(&functions, lines),
@@ -153,6 +155,8 @@ impl<'a> Builder<'a> {
             let mut measure = Measure::of(group);
             if !self.is_own_line(index) {
                 measure.now = measure.now.without_own();
+                measure.before = measure.before.map(Figures::without_own);
+                measure.changed.blame = measure.changed.self_cost;
             }
             Line {
                 measure,
@@ -298,15 +302,20 @@ impl<'a> Builder<'a> {
             }
         }
         for (index, (group, function)) in self.functions.iter().zip(functions).enumerate() {
-            if let FunctionKey::Defined(file, line) = group.key
-                && let Some(path) = path(Of::Current(file))
+            let definition = match group.key {
+                FunctionKey::Defined(file, line) => Some((Of::Current(file), line)),
+                FunctionKey::Alone(function) => self.analysis.surviving_definition(function),
+            };
+            if let Some((file, line)) = definition
+                && let Some(path) = path(file)
                 && (function.measure.has_cost() || group.now.calls_in > 0)
             {
                 files
                     .entry(path)
-                    .or_insert_with(|| FileView::empty(Of::Current(file)))
+                    .or_insert_with(|| FileView::empty(file))
                     .lenses
-                    .insert(line, index);
+                    .entry(line)
+                    .or_insert(index);
             }
         }
         files
@@ -331,6 +340,7 @@ impl Measure {
         Self {
             now: group.now,
             before: group.before,
+            changed: group.changed,
             metrics: Vec::new(),
         }
     }

@@ -7,24 +7,47 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::aligned::Of;
+use crate::analysis::change::{Change, Changed};
 use crate::analysis::costs::Costs;
 use crate::analysis::coverage::Coverage;
 use crate::analysis::edges::Edge;
 use crate::analysis::figures::Figures;
+use crate::analysis::groups::Comparison;
 use crate::analysis::rows::label_sums;
 use crate::analysis::selection::Selection;
 use crate::analysis::tree::CallTree;
-use crate::model::{
-    FileId, Frame, Function, FunctionId, Id, Metric, Placed, Source, StackId, UNKNOWN,
-};
+use crate::model::{FileId, Frame, Function, FunctionId, Metric, Placed, Source, StackId, UNKNOWN};
 
 /// The figures of a line or a function.
 #[derive(Default)]
 pub struct Measure {
     pub now: Figures,
     pub before: Option<Figures>,
+    pub changed: Changed,
     /// By metric, for the user's own code.
     pub metrics: Vec<MetricCost>,
+}
+
+impl Measure {
+    fn change(&self, figure: fn(&Figures) -> i64, is_significant: bool) -> Option<Change> {
+        Some(Change {
+            now: figure(&self.now),
+            before: figure(self.before.as_ref()?),
+            is_significant,
+        })
+    }
+
+    pub fn self_change(&self) -> Option<Change> {
+        self.change(|figures| figures.self_cost, self.changed.self_cost)
+    }
+
+    pub fn blame_change(&self) -> Option<Change> {
+        self.change(Figures::blame, self.changed.blame)
+    }
+
+    pub fn total_change(&self) -> Option<Change> {
+        self.change(|figures| figures.total, self.changed.total)
+    }
 }
 
 /// The cost of a line or a function in one metric.
@@ -88,6 +111,9 @@ pub struct View {
     pub wholes: Vec<i64>,
     pub bases: Vec<i64>,
     pub baseline_basis: Option<i64>,
+    pub comparison: Option<Comparison>,
+    /// `None` if the format does not count them.
+    pub samples: Option<u64>,
     pub counts_calls: bool,
     pub coverage: Coverage,
     pub functions: Vec<SourceFunction>,
@@ -146,27 +172,17 @@ impl View {
         if self.placed.inclusive {
             figures.total
         } else {
-            figures.self_cost.max(figures.own)
+            figures.blame()
         }
     }
 
-    /// How many samples ended on a line, or 0 if the format does not count them.
-    pub fn samples_on(&self, file: FileId, line: u32) -> u64 {
-        let (placed, kept) = (
-            &*self.placed,
-            self.selection.kept_labels(&self.placed.about),
-        );
-        let ends_here = |stack| {
-            let innermost = placed.stacks.frames(stack).next();
-            innermost.is_some_and(|frame| (placed[frame].file, placed[frame].line) == (file, line))
-        };
-        let rows = placed
-            .samples
-            .rows()
-            .filter(|row| kept[row.key.labels.index()] && ends_here(row.key.stack));
-        rows.fold(0, |sum, row| {
-            sum.saturating_add(row.sample_count(self.selection.metric))
-        })
+    /// That of `line_cost`.
+    pub fn line_change(&self, measure: &Measure) -> Option<Change> {
+        if self.placed.inclusive {
+            measure.total_change()
+        } else {
+            measure.blame_change()
+        }
     }
 
     /// The function whose definition holds a profiled line.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::lookup::{Measure, SourceLine, View};
-use crate::analysis::figures::Figures;
+use crate::analysis::change::Change;
 
 /// What to rank by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,41 +24,50 @@ pub struct Ranked<'a> {
     pub function: Option<usize>,
     pub measure: &'a Measure,
     pub cost: i64,
-    /// The same cost in the baseline, for gains and losses.
-    pub before: i64,
+}
+
+impl Ranked<'_> {
+    /// `None` with no baseline, and for the part of a function that is on no line.
+    pub fn change(&self) -> Option<Change> {
+        self.measure
+            .blame_change()
+            .filter(|change| change.now == self.cost)
+    }
 }
 
 impl View {
-    /// First what ranks highest. What has no cost, or no change of this kind, is left out.
+    /// First what ranks highest. What has no cost, or no significant change of this kind, is left out.
     pub fn rank<'a>(&'a self, ranking: Ranking) -> Vec<Ranked<'a>> {
         let has_own = self
             .functions
             .iter()
             .any(|function| function.measure.now.own > 0);
-        // A line is blamed for its own cost. A function outside the workspace has only self.
-        let blame = |figures: &Figures| figures.own.max(figures.self_cost);
         let ranked = |(at, function, measure): (SourceLine, Option<usize>, &'a Measure)| {
-            let Measure { now, before, .. } = measure;
+            let now = &measure.now;
             let cost = match (ranking, function) {
                 (Ranking::HottestLines, Some(function)) => {
                     self.functions[function].own_without_line
                 }
                 (Ranking::HottestFunctions, _) if !has_own => now.self_cost,
                 (Ranking::HottestLines | Ranking::HottestFunctions, _) => now.own,
-                (Ranking::Gains | Ranking::Losses, _) => blame(now),
+                (Ranking::Gains | Ranking::Losses, _) => now.blame(),
             };
             Ranked {
                 at,
                 function,
                 measure,
                 cost,
-                before: before.as_ref().map_or(0, blame),
             }
+        };
+        let growth = |item: &Ranked| {
+            item.change()
+                .filter(|change| change.is_significant)
+                .map_or(0, Change::growth)
         };
         let weight = |item: &Ranked| match ranking {
             Ranking::HottestLines | Ranking::HottestFunctions => item.cost,
-            Ranking::Gains => item.before.saturating_sub(item.cost),
-            Ranking::Losses => item.cost.saturating_sub(item.before),
+            Ranking::Gains => growth(item).saturating_neg(),
+            Ranking::Losses => growth(item),
         };
         let files = self
             .files

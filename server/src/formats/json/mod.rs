@@ -123,6 +123,10 @@ impl<'de> Visitor<'de> for &mut Document {
                 "samples" => map.next_value_seed(each(|sample: Value| {
                     match sample.as_i64() {
                         Some(node) => self.v8.samples.push((node, 0)),
+                        None if sample["nodeId"].is_i64() => self
+                            .v8
+                            .samples
+                            .extend(sample["nodeId"].as_i64().map(|node| (node, 0))),
                         None => self.chrome.add_sample(&sample),
                     }
                     Ok(())

@@ -233,10 +233,14 @@ impl Recording {
         let profile = &mut builder.profile;
         let is_heap = self.nodes.values().any(|node| node.bytes.is_some());
         let (format, metric, costs) = if is_heap {
-            let sizes = self
-                .nodes
+            let mut counts = FxHashMap::<i64, i64>::default();
+            self.samples
                 .iter()
-                .map(|(&id, node)| ((id, 0), (0, node.bytes.unwrap_or(0.0) as i64)));
+                .for_each(|&(node, _)| *counts.entry(node).or_default() += 1);
+            let sizes = self.nodes.iter().map(|(&id, node)| {
+                let count = counts.get(&id).copied().unwrap_or(0);
+                ((id, 0), (count, node.bytes.unwrap_or(0.0) as i64))
+            });
             (
                 "V8 heap profile",
                 profile.metric("size", Unit::Bytes)?,

@@ -86,6 +86,7 @@ fn sniff(head: &[u8]) -> Fit {
 struct Tables {
     types: Vec<proto::ValueType>,
     default_type: i64,
+    period: i64,
     drop_frames: i64,
     keep_frames: i64,
     /// Stacks of location ids, and sets of labels, so that equal samples add up as they arrive.
@@ -140,6 +141,7 @@ impl Tables {
                 field::STRING => self.strings.push(profile.names.name(&text(body))),
                 field::DROP_FRAMES => self.drop_frames = value as i64,
                 field::KEEP_FRAMES => self.keep_frames = value as i64,
+                field::PERIOD => self.period = value as i64,
                 field::DEFAULT_SAMPLE_TYPE => self.default_type = value as i64,
                 _ => {}
             }
@@ -311,6 +313,10 @@ impl Tables {
         let counter = columns
             .iter()
             .position(|&(metric, _)| profile.about.metrics[metric].name == "samples");
+        let has_name =
+            |&(metric, _): &(usize, i64), end| profile.about.metrics[metric].name.ends_with(end);
+        let is_pair = |pair: &[_]| matches!(pair, [objects, space] if has_name(objects, "_objects") && has_name(space, "_space"));
+        let is_heap = self.period > 1 && columns.chunks(2).all(is_pair);
         for row in self.samples.rows() {
             let count = counter
                 .and_then(|column| row.values.get(column))
@@ -319,7 +325,9 @@ impl Tables {
                 stack: stacks[row.key.0.index()],
                 labels: labels[row.key.1],
             };
-            for (&(metric, scale), value) in columns.iter().zip(row.values) {
+            for (column, (&(metric, scale), value)) in columns.iter().zip(row.values).enumerate() {
+                let pair = row.values.get(column & !1..=column | 1).filter(|_| is_heap);
+                let count = pair.map_or(count, |pair| heap_samples(pair[0], pair[1], self.period));
                 profile.samples.add_samples(
                     sample,
                     count,
@@ -330,4 +338,10 @@ impl Tables {
         }
         Ok(())
     }
+}
+
+/// A heap profiler takes one sample in `period` bytes, and scales up what it saw. This undoes that.
+fn heap_samples(objects: i64, bytes: i64, period: i64) -> u64 {
+    let size = bytes as f64 / objects as f64;
+    (objects as f64 * -(-size / period as f64).exp_m1()).round() as u64
 }

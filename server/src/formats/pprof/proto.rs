@@ -13,6 +13,7 @@ pub mod field {
     pub const STRING: u32 = 6;
     pub const DROP_FRAMES: u32 = 7;
     pub const KEEP_FRAMES: u32 = 8;
+    pub const PERIOD: u32 = 12;
     pub const DEFAULT_SAMPLE_TYPE: u32 = 14;
 }
 

@@ -76,10 +76,10 @@ A::B#f - a.rb:4 3
     check(
         text,
         expect![[r#"
-        folded stacks, samples in count
-        <main> (/a - b/a.rb:6) > each [c function] > block in - (C:/a.rb:3): [7], 7 samples
-        A::B#f (a.rb:4): [3], 3 samples
-    "#]],
+            folded stacks, samples in count
+            <main> (/a - b/a.rb) > each [c function] > block in - (C:/a.rb): [7], 7 samples
+            A::B#f (a.rb): [3], 3 samples
+        "#]],
     );
 }
 

@@ -53,7 +53,7 @@ pub fn explain(query: &Query, file: FileId, line: u32, told: &mut Explanation) {
         .get(&source.path)
         .and_then(|costs| costs.lines.get(&profiled));
     if let Some(costs) = costs {
-        figures(query, costs, view.samples_on(file, profiled), told);
+        figures(query, costs, costs.measure.now.samples, told);
     }
     if let Some(hint) = query.hints(line..=line).first() {
         return told.conclude(&format!("has the hint \"{}\"", hint.label));

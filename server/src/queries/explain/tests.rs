@@ -58,7 +58,7 @@ fn a_line_with_a_hint() {
         Profile   profile (folded stacks)
                   samples: 1,000 in all
         Path      src/a.py is this file: the path leads to it
-        Text      lines refer to the file as it was when the profile was first read
+        Text      lines refer to the file as it was when the profile was recorded or first read
         Function  `work` (src/a.py:1) was found by its name in its recorded file: 100.0% self
         Cost      899 self (89.9%), 899 self samples
     "#]]
@@ -70,12 +70,12 @@ fn a_whole_file() {
     check(
         ask(&one_file(), PROFILE, "src/a.py", None),
         expect![[r#"
-        src/a.py has 2 hints, on line 3 and line 4.
-        Path      src/a.py is this file: the path leads to it
-        Text      lines refer to the file as it was when the profile was first read
-        Function  1 function has a lens
-        Cost      100.0% of self cost is in this file, and 3 lines have cost
-    "#]],
+            src/a.py has 2 hints, on line 3 and line 4.
+            Path      src/a.py is this file: the path leads to it
+            Text      lines refer to the file as it was when the profile was recorded or first read
+            Function  1 function has a lens
+            Cost      100.0% of self cost is in this file, and 3 lines have cost
+        "#]],
     );
 }
 
@@ -86,7 +86,7 @@ fn a_line_with_no_cost_in_a_function_that_has() {
         expect![[r#"
             src/a.py:2 has no hint: no cost was recorded for it.
             Path      src/a.py is this file: the path leads to it
-            Text      lines refer to the file as it was when the profile was first read
+            Text      lines refer to the file as it was when the profile was recorded or first read
             Function  `work` (src/a.py:1) was found by its name in its recorded file: 100.0% self
             Cost      the nearest cost in this function is on line 3
                       a line has none if it did not run, was never sampled, or has no code of its own
@@ -101,7 +101,7 @@ fn a_function_that_did_not_run() {
         expect![[r#"
             src/a.py:8 has no hint: no cost was recorded for it.
             Path      src/a.py is this file: the path leads to it
-            Text      lines refer to the file as it was when the profile was first read
+            Text      lines refer to the file as it was when the profile was recorded or first read
             Function  the profile has no `unused` for this file
             Cost      a line has none if it did not run, was never sampled, or has no code of its own
         "#]],
@@ -128,13 +128,13 @@ fn a_line_below_the_least_share_and_the_setting_that_shows_it() {
     check(
         told,
         expect![[r#"
-        src/a.py:5 has no hint: its share, 0.033%, is below `minShare`, which is 0.5%.
-        Path      src/a.py is this file: the path leads to it
-        Text      lines refer to the file as it was when the profile was first read
-        Function  `work` (src/a.py:1) was found by its name in its recorded file: 100.0% self
-        Cost      1 self (0.0%), 1 self sample
-        Remedy    set `minShare` to 0.033 or less; an editor's hover shows the line as it is
-    "#]],
+            src/a.py:5 has no hint: its share, 0.033%, is below `minShare`, which is 0.5%.
+            Path      src/a.py is this file: the path leads to it
+            Text      lines refer to the file as it was when the profile was recorded or first read
+            Function  `work` (src/a.py:1) was found by its name in its recorded file: 100.0% self
+            Cost      1 self (0.0%), 1 self sample
+            Remedy    set `minShare` to 0.033 or less; an editor's hover shows the line as it is
+        "#]],
     );
     assert!(
         ask(&folder, &profile, "src/a.py", Some(5))
@@ -164,12 +164,12 @@ fn two_files_that_fit_equally_and_the_entry_that_decides() {
     check(
         ask(&folder, profile, "two/a.py", Some(4)),
         expect![[r#"
-        two/a.py:4 has the hint "100.0% self".
-        Path      /build/a.py is this file: `pathMap` leads to it
-        Text      lines refer to the file as it was when the profile was first read
-        Function  `work` (two/a.py:1) was found by its name in its recorded file: 100.0% self
-        Cost      10 self (100.0%), 10 self samples
-    "#]],
+            two/a.py:4 has the hint "100.0% self".
+            Path      /build/a.py is this file: `pathMap` leads to it
+            Text      lines refer to the file as it was when the profile was recorded or first read
+            Function  `work` (two/a.py:1) was found by its name in its recorded file: 100.0% self
+            Cost      10 self (100.0%), 10 self samples
+        "#]],
     );
     check(
         ask(&folder, profile, "one/a.py", Some(4)),
@@ -220,7 +220,7 @@ fn a_profile_with_names_but_no_lines() {
         expect![[r#"
             src/a.py:4 has no hint: the profile has its function, but none of that function's lines.
             Path      no recorded path says that it is this file; functions were found here by name
-            Text      lines refer to the file as it was when the profile was first read
+            Text      lines refer to the file as it was when the profile was recorded or first read
             Function  `work` (src/a.py:1) has no recorded file, and was found by its name alone: 100.0% self
             Remedy    record with file names and line numbers, if the profiler has a setting for them
         "#]],
@@ -233,13 +233,13 @@ fn cost_in_another_metric() {
     check(
         ask(&one_file(), profile, "src/a.py", Some(4)),
         expect![[r#"
-        src/a.py:4 has no hint: it has no cost in Ir.
-        Path      src/a.py is this file: the path leads to it
-        Text      lines refer to the file as it was when the profile was first read
-        Function  `work` (src/a.py:1) was found by its name in its recorded file: 100.0% self
-        Cost      0 self (0.0%)
-        Remedy    choose another metric: it has cost in D1mr
-    "#]],
+            src/a.py:4 has no hint: it has no cost in Ir.
+            Path      src/a.py is this file: the path leads to it
+            Text      lines refer to the file as it was when the profile was recorded or first read
+            Function  `work` (src/a.py:1) was found by its name in its recorded file: 100.0% self
+            Cost      0 self (0.0%)
+            Remedy    choose another metric: it has cost in D1mr
+        "#]],
     );
 }
 
@@ -264,24 +264,24 @@ fn lines_that_were_added_moved_and_edited() {
     check(
         ask(3),
         expect![[r#"
-        src/a.py:3 has no hint: it was added after the recording.
-        Path      src/a.py is this file: the path leads to it
-        Text      lines refer to the file as it was when the profile was first read
-        Function  `work` (src/a.py:1) was found by its name in its recorded file: 100.0% self
-        Remedy    build and record again
-    "#]],
+            src/a.py:3 has no hint: it was added after the recording.
+            Path      src/a.py is this file: the path leads to it
+            Text      lines refer to the file as it was when the profile was recorded or first read
+            Function  `work` (src/a.py:1) was found by its name in its recorded file: 100.0% self
+            Remedy    build and record again
+        "#]],
     );
     check(
         ask(5),
         expect![[r#"
-        src/a.py:5 has the hint "89.9% self stale".
-        Path      src/a.py is this file: the path leads to it
-        Text      lines refer to the file as it was when the profile was first read
-                  this was line 4 in the profiled text
-                  the line has been edited since, so its figures are those of the old code
-        Function  `work` (src/a.py:1) was found by its name in its recorded file: 100.0% self
-        Cost      899 self (89.9%), 899 self samples
-    "#]],
+            src/a.py:5 has the hint "89.9% self stale".
+            Path      src/a.py is this file: the path leads to it
+            Text      lines refer to the file as it was when the profile was recorded or first read
+                      this was line 4 in the profiled text
+                      the line has been edited since, so its figures are those of the old code
+            Function  `work` (src/a.py:1) was found by its name in its recorded file: 100.0% self
+            Cost      899 self (89.9%), 899 self samples
+        "#]],
     );
 }
 
@@ -293,7 +293,7 @@ fn a_function_that_is_no_longer_where_it_was_recorded() {
         expect![[r#"
             src/a.py:24 has no hint: its function's recorded lines do not fit, so none is shown.
             Path      src/a.py is this file: the path leads to it
-            Text      lines refer to the file as it was when the profile was first read
+            Text      lines refer to the file as it was when the profile was recorded or first read
                       the recorded lines of `work` do not fit, so other text may have been built
             Function  `work` (src/a.py:21) was found by its name in its recorded file: 100.0% self
             Remedy    build and record again, or set `revision` to the commit that was built
@@ -374,13 +374,13 @@ fn a_missing_binary_is_the_answer_for_every_compiled_file() {
     check(
         ask(&folder, profile, "a.c", Some(3)),
         expect![[r#"
-        a.c:3 has no hint: no line of this file is known, and /no/app was not found, so its addresses give no lines or inlined calls.
-        Binary    /no/app was not found, so its addresses give no lines or inlined calls; name it in `binaries`
-        Path      no recorded path says that it is this file; functions were found here by name
-        Text      lines refer to the file as it was when the profile was first read
-        Function  the profile has no `hash` for this file
-        Remedy    name it in `binaries`
-    "#]],
+            a.c:3 has no hint: no line of this file is known, and /no/app was not found, so its addresses give no lines or inlined calls.
+            Binary    /no/app was not found, so its addresses give no lines or inlined calls; name it in `binaries`
+            Path      no recorded path says that it is this file; functions were found here by name
+            Text      lines refer to the file as it was when the profile was recorded or first read
+            Function  the profile has no `hash` for this file
+            Remedy    name it in `binaries`
+        "#]],
     );
     assert!(
         ask(&folder, profile, "b.c", None)
@@ -396,13 +396,13 @@ fn code_that_was_inlined_and_a_comment() {
     check(
         ask(&folder, profile, "a.c", Some(2)),
         expect![[r#"
-        a.c:2 has no hint: no cost was recorded for it.
-        Path      a.c is this file: the path leads to it
-        Text      lines refer to the file as it was when the profile was first read
-        Function  `hash` was inlined: its lines count as those of `main`
-        Cost      the nearest cost in this function is on line 3
-                  a line has none if it did not run, or has no code of its own
-    "#]],
+            a.c:2 has no hint: no cost was recorded for it.
+            Path      a.c is this file: the path leads to it
+            Text      lines refer to the file as it was when the profile was recorded or first read
+            Function  `hash` was inlined: its lines count as those of `main`
+            Cost      the nearest cost in this function is on line 3
+                      a line has none if it did not run, or has no code of its own
+        "#]],
     );
     assert_eq!(
         ask(&folder, profile, "a.c", Some(5)).answer(),
@@ -428,7 +428,7 @@ fn a_calling_line_in_a_profile_that_has_no_lines_for_calls() {
         expect![[r#"
             src/a.py:8 has no hint: it has no self cost, and this profile does not say on which line a call is made.
             Path      src/a.py is this file: the path leads to it
-            Text      lines refer to the file as it was when the profile was first read
+            Text      lines refer to the file as it was when the profile was recorded or first read
             Function  `unused` (src/a.py:7) was found by its name in its recorded file: 100.0% total · 0.0% self
             Remedy    for the cost of its calls, see its function's lens, or `profhint tree`
         "#]],

@@ -4,10 +4,10 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 
-use crate::analysis::{Analysis, Costs, Unfolded, label_values};
+use crate::analysis::{Analysis, Costs, Noise, Unfolded, label_values};
 use crate::model::paths::base_name;
 use crate::model::{Frame, Id, Name, Names, Placed, StackId, Stacks, UNKNOWN, Unit};
-use crate::report::text::printable;
+use crate::report::text::{printable, ratio};
 
 /// What a frame says besides its function.
 #[derive(Clone, Default)]
@@ -78,6 +78,36 @@ impl Folding {
             .for_each(|(stack, cost)| self.costs[side][stack.index()] += cost);
     }
 
+    /// For a differential flame graph: a frame whose total has changed gets the ratio after its
+    /// name, and one whose self cost has not is given the same on both sides, so that it is white.
+    fn without_noise(&self, noise: &Noise) -> Self {
+        let totals = self
+            .costs
+            .clone()
+            .map(|costs| self.stacks.accumulate(costs));
+        let mut by_name = vec![[0, 0]; self.names.count()];
+        for (stack, _, name) in self.stacks.iter() {
+            (0..2).for_each(|side| by_name[name.index()][side] += self.costs[side][stack.index()]);
+        }
+        let has_changed = |[now, before]: [i64; 2]| noise.is_exceeded(now, before, 0.0);
+        let (mut told, mut stacks) = (Self::default(), vec![StackId::EMPTY]);
+        told.costs = [vec![0], vec![0]];
+        for (stack, parent, name) in self.stacks.iter() {
+            let [own, total] =
+                [&self.costs, &totals].map(|all| [0, 1].map(|side| all[side][stack.index()]));
+            let text = match has_changed(total) {
+                true => format!("{} ({})", &self.names[name], ratio(total[0], total[1])),
+                false => self.names[name].to_string(),
+            };
+            let frame = told.names.name(&text);
+            stacks.push(told.stacks.push(stacks[parent.index()], frame));
+            let is_real = has_changed(own) || has_changed(by_name[name.index()]);
+            told.costs[0].push(own[0]);
+            told.costs[1].push(own[usize::from(is_real)]);
+        }
+        told
+    }
+
     /// Visits each stack that has cost, sorted by its frames.
     fn each(
         &self,
@@ -123,10 +153,10 @@ pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Wri
         metric.name
     );
     folding.add(costs, naming, 0)?;
-    analysis
-        .baseline_costs()
-        .map(|baseline| folding.add(baseline, naming, 1))
-        .transpose()?;
+    if let Some(baseline) = analysis.baseline_costs() {
+        folding.add(baseline, naming, 1)?;
+        folding = folding.without_noise(&analysis.noise);
+    }
     let mut rows = Vec::new();
     folding.each(|stack, [now, before]| {
         // The renderer would take a frame's last word for a second weight, or `#` for a comment.
@@ -156,7 +186,12 @@ pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Wri
         metric.unit.name().to_owned()
     };
     options.title = if analysis.baseline_costs().is_some() {
-        format!("{name} against the baseline: red grew, blue shrank")
+        let white = if analysis.noise.is_exact() {
+            ""
+        } else {
+            ", white ≈"
+        };
+        format!("{name} against the baseline: red grew, blue shrank{white}")
     } else {
         name
     };
@@ -164,9 +199,11 @@ pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Wri
         .then(|| "Paths are apportioned from a call graph".to_owned());
     options.deterministic = true;
     options.text_truncate_direction = inferno::flamegraph::TextTruncateDirection::Right;
-    Ok(inferno::flamegraph::from_lines(
-        &mut options,
-        rows.iter().map(String::as_str),
-        out,
-    )?)
+    let mut picture = Vec::new();
+    inferno::flamegraph::from_lines(&mut options, rows.iter().map(String::as_str), &mut picture)?;
+    let mut picture = String::from_utf8(picture)?;
+    if !analysis.noise.is_exact() {
+        picture = picture.replace("; 0.00%)</title>", "; ≈)</title>");
+    }
+    Ok(out.write_all(picture.as_bytes())?)
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::order::order;
-use crate::analysis::{Analysis, By, Row, Rows};
+use crate::analysis::{Analysis, By, Comparison, Row, Rows};
 use crate::model::Metric;
 
 /// What rows are sorted by.
@@ -15,7 +15,7 @@ pub enum Sort {
     Total,
     Calls,
     Name,
-    /// The size of the change in self cost against the baseline
+    /// The size of the change in self cost against the baseline, significant ones first
     Change,
 }
 
@@ -26,6 +26,8 @@ pub struct Table<'a> {
     pub whole: i64,
     pub(super) basis: i64,
     pub baseline_whole: Option<i64>,
+    pub(super) comparison: Option<Comparison>,
+    pub(super) counts_samples: bool,
     pub(super) inclusive: bool,
     pub(super) all: Rows<'a>,
     /// Indexes into `all`.
@@ -64,7 +66,10 @@ impl<'a> Table<'a> {
             if sort == Sort::Name {
                 Default::default()
             } else {
-                [rank(row), row.now.self_cost, row.now.total]
+                match sort {
+                    Sort::Change => [row.changed.self_cost.into(), rank(row), row.now.total],
+                    _ => [rank(row), row.now.self_cost, row.now.total],
+                }
             }
         };
         Ok(Self {
@@ -73,6 +78,8 @@ impl<'a> Table<'a> {
             whole: costs.whole,
             basis: costs.basis,
             baseline_whole,
+            comparison: analysis.comparison(),
+            counts_samples: costs.samples().is_some(),
             inclusive: costs.placed.inclusive,
             shown: order(&rows, costs_of),
             all: rows,

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::contents::{Table, per_call};
-use crate::analysis::{By, Row, share};
+use crate::analysis::{By, Change, Comparison, Noise, Row};
 use crate::model::paths::base_name;
 use crate::report::names::shorten;
 use crate::report::text::{
@@ -25,11 +25,11 @@ type Cell<'a> = &'a dyn Fn(&Row) -> String;
 impl Table<'_> {
     fn title(&self) -> String {
         let spell = |value| amount(value, self.metric.unit);
-        let comparison = self.baseline_whole.map(|before| {
+        let comparison = self.comparison.map(|Comparison { whole, noise }| {
+            let change = change(whole, &noise, spell);
             format!(
-                ", {} ({:+.1}%) against the baseline",
-                change(self.whole, before, spell),
-                share(self.whole.saturating_sub(before), before)
+                ", against {} in the baseline: {change}",
+                spell(whole.before)
             )
         });
         format!(
@@ -62,6 +62,21 @@ impl Table<'_> {
         );
         let or_blank = |cell: Option<String>| cell.unwrap_or_default();
         let before = |row: &Row| row.before.unwrap_or_default();
+        let noise = self
+            .comparison
+            .map_or(Noise::NONE, |comparison| comparison.noise);
+        let change = |now, before, is_significant, is_estimate: bool| {
+            let text = change(
+                Change {
+                    now,
+                    before,
+                    is_significant,
+                },
+                &noise,
+                spell,
+            );
+            marked(is_estimate && text != "≈", text)
+        };
         let columns: [(bool, &str, Cell); 10] = [
             (
                 true,
@@ -70,9 +85,12 @@ impl Table<'_> {
             ),
             (true, "%", &|row| of_whole(row.now.self_cost)),
             (is_compared, "change", &|row| {
-                marked(
-                    before(row).estimated && self.by == By::Line,
-                    change(row.now.self_cost, before(row).self_cost, spell),
+                let is_estimate = before(row).estimated && self.by == By::Line;
+                change(
+                    row.now.self_cost,
+                    before(row).self_cost,
+                    row.changed.self_cost,
+                    is_estimate,
                 )
             }),
             (
@@ -95,9 +113,12 @@ impl Table<'_> {
                 &|row| marked(row.now.estimated, of_whole(row.now.total)),
             ),
             (has_totals && is_compared, "change", &|row| {
-                marked(
-                    row.now.estimated || before(row).estimated,
-                    change(row.now.total, before(row).total, spell),
+                let is_estimate = row.now.estimated || before(row).estimated;
+                change(
+                    row.now.total,
+                    before(row).total,
+                    row.changed.total,
+                    is_estimate,
                 )
             }),
             (

@@ -58,6 +58,11 @@ impl<'a> Table<'a> {
             row.recorded_line.map(|line| Count(line.into())),
         );
         visit("stale", Some(Flag(row.stale)));
+        visit(
+            "samples",
+            self.counts_samples.then_some(Count(row.now.samples)),
+        );
+        visit("significant", row.before.map(|_| Flag(row.changed.any())));
     }
 
     pub(super) fn write_csv(&self, out: &mut dyn Write) -> Result<()> {

@@ -65,25 +65,9 @@ impl CommandLine {
         }
     }
 
-    /// From what follows `--`. One word that is no program is split as a shell would split it,
-    /// which is how an editor passes on what was typed. `NAME=value` may come first.
-    pub fn parse(given: &[OsString], folder: &Path) -> Result<Self> {
+    /// From what follows `--`. `NAME=value` may come first.
+    pub fn parse(given: &[OsString]) -> Result<Self> {
         let mut line = Self::new(given);
-        if let [only] = given
-            && let Some(text) = only.to_str().filter(|_| line.program(folder).is_err())
-        {
-            let words = shlex::split(text).context("the command has a quote that is not closed")?;
-            let mut bare = text.split_whitespace();
-            if let Some(operator) = bare.find(|word| {
-                SHELL_OPERATORS.contains(word) && words.iter().any(|whole| whole == word)
-            }) {
-                bail!(
-                    "`{operator}` needs a shell; put the command in a script, \
-                     or type `profhint record -- COMMAND` in a terminal"
-                );
-            }
-            line = Self::new(words);
-        }
         if line.words.first().is_some_and(|word| word == "env")
             && line
                 .words
@@ -190,6 +174,20 @@ impl std::fmt::Display for CommandLine {
     }
 }
 
+/// Splits what was typed in an editor as a shell would.
+pub fn split(text: &str) -> Result<Vec<String>> {
+    let words = shlex::split(text).context("the command has a quote that is not closed")?;
+    let is_operator =
+        |word: &&str| SHELL_OPERATORS.contains(word) && words.iter().any(|whole| whole == word);
+    if let Some(operator) = text.split_whitespace().find(is_operator) {
+        bail!(
+            "`{operator}` needs a shell; put the command in a script, \
+             or type `profhint record -- COMMAND` in a terminal"
+        );
+    }
+    Ok(words)
+}
+
 fn quoted(word: &OsStr) -> String {
     let word = word.to_string_lossy();
     let is_plain = |next: char| next.is_alphanumeric() || "-_./:=,@%+".contains(next);
@@ -235,23 +233,22 @@ fn interpreter_of(script: &Path) -> Option<Runtime> {
 mod tests {
     use super::*;
 
-    fn parsed(words: &[&str]) -> String {
-        let words: Vec<_> = words.iter().map(OsString::from).collect();
-        match CommandLine::parse(&words, Path::new("/")) {
+    fn parsed(text: &str) -> String {
+        let parse = |words| CommandLine::parse(&CommandLine::new(words).words);
+        match split(text).and_then(parse) {
             Ok(line) => format!("{:?} {:?}", line.variables, line.words),
             Err(error) => error.to_string(),
         }
     }
 
     #[test]
-    fn one_word_is_split_and_several_are_kept() {
-        assert_eq!(parsed(&["a 'b c' '|'"]), r#"[] ["a", "b c", "|"]"#);
-        assert_eq!(parsed(&["a", "b c", "|"]), r#"[] ["a", "b c", "|"]"#);
-        assert_eq!(parsed(&["N=1 a M=2"]), r#"[("N", "1")] ["a", "M=2"]"#);
-        assert_eq!(parsed(&["env", "N=1", "a"]), r#"[("N", "1")] ["a"]"#);
-        assert!(parsed(&["a < in"]).starts_with("`<` needs a shell"));
-        assert!(parsed(&["a 'b"]).contains("quote"));
-        assert!(parsed(&["N=1"]).starts_with("name a command"));
+    fn a_typed_command_may_have_quotes_and_variables_but_no_redirection() {
+        assert_eq!(parsed("a 'b c' '|'"), r#"[] ["a", "b c", "|"]"#);
+        assert_eq!(parsed("N=1 a M=2"), r#"[("N", "1")] ["a", "M=2"]"#);
+        assert_eq!(parsed("env N=1 a"), r#"[("N", "1")] ["a"]"#);
+        assert!(parsed("a < in").starts_with("`<` needs a shell"));
+        assert!(parsed("a 'b").contains("quote"));
+        assert!(parsed("N=1").starts_with("name a command"));
     }
 
     #[test]

@@ -14,7 +14,7 @@ mod request;
 mod session;
 mod signals;
 
-pub use command_line::CommandLine;
+pub use command_line::{CommandLine, split};
 pub use gate::{LAUNCH, launch};
 pub use plan::Plan;
 pub use profilers::profiler_names;

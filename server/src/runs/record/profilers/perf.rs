@@ -17,8 +17,9 @@ const EVENT: &str = "cpu-clock";
 const RATE: &str = "1999";
 /// So many bytes of the stack are copied with each sample, to be unwound later.
 const DWARF: &str = "dwarf,32768";
-/// The first makes the file about a fortieth as large. An older perf or kernel lacks them.
-const OPTIONAL: [&str; 2] = ["--compression-level=1", "--buildid-mmap"];
+/// An older perf or kernel lacks the last of these, or more. The first leaves out the launcher's
+/// libraries, whose old addresses mislead perf's unwinder. The second makes the file a fortieth.
+const OPTIONAL: [&str; 3] = ["--synth=no", "--compression-level=1", "--buildid-mmap"];
 const SETTING: &str = "/proc/sys/kernel/perf_event_paranoid";
 /// Above this, only root may use perf.
 const STRICTEST_USABLE: i32 = 2;
@@ -95,8 +96,11 @@ impl Profiler for Perf {
             let line = line(&process.id.to_string(), output, stacks, optional);
             Sampler::start(&line)?.ready_after("enable\n")
         };
-        let started = start(&OPTIONAL).or_else(|_| start(&OPTIONAL[..1]));
-        started.or_else(|_| start(&[])).map(Some)
+        let mut started = start(&OPTIONAL);
+        for count in (0..OPTIONAL.len()).rev() {
+            started = started.or_else(|_| start(&OPTIONAL[..count]));
+        }
+        started.map(Some)
     }
 
     fn sampler_line(&self, process: &str, output: &Path) -> Option<CommandLine> {

@@ -9,8 +9,9 @@ use super::sampler::Sampler;
 use crate::runs::record::command_line::{CommandLine, PATH_SEPARATOR, Runtime};
 use crate::runs::record::gate::Waiting;
 
-/// Samples a second. Each stops the program for a moment.
-const RATE: &str = "500";
+/// Samples a second. Each stops the program while its stack is read, and that time counts, so a
+/// higher rate inflates deep stacks. `--nonblocking` instead loses most samples in short calls.
+const RATE: &str = "250";
 const HOOK: &str = include_str!("../hooks/sitecustomize.py");
 
 /// One is attached to each Python process, whatever shim or script has started that.

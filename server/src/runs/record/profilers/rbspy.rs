@@ -12,7 +12,7 @@ use crate::runs::record::command_line::{CommandLine, Runtime};
 use crate::runs::record::gate::Waiting;
 
 /// Samples a second. Each stops the program for a moment.
-const RATE: &str = "499";
+const RATE: &str = "249";
 /// rbspy does not say when it is ready.
 const START_UP: Duration = Duration::from_millis(200);
 const HOOK: &str = include_str!("../hooks/profhint_gate.rb");

@@ -1,0 +1,74 @@
+-- Runs `profhint record` in a terminal window.
+
+local client = require('profhint.client')
+local config = require('profhint.config')
+
+local M = {}
+
+local HEIGHT = 14
+---The terminal of the last recording.
+---@type integer?
+local terminal
+
+---@param words string[]
+---@param folder? string
+local function run(words, folder)
+  local server, root = config.server(), client.root()
+  if not (server and root) then
+    local why = server and 'this is no project; :cd to one' or config.install_advice
+    return client.notify(why, vim.log.levels.WARN)
+  end
+  local old = terminal and vim.api.nvim_buf_is_valid(terminal) and terminal or nil
+  if old and vim.fn.jobwait({ vim.bo[old].channel }, 0)[1] == -1 then
+    return client.notify('a recording is under way; stop it with Ctrl-C', vim.log.levels.WARN)
+  end
+  if vim.bo.modified then
+    client.notify('this buffer is not saved, so its changes will not run', vim.log.levels.WARN)
+  end
+  terminal = vim.api.nvim_create_buf(false, true)
+  local window = old and vim.fn.win_findbuf(old)[1]
+  if window then
+    vim.api.nvim_win_set_buf(window, terminal)
+  else
+    window = vim.api.nvim_open_win(terminal, false, { split = 'below', win = -1, height = HEIGHT })
+  end
+  if old then
+    vim.api.nvim_buf_delete(old, { force = true })
+  end
+  vim.api.nvim_win_call(window, function()
+    local command = vim.list_extend({ server, 'record', '--root', root }, words)
+    vim.fn.jobstart(command, { term = true, cwd = folder or root })
+    -- A terminal follows its output only from the last line.
+    vim.cmd('normal! G')
+  end)
+end
+
+local function ask()
+  vim.ui.input({ prompt = 'Command to record: ', completion = 'shellcmdline' }, function(typed)
+    if typed and vim.trim(typed) ~= '' then
+      M.record(vim.trim(typed))
+    end
+  end)
+end
+
+---With nothing typed, it records the main, test or benchmark at the cursor, or else asks.
+---@param typed string
+function M.record(typed)
+  if typed ~= '' then
+    return run({ '--', typed }, vim.fn.getcwd())
+  elseif not client.get(0) then
+    return ask()
+  end
+  client.request('profhint/runnables', client.at_cursor({}), function(found)
+    if not found[1] then
+      return ask()
+    end
+    run(vim.list_extend({ '--' }, found[1].command), found[1].folder)
+  end)
+end
+
+function M.again()
+  run({ '--again' })
+end
+
+return M

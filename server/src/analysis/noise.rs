@@ -1,0 +1,228 @@
+//! How much two runs of an unchanged program differ. docs/change.md gives the method to users.
+//!
+//! There are three causes. *Sampling error* follows from the number of samples. *Jitter* is how
+//! much one line's time varies with the machine's mood. *Drift* is what the mood does to all alike.
+
+use super::change::{Changed, compared};
+use super::costs::Costs;
+use super::figures::Figures;
+
+/// The chance that two runs of one program show any change, however many lines they have.
+const FALSE_ALARMS: f64 = 0.05;
+/// The relative standard deviation of a line in one run, unless repeats measure it.
+const ASSUMED_JITTER: f64 = 0.05;
+/// Repeats follow one another closely, so they may look calmer than the machine is.
+const MIN_JITTER: f64 = 0.01;
+/// Lines that differ by more than this have been changed, however many they are.
+const MAX_SCATTER: f64 = 0.15;
+/// No more than this factor is put down to drift, unless repeats measure it.
+const ASSUMED_MAX_DRIFT: f64 = 1.4;
+/// A line with fewer samples than this, in both runs together, says nothing by itself.
+const ENOUGH_SAMPLES: f64 = 20.0;
+/// With fewer lines, one that has changed could be the median.
+const ENOUGH_LINES: usize = 5;
+/// The median size of a standard normal value.
+const MEDIAN_SIZE: f64 = 0.6745;
+
+/// The self cost of each line, on one side of a comparison.
+pub(super) struct Side<'a> {
+    pub costs: &'a Costs<'a>,
+    pub lines: Vec<i64>,
+    /// By line: the variance of its mean over the repeats. Empty for a single run.
+    pub spreads: Vec<f64>,
+    /// The whole cost of each repeat.
+    pub wholes: Vec<i64>,
+}
+
+/// What a difference must exceed.
+#[derive(Clone, Copy, Debug)]
+pub struct Noise {
+    /// What one sample stands for, now and before. Both are 0 for exact counts.
+    weights: [f64; 2],
+    /// The relative variance that jitter gives to a difference.
+    jitter: f64,
+    /// How much more cost has lost its callers on one side than on the other. Any total may be
+    /// off by that.
+    slack: f64,
+    /// In standard deviations.
+    threshold: f64,
+    /// The factor by which the typical line has changed, as far as the machine could cause it.
+    pub drift: f64,
+    /// Whether both sides have repeats.
+    pub is_measured: bool,
+}
+
+impl Noise {
+    pub const NONE: Self = Self {
+        weights: [0.0; 2],
+        jitter: 0.0,
+        slack: 0.0,
+        threshold: 0.0,
+        drift: 1.0,
+        is_measured: false,
+    };
+
+    pub(super) fn new(now: &Side, before: &Side) -> Self {
+        let weights = [now, before].map(|side| side.costs.sample_weight());
+        let pairs = now.lines.iter().zip(&before.lines);
+        let pairs = pairs.map(|(&now, &before)| [now, before].map(|cost| cost.max(0) as f64));
+        let lines = Lines::new(pairs, weights[0].max(weights[1]));
+        let broken =
+            |side: &Side| side.costs.broken.unwrap_or(0.0) / 100.0 * side.costs.basis as f64;
+        let mut noise = Self {
+            weights,
+            slack: (broken(now) - broken(before)).abs(),
+            threshold: threshold(FALSE_ALARMS / lines.notable.len().max(1) as f64),
+            is_measured: !now.spreads.is_empty() && !before.spreads.is_empty(),
+            ..Self::NONE
+        };
+        // What a program allocates does not depend on the machine.
+        if now.costs.metric().is_work() {
+            let limit = match (now.max_drift(), before.max_drift()) {
+                (Some(now), Some(before)) => now.max(before),
+                _ => ASSUMED_MAX_DRIFT,
+            };
+            noise.drift = lines.typical_ratio().clamp(limit.recip(), limit);
+            noise.jitter = now.jitter(weights[0]) + before.jitter(weights[1]);
+            noise.jitter = noise.jitter.max(noise.scatter(&lines));
+        }
+        noise
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.weights == [0.0; 2]
+    }
+
+    /// `spreads` has one for each figure that is `compared`.
+    pub(super) fn judge(&self, now: &Figures, before: &Figures, spreads: [f64; 3]) -> Changed {
+        let (now, before) = (compared(now), compared(before));
+        let exceeds = |at: usize| self.is_exceeded(now[at], before[at], spreads[at]);
+        let self_cost = exceeds(0);
+        let [blame, total] = [1, 2].map(|at| {
+            let is_all_self = (now[at], before[at]) == (now[0], before[0]);
+            exceeds(at) && (is_all_self || now[at].abs_diff(before[at]) as f64 > self.slack)
+        });
+        Changed {
+            self_cost,
+            blame,
+            total,
+        }
+    }
+
+    /// `spread` is the variance of the difference as repeats show it, or 0.
+    pub fn is_exceeded(&self, now: i64, before: i64, spread: f64) -> bool {
+        if self.is_exact() {
+            return now != before;
+        }
+        let (now, before) = (now as f64, before as f64);
+        // It must stand out whether or not the drift was the machine's, and reached this line.
+        let drifted = before * self.drift;
+        let expected = now.clamp(before.min(drifted), before.max(drifted));
+        let cost = (now.abs() + expected.abs()) / 2.0;
+        let variance = self.sampling_variance(cost) + self.jitter * cost * cost;
+        (now - expected).abs() > self.threshold * variance.max(spread).sqrt()
+    }
+
+    fn sampling_variance(&self, cost: f64) -> f64 {
+        (self.weights[0] + self.weights[1]) * cost
+    }
+
+    /// The jitter that the lines themselves show, since most of them have not changed.
+    fn scatter(&self, lines: &Lines) -> f64 {
+        let excess = |&[now, before]: &[f64; 2]| {
+            let cost = (now + before * self.drift) / 2.0;
+            let deviation = (now - before * self.drift) / MEDIAN_SIZE;
+            (
+                (deviation * deviation - self.sampling_variance(cost)) / (cost * cost),
+                cost.sqrt(),
+            )
+        };
+        let all = lines.notable.iter().map(excess).collect();
+        let typical = median(all).filter(|_| lines.notable.len() >= ENOUGH_LINES);
+        typical.unwrap_or(0.0).min(MAX_SCATTER * MAX_SCATTER)
+    }
+}
+
+impl Side<'_> {
+    /// Few repeats tell little of the spread, so it is taken to be larger, as by Student's t.
+    fn caution(&self) -> f64 {
+        let count = self.wholes.len() as f64;
+        (count + 3.0) / (count - 1.0)
+    }
+
+    /// The relative variance of a line's cost, beyond sampling error.
+    fn jitter(&self, weight: f64) -> f64 {
+        if self.spreads.is_empty() {
+            return ASSUMED_JITTER * ASSUMED_JITTER;
+        }
+        let lines = self
+            .lines
+            .iter()
+            .map(|&cost| cost as f64)
+            .zip(&self.spreads);
+        let notable = lines.filter(|&(cost, _)| cost >= weight * ENOUGH_SAMPLES);
+        let (excess, whole) = notable.fold((0.0, 0.0), |(excess, whole), (cost, spread)| {
+            (excess + spread / cost - weight, whole + cost)
+        });
+        (self.caution() * excess / f64::max(whole, 1.0)).max(MIN_JITTER * MIN_JITTER)
+    }
+
+    /// From the slowest and the fastest repeat.
+    fn max_drift(&self) -> Option<f64> {
+        let (least, most) = self.wholes.iter().min().zip(self.wholes.iter().max())?;
+        let range = (*most).max(1) as f64 / (*least).max(1) as f64;
+        Some(range.powf(self.caution().sqrt()))
+    }
+}
+
+/// The costs of lines, now and before.
+struct Lines {
+    notable: Vec<[f64; 2]>,
+    /// All those with too few samples, taken together.
+    rest: [f64; 2],
+    /// The least that a notable line costs.
+    enough: f64,
+}
+
+impl Lines {
+    fn new(pairs: impl Iterator<Item = [f64; 2]>, weight: f64) -> Self {
+        let enough = weight * ENOUGH_SAMPLES;
+        let (notable, small): (Vec<_>, Vec<_>) = pairs.partition(|[a, b]| a + b >= enough);
+        let sum = |side: usize| small.iter().map(|pair| pair[side]).sum();
+        Self {
+            notable,
+            rest: [sum(0), sum(1)],
+            enough,
+        }
+    }
+
+    /// A line's vote grows with the root of its cost, so that one hot line cannot outvote the rest.
+    fn typical_ratio(&self) -> f64 {
+        let vote = |&[now, before]: &[f64; 2]| (now / before, now.min(before).sqrt());
+        let mut votes: Vec<_> = self.notable.iter().map(vote).collect();
+        let [now, before] = self.rest;
+        if now + before >= self.enough {
+            votes.push((now / before, now.min(before) / self.enough.sqrt()));
+        }
+        median(votes).unwrap_or(1.0)
+    }
+}
+
+/// Of values with weights.
+fn median(mut values: Vec<(f64, f64)>) -> Option<f64> {
+    values.retain(|&(_, weight)| weight > 0.0);
+    values.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut left = values.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
+    let middle = values.into_iter().find(|(_, weight)| {
+        left -= weight;
+        left <= 0.0
+    });
+    middle.map(|(value, _)| value)
+}
+
+/// How many standard deviations a normal value strays beyond, either way, with this chance.
+fn threshold(chance: f64) -> f64 {
+    let steps = (0..).map(|step| f64::from(step) / 100.0);
+    let mut beyond = steps.filter(|z| libm::erfc(z / std::f64::consts::SQRT_2) <= chance);
+    beyond.next().unwrap_or_default()
+}

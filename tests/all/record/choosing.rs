@@ -1,0 +1,101 @@
+//! Which profiler is taken, and what the user is told.
+
+use super::programs::*;
+use crate::support::*;
+
+/// Runs its arguments with `perf_event_open` refused, as a container's default policy does.
+const WITHOUT_PERF: &str = r#"
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(int count, char **words) {
+  struct sock_filter rules[] = {
+    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
+    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  struct sock_fprog filter = {4, rules};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter)) return 9;
+  return execvp(words[1], words + 1);
+}
+"#;
+
+#[test]
+fn where_perf_is_forbidden_callgrind_is_used_and_the_remedy_is_given() {
+    let workspace = built();
+    workspace
+        .write("../deny.c", WITHOUT_PERF)
+        .shell("cc ../deny.c -o ../deny");
+    let said = workspace.shell("../deny \"$PROFHINT\" record ./app 100 2>&1");
+    assert_holds(&said, "perf is not allowed here");
+    assert_holds(&said, "Meanwhile callgrind is used");
+    assert_eq!(workspace.hottest(), "total app.c:4");
+    let said = workspace.shell("! ../deny \"$PROFHINT\" record --with perf ./app 100 2>&1");
+    assert_holds(said, "error: perf is not allowed here");
+}
+
+#[test]
+fn with_no_profiler_nothing_runs_and_each_remedy_is_given() {
+    let said = built().shell("! PATH= \"$PROFHINT\" record ./app 1 2>&1");
+    assert_holds(&said, "apt install linux-perf");
+    assert_holds(&said, "apt install valgrind");
+}
+
+#[test]
+fn a_dry_run_runs_nothing() {
+    let workspace = Workspace::empty();
+    let said = workspace.record("--dry-run touch made");
+    assert_holds(&said, "attach:   perf record");
+    assert_eq!(workspace.listing(), "\n");
+    assert_holds(
+        workspace.refusal("record --again"),
+        "nothing was recorded here yet",
+    );
+}
+
+#[test]
+fn the_user_hears_of_a_binary_without_lines_a_short_run_and_a_forgotten_build() {
+    let workspace = built();
+    workspace.shell("cc app.c -o bare");
+    assert_holds(
+        workspace.record("./bare 2000"),
+        "bare has no debug information",
+    );
+    assert_holds(workspace.record("./app 500"), "too short to mean much");
+    workspace.age("app", 10).write("app.c", format!("{C}\n"));
+    let said = workspace.record("./app 9000");
+    assert_holds(&said, "app.c:4?");
+    assert_holds(&said, "app.c is newer than the binary");
+}
+
+#[test]
+fn a_command_that_cannot_be_recorded_is_refused_with_the_cause() {
+    let workspace = built();
+    for (arguments, cause) in [
+        ("app", "try ./app"),
+        ("./gone", "is it built?"),
+        ("cargo build", "`run`, `test` and `bench`"),
+        ("--memory python3", "--memory works for"),
+        ("--memory --with perf ./app", "does not measure memory"),
+        ("--name latest ./app", "has a meaning already"),
+        ("./app␣<␣input", "needs a shell"),
+    ] {
+        assert_holds(workspace.refusal(&format!("record {arguments}")), cause);
+    }
+}
+
+#[test]
+fn what_is_typed_in_an_editor_may_start_with_options() {
+    let workspace = built();
+    workspace.record("-- '--with callgrind --name \"my run\" SECRET=hush ./app 1'");
+    let runs = workspace.run("runs");
+    assert!(
+        runs.contains("my run") && runs.contains("Ir  ./app 1"),
+        "{runs}"
+    );
+    assert!(!runs.contains("hush"));
+}

@@ -1,0 +1,7 @@
+//! `profhint record`, with each profiler for real.
+
+mod choosing;
+mod process;
+mod profilers;
+mod programs;
+mod workspaces;
