@@ -2,7 +2,18 @@ import js from "@eslint/js";
 import ts from "typescript-eslint";
 
 const globals = Object.fromEntries(
-  ["process", "fetch", "console", "setTimeout", "URL"].map((name) => [name, "readonly"]),
+  [
+    "process",
+    "fetch",
+    "console",
+    "setTimeout",
+    "URL",
+    "setInterval",
+    "clearInterval",
+    "setImmediate",
+    "__dirname",
+    "__filename",
+  ].map((name) => [name, "readonly"]),
 );
 
 export default ts.config(
@@ -16,4 +27,10 @@ export default ts.config(
     },
   },
   { files: ["test/**"], languageOptions: { globals } },
+  {
+    // The server's hook for Node, which `scripts/test` lints from the top folder.
+    files: ["**/*.cjs"],
+    languageOptions: { sourceType: "commonjs", globals },
+    rules: { "@typescript-eslint/no-require-imports": "off" },
+  },
 );

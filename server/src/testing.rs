@@ -79,6 +79,24 @@ impl Folder {
         self.recording(profile, &[]).place(Effort::Full).placed
     }
 
+    /// The mean of several runs.
+    pub fn place_repeats(&self, profiles: &[String]) -> Arc<Placed> {
+        let mut reader = Reader::default();
+        for profile in profiles {
+            reader
+                .read("input", Box::new(profile.as_bytes()), None)
+                .unwrap();
+            reader.end_repeat();
+        }
+        let options = LoadOptions {
+            root: self.root.clone(),
+            ..LoadOptions::default()
+        };
+        Recording::new(reader.finish().unwrap(), options)
+            .place(Effort::Full)
+            .placed
+    }
+
     /// What the server would show for a profile, with the settings of this folder's
     /// `profhint.toml`.
     pub fn snapshot(&self, profile: &str, baseline: Option<&str>) -> Arc<Snapshot> {

@@ -132,6 +132,38 @@ fn the_gate_fails_on_growth_of_the_total_or_of_chosen_functions() {
 }
 
 #[test]
+fn only_significant_growth_fails_the_gate_if_asked_and_colours_the_flame_graph() {
+    let workspace = Workspace::empty();
+    let run = |f, g| format!("main;f {f}\nmain;g {g}\nmain;h 3000\nmain;i 3000\n");
+    workspace
+        .write("old", run(500, 3000))
+        .write("same", run(520, 3300))
+        .write("new", run(1200, 3050));
+    let gate = |name, flag| {
+        let output = workspace.try_run(&format!(
+            "table {name} --baseline old --fail-above 2 {flag}"
+        ));
+        output.status.code().unwrap()
+    };
+    let only = "--only-significant";
+    assert_eq!(
+        [gate("same", ""), gate("same", only), gate("new", only)],
+        [3, 0, 3]
+    );
+    let table = workspace.table("new --baseline old");
+    assert_eq!(table.rows().next().unwrap()["name"], "f");
+    assert_eq!(table.row("f")["samples"], 1200);
+    assert_eq!(
+        ["f", "g"].map(|name| table.row(name)["significant"] == true),
+        [true, false]
+    );
+    assert!(workspace.table("new").row("f")["significant"].is_null());
+    let picture = workspace.run("export new --baseline old --to flamegraph");
+    assert_holds(&picture, "<title>f (+140%) (");
+    assert_holds(&picture, "<title>g (3,050 samples, 29.76%; ≈)");
+}
+
+#[test]
 fn annotate_warns_of_changed_source_and_takes_its_default_input() {
     let workspace = Workspace::empty();
     workspace

@@ -120,9 +120,9 @@ function scenarios.the_optimising_loop_shows_the_gain_on_the_right_line()
   t.wait_for('%d%%', t.drawn, 26)
   vim.cmd('silent write')
   record()
-  t.wait_for('^ *[%d.]+%% %-1%d%dk$', t.drawn, 18)
-  t.wait_for('%% %-4%d%dk', t.drawn, 26)
-  t.wait_for('total %(%-4%d%dk%)', t.drawn, 14)
+  t.wait_for('^ *[%d.]+%% %(−%d+%%, −1%d%dk%)$', t.drawn, 18)
+  t.wait_for('%%, −4%d%dk', t.drawn, 26)
+  t.wait_for('total %(−%d+%%, −4%d%dk%)', t.drawn, 14)
   t.pick('Profhint gains', 'i %+= 2')
   t.wait_for('util%.c:18$', t.place)
   -- The second row of either list: the older run, and the comparison with it.
@@ -130,7 +130,49 @@ function scenarios.the_optimising_loop_shows_the_gain_on_the_right_line()
     on_choice(items[2])
   end
   vim.cmd('Profhint runs')
-  t.wait_for('vs @%x+$', require('profhint').status)
+  t.wait_for('vs @%x+ · ', require('profhint').status)
+end
+
+function scenarios.record_and_record_again_show_the_gain()
+  local root = t.project()
+  local function build()
+    t.run({ 'sh', '-c', 'cc -g -O1 -pthread src/c/main.c src/c/*/util.c -o app' }, root)
+  end
+  t.load_plugin()
+  vim.cmd.edit('src/c/stats/util.c')
+  build()
+  vim.cmd('Profhint record --with callgrind ./app "500" 10')
+  t.wait_for('%d%%', t.drawn, 23)
+  t.wait_for('Hottest lines.*exited 0', t.terminal_text)
+  vim.fn.setline(15, '        for (int i = 0; i < n; i += 2)')
+  vim.cmd('silent write')
+  build()
+  vim.cmd('Profhint again')
+  t.wait_for('%% %(−%d+%%, ', t.drawn, 23)
+  t.wait_for('Gains.*checksum', t.terminal_text)
+  assert(#vim.api.nvim_list_wins() == 2)
+end
+
+function scenarios.the_benchmark_at_the_cursor_is_marked_and_recorded()
+  t.project()
+  vim.fn.writefile({ 'module a' }, 'go.mod')
+  vim.fn.writefile({
+    'package a',
+    'import "testing"',
+    'var s = 1',
+    'func BenchmarkA(b *testing.B) {',
+    '  for i := 0; i < b.N; i++ { s = s*31%1000003 + i }',
+    '}',
+  }, 'a_test.go')
+  t.load_plugin()
+  vim.cmd.edit('a_test.go')
+  t.wait_for('Profile', t.drawn, 4)
+  vim.cmd('5')
+  vim.cmd('Profhint record')
+  t.wait_for('%d%%', t.drawn, 5)
+  t.wait_for('BenchmarkA', t.terminal_text)
+  require('profhint').setup({ record_lens = false })
+  t.wait_for('^[^P]*$', t.drawn, 4)
 end
 
 function scenarios.a_missing_or_crashed_server_says_what_to_do()

@@ -67,6 +67,13 @@ function M.floating_text()
     or ''
 end
 
+function M.terminal_text()
+  local buffer = vim.iter(vim.api.nvim_list_bufs()):find(function(buffer)
+    return vim.bo[buffer].buftype == 'terminal'
+  end)
+  return buffer and table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), '\n') or ''
+end
+
 function M.hover(line, column)
   vim.api.nvim_win_set_cursor(0, { line, column })
   vim.lsp.buf.hover()

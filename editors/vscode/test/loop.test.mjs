@@ -44,13 +44,13 @@ async function optimise(file, command) {
   await palette("Profhint: Choose Baseline");
   await choose("The previous run");
   await record("values.begin() + 100", command);
-  await until(async () => /% ~?-\d/.test(await line("accumulate")), "the gain");
+  await until(async () => /% \(~?−\d/.test(await line("accumulate")), "the gain");
   // The old binary and the old profile are both gone by now.
   fs.rmSync(join(project, `${file}.old`), { force: true });
   await page.reload();
   await find(".statusbar-item", new RegExp(`vs ${file} @\\w+, the previous run`)).waitFor();
   await find(".explorer-item", "loop.cc").dblclick();
-  await until(async () => /% ~?-\d/.test(await line("accumulate")), "the gain after a reload");
+  await until(async () => /% \(~?−\d/.test(await line("accumulate")), "the gain after a reload");
   assert.doesNotMatch(await line("accumulate"), /stale|\?|~/);
 }
 

@@ -24,14 +24,15 @@ async function freePort() {
   return port;
 }
 
-export async function startWorkbench() {
+export async function startWorkbench({ profile = true } = {}) {
   const scratch = fs.mkdtempSync(join(tmpdir(), "profhint-"));
   const project = join(scratch, "demo");
   fs.cpSync(join(repository, "fixtures/src/c"), join(project, "src/c"), { recursive: true });
-  fs.copyFileSync(
-    join(repository, "fixtures/profiles/callgrind/c.callgrind"),
-    join(project, "callgrind.out.4242"),
-  );
+  if (profile)
+    fs.copyFileSync(
+      join(repository, "fixtures/profiles/callgrind/c.callgrind"),
+      join(project, "callgrind.out.4242"),
+    );
   // A workspace must not be able to choose the server.
   fs.mkdirSync(join(project, ".vscode"));
   fs.writeFileSync(join(project, ".vscode/settings.json"), '{"profhint.serverPath": "/bin/false"}');
@@ -45,6 +46,8 @@ export async function startWorkbench() {
     "editor.stickyScroll.enabled": false,
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "files.autoSave": "off",
+    // So that a test can read the terminal.
+    "terminal.integrated.gpuAcceleration": "off",
   };
   fs.writeFileSync(
     settingsFile,

@@ -10,13 +10,13 @@ use super::figures::Figures;
 /// The chance that two runs of one program show any change, however many lines they have.
 const FALSE_ALARMS: f64 = 0.05;
 /// The relative standard deviation of a line in one run, unless repeats measure it.
-const ASSUMED_JITTER: f64 = 0.05;
+const ASSUMED_JITTER: f64 = 0.06;
 /// Repeats follow one another closely, so they may look calmer than the machine is.
 const MIN_JITTER: f64 = 0.01;
 /// Lines that differ by more than this have been changed, however many they are.
 const MAX_SCATTER: f64 = 0.15;
 /// No more than this factor is put down to drift, unless repeats measure it.
-const ASSUMED_MAX_DRIFT: f64 = 1.4;
+const ASSUMED_MAX_DRIFT: f64 = 1.25;
 /// A line with fewer samples than this, in both runs together, says nothing by itself.
 const ENOUGH_SAMPLES: f64 = 20.0;
 /// With fewer lines, one that has changed could be the median.
@@ -46,8 +46,10 @@ pub struct Noise {
     slack: f64,
     /// In standard deviations.
     threshold: f64,
-    /// The factor by which the typical line has changed, as far as the machine could cause it.
-    pub drift: f64,
+    /// The factor by which the typical line has changed, and as much of that as the machine could
+    /// have caused.
+    typical: f64,
+    drift: f64,
     /// Whether both sides have repeats.
     pub is_measured: bool,
 }
@@ -58,6 +60,7 @@ impl Noise {
         jitter: 0.0,
         slack: 0.0,
         threshold: 0.0,
+        typical: 1.0,
         drift: 1.0,
         is_measured: false,
     };
@@ -82,11 +85,22 @@ impl Noise {
                 (Some(now), Some(before)) => now.max(before),
                 _ => ASSUMED_MAX_DRIFT,
             };
-            noise.drift = lines.typical_ratio().clamp(limit.recip(), limit);
+            noise.typical = lines.typical_ratio();
+            noise.drift = noise.typical.clamp(limit.recip(), limit);
             noise.jitter = now.jitter(weights[0]) + before.jitter(weights[1]);
             noise.jitter = noise.jitter.max(noise.scatter(&lines));
         }
         noise
+    }
+
+    /// The percentage by which most lines have changed, unless that is enough to show on them.
+    pub fn hidden_drift(&self) -> f64 {
+        let room = self.threshold * self.jitter.sqrt() * (self.typical + self.drift) / 2.0;
+        if (self.typical - self.drift).abs() <= room {
+            100.0 * (self.typical - 1.0)
+        } else {
+            0.0
+        }
     }
 
     pub fn is_exact(&self) -> bool {
@@ -226,3 +240,6 @@ fn threshold(chance: f64) -> f64 {
     let mut beyond = steps.filter(|z| libm::erfc(z / std::f64::consts::SQRT_2) <= chance);
     beyond.next().unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests;

@@ -63,7 +63,7 @@ pub fn age(time: SystemTime) -> String {
 
 /// What the machine may have done to all lines alike, which no hint shows.
 pub fn drift_note(noise: &Noise) -> Option<String> {
-    let percent = 100.0 * (noise.drift - 1.0);
+    let percent = noise.hidden_drift();
     let (way, remedy) = (
         if percent > 0.0 { "slower" } else { "faster" },
         if noise.is_measured {

@@ -113,6 +113,48 @@ fn with_a_baseline_a_hint_gives_the_change_in_cost() {
 }
 
 #[test]
+fn a_function_that_no_longer_costs_anything_keeps_a_lens_with_its_gain() {
+    let folder = Folder::with(&[("app.py", SOURCE)]);
+    let snapshot = folder.snapshot("main (app.py:7) 50\n", Some(BASELINE));
+    let lenses = Fixture(folder, snapshot).query().lenses();
+    let rows = lenses
+        .iter()
+        .map(|lens| format!("{}: {}", lens.line, lens.title));
+    check_rows(
+        rows,
+        expect![[r#"
+        1: 0.0% self (−100%, −1.40k)
+        5: 100.0% self ≈
+    "#]],
+    );
+}
+
+#[test]
+fn the_summary_of_a_run_has_the_hottest_lines_and_then_the_functions_that_changed() {
+    let summary = Fixture::new("", Some(BASELINE))
+        .query()
+        .summary_of_run("Run", 80);
+    check_rows(
+        [summary],
+        expect![[r#"
+            Run: 1,000 samples
+            Against 1,450 in baseline: −31%
+
+            Hottest lines
+              60.0%      ≈  app.py:3  return sorted(words)
+              20.0%   −75%  app.py:2  words = text.split()
+              19.9%  +298%  app.py:7  print('done')
+
+            Gains
+              −43%  −600  app.py:1  parse
+
+            Losses
+              +300%  +150  app.py:5  main
+        "#]],
+    );
+}
+
+#[test]
 fn each_function_has_a_lens() {
     let lenses = Fixture::new("", None).query().lenses();
     check_rows(

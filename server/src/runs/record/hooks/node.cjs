@@ -13,7 +13,8 @@ const BYTES_A_SAMPLE = 16384;
 const PATIENCE_MS = 30000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 // These only start the user's program.
-const STARTERS = /[\\/](np[mx]-cli\.js|yarn[\d.-]*\.c?js|pnp[mx]\.[cm]?js|tsx[\\/]dist[\\/]cli\.mjs)$/;
+const STARTERS =
+  /[\\/](np[mx]-cli\.js|yarn[\d.-]*\.c?js|pnp[mx]\.[cm]?js|tsx[\\/]dist[\\/]cli\.mjs)$/;
 
 const session = new Session();
 const scripts = new Map();

@@ -1,0 +1,73 @@
+// First use: a project with no profile, and recording from the view, the palette and a lens.
+
+import assert from "node:assert/strict";
+import { execSync } from "node:child_process";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { startWorkbench, until } from "./workbench.mjs";
+
+const { project, page, find, palette, screenshot, stop } = await startWorkbench({ profile: false });
+after(stop);
+
+const program = (step) => `volatile long sink;
+void squares(void) {
+  for (long i = 0; i < 100000; i += ${step}) sink += i * i;
+}
+void cubes(void) {
+  for (long i = 0; i < 50000; i++) sink += i * i * i;
+}
+int main(void) {
+  squares();
+  cubes();
+}
+`;
+
+/** A line with its hint, which is drawn inside it. */
+const line = async (code) => (await find(".view-line", code).innerText()).replace(/\s/g, " ");
+const waitForHint = (code, hint) => until(async () => hint.test(await line(code)), String(hint));
+
+function build(step) {
+  fs.writeFileSync(join(project, "sums.c"), program(step));
+  execSync("cc -g sums.c -o sums", { cwd: project });
+}
+
+test("with no profile there is only a closed view, whose button records a command", async () => {
+  build(1);
+  await find(".explorer-item", "sums.c").dblclick();
+  await find(".pane-header", "Profile").waitFor();
+  assert.equal(
+    await page.locator(".statusbar-item .codicon-flame, .notification-toast").count(),
+    0,
+  );
+  await find(".pane-header", "Profile").click();
+  await find(".welcome-view .monaco-button", "Record a Command").click();
+  await find(".quick-input-title", "Record a command in demo").waitFor();
+  await screenshot("vscode-first-use");
+  await page.keyboard.type("--with callgrind ./sums\n");
+  await waitForHint("i * i;", /\d%$/);
+  await find(".xterm-rows", /Hottest\slines/).waitFor();
+});
+
+test("Record Again shows the gain, with no baseline chosen", async () => {
+  build(2);
+  await palette("Profhint: Record Again");
+  await waitForHint("i += 2", /% \(−50%, −\d+k\)$/);
+  assert.match(await line("i * i * i"), /% ±0$/);
+  await find(".statusbar-item", /\.\/sums · Ir.*the previous run · −\d+%/).waitFor();
+  await find(".xterm-rows", /Gains/).waitFor();
+  await screenshot("vscode-record");
+});
+
+test("the lens on a test records that test alone", async () => {
+  const loop = "for (let i = 0; i < 5e7; i++) s = (s * 31 + i) % 1000003";
+  const body = (name) => `test("${name}", () => {\n  let s = 1;\n  ${loop}; // ${name}\n});\n`;
+  const text = `const test = require("node:test");\n${body("it's $(one)")}${body("other")}`;
+  fs.writeFileSync(join(project, "sums.test.js"), text);
+  await find(".explorer-item", "sums.test.js").dblclick();
+  await find(".view-line", "node:test").waitFor();
+  await find(".codelens-decoration a", "Profile").click();
+  await waitForHint(/\/\/\sit's/, /\d% self$/);
+  assert.doesNotMatch(await line(/\/\/\sother/), /% self/);
+  await screenshot("vscode-record-lens");
+});
