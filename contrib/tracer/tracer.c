@@ -1,5 +1,5 @@
 /* Hooks for -finstrument-functions. Each thread writes its events to tracer-PID-N.raw, and
- * trace2text.py turns those into profhint's enter/exit format. See docs/recording.md. */
+ * trace2text.py turns those into profhint's enter/exit format. See docs/formats.md. */
 #define _GNU_SOURCE
 #include <link.h>
 #include <stdatomic.h>

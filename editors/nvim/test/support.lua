@@ -68,8 +68,8 @@ function M.floating_text()
 end
 
 function M.terminal_text()
-  local buffer = vim.iter(vim.api.nvim_list_bufs()):find(function(buffer)
-    return vim.bo[buffer].buftype == 'terminal'
+  local buffer = vim.iter(vim.api.nvim_list_bufs()):find(function(one)
+    return vim.bo[one].buftype == 'terminal'
   end)
   return buffer and table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), '\n') or ''
 end
