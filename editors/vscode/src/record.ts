@@ -45,7 +45,7 @@ export class Recorder implements vscode.CodeLensProvider, vscode.Disposable {
     return (all ?? []).map(
       ({ line, command }) =>
         new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
-          title: "$(record) Profile",
+          title: "$(record)\u00a0Profile",
           tooltip: `profhint record -- ${command.join(" ")}`,
           command: "profhint.recordThis",
           arguments: [{ uri, position: { line, character: 0 } }],

@@ -62,6 +62,8 @@ export async function startWorkbench({ profile = true } = {}) {
     XDG_CACHE_HOME: scratch,
     XDG_DATA_HOME: scratch,
     EXTENSIONS_GALLERY: "{}",
+    // A test that is recorded must not take this runner for its own.
+    NODE_TEST_CONTEXT: undefined,
   };
   const folders = [
     "--user-data-dir",

@@ -39,6 +39,27 @@ fn where_perf_is_forbidden_callgrind_is_used_and_the_remedy_is_given() {
 }
 
 #[test]
+fn a_user_who_is_not_root_gets_whole_stacks() {
+    let workspace = built();
+    let script = r#"cp "$PROFHINT" ..; chmod -R a+rwX ..; export HOME=$PWD/.. TMPDIR=$PWD/..
+        if ((EUID == 0)); then set -- setpriv --reuid=65534 --regid=65534 --clear-groups; fi
+        "$@" ../profhint record ./app 20000 2>&1"#;
+    let said = workspace.shell(script);
+    let level = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap();
+    let is_allowed = level.trim().parse::<i32>().unwrap() <= 2;
+    assert_holds(
+        said,
+        if is_allowed {
+            "recording with perf"
+        } else {
+            "sudo sysctl"
+        },
+    );
+    let table = workspace.table("@latest");
+    assert!(table.row("main")["total"].as_i64().unwrap() > table.total() * 9 / 10);
+}
+
+#[test]
 fn with_no_profiler_nothing_runs_and_each_remedy_is_given() {
     let said = built().shell("! PATH= \"$PROFHINT\" record ./app 1 2>&1");
     assert_holds(&said, "apt install linux-perf");

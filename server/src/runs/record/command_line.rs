@@ -191,9 +191,10 @@ pub fn split(text: &str) -> Result<Vec<String>> {
 fn quoted(word: &OsStr) -> String {
     let word = word.to_string_lossy();
     let is_plain = |next: char| next.is_alphanumeric() || "-_./:=,@%+".contains(next);
-    match shlex::try_quote(&word) {
-        Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => quoted.into_owned(),
-        _ => word.into_owned(),
+    if word.is_empty() || !word.chars().all(is_plain) {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    } else {
+        word.into_owned()
     }
 }
 

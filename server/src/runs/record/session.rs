@@ -44,6 +44,7 @@ pub struct Session<'a> {
     ending: Ending,
     /// The command's processes that have passed the gate.
     passed: usize,
+    has_failed_to_attach: bool,
     told: Vec<String>,
 }
 
@@ -61,6 +62,7 @@ impl<'a> Session<'a> {
             is_interrupted: false,
             ending: Ending::Failed,
             passed: 0,
+            has_failed_to_attach: false,
             told: Vec::new(),
         })
     }
@@ -173,6 +175,7 @@ impl<'a> Session<'a> {
             Ok(sampler) => known.push((process.id, sampler)),
             Err(error) => {
                 fs::remove_file(output).ok();
+                self.has_failed_to_attach = true;
                 self.warn_once(format!(
                     "{} could not attach: {error:#}",
                     self.plan.profiler()
@@ -192,6 +195,9 @@ impl<'a> Session<'a> {
     pub fn why_nothing(&self) -> String {
         let why = match self.passed {
             0 if self.repeats.is_empty() || self.plan.may_build() => "no program was started",
+            _ if self.has_failed_to_attach => {
+                "the profiler could not attach; try another, with --with"
+            }
             _ => self.plan.profiler.why_nothing(),
         };
         format!("nothing was recorded: {why}")

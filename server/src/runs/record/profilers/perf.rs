@@ -1,9 +1,9 @@
 //! Linux perf, which samples the time of machine code.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::profiler::{Profiler, find};
 use super::sampler::Sampler;
@@ -27,14 +27,21 @@ const STRICTEST_USABLE: i32 = 2;
 /// It is attached to a process, and follows that one's threads and children, and no others.
 pub struct Perf;
 
+/// Newer kernels refuse stacks to all but root, unless the kernel's part is left out.
+fn sampling(stacks: &str) -> CommandLine {
+    let event = ["perf", "record", "--event", EVENT, "--freq", RATE];
+    let stacks = ["--call-graph", stacks, "--user-callchains"];
+    CommandLine::new(
+        [
+            &event[..],
+            &stacks,
+            &["--no-buildid-cache", "--no-bpf-event"],
+        ]
+        .concat(),
+    )
+}
+
 fn line(process: &str, output: &Path, stacks: &str, optional: &[&str]) -> CommandLine {
-    let mut line = CommandLine::new(["perf", "record", "--event", EVENT, "--freq", RATE]);
-    let words = [
-        "--call-graph",
-        stacks,
-        "--no-buildid-cache",
-        "--no-bpf-event",
-    ];
     let control = [
         "--delay=-1",
         "--control=fd:0,1",
@@ -42,7 +49,7 @@ fn line(process: &str, output: &Path, stacks: &str, optional: &[&str]) -> Comman
         process,
         "--output",
     ];
-    let words = words.iter().chain(optional).chain(&control);
+    let (mut line, words) = (sampling(stacks), optional.iter().chain(&control));
     line.words
         .extend(words.map(Into::into).chain([output.into()]));
     line
@@ -58,29 +65,32 @@ impl Profiler for Perf {
     }
 
     fn check(&self, _: &CommandLine) -> Result<()> {
-        let perf = find(
+        find(
             "perf",
             "on Linux, install it (Debian: `apt install linux-perf`)",
         )?;
-        let run = |words: &[&str]| {
-            Command::new(&perf)
-                .args(words)
+        let run = |line: CommandLine| {
+            line.to_command(Path::new("."))
                 .stdin(Stdio::null())
                 .output()
         };
-        let trial = run(&["stat", "--event", EVENT, "--", "true"])?;
-        let said = String::from_utf8_lossy(&trial.stderr);
-        if !trial.status.success() || said.contains("<not supported>") {
-            let level = std::fs::read_to_string(SETTING).ok();
-            bail!(why_not(
-                &said,
-                level.and_then(|level| level.trim().parse().ok())
-            ));
-        }
-        let help = run(&["record", "-h"])?;
+        let help = run(CommandLine::new(["perf", "record", "-h"]))?;
+        let help = String::from_utf8_lossy(&[help.stdout, help.stderr].concat()).into_owned();
         ensure!(
-            String::from_utf8_lossy(&[help.stdout, help.stderr].concat()).contains("--control"),
+            help.contains("--control") || !help.contains("--call-graph"),
             "this perf is too old; install version 5.10 or later"
+        );
+        let mut trial = sampling(DWARF);
+        trial
+            .words
+            .extend(["--output", "-", "--", "true"].map(Into::into));
+        let trial = run(trial)?;
+        let level = std::fs::read_to_string(SETTING)
+            .ok()
+            .and_then(|level| level.trim().parse().ok());
+        ensure!(
+            trial.status.success(),
+            why_not(&String::from_utf8_lossy(&trial.stderr), level)
         );
         Ok(())
     }
@@ -110,7 +120,7 @@ impl Profiler for Perf {
 
 /// `level` is the value of `SETTING`.
 fn why_not(said: &str, level: Option<i32>) -> String {
-    let is_refused = ["paranoid", "permission", "not permitted", "<not supported>"]
+    let is_refused = ["paranoid", "permission", "not permitted"]
         .iter()
         .any(|sign| said.to_lowercase().contains(sign));
     match level {
