@@ -107,7 +107,31 @@ impl<'a> Baseline<'a> {
                 )
             },
         );
-        let ranks = [new, old].map(ranks_among_namesakes);
+        let mut maps = FxHashMap::default();
+        // A closure is known by its place, since which of its namesakes were sampled is chance.
+        let mut anchors = [new, old].map(|placed| vec![0; placed.functions.len()]);
+        for (index, matched) in files.iter().enumerate() {
+            let (&Of::Current(file), old_file) = (matched, FileId::new(index)) else {
+                continue;
+            };
+            let before = old.source(old_file).filter(|before| !before.is_doubtful());
+            let Some((before, after)) = before.zip(new.source(file)) else {
+                continue;
+            };
+            for (id, line) in closures(new, file) {
+                anchors[0][id] = line;
+            }
+            for (id, line) in closures(old, old_file) {
+                let map = maps
+                    .entry(file)
+                    .or_insert_with(|| LineMap::new(before, after.profiled_text()));
+                anchors[1][id] = map.now(line).map_or(u32::MAX, |now| now.line);
+            }
+        }
+        let ranks = [
+            ranks_among_namesakes(new, &anchors[0]),
+            ranks_among_namesakes(old, &anchors[1]),
+        ];
         let functions = align(
             old.functions.len(),
             new.functions.len(),
@@ -128,6 +152,7 @@ impl<'a> Baseline<'a> {
                     placed.name(id),
                     file,
                     module,
+                    anchors[usize::from(is_old)][id.index()],
                     if level == 0 {
                         ranks[usize::from(is_old)][id.index()]
                     } else {
@@ -137,7 +162,6 @@ impl<'a> Baseline<'a> {
             },
         );
 
-        let mut maps = FxHashMap::default();
         let mut follow = |frame: &Frame| {
             let Of::Current(file) = files[frame.file.index()] else {
                 return (Some(frame.line), false);
@@ -223,15 +247,30 @@ impl<'a> Baseline<'a> {
     }
 }
 
-/// Functions of one name in one file, such as closures, are told apart by their order.
-fn ranks_among_namesakes(placed: &Placed) -> Vec<usize> {
+/// The index and the line of each closure that was found in a file.
+fn closures(placed: &Placed, file: FileId) -> impl Iterator<Item = (usize, u32)> {
+    let is_meant = move |function: &Function| {
+        function.file == file && function.code == Code::Closure && function.extent.is_some()
+    };
+    let all = placed.functions.iter().enumerate();
+    all.filter(move |(_, function)| is_meant(function))
+        .map(|(index, function)| (index, function.line))
+}
+
+/// Functions of one name in one file, with one anchor, are told apart by their order.
+fn ranks_among_namesakes(placed: &Placed, anchors: &[u32]) -> Vec<usize> {
     let mut order: Vec<_> = placed
         .functions
         .iter()
         .enumerate()
         .map(|(index, function)| {
             (
-                (function.name, function.file, function.module),
+                (
+                    function.name,
+                    function.file,
+                    function.module,
+                    anchors[index],
+                ),
                 function.line,
                 index,
             )

@@ -43,7 +43,7 @@ impl Growth {
             now: analysis.costs.whole,
             before: whole.before,
             estimated: false,
-            is_significant: whole.is_significant,
+            is_significant: whole.is_significant || analysis.has_cause(whole, |_| true),
         }
     }
 

@@ -70,6 +70,8 @@ pub struct Analysis<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Comparison {
     pub whole: Change,
+    /// The percentage by which all lines have moved alike, if that may be the machine.
+    pub drift: Option<f64>,
     pub noise: Noise,
 }
 
@@ -99,6 +101,7 @@ impl<'a> Analysis<'a> {
         let side = |index: usize, costs, figures: &[Figures]| Side {
             costs,
             lines: figures.iter().map(|line| line.self_cost).collect(),
+            totals: figures.iter().map(|line| line.total).collect(),
             spreads: lines.spreads[index].iter().map(|all| all[0]).collect(),
             wholes: self.repeats[index].wholes(),
         };
@@ -117,18 +120,21 @@ impl<'a> Analysis<'a> {
     /// `None` where there is no baseline.
     pub fn comparison(&self) -> Option<Comparison> {
         let (now, before) = (self.costs.whole, self.baseline_costs()?.whole);
-        let whole = Change {
+        let mut whole = Change {
             now,
             before,
-            is_significant: self.noise.is_exceeded(now, before, 0.0),
+            is_significant: false,
         };
-        let is_significant =
-            whole.is_significant || !self.noise.is_exact() && self.has_cause(whole, |_| true);
+        let exceeds = |by_sampling_alone| {
+            self.noise
+                .is_exceeded_in_all(now, before, by_sampling_alone)
+        };
+        whole.is_significant = exceeds(false) || exceeds(true) && self.has_cause(whole, |_| true);
+        let factor = now as f64 / before as f64;
+        let is_drift = !whole.is_significant && exceeds(true) && self.noise.is_drift(factor);
         Some(Comparison {
-            whole: Change {
-                is_significant,
-                ..whole
-            },
+            whole,
+            drift: is_drift.then_some(100.0 * (factor - 1.0)),
             noise: self.noise,
         })
     }

@@ -19,6 +19,8 @@ const MAX_SCATTER: f64 = 0.15;
 const ASSUMED_MAX_DRIFT: f64 = 1.25;
 /// A line with fewer samples than this, in both runs together, says nothing by itself.
 const ENOUGH_SAMPLES: f64 = 20.0;
+/// A sampler that has fallen behind takes about so many at once, all of one stack.
+const BURST: f64 = 5.0;
 /// With fewer lines, one that has changed could be the median.
 const ENOUGH_LINES: usize = 5;
 /// The median size of a standard normal value.
@@ -28,6 +30,8 @@ const MEDIAN_SIZE: f64 = 0.6745;
 pub(super) struct Side<'a> {
     pub costs: &'a Costs<'a>,
     pub lines: Vec<i64>,
+    /// The same with all that the line calls.
+    pub totals: Vec<i64>,
     /// By line: the variance of its mean over the repeats. Empty for a single run.
     pub spreads: Vec<f64>,
     /// The whole cost of each repeat.
@@ -50,6 +54,8 @@ pub struct Noise {
     /// have caused.
     typical: f64,
     drift: f64,
+    /// The relative variance that the machine gives to a difference of the whole runs.
+    mood: f64,
     /// Whether both sides have repeats.
     pub is_measured: bool,
 }
@@ -62,6 +68,7 @@ impl Noise {
         threshold: 0.0,
         typical: 1.0,
         drift: 1.0,
+        mood: 0.0,
         is_measured: false,
     };
 
@@ -72,10 +79,13 @@ impl Noise {
         let lines = Lines::new(pairs, weights[0].max(weights[1]));
         let broken =
             |side: &Side| side.costs.broken.unwrap_or(0.0) / 100.0 * side.costs.basis as f64;
+        let totals = now.totals.iter().zip(&before.totals);
+        let compared =
+            totals.filter(|&(&now, &before)| now as f64 + before as f64 >= lines.enough / 2.0);
         let mut noise = Self {
             weights,
             slack: (broken(now) - broken(before)).abs(),
-            threshold: threshold(FALSE_ALARMS / lines.notable.len().max(1) as f64),
+            threshold: threshold(FALSE_ALARMS / compared.count().max(1) as f64),
             is_measured: !now.spreads.is_empty() && !before.spreads.is_empty(),
             ..Self::NONE
         };
@@ -88,19 +98,32 @@ impl Noise {
             noise.typical = lines.typical_ratio();
             noise.drift = noise.typical.clamp(limit.recip(), limit);
             noise.jitter = now.jitter(weights[0]) + before.jitter(weights[1]);
+            noise.mood = (limit.ln() / threshold(FALSE_ALARMS)).powi(2) + noise.jitter / 2.0;
             noise.jitter = noise.jitter.max(noise.scatter(&lines));
         }
         noise
     }
 
-    /// The percentage by which most lines have changed, unless that is enough to show on them.
-    pub fn hidden_drift(&self) -> f64 {
-        let room = self.threshold * self.jitter.sqrt() * (self.typical + self.drift) / 2.0;
-        if (self.typical - self.drift).abs() <= room {
-            100.0 * (self.typical - 1.0)
-        } else {
-            0.0
+    /// Whether most lines have moved with the whole, by this factor.
+    pub(super) fn is_drift(&self, factor: f64) -> bool {
+        (self.typical - 1.0) / (factor - 1.0) > 0.5
+    }
+
+    /// For the whole cost. With `by_sampling_alone`, the machine is taken to have been the same.
+    pub(super) fn is_exceeded_in_all(
+        &self,
+        now: i64,
+        before: i64,
+        by_sampling_alone: bool,
+    ) -> bool {
+        if self.is_exact() {
+            return now != before;
         }
+        let (now, before) = (now as f64, before as f64);
+        let cost = (now.abs() + before.abs()) / 2.0;
+        let mood = if by_sampling_alone { 0.0 } else { self.mood };
+        let variance = self.sampling_variance(cost) + mood * cost * cost;
+        (now - before).abs() > threshold(FALSE_ALARMS) * variance.sqrt()
     }
 
     pub fn is_exact(&self) -> bool {
@@ -138,7 +161,8 @@ impl Noise {
     }
 
     fn sampling_variance(&self, cost: f64) -> f64 {
-        (self.weights[0] + self.weights[1]) * cost
+        let burst = BURST * self.weights[0].max(self.weights[1]);
+        (self.weights[0] + self.weights[1]) * cost + burst * burst
     }
 
     /// The jitter that the lines themselves show, since most of them have not changed.

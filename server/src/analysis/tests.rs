@@ -203,3 +203,19 @@ fn a_run_whose_lines_do_not_fit_does_not_differ_from_itself() {
     "#]];
     check_against(profile, Some(profile), By::Line, expected);
 }
+
+#[test]
+fn closures_are_compared_by_their_place_whichever_of_them_were_sampled() {
+    let folder = Folder::with(&[("a.py", "a = lambda: 1\nb = lambda: 2\n")]);
+    let old = folder.place("<lambda> (a.py:2) 500\n");
+    let new = folder.place("<lambda> (a.py:1) 1\n<lambda> (a.py:2) 500\n");
+    let analysis = Analysis::new(&new, &Selection::default(), Some(&old)).unwrap();
+    let row = |row: Row| (row.line.unwrap(), row.before.unwrap().total);
+    let rows: Vec<_> = analysis
+        .rows(&By::Function)
+        .unwrap()
+        .iter()
+        .map(row)
+        .collect();
+    assert_eq!(rows, [(1, 0), (2, 500)]);
+}

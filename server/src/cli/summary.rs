@@ -10,6 +10,7 @@ use crate::analysis::Selection;
 use crate::analysis::view::View;
 use crate::model::{Placed, Source, TextOrigin};
 use crate::queries::{Query, SavedFiles, age, drift_note};
+use crate::runs::record::profiler_for;
 use crate::runs::{Ending, PlacedRun};
 use crate::workspace::{Snapshot, WorkspaceConfig};
 
@@ -57,9 +58,11 @@ pub fn tell_of(
     warnings.for_each(|warning| tell("warning", &warning));
     let was_stopped = (previous.is_some() && by.ending == Ending::Interrupted)
         .then(|| "both runs were stopped by hand, so they may have done different work".to_owned());
-    let notes = view.coverage.advice.iter().cloned().chain(was_stopped);
+    let notes = advice(&view, query.brevity().is_some())
+        .into_iter()
+        .chain(was_stopped);
     notes
-        .chain(view.comparison.and_then(|all| drift_note(&all.noise)))
+        .chain(view.comparison.and_then(drift_note))
         .for_each(|note| tell("note", &note));
     Ok(())
 }
@@ -72,4 +75,24 @@ fn forgotten_build(placed: &Placed) -> Option<String> {
         "{} is newer than the binary that ran; build, and record again",
         file.name
     ))
+}
+
+/// What is missing from a run that was too short is only samples.
+fn advice(view: &View, is_brief: bool) -> Vec<String> {
+    let processes = view.costs_by_label("process");
+    let busiest = processes.first().filter(|_| view.coverage.placed == 0);
+    if let Some((name, profiler)) = busiest.and_then(|&(name, _)| Some((name, profiler_for(name)?)))
+    {
+        return vec![format!(
+            "the time went to {name}; to see its scripts, add `--with {profiler}`"
+        )];
+    }
+    let flat = view.coverage.flat_advice.as_ref();
+    let is_of_use = |advice: &&String| !is_brief && flat.is_none_or(|flat| !advice.ends_with(flat));
+    view.coverage
+        .advice
+        .iter()
+        .filter(is_of_use)
+        .cloned()
+        .collect()
 }

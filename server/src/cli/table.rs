@@ -80,7 +80,10 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
         &loaded.selection,
         baseline.as_ref().map(|baseline| &*baseline.placed),
     )?;
-    drift_note(&analysis.noise).inspect(|note| tell("note", note));
+    analysis
+        .comparison()
+        .and_then(drift_note)
+        .inspect(|note| tell("note", note));
     let mut table = Table::new(&analysis, by, arguments.sort)?;
     let filter = arguments
         .filter

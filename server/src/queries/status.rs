@@ -4,7 +4,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::Serialize;
 
-use crate::analysis::{Noise, share};
+use crate::analysis::{Comparison, share};
 use crate::model::paths::base_name;
 use crate::report::text::{amount, printable, verdict};
 use crate::workspace::Snapshot;
@@ -12,7 +12,7 @@ use crate::workspace::Snapshot;
 /// The status bar mentions unplaced cost from this percentage up.
 const NOTABLE_UNPLACED: f64 = 0.5;
 /// The same for drift.
-const NOTABLE_DRIFT: f64 = 5.0;
+const NOTABLE_DRIFT: f64 = 8.0;
 /// The most characters of a command that the status bar shows.
 const COMMAND_WIDTH: usize = 30;
 /// In seconds.
@@ -62,19 +62,19 @@ pub fn age(time: SystemTime) -> String {
 }
 
 /// What the machine may have done to all lines alike, which no hint shows.
-pub fn drift_note(noise: &Noise) -> Option<String> {
-    let percent = noise.hidden_drift();
-    let (way, remedy) = (
-        if percent > 0.0 { "slower" } else { "faster" },
-        if noise.is_measured {
-            "the repeats vary as much"
-        } else {
-            "`record --repeat 5` on both sides tells whether it is"
-        },
-    );
-    (percent.abs() >= NOTABLE_DRIFT).then(|| {
-        format!("most lines ran about {:.0}% {way} alike, which may be the machine, and counts as ≈; {remedy}", percent.abs())
-    })
+pub fn drift_note(comparison: Comparison) -> Option<String> {
+    let percent = comparison
+        .drift
+        .filter(|percent| percent.abs() >= NOTABLE_DRIFT)?;
+    let way = if percent > 0.0 { "slower" } else { "faster" };
+    let remedy = match comparison.noise.is_measured {
+        true => "the repeats vary as much",
+        false => "`--repeat 5` on both sides would tell",
+    };
+    Some(format!(
+        "the whole run was {:.0}% {way}, on all lines alike, which may be the machine; {remedy}",
+        percent.abs()
+    ))
 }
 
 impl Status {
@@ -119,9 +119,7 @@ impl Status {
             status.unplaced = share(view.coverage.unplaced, view.basis());
             status.problems.extend(view.placed.about.warnings.clone());
             status.advice = view.coverage.advice.clone();
-            status
-                .advice
-                .extend(view.comparison.and_then(|all| drift_note(&all.noise)));
+            status.advice.extend(view.comparison.and_then(drift_note));
             let notes = view
                 .selection
                 .filter

@@ -11,6 +11,8 @@ use crate::source::lines;
 const ROWS: usize = 5;
 /// Below this percentage of either run, a line or a change is not worth a row.
 const MIN_SHARE: f64 = 0.5;
+/// As a percentage.
+const MOST: f64 = 50.0;
 /// With fewer samples, a line of 10% could as well be one of 5% or of 15%.
 const ENOUGH_SAMPLES: u64 = 150;
 /// In characters: the least room for code or a name.
@@ -41,6 +43,19 @@ impl Query {
             text.extend([String::new(), (*title).to_owned()]);
             text.extend(table(rows, width));
         }
+        let own: i64 = self
+            .view
+            .functions
+            .iter()
+            .map(|function| function.measure.now.own)
+            .sum();
+        if own > 0 && share(own, self.view.basis()) < MOST {
+            let own = self.share(own, false);
+            text.extend([
+                String::new(),
+                format!("Only {own} is in or under your code; `profhint table` has the rest."),
+            ]);
+        }
         let rows: Vec<_> = text.iter().map(|row| printable(row)).collect();
         rows.join("\n")
     }
@@ -70,7 +85,7 @@ impl Query {
             true => ratio(whole.now, whole.before),
             false if is_unchanged && whole.now == whole.before => "no change".to_owned(),
             false if is_unchanged => "≈, no change beyond noise".to_owned(),
-            false => "≈ in all".to_owned(),
+            false => "≈ for the total".to_owned(),
         };
         Some(format!("Against {before} in {against}: {verdict}"))
     }
@@ -82,7 +97,7 @@ impl Query {
     fn hot_row(&self, item: &Ranked) -> Option<Row> {
         (share(item.cost, self.view.basis()) >= MIN_SHARE).then_some(())?;
         let figure = self.share(item.cost, item.measure.now.own_estimated);
-        let change = item.change().map(|change| self.ratio(change));
+        let change = item.measure.blame_change().map(|change| self.ratio(change));
         Some(self.row(figure, change.unwrap_or_default(), item))
     }
 

@@ -51,7 +51,8 @@ pub fn enclosing_workspace(folder: &Path) -> PathBuf {
     found.unwrap_or(folder).to_owned()
 }
 
-/// The workspace that got the last run which was recorded in `folder`, or else `folder`.
+/// The workspace that got the last run which was recorded in `folder`. Else the one around it, if
+/// only that has runs. Else `folder`.
 pub fn workspace_with_runs(folder: &Path) -> PathBuf {
     let last_run = |above: &Path| {
         let below = display_path(folder, above);
@@ -64,5 +65,15 @@ pub fn workspace_with_runs(folder: &Path) -> PathBuf {
         Some((run.recorded_at, above.to_owned()))
     };
     let newest = upwards(folder).filter_map(last_run).max();
-    newest.map_or_else(|| folder.to_owned(), |(_, root)| root)
+    let around = || {
+        let root =
+            Some(enclosing_workspace(folder)).filter(|_| Store::of(folder).list().is_empty())?;
+        Store::of(&root)
+            .list()
+            .iter()
+            .any(|run| run.info.recorded_by.is_some())
+            .then_some(root)
+    };
+    let found = newest.map(|(_, root)| root).or_else(around);
+    found.unwrap_or_else(|| folder.to_owned())
 }

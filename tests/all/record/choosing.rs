@@ -67,6 +67,16 @@ fn with_no_profiler_nothing_runs_and_each_remedy_is_given() {
 }
 
 #[test]
+fn an_interpreter_that_another_command_starts_gets_its_profiler_named() {
+    let workspace = Workspace::empty();
+    workspace.write("a.php", "<?php for ($i = 0; $i < 9999999; $i++);");
+    assert_holds(
+        workspace.record("timeout 60 php a.php"),
+        "add `--with xdebug`",
+    );
+}
+
+#[test]
 fn a_dry_run_runs_nothing() {
     let workspace = Workspace::empty();
     let said = workspace.record("--dry-run touch made");

@@ -88,6 +88,10 @@ fn ctrl_c_keeps_the_run_and_ends_profhint_as_it_ended_the_program() {
     for (command, place) in commands {
         let output = meanwhile(&workspace, command, "kill -INT -$1");
         assert_eq!(output.status.signal(), Some(2), "{command}: {output:?}");
+        assert!(
+            !String::from_utf8_lossy(&output.stderr).contains("debugger"),
+            "{output:?}"
+        );
         assert_holds(workspace.hottest(), place);
     }
 }

@@ -54,6 +54,10 @@ fn with_no_editor_it_belongs_to_the_top_of_the_project_and_knows_its_commit() {
         workspace.refusal("table --baseline previous"),
         "no previous run",
     );
+    assert_holds(
+        workspace.shell("mkdir three; cd three; \"$PROFHINT\" runs"),
+        "../app 1",
+    );
     workspace.record("--again");
     workspace.run("table --baseline previous --fail-above 1");
 }

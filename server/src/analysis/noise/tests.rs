@@ -13,7 +13,7 @@ fn compare(now: &str, before: &str) -> (Vec<u32>, bool, i64) {
     (
         changed.filter_map(|row| row.line).collect(),
         Growth::of_whole(&analysis).is_significant,
-        analysis.noise.hidden_drift().round() as i64,
+        analysis.comparison().unwrap().drift.unwrap_or(0.0).round() as i64,
     )
 }
 
@@ -35,7 +35,7 @@ fn a_slower_machine_is_drift_and_does_not_hide_a_line_that_was_halved() {
     let before = sampled(&[400, 400, 400, 400, 400, 12]);
     assert_eq!(
         compare(&sampled(&[470, 480, 500, 480, 455, 3]), &before),
-        (vec![], false, 20)
+        (vec![], false, 19)
     );
     assert_eq!(
         compare(&sampled(&[470, 480, 240, 480, 485, 3]), &before).0,
@@ -46,7 +46,7 @@ fn a_slower_machine_is_drift_and_does_not_hide_a_line_that_was_halved() {
 #[test]
 fn a_line_that_did_not_drift_with_the_rest_has_not_changed_either() {
     let now = sampled(&[5200, 5200, 5200, 5200, 4000]);
-    assert_eq!(compare(&now, &sampled(&[4000; 5])), (vec![], false, 30));
+    assert_eq!(compare(&now, &sampled(&[4000; 5])), (vec![], false, 24));
 }
 
 #[test]
@@ -73,7 +73,18 @@ fn the_same_ratio_needs_enough_samples_and_more_among_many_lines() {
         !compare(&run(now), &run(before)).0.is_empty()
     };
     assert!(!among(5, 5, 10) && among(5, 50, 100));
-    assert!(among(5, 60, 100) && !among(500, 60, 100));
+    assert!(among(5, 55, 100) && !among(500, 55, 100));
+}
+
+#[test]
+fn a_burst_of_samples_is_no_change_but_half_as_much_again_in_all_is() {
+    let with_burst = sampled(&[vec![12], vec![5; 50]].concat());
+    let without = sampled(&[vec![0], vec![5; 50]].concat());
+    assert_eq!(compare(&with_burst, &without), (vec![], false, 0));
+    assert_eq!(
+        compare(&sampled(&[8; 50]), &sampled(&[5; 50])),
+        (vec![], true, 0)
+    );
 }
 
 #[test]

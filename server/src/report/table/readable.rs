@@ -25,7 +25,7 @@ type Cell<'a> = &'a dyn Fn(&Row) -> String;
 impl Table<'_> {
     fn title(&self) -> String {
         let spell = |value| amount(value, self.metric.unit);
-        let comparison = self.comparison.map(|Comparison { whole, noise }| {
+        let comparison = self.comparison.map(|Comparison { whole, noise, .. }| {
             let change = change(whole, &noise, spell);
             format!(
                 ", against {} in the baseline: {change}",

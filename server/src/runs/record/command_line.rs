@@ -132,7 +132,7 @@ impl CommandLine {
             ("go", Some(verb)) if verb == "test" => Runtime::GoTest,
             ("go", _) => bail!("of Go's commands, `go run` and `go test` can be recorded"),
             // Whoever builds a `./ruby` wants to see its C.
-            (name, _) => runtime_of(name)
+            _ => runtime_of(&self.words[0])
                 .filter(|_| !is_native_build)
                 .or_else(|| interpreter_of(&program))
                 .unwrap_or(Runtime::Native),
@@ -216,8 +216,9 @@ fn stem(program: &OsStr) -> String {
         .to_owned()
 }
 
-fn runtime_of(stem: &str) -> Option<Runtime> {
-    let known = PROGRAMS.iter().find(|(_, names)| names.contains(&stem));
+pub fn runtime_of(program: &OsStr) -> Option<Runtime> {
+    let stem = stem(program);
+    let known = PROGRAMS.iter().find(|(_, names)| names.contains(&&*stem));
     known.map(|&(runtime, _)| runtime)
 }
 
@@ -227,7 +228,7 @@ fn interpreter_of(script: &Path) -> Option<Runtime> {
     file.take(MAX_SHEBANG).read_to_end(&mut head).ok()?;
     let head = String::from_utf8_lossy(head.strip_prefix(b"#!")?);
     let mut words = head.lines().next()?.split_whitespace();
-    words.find_map(|word| runtime_of(&stem(word.as_ref())))
+    words.find_map(|word| runtime_of(word.as_ref()))
 }
 
 #[cfg(test)]
@@ -261,8 +262,8 @@ mod tests {
     #[test]
     fn a_version_or_an_ending_does_not_hide_an_interpreter() {
         for name in ["/usr/bin/python3.12", "Python.exe", "pytest"] {
-            assert_eq!(runtime_of(&stem(name.as_ref())), Some(Runtime::Python));
+            assert_eq!(runtime_of(name.as_ref()), Some(Runtime::Python));
         }
-        assert_eq!(runtime_of(&stem("./nodes".as_ref())), None);
+        assert_eq!(runtime_of("./nodes".as_ref()), None);
     }
 }

@@ -17,7 +17,7 @@ mod signals;
 pub use command_line::{CommandLine, split};
 pub use gate::{LAUNCH, launch};
 pub use plan::Plan;
-pub use profilers::profiler_names;
+pub use profilers::{profiler_for, profiler_names};
 pub use request::Request;
 pub use session::Session;
 pub use signals::exit_like;

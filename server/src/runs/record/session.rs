@@ -198,6 +198,7 @@ impl<'a> Session<'a> {
             _ if self.has_failed_to_attach => {
                 "the profiler could not attach; try another, with --with"
             }
+            _ if self.ending == Ending::Failed => "the command failed before there was any cost",
             _ => self.plan.profiler.why_nothing(),
         };
         format!("nothing was recorded: {why}")

@@ -18,6 +18,7 @@ const STARTERS =
 
 const session = new Session();
 const scripts = new Map();
+const hasHeard = new Int32Array(new SharedArrayBuffer(4));
 let serial = 0;
 let isRunning = false;
 
@@ -109,6 +110,7 @@ function save() {
 // Ours runs first and is then gone, since some listeners act only if they are alone.
 function saveOn(signal) {
   process.prependOnceListener(signal, () => {
+    Atomics.store(hasHeard, 0, 1);
     save();
     if (process.listenerCount(signal) === 0) return process.kill(process.pid, signal);
     start();
@@ -116,32 +118,37 @@ function saveOn(signal) {
   });
 }
 
+// Runs in a worker. If the main thread does not hear a signal, it is interrupted and ended.
+function watch() {
+  const fs = require("fs");
+  const { note, key, hasHeard } = require("worker_threads").workerData;
+  const intervene = () => {
+    if (Atomics.load(hasHeard, 0)) return;
+    const session = new (require("inspector").Session)();
+    const signal = fs.readFileSync(note, "utf8");
+    const expression = `process[Symbol.for("${key}")](${JSON.stringify(signal)})`;
+    session.connectToMainThread();
+    session.post("Runtime.evaluate", { expression }, (_, answer) => {
+      session.disconnect();
+      if (answer?.result.value) setTimeout(() => process.kill(process.pid, signal), 20);
+    });
+  };
+  let looks = 0;
+  setInterval(() => fs.existsSync(note) && ++looks === 2 && intervene(), 100);
+}
+
 // A listener keeps a signal from ending the process, and never runs while a script is busy. So
-// profhint leaves a note of the signal, and a worker that finds it interrupts the script.
+// profhint leaves a note of the signal for a worker.
 function endEvenIfBusy() {
-  const key = "profhint.end";
-  const end = (signal) => {
-    if (process.listenerCount(signal) > 1 || serial > 0) return;
+  const workerData = { note: path.join(__dirname, "signal"), key: "profhint.giveWay", hasHeard };
+  const giveWay = (signal) => {
+    if (process.listenerCount(signal) > 1) return false;
     save();
     process.removeAllListeners(signal);
-    process.kill(process.pid, signal);
+    return true;
   };
-  Object.defineProperty(process, Symbol.for(key), { value: end });
-  const watch = (note, key) => {
-    const timer = setInterval(() => {
-      const fs = require("fs");
-      if (!fs.existsSync(note)) return;
-      const session = new (require("inspector").Session)();
-      const signal = JSON.stringify(fs.readFileSync(note, "utf8"));
-      const expression = `process[Symbol.for("${key}")](${signal})`;
-      clearInterval(timer);
-      session.connectToMainThread();
-      session.post("Runtime.evaluate", { expression });
-      setTimeout(() => session.disconnect(), 1000);
-    }, 100);
-  };
-  const values = [path.join(__dirname, "signal"), key].map((value) => JSON.stringify(value));
-  const worker = new Worker(`(${watch})(${values})`, { eval: true, env: {}, execArgv: [] });
+  Object.defineProperty(process, Symbol.for(workerData.key), { value: giveWay });
+  const worker = new Worker(`(${watch})()`, { eval: true, env: {}, execArgv: [], workerData });
   worker.on("error", () => {}).unref();
 }
 

@@ -26,8 +26,15 @@ def wait_at_gate() -> None:
     except (ImportError, OSError):
         return  # The recording is over, and this process has outlived it.
     end = time.monotonic() + PATIENCE
-    while os.path.exists(ticket) and time.monotonic() < end:
-        time.sleep(0.005)
+    try:
+        while os.path.exists(ticket) and time.monotonic() < end:
+            time.sleep(0.005)
+    except KeyboardInterrupt:
+        # Python would report it as a failure to start.
+        import signal
+
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        os.kill(os.getpid(), signal.SIGINT)
 
 
 def run_the_hidden_one() -> None:

@@ -14,6 +14,8 @@ mod xdebug;
 pub use profiler::{Measure, Profiler, Setup};
 pub use sampler::Sampler;
 
+use super::command_line::{Runtime, runtime_of};
+
 /// Of those that suit a command, the first that works here is taken.
 pub static PROFILERS: [&dyn Profiler; 9] = [
     &go_pprof::GoPprof,
@@ -30,4 +32,13 @@ pub static PROFILERS: [&dyn Profiler; 9] = [
 /// What `--with` takes.
 pub fn profiler_names() -> Vec<&'static str> {
     PROFILERS.iter().map(|profiler| profiler.name()).collect()
+}
+
+/// The profiler that sees inside an interpreter of this name.
+pub fn profiler_for(program: &str) -> Option<&'static str> {
+    let runtime = runtime_of(program.as_ref()).filter(|&runtime| runtime != Runtime::Cargo)?;
+    let suited = PROFILERS
+        .iter()
+        .find(|profiler| profiler.runtimes().contains(&runtime));
+    suited.map(|profiler| profiler.name())
 }

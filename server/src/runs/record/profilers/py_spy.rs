@@ -56,6 +56,6 @@ impl Profiler for PySpy {
     }
 
     fn why_nothing(&self) -> &'static str {
-        "the program may have only waited, or Python was run with -I, -E or -S, which hide it"
+        "Python only waited, or was not started, or was run with -I, -E or -S, which hide it"
     }
 }

@@ -41,6 +41,6 @@ impl Profiler for V8 {
     }
 
     fn why_nothing(&self) -> &'static str {
-        "Node writes none if it crashes or is killed, or if a script replaces NODE_OPTIONS"
+        "Node was not started, or was killed, or a script replaced NODE_OPTIONS"
     }
 }
