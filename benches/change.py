@@ -95,10 +95,13 @@ def tenths(name: str, project: Project, file: str, count: int, build: str = "tru
         return project.record()
 
     repeats, caught = [], 0
+    record(1)
     for _ in range(PAIRS):
-        record(1)
         repeats.append(record(1))
         caught += "(−" in record(2).get((project.root / file, HALVED_LINE), "")
+        project.client.ask(
+            "workspace/executeCommand", {"command": "profhint.forgetRun", "arguments": ["@latest"]}
+        )
     project.report(name, repeats, str(caught))
 
 

@@ -170,10 +170,9 @@ impl Noise {
         let excess = |&[now, before]: &[f64; 2]| {
             let cost = (now + before * self.drift) / 2.0;
             let deviation = (now - before * self.drift) / MEDIAN_SIZE;
-            (
-                (deviation * deviation - self.sampling_variance(cost)) / (cost * cost),
-                cost.sqrt(),
-            )
+            // The median of a few lines can be well above what sampling gives on average.
+            let unexplained = deviation * deviation - 2.0 * self.sampling_variance(cost);
+            (unexplained / (cost * cost), cost.sqrt())
         };
         let all = lines.notable.iter().map(excess).collect();
         let typical = median(all).filter(|_| lines.notable.len() >= ENOUGH_LINES);
