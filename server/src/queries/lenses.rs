@@ -24,7 +24,8 @@ impl Query {
         let (now, before) = (measure.now, measure.before);
         let part = |kind: &str, cost: i64, change: Option<Change>, estimated: bool| {
             let old_is_estimate = kind == "total" && before.is_some_and(|before| before.estimated);
-            let change = self.change_after(change, estimated || old_is_estimate);
+            let change = change.map(|change| self.change(change, estimated || old_is_estimate));
+            let change = change.map_or_else(String::new, |change| format!(" ({change})"));
             format!(
                 "{} {kind}{change}",
                 self.figure(cost, view.basis(), estimated)

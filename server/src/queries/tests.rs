@@ -123,9 +123,9 @@ fn a_function_that_no_longer_costs_anything_keeps_a_lens_with_its_gain() {
     check_rows(
         rows,
         expect![[r#"
-        1: 0.0% self (−100%, −1.40k)
-        5: 100.0% self ≈
-    "#]],
+            1: 0.0% self (−100%, −1.40k)
+            5: 100.0% self (≈)
+        "#]],
     );
 }
 
