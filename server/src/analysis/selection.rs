@@ -136,7 +136,8 @@ fn default_metric(placed: &Placed) -> usize {
         .unwrap_or(0)
 }
 
-/// By its name, in any letter case, or by its name less a VTune prefix or an Xdebug unit.
+/// By its name, in any letter case, or by its name less a VTune prefix, an Xdebug unit or perf's
+/// modifiers.
 pub fn find_metric(about: &About, wanted: &str) -> Result<usize> {
     let names: Vec<_> = about
         .metrics
@@ -150,10 +151,14 @@ pub fn find_metric(about: &About, wanted: &str) -> Result<usize> {
                 .next()
                 .is_some_and(|stem| stem.trim_end_matches('_').eq_ignore_ascii_case(wanted))
     };
-    let tests: [&dyn Fn(&str) -> bool; 3] = [
+    let tests: [&dyn Fn(&str) -> bool; 4] = [
         &|name| name == wanted,
         &|name| name.eq_ignore_ascii_case(wanted.trim_end_matches(":Self")),
         &is_short_for,
+        &|name| {
+            name.rsplit_once(':')
+                .is_some_and(|(event, _)| event == wanted)
+        },
     ];
     tests
         .iter()

@@ -88,6 +88,7 @@ impl Common {
         ReadOptions {
             groups: groups.map(str::to_owned).collect(),
             threads: self.threads.map(usize::from),
+            ..ReadOptions::default()
         }
     }
 }

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::input::{Common, Comparison, root_for_runs, workspace_root};
 use super::terminal::tell;
 use crate::analysis::Selection;
-use crate::formats::ReadOptions;
+use crate::formats::{ReadOptions, main_file};
 use crate::model::Placed;
 use crate::runs::{
     Discovery, LATEST, LoadError, Outcome, PREVIOUS, PlacedRun, Recording, Situation, Store,
@@ -117,7 +117,7 @@ fn named(
         "a stored run cannot be summed with other profiles"
     );
     let paths = match name {
-        None => words.to_vec(),
+        None => words.iter().map(|word| main_file(word)).collect(),
         Some(PREVIOUS) => {
             let paths = files_of(LATEST, &mut discovery(config))?;
             let latest = place(read(&paths, config, options)?)?;

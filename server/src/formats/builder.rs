@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::fmt::Display;
 
+use super::binaries::FindBinary;
 use crate::model::Recorded;
 
 /// A damaged file could otherwise raise one for each row.
@@ -13,8 +14,10 @@ const MAX_WARNINGS: usize = 100;
 pub struct ReadOptions {
     /// Columns to keep as labels, in a format that has more of them than can all be kept.
     pub groups: Vec<String>,
-    /// How many threads may read a text, if not one a core.
+    /// How many threads may read a file, if not one a core.
     pub threads: Option<usize>,
+    /// Without it, no binary is opened and no program is run.
+    pub find_binary: Option<FindBinary>,
 }
 
 /// The profile so far, and the faults of the file that is being read.

@@ -46,8 +46,6 @@ pub struct Format {
     pub siblings: Siblings,
     /// It holds no costs, and is read only beside the format that names it in `siblings`.
     pub is_companion: bool,
-    /// Even a small file takes long enough to deserve a progress bar.
-    pub is_slow: bool,
     /// How to record again to get callers, if a profile has none.
     pub(super) to_get_calls: &'static str,
     /// How to get lines, for a format that has them unless the build is wrong.
@@ -68,7 +66,6 @@ impl Format {
         command: |_| None,
         siblings: Siblings::None,
         is_companion: false,
-        is_slow: false,
         to_get_calls: "record it with call stacks to see totals",
         to_get_lines: None,
         to_get_addresses: None,

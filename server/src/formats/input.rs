@@ -30,6 +30,8 @@ pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 pub struct Input<'a> {
     /// The file itself, where its bytes are the stream's.
     pub path: Option<PathBuf>,
+    /// For a reader that opens `path` itself. It gets the number of bytes read so far.
+    pub progress: &'a (dyn Fn(u64) + Sync),
     /// The first bytes. The stream still starts with them.
     pub head: Vec<u8>,
     pub stream: Stream<'a>,
@@ -50,6 +52,7 @@ impl<'a> Input<'a> {
     pub fn open(stream: Stream<'a>, path: Option<PathBuf>) -> io::Result<Self> {
         let mut input = Self {
             path,
+            progress: &|_| {},
             head: Vec::new(),
             stream,
             threads: None,

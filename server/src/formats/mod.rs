@@ -13,6 +13,7 @@ mod unread;
 mod vtune;
 
 // What they share.
+mod binaries;
 mod block;
 mod builder;
 mod error;
@@ -22,6 +23,7 @@ mod input;
 mod nesting;
 mod owners;
 mod pipeline;
+mod stages;
 mod values;
 
 // What drives them.
@@ -29,12 +31,14 @@ mod reader;
 mod registry;
 mod repeats;
 
+pub use binaries::{Build, FindBinary, FoundBinary, hexadecimal, in_perfs_cache, is_same_build};
 pub use builder::ReadOptions;
 pub use callgrind::UNCOUNTED;
 pub use error::ReadError;
 pub use format::{EXPORT_MARK, Fit, Format, Part, SiblingKey, Siblings};
 pub use input::Stream;
-pub use reader::Reader;
+pub use perf::main_file;
+pub use reader::{OnDisk, Reader};
 pub use registry::{
     Recognised, default_file_names, may_name_a_profile, recognise, surely_names_a_profile,
 };

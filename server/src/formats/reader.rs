@@ -13,6 +13,14 @@ use super::registry::{FORMATS, detect};
 use super::repeats::{self, Repeat};
 use crate::model::{Recorded, Remedies};
 
+/// Where a stream's bytes are, for a format that is not read from start to end.
+#[derive(Clone, Copy)]
+pub struct OnDisk<'a> {
+    pub path: &'a Path,
+    /// Gets the number of bytes that were read there so far.
+    pub progress: &'a (dyn Fn(u64) + Sync),
+}
+
 /// Sums files into one profile: `read` each, then `finish`.
 #[derive(Default)]
 pub struct Reader {
@@ -30,16 +38,16 @@ impl Reader {
         reader
     }
 
-    /// Reads one file. `name` is for messages; `path` is for formats that another program opens.
+    /// Reads one file. `name` is for messages.
     pub fn read(
         &mut self,
         name: &str,
         stream: Stream,
-        path: Option<&Path>,
+        file: Option<OnDisk>,
     ) -> Result<(), ReadError> {
         self.files.push(name.to_owned());
         self.builder.file = name.to_owned();
-        self.read_stream(stream, path).map_err(|error| {
+        self.read_stream(stream, file).map_err(|error| {
             if !error.is::<NotAProfile>() {
                 return ReadError::new(name, &error);
             }
@@ -48,8 +56,9 @@ impl Reader {
         })
     }
 
-    fn read_stream(&mut self, stream: Stream, path: Option<&Path>) -> Result<()> {
-        let mut input = Input::open(stream, path.map(Into::into))?;
+    fn read_stream(&mut self, stream: Stream, file: Option<OnDisk>) -> Result<()> {
+        let mut input = Input::open(stream, file.map(|file| file.path.into()))?;
+        input.progress = file.map_or(input.progress, |file| file.progress);
         input.threads = self.builder.options.threads;
         let Some((format, fit)) = detect(&mut input)? else {
             ensure!(

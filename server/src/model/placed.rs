@@ -189,6 +189,19 @@ impl Placed {
             .unwrap_or(UNKNOWN)
     }
 
+    /// Whether the profile has no name for it. Each module has one such function.
+    pub fn is_unknown(&self, function: FunctionId) -> bool {
+        self[function].name == Name::UNKNOWN
+    }
+
+    /// The whole name, where there is no column for the module.
+    pub fn name_alone(&self, function: FunctionId) -> &str {
+        match self.is_unknown(function) {
+            true => self.label(function),
+            false => self.name(function),
+        }
+    }
+
     /// What to call a function where there is little room, and no column for its place.
     pub fn label(&self, function: FunctionId) -> &str {
         self[function]

@@ -1,7 +1,7 @@
 //! Finds the call stacks that break off, as they do in code with no frame pointers.
 
 use crate::languages::is_stack_root;
-use crate::model::{FrameId, FunctionId, Id, Placed, Run, StackId};
+use crate::model::{FrameId, Id, Placed, Run, StackId};
 use crate::symbols::is_system_module;
 
 /// By placed stack: it does not reach the start of its thread. Empty unless machine stacks were
@@ -25,7 +25,7 @@ pub fn stacks(run: &Run, placed: &Placed) -> Vec<bool> {
         let may_start = is_outermost || is_bare_library[parent.index()];
         let is_system =
             may_start && module(frame).starts_with('/') && is_system_module(module(frame));
-        is_bare_library[stack.index()] = is_system && function == FunctionId::default();
+        is_bare_library[stack.index()] = is_system && placed.is_unknown(function);
         let is_whole = !broken[parent.index()]
             || is_root[function.index()]
             || is_bare_library[parent.index()] && !is_system

@@ -10,7 +10,7 @@ use super::moved::Defined;
 use crate::languages::{Inlining, Kind, Symbol};
 use crate::model::paths::base_name;
 use crate::model::{
-    Code, FileId, Function, FunctionId, Id, Interner, MatchedBy, Name, Placed, recorded,
+    Code, FileId, Function, FunctionId, Id, Interner, MatchedBy, Name, Placed, UNKNOWN, recorded,
 };
 use crate::source::{DefinitionRef, ParsedText};
 
@@ -68,13 +68,28 @@ impl<'a> FunctionIds<'a> {
         if let Some(&function) = self.by_recorded.get(&(id, chosen)) {
             return function;
         }
-        let function = if self.found.run.function(id).name == Name::UNKNOWN {
-            FunctionId::default()
+        let declared = self.found.run.function(id);
+        let function = if declared.name == Name::UNKNOWN {
+            self.unknown_in(declared.module, placed)
         } else {
             self.add_recorded(id, chosen, placed)
         };
         self.by_recorded.insert((id, chosen), function);
         function
+    }
+
+    /// The code with no symbol in a recorded module.
+    fn unknown_in(&mut self, module: Name, placed: &mut Placed) -> FunctionId {
+        if module == Name::UNKNOWN {
+            return FunctionId::default();
+        }
+        let label = format!("{UNKNOWN} in {}", base_name(&self.found.run.names[module]));
+        let function = Function {
+            label: Some(placed.names.name(&label)),
+            module: self.module(module, placed),
+            ..Function::default()
+        };
+        self.intern(function, 0, placed)
     }
 
     /// The function of a definition, for a line that was recorded with none or with another.

@@ -149,7 +149,7 @@ pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()
                 .saturating_sub(start.chars().count())
                 .max(NARROWEST_NAME)
         });
-        let mut text = shorten(placed.name(id), room);
+        let mut text = shorten(placed.name_alone(id), room);
         let place = placed
             .source(placed[id].file)
             .map(|_| file_and_line(&placed[placed[id].file].name, Some(placed[id].line)));

@@ -90,7 +90,8 @@ impl Discovery {
             )
         };
         let wanted = globs(&profiles.iter().map(below).collect::<Vec<_>>()).unwrap_or_default();
-        let named = profiles.iter().map(|path| root.join(path)).collect();
+        let named = profiles.iter().map(|path| root.join(path));
+        let named = named.map(|path| formats::main_file(&path)).collect();
         let mut discovery = Self {
             root: root.to_owned(),
             scanner: Scanner::new(root, wanted.clone()),
@@ -240,9 +241,9 @@ impl Discovery {
 
     /// The recording that some files make up. One file brings its siblings. Several bring none.
     pub fn find(&mut self, paths: &[PathBuf]) -> Result<ProfileFiles, LoadError> {
-        let (mut files, mut format, mut is_slow) = (Vec::new(), None, false);
-        let mut command = None;
+        let (mut files, mut format, mut command) = (Vec::new(), None, None);
         for path in paths {
+            let path = &formats::main_file(path);
             let stamp = Stamp::of(path).ok_or_else(|| LoadError::Unreadable {
                 message: format!(
                     "{} is not a file that can be read",
@@ -254,7 +255,6 @@ impl Discovery {
             let read = kind.as_ref().filter(|kind| kind.format.is_read());
             format = read.map(|kind| kind.format.name);
             command = kind.as_ref().and_then(|kind| kind.command.clone());
-            is_slow |= kind.as_ref().is_some_and(|kind| kind.format.is_slow);
             if let Some(kind) = kind.filter(|_| paths.len() == 1) {
                 self.add_siblings(path, &kind, &mut files);
             }
@@ -281,7 +281,6 @@ impl Discovery {
             name,
             format,
             command,
-            is_slow,
             written,
         })
     }

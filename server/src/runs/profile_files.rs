@@ -32,8 +32,6 @@ pub struct ProfileFiles {
     pub format: Option<&'static str>,
     /// The command that was profiled, if its first bytes tell.
     pub command: Option<String>,
-    /// Even a small one takes long to read.
-    pub is_slow: bool,
     /// When it was last written, by our clock. A file dated in the future counts from when it was
     /// first seen so.
     pub written: SystemTime,

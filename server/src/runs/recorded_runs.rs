@@ -54,7 +54,6 @@ fn as_files(StoredRun { info, path, .. }: StoredRun) -> Option<ProfileFiles> {
         files: vec![(path, stamp)],
         name: info.title(),
         format: Some("run"),
-        is_slow: false,
         written: info.date().min(SystemTime::now()),
         command: info.command,
     })

@@ -11,7 +11,7 @@ use super::error::LoadError;
 use super::file;
 use super::info::{RecordedBy, RunInfo, nanoseconds};
 use super::placed_run::PlacedRun;
-use super::profile_files::display_path;
+use super::profile_files::{Stamp, display_path};
 use super::store::Store;
 use super::streams::{self, Progress};
 use crate::analysis::{Selection, find_metric};
@@ -92,8 +92,12 @@ impl Recording {
         options: LoadOptions,
         progress: Progress,
     ) -> Result<Self, LoadError> {
-        let content = streams::read(paths, &options.root, options.reading.clone(), progress)?;
-        let mut recording = Self::new(content.recorded, options);
+        let (root, reading) = (options.root.clone(), options.reading.clone());
+        let mut recording = Self::empty(options);
+        let dates = paths.iter().filter_map(|path| Stamp::of(path));
+        let reading = recording.with_binaries(reading, dates.map(|stamp| stamp.modified).max());
+        let content = streams::read(paths, &root, reading, progress)?;
+        recording.recorded = Some(Arc::new(content.recorded));
         let (root, first) = (
             recording.files.root(),
             paths.first().cloned().unwrap_or_default(),
@@ -145,14 +149,17 @@ impl Recording {
 
     /// Reads what `profhint record` has made.
     pub fn of_capture(capture: Capture, options: LoadOptions) -> Result<Self, LoadError> {
-        let mut recorded = streams::read_repeats(&capture.repeats, options.reading.clone())?;
+        let reading = options.reading.clone();
+        let mut recording = Self::empty(options);
+        let reading = recording.with_binaries(reading, Some(capture.ended));
+        let mut recorded = streams::read_repeats(&capture.repeats, reading)?;
         let about = &mut recorded.about;
         let named = capture
             .metric
             .and_then(|name| find_metric(about, name).ok());
         about.default_metric = named.or(about.default_metric);
         about.command = Some(capture.command.clone());
-        let mut recording = Self::new(recorded, options);
+        recording.recorded = Some(Arc::new(recorded));
         recording.check_cost(&capture.command)?;
         let (started, ended) = (capture.witnessed.started, capture.ended);
         recording.provenance.built_at = symbols::build_dates(recording.costs(), Some(started));
@@ -195,6 +202,17 @@ impl Recording {
             file: String::new(),
             captured: None,
             quick: None,
+        }
+    }
+
+    /// Lets the readers open the binaries of a recording that was `written` then.
+    fn with_binaries(&self, reading: ReadOptions, written: Option<SystemTime>) -> ReadOptions {
+        let (files, options) = (self.files.clone(), self.options.clone());
+        ReadOptions {
+            find_binary: Some(Arc::new(move |module, build| {
+                symbols::find_binary(module, build, written, &files, &options)
+            })),
+            ..reading
         }
     }
 

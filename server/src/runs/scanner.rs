@@ -157,6 +157,11 @@ impl Scanner {
                 continue;
             }
             let mut files = BTreeMap::new();
+            // The folder may itself be a recording.
+            if has_profile_name(&path.file_name().unwrap_or_default().to_string_lossy()) {
+                let main = formats::main_file(&path);
+                files.extend(Stamp::of(&main).map(|stamp| (main, stamp)));
+            }
             for entry in path.read_dir().into_iter().flatten().flatten() {
                 let name = entry.file_name();
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) {

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::error::LoadError;
 use super::profile_files::display_path;
-use crate::formats::{ReadOptions, Reader, Stream};
+use crate::formats::{OnDisk, ReadOptions, Reader, Stream};
 use crate::model::Recorded;
 
 /// An id has this many bits, which is 12 hexadecimal digits.
@@ -42,16 +42,20 @@ pub fn read(
     let (mut reader, mut checksum, mut done) = (Reader::new(options), Xxh3::new(), 0);
     for path in paths {
         let (name, stream) = open(path, root)?;
-        let report = &|done| progress(done, size);
+        let (report, before) = (&|done| progress(done, size), done);
+        let on_disk = OnDisk {
+            path,
+            progress: &|more| report(size.min(before + more)),
+        };
         let metered = Metered {
             stream,
             checksum: &mut checksum,
             done: &mut done,
             report,
         };
-        reader.read(&name, Box::new(metered), path.is_file().then_some(path))?;
+        reader.read(&name, Box::new(metered), path.is_file().then_some(on_disk))?;
     }
-    // Of a file that another program opens, only the start has passed through.
+    // Of a file that its reader opens again, only the start has passed through.
     checksum.update(&size.to_le_bytes());
     let dates = regular.iter().filter_map(|file| file.modified().ok());
     Ok(Content {
@@ -67,7 +71,8 @@ pub fn read_repeats(repeats: &[Vec<PathBuf>], options: ReadOptions) -> Result<Re
     for paths in repeats {
         for path in paths {
             let (name, stream) = open(path, path.parent().unwrap_or(path))?;
-            reader.read(&name, stream, Some(path))?;
+            let progress = &|_| {};
+            reader.read(&name, stream, Some(OnDisk { path, progress }))?;
         }
         if repeats.len() > 1 {
             reader.end_repeat();

@@ -6,9 +6,11 @@ use addr2line::Loader;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::additions::Additions;
-use super::binary::{self, Binary};
+use super::binary::Binary;
+use super::candidates::{candidates, debug_folders};
 use super::demangle::demangle;
 use super::modules::may_be_in_workspace;
+use crate::formats::is_same_build;
 use crate::languages::{Symbol, identifiers};
 use crate::model::recorded::{Frame, Function};
 use crate::model::{DebugInfo, Name, Recorded};
@@ -35,13 +37,9 @@ pub fn add_chains(
         frames.into_iter().partition(|frame| frame.inlined);
     frames.sort_unstable_by_key(|frame| (frame.address, frame.function, frame.file, frame.line));
     let build_id = profile.build_ids.get(&module).map(String::as_str);
-    let folders: Vec<_> = options
-        .binaries
-        .iter()
-        .map(|path| files.root().join(path))
-        .collect();
+    let folders = debug_folders(files, options);
     let mut refusal = DebugInfo::NotFound;
-    for path in binary::candidates(&profile.names[module], build_id, files, options) {
+    for (path, _) in candidates(&profile.names[module], build_id, files, options) {
         let Some(binary) = Binary::open(&path, &folders) else {
             continue;
         };
@@ -88,9 +86,8 @@ fn locate<'a>(
     build_id: Option<&str>,
     binary: &Binary,
 ) -> Result<(Loader, Located<'a>), DebugInfo> {
-    // perf pads a short id with zeros.
     let ids = build_id.zip(binary.build_id.as_ref());
-    if ids.is_some_and(|(recorded, actual)| !recorded.starts_with(actual)) {
+    if ids.is_some_and(|(recorded, actual)| !is_same_build(recorded, actual)) {
         return Err(DebugInfo::Rebuilt);
     }
     let open = |path: &Path| Loader::new(path).ok();
@@ -119,6 +116,7 @@ fn addresses(
     is_proved: bool,
 ) -> Vec<Option<u64>> {
     let (mut words, mut starts) = (FxHashMap::default(), FxHashMap::default());
+    let functions = std::cell::LazyCell::new(|| binary.functions());
     let address = |frame: &Frame| {
         let Function { name, start, .. } = profile.functions[frame.function];
         if profile.about.virtual_addresses {
@@ -138,9 +136,12 @@ fn addresses(
         };
         let by_offset = binary.virtual_address(frame.address);
         if start != 0 {
-            let function = *starts
-                .entry(frame.function)
-                .or_insert_with(|| binary.function(start, has_name));
+            let find = || {
+                let functions = functions.as_ref()?;
+                let is_named = |symbol: &str| symbol == &*profile.names[name];
+                (functions.find(start, is_named)).or_else(|| functions.find(start, has_name))
+            };
+            let function = *starts.entry(frame.function).or_insert_with(find);
             return function
                 .map(|function| function.wrapping_add(frame.address.wrapping_sub(start)))
                 .or(by_offset.filter(|_| is_proved));

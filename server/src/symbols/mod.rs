@@ -2,12 +2,14 @@
 
 mod additions;
 mod binary;
+mod candidates;
 mod demangle;
 mod dwarf;
 mod modules;
 mod resolve;
 mod scripts;
 
+pub use candidates::find_binary;
 pub use demangle::demangle;
 pub use modules::{build_dates, is_system_module};
 pub use resolve::resolve;

@@ -83,9 +83,11 @@ impl Choices {
             .read_note(FILE_NAME)
             .and_then(|json| serde_json::from_slice(&json).ok());
         let mut choices: Self = stored.unwrap_or_default();
-        choices
-            .profile
-            .take_if(|paths| !paths.iter().all(|path| path.is_file()));
+        choices.profile.take_if(|paths| {
+            !paths
+                .iter()
+                .all(|path| crate::formats::main_file(path).is_file())
+        });
         choices.follow_settings(settings);
         let stored = choices
             .baseline_run

@@ -62,7 +62,7 @@ pub fn read(
         percentage: AtomicU32::new(HIDDEN),
     };
     let report = |done: u64, size: u64| {
-        if size >= LONG_LOAD || files.is_slow {
+        if size >= LONG_LOAD {
             bar.advance(done, size);
         }
     };

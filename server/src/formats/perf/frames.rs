@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::jit;
 use super::rows::{self, Mapping};
 use crate::formats::input::text;
 use crate::model::recorded::{Frame, FrameId, Function};
@@ -12,8 +13,6 @@ use crate::model::{Name, Recorded, StackId, id};
 
 /// Of one module.
 const MAX_MAPPINGS: usize = 1024;
-/// In one row.
-const MAX_JAVA_FRAMES: usize = 1024;
 /// How far the host of an inlined frame is looked for.
 const MAX_INLINE_DEPTH: usize = 256;
 
@@ -62,7 +61,16 @@ pub struct Frames {
     previous: Vec<(FrameId, StackId)>,
 }
 
+/// Where a frame was printed. A header has its run-time address. A stack has its offset into the
+/// module's file, unless perf is old.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Header,
+    Stack,
+}
+
 const KERNEL: u64 = 1 << 63;
+const MAX_OFFSET: u64 = u32::MAX as u64;
 
 impl Frames {
     pub fn map(&mut self, module: Name, mapping: Mapping) {
@@ -83,21 +91,30 @@ impl Frames {
 
     /// Adds a stack row to the sample, and says whether it was one.
     #[inline]
-    pub fn push(&mut self, row: &[u8], digest: Digest, profile: &mut Recorded) -> bool {
+    pub fn push(
+        &mut self,
+        row: &[u8],
+        digest: Digest,
+        origin: Origin,
+        profile: &mut Recorded,
+    ) -> bool {
         let id = self.rows.get(&digest).copied().or_else(|| {
-            self.parse(&text(row.trim_ascii()), profile)
+            self.parse(&text(row.trim_ascii()), origin, profile)
                 .inspect(|&id| _ = self.rows.insert(digest, id))
         });
         self.sample.extend(id);
         id.is_some()
     }
 
-    fn parse(&mut self, row: &str, profile: &mut Recorded) -> Option<RowId> {
+    fn parse(&mut self, row: &str, origin: Origin, profile: &mut Recorded) -> Option<RowId> {
         let row = rows::stack_row(row)?;
         let module = profile.names.name(row.module);
         let mut mappings = self.mappings.get(&module).into_iter().flatten().rev();
+        let is_run_time = origin == Origin::Header || row.address > MAX_OFFSET;
         let mapping = mappings.find(|mapping| {
-            row.address < KERNEL && row.address.wrapping_sub(mapping.start) < mapping.length
+            is_run_time
+                && row.address < KERNEL
+                && row.address.wrapping_sub(mapping.start) < mapping.length
         });
         let address = mapping.map_or(row.address, |mapping| {
             (row.address - mapping.start).wrapping_add(mapping.offset)
@@ -106,34 +123,15 @@ impl Frames {
             .offset
             .filter(|_| !row.inlined)
             .map_or(0, |offset| address.wrapping_sub(offset));
-        let is_java = row.symbol.contains("->") && row.module.ends_with(".map");
-        let mut outer = None;
-        for symbol in row
-            .symbol
-            .splitn(if is_java { MAX_JAVA_FRAMES } else { 1 }, "->")
-        {
-            let java = symbol
-                .strip_prefix('L')
-                .filter(|class| class.contains(";::"))
-                .map(|class| class.replace(";::", "::"));
-            let name = profile.names.name(java.as_deref().unwrap_or(symbol));
-            let function = profile.functions.intern(Function {
-                name,
-                module,
-                start,
-                ..Function::default()
-            });
-            outer = Some(self.add(
-                Frame {
-                    function,
-                    address,
-                    inlined: row.inlined,
-                    ..Frame::default()
-                },
-                outer,
-            ));
-        }
-        outer
+        let frames = jit::frames(row.symbol, module, start, profile).into_iter();
+        frames.fold(None, |outer, frame| {
+            let frame = Frame {
+                address: if frame.is_resolved { 0 } else { address },
+                inlined: row.inlined,
+                ..frame
+            };
+            Some(self.add(frame, outer))
+        })
     }
 
     /// Gives the sample's latest frame the line in a source row.

@@ -1,25 +1,36 @@
-//! `perf script` text, and `perf.data` through it.
+//! `perf.data`, and the text that `perf script` makes of it.
 
 mod data;
+mod events;
 mod frames;
+mod jit;
 mod rows;
 mod script;
+
+use std::path::{Path, PathBuf};
 
 use super::format::{FileNames, Format, Sniff};
 
 const TO_GET_CALLS: &str = "`perf record --call-graph dwarf` records calls";
+
+/// The file that stands for a recording. `perf record --threads` writes a folder.
+pub fn main_file(recording: &Path) -> PathBuf {
+    Some(recording.join(data::MAIN_FILE))
+        .filter(|inside| inside.is_file())
+        .unwrap_or_else(|| recording.to_owned())
+}
 
 /// What `perf record` writes.
 pub static DATA: Format = Format {
     name: "perf.data",
     sniff: Sniff::Bytes(data::sniff),
     read: data::read,
+    finish: events::shorten_names,
     file_names: FileNames {
         starts: &["perf."],
         extensions: &["data"],
         ..FileNames::NONE
     },
-    is_slow: true,
     to_get_calls: TO_GET_CALLS,
     ..Format::DEFAULT
 };
@@ -29,6 +40,7 @@ pub static SCRIPT: Format = Format {
     name: "perf script",
     sniff: Sniff::Text(script::sniff),
     read: script::read,
+    finish: events::shorten_names,
     file_names: FileNames {
         starts: &["perf."],
         extensions: &["perf", "txt", "out"],

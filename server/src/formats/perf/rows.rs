@@ -2,15 +2,18 @@
 
 use crate::formats::values;
 
-/// The time stamp ends at one of a header row's first colons.
+/// The time, or else the event, ends at one of a header row's first colons.
 const MAX_COLONS: usize = 8;
 
-/// `COMM [PID/]TID [[CPU]] SECONDS: [PERIOD] EVENT[:modifiers]: REST`
+/// `COMM [PID/]TID [[CPU]] [SECONDS:] [PERIOD] EVENT[:modifiers]: REST`
+#[derive(Default)]
 pub struct Header<'a> {
     pub command: &'a str,
     pub process: &'a str,
     pub thread: &'a str,
+    pub has_time: bool,
     pub period: Option<u64>,
+    /// With its modifiers.
     pub event: &'a str,
     /// The one frame of a sample with no stack, or a tracepoint's fields.
     pub rest: &'a str,
@@ -47,15 +50,18 @@ pub fn header(row: &str) -> Option<Header<'_>> {
         .match_indices(':')
         .take(MAX_COLONS)
         .map(|(at, _)| (last_word(&row[..at]), &row[at + 1..]));
-    let ((before, _), after) = colons.find(|((_, word), _)| is_time(word))?;
-    let (mut command, mut ids) = last_word(before);
-    if ids.starts_with('[') {
-        (command, ids) = last_word(command);
-    }
-    let (process, thread) = ids.split_once('/').unwrap_or(("", ids));
-    if !is_digits(thread.trim_start_matches('-')) {
-        return None;
-    }
+    let Some(((before, _), after)) = colons.clone().find(|((_, word), _)| is_time(word)) else {
+        if let Some(at) = row.find(" PERF_RECORD_") {
+            let rest = row[at..].trim();
+            return Some(Header {
+                rest,
+                ..task(&row[..at])?
+            });
+        }
+        let ends_a_word = |after: &str| after.chars().next().is_none_or(char::is_whitespace);
+        let ((before, event), rest) = colons.find(|(_, after)| ends_a_word(after))?;
+        return untimed_header(before, event, rest);
+    };
     let (word, tail) = first_word(after);
     let (period, after) = if is_digits(word) {
         (Some(word.parse().unwrap_or(u64::MAX)), tail)
@@ -66,19 +72,92 @@ pub fn header(row: &str) -> Option<Header<'_>> {
     let (event, rest) = word
         .strip_suffix(':')
         .map_or(("", after), |event| (event, tail));
-    let is_modifier = |text: &str| text.bytes().all(|byte| b"ukhIGHpPSDWeb".contains(&byte));
-    let event = event
-        .rsplit_once(':')
-        .filter(|(_, last)| is_modifier(last))
-        .map_or(event, |(event, _)| event);
     Some(Header {
-        command: command.trim(),
-        process,
-        thread,
+        has_time: true,
         period,
         event,
         rest: rest.trim(),
+        ..task(before)?
     })
+}
+
+/// `before` may end in a period. perf pads that to ten columns, which tells it from the thread of a
+/// command that ends in a number.
+fn untimed_header<'a>(before: &'a str, event: &'a str, rest: &'a str) -> Option<Header<'a>> {
+    const PERIOD_WIDTH: usize = 10;
+    event.starts_with(char::is_alphabetic).then_some(())?;
+    let (start, last) = last_word(before);
+    let follows_ids = last_word(start).1.contains(['/', '[']);
+    let is_period = is_digits(last) && (padded_width(start, last) > PERIOD_WIDTH || follows_ids);
+    let with_period = task(start)
+        .filter(|task| is_period && !task.command.is_empty())
+        .map(|task| Header {
+            period: Some(last.parse().unwrap_or(u64::MAX)),
+            ..task
+        });
+    Some(Header {
+        event,
+        rest: rest.trim(),
+        ..with_period.or_else(|| task(before))?
+    })
+    .filter(|header| !header.command.is_empty())
+}
+
+/// `COMM [PID/]TID [[CPU]] [MODE] [DATE CLOCK]`
+fn task(text: &str) -> Option<Header<'_>> {
+    let is_extra = |word: &str| match word.as_bytes() {
+        [] => false,
+        [b'[', ..] => true,
+        [b'0'..=b'9', ..] => word.contains(['-', ':']),
+        letters => letters.iter().all(|letter| b"KUHGgMESp".contains(letter)),
+    };
+    let (mut command, mut ids) = last_word(text);
+    while is_extra(ids) {
+        (command, ids) = last_word(command);
+    }
+    let (process, thread) = ids.split_once('/').unwrap_or(("", ids));
+    is_digits(thread.trim_start_matches('-')).then_some(Header {
+        command: command.trim(),
+        process,
+        thread,
+        ..Header::default()
+    })
+}
+
+/// The frame in the rest of a header, without what `perf script -F` puts before and after it.
+pub fn header_frame(rest: &str) -> &str {
+    const ADDRESS_WIDTH: usize = 16;
+    let Some(module) = rest.rfind(" (/").max(rest.rfind(" ([")) else {
+        return rest;
+    };
+    let mut depth = 0;
+    let length = rest[module + 1..].find(|next| {
+        depth += i32::from(next == '(') - i32::from(next == ')');
+        depth == 0
+    });
+    let mut before = &rest[..module];
+    while let (start, word) = last_word(before)
+        && !word.is_empty()
+    {
+        before = start;
+        if padded_width(start, word) > ADDRESS_WIDTH && values::hex(word).is_some() {
+            break;
+        }
+    }
+    &rest[before.len()..length.map_or(rest.len(), |length| module + length + 2)]
+}
+
+/// What `perf script -F` puts after a call stack: the instruction, registers or branches.
+pub fn is_extra_fields(row: &str) -> bool {
+    let (word, _) = first_word(row);
+    let is_named = |name: &&str| word.starts_with(name);
+    ["insn:", "ilen:", "ABI:", "IPC:"].iter().any(is_named)
+        || word.starts_with("0x") && word.contains("/0x")
+}
+
+/// With the spaces at the end of `before`.
+fn padded_width(before: &str, word: &str) -> usize {
+    before.len() - before.trim_ascii_end().len() + word.len()
 }
 
 /// `ADDRESS SYMBOL[+0xOFFSET] (MODULE)`

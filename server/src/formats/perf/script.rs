@@ -3,7 +3,8 @@
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::frames::{self, Digest};
+use super::events::{Events, Metrics};
+use super::frames::{self, Digest, Origin};
 use super::rows;
 use crate::formats::block::Block;
 use crate::formats::builder::Builder;
@@ -12,7 +13,7 @@ use crate::formats::format::Fit;
 use crate::formats::input::{Input, text};
 use crate::formats::{pipeline, values};
 use crate::model::recorded::check_depth;
-use crate::model::{LabelsId, Recorded, Sample, Unit};
+use crate::model::{LabelsId, Recorded, Sample};
 
 /// This many first rows decide whether a text is `perf script` output.
 const SNIFFED_ROWS: usize = 6;
@@ -28,11 +29,11 @@ pub fn sniff(head: &str) -> Fit {
         let is_frame = |row: &str| {
             rows::stack_row(row).is_some_and(|row| !row.inlined || row.offset.is_some())
         };
-        Some(
-            header.rest.starts_with("PERF_RECORD")
-                || is_frame(header.rest)
-                || rows.get(index + 1).is_some_and(|row| is_frame(row)),
-        )
+        let has_frame = header.rest.starts_with("PERF_RECORD")
+            || is_frame(rows::header_frame(header.rest))
+            || rows.get(index + 1).is_some_and(|row| is_frame(row));
+        // Without a time, much else looks like a header.
+        (has_frame || header.has_time).then_some(has_frame)
     };
     match rows.iter().enumerate().filter_map(has_frame).max() {
         Some(true) => Fit::Sure,
@@ -45,7 +46,7 @@ pub fn sniff(head: &str) -> Fit {
 /// What a sample's header row says.
 struct Weight {
     labels: LabelsId,
-    metric: usize,
+    metrics: Metrics,
     cost: i64,
 }
 
@@ -53,6 +54,7 @@ struct Weight {
 #[derive(Default)]
 struct Script {
     frames: frames::Frames,
+    events: Events,
     current: Option<Weight>,
     /// The frame in the header, which counts only if no stack follows.
     header_frame: bool,
@@ -62,7 +64,10 @@ struct Script {
 
 pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     builder.profile.about.native = true;
-    let mut script = Script::default();
+    let mut script = Script {
+        events: builder.take_kept(),
+        ..Script::default()
+    };
     let has_modules = text(&input.head).lines().any(ends_in_a_module);
     pipeline::run(
         input,
@@ -84,11 +89,12 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         },
     )?;
     script.end_sample(&mut builder.profile);
+    builder.keep(script.events);
     Ok(())
 }
 
 fn ends_in_a_module(row: &str) -> bool {
-    let frame = rows::header(row).map_or(row, |header| header.rest);
+    let frame = rows::header(row).map_or(row, |header| rows::header_frame(header.rest));
     rows::stack_row(frame).is_some_and(|frame| !frame.inlined)
 }
 
@@ -96,7 +102,11 @@ fn ends_in_a_module(row: &str) -> bool {
 /// false if its `-F` left them out.
 fn is_cut(row: &str, has_modules: bool) -> bool {
     let row = row.trim_end_matches('\r');
-    if row.starts_with('#') || row.is_empty() || row.ends_with(" (inlined)") {
+    if row.starts_with('#')
+        || row.is_empty()
+        || row.ends_with(" (inlined)")
+        || rows::is_extra_fields(row)
+    {
         false
     } else if is_source_row(row.as_bytes()) && rows::header(row).is_none() {
         values::place(row).is_none() && !row.ends_with(']')
@@ -128,6 +138,9 @@ impl Script {
                 self.begin_sample(&header, profile)?;
                 return Ok(true);
             }
+            if rows::is_extra_fields(&text(row)) {
+                return Ok(true);
+            }
             if is_source_row(row) {
                 self.frames.locate(row, digest, profile);
                 return Ok(true);
@@ -139,7 +152,8 @@ impl Script {
         check_depth(self.frames.sample.len())?;
         Ok(self.current.is_some()
             && row[0].is_ascii_whitespace()
-            && self.frames.push(row, digest, profile))
+            && (self.frames.push(row, digest, Origin::Stack, profile)
+                || rows::is_extra_fields(&text(row))))
     }
 
     /// The rest of a stack is its callers, so its first frames alone would give wrong totals.
@@ -156,20 +170,7 @@ impl Script {
             }
             return Ok(());
         }
-        let is_time = matches!(header.event, "cpu-clock" | "task-clock") && header.period.is_some();
-        let name = if header.event.is_empty() {
-            "samples"
-        } else {
-            header.event
-        };
-        let metric = profile.metric(
-            name,
-            if is_time {
-                Unit::Nanoseconds
-            } else {
-                Unit::Count
-            },
-        )?;
+        let metrics = (self.events).metrics(header.event, header.period.is_some(), profile)?;
         self.label_key.clear();
         self.label_key
             .extend([header.thread, " ", header.process, " ", header.command]);
@@ -187,26 +188,26 @@ impl Script {
             });
         self.current = Some(Weight {
             labels,
-            metric,
+            metrics,
             cost: values::narrow(header.period.unwrap_or(1).into())?,
         });
-        let frame = header.rest.as_bytes();
-        self.header_frame =
-            !frame.is_empty() && self.frames.push(frame, Digest::of(frame), profile);
+        let frame = rows::header_frame(header.rest).as_bytes();
+        self.header_frame = !frame.is_empty()
+            && self
+                .frames
+                .push(frame, Digest::of(frame), Origin::Header, profile);
         Ok(())
     }
 
     fn end_sample(&mut self, profile: &mut Recorded) {
         if let Some(Weight {
             labels,
-            metric,
+            metrics,
             cost,
         }) = self.current.take()
         {
             let stack = self.frames.take_stack(profile);
-            profile
-                .samples
-                .add_samples(Sample { stack, labels }, 1, metric, cost);
+            metrics.add(Sample { stack, labels }, 1, cost, profile);
         }
     }
 }

@@ -122,7 +122,7 @@ fn write_rows(
 ) -> Result<()> {
     let [mut objects, mut files, mut names] = <[Compressor; 3]>::default();
     let mut spell_function = |function: FunctionId, nested: bool| {
-        let name = if function == FunctionId::default() {
+        let name = if placed.is_unknown(function) {
             "???"
         } else {
             placed.name(function)

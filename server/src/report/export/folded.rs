@@ -20,10 +20,12 @@ pub struct Naming {
 
 impl Naming {
     fn spell(&self, placed: &Placed, frame: &Frame) -> String {
-        let mut text = placed.name(frame.function).to_owned();
-        if self.modules && frame.module != Name::UNKNOWN {
-            text += &format!("({})", base_name(&placed.names[frame.module]));
-        }
+        let mut text = if self.modules && frame.module != Name::UNKNOWN {
+            let module = base_name(&placed.names[frame.module]);
+            format!("{}({module})", placed.name(frame.function))
+        } else {
+            placed.name_alone(frame.function).to_owned()
+        };
         if self.lines && !placed[frame.file].name.is_empty() {
             text += &format!(" ({}:{})", placed[frame.file].name, frame.line);
         }

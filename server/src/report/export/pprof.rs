@@ -108,7 +108,7 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
         message::encode(field::LOCATION, &location, &mut body);
     }
     for (index, &(function, file)) in functions.iter() {
-        let name = if function == FunctionId::default() {
+        let name = if placed.is_unknown(function) {
             0
         } else {
             text(placed.name(function))

@@ -17,7 +17,7 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     // speedscope shows each frame as its own function, so lines would split them.
     let frame = |index: usize| {
         let (id, function) = (Id::new(index), &placed.functions[index]);
-        let mut frame = json!({ "name": placed.name(id) });
+        let mut frame = json!({ "name": placed.name_alone(id) });
         if !placed[function.file].name.is_empty() {
             frame["file"] = json!(placed[function.file].name);
         }

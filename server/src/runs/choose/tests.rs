@@ -31,7 +31,6 @@ fn files(text: &str) -> ProfileFiles {
         name: name.to_owned(),
         format,
         command: None,
-        is_slow: false,
         written,
     }
 }

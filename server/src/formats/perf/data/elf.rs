@@ -1,0 +1,193 @@
+//! The symbols of an executable or library, by offset into its file.
+
+use std::fs::File;
+use std::ops::Range;
+use std::path::Path;
+
+use object::{
+    Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, ReadCache, SectionKind,
+    SymbolIndex, SymbolKind,
+};
+
+use super::records::Fields;
+use super::symbol::{Binding, Symbol, preference};
+use crate::formats::input::text;
+
+/// The size of an entry in the procedure linkage table, and the most that its header takes.
+const STUB: u64 = 16;
+const STUB_HEADER: u64 = 32;
+/// How many labels and nested symbols are passed in search of the one that holds an address.
+const MAX_PASSED: usize = 256;
+
+pub type Elf<'a> = object::File<'a, &'a ReadCache<File>>;
+
+/// Only the parts that are asked for are read.
+pub fn open(path: &Path) -> Option<ReadCache<File>> {
+    Some(ReadCache::new(File::open(path).ok()?))
+}
+
+/// The offset, size and virtual address of each part that is loaded.
+pub struct Layout(Vec<[u64; 3]>);
+
+impl Layout {
+    pub fn of(elf: &Elf) -> Self {
+        let segments = elf.segments().map(|at| (at.file_range(), at.address()));
+        // `perf inject` may write files with no segments.
+        let code = elf.sections().filter(|at| at.kind() == SectionKind::Text);
+        let code = code.filter_map(|at| Some((at.file_range()?, at.address())));
+        let parts = segments.chain(code);
+        Self(parts.map(|((at, size), to)| [at, size, to]).collect())
+    }
+
+    #[inline]
+    pub fn virtual_address(&self, offset: u64) -> Option<u64> {
+        let holds = |[start, size, _]: &&[u64; 3]| offset.wrapping_sub(*start) < *size;
+        let [start, _, address] = self.0.iter().find(holds)?;
+        Some(address.wrapping_add(offset - start))
+    }
+}
+
+struct Entry {
+    start: u64,
+    /// 0 for a label, which reaches to the next symbol.
+    size: u64,
+    index: SymbolIndex,
+}
+
+/// A symbol table. A name is read only when it is needed.
+pub struct ElfSymbols<'a> {
+    binary: &'a Elf<'a>,
+    layout: Layout,
+    table: Option<object::SymbolTable<'a, 'a, &'a ReadCache<File>>>,
+    /// By address.
+    entries: Vec<Entry>,
+    code: Vec<Range<u64>>,
+    stubs: Stubs,
+}
+
+/// The procedure linkage table, whose entries have no symbols.
+#[derive(Default)]
+struct Stubs {
+    start: u64,
+    /// For each, the dynamic symbol that it calls, or else the address that chooses its target.
+    targets: Vec<(usize, u64)>,
+}
+
+impl<'a> ElfSymbols<'a> {
+    pub fn new(binary: &'a Elf<'a>, debug_file: Option<&'a Elf<'a>>) -> Self {
+        let full = |elf: &'a Elf<'a>| elf.symbol_table();
+        let table = (debug_file.and_then(full))
+            .or_else(|| full(binary))
+            .or_else(|| binary.dynamic_symbol_table());
+        let code: Vec<_> = (binary.sections())
+            .filter(|section| section.kind() == SectionKind::Text)
+            .map(|section| section.address()..section.address().saturating_add(section.size()))
+            .collect();
+        let mut entries: Vec<_> = (table.iter().flat_map(|table| table.symbols()))
+            .filter(|symbol| match symbol.kind() {
+                SymbolKind::Text | SymbolKind::Unknown | SymbolKind::Label => {
+                    symbol.section_index().is_some()
+                }
+                _ => false,
+            })
+            .map(|symbol| Entry {
+                start: symbol.address(),
+                size: symbol.size(),
+                index: symbol.index(),
+            })
+            .collect();
+        entries.sort_unstable_by_key(|entry| (entry.start, entry.index.0));
+        Self {
+            binary,
+            layout: Layout::of(binary),
+            table,
+            entries,
+            code,
+            stubs: Stubs::of(binary).unwrap_or_default(),
+        }
+    }
+
+    pub fn at(&self, offset: u64) -> Option<Symbol> {
+        let address = self.layout.virtual_address(offset)?;
+        let Symbol { name, addresses } = self.stub(address).or_else(|| self.listed(address))?;
+        let to_offset = |own: u64| own.wrapping_sub(address).wrapping_add(offset);
+        let addresses = to_offset(addresses.start)..to_offset(addresses.end);
+        Some(Symbol { name, addresses })
+    }
+
+    fn listed(&self, address: u64) -> Option<Symbol> {
+        let next = self.entries.partition_point(|entry| entry.start <= address);
+        let before = self.entries[next.saturating_sub(MAX_PASSED)..next].iter();
+        let limit = self.entries.get(next).map_or(u64::MAX, |next| next.start);
+        let holds = |entry: &&Entry| address - entry.start < entry.size;
+        if let Some(holder) = before.clone().rev().find(holds) {
+            let aliases = before.filter(|entry| entry.start == holder.start && holds(entry));
+            return Some(Symbol {
+                name: self.best_name(aliases)?,
+                addresses: holder.start..holder.start.saturating_add(holder.size).min(limit),
+            });
+        }
+        let section = self.code.iter().find(|code| code.contains(&address))?;
+        let mut starts = before.as_slice().chunk_by(|a, b| a.start == b.start).rev();
+        std::iter::from_fn(|| starts.next())
+            .take_while(|aliases| aliases.iter().all(|entry| entry.size == 0))
+            .take_while(|aliases| section.contains(&aliases[0].start))
+            .find_map(|aliases| {
+                Some(Symbol {
+                    name: self.best_name(aliases.iter())?,
+                    addresses: aliases[0].start..section.end.min(limit),
+                })
+            })
+    }
+
+    fn best_name<'e>(&self, aliases: impl DoubleEndedIterator<Item = &'e Entry>) -> Option<String> {
+        let named = aliases.rev().filter_map(|entry| {
+            let symbol = self.table.as_ref()?.symbol_by_index(entry.index).ok()?;
+            let binding = match (symbol.is_weak(), symbol.is_global()) {
+                (true, _) => Binding::Weak,
+                (_, true) => Binding::Global,
+                _ => Binding::Local,
+            };
+            // An assembler marks the start of code with `$x`.
+            let name = text(symbol.name_bytes().ok()?);
+            (!name.is_empty() && !name.starts_with('$')).then_some((binding, name))
+        });
+        let (_, name) = named.max_by_key(|(binding, name)| preference(*binding, name))?;
+        Some(name.into_owned())
+    }
+
+    fn stub(&self, address: u64) -> Option<Symbol> {
+        let index = address.checked_sub(self.stubs.start)? / STUB;
+        let target = match *self.stubs.targets.get(usize::try_from(index).ok()?)? {
+            (0, chooser) => self.listed(chooser)?.name,
+            (symbol, _) => {
+                let table = self.binary.dynamic_symbol_table()?;
+                let symbol = table.symbol_by_index(SymbolIndex(symbol)).ok()?;
+                text(symbol.name_bytes().ok()?).into_owned()
+            }
+        };
+        let start = self.stubs.start + index * STUB;
+        Some(Symbol {
+            name: target + "@plt",
+            addresses: start..start.saturating_add(STUB),
+        })
+    }
+}
+
+impl Stubs {
+    /// The stubs are in the order of the slots that they jump through.
+    fn of(binary: &Elf) -> Option<Self> {
+        let relocations = binary.section_by_name(".rela.plt")?.data().ok()?;
+        let slot = |mut row: Fields| Some((row.u64()?, (row.u64()? >> 32) as usize, row.u64()?));
+        let rows = relocations.chunks_exact(24).map(Fields);
+        let mut slots: Vec<_> = rows.filter_map(slot).collect();
+        slots.sort_unstable();
+        let section = [".plt.sec", ".plt"].map(|name| binary.section_by_name(name));
+        let section = section.into_iter().flatten().next()?;
+        let header = section.size().checked_sub(STUB * slots.len() as u64)?;
+        (binary.is_64() && header <= STUB_HEADER).then(|| Self {
+            start: section.address().wrapping_add(header),
+            targets: slots.iter().map(|&(_, to, or)| (to, or)).collect(),
+        })
+    }
+}

@@ -1,0 +1,136 @@
+//! The kernel's symbols, and the library that it puts into each process.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::PathBuf;
+
+use tempfile::{NamedTempFile, TempPath};
+
+use super::header::Header;
+use super::modules::KERNEL;
+use super::symbol::{Binding, Symbol, preference};
+use crate::formats::binaries::{Build, hexadecimal, in_perfs_cache};
+use crate::formats::values;
+use crate::model::paths::base_name;
+
+/// `[snd_pcm]` for `/lib/modules/…/snd-pcm.ko.xz`, as the list of symbols has it.
+pub fn module_name(path: &str) -> String {
+    match base_name(path).split_once(".ko") {
+        Some((name, _)) => format!("[{}]", name.replace('-', "_")),
+        None => path.to_owned(),
+    }
+}
+
+pub fn cached(build: &Build, name: &str) -> Option<PathBuf> {
+    match build {
+        Build::Id(id) => in_perfs_cache(id, name),
+        _ => None,
+    }
+}
+
+/// Whether this machine runs the kernel that was recorded.
+pub fn is_running(build: &Build, header: &Header) -> bool {
+    match (build, std::fs::read("/sys/kernel/notes")) {
+        (Build::Id(id), Ok(notes)) => hexadecimal(&notes).contains(id),
+        _ => std::fs::read_to_string("/proc/sys/kernel/osrelease")
+            .is_ok_and(|own| header.os_release.as_deref() == Some(own.trim())),
+    }
+}
+
+/// It is in no file, but this process has it too.
+pub fn copy_own_vdso() -> Option<TempPath> {
+    let maps = std::fs::read("/proc/self/maps").ok()?;
+    let maps = String::from_utf8_lossy(&maps);
+    let row = maps.lines().find(|row| row.ends_with(" [vdso]"))?;
+    let (start, end) = row.split(' ').next()?.split_once('-')?;
+    let (start, end) = (values::hex(start)?, values::hex(end)?);
+    let mut memory = File::open("/proc/self/mem").ok()?;
+    memory.seek(SeekFrom::Start(start)).ok()?;
+    let mut copy = NamedTempFile::new().ok()?;
+    std::io::copy(&mut memory.take(end - start), &mut copy).ok()?;
+    Some(copy.into_temp_path())
+}
+
+/// The text of `/proc/kallsyms`: `ADDRESS TYPE NAME [MODULE]`.
+pub struct KernelSymbols {
+    text: String,
+    /// The address and the rest of each row for code, by address.
+    rows: Vec<(u64, Range<usize>)>,
+    /// How much higher the kernel lay in this list than in the recording.
+    shift: u64,
+}
+
+impl KernelSymbols {
+    /// `anchor` is a symbol with its recorded address.
+    pub fn read(build: &Build, anchor: &(String, u64), header: &Header) -> Option<Self> {
+        let running = || is_running(build, header).then(|| "/proc/kallsyms".into());
+        let read = |path: PathBuf| Self::parse(std::fs::read_to_string(path).ok()?, anchor);
+        (cached(build, "kallsyms").and_then(read)).or_else(|| read(running()?))
+    }
+
+    /// `None` if the addresses are hidden, as they are from most users.
+    fn parse(text: String, (anchor, recorded): &(String, u64)) -> Option<Self> {
+        let (mut rows, mut end, mut listed) = (Vec::new(), 0, None);
+        for row in text.split_terminator('\n') {
+            end += row.len() + 1;
+            let (address, rest) = row.split_once(' ')?;
+            if let Some(("t" | "T" | "w" | "W", name)) = rest.split_once(' ') {
+                let address = values::hex(address)?;
+                listed = listed.or((name == anchor).then_some(address));
+                rows.push((address, end - 1 - rest.len()..end - 1));
+            }
+        }
+        rows.sort_by_key(|&(address, _)| address);
+        let listed = listed.filter(|&listed| listed != 0 && *recorded != 0)?;
+        let shift = listed.wrapping_sub(*recorded);
+        Some(Self { text, rows, shift })
+    }
+
+    pub fn at(&self, address: u64, module: &str) -> Option<Symbol> {
+        // Each boot puts the kernel's modules elsewhere, and not by the same distance.
+        (module == KERNEL || self.shift == 0).then_some(())?;
+        let listed = address.wrapping_add(self.shift);
+        let next = self.rows.partition_point(|&(start, _)| start <= listed);
+        let (start, end) = (self.rows[..next].last()?.0, self.rows.get(next));
+        let aliases = self.rows[..next].iter().rev();
+        let aliases = aliases.take_while(|row| row.0 == start).map(|(_, row)| {
+            let (kind, rest) = self.text[row.clone()].split_at(2);
+            let binding = match kind {
+                "T " => Binding::Global,
+                "t " => Binding::Local,
+                _ => Binding::Weak,
+            };
+            (binding, rest.split_once('\t').unwrap_or((rest, KERNEL)))
+        });
+        let (_, (name, _)) = aliases
+            .filter(|(_, (_, owner))| *owner == module)
+            .max_by_key(|&(binding, (name, _))| preference(binding, name))?;
+        let end = end.map_or(listed.saturating_add(1), |&(end, _)| end);
+        Some(Symbol {
+            name: name.to_owned(),
+            addresses: start.wrapping_sub(self.shift)..end.wrapping_sub(self.shift),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_from_another_boot_names_the_kernel_but_not_its_modules() {
+        let list = "1000 T _text\n1100 t __read\n1100 T read\n1200 D data\n1300 T write\n\
+                    2000 t play\t[snd_pcm]\n";
+        let name = |anchor: u64, address, module: &str| {
+            let symbols = KernelSymbols::parse(list.to_owned(), &("_text".to_owned(), anchor))?;
+            Some(symbols.at(address, module)?.name)
+        };
+        let module = module_name("/lib/modules/6.1/snd-pcm.ko.xz");
+        assert_eq!(name(0x5000, 0x5250, KERNEL).unwrap(), "read");
+        assert_eq!(name(0x1000, 0x2010, &module).unwrap(), "play");
+        assert_eq!(name(0x5000, 0x6010, &module), None);
+        assert_eq!(name(0x1000, 0x2010, "[ext4]"), None);
+        assert_eq!(name(0, 0x1100, KERNEL), None);
+    }
+}

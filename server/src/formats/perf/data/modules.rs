@@ -1,0 +1,184 @@
+//! The executables, libraries and generated code of a recording.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+use tempfile::TempPath;
+
+use super::header::Header;
+use super::kernel;
+use super::timeline::{Change, Mapping, Owner, Span};
+use crate::formats::binaries::{Build, FindBinary, FoundBinary};
+use crate::model::{Id, Interner, id};
+
+pub const KERNEL: &str = "[kernel.kallsyms]";
+/// How the names of memory that is no file start.
+const ANONYMOUS: [&str; 8] = [
+    "//anon",
+    "/dev/zero",
+    "/anon_hugepage",
+    "/memfd:",
+    "/SYSV",
+    "[anon:",
+    "[heap]",
+    "[stack",
+];
+
+id! {
+    /// The default is no module.
+    ModuleId
+}
+
+/// A place in code, whichever process ran it. The default is an unknown one.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub module: ModuleId,
+    /// An offset into the module's file, or a run-time address if it has none.
+    pub address: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Unknown,
+    File,
+    /// The library that the kernel puts into each process.
+    Vdso,
+    /// A runtime wrote it, and may have listed it in a map.
+    Generated,
+    /// The kernel, or one of its modules.
+    Kernel,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Module {
+    pub path: String,
+    pub kind: Kind,
+    pub build: Build,
+}
+
+/// What a record says of a mapping.
+pub struct Mapped<'a> {
+    pub owner: Owner,
+    pub span: Span,
+    pub offset: u64,
+    pub path: &'a str,
+    pub build: Build,
+}
+
+/// The modules that the records have named so far.
+pub struct ModuleList {
+    modules: Interner<ModuleId, Module>,
+    /// A symbol of the kernel and its address, which differs from boot to boot.
+    pub kernel_anchor: Option<(String, u64)>,
+}
+
+impl Default for ModuleList {
+    fn default() -> Self {
+        Self {
+            modules: Interner::starting_with(Module {
+                path: String::new(),
+                kind: Kind::Unknown,
+                build: Build::Unknown,
+            }),
+            kernel_anchor: None,
+        }
+    }
+}
+
+impl ModuleList {
+    pub fn map(&mut self, mapped: Mapped) -> Change {
+        let is_anonymous = ANONYMOUS.iter().any(|start| mapped.path.starts_with(start));
+        let (kind, path) = match (mapped.owner, mapped.path.strip_prefix(KERNEL)) {
+            (Owner::Kernel, Some(symbol)) => {
+                self.kernel_anchor = Some((symbol.to_owned(), mapped.offset));
+                (Kind::Kernel, KERNEL.to_owned())
+            }
+            (Owner::Kernel, None) => (Kind::Kernel, kernel::module_name(mapped.path)),
+            (Owner::Process(id), _) if is_anonymous => {
+                (Kind::Generated, format!("/tmp/perf-{id}.map"))
+            }
+            _ if mapped.path == "[vdso]" => (Kind::Vdso, mapped.path.to_owned()),
+            _ if mapped.path.starts_with('[') => (Kind::Unknown, mapped.path.to_owned()),
+            _ => (Kind::File, mapped.path.to_owned()),
+        };
+        let (bias, build) = match kind {
+            Kind::File => (mapped.span.first.wrapping_sub(mapped.offset), mapped.build),
+            Kind::Vdso => (mapped.span.first, mapped.build),
+            Kind::Kernel => (0, mapped.build),
+            Kind::Generated | Kind::Unknown => (0, Build::Unknown),
+        };
+        let module = self.modules.intern(Module { path, kind, build });
+        Change::Map(mapped.owner, mapped.span, Mapping { module, bias })
+    }
+}
+
+/// All modules, with the binaries of those that were asked for.
+pub struct Modules<'a> {
+    pub all: Vec<Module>,
+    header: &'a Header,
+    /// Without it, no file is opened.
+    find: Option<&'a FindBinary>,
+    found: Vec<OnceLock<Option<FoundBinary>>>,
+    own_vdso: OnceLock<Option<TempPath>>,
+}
+
+impl<'a> Modules<'a> {
+    pub fn new(list: &ModuleList, header: &'a Header, find: Option<&'a FindBinary>) -> Self {
+        let mut all = list.modules.keys().to_vec();
+        // perf reads the header's ids from disk at the end, so each is that of a path's last build.
+        let last: FxHashMap<_, _> = (list.modules.iter())
+            .map(|(id, module)| (&module.path, id))
+            .collect();
+        for (path, id) in last {
+            let module = &mut all[id.index()];
+            if let Some(build_id) = header.build_ids.get(path)
+                && !matches!(module.build, Build::Id(_))
+            {
+                module.build = Build::Id(build_id.clone());
+            }
+        }
+        Self {
+            found: vec![OnceLock::new(); all.len()],
+            all,
+            header,
+            find,
+            own_vdso: OnceLock::new(),
+        }
+    }
+
+    pub fn may_open_files(&self) -> bool {
+        self.find.is_some()
+    }
+
+    pub fn get(&self, id: ModuleId) -> &Module {
+        &self.all[id.index()]
+    }
+
+    /// The very build that ran, or none.
+    pub fn binary(&self, id: ModuleId) -> Option<&FoundBinary> {
+        let module = self.get(id);
+        let find = || match module.kind {
+            Kind::File => self.find?(&module.path, &module.build),
+            Kind::Vdso if self.may_open_files() => self.vdso(&module.build),
+            _ => None,
+        };
+        self.found[id.index()].get_or_init(find).as_ref()
+    }
+
+    fn vdso(&self, build: &Build) -> Option<FoundBinary> {
+        let own = || {
+            let copy = self.own_vdso.get_or_init(kernel::copy_own_vdso).as_ref()?;
+            kernel::is_running(self.kernel_build(), self.header).then(|| copy.to_path_buf())
+        };
+        Some(FoundBinary {
+            path: kernel::cached(build, "vdso").or_else(own)?,
+            debug_file: None,
+            build_id: None,
+        })
+    }
+
+    pub fn kernel_build(&self) -> &Build {
+        let kernel = self.all.iter().find(|module| module.path == KERNEL);
+        kernel.map_or(&Build::Unknown, |module| &module.build)
+    }
+}

@@ -1,0 +1,146 @@
+//! Gives the places of a recording their frames, one module at a time.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::elf::{self, Elf, ElfSymbols};
+use super::kernel::KernelSymbols;
+use super::modules::{Kind, ModuleId, Modules, Place};
+use super::symbol::Symbol;
+use crate::formats::binaries::Build;
+use crate::formats::input::text;
+use crate::formats::perf::jit;
+use crate::formats::values;
+use crate::model::Recorded;
+use crate::model::paths::base_name;
+use crate::model::recorded::{Frame, FrameId};
+
+/// One for each of some addresses.
+type Symbols = Vec<Option<Arc<Symbol>>>;
+
+/// Where names come from.
+pub struct Naming<'a> {
+    pub modules: &'a Modules<'a>,
+    pub kernel: Option<KernelSymbols>,
+    /// The recording's, where the maps of generated code may have been copied with it.
+    pub folder: Option<&'a Path>,
+}
+
+impl Naming<'_> {
+    /// The frames of each place, outermost first.
+    pub fn frames(&self, places: &[Place], profile: &mut Recorded) -> Vec<Vec<FrameId>> {
+        let mut sorted: Vec<_> = places.iter().copied().zip(0..).collect();
+        sorted.sort_unstable_by_key(|(place, _)| (place.module, place.address));
+        let groups: Vec<_> = sorted.chunk_by(|a, b| a.0.module == b.0.module).collect();
+        let look_up = |group: &&[(Place, usize)]| {
+            let addresses: Vec<_> = group.iter().map(|(place, _)| place.address).collect();
+            self.symbols(group[0].0.module, &addresses)
+        };
+        let found: Vec<_> = groups.par_iter().map(look_up).collect();
+        let mut all = vec![Vec::new(); places.len()];
+        for (group, symbols) in groups.iter().zip(found) {
+            let (id, symbols) = (group[0].0.module, symbols.unwrap_or_default());
+            let module = profile.names.name(&self.modules.get(id).path);
+            let has_addresses = self.claim(id, profile);
+            let (mut last, mut frames) = (None, Vec::new());
+            for (index, &(place, position)) in group.iter().enumerate() {
+                let symbol = symbols.get(index).and_then(Option::as_ref);
+                if last.replace(symbol.map(Arc::as_ptr)) != Some(symbol.map(Arc::as_ptr)) {
+                    let (name, start) = symbol.map_or(("", 0), |at| (&at.name, at.addresses.start));
+                    frames = jit::frames(name, module, start, profile);
+                }
+                let intern = |&frame: &Frame| {
+                    let is_kept = has_addresses && !frame.is_resolved;
+                    let address = if is_kept { place.address } else { 0 };
+                    profile.frames.intern(Frame { address, ..frame })
+                };
+                all[position] = frames.iter().map(intern).collect();
+            }
+        }
+        all
+    }
+
+    /// Notes a module's build id, and says whether its addresses may be looked up later. They are
+    /// looked up by path, which stands for one build.
+    fn claim(&self, id: ModuleId, profile: &mut Recorded) -> bool {
+        let (module, binary) = (self.modules.get(id), self.modules.binary(id));
+        let build_id = match (&module.build, binary) {
+            _ if module.kind == Kind::Generated => return false,
+            (Build::Id(recorded), _) => recorded,
+            (_, Some(binary)) => match &binary.build_id {
+                Some(actual) => actual,
+                None => return true,
+            },
+            (_, None) => return module.kind != Kind::File,
+        };
+        let path = profile.names.name(&module.path);
+        let owner = profile.build_ids.entry(path);
+        owner.or_insert_with(|| build_id.clone()) == build_id
+    }
+
+    /// `addresses` ascend.
+    fn symbols(&self, id: ModuleId, addresses: &[u64]) -> Option<Symbols> {
+        let module = self.modules.get(id);
+        match module.kind {
+            Kind::Kernel => {
+                let kernel = self.kernel.as_ref()?;
+                Some(each(addresses, |address| kernel.at(address, &module.path)))
+            }
+            Kind::Generated if self.modules.may_open_files() => {
+                let copy = self.folder.map(|at| at.join(base_name(&module.path)));
+                let mut paths = copy.into_iter().chain([module.path.as_str().into()]);
+                let map = std::fs::read(paths.find(|path| path.is_file())?).ok()?;
+                Some(from_map(&text(&map), addresses))
+            }
+            _ => {
+                let found = self.modules.binary(id)?;
+                let separate = found.debug_file.as_ref().filter(|&at| *at != found.path);
+                let files = (
+                    elf::open(&found.path)?,
+                    separate.and_then(|at| elf::open(at)),
+                );
+                let binary = Elf::parse(&files.0).ok()?;
+                let debug_file = files.1.as_ref().and_then(|file| Elf::parse(file).ok());
+                let table = ElfSymbols::new(&binary, debug_file.as_ref());
+                Some(each(addresses, |offset| table.at(offset)))
+            }
+        }
+    }
+}
+
+fn each(addresses: &[u64], look_up: impl Fn(u64) -> Option<Symbol>) -> Symbols {
+    let mut last = None::<Arc<Symbol>>;
+    let symbol = |address: &u64| {
+        last.take_if(|symbol| !symbol.addresses.contains(address));
+        last = last.take().or_else(|| look_up(*address).map(Arc::new));
+        last.clone()
+    };
+    addresses.iter().map(symbol).collect()
+}
+
+/// Each row is `START SIZE NAME`. Memory is used again, so the last row for an address counts.
+fn from_map(map: &str, addresses: &[u64]) -> Symbols {
+    let mut left: BTreeMap<_, _> = addresses.iter().copied().zip(0..).collect();
+    let mut symbols = vec![None; addresses.len()];
+    let parse = |row| {
+        let (start, rest) = str::trim(row).split_once([' ', '\t'])?;
+        let (size, name) = rest.trim_start().split_once([' ', '\t'])?;
+        let start = values::hex(start)?;
+        Some((start..start.checked_add(values::hex(size)?)?, name))
+    };
+    for (range, name) in map.lines().rev().filter_map(parse) {
+        let mut symbol = None;
+        while let Some((&address, &index)) = left.range(range.clone()).next() {
+            let new = || Symbol {
+                name: name.trim_start().to_owned(),
+                addresses: range.clone(),
+            };
+            symbols[index] = Some(Arc::clone(symbol.get_or_insert_with(|| new().into())));
+            left.remove(&address);
+        }
+    }
+    symbols
+}

@@ -1,0 +1,116 @@
+//! Sums the samples by stack, thread and event. Its size follows the distinct stacks.
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use super::header::Header;
+use super::modules::Place;
+use super::samples::{Batch, Thread};
+use crate::formats::perf::events::Events;
+use crate::formats::values;
+use crate::model::recorded::FrameId;
+use crate::model::{Id, Interner, Names, Recorded, Sample, StackId, Stacks, id};
+
+id! { PlaceId }
+id! { ThreadId }
+
+#[derive(Default)]
+pub struct Tally {
+    pub places: Interner<PlaceId, Place>,
+    stacks: Stacks<PlaceId>,
+    threads: Interner<ThreadId, Thread>,
+    /// With the index of an event.
+    keys: Interner<usize, (StackId, ThreadId, u32)>,
+    /// By key: the number of samples, and the sum of their periods.
+    sums: Vec<(u64, u64)>,
+    /// The last value of each counter, by its id and, where each has its own, its thread.
+    counters: FxHashMap<(u64, Option<i32>), u64>,
+    pub samples: u64,
+    pub damaged: u64,
+}
+
+impl Tally {
+    pub fn add(&mut self, batch: &Batch, header: &Header) {
+        let mut path = vec![StackId::EMPTY];
+        for sample in &batch.samples {
+            path.truncate(sample.shared + 1);
+            let mut stack = path[sample.shared];
+            for &place in &batch.places[sample.places.clone()] {
+                stack = self.stacks.push(stack, self.places.intern(place));
+                path.push(stack);
+            }
+            let thread = self.threads.intern(sample.thread);
+            if sample.counters.is_empty() {
+                self.count((stack, thread, sample.event as u32), sample.period);
+            }
+            // Each event of the group gets what it has counted since the sample before.
+            for counter in &batch.counters[sample.counters.clone()] {
+                let is_inherited = header.events[sample.event].is_inherited;
+                let key = (counter.id, sample.thread.id.filter(|_| is_inherited));
+                let before = self.counters.insert(key, counter.value).unwrap_or(0);
+                if let (Some(event), period @ 1..) = (
+                    header.event_with_id(counter.id),
+                    counter.value.saturating_sub(before),
+                ) {
+                    self.count((stack, thread, event as u32), period);
+                }
+            }
+        }
+        self.samples += batch.samples.len() as u64;
+        self.damaged += batch.damaged;
+    }
+
+    #[inline]
+    fn count(&mut self, key: (StackId, ThreadId, u32), period: u64) {
+        let index = self.keys.intern(key);
+        if index == self.sums.len() {
+            self.sums.push((0, 0));
+        }
+        let (count, sum) = self.sums[index];
+        self.sums[index] = (count + 1, sum.saturating_add(period));
+    }
+
+    /// `frames` are those of each place.
+    pub fn add_to(
+        &self,
+        profile: &mut Recorded,
+        frames: &[Vec<FrameId>],
+        header: &Header,
+        thread_names: &Names,
+        events: &mut Events,
+    ) -> Result<()> {
+        let mut metrics = vec![None; header.events.len()];
+        let mut sampled: Vec<_> = self.keys.keys().iter().map(|key| key.2 as usize).collect();
+        sampled.sort_unstable();
+        sampled.dedup();
+        for event in sampled {
+            metrics[event] = Some(events.metrics(&header.events[event].name, true, profile)?);
+        }
+        let mut stacks = Vec::with_capacity(self.stacks.count());
+        stacks.push(StackId::EMPTY);
+        profile.stacks.reserve(self.stacks.count());
+        for (_, parent, place) in self.stacks.iter() {
+            let frames = frames[place.index()].iter().copied();
+            stacks.push(profile.stacks.extend(stacks[parent.index()], frames));
+        }
+        let label = |thread: &Thread| {
+            let [process, id] = [thread.process, thread.id]
+                .map(|id| id.map(|id| id.to_string()).unwrap_or_default());
+            let name = thread_names.keys().get(thread.name.index());
+            let name = name.map_or("", |name| name.trim());
+            profile.labels(&[("process", name), ("pid", &process), ("thread", &id)])
+        };
+        let labels: Vec<_> = self.threads.keys().iter().map(label).collect();
+        profile.samples.reserve(self.sums.len());
+        for (&(stack, thread, event), &(count, sum)) in self.keys.keys().iter().zip(&self.sums) {
+            let sample = Sample {
+                stack: stacks[stack.index()],
+                labels: labels[thread.index()],
+            };
+            if let Some(metrics) = metrics[event as usize] {
+                metrics.add(sample, count, values::narrow(sum.into())?, profile);
+            }
+        }
+        Ok(())
+    }
+}
