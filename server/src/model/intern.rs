@@ -100,6 +100,13 @@ impl<I: Id, K: Hash + Eq, S: BuildHasher + Default> Interner<I, K, S> {
             .map(|&slot| I::new(slot as usize))
     }
 
+    /// Gives an id to a key that is never looked up.
+    #[inline]
+    pub fn append(&mut self, key: K) -> I {
+        self.keys.push(key);
+        I::new(self.keys.len() - 1)
+    }
+
     fn push(&mut self, hash: u64, key: K) -> I {
         let index = self.keys.len();
         self.keys.push(key);

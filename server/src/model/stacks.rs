@@ -50,7 +50,13 @@ impl Children {
 impl<F: Copy + Hash + Eq> Stacks<F> {
     #[inline]
     pub fn push(&mut self, parent: StackId, frame: F) -> StackId {
-        StackId::new(self.nodes.intern((parent, frame)) + 1)
+        // Most stacks come right after their parents, and are found there without hashing.
+        let index = match self.nodes.keys().get(parent.index()) {
+            None => self.nodes.append((parent, frame)),
+            Some(&next) if next == (parent, frame) => parent.index(),
+            Some(_) => self.nodes.intern((parent, frame)),
+        };
+        StackId::new(index + 1)
     }
 
     pub fn extend(&mut self, parent: StackId, frames: impl IntoIterator<Item = F>) -> StackId {

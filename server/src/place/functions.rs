@@ -226,12 +226,12 @@ impl<'a> FunctionIds<'a> {
             return function;
         }
         // A named function's lines in a file that does not define it are inlined ones.
-        let is_unnamed = Symbol::parse(name).base.is_empty();
+        let is_unnamed = || Symbol::parse(name).base.is_empty();
         let is_in_file_of_lines = || {
             let text = found.texts.get(&known.some_file);
-            is_unnamed
-                || known.code != Code::Named
+            known.code != Code::Named
                 || text.is_none_or(|text| text.language.is_none())
+                || is_unnamed()
         };
         let file = match declared.file {
             Name::UNKNOWN if is_in_file_of_lines() => known.some_file,
@@ -245,11 +245,11 @@ impl<'a> FunctionIds<'a> {
         {
             let lines = known.lines.iter().filter(|&&(other, _)| other == file);
             let lines: Vec<_> = lines.map(|&(_, line)| line).collect();
-            if function.code == Code::Named && is_unnamed {
+            if function.code == Code::Named && is_unnamed() {
                 function.code = Code::Closure;
             }
             find_line(text, &lines, &mut function);
-            if matches!(function.code, Code::Closure | Code::TopLevel) && is_unnamed {
+            if matches!(function.code, Code::Closure | Code::TopLevel) && is_unnamed() {
                 let word = if function.code == Code::TopLevel {
                     "top level"
                 } else {

@@ -121,7 +121,10 @@ impl<'a> ElfSymbols<'a> {
         let limit = self.entries.get(next).map_or(u64::MAX, |next| next.start);
         let holds = |entry: &&Entry| address - entry.start < entry.size;
         if let Some(holder) = before.clone().rev().find(holds) {
-            let aliases = before.filter(|entry| entry.start == holder.start && holds(entry));
+            let all = before.as_slice();
+            let later = &all[all.partition_point(|entry| entry.start < holder.start)..];
+            let aliases = later.iter().filter(|entry| entry.start == holder.start);
+            let aliases = aliases.filter(holds);
             return Some(Symbol {
                 name: self.best_name(aliases)?,
                 addresses: holder.start..holder.start.saturating_add(holder.size).min(limit),

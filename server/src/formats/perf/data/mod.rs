@@ -32,6 +32,7 @@ mod fallback;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
 
@@ -111,26 +112,27 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder) -> Result<()> {
     let timeline = Timeline::new(std::mem::take(&mut survey.changes), has_times);
     let modules = Modules::new(&survey.modules, header, find.as_ref());
     let tables = architecture.map(|architecture| UnwindTables::new(&modules, architecture));
-    let (tally, kernel) = std::thread::scope(|scope| {
-        // The kernel takes long to list its symbols.
-        let kernel = scope.spawn(|| {
-            (survey.has_kernel_samples && modules.may_open_files()).then_some(())?;
-            let anchor = survey.modules.kernel_anchor.as_ref()?;
-            KernelSymbols::read(modules.kernel_build(), anchor, header)
-        });
-        let reader = SampleReader::new(header, &timeline, tables.as_ref());
-        let tally = second_pass::tally(&survey.parts, header, reader, input);
-        (tally, kernel.join().ok().flatten())
-    });
-    drop((tables, timeline));
+    let (kernel, mut events) = (OnceLock::new(), builder.take_kept::<Events>());
+    let list_kernel = || {
+        (survey.has_kernel_samples && modules.may_open_files()).then_some(())?;
+        let anchor = survey.modules.kernel_anchor.as_ref()?;
+        KernelSymbols::read(modules.kernel_build(), anchor, header)
+    };
     let naming = Naming {
         modules: &modules,
-        kernel,
+        kernel: &kernel,
         folder: input.path.as_deref().and_then(Path::parent),
     };
-    let (tally, mut events) = (tally?, builder.take_kept::<Events>());
     let profile = &mut builder.profile;
-    let frames = naming.frames(tally.places.keys(), profile);
+    let (tally, frames) = std::thread::scope(|scope| {
+        // The kernel takes long to list its symbols.
+        scope.spawn(|| _ = kernel.set(stages::guarded(list_kernel).unwrap_or(None)));
+        let reader = SampleReader::new(header, &timeline, tables.as_ref());
+        let tally = second_pass::tally(&survey.parts, header, reader, input)?;
+        drop(tables);
+        let frames = naming.frames(tally.places.keys(), profile);
+        anyhow::Ok((tally, frames))
+    })?;
     tally.add_to(profile, &frames, header, &survey.thread_names, &mut events)?;
     let about = &mut profile.about;
     about.native = true;

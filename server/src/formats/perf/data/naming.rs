@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -24,7 +24,8 @@ type Symbols = Vec<Option<Arc<Symbol>>>;
 /// Where names come from.
 pub struct Naming<'a> {
     pub modules: &'a Modules<'a>,
-    pub kernel: Option<KernelSymbols>,
+    /// It may still be on its way.
+    pub kernel: &'a OnceLock<Option<KernelSymbols>>,
     /// The recording's, where the maps of generated code may have been copied with it.
     pub folder: Option<&'a Path>,
 }
@@ -86,7 +87,7 @@ impl Naming<'_> {
         let module = self.modules.get(id);
         match module.kind {
             Kind::Kernel => {
-                let kernel = self.kernel.as_ref()?;
+                let kernel = self.kernel.wait().as_ref()?;
                 Some(each(addresses, |address| kernel.at(address, &module.path)))
             }
             Kind::Generated if self.modules.may_open_files() => {

@@ -88,7 +88,6 @@ impl Tally {
         }
         let mut stacks = Vec::with_capacity(self.stacks.count());
         stacks.push(StackId::EMPTY);
-        profile.stacks.reserve(self.stacks.count());
         for (_, parent, place) in self.stacks.iter() {
             let frames = frames[place.index()].iter().copied();
             stacks.push(profile.stacks.extend(stacks[parent.index()], frames));
