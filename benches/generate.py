@@ -1,7 +1,9 @@
 """Inputs of any length in each format, over a fixed set of stacks."""
 
 import json
+import struct
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 Pieces = Iterator[str | bytes]
 FUNCTIONS = 500
@@ -81,3 +83,17 @@ FORMATS: dict[str, tuple[Callable[[int], Pieces], int]] = {
     ),
     "speedscope": (speedscope, 100_000),
 }
+
+
+def repeat_perf_data(source: Path, times: int, target: Path) -> None:
+    """The same recording, with each record so many times."""
+    data = bytearray(source.read_bytes())
+    start, size = struct.unpack_from("<QQ", data, 40)
+    struct.pack_into("<Q", data, 48, size * times)
+    # The table after the records says where each optional part of the header is.
+    for part in range(int.from_bytes(data[72:104], "little").bit_count()):
+        entry = start + size + 16 * part
+        (place,) = struct.unpack_from("<Q", data, entry)
+        struct.pack_into("<Q", data, entry, place + size * (times - 1))
+    with target.open("wb") as out:
+        out.writelines([data[:start], *[data[start : start + size]] * times, data[start + size :]])

@@ -118,6 +118,28 @@ def perf() -> None:
     )
 
 
+def perf_data() -> None:
+    lua = INPUTS / "lua"
+    for path, flags in [
+        (INPUTS / "large.perf.data", []),
+        (lua / "perf.data", ["--root", lua, "--by", "line"]),
+    ]:
+        samply = partial(measure, "samply", "import", "--save-only", path)
+        runs = {
+            "profhint": partial(measure, PROGRAM, "table", path, *flags),
+            "samply": samply,
+            "samply, no gzip": partial(samply, "--output", "profile.json"),
+            "perf report": partial(measure, "perf", "report", "--stdio", "--input", path),
+        }
+        compare(path, runs)
+    with tempfile.TemporaryDirectory() as scratch:
+        tenfold = Path(scratch, "tenfold.data")
+        generate.repeat_perf_data(INPUTS / "large.perf.data", 10, tenfold)
+        for path in (tenfold, lua / "tenth.data", lua / "compressed.data"):
+            flags = ["--root", lua, "--by", "line"] if path.parent == lua else []
+            compare(path, {"profhint": partial(measure, PROGRAM, "table", path, *flags)})
+
+
 def scaling() -> None:
     print("ten times the input")
     with tempfile.TemporaryDirectory() as scratch:
@@ -156,6 +178,7 @@ PARTS = {
     "callgrind": callgrind,
     "ordinary": ordinary,
     "perf": perf,
+    "perf-data": perf_data,
     "scaling": scaling,
     "server": lambda: editing.measure(PROGRAM, INPUTS / "large.callgrind"),
     "dwarf": dwarf,

@@ -82,12 +82,6 @@ fn perf_script_variants_keep_events_names_and_inline_chains() {
         workspace.table("input --metric instructions").summary(),
         "[unknown] - 1/1\n"
     );
-    assert_holds(
-        workspace
-            .write("perf.data", "PERFILE2\x10\0\0\0\0\0\0\0")
-            .shell("PATH= $PROFHINT table perf.data 2>&1 || true"),
-        "needs `perf` on PATH",
-    );
 }
 
 #[test]

@@ -156,8 +156,9 @@ pub fn find_metric(about: &About, wanted: &str) -> Result<usize> {
         &|name| name.eq_ignore_ascii_case(wanted.trim_end_matches(":Self")),
         &is_short_for,
         &|name| {
-            name.rsplit_once(':')
-                .is_some_and(|(event, _)| event == wanted)
+            // perf's modifiers and terms follow an event's name.
+            name.strip_prefix(wanted)
+                .is_some_and(|rest| rest.starts_with([':', '/']))
         },
     ];
     tests

@@ -3,13 +3,11 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
-use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
-
 use super::file::DataFile;
 use super::records;
 
 pub const CHUNK: usize = 512 << 10;
-/// perf never ends its zstd frame, and the decoder holds its last bytes back until one does.
+/// perf never ends its zstd frame. If this one ends it, no block was cut.
 const LAST_BLOCK: [u8; 3] = [1, 0, 0];
 
 /// Where a part of the records is stored.
@@ -50,7 +48,7 @@ impl Read for Pieces<'_> {
     }
 }
 
-type Decoder<'a> = StreamingDecoder<io::Chain<Pieces<'a>, &'static [u8]>, FrameDecoder>;
+type Decoder<'a> = zstd::Decoder<'static, io::BufReader<io::Chain<Pieces<'a>, &'static [u8]>>>;
 
 /// Unpacks what `perf record -z` wrote.
 pub struct Unpacker<'a> {
@@ -69,7 +67,7 @@ impl<'a> Unpacker<'a> {
             consumed: 0,
         };
         Self {
-            decoder: StreamingDecoder::new(pieces.chain(&LAST_BLOCK[..])).ok(),
+            decoder: Decoder::new(pieces.chain(&LAST_BLOCK[..])).ok(),
             rest: Vec::new(),
         }
     }
@@ -97,7 +95,7 @@ impl<'a> Unpacker<'a> {
     pub fn take_consumed(&mut self) -> u64 {
         let decoder = self.decoder.as_mut();
         decoder.map_or(0, |decoder| {
-            std::mem::take(&mut decoder.get_mut().get_mut().0.consumed)
+            std::mem::take(&mut decoder.get_mut().get_mut().get_mut().0.consumed)
         })
     }
 

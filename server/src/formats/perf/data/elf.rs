@@ -1,5 +1,6 @@
 //! The symbols of an executable or library, by offset into its file.
 
+use std::cmp::Reverse;
 use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
@@ -10,7 +11,7 @@ use object::{
 };
 
 use super::records::Fields;
-use super::symbol::{Binding, Symbol, preference};
+use super::symbol::Symbol;
 use crate::formats::input::text;
 
 /// The size of an entry in the procedure linkage table, and the most that its header takes.
@@ -18,6 +19,8 @@ const STUB: u64 = 16;
 const STUB_HEADER: u64 = 32;
 /// How many labels and nested symbols are passed in search of the one that holds an address.
 const MAX_PASSED: usize = 256;
+/// Where a signal handler returns to.
+const SIGNAL_RETURNS: [&str; 2] = ["__restore_rt", "__kernel_rt_sigreturn"];
 
 pub type Elf<'a> = object::File<'a, &'a ReadCache<File>>;
 
@@ -52,6 +55,20 @@ struct Entry {
     /// 0 for a label, which reaches to the next symbol.
     size: u64,
     index: SymbolIndex,
+}
+
+/// Least wanted first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Binding {
+    Weak,
+    Local,
+    Global,
+}
+
+/// Of the names at one address, perf shows the one for which this is greatest, and so do we.
+fn preference(binding: Binding, name: &str) -> impl Ord + use<> {
+    let underscores = name.len() - name.trim_start_matches('_').len();
+    (binding, Reverse(underscores), name.len())
 }
 
 /// A symbol table. A name is read only when it is needed.
@@ -109,7 +126,9 @@ impl<'a> ElfSymbols<'a> {
 
     pub fn at(&self, offset: u64) -> Option<Symbol> {
         let address = self.layout.virtual_address(offset)?;
-        let Symbol { name, addresses } = self.stub(address).or_else(|| self.listed(address))?;
+        let Symbol { name, addresses } = (self.stub(address))
+            .or_else(|| self.listed(address))
+            .or_else(|| self.signal_return_after(address))?;
         let to_offset = |own: u64| own.wrapping_sub(address).wrapping_add(offset);
         let addresses = to_offset(addresses.start)..to_offset(addresses.end);
         Some(Symbol { name, addresses })
@@ -141,6 +160,15 @@ impl<'a> ElfSymbols<'a> {
                     addresses: aliases[0].start..section.end.min(limit),
                 })
             })
+    }
+
+    /// A caller is looked up just before its return address, but no call precedes this one.
+    fn signal_return_after(&self, address: u64) -> Option<Symbol> {
+        let next = self.listed(address.checked_add(1)?)?;
+        SIGNAL_RETURNS.contains(&&*next.name).then_some(Symbol {
+            addresses: address..next.addresses.end,
+            ..next
+        })
     }
 
     fn best_name<'e>(&self, aliases: impl DoubleEndedIterator<Item = &'e Entry>) -> Option<String> {

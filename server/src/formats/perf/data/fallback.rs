@@ -1,7 +1,6 @@
 //! Reads through the `perf` on PATH what only perf can decode. It gives addresses and symbols;
 //! asking it for source lines is very slow.
 
-use std::fmt::{self, Display, Formatter};
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
@@ -11,6 +10,7 @@ use anyhow::{Context, Result, bail};
 
 use super::file::DataFile;
 use super::header::Header;
+use super::needs_perf::NeedsPerf;
 use crate::formats::builder::Builder;
 use crate::formats::input::Input;
 use crate::formats::perf::script;
@@ -18,18 +18,6 @@ use crate::formats::perf::script;
 /// So many bytes of perf's complaint are shown.
 const MAX_MESSAGE: u64 = 600;
 const ELSEWHERE: &str = "run `perf script > perf.txt` where it was recorded";
-
-/// What a recording holds that our own reader cannot decode.
-#[derive(Debug)]
-pub struct NeedsPerf(pub &'static str);
-
-impl Display for NeedsPerf {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        write!(out, "it holds {}, which only perf can decode", self.0)
-    }
-}
-
-impl std::error::Error for NeedsPerf {}
 
 pub fn read(path: &Path, reason: NeedsPerf, input: &Input, builder: &mut Builder) -> Result<()> {
     if builder.options.find_binary.is_none() {
@@ -78,7 +66,7 @@ pub fn read(path: &Path, reason: NeedsPerf, input: &Input, builder: &mut Builder
     }
     builder.warn(format!("{reason}, so it was read through `perf script`"));
     let profile = &mut builder.profile;
-    let command = super::command(&header.command_line, &profile.about);
+    let command = header.command(&profile.about);
     profile.about.command = profile.about.command.take().or(command);
     for (module, id) in header.build_ids {
         profile.build_ids.insert(profile.names.name(&module), id);

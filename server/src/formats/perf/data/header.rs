@@ -9,16 +9,20 @@ use linux_perf_data::linux_perf_event_reader::{RawData, RecordType, get_record_i
 use rustc_hash::FxHashMap;
 
 use super::event::Event;
-use super::fallback::NeedsPerf;
 use super::file::DataFile;
+use super::needs_perf::NeedsPerf;
 use super::records::{self, Fields, Head, kind, padded_text};
 use crate::formats::binaries::hexadecimal;
 use crate::formats::error::Unfinished;
+use crate::model::About;
+use crate::model::paths::base_name;
 
 const FILE_HEADER_SIZE: u64 = 104;
 const PIPE_HEADER_SIZE: u64 = 16;
 /// No part of a header is larger.
 const MAX_SECTION: u64 = 64 << 20;
+/// Linux cuts a process's name to this many bytes.
+const MAX_PROCESS_NAME: usize = 15;
 const MAX_EVENTS: usize = 10_000;
 const MAX_EVENT_IDS: usize = 4 << 20;
 /// In a build id's `misc`: its 21st byte is its length.
@@ -53,7 +57,7 @@ pub struct Header {
     pub os_release: Option<String>,
     pub architecture: Option<String>,
     /// perf's own.
-    pub command_line: Vec<String>,
+    command_line: Vec<String>,
     /// Where the records are. It may reach past the end of the file.
     pub data: Range<u64>,
     /// More records are in files beside this one, as `--threads` writes them.
@@ -187,6 +191,26 @@ impl Header {
             _ => {}
         }
         Ok(())
+    }
+
+    /// The end of perf's own command line: what follows `--`, or else starts with a sampled program.
+    pub fn command(&self, about: &About) -> Option<String> {
+        let labels = about.labels.keys().iter().flatten();
+        let programs = labels
+            .filter(|(key, _)| key == "process")
+            .map(|(_, name)| name);
+        let is_sampled = |word: &String| {
+            let name = base_name(word);
+            programs
+                .clone()
+                .any(|program| name.get(..MAX_PROCESS_NAME).unwrap_or(name) == program)
+        };
+        let words = self.command_line.get(2..)?;
+        let start = match words.iter().position(|word| word == "--") {
+            Some(dashes) => dashes + 1,
+            None => words.iter().position(is_sampled)?,
+        };
+        Some(words[start..].join(" ")).filter(|command| !command.is_empty())
     }
 
     pub fn event_with_id(&self, id: u64) -> Option<usize> {

@@ -8,11 +8,12 @@ use std::path::PathBuf;
 use tempfile::{NamedTempFile, TempPath};
 
 use super::header::Header;
-use super::modules::KERNEL;
-use super::symbol::{Binding, Symbol, preference};
+use super::symbol::Symbol;
 use crate::formats::binaries::{Build, hexadecimal, in_perfs_cache};
 use crate::formats::values;
 use crate::model::paths::base_name;
+
+pub const KERNEL: &str = "[kernel.kallsyms]";
 
 /// `[snd_pcm]` for `/lib/modules/…/snd-pcm.ko.xz`, as the list of symbols has it.
 pub fn module_name(path: &str) -> String {
@@ -55,7 +56,7 @@ pub fn copy_own_vdso() -> Option<TempPath> {
 /// The text of `/proc/kallsyms`: `ADDRESS TYPE NAME [MODULE]`.
 pub struct KernelSymbols {
     text: String,
-    /// The address and the rest of each row for code, by address.
+    /// The address and the name and module of each row for code, by address.
     rows: Vec<(u64, Range<usize>)>,
     /// How much higher the kernel lay in this list than in the recording.
     shift: u64,
@@ -78,7 +79,7 @@ impl KernelSymbols {
             if let Some(("t" | "T" | "w" | "W", name)) = rest.split_once(' ') {
                 let address = values::hex(address)?;
                 listed = listed.or((name == anchor).then_some(address));
-                rows.push((address, end - 1 - rest.len()..end - 1));
+                rows.push((address, end - 1 - name.len()..end - 1));
             }
         }
         rows.sort_by_key(|&(address, _)| address);
@@ -93,19 +94,11 @@ impl KernelSymbols {
         let listed = address.wrapping_add(self.shift);
         let next = self.rows.partition_point(|&(start, _)| start <= listed);
         let (start, end) = (self.rows[..next].last()?.0, self.rows.get(next));
-        let aliases = self.rows[..next].iter().rev();
-        let aliases = aliases.take_while(|row| row.0 == start).map(|(_, row)| {
-            let (kind, rest) = self.text[row.clone()].split_at(2);
-            let binding = match kind {
-                "T " => Binding::Global,
-                "t " => Binding::Local,
-                _ => Binding::Weak,
-            };
-            (binding, rest.split_once('\t').unwrap_or((rest, KERNEL)))
-        });
-        let (_, (name, _)) = aliases
-            .filter(|(_, (_, owner))| *owner == module)
-            .max_by_key(|&(binding, (name, _))| preference(binding, name))?;
+        // Of the names at one address, perf shows the last.
+        let (_, row) = &self.rows[next - 1];
+        let row = &self.text[row.clone()];
+        let (name, owner) = row.split_once('\t').unwrap_or((row, KERNEL));
+        (owner == module).then_some(())?;
         let end = end.map_or(listed.saturating_add(1), |&(end, _)| end);
         Some(Symbol {
             name: name.to_owned(),

@@ -10,6 +10,7 @@ mod records;
 
 // The first pass.
 mod modules;
+mod place;
 mod survey;
 mod timeline;
 
@@ -24,11 +25,14 @@ mod unwind_tables;
 
 // Names.
 mod elf;
+mod jit_map;
 mod kernel;
 mod naming;
 mod symbol;
 
 mod fallback;
+mod needs_perf;
+mod warnings;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -37,31 +41,23 @@ use std::sync::OnceLock;
 use anyhow::{Result, ensure};
 
 use self::event::Event;
-use self::fallback::NeedsPerf;
 use self::file::DataFile;
 use self::header::Header;
 use self::kernel::KernelSymbols;
 use self::machine::Architecture;
-use self::modules::{Kind, Modules};
+use self::modules::Modules;
 use self::naming::Naming;
+use self::needs_perf::NeedsPerf;
 use self::samples::SampleReader;
 use self::survey::Survey;
-use self::tally::Tally;
 use self::timeline::Timeline;
 use self::unwind_tables::UnwindTables;
 use super::events::Events;
-use crate::formats::binaries::Build;
 use crate::formats::builder::Builder;
 use crate::formats::format::Fit;
 use crate::formats::input::Input;
 use crate::formats::stages;
-use crate::model::About;
-use crate::model::paths::base_name;
 
-/// Linux cuts a process's name to this many bytes.
-const MAX_PROCESS_NAME: usize = 15;
-/// A warning names so many binaries.
-const MAX_NAMED: usize = 3;
 /// What the file with the header is called in a recording that is a folder.
 pub const MAIN_FILE: &str = "data";
 
@@ -110,7 +106,8 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder) -> Result<()> {
     );
     let has_times = header.events.iter().all(Event::has_times);
     let timeline = Timeline::new(std::mem::take(&mut survey.changes), has_times);
-    let modules = Modules::new(&survey.modules, header, find.as_ref());
+    let folder = input.path.as_deref().and_then(Path::parent);
+    let modules = Modules::new(&survey.modules, header, find.as_ref(), folder);
     let tables = architecture.map(|architecture| UnwindTables::new(&modules, architecture));
     let (kernel, mut events) = (OnceLock::new(), builder.take_kept::<Events>());
     let list_kernel = || {
@@ -121,7 +118,6 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder) -> Result<()> {
     let naming = Naming {
         modules: &modules,
         kernel: &kernel,
-        folder: input.path.as_deref().and_then(Path::parent),
     };
     let profile = &mut builder.profile;
     let (tally, frames) = std::thread::scope(|scope| {
@@ -136,10 +132,10 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder) -> Result<()> {
     tally.add_to(profile, &frames, header, &survey.thread_names, &mut events)?;
     let about = &mut profile.about;
     about.native = true;
-    about.command = (about.command.take()).or(command(&header.command_line, about));
+    about.command = (about.command.take()).or(header.command(about));
     builder.keep(events);
-    report_losses(&survey, &tally, builder);
-    report_missing_binaries(&modules, &tally, is_unwound, builder);
+    warnings::report_losses(&survey, &tally, builder);
+    warnings::report_missing_binaries(&modules, &tally, is_unwound, builder);
     Ok(())
 }
 
@@ -147,73 +143,4 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder) -> Result<()> {
 fn files_beside(main: &Path) -> impl Iterator<Item = PathBuf> {
     let numbered = move |number: u32| main.with_file_name(format!("{MAIN_FILE}.{number}"));
     (0..).map(numbered).take_while(|path| path.is_file())
-}
-
-fn report_losses(survey: &Survey, tally: &Tally, builder: &mut Builder) {
-    let lost_end = Some("the names of its events and builds are missing");
-    if let Some(sign) = survey.damage.or(lost_end.filter(|_| survey.header.is_cut)) {
-        builder.cut_short(sign);
-    }
-    if tally.damaged > 0 {
-        builder.warn(format!("left out {} damaged samples", tally.damaged));
-    }
-    if let lost @ 1.. = survey.lost[0].max(survey.lost[1]) {
-        let share = 100.0 * lost as f64 / (lost as f64 + tally.samples as f64);
-        builder.warn(format!(
-            "perf lost {lost} samples ({share:.1}%), so costs are too low; \
-             record with a lower `--freq` or a larger `--mmap-pages`"
-        ));
-    }
-}
-
-/// A binary that has a build id and is wanted for its lines is reported when those are looked up.
-fn report_missing_binaries(
-    modules: &Modules,
-    tally: &Tally,
-    is_unwound: bool,
-    builder: &mut Builder,
-) {
-    let mut sampled: Vec<_> = tally.places.keys().iter().map(|at| at.module).collect();
-    sampled.sort_unstable();
-    sampled.dedup();
-    let mut names: Vec<_> = (sampled.into_iter())
-        .filter(|&id| modules.may_open_files() && modules.binary(id).is_none())
-        .map(|id| modules.get(id))
-        .filter(|module| module.kind == Kind::File)
-        .filter(|module| is_unwound || !matches!(module.build, Build::Id(_)))
-        .map(|module| base_name(&module.path))
-        .collect();
-    names.dedup();
-    let more = match names.len().saturating_sub(MAX_NAMED) {
-        _ if names.is_empty() => return,
-        0 => String::new(),
-        more => format!(" and {more} more"),
-    };
-    names.truncate(MAX_NAMED);
-    let callers = if is_unwound { " or callers" } else { "" };
-    builder.warn(format!(
-        "code in {}{more} has no names{callers}, as the build that ran was replaced or not found; \
-         record again, or name that build in `binaries`",
-        names.join(", ")
-    ));
-}
-
-/// The end of perf's own command line: what follows `--`, or else starts with a sampled program.
-fn command(words: &[String], about: &About) -> Option<String> {
-    let labels = about.labels.keys().iter().flatten();
-    let programs = labels
-        .filter(|(key, _)| key == "process")
-        .map(|(_, name)| name);
-    let is_sampled = |word: &String| {
-        let name = base_name(word);
-        programs
-            .clone()
-            .any(|program| name.get(..MAX_PROCESS_NAME).unwrap_or(name) == program)
-    };
-    let words = words.get(2..)?;
-    let start = match words.iter().position(|word| word == "--") {
-        Some(dashes) => dashes + 1,
-        None => words.iter().position(is_sampled)?,
-    };
-    Some(words[start..].join(" ")).filter(|command| !command.is_empty())
 }

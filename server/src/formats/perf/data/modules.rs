@@ -1,17 +1,19 @@
 //! The executables, libraries and generated code of a recording.
 
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use tempfile::TempPath;
 
 use super::header::Header;
-use super::kernel;
+use super::kernel::{self, KERNEL};
+use super::place::ModuleId;
 use super::timeline::{Change, Mapping, Owner, Span};
 use crate::formats::binaries::{Build, FindBinary, FoundBinary};
-use crate::model::{Id, Interner, id};
+use crate::model::paths::base_name;
+use crate::model::{Id, Interner};
 
-pub const KERNEL: &str = "[kernel.kallsyms]";
 /// How the names of memory that is no file start.
 const ANONYMOUS: [&str; 8] = [
     "//anon",
@@ -23,19 +25,6 @@ const ANONYMOUS: [&str; 8] = [
     "[heap]",
     "[stack",
 ];
-
-id! {
-    /// The default is no module.
-    ModuleId
-}
-
-/// A place in code, whichever process ran it. The default is an unknown one.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Place {
-    pub module: ModuleId,
-    /// An offset into the module's file, or a run-time address if it has none.
-    pub address: u64,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -118,12 +107,19 @@ pub struct Modules<'a> {
     header: &'a Header,
     /// Without it, no file is opened.
     find: Option<&'a FindBinary>,
+    /// The recording's, where the maps of generated code may have been copied with it.
+    folder: Option<&'a Path>,
     found: Vec<OnceLock<Option<FoundBinary>>>,
     own_vdso: OnceLock<Option<TempPath>>,
 }
 
 impl<'a> Modules<'a> {
-    pub fn new(list: &ModuleList, header: &'a Header, find: Option<&'a FindBinary>) -> Self {
+    pub fn new(
+        list: &ModuleList,
+        header: &'a Header,
+        find: Option<&'a FindBinary>,
+        folder: Option<&'a Path>,
+    ) -> Self {
         let mut all = list.modules.keys().to_vec();
         // perf reads the header's ids from disk at the end, so each is that of a path's last build.
         let last: FxHashMap<_, _> = (list.modules.iter())
@@ -142,6 +138,7 @@ impl<'a> Modules<'a> {
             all,
             header,
             find,
+            folder,
             own_vdso: OnceLock::new(),
         }
     }
@@ -163,6 +160,14 @@ impl<'a> Modules<'a> {
             _ => None,
         };
         self.found[id.index()].get_or_init(find).as_ref()
+    }
+
+    /// The file with the names of generated code.
+    pub fn jit_map(&self, id: ModuleId) -> Option<PathBuf> {
+        let Module { path, kind, .. } = self.get(id);
+        (*kind == Kind::Generated && self.may_open_files()).then_some(())?;
+        let copy = self.folder.map(|folder| folder.join(base_name(path)));
+        (copy.into_iter().chain([path.into()])).find(|path| path.is_file())
     }
 
     fn vdso(&self, build: &Build) -> Option<FoundBinary> {

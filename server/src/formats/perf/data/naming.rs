@@ -1,33 +1,25 @@
 //! Gives the places of a recording their frames, one module at a time.
 
-use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 use super::elf::{self, Elf, ElfSymbols};
+use super::jit_map;
 use super::kernel::KernelSymbols;
-use super::modules::{Kind, ModuleId, Modules, Place};
-use super::symbol::Symbol;
+use super::modules::{Kind, Modules};
+use super::place::{ModuleId, Place};
+use super::symbol::{Symbol, Symbols};
 use crate::formats::binaries::Build;
-use crate::formats::input::text;
 use crate::formats::perf::jit;
-use crate::formats::values;
 use crate::model::Recorded;
-use crate::model::paths::base_name;
 use crate::model::recorded::{Frame, FrameId};
-
-/// One for each of some addresses.
-type Symbols = Vec<Option<Arc<Symbol>>>;
 
 /// Where names come from.
 pub struct Naming<'a> {
     pub modules: &'a Modules<'a>,
     /// It may still be on its way.
     pub kernel: &'a OnceLock<Option<KernelSymbols>>,
-    /// The recording's, where the maps of generated code may have been copied with it.
-    pub folder: Option<&'a Path>,
 }
 
 impl Naming<'_> {
@@ -90,12 +82,7 @@ impl Naming<'_> {
                 let kernel = self.kernel.wait().as_ref()?;
                 Some(each(addresses, |address| kernel.at(address, &module.path)))
             }
-            Kind::Generated if self.modules.may_open_files() => {
-                let copy = self.folder.map(|at| at.join(base_name(&module.path)));
-                let mut paths = copy.into_iter().chain([module.path.as_str().into()]);
-                let map = std::fs::read(paths.find(|path| path.is_file())?).ok()?;
-                Some(from_map(&text(&map), addresses))
-            }
+            Kind::Generated => jit_map::symbols(&self.modules.jit_map(id)?, addresses),
             _ => {
                 let found = self.modules.binary(id)?;
                 let separate = found.debug_file.as_ref().filter(|&at| *at != found.path);
@@ -120,28 +107,4 @@ fn each(addresses: &[u64], look_up: impl Fn(u64) -> Option<Symbol>) -> Symbols {
         last.clone()
     };
     addresses.iter().map(symbol).collect()
-}
-
-/// Each row is `START SIZE NAME`. Memory is used again, so the last row for an address counts.
-fn from_map(map: &str, addresses: &[u64]) -> Symbols {
-    let mut left: BTreeMap<_, _> = addresses.iter().copied().zip(0..).collect();
-    let mut symbols = vec![None; addresses.len()];
-    let parse = |row| {
-        let (start, rest) = str::trim(row).split_once([' ', '\t'])?;
-        let (size, name) = rest.trim_start().split_once([' ', '\t'])?;
-        let start = values::hex(start)?;
-        Some((start..start.checked_add(values::hex(size)?)?, name))
-    };
-    for (range, name) in map.lines().rev().filter_map(parse) {
-        let mut symbol = None;
-        while let Some((&address, &index)) = left.range(range.clone()).next() {
-            let new = || Symbol {
-                name: name.trim_start().to_owned(),
-                addresses: range.clone(),
-            };
-            symbols[index] = Some(Arc::clone(symbol.get_or_insert_with(|| new().into())));
-            left.remove(&address);
-        }
-    }
-    symbols
 }

@@ -6,7 +6,7 @@ use linux_perf_data::linux_perf_event_reader::{CpuMode, RawData, SampleRecord, c
 
 use super::event::Counter;
 use super::header::Header;
-use super::modules::Place;
+use super::place::Place;
 use super::records::{self, kind};
 use super::timeline::{Owner, Timeline};
 use super::unwind::Unwinder;

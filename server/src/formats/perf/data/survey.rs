@@ -7,10 +7,10 @@ use linux_perf_data::linux_perf_event_reader::{
 };
 
 use super::chunks::{CHUNK, Part, Stored, Unpacker};
-use super::fallback::NeedsPerf;
 use super::file::{DataFile, Window};
 use super::header::Header;
 use super::modules::{Mapped, ModuleList};
+use super::needs_perf::NeedsPerf;
 use super::records::{self, Fields, Head, kind};
 use super::timeline::{Change, Dated, Owner, Span};
 use crate::formats::binaries::{Build, hexadecimal};

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::header::Header;
-use super::modules::Place;
+use super::place::Place;
 use super::samples::{Batch, Thread};
 use crate::formats::perf::events::Events;
 use crate::formats::values;

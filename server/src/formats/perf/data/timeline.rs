@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 
 use rpds::RedBlackTreeMapSync;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::modules::{ModuleId, Place};
+use super::place::{ModuleId, Place};
 use crate::model::Name;
 
 /// Whose addresses a mapping is among.
@@ -93,6 +93,8 @@ pub struct Timeline {
     kernel: Space,
     spaces: History<Space>,
     names: History<Name>,
+    /// The processes in `exec`. Their stacks lie in the old program until the new one is mapped.
+    starting: FxHashSet<i32>,
 }
 
 /// A sample that seems to come before all versions has the first.
@@ -142,7 +144,8 @@ impl Timeline {
             Change::Map(Owner::Process(process), span, mapping) => {
                 let versions = self.spaces.entry(process).or_default();
                 // A mapping that replaces none may as well have been there all along.
-                match versions.last_mut() {
+                let is_new_program = self.starting.remove(&process);
+                match versions.last_mut().filter(|_| !is_new_program) {
                     Some((_, space)) if !space.contains_key(&span) => map(space, span, mapping),
                     last => {
                         let mut space = last.map(|(_, space)| space.clone()).unwrap_or_default();
@@ -158,10 +161,11 @@ impl Timeline {
             } => {
                 self.names.entry(thread).or_default().push((moment, name));
                 if is_exec {
-                    let versions = self.spaces.entry(thread).or_default();
-                    versions.push((moment, Space::default()));
+                    self.starting.insert(thread);
                 }
             }
+            // Another core wrote it, later than what followed from it.
+            Change::Fork { thread, .. } if !self.has_times && self.names.contains_key(&thread) => {}
             Change::Fork {
                 thread,
                 parent_thread,
@@ -244,6 +248,7 @@ mod tests {
             parent: Some(1),
         };
         let changes = [
+            (50, mapped(2, 300, 10, 3)),
             (40, exec),
             (30, mapped(1, 120, 10, 2)),
             (20, fork),
@@ -266,6 +271,7 @@ mod tests {
         assert_eq!(place(1, 35, 130), Some((1, 30)));
         assert_eq!(place(1, 35, 200), None);
         assert_eq!(place(2, 35, 125), Some((1, 25)));
-        assert_eq!(place(2, 45, 125), None);
+        assert_eq!(place(2, 45, 125), Some((1, 25)));
+        assert_eq!(place(2, 55, 125), None);
     }
 }

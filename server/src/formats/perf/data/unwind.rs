@@ -5,7 +5,7 @@ use linux_perf_data::linux_perf_event_reader::Regs;
 use rustc_hash::FxHashMap;
 
 use super::machine::{ADDRESS_BITS, Architecture, LINK, Registers, StackCopy};
-use super::modules::Place;
+use super::place::Place;
 use super::timeline::Addresses;
 use super::unwind_tables::{HopCache, Step, UnwindTables};
 
@@ -72,7 +72,7 @@ impl<'a> Unwinder<'a> {
         places: &mut Vec<Place>,
     ) -> Result<(), TooFewRegisters> {
         let architecture = self.tables.architecture;
-        let (counter, mut has_called) = (architecture.pointers()[2], false);
+        let ([frame, top, counter], mut has_called) = (architecture.pointers(), false);
         for depth in 0..MAX_FRAMES {
             let Some(place) = addresses.place(registers[counter].wrapping_sub(has_called.into()))
             else {
@@ -94,6 +94,9 @@ impl<'a> Unwinder<'a> {
                     caller.map(|caller| registers = caller)
                 }
                 Some(rules) if rules.is_unusual => return Err(TooFewRegisters),
+                None if step.is_python && registers[frame] != registers[top] => {
+                    leave_python_stub(&mut registers, has_called, stack)
+                }
                 _ => {
                     let address = FrameAddress::from_return_address(step.address.wrapping_add(1))
                         .filter(|_| has_called)
@@ -117,6 +120,15 @@ impl<'a> Unwinder<'a> {
         step.rules.as_ref()?.has_no_frame().then_some(())?;
         Some(sampled.get(LINK as u64)? & ADDRESS_BITS)
     }
+}
+
+/// Python 3.12's stub keeps no frame pointer. It sets one word aside while it makes its call.
+fn leave_python_stub(registers: &mut Registers, has_called: bool, stack: &StackCopy) -> Option<()> {
+    let [_, top, counter] = Architecture::X86_64.pointers();
+    has_called.then_some(())?;
+    registers[counter] = stack.word(registers[top].checked_add(8)?)?;
+    registers[top] = registers[top].checked_add(16)?;
+    Some(())
 }
 
 #[inline]

@@ -10,8 +10,10 @@ use object::{Object, ObjectSection};
 
 use super::elf::{self, Elf, Layout};
 use super::frame_rules::{FrameRules, FrameSection};
+use super::jit_map;
 use super::machine::{ADDRESS_BITS, Architecture, LINK, Registers, StackCopy};
-use super::modules::{Kind, Modules, Place};
+use super::modules::{Kind, Modules};
+use super::place::Place;
 use crate::formats::binaries::FoundBinary;
 use crate::model::Id;
 
@@ -135,6 +137,8 @@ pub struct Step<'a> {
     /// The place, as `hopper` knows it.
     pub address: u64,
     pub rules: Option<FrameRules>,
+    /// It is the stub that stands for a Python function, on x86-64.
+    pub is_python: bool,
 }
 
 /// The tables of all modules, each read when a stack first leads into it.
@@ -161,10 +165,16 @@ impl<'a> UnwindTables<'a> {
             hopper,
             address,
             rules: None,
+            is_python: false,
         };
         let Some(binary) = self.modules.binary(place.module) else {
             let keeps_frame_pointers = self.modules.get(place.module).kind != Kind::File;
-            return keeps_frame_pointers.then(|| guess(&self.frame_pointers, place.address));
+            let map = self.modules.jit_map(place.module);
+            return keeps_frame_pointers.then(|| Step {
+                is_python: self.architecture == Architecture::X86_64
+                    && map.is_some_and(|map| jit_map::is_pythons(&map)),
+                ..guess(&self.frame_pointers, place.address)
+            });
         };
         let read = || BinaryTables::read(binary, self.architecture);
         let tables = self.tables[place.module.index()]

@@ -18,7 +18,7 @@ const RATE: &str = "1999";
 /// So many bytes of the stack are copied with each sample, to be unwound later.
 const DWARF: &str = "dwarf,32768";
 /// An older perf or kernel lacks the last of these, or more. The first leaves out the launcher's
-/// libraries, whose old addresses mislead perf's unwinder. The second makes the file a fortieth.
+/// own libraries. The second makes the file a fortieth.
 const OPTIONAL: [&str; 3] = ["--synth=no", "--compression-level=1", "--buildid-mmap"];
 const SETTING: &str = "/proc/sys/kernel/perf_event_paranoid";
 /// Above this, only root may use perf.
