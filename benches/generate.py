@@ -86,14 +86,18 @@ FORMATS: dict[str, tuple[Callable[[int], Pieces], int]] = {
 
 
 def repeat_perf_data(source: Path, times: int, target: Path) -> None:
-    """The same recording, with each record so many times."""
-    data = bytearray(source.read_bytes())
-    start, size = struct.unpack_from("<QQ", data, 40)
-    struct.pack_into("<Q", data, 48, size * times)
-    # The table after the records says where each optional part of the header is.
-    for part in range(int.from_bytes(data[72:104], "little").bit_count()):
-        entry = start + size + 16 * part
-        (place,) = struct.unpack_from("<Q", data, entry)
-        struct.pack_into("<Q", data, entry, place + size * (times - 1))
-    with target.open("wb") as out:
-        out.writelines([data[:start], *[data[start : start + size]] * times, data[start + size :]])
+    """The same recording, with each record so many times. It is not held in memory, since a child
+    starts with the peak of its parent."""
+    with source.open("rb") as file, target.open("wb") as out:
+        header = file.read(104)
+        start, size = struct.unpack_from("<QQ", header, 40)
+        out.write(header[:48] + struct.pack("<Q", size * times) + header[56:])
+        out.write(file.read(start - len(header)))
+        for _ in range(times):
+            file.seek(start)
+            out.writelines(iter(lambda: file.read(min(65536, start + size - file.tell())), b""))
+        # The table after the records says where each optional part of the header is.
+        for _ in range(int.from_bytes(header[72:], "little").bit_count()):
+            place, length = struct.unpack("<QQ", file.read(16))
+            out.write(struct.pack("<QQ", place + size * (times - 1), length))
+        out.write(file.read())

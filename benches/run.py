@@ -119,11 +119,8 @@ def perf() -> None:
 
 
 def perf_data() -> None:
-    lua = INPUTS / "lua"
-    for path, flags in [
-        (INPUTS / "large.perf.data", []),
-        (lua / "perf.data", ["--root", lua, "--by", "line"]),
-    ]:
+    copied, lines = INPUTS / "dwarf", ["--root", INPUTS / "lua", "--by", "line"]
+    for path, flags in [(INPUTS / "large.perf.data", []), (copied / "perf.data", lines)]:
         samply = partial(measure, "samply", "import", "--save-only", path)
         runs = {
             "profhint": partial(measure, PROGRAM, "table", path, *flags),
@@ -135,8 +132,8 @@ def perf_data() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         tenfold = Path(scratch, "tenfold.data")
         generate.repeat_perf_data(INPUTS / "large.perf.data", 10, tenfold)
-        for path in (tenfold, lua / "tenth.data", lua / "compressed.data"):
-            flags = ["--root", lua, "--by", "line"] if path.parent == lua else []
+        for path in (tenfold, copied / "tenth.data", copied / "compressed.data"):
+            flags = lines if path.parent == copied else []
             compare(path, {"profhint": partial(measure, PROGRAM, "table", path, *flags)})
 
 
