@@ -3,6 +3,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 /// What a recording has by which to tell the binary that ran from another build.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -24,10 +25,13 @@ pub struct FoundBinary {
     /// The file with its DWARF, which may be itself.
     pub debug_file: Option<PathBuf>,
     pub build_id: Option<String>,
+    /// Else we have only the user's word for it.
+    pub is_checked: bool,
 }
 
-/// Gets a module's recorded path.
-pub type FindBinary = Arc<dyn Fn(&str, &Build) -> Option<FoundBinary> + Send + Sync>;
+/// Gets a module's recorded path and, if that is known, a time by which it was running.
+pub type FindBinary =
+    Arc<dyn Fn(&str, &Build, Option<SystemTime>) -> Option<FoundBinary> + Send + Sync>;
 
 pub fn hexadecimal(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()

@@ -103,7 +103,7 @@ impl DebugInfo {
             ),
             Self::Stripped => (
                 "has no debug information",
-                "if it is yours, build with `-g` (Cargo: `debug = true`)",
+                "if it is yours, build with `-g` (Cargo: `debug = true`; Go: without `-s -w`)",
             ),
             Self::NotFound => (
                 "was not found, so its addresses give no lines or inlined calls",

@@ -209,8 +209,8 @@ impl Recording {
     fn with_binaries(&self, reading: ReadOptions, written: Option<SystemTime>) -> ReadOptions {
         let (files, options) = (self.files.clone(), self.options.clone());
         ReadOptions {
-            find_binary: Some(Arc::new(move |module, build| {
-                symbols::find_binary(module, build, written, &files, &options)
+            find_binary: Some(Arc::new(move |module, build, ran| {
+                symbols::find_binary(module, build, ran.or(written), &files, &options)
             })),
             ..reading
         }

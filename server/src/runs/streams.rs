@@ -91,7 +91,7 @@ pub fn open(path: &Path, root: &Path) -> Result<(String, Stream<'static>), LoadE
         return Ok(("standard input".to_owned(), Box::new(io::stdin())));
     }
     let name = display_path(path, root);
-    let message = if path.is_dir() {
+    let message = if path.read_dir().is_ok() {
         format!("{name} is a folder; name a profile in it, or use --root to search it")
     } else {
         match File::open(path) {

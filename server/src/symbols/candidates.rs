@@ -1,12 +1,12 @@
 //! Which file is the binary of a recorded module.
 
-use std::fs::Metadata;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
 
 use super::binary::Binary;
+use super::inode;
 use crate::formats::{Build, FoundBinary, in_perfs_cache, is_same_build};
 use crate::model::paths::{apply_map, base_name, normalise};
 use crate::source::{Files, PlacingOptions};
@@ -65,11 +65,11 @@ pub fn debug_folders(files: &Files, options: &PlacingOptions) -> Vec<PathBuf> {
 }
 
 /// The very build that ran, for a recording that has no names to check one by. Without a build id,
-/// that is the user's choice, or the same file if it is no newer than the recording.
+/// that is the same file if it has not changed since it `ran`, or another that the user chose.
 pub fn find_binary(
     module: &str,
     build: &Build,
-    recorded_at: Option<SystemTime>,
+    ran: Option<SystemTime>,
     files: &Files,
     options: &PlacingOptions,
 ) -> Option<FoundBinary> {
@@ -78,35 +78,30 @@ pub fn find_binary(
         _ => None,
     };
     let folders = debug_folders(files, options);
+    let in_its_place = dunce::canonicalize(module.trim_end_matches(" (deleted)")).ok();
     let is_unchanged = |path: &PathBuf| {
-        let file = path.metadata().ok()?;
-        let is_same_file = match *build {
-            Build::Inode { number, .. } => inode(&file)? == number,
-            _ => *path == dunce::canonicalize(module).ok()?,
-        };
-        Some(is_same_file && file.modified().ok()? <= recorded_at.unwrap_or_else(SystemTime::now))
+        let changed = path.metadata().and_then(|file| file.modified());
+        changed.is_ok_and(|changed| ran.is_none_or(|ran| changed <= ran))
+            && match *build {
+                Build::Inode { number, generation } => inode::is_same(path, number, generation),
+                _ => in_its_place.as_ref() == Some(path),
+            }
     };
     candidates(module, build_id, files, options).find_map(|(path, lead)| {
         // A debug file has its binary's id, but no code.
         let binary = Binary::open(&path, &folders).filter(|binary| binary.has_code)?;
-        let fits = match build_id {
+        let is_checked = match build_id {
             Some(recorded) => is_same_build(recorded, binary.build_id.as_ref()?),
-            None => lead == Lead::Setting || is_unchanged(&path)?,
+            None => is_unchanged(&path),
         };
-        fits.then_some(FoundBinary {
+        // A setting that names the build folder does not vouch for each new build in it.
+        let is_chosen =
+            build_id.is_none() && lead == Lead::Setting && in_its_place.as_ref() != Some(&path);
+        (is_checked || is_chosen).then_some(FoundBinary {
             path,
             debug_file: binary.debug_file,
             build_id: binary.build_id,
+            is_checked,
         })
     })
-}
-
-#[cfg(unix)]
-fn inode(file: &Metadata) -> Option<u64> {
-    Some(std::os::unix::fs::MetadataExt::ino(file))
-}
-
-#[cfg(not(unix))]
-fn inode(_: &Metadata) -> Option<u64> {
-    None
 }

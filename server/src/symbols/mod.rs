@@ -5,6 +5,7 @@ mod binary;
 mod candidates;
 mod demangle;
 mod dwarf;
+mod inode;
 mod modules;
 mod resolve;
 mod scripts;

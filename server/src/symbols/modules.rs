@@ -149,5 +149,7 @@ pub fn is_system_module(module: &str) -> bool {
     };
     module != "[Dynamic code]"
         && (STARTS.iter().any(|start| path.starts_with(start))
+            // `perf inject --jit` writes one for each piece of a runtime.
+            || name.starts_with("jitted-")
             || NAMES.iter().any(|known| is_called(known)))
 }

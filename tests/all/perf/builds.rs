@@ -77,3 +77,32 @@ fn a_large_program_at_a_fixed_address_keeps_its_lines() {
         assert!(cost > lines.total() / 2, "{}", lines.summary());
     }
 }
+
+#[test]
+fn a_copy_of_a_recording_is_not_taken_for_one_of_the_new_build() {
+    let workspace = family("");
+    // The new file mostly gets the old one's inode number.
+    workspace.shell(&format!(
+        "{RECORD} -N -z ./other; {REBUILD}; mv perf.data old; cp old perf.data"
+    ));
+    assert_eq!(hottest(&workspace, ""), "[unknown] in other");
+    assert_eq!(hottest(&workspace, "--binary ."), "[unknown] in other");
+    workspace.shell("mkdir new && cp other new");
+    assert_holds(
+        warnings(&workspace, "table perf.data --binary new"),
+        "taken unchecked",
+    );
+}
+
+#[test]
+fn a_build_that_was_made_during_the_recording_is_not_the_one_that_ran() {
+    let workspace = family("");
+    workspace.shell(&format!(
+        "cc -g -O1 other.c -o new -DNAME=impostor
+        {RECORD} -N sh -c './other; ./other; sleep 1; cp new other; /bin/true'"
+    ));
+    assert_eq!(hottest(&workspace, ""), "[unknown] in other");
+    assert_holds(warnings(&workspace, "table perf.data"), "was replaced");
+    workspace.shell(&format!("{RECORD} -N sh -c '{REBUILD}; ./other; ./other'"));
+    assert_eq!(hottest(&workspace, ""), "impostor in other");
+}

@@ -150,3 +150,19 @@ fn what_only_perf_can_decode_goes_through_it_and_the_user_is_told() {
     assert_holds(&output, "so it was read through `perf script`");
     assert_holds(&output, "knead 9\n");
 }
+
+#[test]
+fn samples_with_no_names_are_explained() {
+    let mut written = Written::on("x86_64");
+    written.event("cycles", Extra::Nothing).map(BASE, "//anon");
+    for address in [BASE, BASE, BASE, 16] {
+        written.sample(1, 1, &[USER, address], &[]);
+    }
+    let workspace = Workspace::empty();
+    let said = warnings(
+        workspace.write("perf.data", written.bytes),
+        "table perf.data",
+    );
+    assert_holds(&said, "25% of the samples are in no mapping");
+    assert_holds(&said, "75% of the samples are in generated code");
+}

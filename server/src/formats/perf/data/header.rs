@@ -91,7 +91,9 @@ impl Header {
         let mut start = || Some((fields.u64()?, section(&mut fields)?, section(&mut fields)?));
         // The size of the data stays 0 until `perf record` ends.
         let Some((stride, events, data)) = start().filter(|(.., data)| !data.is_empty()) else {
-            bail!(Unfinished("`perf record` has not closed this file"));
+            bail!(Unfinished(
+                "`perf record` has not closed this file, and never will if it was killed"
+            ));
         };
         let events = bytes_of(events, file).context(DAMAGED)?;
         let stride = usize::try_from(stride).ok().filter(|&stride| stride > 16);

@@ -9,6 +9,7 @@ mod header;
 mod records;
 
 // The first pass.
+mod dates;
 mod modules;
 mod place;
 mod survey;
@@ -40,6 +41,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
 
+use self::dates::Dates;
 use self::event::Event;
 use self::file::DataFile;
 use self::header::Header;
@@ -58,6 +60,8 @@ use crate::formats::format::Fit;
 use crate::formats::input::Input;
 use crate::formats::stages;
 
+const TO_GET_DEEPER_CALLS: &str =
+    "perf copies only the top of each stack, and the most with `--call-graph dwarf,65528`";
 /// What the file with the header is called in a recording that is a folder.
 pub const MAIN_FILE: &str = "data";
 
@@ -107,7 +111,15 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder) -> Result<()> {
     let has_times = header.events.iter().all(Event::has_times);
     let timeline = Timeline::new(std::mem::take(&mut survey.changes), has_times);
     let folder = input.path.as_deref().and_then(Path::parent);
-    let modules = Modules::new(&survey.modules, header, find.as_ref(), folder);
+    let file = input.path.as_ref().and_then(|path| path.metadata().ok());
+    let dates = (file.zip(survey.moments.clone())).and_then(|(file, all)| Dates::new(&file, all));
+    let modules = Modules::new(
+        &survey.modules,
+        header,
+        find.as_ref(),
+        folder,
+        dates.as_ref(),
+    );
     let tables = architecture.map(|architecture| UnwindTables::new(&modules, architecture));
     let (kernel, mut events) = (OnceLock::new(), builder.take_kept::<Events>());
     let list_kernel = || {
@@ -132,10 +144,16 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder) -> Result<()> {
     tally.add_to(profile, &frames, header, &survey.thread_names, &mut events)?;
     let about = &mut profile.about;
     about.native = true;
+    if is_unwound {
+        about.remedies.calls = TO_GET_DEEPER_CALLS.to_owned();
+    }
     about.command = (about.command.take()).or(header.command(about));
     builder.keep(events);
     warnings::report_losses(&survey, &tally, builder);
-    warnings::report_missing_binaries(&modules, &tally, is_unwound, builder);
+    if modules.may_open_files() {
+        warnings::report_binaries(&modules, &tally, is_unwound, builder);
+        warnings::report_nameless(&modules, &tally, kernel.wait().is_some(), builder);
+    }
     Ok(())
 }
 

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 use tempfile::TempPath;
 
+use super::dates::Dates;
 use super::header::Header;
 use super::kernel::{self, KERNEL};
 use super::place::ModuleId;
@@ -50,6 +52,7 @@ pub struct Mapped<'a> {
     pub owner: Owner,
     pub span: Span,
     pub offset: u64,
+    pub time: u64,
     pub path: &'a str,
     pub build: Build,
 }
@@ -57,6 +60,8 @@ pub struct Mapped<'a> {
 /// The modules that the records have named so far.
 pub struct ModuleList {
     modules: Interner<ModuleId, Module>,
+    /// When each was first mapped.
+    first_times: Vec<u64>,
     /// A symbol of the kernel and its address, which differs from boot to boot.
     pub kernel_anchor: Option<(String, u64)>,
 }
@@ -69,6 +74,7 @@ impl Default for ModuleList {
                 kind: Kind::Unknown,
                 build: Build::Unknown,
             }),
+            first_times: vec![0],
             kernel_anchor: None,
         }
     }
@@ -97,6 +103,9 @@ impl ModuleList {
             Kind::Generated | Kind::Unknown => (0, Build::Unknown),
         };
         let module = self.modules.intern(Module { path, kind, build });
+        self.first_times.resize(self.modules.count(), u64::MAX);
+        let first = &mut self.first_times[module.index()];
+        *first = mapped.time.min(*first);
         Change::Map(mapped.owner, mapped.span, Mapping { module, bias })
     }
 }
@@ -104,6 +113,8 @@ impl ModuleList {
 /// All modules, with the binaries of those that were asked for.
 pub struct Modules<'a> {
     pub all: Vec<Module>,
+    /// For each, a date by which it was running.
+    ran: Vec<Option<SystemTime>>,
     header: &'a Header,
     /// Without it, no file is opened.
     find: Option<&'a FindBinary>,
@@ -119,23 +130,35 @@ impl<'a> Modules<'a> {
         header: &'a Header,
         find: Option<&'a FindBinary>,
         folder: Option<&'a Path>,
+        dates: Option<&Dates>,
     ) -> Self {
         let mut all = list.modules.keys().to_vec();
+        let date = |&time: &u64| Some(dates?.latest(time));
+        let ran: Vec<_> = list.first_times.iter().map(date).collect();
         // perf reads the header's ids from disk at the end, so each is that of a path's last build.
-        let last: FxHashMap<_, _> = (list.modules.iter())
-            .map(|(id, module)| (&module.path, id))
+        let mut by_time: Vec<_> = list.modules.iter().collect();
+        by_time.sort_by_key(|(id, _)| list.first_times[id.index()]);
+        let last: FxHashMap<_, _> = (by_time.iter())
+            .map(|(id, module)| (&module.path, id.index()))
             .collect();
-        for (path, id) in last {
-            let module = &mut all[id.index()];
+        for (path, index) in last {
+            // Or of one that was made meanwhile, and never ran.
+            let was_replaced = || {
+                let dates = dates.filter(|dates| dates.is_original && find.is_some())?;
+                let changed = std::fs::metadata(path).ok()?.modified().ok()?;
+                Some(ran[index]? < changed && changed <= dates.written)
+            };
             if let Some(build_id) = header.build_ids.get(path)
-                && !matches!(module.build, Build::Id(_))
+                && !matches!(all[index].build, Build::Id(_))
+                && was_replaced() != Some(true)
             {
-                module.build = Build::Id(build_id.clone());
+                all[index].build = Build::Id(build_id.clone());
             }
         }
         Self {
             found: vec![OnceLock::new(); all.len()],
             all,
+            ran,
             header,
             find,
             folder,
@@ -155,7 +178,7 @@ impl<'a> Modules<'a> {
     pub fn binary(&self, id: ModuleId) -> Option<&FoundBinary> {
         let module = self.get(id);
         let find = || match module.kind {
-            Kind::File => self.find?(&module.path, &module.build),
+            Kind::File => self.find?(&module.path, &module.build, self.ran[id.index()]),
             Kind::Vdso if self.may_open_files() => self.vdso(&module.build),
             _ => None,
         };
@@ -179,6 +202,7 @@ impl<'a> Modules<'a> {
             path: kernel::cached(build, "vdso").or_else(own)?,
             debug_file: None,
             build_id: None,
+            is_checked: true,
         })
     }
 

@@ -1,6 +1,8 @@
 //! The first pass over the records. It skips the samples, and notes what they need: which code was
 //! where, and when. Each core writes its own records, so that may come after them in the file.
 
+use std::ops::RangeInclusive;
+
 use anyhow::{Result, bail, ensure};
 use linux_perf_data::linux_perf_event_reader::{
     CpuMode, EventRecord, Mmap2FileId, RawData, RawEventRecord, RecordType,
@@ -39,6 +41,8 @@ pub struct Survey<'a> {
     pub lost: [u64; 2],
     /// Why some records are missing.
     pub damage: Option<&'static str>,
+    /// The first and the last time that were seen. Most samples are not looked at.
+    pub moments: Option<RangeInclusive<u64>>,
     position: u64,
 }
 
@@ -62,6 +66,7 @@ impl<'a> Survey<'a> {
     fn read(&mut self, file: &'a DataFile, start: u64, end: u64) -> Result<()> {
         let (mut window, mut compressed) = (Window::new(file), Vec::new());
         let (mut at, mut small_since, present) = (start, start, end.min(file.length));
+        let mut last_sample = None;
         while present.saturating_sub(at) >= Head::SIZE as u64 {
             let (ahead, body) = ((at - small_since).min(CHUNK as u64), at + Head::SIZE as u64);
             let Some(head) = Head::parse(window.get(at..body, ahead)?) else {
@@ -76,6 +81,7 @@ impl<'a> Survey<'a> {
                 kind::SAMPLE => {
                     self.note_sample(head);
                     self.add_to_chunk(file, at, next);
+                    last_sample = Some((head, body..next));
                 }
                 kind::COMPRESSED => compressed.push(body..next),
                 kind::COMPRESSED_PADDED => {
@@ -94,6 +100,9 @@ impl<'a> Survey<'a> {
             }
             self.position += next - at;
             at = next;
+        }
+        if let Some((head, body)) = last_sample {
+            self.note_time_of(head, window.get(body, 0)?);
         }
         if at != end {
             self.damage
@@ -114,7 +123,10 @@ impl<'a> Survey<'a> {
     fn read_compressed(&mut self, mut unpacker: Unpacker) -> Result<()> {
         let mut buffer = Vec::new();
         while let length @ 1.. = unpacker.next_chunk(&mut buffer) {
-            for (_, head, body) in records::each(&buffer[..length]) {
+            for (offset, head, body) in records::each(&buffer[..length]) {
+                if offset == 0 && head.kind == kind::SAMPLE {
+                    self.note_time_of(head, body);
+                }
                 match head.kind {
                     kind::SAMPLE => self.note_sample(head),
                     _ => self.note(head, body)?,
@@ -147,6 +159,20 @@ impl<'a> Survey<'a> {
     #[inline]
     fn note_sample(&mut self, head: Head) {
         self.has_kernel_samples |= CpuMode::from_misc(head.misc) == CpuMode::Kernel;
+    }
+
+    fn note_time_of(&mut self, head: Head, sample: &[u8]) {
+        let event = (self.header.event_of(head, sample)).map(|event| &self.header.events[event]);
+        let sample = event.and_then(|event| event.sample(head, sample, &mut Vec::new()));
+        self.note_time(sample.and_then(|sample| sample.timestamp).unwrap_or(0));
+    }
+
+    /// What perf makes up has the time 0.
+    fn note_time(&mut self, time: u64) {
+        if time > 0 {
+            let known = self.moments.take().unwrap_or(time..=time);
+            self.moments = Some(time.min(*known.start())..=time.max(*known.end()));
+        }
     }
 
     fn note(&mut self, head: Head, body: &[u8]) -> Result<()> {
@@ -185,11 +211,14 @@ impl<'a> Survey<'a> {
             CpuMode::User | CpuMode::Unknown => Some(Owner::Process(process)),
             _ => None,
         };
+        let time = record.timestamp().unwrap_or(0);
+        self.note_time(time);
         let change = match record.parse().ok()? {
             EventRecord::Mmap(map) if map.is_executable => self.modules.map(Mapped {
                 owner: owner(map.pid)?,
                 span: Span::new(map.address, map.length)?,
                 offset: map.page_offset,
+                time,
                 path: &text(&map.path.as_slice()),
                 build: Build::Unknown,
             }),
@@ -200,6 +229,7 @@ impl<'a> Survey<'a> {
                     owner: owner(map.pid)?,
                     span: Span::new(map.address, map.length)?,
                     offset: map.page_offset,
+                    time,
                     path: &text(&map.path.as_slice()),
                     build: build(map.file_id),
                 })
@@ -218,7 +248,7 @@ impl<'a> Survey<'a> {
             _ => return None,
         };
         Some(Dated {
-            time: record.timestamp().unwrap_or(0),
+            time,
             position: self.position,
             change,
         })

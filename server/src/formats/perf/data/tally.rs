@@ -1,10 +1,12 @@
 //! Sums the samples by stack, thread and event. Its size follows the distinct stacks.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::header::Header;
-use super::place::Place;
+use super::place::{ModuleId, Place};
 use super::samples::{Batch, Thread};
 use crate::formats::perf::events::Events;
 use crate::formats::values;
@@ -68,6 +70,17 @@ impl Tally {
         }
         let (count, sum) = self.sums[index];
         self.sums[index] = (count + 1, sum.saturating_add(period));
+    }
+
+    /// The number of samples that were taken in each module.
+    pub fn samples_by_module(&self) -> BTreeMap<ModuleId, u64> {
+        let mut counts = BTreeMap::new();
+        for ((stack, ..), (count, _)) in self.keys.keys().iter().zip(&self.sums) {
+            if let Some((_, place)) = self.stacks.split(*stack) {
+                *counts.entry(self.places[place].module).or_default() += count;
+            }
+        }
+        counts
     }
 
     /// `frames` are those of each place.

@@ -1,14 +1,18 @@
 //! What the user is told of the samples and names that a recording lacks.
 
 use super::modules::{Kind, Modules};
+use super::place::ModuleId;
 use super::survey::Survey;
 use super::tally::Tally;
 use crate::formats::binaries::Build;
 use crate::formats::builder::Builder;
+use crate::model::Id;
 use crate::model::paths::base_name;
 
 /// A warning names so many binaries.
 const MAX_NAMED: usize = 3;
+/// In percent of the samples.
+const NOTABLE_SHARE: f64 = 5.0;
 
 pub fn report_losses(survey: &Survey, tally: &Tally, builder: &mut Builder) {
     let lost_end = Some("the names of its events and builds are missing");
@@ -28,33 +32,77 @@ pub fn report_losses(survey: &Survey, tally: &Tally, builder: &mut Builder) {
 }
 
 /// A binary that has a build id and is wanted for its lines is reported when those are looked up.
-pub fn report_missing_binaries(
+pub fn report_binaries(modules: &Modules, tally: &Tally, is_unwound: bool, builder: &mut Builder) {
+    let mut is_sampled = vec![false; modules.all.len()];
+    for place in tally.places.keys() {
+        is_sampled[place.module.index()] = true;
+    }
+    let (mut missing, mut unchecked) = (Vec::new(), Vec::new());
+    for (index, module) in modules.all.iter().enumerate() {
+        if !is_sampled[index] || module.kind != Kind::File {
+            continue;
+        }
+        let name = base_name(&module.path);
+        match modules.binary(ModuleId::new(index)) {
+            None if is_unwound || !matches!(module.build, Build::Id(_)) => missing.push(name),
+            Some(binary) if !binary.is_checked => unchecked.push(name),
+            _ => {}
+        }
+    }
+    if let Some(names) = listed(missing) {
+        let callers = if is_unwound { " or callers" } else { "" };
+        builder.warn(format!(
+            "code in {names} has no names{callers}, as the build that ran was replaced or not \
+             found; record again, or name that build in `binaries`, under the same file name"
+        ));
+    }
+    if let Some(names) = listed(unchecked) {
+        builder.warn(format!(
+            "the recording has no build id for {names}, so the file in `binaries` is taken \
+             unchecked; if it is another build, names and lines are wrong"
+        ));
+    }
+}
+
+fn listed(mut names: Vec<&str>) -> Option<String> {
+    names.dedup();
+    let shown = names[..names.len().min(MAX_NAMED)].join(", ");
+    match names.len().saturating_sub(MAX_NAMED) {
+        _ if names.is_empty() => None,
+        0 => Some(shown),
+        more => Some(format!("{shown} and {more} more")),
+    }
+}
+
+/// Says why much of the code that is in no file has no names.
+pub fn report_nameless(
     modules: &Modules,
     tally: &Tally,
-    is_unwound: bool,
+    knows_kernel: bool,
     builder: &mut Builder,
 ) {
-    let mut sampled: Vec<_> = tally.places.keys().iter().map(|at| at.module).collect();
-    sampled.sort_unstable();
-    sampled.dedup();
-    let mut names: Vec<_> = (sampled.into_iter())
-        .filter(|&id| modules.may_open_files() && modules.binary(id).is_none())
-        .map(|id| modules.get(id))
-        .filter(|module| module.kind == Kind::File)
-        .filter(|module| is_unwound || !matches!(module.build, Build::Id(_)))
-        .map(|module| base_name(&module.path))
-        .collect();
-    names.dedup();
-    let more = match names.len().saturating_sub(MAX_NAMED) {
-        _ if names.is_empty() => return,
-        0 => String::new(),
-        more => format!(" and {more} more"),
+    let counts = tally.samples_by_module();
+    let mut report = |is_meant: &dyn Fn(ModuleId) -> bool, cause: &str| {
+        let meant = counts.iter().filter(|(id, _)| is_meant(**id));
+        let count: u64 = meant.map(|(_, count)| count).sum();
+        let share = 100.0 * count as f64 / counts.values().sum::<u64>() as f64;
+        if share >= NOTABLE_SHARE {
+            builder.warn(format!("{share:.0}% of the samples are {cause}"));
+        }
     };
-    names.truncate(MAX_NAMED);
-    let callers = if is_unwound { " or callers" } else { "" };
-    builder.warn(format!(
-        "code in {}{more} has no names{callers}, as the build that ran was replaced or not found; \
-         record again, or name that build in `binaries`",
-        names.join(", ")
-    ));
+    report(
+        &|id| id == ModuleId::default(),
+        "in no mapping that perf recorded, so they have no names; perf leaves mappings out when \
+         it loses records, and with `--synth=no` or `--overwrite`",
+    );
+    report(
+        &|id| modules.get(id).kind == Kind::Generated && modules.jit_map(id).is_none(),
+        "in generated code, whose names are in a `perf-PID.map` that is neither beside the \
+         recording nor in /tmp; Node writes it with `--perf-basic-prof`",
+    );
+    report(
+        &|id| modules.get(id).kind == Kind::Kernel && !knows_kernel,
+        "in the kernel, whose names are given only for a whole recording, on the machine that \
+         made it, to a user who may read the addresses in /proc/kallsyms",
+    );
 }
