@@ -1,10 +1,11 @@
-//! C++ and CUDA.
+//! C++, and CUDA once `cuda` has masked what it adds.
 
 use std::ops::RangeInclusive;
 
 use tree_sitter::Node;
 
 use super::c::C;
+use super::cuda;
 use super::language::{Inlining, Language, Namesake, Role, Word, passes_through};
 use super::words::bracketed;
 
@@ -37,8 +38,10 @@ impl Language for Cpp {
             .filter(|_| role != Role::Type || node.child_by_field_name("body").is_some())
     }
 
+    /// Device code is in headers of any extension too.
     fn masked(&self, text: &str) -> Option<String> {
-        C.masked(text)
+        let plain = cuda::masked(text);
+        C.masked(plain.as_deref().unwrap_or(text)).or(plain)
     }
 
     /// Implicit members are on the line that names their type, and others on their `= default`.

@@ -159,8 +159,13 @@ impl<'a> Walk<'a> {
     }
 
     fn visit_named(&mut self, node: Node, role: Role, name: Node) {
-        let spelling = self.source(name).replace(['\n', '\r'], "");
-        let Symbol { scopes, base, .. } = Symbol::split(&spelling.replace(":: ", "::"));
+        let mut declared = self.language.declared(node, name, self.text);
+        let parameters = declared.as_mut().and_then(|parts| parts.parameters.take());
+        let as_written = || {
+            let spelling = self.source(name).replace(['\n', '\r'], "");
+            Symbol::split(&spelling.replace(":: ", "::"))
+        };
+        let Symbol { scopes, base, .. } = declared.map_or_else(as_written, Symbol::from_parts);
         let kind = match role {
             Role::Function if self.language.is_async(node) => Some(Kind::AsyncFunction),
             Role::Function | Role::Binding | Role::Expression => Some(Kind::Function),
@@ -177,12 +182,15 @@ impl<'a> Walk<'a> {
             definition.scopes.extend(inner);
             definition.name = self.language.recorded_name(&base, &definition.scopes);
             definition.line = line_of(self.language.last_part(name).start_position().row);
+            if let Some(parameters) = parameters {
+                definition.parameters = format!("({parameters})");
+            }
             self.add(definition, role);
         }
         let names = scopes.into_iter().chain([base]);
         match role {
             Role::Macro => {}
-            Role::Function if !self.language.nests_functions() => {}
+            Role::Function | Role::Expression if !self.language.nests_functions() => {}
             Role::Package => {
                 self.scopes.clear();
                 self.open_scopes(names, usize::MAX);
@@ -220,15 +228,16 @@ impl<'a> Walk<'a> {
         let body = node.child_by_field_name("body");
         let parameters = self.language.parameters(node);
         let generated = self.language.generated_rows(node);
+        let last = self.language.last_node(node);
         Definition {
             kind,
             name: String::new(),
             scopes: self.scopes.iter().map(|(name, _)| name.clone()).collect(),
             parameters: parameters.map_or("", |list| self.source(list)).to_owned(),
             line: line_of(row),
-            lines: line_of(decorated_from.unwrap_or(row))..=line_of(node.end_position().row),
+            lines: line_of(decorated_from.unwrap_or(row))..=line_of(last.end_position().row),
             body_line: line_of(body.map_or(row, |body| body.start_position().row)),
-            bytes: node.byte_range(),
+            bytes: node.start_byte()..last.end_byte(),
             parent: self.open.last().map(|&(index, _)| index),
             generated: generated.map(|rows| line_of(*rows.start())..=line_of(*rows.end())),
         }

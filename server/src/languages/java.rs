@@ -79,16 +79,8 @@ impl Language for Java {
         true
     }
 
-    /// Flame graph tools mark how a frame was compiled, as in `_[j]`.
     fn respelt(&self, recorded: &str) -> Option<String> {
-        let marked = recorded
-            .strip_suffix(']')
-            .and_then(|name| name.rsplit_once("_["));
-        let name = marked
-            .filter(|(_, mark)| mark.len() == 1)
-            .map_or(recorded, |(name, _)| name);
-        let (path, signature) = name.split_at(name.find('(').unwrap_or(name.len()));
-        let (class, method) = path.rsplit_once("::").or_else(|| path.rsplit_once('.'))?;
+        let (class, method, signature) = split_frame(recorded)?;
         let scopes = class
             .split('$')
             .map(|part| match part.trim_start_matches(char::is_numeric) {
@@ -126,8 +118,22 @@ impl Language for Java {
     }
 }
 
+/// The class, method and signature of a frame of the JVM, less a mark such as `_[j]`, by which
+/// flame graph tools say how it was compiled.
+pub fn split_frame(recorded: &str) -> Option<(&str, &str, &str)> {
+    let marked = recorded
+        .strip_suffix(']')
+        .and_then(|name| name.rsplit_once("_["));
+    let name = marked
+        .filter(|(_, mark)| mark.len() == 1)
+        .map_or(recorded, |(name, _)| name);
+    let (path, signature) = name.split_at(name.find('(').unwrap_or(name.len()));
+    let (class, method) = path.rsplit_once("::").or_else(|| path.rsplit_once('.'))?;
+    Some((class, method, signature))
+}
+
 /// `(int, String)` for the descriptor `(ILjava/lang/String;)V`. Folded stacks have `|` for `;`.
-fn parameters(descriptor: &str) -> Option<String> {
+pub fn parameters(descriptor: &str) -> Option<String> {
     let (mut rest, result) = descriptor.strip_prefix('(')?.split_once(')')?;
     result
         .starts_with(|first| "VZBCSIJFDL[".contains(first))

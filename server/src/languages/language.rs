@@ -28,6 +28,16 @@ pub trait Language: Sync {
         node.child_by_field_name("name")
     }
 
+    /// What a node defines, if the text of its `name` does not spell that as profiles do.
+    fn declared(&self, _node: Node, _name: Node, _text: &str) -> Option<Parts> {
+        None
+    }
+
+    /// The node with which a definition ends, if no one node holds all of it.
+    fn last_node<'t>(&self, definition: Node<'t>) -> Node<'t> {
+        definition
+    }
+
     /// The text to parse instead of `text`, with every byte in its place, if some of it would
     /// mislead the grammar.
     fn masked(&self, _text: &str) -> Option<String> {
@@ -102,6 +112,18 @@ pub trait Language: Sync {
     /// of its own becomes `outer.{}`, with one `{}` for each level.
     fn respelt(&self, _recorded: &str) -> Option<String> {
         None
+    }
+
+    /// A recorded name taken apart, where punctuation that languages share cannot do it. Unlike
+    /// `respelt`, this has no say in how a name of unknown language is read.
+    fn parts(&self, _recorded: &str) -> Option<Parts> {
+        None
+    }
+
+    /// What else to search files for, if the last two of a name's `parts` may not be words of its
+    /// source: `get_Count` is written `Count`.
+    fn search_terms(&self, _path: &[String]) -> Vec<SearchTerm> {
+        Vec::new()
     }
 
     /// What joins the parts of a name that we spell ourselves.
@@ -205,6 +227,41 @@ pub trait Language: Sync {
     /// Whether its files may be generated, with a source map.
     fn has_source_maps(&self) -> bool {
         false
+    }
+}
+
+/// A name as its language takes it apart.
+#[derive(Default)]
+pub struct Parts {
+    /// The scopes, outermost first, and then the name. For a closure, those of its function.
+    pub path: Vec<String>,
+    /// Without the brackets.
+    pub parameters: Option<String>,
+    /// How many closures deep it is in that function.
+    pub closure_depth: usize,
+}
+
+impl Parts {
+    pub fn new(path: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            path: path.into_iter().map(Into::into).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+/// A word that a file must seem to define, and one that it or its path must hold.
+pub struct SearchTerm {
+    pub word: String,
+    pub qualifier: Option<String>,
+}
+
+impl SearchTerm {
+    pub fn new(word: &str, qualifier: Option<&str>) -> Self {
+        Self {
+            word: word.to_owned(),
+            qualifier: qualifier.map(str::to_owned),
+        }
     }
 }
 
@@ -323,6 +380,17 @@ impl Namesake<'_> {
             .iter()
             .any(|part| part.to_string_lossy().replace('-', "_") == scope)
     }
+}
+
+/// The text of a node of the tree of `text`.
+pub fn text_of<'a>(node: Node, text: &'a str) -> &'a str {
+    text.get(node.byte_range()).unwrap_or("")
+}
+
+/// The first child of one of these kinds, for grammars that give it no field.
+pub fn child_of_kind<'t>(node: Node<'t>, kinds: &[&str]) -> Option<Node<'t>> {
+    node.children(&mut node.walk())
+        .find(|child| kinds.contains(&child.kind()))
 }
 
 /// Whether a path passes through one of `folders`, each of which starts with `/`.

@@ -4,14 +4,20 @@
 // The languages.
 mod c;
 mod cpp;
+mod csharp;
+mod cuda;
 mod fortran;
 mod go;
 mod java;
 mod javascript;
+mod kotlin;
+mod lua;
 mod php;
 mod python;
 mod ruby;
 mod rust;
+mod swift;
+mod zig;
 
 // What they share.
 mod language;
@@ -36,3 +42,6 @@ pub use registry::{
 pub use runnables::{Function as RunnableFunction, Purpose, Runnable, SourceFile};
 pub use symbol::Symbol;
 pub use words::{bracketed, identifiers};
+
+#[cfg(test)]
+mod tests;

@@ -4,21 +4,26 @@ use std::path::Path;
 
 use super::javascript::JavaScript;
 use super::language::{Language, passes_through};
-use super::{c, cpp, fortran, go, java, php, python, ruby, rust};
+use super::{c, cpp, csharp, fortran, go, java, kotlin, lua, php, python, ruby, rust, swift, zig};
 
 pub(super) static LANGUAGES: &[&dyn Language] = &[
     &c::C,
     &cpp::Cpp,
+    &csharp::CSharp,
     &fortran::Fortran,
     &go::Go,
     &java::Java,
     &JavaScript::Plain,
     &JavaScript::TypeScript,
     &JavaScript::Tsx,
+    &kotlin::Kotlin,
+    &lua::Lua,
     &php::Php,
     &python::Python,
     &ruby::Ruby,
     &rust::Rust,
+    &swift::Swift,
+    &zig::Zig,
 ];
 
 /// Where systems keep the libraries of any language. `<` starts what is no file at all.

@@ -1,7 +1,7 @@
 //! Takes a recorded function name apart. A name does not say which language it is from, so this
 //! knows the punctuation of them all, and asks each language about the rest.
 
-use super::language::{Language, UNNAMED_TYPE};
+use super::language::{Language, Parts, SearchTerm, UNNAMED_TYPE};
 use super::registry::LANGUAGES;
 use super::words::bracketed;
 
@@ -25,7 +25,10 @@ pub struct Symbol {
 impl Symbol {
     /// For a name that is known to be of this language.
     pub fn of(name: &str, language: &dyn Language) -> Self {
-        Self::split(language.respelt(name).as_deref().unwrap_or(name))
+        match language.parts(name) {
+            Some(parts) => Self::from_parts(parts),
+            None => Self::split(language.respelt(name).as_deref().unwrap_or(name)),
+        }
     }
 
     /// For a name of any language. The first that has a rule for it decides.
@@ -43,7 +46,32 @@ impl Symbol {
         spellings.sort_unstable();
         spellings.dedup();
         let split = |respelt: &Option<String>| Self::split(respelt.as_deref().unwrap_or(name));
-        spellings.iter().map(split).collect()
+        let mut readings: Vec<_> = spellings.iter().map(split).collect();
+        for language in LANGUAGES {
+            let Some(parts) = language.parts(name) else {
+                continue;
+            };
+            let terms = language.search_terms(&parts.path).into_iter();
+            let terms = terms.map(|SearchTerm { word, qualifier }| {
+                Parts::new(qualifier.into_iter().chain([word]))
+            });
+            for reading in terms.chain([parts]).map(Self::from_parts) {
+                if !readings.contains(&reading) {
+                    readings.push(reading);
+                }
+            }
+        }
+        readings
+    }
+
+    pub(super) fn from_parts(mut parts: Parts) -> Self {
+        let base = parts.path.pop_if(|_| parts.closure_depth == 0);
+        Self {
+            scopes: parts.path,
+            base: base.unwrap_or_default(),
+            parameters: parts.parameters,
+            closure_depth: parts.closure_depth,
+        }
     }
 
     /// Goes by punctuation alone.

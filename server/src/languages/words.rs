@@ -37,3 +37,33 @@ pub fn bracketed(text: &str) -> usize {
     }
     text.len()
 }
+
+/// The pieces of a text between the separators that are in no bracket group.
+pub fn split_outside_brackets<'a>(text: &'a str, separators: &[&str]) -> Vec<&'a str> {
+    let (mut pieces, mut start, mut at) = (Vec::new(), 0, 0);
+    while let Some(first) = text[at..].chars().next() {
+        let rest = &text[at..];
+        if let Some(separator) = separators.iter().find(|known| rest.starts_with(**known)) {
+            pieces.push(&text[start..at]);
+            at += separator.len();
+            start = at;
+        } else if "<([{".contains(first) {
+            at += bracketed(rest);
+        } else {
+            at += first.len_utf8();
+        }
+    }
+    pieces.push(&text[start..]);
+    pieces
+}
+
+/// A text up to the first of these characters, or all of it.
+pub fn up_to<'a>(text: &'a str, ends: &[char]) -> &'a str {
+    &text[..text.find(ends).unwrap_or(text.len())]
+}
+
+/// What is inside the round brackets that `text` starts with.
+pub fn in_parentheses(text: &str) -> Option<&str> {
+    text.starts_with('(').then_some(())?;
+    text[1..bracketed(text)].strip_suffix(')')
+}
