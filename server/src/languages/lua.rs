@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::language::{Language, Namesake, Parts, Role, Word, passes_through, text_of};
+use super::language::{Inlining, Language, Namesake, Parts, Role, Word, passes_through, text_of};
 use super::words::identifiers;
 
 /// By custom, the table that a file returns. Its callers know it by the name of the file.
@@ -59,6 +59,12 @@ impl Language for Lua {
 
     fn may_define(&self, word: &Word) -> bool {
         word.follows(&["function"]) || word.after.trim_start().starts_with(['=', ','])
+    }
+
+    /// A callback is recorded under the name of a parameter, and a tail call leaves no frame, so
+    /// lines in another function do not show that the text has changed.
+    fn inlining(&self) -> Inlining {
+        Inlining::WithoutFile
     }
 
     /// `Cart:add`, or LuaJIT's `cart.lua:add`.

@@ -375,6 +375,12 @@ local function format() end
 }
 
 #[test]
+fn a_lua_callback_under_the_name_of_a_parameter_has_not_moved() {
+    let folder = Folder::with(&[("a.lua", "each(function()\n  work()\nend)\n")]);
+    assert!(!folder.place("visit (a.lua:2) 1\n").functions[1].moved);
+}
+
+#[test]
 fn cuda_is_found_behind_its_qualifiers() {
     let text = "\
 template <int N>
