@@ -14,7 +14,7 @@ use super::block::Block;
 
 /// The longest row, or JSON string, in bytes.
 pub const MAX_LINE: usize = 16 << 20;
-/// The most bytes that a gzip file may unpack to.
+/// The most bytes that a gzip or zstd file may unpack to.
 const MAX_UNPACKED: u64 = 32 << 30;
 /// How many bytes tell the format.
 const HEAD: u64 = 128 << 10;
@@ -44,7 +44,7 @@ pub struct Input<'a> {
     pub stops_at_a_page: bool,
     /// How far into a page the bytes so far end.
     page_offset: usize,
-    broken_gzip: Arc<AtomicBool>,
+    broken_archive: Arc<AtomicBool>,
     partial_line: Vec<u8>,
 }
 
@@ -59,21 +59,22 @@ impl<'a> Input<'a> {
             unterminated_line: None,
             stops_at_a_page: false,
             page_offset: 0,
-            broken_gzip: Arc::default(),
+            broken_archive: Arc::default(),
             partial_line: Vec::new(),
         };
         input.wrap(|stream| stream)?;
-        if input.head.starts_with(&[0x1f, 0x8b]) {
-            let broken = input.broken_gzip.clone();
-            input.path = None;
-            input.wrap(|stream| {
-                Box::new(Unpacker {
-                    gzip: MultiGzDecoder::new(stream),
-                    length: 0,
-                    broken,
-                })
-            })?;
-        }
+        let unpack: fn(Stream<'a>) -> io::Result<Stream<'a>> = match input.head[..] {
+            [0x1f, 0x8b, ..] => |stream| Ok(Box::new(MultiGzDecoder::new(stream))),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => |stream| Ok(Box::new(zstd::Decoder::new(stream)?)),
+            _ => return Ok(input),
+        };
+        let unpacker = Unpacker {
+            archive: unpack(std::mem::replace(&mut input.stream, Box::new(io::empty())))?,
+            length: 0,
+            broken: input.broken_archive.clone(),
+        };
+        input.path = None;
+        input.wrap(|_| Box::new(unpacker))?;
         Ok(input)
     }
 
@@ -101,8 +102,8 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
-    pub fn gzip_is_broken(&self) -> bool {
-        self.broken_gzip.load(Ordering::Relaxed)
+    pub fn archive_is_broken(&self) -> bool {
+        self.broken_archive.load(Ordering::Relaxed)
     }
 
     /// Refills `block`, and says whether there was anything left.
@@ -121,7 +122,7 @@ impl<'a> Input<'a> {
             if count == 0 {
                 room[0] = b'\n';
                 block.end_at(filled + 1, true);
-                let has_row = filled > 0 && !self.gzip_is_broken();
+                let has_row = filled > 0 && !self.archive_is_broken();
                 self.stops_at_a_page |= has_row && self.page_offset == 0;
                 return Ok(has_row && !self.stops_at_a_page);
             }
@@ -173,7 +174,7 @@ pub fn split_at_width(text: &str, count: usize) -> (&str, &str) {
 
 /// Ends quietly where the archive is damaged, so that what came before is kept.
 struct Unpacker<'a> {
-    gzip: MultiGzDecoder<Stream<'a>>,
+    archive: Stream<'a>,
     length: u64,
     broken: Arc<AtomicBool>,
 }
@@ -183,7 +184,7 @@ impl Read for Unpacker<'_> {
         if self.broken.load(Ordering::Relaxed) {
             return Ok(0);
         }
-        let count = self.gzip.read(buffer).unwrap_or_else(|_| {
+        let count = self.archive.read(buffer).unwrap_or_else(|_| {
             self.broken.store(true, Ordering::Relaxed);
             0
         });

@@ -4,10 +4,14 @@
 mod apitrace;
 mod callgrind;
 mod folded;
+mod heap;
 mod hot_path;
+mod jfr;
 mod json;
 mod perf;
 pub mod pprof;
+mod python;
+mod stackprof;
 mod trace;
 mod unread;
 mod vtune;

@@ -41,13 +41,25 @@ pub fn each_line(
     input: &mut Input,
     mut read: impl FnMut(u64, &str) -> Result<()> + Send,
 ) -> Result<()> {
+    each_row(input, |number, row, _| read(number, &text(row)))
+}
+
+/// The same with bytes, and whether the row is a last one with no line end.
+pub fn each_row(
+    input: &mut Input,
+    mut read: impl FnMut(u64, &[u8], bool) -> Result<()> + Send,
+) -> Result<()> {
     let merge = |block: &Block, (): &mut (), first_line: u64| {
         (first_line..)
             .zip(0..block.count())
             .try_for_each(|(number, index)| {
                 let row = block.row(index);
-                read(number, &text(row.strip_suffix(b"\r").unwrap_or(row)))
-                    .map_err(|cause| AtLine::error(number, cause))
+                read(
+                    number,
+                    row.strip_suffix(b"\r").unwrap_or(row),
+                    block.unterminated,
+                )
+                .map_err(|cause| AtLine::error(number, cause))
             })
     };
     run(input, |_, ()| {}, |_, ()| {}, merge)

@@ -62,8 +62,8 @@ impl Reader {
         input.threads = self.builder.options.threads;
         let Some((format, fit)) = detect(&mut input)? else {
             ensure!(
-                !input.gzip_is_broken(),
-                "the gzip data is damaged; copy the file again"
+                !input.archive_is_broken(),
+                "the compressed data is damaged; copy the file again"
             );
             ensure!(input.head.trim_ascii().is_empty(), NotAProfile);
             return Ok(());
@@ -98,8 +98,8 @@ impl Reader {
 
     fn report_damage(&mut self, input: &Input) {
         let builder = &mut self.builder;
-        if input.gzip_is_broken() {
-            builder.cut_short("its gzip data ends early");
+        if input.archive_is_broken() {
+            builder.cut_short("its compressed data ends early");
         }
         if input.stops_at_a_page || input.unterminated_line == Some(builder.skipped.last) {
             builder.cut_short("it ends in the middle of a row");

@@ -4,13 +4,25 @@ use std::io;
 
 use super::format::{FileNames, Fit, Format, Sniff};
 use super::input::{self, Input, Stream};
-use super::{apitrace, callgrind, folded, hot_path, json, perf, pprof, trace, unread, vtune};
+use super::{
+    apitrace, callgrind, folded, heap, hot_path, jfr, json, perf, pprof, python, stackprof, trace,
+    unread, vtune,
+};
 
 /// In order of testing: binary formats first, the weakest sign last.
 pub(super) static FORMATS: &[&Format] = &[
     &perf::DATA,
+    &jfr::FORMAT,
+    &python::pstats::FORMAT,
+    &python::line_profiler::FORMAT,
     &pprof::FORMAT,
+    &python::scalene::FORMAT,
+    &python::pyinstrument::FORMAT,
+    &stackprof::FORMAT,
+    &heap::dhat::FORMAT,
     &json::FORMAT,
+    &heap::heaptrack::FORMAT,
+    &heap::massif::FORMAT,
     &callgrind::FORMAT,
     &apitrace::REPLAY,
     &apitrace::DUMP,

@@ -3,41 +3,14 @@
 
 use memchr::memmem;
 
-use super::format::{FileNames, Fit, Format, Sniff};
+use super::format::{Fit, Format, Sniff};
+use super::json;
 
 /// A signature lies within this many first bytes.
 const START: usize = 128;
 
 /// The formats, each with its name, its sign and its remedy.
 pub static FORMATS: &[Format] = &[
-    unread(
-        "cProfile's output",
-        is_pstats,
-        "convert it with `pyprof2calltree -i FILE -o callgrind.out.py`",
-    )
-    .called(&[], &["pstats", "pstat"]),
-    unread(
-        "line_profiler's output",
-        |head| (head.starts_with(b"\x80") && starts_near(head, "LineStats")).into(),
-        WITH_PY_SPY,
-    ),
-    unread(
-        "Scalene's output",
-        |head| has_keys(head, &["alloc_samples"]),
-        WITH_PY_SPY,
-    ),
-    unread(
-        "pyinstrument's own JSON",
-        |head| {
-            has_keys(
-                head,
-                &["start_time", "duration", "sample_count", "cpu_time"],
-            )
-        },
-        "record with `pyinstrument -r speedscope -o app.speedscope.json`, \
-         and add `--load FILE` to convert a saved session",
-    )
-    .called(&[], &["pyisession"]),
     unread(
         "a memray capture",
         // It is usually packed with LZ4, which leaves the first bytes as they are.
@@ -52,20 +25,14 @@ pub static FORMATS: &[Format] = &[
     )
     .called(&[], &["mojo"]),
     unread(
-        "a Java Flight Recorder file",
-        |head| head.starts_with(b"FLR\0").into(),
-        "convert it with async-profiler's `jfrconv --lines FILE app.collapsed`",
-    )
-    .called(&[], &["jfr"]),
-    unread(
         "a .NET trace",
         |head| head.starts_with(b"Nettrace").into(),
         "convert it with `dotnet-trace convert FILE --format speedscope`",
     ),
     unread(
         "a stackprof dump",
-        is_stackprof,
-        "record with `raw: true`, then run `stackprof FILE --stackcollapse > app.folded`",
+        |head| (head.starts_with(b"\x04\x08{") && starts_near(head, "missed_samples")).into(),
+        "convert it with `stackprof FILE --json > stackprof.json`",
     )
     .called(&[], &["dump"]),
     unread(
@@ -77,6 +44,11 @@ pub static FORMATS: &[Format] = &[
         "a samply or Firefox profile",
         is_firefox,
         "record with `perf record --call-graph dwarf`",
+    ),
+    unread(
+        "a flame graph",
+        is_flame_graph,
+        "it is a picture, with no conversion; use the folded stacks that it was drawn from",
     ),
     unread(
         "a V8 tick log",
@@ -93,35 +65,7 @@ pub static FORMATS: &[Format] = &[
         |head| head.starts_with(b"gmon\x01\0").into(),
         "record with `valgrind --tool=callgrind`",
     ),
-    unread("massif's output", is_massif, WITH_XTREE).called(&["massif."], &[]),
-    unread(
-        "DHAT's output",
-        |head| has_keys(head, &["dhatFileVersion"]),
-        WITH_XTREE,
-    )
-    .called(&["dhat."], &[]),
-    unread(
-        "heaptrack's output",
-        |head| (head.starts_with(b"v ") && starts_near(head, "\nX ")).into(),
-        "convert it with `heaptrack_print FILE -F app.folded`",
-    ),
-    Format {
-        file_names: FileNames {
-            starts: &["heaptrack."],
-            marks: &["heaptrack."],
-            ..FileNames::NONE
-        },
-        ..unread(
-            "a zstd archive",
-            is_zstd,
-            "if heaptrack wrote it, convert it with `heaptrack_print FILE -F app.folded`; \
-             else unpack it with `zstd -d FILE`",
-        )
-    },
 ];
-
-const WITH_PY_SPY: &str = "record with `py-spy record --format raw -o app.folded -- python app.py`";
-const WITH_XTREE: &str = "record with `valgrind --xtree-memory=full ./app`";
 
 const fn unread(name: &'static str, sniff: fn(&[u8]) -> Fit, remedy: &'static str) -> Format {
     Format {
@@ -148,35 +92,12 @@ fn starts_near(head: &[u8], text: &str) -> bool {
     memmem::find(&head[..head.len().min(START)], text.as_bytes()).is_some()
 }
 
-/// Whether it is a JSON object with all these keys, and none of a format that we read. Those may
-/// hold any key in an event's arguments.
 fn has_keys(head: &[u8], keys: &[&str]) -> Fit {
-    let has = |key: &&str| memmem::find(head, format!("\"{key}\":").as_bytes()).is_some();
-    let is_read = || {
-        ["traceEvents", "ph", "callFrame", "$schema"]
-            .iter()
-            .any(has)
-    };
-    (head.trim_ascii_start().starts_with(b"{") && keys.iter().all(has) && !is_read()).into()
+    json::has_keys(&String::from_utf8_lossy(head), keys)
 }
 
 fn either(first: Fit, second: Fit) -> Fit {
     if first == Fit::No { second } else { first }
-}
-
-/// A marshalled dictionary whose first key is a tuple of three. A type's top bit is a flag.
-fn is_pstats(head: &[u8]) -> Fit {
-    matches!(
-        head,
-        [b'{' | 0xfb, b')' | 0xa9, 3, ..] | [b'{' | 0xfb, b'(' | 0xa8, 3, 0, 0, 0, ..]
-    )
-    .into()
-}
-
-/// A hash in Ruby's Marshal, or the same as JSON.
-fn is_stackprof(head: &[u8]) -> Fit {
-    let is_marshal = head.starts_with(b"\x04\x08{") && starts_near(head, "missed_samples");
-    either(is_marshal.into(), has_keys(head, &["missed_samples"]))
 }
 
 /// As the viewer saves it, or as the browser does.
@@ -196,14 +117,11 @@ fn is_gperftools(head: &[u8]) -> Fit {
     [4, 8].into_iter().any(has_words_of).into()
 }
 
-fn is_massif(head: &[u8]) -> Fit {
-    (head.starts_with(b"desc: ") && memmem::find(head, b"\ntime_unit: ").is_some()).into()
-}
-
-/// Anything may be inside, so only its name can make it a profile.
-fn is_zstd(head: &[u8]) -> Fit {
-    match head {
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => Fit::Weak,
-        _ => Fit::No,
+/// flamegraph.pl and inferno both say so in a comment.
+fn is_flame_graph(head: &[u8]) -> Fit {
+    let has = |text: &str| memmem::find(head, text.as_bytes()).is_some();
+    match head.starts_with(b"<?xml") && has("<svg") && has("Flame graph stack vis") {
+        true => Fit::Weak,
+        false => Fit::No,
     }
 }

@@ -49,6 +49,11 @@ pub fn narrow(value: i128) -> Result<i64> {
     i64::try_from(value).ok().context(OVERFLOW)
 }
 
+/// Never negative.
+pub fn nanoseconds(seconds: f64) -> i64 {
+    (seconds.max(0.0) * 1e9).round() as i64
+}
+
 /// Rounds fractional weights so that their running total stays right.
 #[derive(Default)]
 pub struct Rounder {

@@ -2,6 +2,7 @@
 
 mod chrome;
 mod chunks;
+mod parse;
 mod spans;
 mod speedscope;
 mod stream;
@@ -14,15 +15,15 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-use stream::{Limited, each};
+use stream::Limited;
+
+pub use parse::{has_keys, parse, parse_with};
+pub use stream::each;
 
 use super::builder::Builder;
-use super::error::{AtLine, NotAProfile, Unfinished};
+use super::error::NotAProfile;
 use super::format::{FileNames, Fit, Format, Part, SiblingKey, Siblings, Sniff};
 use super::input::{Input, text};
-
-/// In bytes.
-const PARSER_STACK: usize = 32 << 20;
 
 /// The profile is given a more exact name once the file has been read.
 pub static FORMAT: Format = Format {
@@ -151,14 +152,7 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let mut limited = Limited::new(&mut input.stream);
     let mut json = serde_json::Deserializer::from_reader(BufReader::new(&mut limited));
     json.disable_recursion_limit();
-    // `head` is parsed recursively, to a bounded depth that a small stack would not hold.
-    let parse = || json.deserialize_any(&mut document);
-    let outcome = std::thread::scope(|scope| {
-        std::thread::Builder::new()
-            .stack_size(PARSER_STACK)
-            .spawn_scoped(scope, parse)
-            .map(|parser| parser.join())
-    })?;
+    let outcome = parse::on_a_large_stack(|| json.deserialize_any(&mut document))?;
     let Document {
         v8,
         chrome,
@@ -166,20 +160,13 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         is_array,
         has_list,
     } = document;
-    match outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+    match outcome {
         Ok(()) => {}
         // The array form of a Chrome trace need not be closed.
         Err(error) if error.is_eof() && is_array && limited.is_between_elements() => {}
-        Err(error) if error.is_io() => bail!("{}; is it a profile?", std::io::Error::from(error)),
-        Err(error) if !chrome.is_empty() => builder.cut_short(&error.to_string()),
-        Err(error) if error.is_eof() => bail!(Unfinished("the JSON is cut short")),
-        Err(_) if fit == Fit::Weak => bail!(NotAProfile),
-        Err(error) => {
-            return Err(AtLine::error(
-                error.line() as u64,
-                format!("{error}; record the profile again"),
-            ));
-        }
+        Err(error) if !error.is_io() && !chrome.is_empty() => builder.cut_short(&error.to_string()),
+        Err(error) if fit == Fit::Weak && !error.is_io() && !error.is_eof() => bail!(NotAProfile),
+        Err(error) => return Err(parse::refusal(error)),
     }
     let name = if !speedscope.is_empty() {
         speedscope.convert(builder)?;

@@ -9,10 +9,12 @@ use serde_json::Value;
 use crate::formats::input::MAX_LINE;
 
 const MAX_NESTING: usize = 128;
-/// V8 nests two levels a frame under `head`, so 128 would refuse a stack of 64 frames.
-const MAX_NESTING_IN_HEAD: usize = 1024;
-/// So many bytes of a top-level key are kept: enough for `head` and its closing quote.
-const KEY_START: usize = 5;
+/// A call tree nests two levels a frame, so 128 would refuse a stack of 64 frames.
+const MAX_NESTING_IN_TREE: usize = 1024;
+/// The keys of V8's and pyinstrument's trees, with their closing quotes.
+const TREES: [&[u8]; 2] = [b"head\"", b"root_frame\""];
+/// So many bytes of a top-level key are kept.
+const KEY_START: usize = TREES[1].len();
 
 /// Enforces the limits on nesting and on the length of a string, which `serde_json` does not apply
 /// to values that it skips.
@@ -65,8 +67,8 @@ impl<R: Read> Read for Limited<R> {
                 }
                 b'[' | b'{' => {
                     self.depth += 1;
-                    let limit = if self.key == b"head\"" {
-                        MAX_NESTING_IN_HEAD
+                    let limit = if TREES.contains(&&*self.key) {
+                        MAX_NESTING_IN_TREE
                     } else {
                         MAX_NESTING
                     };

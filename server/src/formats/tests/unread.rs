@@ -6,27 +6,14 @@ use crate::formats::may_name_a_profile;
 #[test]
 fn each_is_looked_for_and_refused_with_a_remedy() {
     let files: &[(&str, &[u8], &str)] = &[
-        ("app.pstats", b"\xfb)\x03\xfa\x06app.py", "pyprof2calltree"),
-        ("app.py.lprof", b"\x80\x05\x8c\tLineStats", "py-spy"),
-        ("scalene-profile.json", br#"{"alloc_samples": 7}"#, "py-spy"),
-        (
-            "a.pyisession",
-            br#"{"start_time": 1, "duration": 1, "sample_count": 1, "cpu_time": 1}"#,
-            "pyinstrument -r",
-        ),
         (
             "memray-a.py.7.bin",
             b"\x04\"M\x18@@\xc0memray\0",
             "memray transform",
         ),
         ("a.mojo", b"MOJ\x03\x01austin\0", "mojo2austin"),
-        ("a.jfr", b"FLR\0\0\x02", "jfrconv"),
         ("a.nettrace", b"Nettrace\x14\0", "dotnet-trace convert"),
-        (
-            "cpu.dump",
-            b"\x04\x08{\x0c:\x13missed_samples",
-            "--stackcollapse",
-        ),
+        ("cpu.dump", b"\x04\x08{\x0c:\x13missed_samples", "--json"),
         (
             "profile.json.gz",
             br#"{"meta":{"preprocessedProfileVersion":49}}"#,
@@ -34,18 +21,6 @@ fn each_is_looked_for_and_refused_with_a_remedy() {
         ),
         ("isolate-7-v8.log", b"v8-version,11,3\n", "--cpu-prof"),
         ("gmon.out", b"gmon\x01\0\0\0", "callgrind"),
-        (
-            "massif.out.7",
-            b"desc: (none)\ncmd: ./a\ntime_unit: i\n",
-            "--xtree-memory",
-        ),
-        ("dhat.out.7", br#"{"dhatFileVersion":2"#, "--xtree-memory"),
-        ("heaptrack.a.7.gz", b"v 10400 3\nX ./a\n", "heaptrack_print"),
-        (
-            "heaptrack.a.7.zst",
-            b"\x28\xb5\x2f\xfd\x04",
-            "heaptrack_print",
-        ),
     ];
     for (name, bytes, remedy) in files {
         let refusal = read(bytes).unwrap_err().to_string();

@@ -1,0 +1,189 @@
+//! Sums the events that have a cost, by stack and thread.
+
+use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
+
+use super::chunk::{Chunk, Value};
+use crate::formats::builder::Builder;
+use crate::formats::values;
+use crate::model::recorded::{Function, MAX_DEPTH};
+use crate::model::{Interner, LabelsId, Recorded, Sample, StackId, Unit};
+
+/// In the order in which they are offered.
+const METRICS: [(&str, Unit); 6] = [
+    ("samples", Unit::Count),
+    ("allocated", Unit::Bytes),
+    ("allocated in buffers", Unit::Bytes),
+    ("lock wait", Unit::Nanoseconds),
+    ("parked", Unit::Nanoseconds),
+    ("native samples", Unit::Count),
+];
+const SAMPLED_BYTES: usize = 1;
+/// Older JVMs and async-profiler count bytes so.
+const BUFFER_BYTES: usize = 2;
+/// In percent of the events.
+const NOTABLE_SHARE: u64 = 5;
+
+/// An event's name, its metric, and the field with its cost.
+const KINDS: [(&str, usize, Option<&str>); 7] = [
+    ("jdk.ExecutionSample", 0, None),
+    ("jdk.ObjectAllocationSample", SAMPLED_BYTES, Some("weight")),
+    (
+        "jdk.ObjectAllocationInNewTLAB",
+        BUFFER_BYTES,
+        Some("tlabSize"),
+    ),
+    (
+        "jdk.ObjectAllocationOutsideTLAB",
+        BUFFER_BYTES,
+        Some("allocationSize"),
+    ),
+    ("jdk.JavaMonitorEnter", 3, Some("duration")),
+    ("jdk.ThreadPark", 4, Some("duration")),
+    ("jdk.NativeMethodSample", 5, None),
+];
+
+/// The sums of all chunks so far.
+#[derive(Default)]
+pub struct Events {
+    /// With the index of a metric.
+    keys: Interner<usize, (Sample, usize)>,
+    /// By key: the number of events, and their cost.
+    sums: Vec<(u64, i128)>,
+    truncated: u64,
+}
+
+/// What the constants of one chunk have become, by type and key.
+#[derive(Default)]
+struct Known {
+    /// With whether its outer frames are missing.
+    stacks: FxHashMap<(u64, u64), (StackId, bool)>,
+    /// `None` for one that the JVM made up, and hides.
+    methods: FxHashMap<(u64, u64), Option<Function>>,
+    threads: FxHashMap<(u64, u64), LabelsId>,
+}
+
+impl Events {
+    /// `None` if the chunk is damaged.
+    pub fn read(&mut self, chunk: &Chunk, profile: &mut Recorded) -> Option<()> {
+        let (mut kinds, mut about_the_run) = (FxHashMap::default(), None);
+        for (&id, of) in &chunk.types.0 {
+            kinds.extend(
+                KINDS
+                    .iter()
+                    .find(|kind| kind.0 == of.name)
+                    .map(|kind| (id, kind)),
+            );
+            about_the_run = about_the_run.or((of.name == "jdk.JVMInformation").then_some(id));
+        }
+        let (mut known, mut events) = (Known::default(), chunk.events);
+        while !events.0.is_empty() {
+            let (id, bytes) = events.event()?;
+            if Some(id) == about_the_run && profile.about.command.is_none() {
+                let arguments = chunk.value(id, bytes)?.text("javaArguments");
+                profile.about.command = arguments.map(|arguments| format!("java {arguments}"));
+            }
+            let Some(&&(_, metric, field)) = kinds.get(&id) else {
+                continue;
+            };
+            let event = chunk.value(id, bytes)?;
+            let cost =
+                i128::from((field.map_or(Some(1), |name| event.number(name))? as i64).max(0));
+            let (stack, is_truncated) = known.stack(chunk, event, profile)?;
+            let labels = known.thread(chunk, event, profile);
+            let index = self.keys.intern((Sample { stack, labels }, metric));
+            self.sums.resize(self.keys.count(), (0, 0));
+            self.sums[index].0 += 1;
+            self.sums[index].1 += match METRICS[metric].1 {
+                Unit::Nanoseconds => cost * 1_000_000_000 / i128::from(chunk.ticks_a_second),
+                _ => cost,
+            };
+            self.truncated += u64::from(is_truncated);
+        }
+        Some(())
+    }
+
+    pub fn add_to(&self, builder: &mut Builder) -> Result<()> {
+        ensure!(
+            !self.sums.is_empty(),
+            "it has no samples, allocations or waits; record for longer, with `settings=profile`"
+        );
+        let has = |metric| self.keys.keys().iter().any(|key| key.1 == metric);
+        let mut columns = [0; METRICS.len()];
+        for metric in (0..METRICS.len()).filter(|&metric| has(metric)) {
+            let is_alone = metric == BUFFER_BYTES && !has(SAMPLED_BYTES);
+            let (name, unit) = METRICS[if is_alone { SAMPLED_BYTES } else { metric }];
+            columns[metric] = builder.profile.metric(name, unit)?;
+        }
+        for (&(sample, metric), &(count, cost)) in self.keys.keys().iter().zip(&self.sums) {
+            let samples = &mut builder.profile.samples;
+            samples.add_samples(sample, count, columns[metric], values::narrow(cost)?);
+        }
+        let share = 100 * self.truncated / self.sums.iter().map(|sum| sum.0).sum::<u64>();
+        if share >= NOTABLE_SHARE {
+            builder.warn(format!(
+                "{share}% of the stacks lack their outer frames, so totals are too low; record \
+                 with `-XX:FlightRecorderOptions:stackdepth=1024`"
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Known {
+    fn stack(
+        &mut self,
+        chunk: &Chunk,
+        event: Value,
+        profile: &mut Recorded,
+    ) -> Option<(StackId, bool)> {
+        let key = event.key("stackTrace").unwrap_or_default();
+        if let Some(&stack) = self.stacks.get(&key) {
+            return Some(stack);
+        }
+        let Some(trace) = chunk.constant(key.0, key.1) else {
+            return Some((StackId::EMPTY, false));
+        };
+        let mut frames = Vec::new();
+        for frame in trace.each("frames")?.take(MAX_DEPTH) {
+            let method = self.methods.entry(frame.key("method")?);
+            let method = *method.or_insert_with(|| function(frame.get("method"), profile));
+            // An unknown line is -1.
+            let line = u32::try_from(frame.number("lineNumber")? as i32).unwrap_or(0);
+            frames.extend(method.map(|method| profile.frame(method, line)));
+        }
+        let stack = profile
+            .stacks
+            .extend(StackId::EMPTY, frames.into_iter().rev());
+        let is_truncated = trace.number("truncated") == Some(1);
+        Some(*self.stacks.entry(key).or_insert((stack, is_truncated)))
+    }
+
+    fn thread(&mut self, chunk: &Chunk, event: Value, profile: &mut Recorded) -> LabelsId {
+        let key = event
+            .key("sampledThread")
+            .or_else(|| event.key("eventThread"));
+        let (of, key) = key.unwrap_or_default();
+        *self.threads.entry((of, key)).or_insert_with(|| {
+            let thread = chunk.constant(of, key);
+            let mut names = ["javaName", "osName"]
+                .into_iter()
+                .filter_map(|at| thread?.text(at));
+            let name = names.find(|name| !name.is_empty()).unwrap_or_default();
+            profile.labels(&[("thread", &name)])
+        })
+    }
+}
+
+/// It has no file. Its definition is found by its name, in any layout of folders.
+fn function(method: Option<Value>, profile: &mut Recorded) -> Option<Function> {
+    if method.is_some_and(|method| method.number("hidden") == Some(1)) {
+        return None;
+    }
+    let name = || {
+        let class = method?.get("type")?.text("name")?.replace('/', ".");
+        let (name, descriptor) = (method?.text("name")?, method?.text("descriptor")?);
+        Some(format!("{class}.{name}{descriptor}"))
+    };
+    Some(profile.function(&name().unwrap_or_default(), "", ""))
+}

@@ -1,0 +1,10 @@
+//! Python's own profiler, and those that have a format of their own.
+
+pub mod line_profiler;
+pub mod pstats;
+pub mod pyinstrument;
+pub mod scalene;
+
+mod marshal;
+mod objects;
+mod pickle;

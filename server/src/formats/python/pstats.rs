@@ -1,0 +1,145 @@
+//! cProfile's marshalled dictionary: each function's times, and those of the calls to it.
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
+
+use super::marshal;
+use super::objects::{Bytes, DAMAGED, Id, Objects};
+use crate::formats::builder::Builder;
+use crate::formats::format::{FileNames, Fit, Format, Sniff};
+use crate::formats::input::Input;
+use crate::formats::values;
+use crate::model::recorded::{Frame, Function, FunctionId};
+use crate::model::{Call, LabelsId, Recorded, Site, Unit};
+
+pub static FORMAT: Format = Format {
+    name: "cProfile",
+    sniff: Sniff::Bytes(sniff),
+    read,
+    file_names: FileNames {
+        extensions: &["pstats", "pstat", "stats", "cprof"],
+        ..FileNames::NONE
+    },
+    ..Format::DEFAULT
+};
+
+/// A dictionary whose first key is a tuple of three. A type's top bit is a flag.
+fn sniff(head: &[u8]) -> Fit {
+    matches!(
+        head,
+        [b'{' | 0xfb, b')' | 0xa9, 3, ..] | [b'{' | 0xfb, b'(' | 0xa8, 3, 0, 0, 0, ..]
+    )
+    .into()
+}
+
+struct Arc {
+    callee: FunctionId,
+    count: u64,
+    cost: i64,
+}
+
+#[derive(Default)]
+struct Figures {
+    is_recursive: bool,
+    self_cost: i64,
+    /// Of its outermost calls.
+    total: i64,
+    arcs: Vec<Arc>,
+}
+
+type Graph = FxHashMap<FunctionId, Figures>;
+
+fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
+    let (objects, root) = marshal::read(Bytes::new(&mut input.stream))?;
+    let profile = &mut builder.profile;
+    let metric = profile.metric("time", Unit::Nanoseconds)?;
+    let graph = graph(&objects, root, profile).context(DAMAGED)?;
+    let mut functions: Vec<_> = graph.keys().copied().collect();
+    functions.sort_unstable();
+    for function in functions {
+        add(function, &graph, metric, profile);
+    }
+    Ok(())
+}
+
+fn graph(objects: &Objects, root: Id, profile: &mut Recorded) -> Option<Graph> {
+    let mut function = |key| {
+        let (file, line, name) = objects.function(key)?;
+        let function = profile.function(name, file, "");
+        Some(profile.functions.intern(Function { line, ..function }))
+    };
+    let time = |id| objects.float(id).map(values::nanoseconds);
+    let count = |id| u64::try_from(objects.integer(id)?).ok();
+    let (mut graph, mut visit) = (Graph::default(), objects.limit());
+    for &[key, entry] in objects.pairs(root)? {
+        let [outermost, calls, self_cost, total, callers] = objects.tuple(entry)?;
+        let (callee, calls, total) = (function(key)?, count(calls)?, time(total)?);
+        let figures = graph.entry(callee).or_default();
+        figures.is_recursive = count(outermost)? != calls;
+        (figures.self_cost, figures.total) = (time(self_cost)?, total);
+        for &[caller, arc] in objects.pairs(callers)? {
+            visit()?;
+            let (count, cost) = match objects.tuple(arc) {
+                Some([calls, _, _, total]) => (count(calls)?, time(total)?),
+                // The module `profile` only counts them.
+                None => (count(arc)?, share(total, count(arc)?.into(), calls.into())),
+            };
+            let arcs = &mut graph.entry(function(caller)?).or_default().arcs;
+            arcs.push(Arc {
+                callee,
+                count,
+                cost,
+            });
+        }
+    }
+    Some(graph)
+}
+
+/// `part` of `whole` of `cost`, and no more than all of it.
+fn share(cost: i64, part: i128, whole: i128) -> i64 {
+    (i128::from(cost) * part.clamp(0, whole))
+        .checked_div(whole)
+        .unwrap_or(0) as i64
+}
+
+/// The calls out of a recursive function overlap. Only as much of them as fits its total is given
+/// to its outermost call, and so that total stays exact.
+fn add(function: FunctionId, graph: &Graph, metric: usize, profile: &mut Recorded) {
+    let (figures, file) = (&graph[&function], profile.functions[function].file);
+    let site = |nested| Site {
+        at: Frame {
+            function,
+            file,
+            ..Frame::default()
+        },
+        nested,
+        labels: LabelsId::default(),
+    };
+    (profile.sites).add_one(site(false), 0, metric, figures.self_cost);
+    let others = figures.arcs.iter().filter(|arc| arc.callee != function);
+    let sum: i128 = others.map(|arc| i128::from(arc.cost)).sum();
+    let room = i128::from(figures.total - figures.self_cost);
+    for arc in &figures.arcs {
+        let outermost = match figures.is_recursive {
+            _ if arc.callee == function => 0,
+            true => share(arc.cost, room, sum.min(i64::MAX.into())),
+            false => arc.cost,
+        };
+        let mut add = |nested: bool, count, cost| {
+            let call = Call {
+                site: site(nested),
+                callee: arc.callee,
+                callee_nested: nested && graph[&arc.callee].is_recursive,
+            };
+            profile.calls.add_one(call, count, metric, cost);
+        };
+        if arc.callee == function {
+            add(true, arc.count, arc.cost);
+            continue;
+        }
+        add(false, arc.count, outermost);
+        if outermost < arc.cost {
+            add(true, 0, arc.cost - outermost);
+        }
+    }
+}
