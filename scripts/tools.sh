@@ -47,11 +47,15 @@ from_system() {
 # What `profhint record` drives, besides perf and valgrind.
 need_profilers() {
   command -v node >/dev/null || missing "Node.js" "Install version 20 or later, then run this again."
-  from_system php:php-cli ruby:ruby
+  from_system php:php-cli ruby:ruby heaptrack:heaptrack zstd:zstd jfr:default-jdk-headless
   php -m | grep -qi xdebug || from_system php-xdebug:php-xdebug
   ruby -rstackprof -e '' 2>/dev/null || from_system ruby-stackprof:ruby-stackprof
   from_conda_forge go go-nocgo
   from_conda_forge profilers py-spy=0.4.2 rbspy=0.45.0
+  from_conda_forge python-3.12 python=3.12 pip
+  [[ -x $tools/python-3.12/bin/scalene ]] ||
+    "$tools/python-3.12/bin/python" -m pip install --quiet --root-user-action ignore \
+      line_profiler==5.1.0 pyinstrument==5.1.4 scalene==2.4.0
 }
 
 need_neovim() {

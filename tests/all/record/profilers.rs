@@ -51,15 +51,49 @@ fn callgrind_shows_an_exact_gain_and_that_the_rest_is_the_same() {
 }
 
 #[test]
-fn valgrind_counts_allocated_bytes() {
+fn heaptrack_and_dhat_count_allocated_bytes() {
     let workspace = Workspace::empty();
     let program = "void *malloc(unsigned long), free(void *);\n\
                    void f(void) {\nfree(malloc(1000));\n}\nint main(void) {\nf();\nf();\n}\n";
     workspace.write("a.c", program).shell("cc -g a.c -o a");
-    workspace.record("--memory ./a");
-    let table = workspace.table("@latest --by line");
-    assert_eq!(table.row("a.c:3")["self"], 2000);
-    assert_eq!(table.row("a.c:6")["total"], 1000);
+    for (flag, profiler) in [("--memory", "heaptrack"), ("--with dhat", "dhat")] {
+        let output = workspace.try_run(&format!("record {flag} ./a"));
+        assert_eq!(output.stdout, b"");
+        assert_holds(String::from_utf8(output.stderr).unwrap(), profiler);
+        let table = workspace.table("@latest --by line");
+        assert_eq!(table.row("a.c:3")["self"], 2000);
+        assert_eq!(table.row("a.c:6")["total"], 1000);
+        assert_eq!(workspace.listing(), "a a.c\n");
+    }
+}
+
+#[test]
+fn cprofile_counts_the_calls_of_a_process_and_of_its_fork() {
+    let workspace = Workspace::empty();
+    let program = "import os\ndef step():\n    return sum(range(9999))\nstep()\n\
+                   child = os.fork()\nfor _ in range(100):\n    step()\nchild and os.wait()\n";
+    workspace.write("a.py", program);
+    workspace.record("--with cprofile python3 -B a.py");
+    assert_eq!(workspace.table("@latest").row("step")["calls"], 201);
+}
+
+#[test]
+fn jfr_leaves_the_output_alone_and_reaches_java_through_a_script() {
+    let workspace = Workspace::empty();
+    let program = "class A {\nstatic byte[] kept;\npublic static void main(String[] words) {\n\
+                   long s = 1;\nfor (long i = 1; i < 6e7; i++) s += (s ^ i) % (i | 3);\n\
+                   for (int i = 0; i < 2000; i++) kept = new byte[99999];\n\
+                   System.out.print(s != 1);\n}\n}\n";
+    workspace.write("A.java", program).shell("javac A.java");
+    for (arguments, line) in [
+        ("java A", 5),
+        ("--with jfr sh -c java␣A", 5),
+        ("--memory java A", 6),
+    ] {
+        assert_eq!(workspace.run(&format!("record {arguments}")), "true");
+        assert_holds(workspace.hottest(), &format!(" A.java:{line}"));
+    }
+    assert_eq!(workspace.listing(), "A.class A.java\n");
 }
 
 #[test]

@@ -102,6 +102,11 @@ impl CommandLine {
         self.set(name, list);
     }
 
+    /// Whether its program has this name, in any folder and version.
+    pub fn runs(&self, name: &str) -> bool {
+        stem(&self.words[0]) == name
+    }
+
     pub fn has_word(&self, is_meant: impl Fn(&str) -> bool) -> bool {
         let mut words = self.words.iter().filter_map(|word| word.to_str());
         words.any(is_meant)
@@ -141,7 +146,7 @@ impl CommandLine {
 
     /// Another command for the interpreter that this one names, or else for that on PATH.
     pub fn with_interpreter(&self, name: &str, arguments: &[&str]) -> Self {
-        let own = Some(&*self.words[0]).filter(|program| stem(program) == name);
+        let own = Some(&*self.words[0]).filter(|_| self.runs(name));
         let words = [own.unwrap_or(name.as_ref())].into_iter();
         Self {
             variables: self.variables.clone(),

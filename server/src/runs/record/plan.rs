@@ -182,17 +182,13 @@ fn candidates(
         );
         return Ok((taken_for, vec![named]));
     }
-    ensure!(
-        runtime != Runtime::Java,
-        "Java cannot be recorded yet; run it under async-profiler, whose folded stacks are read"
-    );
     let suits = |profiler: &&dyn Profiler| {
         profiler.runtimes().contains(&runtime) && profiler.measures().contains(&measure)
     };
     let suited: Vec<_> = all.filter(suits).collect();
     ensure!(
         !suited.is_empty(),
-        "--memory works for native programs, Cargo, `go test`, Node and PHP, but not for this"
+        "--memory works for native programs, Cargo, `go test`, Java, Node and PHP, but not for this"
     );
     Ok((runtime, suited))
 }

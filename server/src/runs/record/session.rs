@@ -86,6 +86,9 @@ impl<'a> Session<'a> {
             }
             let status = self.supervise(&steps.run, &folder)?;
             gate::close(&folder);
+            if let Err(error) = self.plan.profiler.finish(&folder, &folder.join(PROFILES)) {
+                self.warn_once(format!("{error:#}"));
+            }
             let is_alike = *first.get_or_insert(status) == status && !self.is_interrupted;
             if number == 1 {
                 self.ending = match status.success() {

@@ -1,4 +1,4 @@
-"""Holds each Python process at profhint's gate until py-spy is attached to it."""
+"""Holds each Python process at profhint's gate until py-spy is attached, or starts cProfile."""
 
 import os
 import sys
@@ -50,7 +50,32 @@ def run_the_hidden_one() -> None:
         sys.modules.setdefault(__name__, ours)
 
 
-wait_at_gate()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=wait_at_gate)
-run_the_hidden_one()
+def start_cprofile() -> None:
+    import atexit
+    import cProfile
+
+    profile = cProfile.Profile()
+
+    def save() -> None:
+        try:
+            profile.dump_stats(os.path.join(FOLDER, "profiles", f"{os.getpid()}.pstats"))
+        except OSError:
+            pass  # The recording is over.
+
+    atexit.register(save)
+    after_fork(profile.clear)
+    profile.enable()
+
+
+def after_fork(action: object) -> None:
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=action)
+
+
+if os.path.exists(os.path.join(FOLDER, "cprofile")):
+    run_the_hidden_one()
+    start_cprofile()
+else:
+    wait_at_gate()
+    after_fork(wait_at_gate)
+    run_the_hidden_one()

@@ -1,9 +1,13 @@
 //! A module a profiler, and one line in `PROFILERS`.
 
+mod cprofile;
 mod go_pprof;
+mod heaptrack;
+mod jfr;
 mod perf;
 mod profiler;
 mod py_spy;
+mod python_hook;
 mod rbspy;
 mod sampler;
 mod stackprof;
@@ -17,12 +21,15 @@ pub use sampler::Sampler;
 use super::command_line::{Runtime, runtime_of};
 
 /// Of those that suit a command, the first that works here is taken.
-pub static PROFILERS: [&dyn Profiler; 9] = [
+pub static PROFILERS: [&dyn Profiler; 12] = [
     &go_pprof::GoPprof,
     &perf::Perf,
     &valgrind::Callgrind,
-    &valgrind::Xtree,
+    &heaptrack::Heaptrack,
+    &valgrind::Dhat,
     &py_spy::PySpy,
+    &cprofile::CProfile,
+    &jfr::Jfr,
     &v8::V8,
     &xdebug::Xdebug,
     &stackprof::Stackprof,

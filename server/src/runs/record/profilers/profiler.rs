@@ -60,6 +60,11 @@ pub trait Profiler: Sync {
         None
     }
 
+    /// Makes profiles in `output` of what it left in its own `folder`, once the command has ended.
+    fn finish(&self, _folder: &Path, _output: &Path) -> Result<()> {
+        Ok(())
+    }
+
     /// The metric to open on, if not the one that its files declare.
     fn metric(&self, _measure: Measure) -> Option<&'static str> {
         None

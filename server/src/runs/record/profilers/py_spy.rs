@@ -5,16 +5,16 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::profiler::{Profiler, Setup, find};
+use super::python_hook;
 use super::sampler::Sampler;
-use crate::runs::record::command_line::{CommandLine, PATH_SEPARATOR, Runtime};
+use crate::runs::record::command_line::{CommandLine, Runtime};
 use crate::runs::record::gate::Waiting;
 
 /// Samples a second. Each stops the program while its stack is read, and that time counts, so a
 /// higher rate inflates deep stacks. `--nonblocking` instead loses most samples in short calls.
 const RATE: &str = "250";
-const HOOK: &str = include_str!("../hooks/sitecustomize.py");
 
-/// One is attached to each Python process, whatever shim or script has started that.
+/// One is attached to each Python process.
 pub struct PySpy;
 
 fn line(process: &str, output: &Path) -> CommandLine {
@@ -39,11 +39,7 @@ impl Profiler for PySpy {
     }
 
     fn set_up(&self, setup: Setup) -> Result<()> {
-        std::fs::write(setup.folder.join("sitecustomize.py"), HOOK)?;
-        setup
-            .line
-            .prepend("PYTHONPATH", setup.folder, PATH_SEPARATOR);
-        Ok(())
+        python_hook::install(setup)
     }
 
     fn attach(&self, process: &Waiting, output: &Path) -> Result<Option<Sampler>> {

@@ -8,7 +8,7 @@ use crate::runs::record::command_line::{CommandLine, Runtime};
 /// Counts instructions.
 pub struct Callgrind;
 /// Counts the bytes and blocks that are allocated.
-pub struct Xtree;
+pub struct Dhat;
 
 fn check() -> Result<()> {
     find("valgrind", "install it (Debian: `apt install valgrind`)").map(drop)
@@ -18,7 +18,7 @@ fn wrap(setup: Setup, flags: &[&str], output_flag: &str) {
     let common = ["valgrind", "--quiet", "--vgdb=no", "--trace-children=yes"];
     let words = common.iter().chain(flags).map(|&word| word.to_owned());
     let output = setup.output.display().to_string().replace('%', "%%");
-    let output = format!("{output_flag}={output}/%p.callgrind");
+    let output = format!("{output_flag}={output}/%p.out");
     setup.wrapping.before = words.chain([output]).collect();
 }
 
@@ -59,9 +59,9 @@ impl Profiler for Callgrind {
     }
 }
 
-impl Profiler for Xtree {
+impl Profiler for Dhat {
     fn name(&self) -> &'static str {
-        "xtree"
+        "dhat"
     }
 
     fn runtimes(&self) -> &'static [Runtime] {
@@ -76,20 +76,14 @@ impl Profiler for Xtree {
         check()
     }
 
-    /// Of the tools that can write an xtree, massif is the quickest.
-    fn set_up(&self, setup: Setup) -> Result<()> {
-        let flags = [
-            "--tool=massif",
-            "--massif-out-file=/dev/null",
-            "--depth=200",
-        ];
-        let flags = [&flags[..], &["--xtree-memory=full"]].concat();
-        wrap(setup, &flags, "--xtree-memory-file");
-        Ok(())
+    fn drawback(&self) -> &'static str {
+        "is slow"
     }
 
-    fn metric(&self, _: Measure) -> Option<&'static str> {
-        Some("totB")
+    fn set_up(&self, setup: Setup) -> Result<()> {
+        let flags = ["--tool=dhat", "--num-callers=200", "--fullpath-after="];
+        wrap(setup, &flags, "--dhat-out-file");
+        Ok(())
     }
 
     fn is_exact(&self) -> bool {

@@ -1,0 +1,171 @@
+//! Python's profilers, against their own readers.
+
+use serde_json::Value;
+
+use crate::support::*;
+
+const PROGRAM: &str = "\
+import functools
+
+
+@functools.wraps(sum)
+def leaf():
+    total = 0
+    for i in range(6000):
+        total += i * i % 7
+    return total
+
+
+def ping(n):
+    leaf()
+    return n and pong(n - 1) + pong(n - 1)
+
+
+def pong(n):
+    leaf()
+    return n and ping(n - 1) + alone(n)
+
+
+def alone(n):
+    leaf()
+    return n and alone(n - 1)
+
+
+ping(12)
+";
+
+fn recorded(program: &str, command: &str) -> Workspace {
+    let workspace = Workspace::empty();
+    workspace.write("app.py", program).age("app.py", 60);
+    workspace.shell(&format!("{command} app.py 2>&1"));
+    workspace
+}
+
+fn json(workspace: &Workspace, command: &str) -> Value {
+    serde_json::from_str(&workspace.shell(command)).unwrap()
+}
+
+#[track_caller]
+fn assert_near(nanoseconds: &Value, seconds: &Value) {
+    let (ours, theirs) = (
+        nanoseconds.as_f64().unwrap(),
+        seconds.as_f64().unwrap() * 1e9,
+    );
+    assert!((ours - theirs).abs() < 20_000.0, "{ours} is not {theirs}");
+}
+
+#[test]
+fn cprofile_gives_the_figures_of_pstats_under_any_recursion() {
+    let workspace = recorded(PROGRAM, "python3 -m cProfile -o app.prof");
+    let theirs = json(
+        &workspace,
+        "python3 -c 'import json, pstats
+print(json.dumps({key[2]: row[:4] for key, row in pstats.Stats(\"app.prof\").stats.items()}))'",
+    );
+    let table = workspace.table("");
+    for (name, line) in [("leaf", 5), ("ping", 12), ("pong", 17), ("alone", 22)] {
+        let (ours, theirs) = (table.row(name), &theirs[name]);
+        assert_eq!((&ours["line"], &ours["calls"]), (&line.into(), &theirs[1]));
+        assert_near(&ours["self"], &theirs[2]);
+        assert_near(&ours["total"], &theirs[3]);
+        assert_eq!(ours["estimated"], false, "{name}");
+    }
+    workspace.shell("head -c 200 app.prof > cut");
+    assert_holds(workspace.refusal("table cut"), "cut short");
+}
+
+#[test]
+fn line_profiler_gives_the_figures_of_its_report() {
+    let workspace = recorded(
+        &PROGRAM.replace("functools.wraps(sum)", "profile"),
+        "kernprof -l",
+    );
+    let report = workspace
+        .shell("\"$(dirname \"$(command -v kernprof)\")\"/python -m line_profiler app.py.lprof");
+    let row = report.lines().find(|row| row.contains("total +=")).unwrap();
+    let figures: Vec<f64> = row
+        .split_whitespace()
+        .map_while(|word| word.parse().ok())
+        .collect();
+    let ours = |metric| {
+        workspace
+            .table(&format!("--by line -m {metric}"))
+            .row("app.py:8")["self"]
+            .clone()
+    };
+    assert_eq!(ours("hits").as_f64(), Some(figures[1]));
+    assert_near(&ours("time"), &(figures[2] / 1e6).into());
+}
+
+#[test]
+fn a_pickle_is_never_run() {
+    let workspace = Workspace::empty();
+    let pickle = b"\x80\x04\x8c\tLineStats\x8c\x02os\x8c\x06system\x93\x8c\x09touch ran\x85R.";
+    assert_holds(
+        workspace.write("a.lprof", pickle).refusal("table a.lprof"),
+        "is not read",
+    );
+    assert_eq!(workspace.shell("ls"), "a.lprof\n");
+}
+
+#[test]
+fn pyinstruments_session_gives_the_times_of_its_report() {
+    let workspace = recorded(PROGRAM, "pyinstrument -o app.pyisession");
+    let session = workspace.table("");
+    let report = json(
+        &workspace,
+        "pyinstrument --load app.pyisession --show-all -r json | tee app.json",
+    );
+    let mut nodes = vec![&report["root_frame"]];
+    let ping = std::iter::from_fn(|| {
+        let node = nodes.pop()?;
+        nodes.extend(node["children"].as_array().unwrap());
+        Some(node)
+    });
+    let ping = { ping }.find(|node| node["function"] == "ping").unwrap();
+    assert_near(&session.row("ping")["total"], &ping["time"]);
+    assert_near(
+        &workspace.table("app.json").row("ping")["total"],
+        &ping["time"],
+    );
+    assert_eq!(session.row("leaf")["line"], 5);
+    let lines = workspace.table("app.pyisession --by line");
+    assert_eq!(
+        lines.row("app.py:27")["total"],
+        session.row("ping")["total"]
+    );
+}
+
+#[test]
+fn scalene_keeps_its_shares() {
+    let program = "def grow():\n    kept = bytearray(200_000_000)\n    total = 0\n    \
+                   for i in range(9_000_000): total += i * i % 7\n\n\ngrow()\n";
+    let workspace = recorded(program, "scalene run");
+    let theirs = json(&workspace, "cat scalene-profile.json");
+    let file = theirs["files"]
+        .as_object()
+        .unwrap()
+        .values()
+        .next()
+        .unwrap();
+    let line = |number: i64| {
+        file["lines"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|line| line["lineno"] == number)
+            .unwrap()
+    };
+    let keys = ["n_cpu_percent_python", "n_cpu_percent_c", "n_sys_percent"];
+    let share: f64 = keys.iter().map(|key| line(4)[key].as_f64().unwrap()).sum();
+    let table = workspace.table("--by line");
+    let ours = table.row("app.py:4")["self"].as_f64().unwrap() / table.total() as f64;
+    assert!(
+        share > 10.0 && (100.0 * ours - share).abs() < 0.01,
+        "{ours} {share}"
+    );
+    let bytes = (line(2)["n_malloc_mb"].as_f64().unwrap() * 1_048_576.0).round();
+    let table = workspace.table("--by line -m allocated");
+    assert_eq!(table.row("app.py:2")["self"].as_f64(), Some(bytes));
+    assert_eq!(table.row("app.py:2")["name"], "grow");
+}
