@@ -52,6 +52,7 @@ need_profilers() {
   ruby -rstackprof -e '' 2>/dev/null || from_system ruby-stackprof:ruby-stackprof
   from_conda_forge go go-nocgo
   from_conda_forge profilers py-spy=0.4.2 rbspy=0.45.0
+  from_conda_forge samply samply
   from_conda_forge python-3.12 python=3.12 pip
   [[ -x $tools/python-3.12/bin/scalene ]] ||
     "$tools/python-3.12/bin/python" -m pip install --quiet --root-user-action ignore \

@@ -3,6 +3,7 @@
 // The formats.
 mod apitrace;
 mod callgrind;
+mod firefox;
 mod folded;
 mod heap;
 mod hot_path;
@@ -20,6 +21,7 @@ mod vtune;
 mod binaries;
 mod block;
 mod builder;
+mod elf;
 mod error;
 mod format;
 mod idle;
@@ -28,6 +30,7 @@ mod nesting;
 mod owners;
 mod pipeline;
 mod stages;
+mod symbol;
 mod values;
 
 // What drives them.

@@ -5,8 +5,8 @@ use std::io;
 use super::format::{FileNames, Fit, Format, Sniff};
 use super::input::{self, Input, Stream};
 use super::{
-    apitrace, callgrind, folded, heap, hot_path, jfr, json, perf, pprof, python, stackprof, trace,
-    unread, vtune,
+    apitrace, callgrind, firefox, folded, heap, hot_path, jfr, json, perf, pprof, python,
+    stackprof, trace, unread, vtune,
 };
 
 /// In order of testing: binary formats first, the weakest sign last.
@@ -20,6 +20,7 @@ pub(super) static FORMATS: &[&Format] = &[
     &python::pyinstrument::FORMAT,
     &stackprof::FORMAT,
     &heap::dhat::FORMAT,
+    &firefox::FORMAT,
     &json::FORMAT,
     &heap::heaptrack::FORMAT,
     &heap::massif::FORMAT,

@@ -41,9 +41,9 @@ pub static FORMATS: &[Format] = &[
         "convert it with `rbspy report --format collapsed --input FILE --output app.folded`",
     ),
     unread(
-        "a samply or Firefox profile",
-        is_firefox,
-        "record with `perf record --call-graph dwarf`",
+        "Firefox's unprocessed profile",
+        is_gecko,
+        "open it in the Firefox profiler, and save it from there",
     ),
     unread(
         "a flame graph",
@@ -92,20 +92,12 @@ fn starts_near(head: &[u8], text: &str) -> bool {
     memmem::find(&head[..head.len().min(START)], text.as_bytes()).is_some()
 }
 
-fn has_keys(head: &[u8], keys: &[&str]) -> Fit {
-    json::has_keys(&String::from_utf8_lossy(head), keys)
-}
-
-fn either(first: Fit, second: Fit) -> Fit {
-    if first == Fit::No { second } else { first }
-}
-
-/// As the viewer saves it, or as the browser does.
-fn is_firefox(head: &[u8]) -> Fit {
-    either(
-        has_keys(head, &["preprocessedProfileVersion"]),
-        has_keys(head, &["meta", "stackwalk"]),
-    )
+fn is_gecko(head: &[u8]) -> Fit {
+    let head = String::from_utf8_lossy(head);
+    match head.contains("\"preprocessedProfileVersion\"") {
+        true => Fit::No,
+        false => json::has_keys(&head, &["meta", "stackwalk"]),
+    }
 }
 
 /// It starts with the machine words 0, 3, 0.

@@ -32,6 +32,7 @@ mod registry;
 mod symbol;
 
 pub use definitions::{Definition, Kind, find_definitions};
+pub use java::parameters as java_parameters;
 pub use language::{Inlining, Language, Namesake, Word};
 pub use parameters::ParameterMatch;
 pub use preprocessor::is_macro_name;

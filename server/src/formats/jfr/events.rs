@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::chunk::{Chunk, Value};
 use crate::formats::builder::Builder;
 use crate::formats::values;
+use crate::languages::java_parameters;
 use crate::model::recorded::{Function, MAX_DEPTH};
 use crate::model::{Interner, LabelsId, Recorded, Sample, StackId, Unit};
 
@@ -183,7 +184,8 @@ fn function(method: Option<Value>, profile: &mut Recorded) -> Option<Function> {
     let name = || {
         let class = method?.get("type")?.text("name")?.replace('/', ".");
         let (name, descriptor) = (method?.text("name")?, method?.text("descriptor")?);
-        Some(format!("{class}.{name}{descriptor}"))
+        let parameters = java_parameters(&descriptor).unwrap_or_default();
+        Some(format!("{class}.{name}{parameters}"))
     };
     Some(profile.function(&name().unwrap_or_default(), "", ""))
 }

@@ -18,7 +18,7 @@ use serde_json::Value;
 use stream::Limited;
 
 pub use parse::{has_keys, parse, parse_with};
-pub use stream::each;
+pub use stream::{each, label};
 
 use super::builder::Builder;
 use super::error::NotAProfile;

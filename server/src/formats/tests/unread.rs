@@ -16,8 +16,8 @@ fn each_is_looked_for_and_refused_with_a_remedy() {
         ("cpu.dump", b"\x04\x08{\x0c:\x13missed_samples", "--json"),
         (
             "profile.json.gz",
-            br#"{"meta":{"preprocessedProfileVersion":49}}"#,
-            "perf record",
+            br#"{"meta":{"stackwalk":1}}"#,
+            "save it from there",
         ),
         ("isolate-7-v8.log", b"v8-version,11,3\n", "--cpu-prof"),
         ("gmon.out", b"gmon\x01\0\0\0", "callgrind"),

@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use tempfile::{NamedTempFile, TempPath};
 
 use super::header::Header;
-use super::symbol::Symbol;
 use crate::formats::binaries::{Build, hexadecimal, in_perfs_cache};
+use crate::formats::symbol::Symbol;
 use crate::formats::values;
 use crate::model::paths::base_name;
 

@@ -25,11 +25,9 @@ mod unwind;
 mod unwind_tables;
 
 // Names.
-mod elf;
 mod jit_map;
 mod kernel;
 mod naming;
-mod symbol;
 
 mod fallback;
 mod needs_perf;

@@ -4,14 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::elf::{self, Elf, ElfSymbols};
 use super::jit_map;
 use super::kernel::KernelSymbols;
 use super::modules::{Kind, Modules};
 use super::place::{ModuleId, Place};
-use super::symbol::{Symbol, Symbols};
 use crate::formats::binaries::Build;
+use crate::formats::elf;
 use crate::formats::perf::jit;
+use crate::formats::symbol::{Symbols, each};
 use crate::model::Recorded;
 use crate::model::recorded::{Frame, FrameId};
 
@@ -83,28 +83,7 @@ impl Naming<'_> {
                 Some(each(addresses, |address| kernel.at(address, &module.path)))
             }
             Kind::Generated => jit_map::symbols(&self.modules.jit_map(id)?, addresses),
-            _ => {
-                let found = self.modules.binary(id)?;
-                let separate = found.debug_file.as_ref().filter(|&at| *at != found.path);
-                let files = (
-                    elf::open(&found.path)?,
-                    separate.and_then(|at| elf::open(at)),
-                );
-                let binary = Elf::parse(&files.0).ok()?;
-                let debug_file = files.1.as_ref().and_then(|file| Elf::parse(file).ok());
-                let table = ElfSymbols::new(&binary, debug_file.as_ref());
-                Some(each(addresses, |offset| table.at(offset)))
-            }
+            _ => elf::symbols(self.modules.binary(id)?, addresses),
         }
     }
-}
-
-fn each(addresses: &[u64], look_up: impl Fn(u64) -> Option<Symbol>) -> Symbols {
-    let mut last = None::<Arc<Symbol>>;
-    let symbol = |address: &u64| {
-        last.take_if(|symbol| !symbol.addresses.contains(address));
-        last = last.take().or_else(|| look_up(*address).map(Arc::new));
-        last.clone()
-    };
-    addresses.iter().map(symbol).collect()
 }

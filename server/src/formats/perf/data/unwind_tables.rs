@@ -8,13 +8,13 @@ use framehop::x86_64::{CacheX86_64, UnwindRegsX86_64, UnwinderX86_64};
 use framehop::{ExplicitModuleSectionInfo, FrameAddress, Unwinder};
 use object::{Object, ObjectSection};
 
-use super::elf::{self, Elf, Layout};
 use super::frame_rules::{FrameRules, FrameSection};
 use super::jit_map;
 use super::machine::{ADDRESS_BITS, Architecture, LINK, Registers, StackCopy};
 use super::modules::{Kind, Modules};
 use super::place::Place;
 use crate::formats::binaries::FoundBinary;
+use crate::formats::elf::{self, Elf, Layout};
 use crate::model::Id;
 
 /// framehop's unwinder for one section. It works in the binary's own addresses, so that all

@@ -6,13 +6,13 @@ use std::ops::Range;
 use std::path::Path;
 
 use object::{
-    Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, ReadCache, SectionKind,
-    SymbolIndex, SymbolKind,
+    BinaryFormat, Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, ReadCache,
+    SectionKind, SymbolIndex, SymbolKind,
 };
 
-use super::records::Fields;
-use super::symbol::Symbol;
-use crate::formats::input::text;
+use super::binaries::FoundBinary;
+use super::input::text;
+use super::symbol::{Symbol, Symbols, each};
 
 /// The size of an entry in the procedure linkage table, and the most that its header takes.
 const STUB: u64 = 16;
@@ -27,6 +27,32 @@ pub type Elf<'a> = object::File<'a, &'a ReadCache<File>>;
 /// Only the parts that are asked for are read.
 pub fn open(path: &Path) -> Option<ReadCache<File>> {
     Some(ReadCache::new(File::open(path).ok()?))
+}
+
+/// Those at some offsets into a binary.
+pub fn symbols(found: &FoundBinary, offsets: &[u64]) -> Option<Symbols> {
+    let separate = found.debug_file.as_ref().filter(|&at| *at != found.path);
+    let files = (open(&found.path)?, separate.and_then(|at| open(at)));
+    let binary = Elf::parse(&files.0).ok()?;
+    let debug_file = files.1.as_ref().and_then(|file| Elf::parse(file).ok());
+    let table = ElfSymbols::new(&binary, debug_file.as_ref());
+    Some(each(offsets, |offset| table.at(offset)))
+}
+
+/// The offsets of addresses that count from the first segment. 0 is outside all.
+pub fn offsets(path: &Path, addresses: &[u64]) -> Option<Vec<u64>> {
+    let file = open(path)?;
+    let elf = Elf::parse(&file)
+        .ok()
+        .filter(|elf| elf.format() == BinaryFormat::Elf)?;
+    let (base, Layout(parts)) = (elf.segments().next()?.address(), Layout::of(&elf));
+    let offset = |address: &u64| {
+        parts.iter().find_map(|&[start, size, first]| {
+            let within = address.wrapping_add(base).wrapping_sub(first);
+            (within < size).then(|| start.wrapping_add(within))
+        })
+    };
+    Some(addresses.iter().map(|at| offset(at).unwrap_or(0)).collect())
 }
 
 /// The offset, size and virtual address of each part that is loaded.
@@ -72,7 +98,7 @@ fn preference(binding: Binding, name: &str) -> impl Ord + use<> {
 }
 
 /// A symbol table. A name is read only when it is needed.
-pub struct ElfSymbols<'a> {
+struct ElfSymbols<'a> {
     binary: &'a Elf<'a>,
     layout: Layout,
     table: Option<object::SymbolTable<'a, 'a, &'a ReadCache<File>>>,
@@ -209,9 +235,11 @@ impl Stubs {
     /// The stubs are in the order of the slots that they jump through.
     fn of(binary: &Elf) -> Option<Self> {
         let relocations = binary.section_by_name(".rela.plt")?.data().ok()?;
-        let slot = |mut row: Fields| Some((row.u64()?, (row.u64()? >> 32) as usize, row.u64()?));
-        let rows = relocations.chunks_exact(24).map(Fields);
-        let mut slots: Vec<_> = rows.filter_map(slot).collect();
+        let rows = relocations.as_chunks::<8>().0.as_chunks::<3>().0.iter();
+        let rows = rows.map(|row| row.map(u64::from_le_bytes));
+        let mut slots: Vec<_> = rows
+            .map(|[at, to, or]| (at, (to >> 32) as usize, or))
+            .collect();
         slots.sort_unstable();
         let section = [".plt.sec", ".plt"].map(|name| binary.section_by_name(name));
         let section = section.into_iter().flatten().next()?;

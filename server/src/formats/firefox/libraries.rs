@@ -1,0 +1,59 @@
+//! Names for the addresses that samply saves.
+
+use rustc_hash::FxHashMap;
+
+use super::tables::Library;
+use crate::formats::binaries::Build;
+use crate::formats::builder::Builder;
+use crate::formats::elf;
+use crate::model::Recorded;
+use crate::model::paths::base_name;
+use crate::model::recorded::{Frame, FrameId, Function};
+
+/// The frame at each of some addresses, which ascend and count from the start of the library.
+pub fn frames(
+    library: &Library,
+    addresses: &[u64],
+    builder: &mut Builder,
+) -> FxHashMap<u64, FrameId> {
+    let is_build_id = |id: &&String| id.len() >= 16 && *id == &id.to_lowercase();
+    let build_id = library.code_id.as_ref().filter(is_build_id);
+    let build = build_id.cloned().map_or(Build::Unknown, Build::Id);
+    let find = builder.options.find_binary.as_ref();
+    let binary = find.and_then(|find| find(&library.path, &build, None));
+    let offsets = (binary.as_ref()).and_then(|binary| elf::offsets(&binary.path, addresses));
+    let (Some(binary), Some(offsets)) = (binary, offsets) else {
+        if find.is_some() && library.path.contains(['/', '\\']) {
+            builder.warn(format!(
+                "code in {} has no names, as the ELF file that ran was replaced or not found; \
+                 name it in `binaries`, or save the profile again from the viewer of `samply load`",
+                base_name(&library.path)
+            ));
+        }
+        let function = builder.profile.function("", "", &library.path);
+        let frame = builder.profile.frame(function, 0);
+        return addresses.iter().map(|&address| (address, frame)).collect();
+    };
+    let profile: &mut Recorded = &mut builder.profile;
+    let module = profile.names.name(&library.path);
+    profile
+        .build_ids
+        .extend(binary.build_id.clone().map(|id| (module, id)));
+    let symbols = elf::symbols(&binary, &offsets).unwrap_or_default();
+    let frame = |(index, &address): (usize, &u64)| {
+        let symbol = symbols.get(index).and_then(Option::as_ref);
+        let function = Function {
+            name: profile.names.name(symbol.map_or("", |symbol| &symbol.name)),
+            module,
+            start: symbol.map_or(0, |symbol| symbol.addresses.start),
+            ..Function::default()
+        };
+        let frame = Frame {
+            function: profile.functions.intern(function),
+            address: offsets[index],
+            ..Frame::default()
+        };
+        (address, profile.frames.intern(frame))
+    };
+    addresses.iter().enumerate().map(frame).collect()
+}

@@ -1,0 +1,164 @@
+//! The tables of a Firefox profile. Each is a set of columns, and refers to others by row.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+/// A missing row is null in some columns, and -1 in others.
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+pub struct Column(Vec<Option<i64>>);
+
+impl Column {
+    pub fn get<T: TryFrom<i64>>(&self, row: usize) -> Option<T> {
+        let value = (*self.0.get(row)?).filter(|&value| value >= 0)?;
+        value.try_into().ok()
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Profile {
+    pub meta: Meta,
+    #[serde(default)]
+    pub libs: Vec<Library>,
+    #[serde(default)]
+    pub shared: Tables,
+    pub threads: Vec<Thread>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Meta {
+    pub preprocessed_profile_version: u32,
+    #[serde(default)]
+    pub sample_units: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Library {
+    pub path: String,
+    /// For ELF, the build id.
+    pub code_id: Option<String>,
+}
+
+/// Later versions move more and more of them from each thread to `shared`.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tables {
+    pub string_array: Option<Vec<String>>,
+    pub stack_table: Option<StackTable>,
+    pub frame_table: Option<FrameTable>,
+    pub func_table: Option<FunctionTable>,
+    pub resource_table: Option<ResourceTable>,
+    #[serde(default)]
+    pub sources: SourceTable,
+}
+
+#[derive(Deserialize)]
+pub struct StackTable {
+    pub frame: Column,
+    pub prefix: Option<Column>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FrameTable {
+    pub func: Column,
+    /// From the start of its library. A return address is already moved back into its call.
+    pub address: Column,
+    pub line: Column,
+    pub inline_depth: Column,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FunctionTable {
+    pub name: Column,
+    pub resource: Column,
+    pub file_name: Column,
+    pub source: Column,
+    pub line_number: Column,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ResourceTable {
+    pub lib: Column,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct SourceTable {
+    pub filename: Column,
+}
+
+/// It names the tables again, since `flatten` would hold all its markers in memory.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Thread {
+    #[serde(default)]
+    pub name: String,
+    #[serde(default)]
+    pub tid: Value,
+    pub process_name: Option<String>,
+    pub samples: Sums,
+    pub string_array: Option<Vec<String>>,
+    pub stack_table: Option<StackTable>,
+    pub frame_table: Option<FrameTable>,
+    pub func_table: Option<FunctionTable>,
+    pub resource_table: Option<ResourceTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SampleTable {
+    stack: Column,
+    weight: Option<Vec<f64>>,
+    weight_type: Option<String>,
+    /// Since the sample before.
+    #[serde(rename = "threadCPUDelta")]
+    cpu: Option<Vec<Option<f64>>>,
+}
+
+/// A thread's samples, summed as soon as they are read.
+#[derive(Deserialize)]
+#[serde(from = "SampleTable")]
+pub struct Sums {
+    pub weight_type: String,
+    /// For the CPU's time and for the weights: how many samples have any, and their sum.
+    pub by_stack: BTreeMap<Option<usize>, [(u64, f64); 2]>,
+}
+
+impl From<SampleTable> for Sums {
+    fn from(table: SampleTable) -> Self {
+        let (cpu, weights) = (
+            table.cpu.unwrap_or_default(),
+            table.weight.unwrap_or_default(),
+        );
+        let mut by_stack = BTreeMap::<_, [(u64, f64); 2]>::new();
+        for row in 0..table.stack.count() {
+            let values = [
+                cpu.get(row).copied().flatten(),
+                weights.get(row).copied().or(Some(1.0)),
+            ];
+            let sums = by_stack.entry(table.stack.get(row)).or_default();
+            for ((count, sum), value) in sums.iter_mut().zip(values) {
+                if let Some(value) = value.filter(|&value| value != 0.0) {
+                    (*count, *sum) = (*count + 1, *sum + value);
+                }
+            }
+        }
+        let weight_type = table.weight_type.unwrap_or_default();
+        Self {
+            weight_type,
+            by_stack,
+        }
+    }
+}
