@@ -137,6 +137,17 @@ def perf_data() -> None:
             compare(path, {"profhint": partial(measure, PROGRAM, "table", path, *flags)})
 
 
+def readers() -> None:
+    (heap,), java = INPUTS.glob("heaptrack.lua.*"), INPUTS / "large.jfr"
+    events = "jdk.ExecutionSample,jdk.ObjectAllocationSample,jdk.JavaMonitorEnter"
+    for path, name, peer in [
+        (java, "jfr print", ["jfr", "print", "--events", events]),
+        (heap, "heaptrack_print", ["heaptrack_print"]),
+    ]:
+        ours = partial(measure, PROGRAM, "table", path, "--by", "line")
+        compare(path, {"profhint": ours, name: partial(measure, *peer, path)})
+
+
 def scaling() -> None:
     print("ten times the input")
     with tempfile.TemporaryDirectory() as scratch:
@@ -176,6 +187,7 @@ PARTS = {
     "ordinary": ordinary,
     "perf": perf,
     "perf-data": perf_data,
+    "readers": readers,
     "scaling": scaling,
     "server": lambda: editing.measure(PROGRAM, INPUTS / "large.callgrind"),
     "dwarf": dwarf,

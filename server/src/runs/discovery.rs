@@ -415,13 +415,13 @@ mod tests {
 
     #[test]
     fn a_format_that_is_not_read_is_listed_so_that_the_user_hears_of_it() {
-        let folder = Folder::with(&[("app.jfr", "FLR\0"), ("notes.jfr", "no profile")]);
+        let folder = Folder::with(&[("app.mojo", "MOJ\x03"), ("notes.mojo", "no profile")]);
         let mut discovery = Discovery::new(&folder.root, &[]);
         let found: Vec<_> = discovery
             .recordings()
             .map(|files| (files.name, files.format))
             .collect();
-        assert_eq!(found, [("app.jfr".to_owned(), None)]);
+        assert_eq!(found, [("app.mojo".to_owned(), None)]);
     }
 
     #[test]

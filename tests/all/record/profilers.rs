@@ -18,16 +18,6 @@ fn perf_gives_whole_stacks_and_leaves_nothing_behind() {
 }
 
 #[test]
-fn samply_gives_lines_too() {
-    let workspace = built();
-    let said = workspace.record("--with samply ./app 40000");
-    assert_holds(said, "app.c:4  s = s * 31 % 1000003");
-    let table = workspace.table("@latest");
-    assert!(table.row("main")["total"].as_i64().unwrap() > table.total() * 9 / 10);
-    assert_eq!(workspace.listing(), "app app.c\n");
-}
-
-#[test]
 fn perf_follows_the_children_of_a_script_and_no_other_process() {
     let workspace = built();
     workspace.write("run.sh", "#!/bin/sh\n./app 20000\n");

@@ -77,6 +77,7 @@ fn graph(objects: &Objects, root: Id, profile: &mut Recorded) -> Option<Graph> {
         let figures = graph.entry(callee).or_default();
         figures.is_recursive = count(outermost)? != calls;
         (figures.self_cost, figures.total) = (time(self_cost)?, total);
+        let mut without_caller = calls;
         for &[caller, arc] in objects.pairs(callers)? {
             visit()?;
             let (count, cost) = match objects.tuple(arc) {
@@ -84,11 +85,21 @@ fn graph(objects: &Objects, root: Id, profile: &mut Recorded) -> Option<Graph> {
                 // The module `profile` only counts them.
                 None => (count(arc)?, share(total, count(arc)?.into(), calls.into())),
             };
+            without_caller = without_caller.saturating_sub(count);
             let arcs = &mut graph.entry(function(caller)?).or_default().arcs;
             arcs.push(Arc {
                 callee,
                 count,
                 cost,
+            });
+        }
+        // They came from code that was running before the profiler was.
+        if let count @ 1.. = without_caller {
+            let arcs = &mut graph.entry(FunctionId::default()).or_default().arcs;
+            arcs.push(Arc {
+                callee,
+                count,
+                cost: 0,
             });
         }
     }

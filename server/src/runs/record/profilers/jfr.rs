@@ -1,9 +1,14 @@
 //! The JDK's Flight Recorder, which samples the lines of running Java threads.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::profiler::{Measure, Profiler, Setup};
 use crate::runs::record::command_line::{CommandLine, Runtime};
+
+/// Else it greets the user on the program's own output. A JVM before 17 refuses the flag.
+const QUIET: &str = "-Xlog:jfr+startup=off";
 
 /// It records one kind of event, and so nothing of the environment.
 pub struct Jfr;
@@ -17,6 +22,16 @@ fn settings(measure: Measure) -> String {
     let settings = settings.map(|(key, value)| format!("<setting name='{key}'>{value}</setting>"));
     let event = format!("<event name='{event}'>{}</event>", settings.concat());
     format!("<configuration version='2.0'>{event}</configuration>")
+}
+
+/// Whether the JVM starts with a flag. Build tools take theirs from `JAVA_HOME`.
+fn knows(line: &CommandLine, flag: &str) -> bool {
+    let mut trial = line.with_interpreter("java", &[flag, "-version"]);
+    if let Some(home) = line.variable("JAVA_HOME").filter(|_| !line.runs("java")) {
+        trial.words[0] = Path::new(&home).join("bin/java").into();
+    }
+    let outcome = trial.to_command(Path::new(".")).output();
+    outcome.is_ok_and(|outcome| outcome.status.success())
 }
 
 impl Profiler for Jfr {
@@ -43,18 +58,21 @@ impl Profiler for Jfr {
         let flags = [
             &format!("-XX:StartFlightRecording=settings={file},filename={output},maxsize=0"),
             "-XX:FlightRecorderOptions=stackdepth=1024",
-            // It would greet the user on the program's own output.
-            "-Xlog:jfr*=off",
             // Else compiled code has lines only where it can be stopped.
             "-XX:+UnlockDiagnosticVMOptions",
             "-XX:+DebugNonSafepoints",
         ];
+        let flags = flags
+            .into_iter()
+            .chain(knows(setup.line, QUIET).then_some(QUIET));
         if setup.line.runs("java") {
             setup.line.words.splice(1..1, flags.map(Into::into));
         } else {
             // Each JVM says on its standard error that it has picked these up.
-            let flags = flags.map(|flag| format!("\"{flag}\"")).join(" ");
-            setup.line.prepend("JAVA_TOOL_OPTIONS", flags, " ");
+            let flags = Vec::from_iter(flags.map(|flag| format!("\"{flag}\"")));
+            setup
+                .line
+                .prepend("JAVA_TOOL_OPTIONS", flags.join(" "), " ");
             // A JVM writes its recording when it ends.
             (setup.line).prepend("GRADLE_OPTS", "-Dorg.gradle.daemon=false", " ");
         }
