@@ -108,10 +108,10 @@ impl Replay {
     /// Says whether the row was understood.
     #[inline]
     fn row(&mut self, row: &[u8], profile: &mut Recorded) -> Result<bool> {
-        Ok(match row {
+        Ok(match row.trim_ascii_end() {
             [sign @ (b'+' | b'-'), b' ', block @ ..] => self.change(*sign == b'+', block).is_some(),
             [kind, b' ', rest @ ..] => self.define(*kind, &text(rest), profile)?,
-            _ => row.len() <= 1,
+            row => row.len() <= 1,
         })
     }
 
@@ -171,8 +171,14 @@ impl Replay {
             }
             b'a' => self.add_block(&numbers()),
             b'm' | b'x' => bail!("this is heaptrack's raw data; run `heaptrack --interpret FILE`"),
-            b'X' => Some(_ = profile.about.command.get_or_insert(rest.trim().into())),
-            b'#' => Some(self.has_ended |= rest.starts_with("ips:")),
+            b'X' => {
+                profile.about.command.get_or_insert(rest.into());
+                Some(())
+            }
+            b'#' => {
+                self.has_ended |= rest.starts_with("ips:");
+                Some(())
+            }
             _ => return Ok(b"cRISA".contains(&kind)),
         };
         if defined.is_none() {
