@@ -100,3 +100,15 @@ fn the_dhat_crate_adds_columns() {
         "[unknown] - 8/8\na::main a/src/main.rs:7 0/8\n"
     );
 }
+
+#[test]
+fn a_dependency_in_the_dhat_crates_paths_is_not_the_users_file() {
+    let file = r#"{"dhatFileVersion": 2, "mode": "rust-heap", "pps": [{"tb": 8, "tbk": 1, "fs": [0, 1]}],
+        "ftbl": ["0x1: dhat::alloc (dhat-0.3.3/src/lib.rs:1:9)", "0x2: a::f (a/src/lib.rs:2:9)"]}"#;
+    let workspace = Workspace::empty();
+    workspace.write("a/src/lib.rs", "fn alloc() {}\nfn f() { g() }\n");
+    assert_eq!(
+        workspace.table_of(file, "--by line").row("a/src/lib.rs:2")["own"],
+        8
+    );
+}

@@ -169,3 +169,34 @@ fn scalene_keeps_its_shares() {
     assert_eq!(table.row("app.py:2")["self"].as_f64(), Some(bytes));
     assert_eq!(table.row("app.py:2")["name"], "grow");
 }
+
+#[test]
+fn scalene_gives_functions_where_it_has_no_lines() {
+    let shares = r#""n_cpu_percent_python": 30, "n_cpu_percent_c": 10, "n_sys_percent": 0"#;
+    let file = format!(
+        r#"{{"alloc_samples": 0, "elapsed_time_sec": 0.1, "files": {{"a.py": {{"percent_cpu_time": 50,
+        "lines": [], "functions": [{{"line": "f", "lineno": 3, {shares}}}]}}}}}}"#
+    );
+    let table = Workspace::empty().table_of(file, "--by file");
+    assert_eq!(table.row("a.py")["self"], 50_000_000);
+    assert_eq!(table.total(), 100_000_000);
+}
+
+#[test]
+fn nested_imports_claim_no_more_than_the_run() {
+    let workspace = Workspace::empty();
+    workspace
+        .write("b.py", "import c\n")
+        .write("c.py", "import d\n");
+    workspace.write("d.py", "import argparse, decimal, logging\n");
+    workspace
+        .write("a.py", "import b\n")
+        .shell("python3 -B -m cProfile -o a.prof a.py");
+    let table = workspace.table("a.prof");
+    let own: i64 = table.rows().filter_map(|row| row["own"].as_i64()).sum();
+    assert!(
+        own > table.total() / 2 && own <= table.total() + 100,
+        "{own} of {}",
+        table.total()
+    );
+}

@@ -26,7 +26,7 @@ fn a_converted_dump_gives_the_figures_of_its_report() {
 
 #[test]
 fn newer_versions_have_the_lines_of_calls() {
-    let file = r#"{"mode":"cpu","interval":1000,"missed_samples":0,"raw":[2,1,2,3],"raw_lines":[2,5,9,3],
+    let file = r#"{"mode":"wall","interval":1000,"missed_samples":0,"raw":[2,1,2,3],"raw_lines":[2,5,9,3],
         "frames":{"1":{"name":"a","file":"a.rb","line":4,"samples":0},
         "2":{"name":"b","file":"a.rb","line":8,"samples":3}}}"#;
     assert_eq!(

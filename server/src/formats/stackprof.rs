@@ -58,9 +58,11 @@ struct Reader<'a> {
 
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let (file, profile) = (json::parse::<File>(input)?, &mut builder.profile);
-    let (name, unit, scale) = match &*file.mode {
-        "cpu" | "wall" => (&*file.mode, Unit::Nanoseconds, 1000),
-        "object" => ("allocations", Unit::Count, 1),
+    let interval = i128::from(file.interval.unwrap_or(1));
+    let (name, unit, weight) = match &*file.mode {
+        "wall" => ("wall", Unit::Nanoseconds, 1000 * interval),
+        "object" => ("allocations", Unit::Count, interval),
+        // The CPU's timer fires at the kernel's tick, whatever the interval.
         _ => ("samples", Unit::Count, 1),
     };
     let function = |(&id, method): (&u64, &Method)| {
@@ -72,7 +74,7 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let mut reader = Reader {
         functions: file.frames.iter().map(function).collect(),
         metric: profile.metric(name, unit)?,
-        weight: i128::from(file.interval.unwrap_or(1)) * scale,
+        weight,
         profile,
     };
     match !file.raw.is_empty() && file.raw.len() == file.raw_lines.len() {

@@ -15,7 +15,7 @@ pub static FORMATS: &[Format] = &[
         "a memray capture",
         // It is usually packed with LZ4, which leaves the first bytes as they are.
         |head| starts_near(head, "memray\0").into(),
-        "convert it with `memray transform speedscope FILE -o app.speedscope.json`",
+        "convert its peak with `memray transform speedscope FILE -o app.speedscope.json`",
     )
     .called(&["memray-"], &[]),
     unread(

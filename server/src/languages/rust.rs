@@ -106,6 +106,7 @@ impl Language for Rust {
         ["/rustc/", "/rust/deps/"]
             .iter()
             .any(|start| path.starts_with(start))
+            || starts_with_a_release(path)
             || passes_through(
                 path,
                 &[
@@ -116,6 +117,18 @@ impl Language for Rust {
                 ],
             )
     }
+}
+
+/// The `dhat` crate cuts a dependency's path to `name-1.2.3/src/lib.rs`.
+fn starts_with_a_release(path: &str) -> bool {
+    let folder = path.split_once('/').filter(|_| path.ends_with(".rs"));
+    let version = folder.and_then(|(folder, _)| folder.rsplit_once('-'));
+    version.is_some_and(|(_, version)| {
+        version
+            .split('.')
+            .map(|part| part.parse::<u32>().is_ok())
+            .eq([true; 3])
+    })
 }
 
 fn is_crate_of(name: &str, namesake: &Namesake) -> bool {

@@ -48,5 +48,27 @@ pub fn foreign_parts(graph: &Graph, costs: &Selected) -> Vec<f64> {
             parts[function] = ((foreign[function] + in_callees) / whole[function]).clamp(0.0, 1.0);
         }
     }
+    limit(&mut parts, foreign.iter().sum(), graph, costs);
     parts
+}
+
+/// Calls into a cycle overlap, as nested imports do. Together they may claim no more than the
+/// libraries cost.
+fn limit(parts: &mut [f64], in_libraries: f64, graph: &Graph, costs: &Selected) {
+    let is_in_cycle = |function: usize| graph.functions[function].recursive_arcs > 0;
+    let mut claims = [0.0; 2];
+    for arc in graph
+        .costly_arcs()
+        .filter(|arc| costs.owner(arc.at).is_some())
+    {
+        let callee = arc.callee.function();
+        claims[usize::from(is_in_cycle(callee))] += arc.cost as f64 * parts[callee];
+    }
+    let [sound, overlapping] = claims;
+    if overlapping > 0.0 && sound + overlapping > in_libraries {
+        let scale = ((in_libraries - sound) / overlapping).max(0.0);
+        for function in (0..parts.len()).filter(|&function| is_in_cycle(function)) {
+            parts[function] *= scale;
+        }
+    }
 }

@@ -188,7 +188,8 @@ fn candidates(
     let suited: Vec<_> = all.filter(suits).collect();
     ensure!(
         !suited.is_empty(),
-        "--memory works for native programs, Cargo, `go test`, Java, Node and PHP, but not for this"
+        "--memory works for native programs, Cargo, `go test`, Java, Node and PHP, but not for this; \
+         for Python, run `scalene run`, whose file is read"
     );
     Ok((runtime, suited))
 }

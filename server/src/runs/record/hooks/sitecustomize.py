@@ -62,7 +62,9 @@ def start_cprofile() -> None:
         except OSError:
             pass  # The recording is over.
 
+    # The later one runs first, so `save` is not in the profile.
     atexit.register(save)
+    atexit.register(profile.disable)
     after_fork(profile.clear)
     profile.enable()
 
