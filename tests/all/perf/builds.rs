@@ -54,8 +54,8 @@ fn a_stripped_binary_gets_its_names_from_its_debug_file_and_else_its_module() {
         objcopy --strip-all --add-gnu-debuglink=other.debug other; strip family
         {RECORD} -N -g ./family"
     ));
-    let lines = workspace.table("perf.data --by line");
-    assert_eq!(lines.row("other.c:3")["name"], "after_exec");
+    let stacks = workspace.run("export perf.data --to folded --lines");
+    assert_holds(stacks, "after_exec (other.c:3)");
     workspace.shell("rm -r other.debug \"$XDG_DATA_HOME\"; touch perf.data");
     let stacks = workspace.run("export perf.data --to folded");
     assert_holds(&stacks, ";[unknown] in other ");
