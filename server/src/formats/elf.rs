@@ -59,13 +59,18 @@ pub fn offsets(path: &Path, addresses: &[u64]) -> Option<Vec<u64>> {
 pub struct Layout(Vec<[u64; 3]>);
 
 impl Layout {
-    pub fn of(elf: &Elf) -> Self {
+    pub fn of_segments(elf: &Elf) -> Self {
         let segments = elf.segments().map(|at| (at.file_range(), at.address()));
-        // `perf inject` may write files with no segments.
+        Self(segments.map(|((at, size), to)| [at, size, to]).collect())
+    }
+
+    /// With its sections of code too, since `perf inject` may write files with no segments.
+    pub fn of(elf: &Elf) -> Self {
+        let Self(mut parts) = Self::of_segments(elf);
         let code = elf.sections().filter(|at| at.kind() == SectionKind::Text);
         let code = code.filter_map(|at| Some((at.file_range()?, at.address())));
-        let parts = segments.chain(code);
-        Self(parts.map(|((at, size), to)| [at, size, to]).collect())
+        parts.extend(code.map(|((at, size), to)| [at, size, to]));
+        Self(parts)
     }
 
     #[inline]

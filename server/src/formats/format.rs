@@ -140,5 +140,8 @@ impl SiblingKey {
     }
 }
 
+/// How to get lines from a profiler that reads the debug information itself.
+pub(super) const TO_GET_LINES: &str = "build with `-g` (Cargo: `debug = true`) and record again";
+
 /// What profhint's own exports say near their start, so that none is taken for a recording.
 pub const EXPORT_MARK: &str = "profhint export";

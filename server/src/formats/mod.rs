@@ -41,6 +41,7 @@ mod repeats;
 pub use binaries::{Build, FindBinary, FoundBinary, hexadecimal, in_perfs_cache, is_same_build};
 pub use builder::ReadOptions;
 pub use callgrind::UNCOUNTED;
+pub use elf::Layout;
 pub use error::ReadError;
 pub use format::{EXPORT_MARK, Fit, Format, Part, SiblingKey, Siblings};
 pub use input::Stream;

@@ -93,6 +93,10 @@ fn starts_near(head: &[u8], text: &str) -> bool {
 }
 
 fn is_gecko(head: &[u8]) -> Fit {
+    // Each file passes here, so only JSON is decoded.
+    if !head.trim_ascii_start().starts_with(b"{") {
+        return Fit::No;
+    }
     let head = String::from_utf8_lossy(head);
     match head.contains("\"preprocessedProfileVersion\"") {
         true => Fit::No,

@@ -3,10 +3,10 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, ReadCache, SymbolKind};
+use object::{Object, ObjectSection, ObjectSymbol, ReadCache, SymbolKind};
 use rustc_hash::FxHashMap;
 
-use crate::formats::hexadecimal;
+use crate::formats::{Layout, hexadecimal};
 use crate::model::paths::base_name;
 
 /// The bits of an address that say where in its page it is.
@@ -20,8 +20,7 @@ pub struct Binary {
     /// False for a separate debug file.
     pub has_code: bool,
     debug_link: Option<String>,
-    /// The offset, size and virtual address of each loaded segment.
-    segments: Vec<[u64; 3]>,
+    layout: Layout,
 }
 
 impl Binary {
@@ -71,24 +70,12 @@ impl Binary {
                 .ok()
                 .flatten()
                 .map(|(name, _)| String::from_utf8_lossy(name).into_owned()),
-            segments: object
-                .segments()
-                .map(|segment| {
-                    [
-                        segment.file_range().0,
-                        segment.file_range().1,
-                        segment.address(),
-                    ]
-                })
-                .collect(),
+            layout: Layout::of_segments(&object),
         })
     }
 
     pub fn virtual_address(&self, offset: u64) -> Option<u64> {
-        self.segments
-            .iter()
-            .find(|[start, size, _]| offset.wrapping_sub(*start) < *size)
-            .map(|[start, _, address]| address.wrapping_add(offset - start))
+        self.layout.virtual_address(offset)
     }
 
     /// Those of the file with the debug information.

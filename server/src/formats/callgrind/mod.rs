@@ -19,7 +19,7 @@ use dialect::{Dialect, Signs};
 pub use header::UNCOUNTED;
 
 use super::builder::{Builder, Skipped};
-use super::format::{FileNames, Fit, Format, SiblingKey, Siblings, Sniff};
+use super::format::{FileNames, Fit, Format, SiblingKey, Siblings, Sniff, TO_GET_LINES};
 use super::input::{self, Input};
 use super::pipeline;
 
@@ -49,7 +49,7 @@ pub static FORMAT: Format = Format {
     command,
     siblings: Siblings::SameKey(sibling_key),
     to_get_calls: "`valgrind --tool=callgrind` records calls",
-    to_get_lines: Some("build with `-g` (Cargo: `debug = true`) and record again"),
+    to_get_lines: Some(TO_GET_LINES),
     to_get_addresses: Some("record with `--dump-instr=yes` and keep the binary"),
     ..Format::DEFAULT
 };

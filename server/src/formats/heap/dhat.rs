@@ -3,10 +3,10 @@
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use super::frames::{self, TO_GET_LINES};
+use super::frames;
 use super::metrics::{ALLOCATED, ALLOCATIONS, LEAKED, Metric, PEAK};
 use crate::formats::builder::Builder;
-use crate::formats::format::{FileNames, Format, Sniff};
+use crate::formats::format::{FileNames, Format, Sniff, TO_GET_LINES};
 use crate::formats::input::Input;
 use crate::formats::json;
 use crate::model::{LabelsId, Sample, Unit};

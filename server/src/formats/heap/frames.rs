@@ -4,9 +4,6 @@ use crate::formats::values;
 use crate::model::Recorded;
 use crate::model::recorded::FrameId;
 
-/// How to get the lines that these formats lack.
-pub const TO_GET_LINES: &str = "build with `-g` (Cargo: `debug = true`) and record again";
-
 /// Whether a function is the allocator itself, whose caller asked for the bytes.
 pub fn is_allocator(name: &str) -> bool {
     const NAMES: [&str; 8] = [

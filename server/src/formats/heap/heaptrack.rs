@@ -2,16 +2,15 @@
 //! what those refer to. All numbers are hexadecimal.
 
 use anyhow::{Result, bail, ensure};
-use rustc_hash::FxHashMap;
 
-use super::frames::{TO_GET_LINES, is_allocator};
+use super::frames::is_allocator;
 use super::metrics::{ALLOCATED, ALLOCATIONS, LEAKED, PEAK, TEMPORARY};
 use crate::formats::builder::Builder;
-use crate::formats::format::{FileNames, Fit, Format, Sniff};
+use crate::formats::format::{FileNames, Fit, Format, Sniff, TO_GET_LINES};
 use crate::formats::input::{Input, text};
 use crate::formats::{pipeline, values};
 use crate::model::recorded::{Frame, FrameId, Function, check_depth};
-use crate::model::{LabelsId, Name, Recorded, Sample, StackId};
+use crate::model::{Interner, LabelsId, Name, Recorded, Sample, StackId};
 
 pub static FORMAT: Format = Format {
     name: "heaptrack",
@@ -80,7 +79,8 @@ struct Replay {
     /// A size, and an index into `sites`.
     blocks: Vec<(i128, usize)>,
     sites: Vec<Site>,
-    site_of: FxHashMap<StackId, usize>,
+    /// The stack of each of `sites`.
+    stacks: Interner<usize, StackId>,
     live: i128,
     /// How often the heap has been larger than ever, and its size then.
     peak: (u64, i128),
@@ -233,20 +233,18 @@ impl Replay {
     /// `SIZE TRACE`
     fn add_block(&mut self, numbers: &[u64]) -> Option<()> {
         let trace = numbered(&self.traces, *numbers.get(1)?)?;
-        let site = *self.site_of.entry(trace.caller).or_insert(self.sites.len());
-        self.sites.resize_with(self.site_of.len(), Site::default);
+        let site = self.stacks.intern(trace.caller);
+        self.sites.resize_with(self.stacks.count(), Site::default);
         self.blocks.push((numbers[0].into(), site));
         Some(())
     }
 
     fn add_to(&self, profile: &mut Recorded) -> Result<()> {
-        let mut sites: Vec<_> = self.site_of.iter().collect();
-        sites.sort_unstable_by_key(|&(_, &index)| index);
         let metrics = [ALLOCATED, ALLOCATIONS, PEAK, LEAKED, TEMPORARY];
         for (position, (name, unit)) in metrics.into_iter().enumerate() {
             let metric = profile.metric(name, unit)?;
-            for &(&stack, &index) in &sites {
-                let (site, labels) = (&self.sites[index], LabelsId::default());
+            for (&stack, site) in self.stacks.keys().iter().zip(&self.sites) {
+                let labels = LabelsId::default();
                 let figures = [
                     site.allocated,
                     site.allocations.into(),

@@ -2,11 +2,11 @@
 
 use anyhow::{Result, bail};
 
-use super::frames::{self, TO_GET_LINES};
+use super::frames;
 use super::metrics::PEAK;
 use crate::formats::builder::Builder;
 use crate::formats::error::Unfinished;
-use crate::formats::format::{FileNames, Format, Sniff};
+use crate::formats::format::{FileNames, Format, Sniff, TO_GET_LINES};
 use crate::formats::input::Input;
 use crate::formats::pipeline::each_line;
 use crate::model::{LabelsId, Recorded, Sample};

@@ -146,6 +146,8 @@ pub struct UnwindTables<'a> {
     pub architecture: Architecture,
     modules: &'a Modules<'a>,
     tables: Vec<OnceLock<Option<BinaryTables>>>,
+    /// By module: whether its code is that of Python's stubs.
+    is_python: Vec<OnceLock<bool>>,
     frame_pointers: Hopper,
 }
 
@@ -155,6 +157,7 @@ impl<'a> UnwindTables<'a> {
             architecture,
             modules,
             tables: modules.all.iter().map(|_| OnceLock::new()).collect(),
+            is_python: vec![OnceLock::new(); modules.all.len()],
             frame_pointers: Hopper::new(None, architecture),
         }
     }
@@ -169,10 +172,13 @@ impl<'a> UnwindTables<'a> {
         };
         let Some(binary) = self.modules.binary(place.module) else {
             let keeps_frame_pointers = self.modules.get(place.module).kind != Kind::File;
-            let map = self.modules.jit_map(place.module);
+            let has_pythons_map = || {
+                let map = self.modules.jit_map(place.module);
+                map.is_some_and(|map| jit_map::is_pythons(&map))
+            };
             return keeps_frame_pointers.then(|| Step {
                 is_python: self.architecture == Architecture::X86_64
-                    && map.is_some_and(|map| jit_map::is_pythons(&map)),
+                    && *self.is_python[place.module.index()].get_or_init(has_pythons_map),
                 ..guess(&self.frame_pointers, place.address)
             });
         };
