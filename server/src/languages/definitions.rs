@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
-use super::language::{Language, Role, UNNAMED_TYPE};
+use super::language::{Language, Role, UNNAMED_TYPE, text_of};
 use super::symbol::Symbol;
 
 /// Generated or malformed source can take a parser very long.
@@ -129,7 +129,7 @@ fn line_of(row: usize) -> u32 {
 
 impl<'a> Walk<'a> {
     fn source(&self, node: Node) -> &'a str {
-        self.text.get(node.byte_range()).unwrap_or("")
+        text_of(node, self.text)
     }
 
     fn visit(&mut self, node: Node) {
