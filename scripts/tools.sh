@@ -47,7 +47,8 @@ from_system() {
 # What `profhint record` drives, besides perf and valgrind.
 need_profilers() {
   command -v node >/dev/null || missing "Node.js" "Install version 20 or later, then run this again."
-  from_system php:php-cli ruby:ruby heaptrack:heaptrack zstd:zstd jfr:default-jdk-headless
+  from_system php:php-cli ruby:ruby heaptrack:heaptrack zstd:zstd jfr:default-jdk-headless \
+    clang:clang lld-link:lld llvm-symbolizer:llvm
   php -m | grep -qi xdebug || from_system php-xdebug:php-xdebug
   ruby -rstackprof -e '' 2>/dev/null || from_system ruby-stackprof:ruby-stackprof
   from_conda_forge go go-nocgo

@@ -12,6 +12,7 @@ mod proportion;
 pub mod recorded;
 mod run;
 mod stacks;
+mod system;
 mod table;
 mod text;
 
@@ -26,5 +27,6 @@ pub use proportion::split_in_proportion;
 pub use recorded::Recorded;
 pub use run::{Chains, DebugInfo, Provenance, RecordedLine, Run, Witnessed};
 pub use stacks::{Children, StackId, Stacks, Step};
+pub use system::is_system_module;
 pub use table::{Row, Table};
 pub use text::{ProfiledText, TextOrigin};

@@ -1,8 +1,7 @@
 //! Finds the call stacks that break off, as they do in code with no frame pointers.
 
 use crate::languages::is_stack_root;
-use crate::model::{FrameId, Id, Placed, Run, StackId};
-use crate::symbols::is_system_module;
+use crate::model::{FrameId, Id, Placed, Run, StackId, is_system_module};
 
 /// By placed stack: it does not reach the start of its thread. Empty unless machine stacks were
 /// unwound, since other profilers may begin a stack anywhere.

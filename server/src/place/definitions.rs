@@ -13,9 +13,10 @@ use super::preludes;
 use super::search::{self, Wanted};
 use crate::languages::{Definition, Inlining, Kind, Symbol, is_macro_name, spellings};
 use crate::model::recorded::FunctionId;
-use crate::model::{Code, Id, Interner, MatchedBy, Name, RecordedLine, Run, TextOrigin};
+use crate::model::{
+    Code, Id, Interner, MatchedBy, Name, RecordedLine, Run, TextOrigin, is_system_module,
+};
 use crate::source::{DefinitionRef, Files, ParsedText, Texts};
-use crate::symbols::is_system_module;
 
 /// Looks for the definitions of a run's functions.
 pub struct Finder<'a, 'texts> {

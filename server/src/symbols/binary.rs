@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use object::{Object, ObjectSection, ObjectSymbol, ReadCache, SymbolKind};
 use rustc_hash::FxHashMap;
 
-use crate::formats::{Layout, hexadecimal};
-use crate::model::paths::base_name;
+use super::debug_file::Link;
+use crate::formats::{Layout, hexadecimal, pdb};
 
 /// The bits of an address that say where in its page it is.
 const PAGE: u64 = 0xfff;
@@ -15,11 +15,13 @@ const PAGE: u64 = 0xfff;
 /// What is needed of a binary to turn recorded addresses into its own.
 pub struct Binary {
     pub build_id: Option<String>,
-    /// The file with its DWARF: itself, a separate debug file, or none.
+    /// The file with its debug information, which may be itself.
     pub debug_file: Option<PathBuf>,
     /// False for a separate debug file.
     pub has_code: bool,
-    debug_link: Option<String>,
+    /// What the addresses in a PDB count from.
+    pub base: u64,
+    link: Link,
     layout: Layout,
 }
 
@@ -28,31 +30,15 @@ impl Binary {
     pub fn open(path: &Path, folders: &[PathBuf]) -> Option<Self> {
         let mut binary = Self::read(path)?;
         if binary.debug_file.is_none() {
-            let (beside, system) = (path.parent()?, Path::new("/usr/lib/debug"));
-            let usual = [
-                beside.to_owned(),
-                beside.join(".debug"),
-                system.join(beside.strip_prefix("/").unwrap_or(beside)),
-            ];
-            let linked = usual
-                .iter()
-                .chain(folders)
-                .filter_map(|folder| Some(folder.join(base_name(binary.debug_link.as_ref()?))));
-            let by_id = binary
-                .build_id
-                .as_ref()
-                .and_then(|id| id.split_at_checked(2))
-                .map(|(start, rest)| system.join(format!(".build-id/{start}/{rest}.debug")));
-            let is_its_own =
-                |debug: &Self| debug.debug_file.is_some() && debug.build_id == binary.build_id;
-            if let Some(debug) = linked
-                .chain(by_id)
-                .chain(folders.iter().cloned())
-                .filter_map(|path| Self::read(&path))
+            let (link, id) = (&binary.link, &binary.build_id);
+            let is_its_own = |other: &PathBuf| match link {
+                Link::Pdb(_) => pdb::id(other) == *id,
+                _ => Self::read(other)
+                    .is_some_and(|it| it.debug_file.is_some() && it.build_id == *id),
+            };
+            binary.debug_file = (link.candidates(path, id.as_deref(), folders).into_iter())
                 .find(is_its_own)
-            {
-                binary.debug_file = debug.debug_file;
-            }
+                .or_else(|| link.has_its_objects(path).then(|| path.to_owned()));
         }
         Some(binary)
     }
@@ -60,18 +46,26 @@ impl Binary {
     fn read(path: &Path) -> Option<Self> {
         let cache = ReadCache::new(File::open(Some(path).filter(|path| path.is_file())?).ok()?);
         let object = object::File::parse(&cache).ok()?;
+        let link = Link::of(&object);
+        let has_dwarf = object.has_debug_symbols() && !matches!(link, Link::Pdb(_));
+        let is_dropped = |section: object::Section<_>| {
+            matches!(section.name(), Ok(".text" | "__text"))
+                && section.file_range().is_none_or(|(offset, _)| offset == 0)
+        };
         Some(Self {
-            build_id: object.build_id().ok().flatten().map(hexadecimal),
-            debug_file: object.has_debug_symbols().then(|| path.to_owned()),
-            has_code: (object.sections())
-                .all(|section| section.name() != Ok(".text") || section.file_range().is_some()),
-            debug_link: object
-                .gnu_debuglink()
-                .ok()
-                .flatten()
-                .map(|(name, _)| String::from_utf8_lossy(name).into_owned()),
+            build_id: (object.build_id().ok().flatten().map(hexadecimal))
+                .or_else(|| Some(hexadecimal(&object.mach_uuid().ok()??)))
+                .or_else(|| Some(pdb::wanted_id(&object.pdb_info().ok()??))),
+            debug_file: has_dwarf.then(|| path.to_owned()),
+            has_code: !object.sections().any(is_dropped),
+            base: object.relative_address_base(),
+            link,
             layout: Layout::of_segments(&object),
         })
+    }
+
+    pub fn has_pdb(&self) -> bool {
+        matches!(self.link, Link::Pdb(_))
     }
 
     pub fn virtual_address(&self, offset: u64) -> Option<u64> {

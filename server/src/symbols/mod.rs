@@ -3,16 +3,18 @@
 mod additions;
 mod binary;
 mod candidates;
+mod chains;
+mod debug_file;
 mod demangle;
-mod dwarf;
 mod inode;
+mod lines;
 mod modules;
 mod resolve;
 mod scripts;
 
 pub use candidates::find_binary;
 pub use demangle::demangle;
-pub use modules::{build_dates, is_system_module};
+pub use modules::build_dates;
 pub use resolve::resolve;
 pub use scripts::{Cause, Scripts, lineless_scripts, transpiled_functions};
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::additions::Additions;
 use super::demangle::demangle;
 use super::scripts::{self, Scripts};
-use super::{dwarf, modules};
+use super::{chains, modules};
 use crate::model::{DebugInfo, Provenance, Recorded, Run};
 use crate::source::{Effort, Files, PlacingOptions};
 
@@ -27,7 +27,7 @@ pub fn resolve(
     for module in modules::worth_reading(recorded, files, options) {
         let outcome = match effort {
             Effort::Quick => DebugInfo::NotYetRead,
-            Effort::Full => dwarf::add_chains(&mut additions, module, files, options),
+            Effort::Full => chains::add_chains(&mut additions, module, files, options),
         };
         tracing::info!(
             module = &*recorded.names[module],

@@ -130,3 +130,27 @@ fn what_is_typed_in_an_editor_may_start_with_options() {
     );
     assert!(!runs.contains("hush"));
 }
+
+/// samply records only where `kernel.perf_event_paranoid` is at most 1, so perf takes the samples
+/// and samply writes them.
+const SAMPLY_BY_PERF: &str = r#"#!/bin/sh
+[ "$1 $2 $4" = "record --save-only --output" ] || exit 2
+output=$5 data=$(mktemp); shift 5
+perf record -q -N -o "$data" -e cpu-clock:u -c 500000 -- "$@" || exit
+PATH=${PATH#*:} samply import "$data" --save-only -o "$output" >/dev/null 2>&1; rm "$data"*
+"#;
+
+#[test]
+fn what_samply_writes_is_kept_and_its_refusal_gets_a_remedy() {
+    let workspace = built();
+    let record =
+        "chmod +x ../bin/samply; PATH=$PWD/../bin:$PATH \"$PROFHINT\" record --with samply";
+    workspace.write("../bin/samply", SAMPLY_BY_PERF);
+    let said = workspace.shell(&format!("{record} ./app 20000 2>&1"));
+    assert_holds(said, "recording with samply");
+    assert_holds(workspace.hottest(), "total app.c:");
+    let refusal = "#!/bin/sh\necho \"'/proc/sys/kernel/perf_event_paranoid' is 2\" >&2; exit 1";
+    workspace.write("../bin/samply", refusal);
+    let said = workspace.shell(&format!("{record} ./app 2>&1 || true"));
+    assert_holds(said, "kernel.perf_event_paranoid=1`");
+}

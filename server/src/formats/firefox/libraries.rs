@@ -1,31 +1,35 @@
 //! Names for the addresses that samply saves.
 
+use std::time::SystemTime;
+
 use rustc_hash::FxHashMap;
 
 use super::tables::Library;
 use crate::formats::binaries::Build;
 use crate::formats::builder::Builder;
-use crate::formats::elf;
-use crate::model::Recorded;
+use crate::formats::object_file;
 use crate::model::paths::base_name;
 use crate::model::recorded::{Frame, FrameId, Function};
+use crate::model::{Recorded, is_system_module};
 
 /// The frame at each of some addresses, which ascend and count from the start of the library.
 pub fn frames(
     library: &Library,
     addresses: &[u64],
+    started: Option<SystemTime>,
     builder: &mut Builder,
 ) -> FxHashMap<u64, FrameId> {
-    let is_build_id = |id: &&String| id.len() >= 16 && *id == &id.to_lowercase();
-    let build_id = library.code_id.as_ref().filter(is_build_id);
-    let build = build_id.cloned().map_or(Build::Unknown, Build::Id);
+    let build = library.build_id().map_or(Build::Unknown, Build::Id);
     let find = builder.options.find_binary.as_ref();
-    let binary = find.and_then(|find| find(&library.path, &build, None));
-    let offsets = (binary.as_ref()).and_then(|binary| elf::offsets(&binary.path, addresses));
+    let binary = find.and_then(|find| find(&library.path, &build, started));
+    let offsets =
+        (binary.as_ref()).and_then(|binary| object_file::offsets(&binary.path, addresses));
     let (Some(binary), Some(offsets)) = (binary, offsets) else {
-        if find.is_some() && library.path.contains(['/', '\\']) {
+        // The libraries of macOS are no files.
+        if find.is_some() && library.path.contains(['/', '\\']) && !is_system_module(&library.path)
+        {
             builder.warn(format!(
-                "code in {} has no names, as the ELF file that ran was replaced or not found; \
+                "code in {} has no names, as the binary that ran was replaced or not found; \
                  name it in `binaries`, or save the profile again from the viewer of `samply load`",
                 base_name(&library.path)
             ));
@@ -39,7 +43,7 @@ pub fn frames(
     profile
         .build_ids
         .extend(binary.build_id.clone().map(|id| (module, id)));
-    let symbols = elf::symbols(&binary, &offsets).unwrap_or_default();
+    let symbols = object_file::symbols(&binary, &offsets).unwrap_or_default();
     let frame = |(index, &address): (usize, &u64)| {
         let symbol = symbols.get(index).and_then(Option::as_ref);
         let function = Function {

@@ -5,6 +5,7 @@ mod libraries;
 mod tables;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
@@ -154,11 +155,14 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         }
     }
     builder.profile.about.native |= !addresses.is_empty();
+    let started = (file.meta.start_time).and_then(|milliseconds| {
+        UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(milliseconds / 1e3).ok()?)
+    });
     let name = |(library, addresses): (usize, BTreeSet<u64>)| {
         let addresses = Vec::from_iter(addresses);
         (
             library,
-            libraries::frames(&file.libs[library], &addresses, builder),
+            libraries::frames(&file.libs[library], &addresses, started, builder),
         )
     };
     let named: Named = addresses.into_iter().map(name).collect();

@@ -36,6 +36,8 @@ pub struct Profile {
 #[serde(rename_all = "camelCase")]
 pub struct Meta {
     pub preprocessed_profile_version: u32,
+    /// In milliseconds since 1970.
+    pub start_time: Option<f64>,
     #[serde(default)]
     pub sample_units: BTreeMap<String, String>,
 }
@@ -45,7 +47,23 @@ pub struct Meta {
 pub struct Library {
     pub path: String,
     /// For ELF, the build id.
-    pub code_id: Option<String>,
+    code_id: Option<String>,
+    /// For Mach-O, the UUID and a zero. For PE, the id of its PDB.
+    breakpad_id: Option<String>,
+    /// Only Mach-O files have one.
+    arch: Option<String>,
+}
+
+impl Library {
+    pub fn build_id(&self) -> Option<String> {
+        let is_build_id = |id: &&String| id.len() >= 16 && **id == id.to_lowercase();
+        let is_elf = self.code_id.is_none() && self.arch.is_none() && self.path.starts_with('/');
+        let other = self
+            .breakpad_id
+            .as_ref()
+            .filter(|id| !is_elf && id.contains(|digit| digit != '0'));
+        (self.code_id.as_ref().filter(is_build_id).or(other)).map(|id| id.to_lowercase())
+    }
 }
 
 /// Later versions move more and more of them from each thread to `shared`.

@@ -5,8 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::languages::{is_system_source, language_of};
 use crate::model::paths::{is_absolute, normalise};
 use crate::model::recorded::Function;
-use crate::model::{Name, Names};
-use crate::symbols::is_system_module;
+use crate::model::{Name, Names, is_system_module};
 
 /// This many of a file's functions are enough to tell it from a file of the same name.
 const MAX_FUNCTIONS: usize = 32;

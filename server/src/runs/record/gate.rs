@@ -26,8 +26,18 @@ const POLL: Duration = Duration::from_millis(2);
 pub struct Wrapping {
     /// A profiler that runs the program.
     pub before: Vec<String>,
+    /// If given, `before` is followed by a file in it, as Cargo may start several programs.
+    pub output_folder: Option<PathBuf>,
     /// The program's first arguments. `%p` stands for its process id.
     pub flags: Vec<String>,
+}
+
+impl Wrapping {
+    /// What stands before the program of a process.
+    pub fn profiler_words(&self, process: &str) -> Vec<OsString> {
+        let file = (self.output_folder.iter()).map(|at| at.join(format!("{process}.json")).into());
+        self.before.iter().map(Into::into).chain(file).collect()
+    }
 }
 
 /// A process at the gate. Dropping this lets it go on.
@@ -89,7 +99,7 @@ pub fn launch(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
         std::thread::sleep(POLL);
     }
     let flags = wrapping.flags.iter().map(|flag| flag.replace("%p", &id));
-    let mut words: Vec<OsString> = wrapping.before.iter().map(Into::into).collect();
+    let mut words = wrapping.profiler_words(&id);
     words.push(program.clone());
     words.extend(flags.map(Into::into).chain(arguments.iter().cloned()));
     turn_into(Command::new(&words[0]).args(&words[1..]))

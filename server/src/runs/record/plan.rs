@@ -143,8 +143,9 @@ impl Plan {
         rows.extend(build.map(|build| format!("build:    {build}")));
         rows.push(format!("run:      {run}"));
         if !(wrapping.before.is_empty() && wrapping.flags.is_empty()) {
-            let program = ["PROGRAM".to_owned()];
-            let words = [&wrapping.before[..], &program, &wrapping.flags].concat();
+            let mut words = wrapping.profiler_words("PID");
+            words.push("PROGRAM".into());
+            words.extend(wrapping.flags.iter().map(Into::into));
             rows.push(format!("launch:   {}", CommandLine::new(words)));
         }
         let sampler = self.profiler.sampler_line("PID", Path::new("FILE"));

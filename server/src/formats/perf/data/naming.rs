@@ -9,7 +9,7 @@ use super::kernel::KernelSymbols;
 use super::modules::{Kind, Modules};
 use super::place::{ModuleId, Place};
 use crate::formats::binaries::Build;
-use crate::formats::elf;
+use crate::formats::object_file;
 use crate::formats::perf::jit;
 use crate::formats::symbol::{Symbols, each};
 use crate::model::Recorded;
@@ -83,7 +83,7 @@ impl Naming<'_> {
                 Some(each(addresses, |address| kernel.at(address, &module.path)))
             }
             Kind::Generated => jit_map::symbols(&self.modules.jit_map(id)?, addresses),
-            _ => elf::symbols(self.modules.binary(id)?, addresses),
+            _ => object_file::symbols(self.modules.binary(id)?, addresses),
         }
     }
 }

@@ -14,7 +14,7 @@ use super::machine::{ADDRESS_BITS, Architecture, LINK, Registers, StackCopy};
 use super::modules::{Kind, Modules};
 use super::place::Place;
 use crate::formats::binaries::FoundBinary;
-use crate::formats::elf::{self, Elf, Layout};
+use crate::formats::object_file::{self, Layout, ObjectFile};
 use crate::model::Id;
 
 /// framehop's unwinder for one section. It works in the binary's own addresses, so that all
@@ -102,8 +102,8 @@ struct Table {
 
 impl Table {
     fn read(path: &Path, name: &str, architecture: Architecture) -> Option<Self> {
-        let file = elf::open(path)?;
-        let elf = Elf::parse(&file).ok()?;
+        let file = object_file::open(path)?;
+        let elf = ObjectFile::parse(&file).ok()?;
         let section = elf.section_by_name(name)?;
         let address = Some(section.address()).filter(|_| name == ".eh_frame");
         let bytes = section.uncompressed_data().ok()?.into();
@@ -122,9 +122,9 @@ struct BinaryTables {
 
 impl BinaryTables {
     fn read(binary: &FoundBinary, architecture: Architecture) -> Option<Self> {
-        let file = elf::open(&binary.path)?;
+        let file = object_file::open(&binary.path)?;
         Some(Self {
-            layout: Layout::of(&Elf::parse(&file).ok().filter(Object::is_64)?),
+            layout: Layout::of(&ObjectFile::parse(&file).ok().filter(Object::is_64)?),
             loaded: Table::read(&binary.path, ".eh_frame", architecture),
             debug: OnceLock::new(),
         })

@@ -10,6 +10,7 @@ mod py_spy;
 mod python_hook;
 mod rbspy;
 mod sampler;
+mod samply;
 mod stackprof;
 mod v8;
 mod valgrind;
@@ -21,9 +22,10 @@ pub use sampler::Sampler;
 use super::command_line::{Runtime, runtime_of};
 
 /// Of those that suit a command, the first that works here is taken.
-pub static PROFILERS: [&dyn Profiler; 12] = [
+pub static PROFILERS: [&dyn Profiler; 13] = [
     &go_pprof::GoPprof,
     &perf::Perf,
+    &samply::Samply,
     &valgrind::Callgrind,
     &heaptrack::Heaptrack,
     &valgrind::Dhat,

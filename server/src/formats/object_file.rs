@@ -1,4 +1,4 @@
-//! The symbols of an executable or library, by offset into its file.
+//! The symbols of an ELF, Mach-O or PE file, by offset into it.
 
 use std::cmp::Reverse;
 use std::fs::File;
@@ -12,6 +12,7 @@ use object::{
 
 use super::binaries::FoundBinary;
 use super::input::text;
+use super::pdb;
 use super::symbol::{Symbol, Symbols, each};
 
 /// The size of an entry in the procedure linkage table, and the most that its header takes.
@@ -22,7 +23,7 @@ const MAX_PASSED: usize = 256;
 /// Where a signal handler returns to.
 const SIGNAL_RETURNS: [&str; 2] = ["__restore_rt", "__kernel_rt_sigreturn"];
 
-pub type Elf<'a> = object::File<'a, &'a ReadCache<File>>;
+pub type ObjectFile<'a> = object::File<'a, &'a ReadCache<File>>;
 
 /// Only the parts that are asked for are read.
 pub fn open(path: &Path) -> Option<ReadCache<File>> {
@@ -33,19 +34,32 @@ pub fn open(path: &Path) -> Option<ReadCache<File>> {
 pub fn symbols(found: &FoundBinary, offsets: &[u64]) -> Option<Symbols> {
     let separate = found.debug_file.as_ref().filter(|&at| *at != found.path);
     let files = (open(&found.path)?, separate.and_then(|at| open(at)));
-    let binary = Elf::parse(&files.0).ok()?;
-    let debug_file = files.1.as_ref().and_then(|file| Elf::parse(file).ok());
-    let table = ElfSymbols::new(&binary, debug_file.as_ref());
-    Some(each(offsets, |offset| table.at(offset)))
+    let binary = ObjectFile::parse(&files.0).ok()?;
+    let debug_file = (files.1.as_ref()).and_then(|file| ObjectFile::parse(file).ok());
+    let table = SymbolTable::new(&binary, debug_file.as_ref());
+    if let Some(pdb) = separate.filter(|_| debug_file.is_none()) {
+        let (pdb, base) = (pdb::open(pdb)?, binary.relative_address_base());
+        let context = pdb.make_context().ok()?;
+        let find = |address| pdb::symbol(&context, base, address);
+        return Some(each(offsets, |offset| table.layout.symbol(offset, find)));
+    }
+    Some(each(offsets, |offset| {
+        table.layout.symbol(offset, |address| table.at(address))
+    }))
 }
 
-/// The offsets of addresses that count from the first segment. 0 is outside all.
+/// The offsets of addresses that count from where the file's header is loaded. 0 is outside all.
 pub fn offsets(path: &Path, addresses: &[u64]) -> Option<Vec<u64>> {
     let file = open(path)?;
-    let elf = Elf::parse(&file)
-        .ok()
-        .filter(|elf| elf.format() == BinaryFormat::Elf)?;
-    let (base, Layout(parts)) = (elf.segments().next()?.address(), Layout::of(&elf));
+    let file = ObjectFile::parse(&file).ok()?;
+    let base = match file.format() {
+        BinaryFormat::Elf => file.segments().next()?.address(),
+        BinaryFormat::MachO => {
+            (file.segments().find(|at| at.name() == Ok(Some("__TEXT")))?).address()
+        }
+        _ => file.relative_address_base(),
+    };
+    let Layout(parts) = Layout::of(&file);
     let offset = |address: &u64| {
         parts.iter().find_map(|&[start, size, first]| {
             let within = address.wrapping_add(base).wrapping_sub(first);
@@ -59,15 +73,15 @@ pub fn offsets(path: &Path, addresses: &[u64]) -> Option<Vec<u64>> {
 pub struct Layout(Vec<[u64; 3]>);
 
 impl Layout {
-    pub fn of_segments(elf: &Elf) -> Self {
-        let segments = elf.segments().map(|at| (at.file_range(), at.address()));
+    pub fn of_segments(file: &ObjectFile) -> Self {
+        let segments = file.segments().map(|at| (at.file_range(), at.address()));
         Self(segments.map(|((at, size), to)| [at, size, to]).collect())
     }
 
     /// With its sections of code too, since `perf inject` may write files with no segments.
-    pub fn of(elf: &Elf) -> Self {
-        let Self(mut parts) = Self::of_segments(elf);
-        let code = elf.sections().filter(|at| at.kind() == SectionKind::Text);
+    pub fn of(file: &ObjectFile) -> Self {
+        let Self(mut parts) = Self::of_segments(file);
+        let code = file.sections().filter(|at| at.kind() == SectionKind::Text);
         let code = code.filter_map(|at| Some((at.file_range()?, at.address())));
         parts.extend(code.map(|((at, size), to)| [at, size, to]));
         Self(parts)
@@ -78,6 +92,15 @@ impl Layout {
         let holds = |[start, size, _]: &&[u64; 3]| offset.wrapping_sub(*start) < *size;
         let [start, _, address] = self.0.iter().find(holds)?;
         Some(address.wrapping_add(offset - start))
+    }
+
+    /// What `find` has at the virtual address of an offset, in offsets.
+    fn symbol(&self, offset: u64, find: impl Fn(u64) -> Option<Symbol>) -> Option<Symbol> {
+        let address = self.virtual_address(offset)?;
+        let Symbol { name, addresses } = find(address)?;
+        let to_offset = |own: u64| own.wrapping_sub(address).wrapping_add(offset);
+        let addresses = to_offset(addresses.start)..to_offset(addresses.end);
+        Some(Symbol { name, addresses })
     }
 }
 
@@ -103,8 +126,8 @@ fn preference(binding: Binding, name: &str) -> impl Ord + use<> {
 }
 
 /// A symbol table. A name is read only when it is needed.
-struct ElfSymbols<'a> {
-    binary: &'a Elf<'a>,
+struct SymbolTable<'a> {
+    binary: &'a ObjectFile<'a>,
     layout: Layout,
     table: Option<object::SymbolTable<'a, 'a, &'a ReadCache<File>>>,
     /// By address.
@@ -121,9 +144,9 @@ struct Stubs {
     targets: Vec<(usize, u64)>,
 }
 
-impl<'a> ElfSymbols<'a> {
-    pub fn new(binary: &'a Elf<'a>, debug_file: Option<&'a Elf<'a>>) -> Self {
-        let full = |elf: &'a Elf<'a>| elf.symbol_table();
+impl<'a> SymbolTable<'a> {
+    pub fn new(binary: &'a ObjectFile<'a>, debug_file: Option<&'a ObjectFile<'a>>) -> Self {
+        let full = |file: &'a ObjectFile<'a>| file.symbol_table();
         let table = (debug_file.and_then(full))
             .or_else(|| full(binary))
             .or_else(|| binary.dynamic_symbol_table());
@@ -155,14 +178,10 @@ impl<'a> ElfSymbols<'a> {
         }
     }
 
-    pub fn at(&self, offset: u64) -> Option<Symbol> {
-        let address = self.layout.virtual_address(offset)?;
-        let Symbol { name, addresses } = (self.stub(address))
+    fn at(&self, address: u64) -> Option<Symbol> {
+        (self.stub(address))
             .or_else(|| self.listed(address))
-            .or_else(|| self.signal_return_after(address))?;
-        let to_offset = |own: u64| own.wrapping_sub(address).wrapping_add(offset);
-        let addresses = to_offset(addresses.start)..to_offset(addresses.end);
-        Some(Symbol { name, addresses })
+            .or_else(|| self.signal_return_after(address))
     }
 
     fn listed(&self, address: u64) -> Option<Symbol> {
@@ -210,12 +229,17 @@ impl<'a> ElfSymbols<'a> {
                 (_, true) => Binding::Global,
                 _ => Binding::Local,
             };
-            // An assembler marks the start of code with `$x`.
+            // An assembler marks the start of code with `$x`, and COFF a section with `.text`.
             let name = text(symbol.name_bytes().ok()?);
-            (!name.is_empty() && !name.starts_with('$')).then_some((binding, name))
+            (!name.is_empty() && !name.starts_with(['$', '.'])).then_some((binding, name))
         });
         let (_, name) = named.max_by_key(|(binding, name)| preference(*binding, name))?;
-        Some(name.into_owned())
+        let is_prefixed = self.binary.format() == BinaryFormat::MachO;
+        Some(
+            (name.strip_prefix('_').filter(|_| is_prefixed))
+                .unwrap_or(&name)
+                .to_owned(),
+        )
     }
 
     fn stub(&self, address: u64) -> Option<Symbol> {
@@ -238,7 +262,7 @@ impl<'a> ElfSymbols<'a> {
 
 impl Stubs {
     /// The stubs are in the order of the slots that they jump through.
-    fn of(binary: &Elf) -> Option<Self> {
+    fn of(binary: &ObjectFile) -> Option<Self> {
         let relocations = binary.section_by_name(".rela.plt")?.data().ok()?;
         let rows = relocations.as_chunks::<8>().0.as_chunks::<3>().0.iter();
         let rows = rows.map(|row| row.map(u64::from_le_bytes));

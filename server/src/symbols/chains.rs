@@ -1,14 +1,12 @@
 //! Gives addresses their lines and inline chains, from a binary that is proved to be the right one.
 
-use std::path::Path;
-
-use addr2line::Loader;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::additions::Additions;
 use super::binary::Binary;
 use super::candidates::{candidates, debug_folders};
 use super::demangle::demangle;
+use super::lines::{DebugFile, Level, Lines};
 use super::modules::may_be_in_workspace;
 use crate::formats::is_same_build;
 use crate::languages::{Symbol, identifiers};
@@ -43,7 +41,16 @@ pub fn add_chains(
         let Some(binary) = Binary::open(&path, &folders) else {
             continue;
         };
-        let (loader, located) = match locate(profile, &frames, build_id, &binary) {
+        let ids = build_id.zip(binary.build_id.as_ref());
+        let is_rebuilt = ids.is_some_and(|(recorded, actual)| !is_same_build(recorded, actual));
+        let debug_file = (!is_rebuilt).then(|| DebugFile::of(&binary)).flatten();
+        let found = match debug_file.as_ref().and_then(DebugFile::lines) {
+            None if is_rebuilt => Err(DebugInfo::Rebuilt),
+            None => Err(DebugInfo::Stripped),
+            Some(lines) => locate(profile, &frames, &binary, &lines, ids.is_some())
+                .map(|located| (lines, located)),
+        };
+        let (lines, located) = match found {
             Ok(found) => found,
             Err(reason) => {
                 tracing::debug!(binary = ?path, ?reason, "passed over a binary");
@@ -53,12 +60,12 @@ pub fn add_chains(
                 continue;
             }
         };
-        if !has_source(&located, &loader, files, options) {
+        if !has_source(&located, &lines, files, options) {
             return DebugInfo::Unrelated(path);
         }
         let mut expanded = FxHashSet::default();
         for (frame, address) in located {
-            if let Some(chain) = chain(additions, frame, address, &loader) {
+            if let Some(chain) = chain(additions, frame, address, &lines) {
                 additions.run.chains.insert(*frame, chain);
                 expanded.insert(frame.address);
             }
@@ -83,28 +90,19 @@ type Located<'a> = Vec<(&'a Frame, u64)>;
 fn locate<'a>(
     profile: &Recorded,
     frames: &'a [Frame],
-    build_id: Option<&str>,
     binary: &Binary,
-) -> Result<(Loader, Located<'a>), DebugInfo> {
-    let ids = build_id.zip(binary.build_id.as_ref());
-    if ids.is_some_and(|(recorded, actual)| !is_same_build(recorded, actual)) {
-        return Err(DebugInfo::Rebuilt);
-    }
-    let open = |path: &Path| Loader::new(path).ok();
-    let loader = binary
-        .debug_file
-        .as_deref()
-        .and_then(open)
-        .ok_or(DebugInfo::Stripped)?;
-    let addresses = addresses(profile, frames, binary, &loader, ids.is_some());
-    if ids.is_none() {
-        check_agreement(profile, frames, &addresses, &loader)?;
+    lines: &Lines,
+    is_proved: bool,
+) -> Result<Located<'a>, DebugInfo> {
+    let addresses = addresses(profile, frames, binary, lines, is_proved);
+    if !is_proved {
+        check_agreement(profile, frames, &addresses, lines)?;
     }
     let located = frames
         .iter()
         .zip(addresses)
         .filter_map(|(frame, address)| Some((frame, address?)));
-    Ok((loader, located.collect()))
+    Ok(located.collect())
 }
 
 /// The virtual address of each frame, or `None` where the binary has no such function there.
@@ -112,7 +110,7 @@ fn addresses(
     profile: &Recorded,
     frames: &[Frame],
     binary: &Binary,
-    loader: &Loader,
+    lines: &Lines,
     is_proved: bool,
 ) -> Vec<Option<u64>> {
     let (mut words, mut starts) = (FxHashMap::default(), FxHashMap::default());
@@ -149,7 +147,11 @@ fn addresses(
         [by_offset, Some(frame.address)]
             .into_iter()
             .flatten()
-            .find(|&address| loader.find_symbol(address).map_or(is_proved, has_name))
+            .find(|&address| {
+                lines
+                    .symbol(address)
+                    .map_or(is_proved, |name| has_name(&name))
+            })
     };
     frames.iter().map(address).collect()
 }
@@ -159,7 +161,7 @@ fn check_agreement(
     profile: &Recorded,
     frames: &[Frame],
     addresses: &[Option<u64>],
-    loader: &Loader,
+    lines: &Lines,
 ) -> Result<(), DebugInfo> {
     let (mut tested, mut failed) = (0, 0);
     for (frame, &address) in frames.iter().zip(addresses) {
@@ -171,7 +173,7 @@ fn check_agreement(
             continue;
         }
         // perf gives a caller the line of the return address, or of the host of an inline chain.
-        let has_line = |address| lines_at(address, loader).contains(&frame.line);
+        let has_line = |address| lines.at(address).iter().any(|at| at.line == frame.line);
         tested += 1;
         failed += usize::from(!address.is_some_and(|address| {
             frame.line == 0
@@ -191,26 +193,13 @@ fn check_agreement(
     }
 }
 
-fn lines_at(address: u64, loader: &Loader) -> Vec<u32> {
-    let Ok(mut frames) = loader.find_frames(address) else {
-        return Vec::new();
-    };
-    std::iter::from_fn(|| frames.next().ok()?)
-        .filter_map(|frame| frame.location?.line)
-        .collect()
-}
-
 /// Whether any line at these addresses may be in the workspace.
-fn has_source(located: &Located, loader: &Loader, files: &Files, options: &PlacingOptions) -> bool {
+fn has_source(located: &Located, lines: &Lines, files: &Files, options: &PlacingOptions) -> bool {
     let mut seen = FxHashSet::default();
-    let paths = located.iter().flat_map(|&(_, address)| {
-        let mut frames = loader.find_frames(address).ok();
-        std::iter::from_fn(move || frames.as_mut()?.next().ok()?)
-            .filter_map(|frame| frame.location?.file)
-    });
-    paths
-        .filter(|&path| seen.insert(path))
-        .any(|path| may_be_in_workspace(path, false, files, options))
+    let levels = located.iter().flat_map(|&(_, address)| lines.at(address));
+    (levels.map(|level| level.file))
+        .filter(|path| !path.is_empty() && seen.insert(path.clone()))
+        .any(|path| may_be_in_workspace(&path, false, files, options))
 }
 
 /// The frames at an address, outermost first.
@@ -218,33 +207,16 @@ fn chain(
     additions: &mut Additions,
     recorded: &Frame,
     address: u64,
-    loader: &Loader,
+    lines: &Lines,
 ) -> Option<Vec<Frame>> {
-    let mut frames = loader.find_frames(address).ok()?;
-    let found: Vec<_> = std::iter::from_fn(|| frames.next().ok()?).collect();
+    let found = lines.at(address);
     let host = additions.recorded.functions[recorded.function];
-    let convert = |(depth, frame): (usize, &addr2line::Frame<_>)| {
-        let file = additions.run.names.name(
-            frame
-                .location
-                .as_ref()
-                .and_then(|location| location.file)
-                .unwrap_or(""),
-        );
-        let line = frame
-            .location
-            .as_ref()
-            .and_then(|location| location.line)
-            .unwrap_or(0);
+    let convert = |(depth, level): (usize, &Level)| {
+        let (file, line) = (additions.run.names.name(&level.file), level.line);
         let function = if depth == 0 && host.name != Name::UNKNOWN {
             recorded.function
         } else {
-            let name = frame
-                .function
-                .as_ref()
-                .and_then(|function| function.raw_name().ok())
-                .unwrap_or_default();
-            let name = additions.run.names.name(&name);
+            let name = additions.run.names.name(&level.function);
             additions.function(Function {
                 name,
                 file,
