@@ -45,6 +45,7 @@ fn bytes_land_on_the_line_that_asked_for_them() {
         assert_eq!(own(&workspace, "allocations"), [1, 1000, 1, 1]);
         assert_eq!(own(&workspace, "peak"), [500_000, 0, 2_000_000, 0]);
         assert_eq!(own(&workspace, "leaked"), [500_000, 0, 0, 0]);
+        assert!(!workspace.info("").contains("Advice"));
         let functions = workspace.table("").summary();
         assert!(!functions.contains("operator new") && !functions.contains("malloc"));
     }
@@ -60,6 +61,21 @@ fn massif_gives_the_peak_that_ms_print_gives() {
         roots.lines().filter_map(bytes).max(),
         Some(workspace.table("").total())
     );
+}
+
+#[test]
+fn dhat_gives_the_sums_that_it_prints_itself() {
+    let workspace = recorded("valgrind --tool=dhat --log-file=../said");
+    let said = workspace.shell("tr -d , < ../said");
+    for (title, metric) in [
+        ("Total:", "allocated"),
+        ("t-gmax:", "peak"),
+        ("t-end:", "leaked"),
+    ] {
+        let bytes = said.split_once(title).unwrap().1.split_whitespace().next();
+        let total = workspace.table(&format!("-m {metric}")).total();
+        assert_eq!(bytes, Some(&*total.to_string()), "{metric}");
+    }
 }
 
 #[test]

@@ -165,3 +165,17 @@ fn a_windows_program_has_the_names_and_lines_of_its_own_pdb() {
     ));
     assert_lineless(&workspace, "app.exe has no debug information");
 }
+
+#[test]
+fn a_trace_of_instruments_is_named_and_samply_is_offered() {
+    let workspace = Workspace::empty();
+    workspace.write(
+        "Launch.trace/form.template",
+        "bplist00X$versionY$archiverT$top",
+    );
+    for command in ["table", "table Launch.trace"] {
+        let refusal = workspace.refusal(command);
+        assert_holds(&refusal, "Instruments' data");
+        assert_holds(&refusal, "samply record");
+    }
+}

@@ -163,6 +163,8 @@ fn on_lost_files(placed: &Placed, worst: Option<&File>, share: f64) -> Option<St
             "{name} fits several files, or shares one with another path, so it is not \
              placed; choose with `pathMap`"
         )),
+        // It has no folder to map, and is most often a library's header.
+        Some(_) if has_source && placed.about.base_names => None,
         Some(File { name, .. }) => Some(format!(
             "{name} is not in the workspace; \
              if it is yours, map its folder with `pathMap`"

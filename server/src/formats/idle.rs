@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::model::{Metric, Name, Recorded, StackId, Table, Unit};
 
 /// V8's name for it, which converters carry into speedscope, pprof and folded stacks.
-const IDLE: &str = "(idle)";
+pub const IDLE: &str = "(idle)";
 
 /// Leaves out the samples that end in an idle frame, and says how much they were.
 pub fn remove(profile: &mut Recorded) {

@@ -46,10 +46,10 @@ pub use error::ReadError;
 pub use format::{EXPORT_MARK, Fit, Format, Part, SiblingKey, Siblings};
 pub use input::Stream;
 pub use object_file::{Layout, ObjectFile};
-pub use perf::main_file;
 pub use reader::{OnDisk, Reader};
 pub use registry::{
-    Recognised, default_file_names, may_name_a_profile, recognise, surely_names_a_profile,
+    Recognised, default_file_names, main_file, may_name_a_profile, recognise,
+    surely_names_a_profile,
 };
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! The list of formats, and what they say together of a file's name and first bytes.
 
+use std::path::{Path, PathBuf};
+
 use std::io;
 
 use super::format::{FileNames, Fit, Format, Sniff};
@@ -107,4 +109,10 @@ pub fn surely_names_a_profile(name: &str) -> bool {
 /// What profilers call their output unless told otherwise, before any process id.
 pub fn default_file_names() -> impl Iterator<Item = &'static str> {
     declared(|names| names.defaults)
+}
+
+/// The file that stands for a recording. `perf record --threads` and Instruments write folders.
+pub fn main_file(recording: &Path) -> PathBuf {
+    let inside = [perf::MAIN_FILE, unread::INSTRUMENTS_FILE].map(|name| recording.join(name));
+    (inside.into_iter().find(|file| file.is_file())).unwrap_or_else(|| recording.to_owned())
 }

@@ -9,6 +9,9 @@ use super::json;
 /// A signature lies within this many first bytes.
 const START: usize = 128;
 
+/// Each of its `.trace` folders holds this property list.
+pub const INSTRUMENTS_FILE: &str = "form.template";
+
 /// The formats, each with its name, its sign and its remedy.
 pub static FORMATS: &[Format] = &[
     unread(
@@ -49,6 +52,11 @@ pub static FORMATS: &[Format] = &[
         "a flame graph",
         is_flame_graph,
         "it is a picture, with no conversion; use the folded stacks that it was drawn from",
+    ),
+    unread(
+        "Instruments' data",
+        is_instruments,
+        "we know no conversion, so record with `samply record --save-only`",
     ),
     unread(
         "a V8 tick log",
@@ -120,4 +128,10 @@ fn is_flame_graph(head: &[u8]) -> Fit {
         true => Fit::Weak,
         false => Fit::No,
     }
+}
+
+/// The property list in a trace, or the XML of `xctrace export`.
+fn is_instruments(head: &[u8]) -> Fit {
+    let is_archive = head.starts_with(b"bplist00") && starts_near(head, "$archiver");
+    (is_archive || head.starts_with(b"<?xml") && starts_near(head, "<trace-query-result")).into()
 }

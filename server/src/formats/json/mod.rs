@@ -2,6 +2,7 @@
 
 mod chrome;
 mod chunks;
+mod dotnet;
 mod parse;
 mod spans;
 mod speedscope;
@@ -30,6 +31,10 @@ pub static FORMAT: Format = Format {
     name: "V8, Chrome trace or speedscope JSON",
     sniff: Sniff::Text(sniff),
     read,
+    finish: |builder| {
+        dotnet::tidy(&mut builder.profile);
+        Ok(())
+    },
     file_names: FileNames {
         extensions: &["cpuprofile", "heapprofile", "json"],
         marks: &[".cpuprofile", ".speedscope."],

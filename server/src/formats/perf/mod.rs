@@ -7,18 +7,11 @@ mod jit;
 mod rows;
 mod script;
 
-use std::path::{Path, PathBuf};
-
 use super::format::{FileNames, Format, Sniff};
 
-const TO_GET_CALLS: &str = "`perf record --call-graph dwarf` records calls";
+pub use self::data::MAIN_FILE;
 
-/// The file that stands for a recording. `perf record --threads` writes a folder.
-pub fn main_file(recording: &Path) -> PathBuf {
-    Some(recording.join(data::MAIN_FILE))
-        .filter(|inside| inside.is_file())
-        .unwrap_or_else(|| recording.to_owned())
-}
+const TO_GET_CALLS: &str = "`perf record --call-graph dwarf` records calls";
 
 /// What `perf record` writes.
 pub static DATA: Format = Format {
