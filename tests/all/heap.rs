@@ -45,7 +45,7 @@ fn bytes_land_on_the_line_that_asked_for_them() {
         assert_eq!(own(&workspace, "allocations"), [1, 1000, 1, 1]);
         assert_eq!(own(&workspace, "peak"), [500_000, 0, 2_000_000, 0]);
         assert_eq!(own(&workspace, "leaked"), [500_000, 0, 0, 0]);
-        assert!(!workspace.info("").contains("Advice"));
+        assert!(!workspace.info("").to_string().contains("pathMap"));
         let functions = workspace.table("").summary();
         assert!(!functions.contains("operator new") && !functions.contains("malloc"));
     }
