@@ -36,7 +36,11 @@ impl Coverage {
         let figures = costs.rollup(&keys, placed.files.len());
         let files = || placed.files.iter().zip(&figures);
         let self_cost = |(_, figures): (&File, &Figures)| figures.self_cost;
-        let lost = || files().filter(|(file, _)| is_lost(file));
+        // A bare name that no workspace file has is most often a library's header.
+        let are_bare = placed.about.base_names && files().any(|(file, _)| file.source.is_some());
+        let is_foreign =
+            |file: &File| are_bare && matches!(file.unplaced, Some(Unplaced::Missing(_)));
+        let lost = || files().filter(|(file, _)| is_lost(file) && !is_foreign(file));
         let lost_cost: i64 = lost().map(self_cost).sum();
         let contested = Contested::new(costs);
         let inlined = files()
@@ -163,8 +167,6 @@ fn on_lost_files(placed: &Placed, worst: Option<&File>, share: f64) -> Option<St
             "{name} fits several files, or shares one with another path, so it is not \
              placed; choose with `pathMap`"
         )),
-        // It has no folder to map, and is most often a library's header.
-        Some(_) if has_source && placed.about.base_names => None,
         Some(File { name, .. }) => Some(format!(
             "{name} is not in the workspace; \
              if it is yours, map its folder with `pathMap`"
