@@ -44,7 +44,7 @@ fn self_cost_is_in_methods_and_the_runtimes_waiting_threads_are_idle() {
         "namespace Shop;\nclass Cart<T> {\n  void Spin(int n) {}\n}\n",
     );
     assert_eq!(
-        workspace.table_of(&file.to_string(), "").summary(),
+        workspace.table_of(file.to_string(), "").summary(),
         format!("{} - 5/5\n{} Cart.cs:3 30/35\n", names[6], names[4])
     );
 }
