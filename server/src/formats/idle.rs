@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use crate::model::{Metric, Name, Recorded, StackId, Table, Unit};
+use crate::model::{Metric, Name, Recorded, StackId, Unit};
 
 /// V8's name for it, which converters carry into speedscope, pprof and folded stacks.
 pub const IDLE: &str = "(idle)";
@@ -20,22 +20,15 @@ pub fn remove(profile: &mut Recorded) {
         })
     };
     let width = profile.about.metrics.len();
-    let (mut busy, mut removed, mut wholes) = (Table::new(width), vec![0; width], vec![0; width]);
+    let (mut removed, mut wholes) = (vec![0; width], vec![0; width]);
     for row in profile.samples.rows() {
-        let is_idle = is_idle(row.key.stack);
         for (metric, &value) in row.values.iter().enumerate() {
             wholes[metric] += value;
-            if is_idle {
-                removed[metric] += value;
-            } else {
-                busy.add_samples(*row.key, row.sample_count(metric), metric, value);
-            }
-        }
-        if !is_idle {
-            busy.add(*row.key, row.calls, &[]);
+            removed[metric] += if is_idle(row.key.stack) { value } else { 0 };
         }
     }
-    profile.samples = busy;
+    let busy = (profile.samples.keys().iter()).map(|key| (!is_idle(key.stack)).then_some(*key));
+    profile.samples = profile.samples.regroup_some(busy);
     let about = &mut profile.about;
     for (index, metric) in about.metrics.iter().enumerate() {
         if removed[index] > 0 && wholes[index] > 0 {

@@ -60,12 +60,7 @@ impl Nesting {
         time: i64,
     ) -> Result<()> {
         check_depth(self.open.len() + 1)?;
-        // A clock that steps back must not make a duration negative.
-        self.now = if self.open.is_empty() {
-            time
-        } else {
-            time.max(self.now)
-        };
+        self.advance(profile, time);
         let outer = self
             .open
             .last()
@@ -79,6 +74,21 @@ impl Nesting {
         });
         *self.times_open.entry(frame).or_default() += 1;
         Ok(())
+    }
+
+    /// The time since the last event was spent in the innermost call.
+    fn advance(&mut self, profile: &mut Recorded, time: i64) {
+        match self.open.last() {
+            None => self.now = time,
+            // A clock that steps back must not make a duration negative.
+            Some(_) if time <= self.now => {}
+            Some(call) => {
+                let (stack, labels) = (profile.stacks.push(call.callers, call.frame), self.labels);
+                let (span, length) = ([self.now, time], time.saturating_sub(self.now));
+                (profile.samples).add_time(Sample { stack, labels }, self.metric, span, length);
+                self.now = time;
+            }
+        }
     }
 
     /// Leaves `frame` and what is still open inside it. Says how many calls ended: 0 if it was not
@@ -123,11 +133,11 @@ impl Nesting {
         time: i64,
         calls: u64,
     ) -> Result<Option<FrameId>> {
+        self.advance(profile, time);
         let Some(call) = self.open.pop() else {
             return Ok(None);
         };
         *self.times_open.entry(call.frame).or_default() -= 1;
-        self.now = self.now.max(time);
         let duration = self.now.checked_sub(call.start).context(OVERFLOW)?;
         if let Some(caller) = self.open.last_mut() {
             caller.in_callees = caller.in_callees.checked_add(duration).context(OVERFLOW)?;

@@ -15,6 +15,7 @@ mod stacks;
 mod system;
 mod table;
 mod text;
+mod timeline;
 
 pub use about::{About, Peak, REPEAT, Remedies};
 pub use decisions::{MappedBy, MatchedBy, Missing, Unplaced};
@@ -30,3 +31,4 @@ pub use stacks::{Children, StackId, Stacks, Step};
 pub use system::is_system_module;
 pub use table::{Row, Table};
 pub use text::{ProfiledText, TextOrigin};
+pub use timeline::{Moment, Timeline};

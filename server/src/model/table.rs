@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use super::intern::{Interner, Scattered};
+use super::timeline::{Moment, Timeline};
 
 /// Costs by key. Adding never fails: an overflow is remembered, and checked once at the end.
 #[derive(Clone, Debug)]
@@ -18,6 +19,8 @@ pub struct Table<K, S = Scattered> {
     overflowed: bool,
     /// No metric's values add up to more than this, signs aside.
     bound: u64,
+    /// Empty if the format has no times.
+    pub times: Timeline,
 }
 
 /// One key of a table with its costs.
@@ -54,6 +57,7 @@ impl<K, S> Table<K, S> {
             width,
             overflowed: false,
             bound: 0,
+            times: Timeline::default(),
         }
     }
 
@@ -99,11 +103,18 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
         self.add_value(row, metric, value);
     }
 
-    /// Adds `count` samples of one metric, which weigh `value` together.
-    pub fn add_samples(&mut self, key: K, count: u64, metric: usize, value: i64) {
+    /// Adds `count` samples of one metric, which weigh `value` together. Returns their row.
+    pub fn add_samples(&mut self, key: K, count: u64, metric: usize, value: i64) -> usize {
         let row = self.row(key);
         self.add_value(row, metric, value);
         self.count_samples(row, metric, count);
+        row
+    }
+
+    /// Says when a part of a row's cost arose. It adds no cost.
+    pub fn add_time(&mut self, key: K, metric: usize, span: [i64; 2], cost: i64) {
+        let row = self.row(key);
+        self.times.add(Moment::new(row, metric, span, cost));
     }
 
     fn add_value(&mut self, row: usize, metric: usize, value: i64) {
@@ -150,6 +161,14 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
         &self,
         keys: impl IntoIterator<Item = New>,
     ) -> Table<New, Spread> {
+        self.regroup_some(keys.into_iter().map(Some))
+    }
+
+    /// As `regroup`, without the rows that get no key.
+    pub fn regroup_some<New: Hash + Eq + Copy, Spread: BuildHasher + Default>(
+        &self,
+        keys: impl IntoIterator<Item = Option<New>>,
+    ) -> Table<New, Spread> {
         let mut table: Table<New, Spread> = Table {
             overflowed: self.overflowed,
             ..Table::new(self.width)
@@ -157,7 +176,9 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
         // Growing a hash table costs more than filling it.
         table.reserve(self.count() / 4);
         let mut last = None;
-        for (from, key) in self.rows().zip(keys) {
+        let mut moved = vec![None; self.times.span.map_or(0, |_| self.count())];
+        for (index, (from, key)) in self.rows().zip(keys).enumerate() {
+            let Some(key) = key else { continue };
             let row = match last {
                 Some((known, row)) if known == key => row,
                 _ => table.row(key),
@@ -167,7 +188,11 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
             for (metric, &count) in from.sample_counts.iter().enumerate() {
                 table.count_samples(row, metric, count);
             }
+            if let Some(moved) = moved.get_mut(index) {
+                *moved = Some(row);
+            }
         }
+        table.times = self.times.moved(|row| moved[row]);
         table
     }
 
@@ -207,6 +232,10 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
             let value = terms.iter().try_fold(0, term);
             self.overflowed |= value.is_none();
             row[metric] = value.unwrap_or(0);
+        }
+        for row in self.sample_counts.chunks_exact_mut(self.width) {
+            let counts = terms.iter().map(|&(_, from)| row[from]);
+            row[metric] = counts.fold(0, u64::saturating_add);
         }
     }
 

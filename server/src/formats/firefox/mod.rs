@@ -203,12 +203,16 @@ fn add_samples(
     for (metric, (name, (unit, _))) in metrics.iter_mut().zip(kinds) {
         *metric = profile.metric(name, unit)?;
     }
-    for (&row, sums) in &thread.samples.by_stack {
+    let (samples, mut places) = (&thread.samples, Vec::new());
+    for (&row, sums) in samples.stacks.keys().iter().zip(&samples.by_stack) {
         let stack = tables.stack(row, named, &mut known, profile)?;
         for ((metric, (_, (_, scale))), (count, sum)) in metrics.into_iter().zip(kinds).zip(sums) {
             let cost = values::narrow((sum * scale as f64).round() as i128)?;
-            (profile.samples).add_samples(Sample { stack, labels }, *count, metric, cost);
+            let row = (profile.samples).add_samples(Sample { stack, labels }, *count, metric, cost);
+            places.push((row, metric));
         }
     }
+    let place = |stack, metric| [places[stack * metrics.len() + metric]];
+    profile.samples.times.take_from(&samples.times, place);
     Ok(())
 }

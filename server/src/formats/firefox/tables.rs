@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::model::{Interner, Moment, Timeline};
+
 /// A missing row is null in some columns, and -1 in others.
 #[derive(Default, Deserialize)]
 #[serde(transparent)]
@@ -138,6 +140,9 @@ pub struct Thread {
 #[serde(rename_all = "camelCase")]
 struct SampleTable {
     stack: Column,
+    /// In milliseconds. Later versions give each since the one before.
+    time: Option<Vec<f64>>,
+    time_deltas: Option<Vec<f64>>,
     weight: Option<Vec<f64>>,
     weight_type: Option<String>,
     /// Since the sample before.
@@ -146,12 +151,15 @@ struct SampleTable {
 }
 
 /// A thread's samples, summed as soon as they are read.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(from = "SampleTable")]
 pub struct Sums {
     pub weight_type: String,
-    /// For the CPU's time and for the weights: how many samples have any, and their sum.
-    pub by_stack: BTreeMap<Option<usize>, [(u64, f64); 2]>,
+    pub stacks: Interner<usize, Option<usize>>,
+    /// By stack, for the CPU's time and for the weights: how many samples have any, and their sum.
+    pub by_stack: Vec<[(u64, f64); 2]>,
+    /// Its rows and metrics are those of `by_stack`.
+    pub times: Timeline,
 }
 
 impl From<SampleTable> for Sums {
@@ -160,23 +168,33 @@ impl From<SampleTable> for Sums {
             table.cpu.unwrap_or_default(),
             table.weight.unwrap_or_default(),
         );
-        let mut by_stack = BTreeMap::<_, [(u64, f64); 2]>::new();
+        let summed = (table.time_deltas.into_iter().flatten()).scan(0.0, |time, delta| {
+            *time += delta;
+            Some(*time)
+        });
+        let mut times = table.time.into_iter().flatten().chain(summed);
+        let mut all = Self {
+            weight_type: table.weight_type.unwrap_or_default(),
+            ..Self::default()
+        };
         for row in 0..table.stack.count() {
             let values = [
                 cpu.get(row).copied().flatten(),
                 weights.get(row).copied().or(Some(1.0)),
             ];
-            let sums = by_stack.entry(table.stack.get(row)).or_default();
-            for ((count, sum), value) in sums.iter_mut().zip(values) {
-                if let Some(value) = value.filter(|&value| value != 0.0) {
-                    (*count, *sum) = (*count + 1, *sum + value);
+            let (stack, time) = (all.stacks.intern(table.stack.get(row)), times.next());
+            all.by_stack.resize(all.stacks.count(), Default::default());
+            for (metric, value) in values.into_iter().enumerate() {
+                let Some(value) = value.filter(|&value| value != 0.0) else {
+                    continue;
+                };
+                let (count, sum) = &mut all.by_stack[stack][metric];
+                (*count, *sum) = (*count + 1, *sum + value);
+                if let Some(time) = time.map(|milliseconds| (milliseconds * 1e6) as i64) {
+                    (all.times).add(Moment::new(stack, metric, [time; 2], (value * 1e3) as i64));
                 }
             }
         }
-        let weight_type = table.weight_type.unwrap_or_default();
-        Self {
-            weight_type,
-            by_stack,
-        }
+        all
     }
 }

@@ -14,6 +14,8 @@ const CONSTANTS: u64 = 1;
 /// Where the header has these, as 64 bits with the highest first.
 const SIZE_AT: usize = 8;
 const METADATA_AT: usize = 24;
+const DATE_AT: usize = 32;
+const FIRST_TICK_AT: usize = 48;
 const TICKS_A_SECOND_AT: usize = 56;
 
 fn word(header: &[u8], at: usize) -> Option<u64> {
@@ -26,7 +28,9 @@ pub fn size(header: &[u8]) -> Option<u64> {
 }
 
 pub struct Chunk<'a> {
-    pub ticks_a_second: u64,
+    ticks_a_second: u64,
+    /// The date of the tick 0, in nanoseconds.
+    pub epoch: i128,
     pub events: Fields<'a>,
     pub types: Types,
     /// By type and key.
@@ -56,10 +60,12 @@ impl<'a> Chunk<'a> {
         let metadata = usize::try_from(word(bytes, METADATA_AT)?).ok()?;
         let mut chunk = Self {
             ticks_a_second: word(bytes, TICKS_A_SECOND_AT)?.max(1),
+            epoch: word(bytes, DATE_AT)?.into(),
             events: Fields(&bytes[HEADER_SIZE..]),
             types: Types::parse(Fields(bytes.get(metadata..)?).event()?.1)?,
             constants: FxHashMap::default(),
         };
+        chunk.epoch -= chunk.nanoseconds(word(bytes, FIRST_TICK_AT)?.into());
         let mut events = chunk.events;
         while !events.0.is_empty() {
             if let (CONSTANTS, event) = events.event()? {
@@ -67,6 +73,10 @@ impl<'a> Chunk<'a> {
             }
         }
         Some(chunk)
+    }
+
+    pub fn nanoseconds(&self, ticks: i128) -> i128 {
+        ticks * 1_000_000_000 / i128::from(self.ticks_a_second)
     }
 
     fn add_constants(&mut self, mut event: Fields<'a>) -> Option<()> {

@@ -8,7 +8,7 @@ use crate::formats::builder::Builder;
 use crate::formats::values;
 use crate::languages::java_parameters;
 use crate::model::recorded::{Function, MAX_DEPTH};
-use crate::model::{Interner, LabelsId, Recorded, Sample, StackId, Unit};
+use crate::model::{Interner, LabelsId, Moment, Recorded, Sample, StackId, Timeline, Unit};
 
 /// In the order in which they are offered.
 const METRICS: [(&str, Unit); 6] = [
@@ -51,6 +51,8 @@ pub struct Events {
     keys: Interner<usize, (Sample, usize)>,
     /// By key: the number of events, and their cost.
     sums: Vec<(u64, i128)>,
+    /// Its rows are keys.
+    times: Timeline,
     truncated: u64,
 }
 
@@ -95,10 +97,18 @@ impl Events {
             let index = self.keys.intern((Sample { stack, labels }, metric));
             self.sums.resize(self.keys.count(), (0, 0));
             self.sums[index].0 += 1;
-            self.sums[index].1 += match METRICS[metric].1 {
-                Unit::Nanoseconds => cost * 1_000_000_000 / i128::from(chunk.ticks_a_second),
-                _ => cost,
+            let is_wait = METRICS[metric].1 == Unit::Nanoseconds;
+            let cost = if is_wait {
+                chunk.nanoseconds(cost)
+            } else {
+                cost
             };
+            self.sums[index].1 += cost;
+            if let Some(tick) = event.number("startTime") {
+                let start = chunk.epoch + chunk.nanoseconds(tick.into());
+                let span = [start, start + if is_wait { cost } else { 0 }].map(|at| at as i64);
+                self.times.add(Moment::new(index, 0, span, cost as i64));
+            }
             self.truncated += u64::from(is_truncated);
         }
         Some(())
@@ -116,10 +126,12 @@ impl Events {
             let (name, unit) = METRICS[if is_alone { SAMPLED_BYTES } else { metric }];
             columns[metric] = builder.profile.metric(name, unit)?;
         }
+        let (samples, mut places) = (&mut builder.profile.samples, Vec::new());
         for (&(sample, metric), &(count, cost)) in self.keys.keys().iter().zip(&self.sums) {
-            let samples = &mut builder.profile.samples;
-            samples.add_samples(sample, count, columns[metric], values::narrow(cost)?);
+            let row = samples.add_samples(sample, count, columns[metric], values::narrow(cost)?);
+            places.push((row, columns[metric]));
         }
+        samples.times.take_from(&self.times, |key, _| [places[key]]);
         let share = 100 * self.truncated / self.sums.iter().map(|sum| sum.0).sum::<u64>();
         if share >= NOTABLE_SHARE {
             builder.warn(format!(

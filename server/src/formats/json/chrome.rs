@@ -16,7 +16,7 @@ use crate::formats::nesting::{CROSSED, Nesting};
 use crate::formats::owners::Owner;
 use crate::formats::values;
 use crate::model::recorded::{FrameId, Function, check_depth};
-use crate::model::{Id, LabelsId, Name, Names, Recorded, Sample, Unit};
+use crate::model::{Id, LabelsId, Moment, Name, Names, Recorded, Sample, Unit};
 
 /// The categories of the events that py-spy and `dotnet-trace` make from samples.
 const PY_SPY: &str = "py-spy";
@@ -249,15 +249,14 @@ impl Trace {
             self.labels(thread, profile),
         );
         samples.sort_by_key(|&(time, _)| time);
-        let mut times = BTreeMap::<Name, (u64, i128)>::new();
+        let mut spans = BTreeMap::<Name, Vec<_>>::new();
         for pair in samples.windows(2) {
-            let (count, time) = times.entry(pair[0].1).or_default();
-            (*count, *time) = (
-                *count + 1,
-                *time + i128::from(pair[1].0) - i128::from(pair[0].0),
-            );
+            spans
+                .entry(pair[0].1)
+                .or_default()
+                .push([pair[0].0, pair[1].0]);
         }
-        for (leaf, (count, time)) in times {
+        for (leaf, spans) in spans {
             let mut frames = Vec::new();
             for frame in std::iter::successors(self.stack_frames.get(&*self.names[leaf]), |frame| {
                 self.stack_frames.get(label(frame.get("parent")?))
@@ -266,12 +265,11 @@ impl Trace {
                 check_depth(frames.len())?;
             }
             let stack = profile.stack(frames.into_iter().rev())?;
-            profile.samples.add_samples(
-                Sample { stack, labels },
-                count,
-                metric,
-                values::narrow(time)?,
-            );
+            for [start, end] in spans {
+                let cost = values::narrow(i128::from(end) - i128::from(start))?;
+                let row = (profile.samples).add_samples(Sample { stack, labels }, 1, metric, cost);
+                (profile.samples.times).add(Moment::new(row, metric, [start, end], cost));
+            }
         }
         Ok(())
     }

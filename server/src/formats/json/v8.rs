@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::stream::nanoseconds;
 use crate::formats::builder::Builder;
 use crate::model::recorded::{Function, OVERFLOW, check_depth};
-use crate::model::{LabelsId, Recorded, Sample, StackId, Unit, split_in_proportion};
+use crate::model::{LabelsId, Moment, Recorded, Sample, StackId, Unit, split_in_proportion};
 
 /// A node's function. Its line and column count from 0.
 #[derive(Default, Deserialize)]
@@ -74,6 +74,22 @@ struct Entry {
     hits: i64,
     ticks: Vec<Ticks>,
     bytes: Option<f64>,
+}
+
+/// The samples of one node and line.
+#[derive(Default)]
+struct Samples {
+    count: i64,
+    cost: i64,
+    /// Empty if they have no times.
+    spans: Vec<[i64; 2]>,
+}
+
+impl From<(i64, i64)> for Samples {
+    fn from((count, cost): (i64, i64)) -> Self {
+        let spans = Vec::new();
+        Self { count, cost, spans }
+    }
 }
 
 /// One V8 profile, which may arrive in pieces.
@@ -143,7 +159,7 @@ impl Recording {
     }
 
     /// The samples and the time of each node and line. A sample lasts until the next one.
-    fn times(&self) -> Result<BTreeMap<(i64, u32), (i64, i64)>> {
+    fn times(&self) -> Result<BTreeMap<(i64, u32), Samples>> {
         let [start, end] = [self.start, self.end]
             .map(|time| nanoseconds(if self.has_seconds { time * 1e6 } else { time }));
         let summed = self.deltas.iter().scan(start, |time, &delta| {
@@ -161,7 +177,7 @@ impl Recording {
                 .nodes
                 .keys()
                 .map(|&id| (id, 0))
-                .zip(hits.zip(times))
+                .zip(hits.zip(times).map(Samples::from))
                 .collect());
         }
         samples.sort_by_key(|&(time, _)| time);
@@ -169,9 +185,10 @@ impl Recording {
         anyhow::ensure!(last.checked_sub(first).is_some(), OVERFLOW);
         let mut times = BTreeMap::new();
         for (index, &(time, place)) in samples.iter().enumerate() {
-            let (count, sum) = times.entry(place).or_default();
-            *count += 1;
-            *sum += samples.get(index + 1).map_or(last, |next| next.0) - time;
+            let all: &mut Samples = times.entry(place).or_default();
+            let end = samples.get(index + 1).map_or(last, |next| next.0);
+            (all.count, all.cost) = (all.count + 1, all.cost + (end - time));
+            all.spans.push([time, end]);
         }
         Ok(times)
     }
@@ -239,7 +256,7 @@ impl Recording {
                 .for_each(|&(node, _)| *counts.entry(node).or_default() += 1);
             let sizes = self.nodes.iter().map(|(&id, node)| {
                 let count = counts.get(&id).copied().unwrap_or(0);
-                ((id, 0), (count, node.bytes.unwrap_or(0.0) as i64))
+                ((id, 0), (count, node.bytes.unwrap_or(0.0) as i64).into())
             });
             (
                 "V8 heap profile",
@@ -254,7 +271,7 @@ impl Recording {
             )
         };
         let mut known = FxHashMap::default();
-        for ((id, line), (count, cost)) in costs {
+        for ((id, line), Samples { count, cost, spans }) in costs {
             // Such a sample may well have been idle.
             if self.lacks_nodes && !self.nodes.contains_key(&id) {
                 continue;
@@ -270,12 +287,21 @@ impl Recording {
             weights.extend(weights.is_empty().then_some((line, 1)));
             let split =
                 |amount| split_in_proportion(amount, weights.iter().map(|&(_, ticks)| ticks));
+            let mut turns = Vec::new();
             for (&(line, _), (count, part)) in weights.iter().zip(split(count).zip(split(cost))) {
                 let frame = function.map(|function| profile.frame(function, line));
-                let stack = profile.stacks.extend(callers, frame);
-                profile
-                    .samples
-                    .add_samples(Sample { stack, labels }, count as u64, metric, part);
+                let sample = Sample {
+                    stack: profile.stacks.extend(callers, frame),
+                    labels,
+                };
+                let row = (profile.samples).add_samples(sample, count as u64, metric, part);
+                let each = (0..count).take(spans.len());
+                turns.extend(each.map(|turn| ((turn as f64 + 0.5) / count as f64, row)));
+            }
+            // V8 does not say which sample was on which line, so the lines take turns.
+            turns.sort_by(|a, b| a.0.total_cmp(&b.0));
+            for ((_, row), [start, end]) in turns.into_iter().zip(spans) {
+                (profile.samples.times).add(Moment::new(row, metric, [start, end], end - start));
             }
         }
         Ok(format)

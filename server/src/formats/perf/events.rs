@@ -59,12 +59,17 @@ impl Events {
 }
 
 impl Metrics {
+    pub fn each(self) -> impl Iterator<Item = usize> {
+        self.whole.into_iter().chain([self.own])
+    }
+
+    /// Returns the sample's row.
     #[inline]
-    pub fn add(self, sample: Sample, count: u64, cost: i64, profile: &mut Recorded) {
-        profile.samples.add_samples(sample, count, self.own, cost);
+    pub fn add(self, sample: Sample, count: u64, cost: i64, profile: &mut Recorded) -> usize {
         if let Some(whole) = self.whole {
             profile.samples.add_samples(sample, count, whole, cost);
         }
+        profile.samples.add_samples(sample, count, self.own, cost)
     }
 }
 
@@ -90,7 +95,7 @@ pub fn shorten_names(builder: &mut Builder) -> Result<()> {
     let events: Events = builder.take_kept();
     let metrics = &mut builder.profile.about.metrics;
     let known = events.known.iter().flat_map(FxHashMap::values);
-    for index in known.flat_map(|known| known.whole.into_iter().chain([known.own])) {
+    for index in known.flat_map(|known| known.each()) {
         let short = without_modifiers(&metrics[index].name);
         let namesakes = metrics.iter().map(|other| without_modifiers(&other.name));
         if namesakes.filter(|&name| name == short).count() == 1 {

@@ -11,7 +11,8 @@ pub struct Header<'a> {
     pub command: &'a str,
     pub process: &'a str,
     pub thread: &'a str,
-    pub has_time: bool,
+    /// In nanoseconds.
+    pub time: Option<i64>,
     pub period: Option<u64>,
     /// With its modifiers.
     pub event: &'a str,
@@ -50,7 +51,7 @@ pub fn header(row: &str) -> Option<Header<'_>> {
         .match_indices(':')
         .take(MAX_COLONS)
         .map(|(at, _)| (last_word(&row[..at]), &row[at + 1..]));
-    let Some(((before, _), after)) = colons.clone().find(|((_, word), _)| is_time(word)) else {
+    let Some(((before, time), after)) = colons.clone().find(|((_, word), _)| is_time(word)) else {
         if let Some(at) = row.find(" PERF_RECORD_") {
             let rest = row[at..].trim();
             return Some(Header {
@@ -73,11 +74,22 @@ pub fn header(row: &str) -> Option<Header<'_>> {
         .strip_suffix(':')
         .map_or(("", after), |event| (event, tail));
     Some(Header {
-        has_time: true,
+        time: Some(nanoseconds(time)),
         period,
         event,
         rest: rest.trim(),
         ..task(before)?
+    })
+}
+
+/// Of `SECONDS.FRACTION`. As a float, a date would lose its last digits.
+fn nanoseconds(time: &str) -> i64 {
+    let (seconds, fraction) = time.split_once('.').unwrap_or_default();
+    let digits = seconds
+        .bytes()
+        .chain(fraction.bytes().chain([b'0'; 9]).take(9));
+    digits.fold(0, |sum: i64, digit| {
+        sum.saturating_mul(10).saturating_add((digit - b'0').into())
     })
 }
 

@@ -13,7 +13,7 @@ use crate::formats::format::Fit;
 use crate::formats::input::{Input, text};
 use crate::formats::{pipeline, values};
 use crate::model::recorded::check_depth;
-use crate::model::{LabelsId, Recorded, Sample};
+use crate::model::{LabelsId, Moment, Recorded, Sample};
 
 /// This many first rows decide whether a text is `perf script` output.
 const SNIFFED_ROWS: usize = 6;
@@ -33,7 +33,7 @@ pub fn sniff(head: &str) -> Fit {
             || is_frame(rows::header_frame(header.rest))
             || rows.get(index + 1).is_some_and(|row| is_frame(row));
         // Without a time, much else looks like a header.
-        (has_frame || header.has_time).then_some(has_frame)
+        (has_frame || header.time.is_some()).then_some(has_frame)
     };
     match rows.iter().enumerate().filter_map(has_frame).max() {
         Some(true) => Fit::Sure,
@@ -48,6 +48,7 @@ struct Weight {
     labels: LabelsId,
     metrics: Metrics,
     cost: i64,
+    time: Option<i64>,
 }
 
 /// The state between two rows.
@@ -190,6 +191,7 @@ impl Script {
             labels,
             metrics,
             cost: values::narrow(header.period.unwrap_or(1).into())?,
+            time: header.time,
         });
         let frame = rows::header_frame(header.rest).as_bytes();
         self.header_frame = !frame.is_empty()
@@ -204,10 +206,14 @@ impl Script {
             labels,
             metrics,
             cost,
+            time,
         }) = self.current.take()
         {
             let stack = self.frames.take_stack(profile);
-            metrics.add(Sample { stack, labels }, 1, cost, profile);
+            let row = metrics.add(Sample { stack, labels }, 1, cost, profile);
+            for (time, metric) in time.into_iter().cycle().zip(metrics.each()) {
+                (profile.samples.times).add(Moment::new(row, metric, [time; 2], cost));
+            }
         }
     }
 }

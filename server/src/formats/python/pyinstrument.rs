@@ -10,7 +10,7 @@ use crate::formats::format::{FileNames, Format, Sniff};
 use crate::formats::input::Input;
 use crate::formats::{json, values};
 use crate::model::recorded::{FrameId, Function};
-use crate::model::{LabelsId, Recorded, Sample, StackId, Unit};
+use crate::model::{LabelsId, Moment, Recorded, Sample, StackId, Unit};
 
 pub static FORMAT: Format = Format {
     name: "pyinstrument",
@@ -124,7 +124,11 @@ impl Reader<'_> {
             self.profile.stack(frames.into_iter())?,
             values::nanoseconds(seconds),
         );
-        (self.profile.samples).add_samples(Sample { stack, labels }, 1, self.metric, time);
+        let samples = &mut self.profile.samples;
+        let row = samples.add_samples(Sample { stack, labels }, 1, self.metric, time);
+        let start = samples.times.span.map_or(0, |[_, last]| last);
+        let span = [start, start.saturating_add(time)];
+        samples.times.add(Moment::new(row, self.metric, span, time));
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
+use super::times::Times;
 use super::version_1 as stored;
 use crate::model::recorded::{Frame, Function, MAX_DEPTH, MAX_METRICS};
 use crate::model::{
@@ -25,7 +26,7 @@ struct Bounds {
     metrics: usize,
 }
 
-pub fn run(body: stored::Body, info: &RunInfo) -> Option<Run> {
+pub fn run(body: stored::Body, times: Option<Times>, info: &RunInfo) -> Option<Run> {
     let bounds = Bounds {
         names: body.names.len(),
         functions: body.functions.len(),
@@ -35,7 +36,7 @@ pub fn run(body: stored::Body, info: &RunInfo) -> Option<Run> {
     };
     let frames = interner(all(body.frames, |at| bounds.frame(at))?)?;
     let stacks = stacks(&body.stacks, frames.count())?;
-    let recorded = Recorded {
+    let mut recorded = Recorded {
         about: bounds.about(body.about)?,
         names: interner(body.names.into_iter().map(Box::<str>::from).collect())?,
         entries: all(body.entries, |(function, line)| {
@@ -63,6 +64,9 @@ pub fn run(body: stored::Body, info: &RunInfo) -> Option<Run> {
         ..Recorded::default()
     };
     recorded.check_sums().ok()?;
+    if let Some(times) = times {
+        recorded.samples.times = times.decode(recorded.samples.count(), bounds.metrics)?;
+    }
     recorded
         .samples
         .rows()

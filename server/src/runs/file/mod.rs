@@ -4,6 +4,7 @@
 
 mod decode;
 mod encode;
+mod times;
 mod version_1;
 
 use std::fs::File;
@@ -15,6 +16,7 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
+use self::times::Times;
 use super::info::RunInfo;
 use crate::model::Run;
 
@@ -29,7 +31,10 @@ const DAMAGED: &str = "this run file is damaged or cut short; export or copy it 
 
 pub fn write(info: &RunInfo, run: &Run, out: &mut dyn Write) -> Result<()> {
     let header = serde_json::to_vec(info)?;
-    let body = postcard::to_stdvec(&encode::body(run))?;
+    let mut body = postcard::to_stdvec(&encode::body(run))?;
+    if let Some(times) = Times::of(&run.samples().times) {
+        body = postcard::to_extend(&times, body)?;
+    }
     ensure!(
         header.len() <= MAX_HEADER as usize && body.len() as u64 <= MAX_BODY,
         "the run is too large for a run file, which holds {} MiB",
@@ -78,7 +83,9 @@ pub fn read(input: &mut dyn Read) -> Result<(RunInfo, Run)> {
 
 /// The body once it is unpacked. A fuzzer starts here, as it could never pass the checksum.
 pub fn read_body(body: &[u8], info: &RunInfo) -> Option<Run> {
-    decode::run(postcard::from_bytes(body).ok()?, info)
+    let (body, rest) = postcard::take_from_bytes(body).ok()?;
+    let times = (!rest.is_empty()).then(|| postcard::from_bytes(rest));
+    decode::run(body, times.transpose().ok()?, info)
 }
 
 fn bytes<const LENGTH: usize>(input: &mut dyn Read) -> Result<[u8; LENGTH]> {

@@ -24,6 +24,8 @@ pub struct Sampled {
     pub thread: Thread,
     pub event: usize,
     pub period: u64,
+    /// 0 if the event has none.
+    pub time: u64,
     /// How many outer places it has in common with the sample before it.
     pub shared: usize,
     /// The rest of them, outermost first.
@@ -110,6 +112,7 @@ impl<'a> SampleReader<'a> {
                 },
                 event,
                 period: sample.period.unwrap_or(events[event].period),
+                time,
                 shared,
                 places: first..batch.places.len(),
                 counters: first_counter..batch.counters.len(),

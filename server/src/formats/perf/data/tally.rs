@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 use super::header::Header;
 use super::place::{ModuleId, Place};
 use super::samples::{Batch, Thread};
-use crate::formats::perf::events::Events;
+use crate::formats::perf::events::{Events, Metrics};
 use crate::formats::values;
 use crate::model::recorded::FrameId;
-use crate::model::{Id, Interner, Names, Recorded, Sample, StackId, Stacks, id};
+use crate::model::{Id, Interner, Moment, Names, Recorded, Sample, StackId, Stacks, Timeline, id};
 
 id! { PlaceId }
 id! { ThreadId }
@@ -25,6 +25,8 @@ pub struct Tally {
     keys: Interner<usize, (StackId, ThreadId, u32)>,
     /// By key: the number of samples, and the sum of their periods.
     sums: Vec<(u64, u64)>,
+    /// Its rows are keys.
+    times: Timeline,
     /// The last value of each counter, by its id and, where each has its own, its thread.
     counters: FxHashMap<(u64, Option<i32>), u64>,
     pub samples: u64,
@@ -43,7 +45,11 @@ impl Tally {
             }
             let thread = self.threads.intern(sample.thread);
             if sample.counters.is_empty() {
-                self.count((stack, thread, sample.event as u32), sample.period);
+                self.count(
+                    (stack, thread, sample.event as u32),
+                    sample.period,
+                    sample.time,
+                );
             }
             // Each event of the group gets what it has counted since the sample before.
             for counter in &batch.counters[sample.counters.clone()] {
@@ -54,7 +60,7 @@ impl Tally {
                     header.event_with_id(counter.id),
                     counter.value.saturating_sub(before),
                 ) {
-                    self.count((stack, thread, event as u32), period);
+                    self.count((stack, thread, event as u32), period, sample.time);
                 }
             }
         }
@@ -63,13 +69,16 @@ impl Tally {
     }
 
     #[inline]
-    fn count(&mut self, key: (StackId, ThreadId, u32), period: u64) {
+    fn count(&mut self, key: (StackId, ThreadId, u32), period: u64, time: u64) {
         let index = self.keys.intern(key);
         if index == self.sums.len() {
             self.sums.push((0, 0));
         }
         let (count, sum) = self.sums[index];
         self.sums[index] = (count + 1, sum.saturating_add(period));
+        if time != 0 {
+            (self.times).add(Moment::new(index, 0, [time as i64; 2], period as i64));
+        }
     }
 
     /// The number of samples that were taken in each module.
@@ -114,15 +123,19 @@ impl Tally {
         };
         let labels: Vec<_> = self.threads.keys().iter().map(label).collect();
         profile.samples.reserve(self.sums.len());
+        let mut rows = Vec::with_capacity(self.sums.len());
         for (&(stack, thread, event), &(count, sum)) in self.keys.keys().iter().zip(&self.sums) {
             let sample = Sample {
                 stack: stacks[stack.index()],
                 labels: labels[thread.index()],
             };
-            if let Some(metrics) = metrics[event as usize] {
-                metrics.add(sample, count, values::narrow(sum.into())?, profile);
-            }
+            let (metrics, cost) = (metrics[event as usize], values::narrow(sum.into())?);
+            rows.push(metrics.map(|metrics| (metrics.add(sample, count, cost, profile), metrics)));
         }
+        profile.samples.times.take_from(&self.times, |key, _| {
+            let places = |(row, metrics): (usize, Metrics)| metrics.each().map(move |at| (row, at));
+            rows[key].into_iter().flat_map(places)
+        });
         Ok(())
     }
 }
