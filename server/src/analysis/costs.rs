@@ -76,6 +76,14 @@ impl<'a> Costs<'a> {
         &self.placed.about.metrics[self.selection.metric]
     }
 
+    /// The filters in brackets, to follow the metric's name. Empty if there are none.
+    pub fn filters(&self) -> String {
+        match &self.selection.in_force(self.placed)[..] {
+            [] => String::new(),
+            filters => format!(" ({})", filters.join(", ")),
+        }
+    }
+
     /// The same samples in each metric, this one first.
     pub fn all_metrics(&self) -> impl Iterator<Item = Self> {
         let others =
@@ -151,6 +159,10 @@ impl<'a> Costs<'a> {
             &mut figures,
         );
         for group in &mut figures {
+            if self.placed.is_apportioned {
+                group.estimated |= group.total != 0;
+                group.own_estimated |= group.own != 0;
+            }
             if self.broken.is_some() {
                 group.estimated |= group.total != 0;
                 group.own_estimated |= group.own != group.self_cost;

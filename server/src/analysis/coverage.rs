@@ -174,7 +174,7 @@ fn on_lost_files(placed: &Placed, worst: Option<&File>, share: f64) -> Option<St
         None if has_source => None,
         None => Some(
             "no function of the profile was found in the workspace; \
-             open the folder that holds its source (`--root`)"
+             open the folder that holds its source"
                 .to_owned(),
         ),
     }

@@ -114,6 +114,7 @@ pub fn edges<K: Hash + Eq + Clone>(costs: &Costs, key: impl Fn(Link) -> K) -> Ve
         } else {
             edge.cost
         },
+        estimated: edge.estimated || costs.placed.is_apportioned,
         ..edge
     };
     sums.keys

@@ -1,5 +1,7 @@
 //! From `Placed` to figures: self, own and total by any grouping, trees, change, ranking, the gate.
 
+mod activity;
+mod addresses;
 mod aligned;
 mod baseline;
 mod change;
@@ -7,9 +9,11 @@ mod costs;
 mod coverage;
 mod edges;
 mod figures;
+mod formulas;
 mod gate;
 mod graph;
 mod groups;
+mod narrow;
 mod noise;
 mod repeats;
 mod rows;
@@ -19,18 +23,22 @@ mod tree;
 mod unfold;
 pub mod view;
 
+pub use activity::{Busy, activity};
+pub use addresses::AddressCosts;
 pub use aligned::{AlignedFrame, Of};
 pub use change::{Change, Changed};
 pub use costs::Costs;
 pub use coverage::Coverage;
 pub use edges::{Edge, Link, edges, self_costs};
 pub use figures::{Figures, share};
+pub use formulas::{Terms, named_sums, select, terms_of};
 pub use gate::Growth;
 pub use groups::{Analysis, Comparison, Group};
+pub use narrow::{Filter, Narrowing, Pattern, TimeRange};
 pub use noise::Noise;
 pub use rows::{By, Row, Rows};
 pub use selection::{Selection, find_metric, label_names, label_values};
-pub use tree::{CallTree, Direction, TreeRow};
+pub use tree::{CallTree, Direction, Libraries, TreeRow};
 pub use unfold::Unfolded;
 
 #[cfg(test)]

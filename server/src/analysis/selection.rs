@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::model::{About, Placed};
+use crate::model::{About, LabelsId, Placed};
 
 /// A message lists at most this many of a label's values.
 const LISTED: usize = 20;
@@ -15,6 +15,8 @@ pub struct Selection {
     pub filter: Vec<(String, String)>,
     /// A label and its exact value, which is empty for the samples that lack the label.
     pub group: Option<(String, String)>,
+    /// The one set of labels that counts.
+    pub only: Option<LabelsId>,
 }
 
 impl Selection {
@@ -43,7 +45,7 @@ impl Selection {
         Ok(Self {
             metric,
             filter,
-            group: None,
+            ..Self::default()
         })
     }
 
@@ -71,11 +73,23 @@ impl Selection {
                     == value
             })
         };
-        about
-            .labels
-            .keys()
-            .iter()
-            .map(|set| is_in_group(set) && self.filter.iter().all(|(label, _)| has(set, label)))
+        let is_kept = |(id, set): (LabelsId, &Vec<_>)| {
+            self.only.is_none_or(|only| only == id)
+                && is_in_group(set)
+                && self.filter.iter().all(|(label, _)| has(set, label))
+        };
+        about.labels.iter().map(is_kept).collect()
+    }
+
+    /// Each thing that keeps a figure from being of the whole profile, in words.
+    pub fn in_force(&self, placed: &Placed) -> Vec<String> {
+        let labels = (self.filter.iter()).map(|(label, value)| format!("{label} {value}"));
+        let estimate = placed
+            .is_apportioned
+            .then(|| "~ estimated from a call graph".to_owned());
+        labels
+            .chain(placed.narrowing.clone())
+            .chain(estimate)
             .collect()
     }
 }

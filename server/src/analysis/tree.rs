@@ -17,6 +17,25 @@ pub enum Direction {
     Callers,
 }
 
+/// What becomes of the frames that are not the user's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Libraries {
+    /// Those above the user's first are dropped. A call into a library stands for all within it.
+    Folded,
+    Shown,
+}
+
+impl Libraries {
+    pub fn shown_if(is_shown: bool) -> Self {
+        if is_shown { Self::Shown } else { Self::Folded }
+    }
+}
+
+/// A profile, and the key of each of its frames.
+pub type Side<'a> = (&'a Costs<'a>, &'a dyn Fn(FrameId) -> usize);
+/// A node, with the part of its total that is meant, now and in the baseline.
+type Weighed = (StackId, [i64; 2]);
+
 /// One node of a tree, in reading order.
 #[derive(Clone, Copy, Debug)]
 pub struct TreeRow {
@@ -24,6 +43,8 @@ pub struct TreeRow {
     pub depth: usize,
     pub self_cost: i64,
     pub total: i64,
+    /// The total in the baseline, or 0.
+    pub before: i64,
     /// 0 where unknown.
     pub calls: u64,
 }
@@ -32,32 +53,85 @@ pub struct TreeRow {
 pub struct CallTree {
     /// The paths are split in proportion from a call graph.
     pub estimated: bool,
+    /// Some frame is left out.
+    pub is_folded: bool,
     stacks: Stacks<u32>,
-    self_costs: Vec<i64>,
-    totals: Vec<i64>,
+    /// Now, and in the baseline.
+    self_costs: [Vec<i64>; 2],
+    totals: [Vec<i64>; 2],
     calls: Vec<u64>,
     /// Heaviest first.
     children: Children,
 }
 
+/// As `Unfolded::merge_into`, and whether each stack's own frame is left out.
+fn fold(unfolded: &Unfolded, (costs, key): Side, stacks: &mut Stacks<u32>) -> Vec<(StackId, bool)> {
+    let (placed, all) = (costs.placed, &unfolded.stacks);
+    // By stack: whether its innermost frame is the user's, and whether any is.
+    let mut is_own = vec![(false, false); all.count()];
+    for (stack, parent, frame) in all.iter() {
+        let own = placed.is_own(&placed[frame]);
+        is_own[stack.index()] = (own, own || is_own[parent.index()].1);
+    }
+    let passing = |is_meant: fn(bool) -> bool| {
+        let costs = unfolded.costs.iter().zip(&is_own);
+        all.accumulate(
+            costs
+                .map(|(cost, own)| if is_meant(own.1) { cost.abs() } else { 0 })
+                .collect(),
+        )
+    };
+    // Stacks that never reach the user's code stay whole.
+    let passing = [passing(|has_own| !has_own), passing(|has_own| has_own)];
+    let mut merged = vec![(StackId::EMPTY, false); all.count()];
+    for (stack, parent, frame) in all.iter() {
+        let ((own, has_own), above) = (is_own[stack.index()], is_own[parent.index()]);
+        let base = if own && !above.1 {
+            StackId::EMPTY
+        } else {
+            merged[parent.index()].0
+        };
+        let is_inner = has_own && !own && !above.0;
+        merged[stack.index()] = match is_inner || passing[usize::from(has_own)][stack.index()] == 0
+        {
+            true => (base, is_inner || passing[1][stack.index()] != 0),
+            false => (stacks.push(base, key(frame) as u32), false),
+        };
+    }
+    merged
+}
+
 impl CallTree {
-    pub fn new(costs: &Costs, key: impl Fn(FrameId) -> usize) -> Self {
-        let unfolded = Unfolded::new(costs);
-        let mut stacks = Stacks::default();
-        let merged = unfolded.merge_into(&mut stacks, StackId::EMPTY, |frame| key(frame) as u32);
-        let (mut self_costs, mut calls) = (vec![0; stacks.count()], vec![0; stacks.count()]);
-        merged
-            .iter()
-            .zip(&unfolded.costs)
-            .for_each(|(node, cost)| self_costs[node.index()] += cost);
-        costs
-            .selected
-            .samples()
-            .for_each(|(stack, count, _)| calls[merged[stack.index()].index()] += count);
-        let totals = stacks.accumulate(self_costs.clone());
-        let children = stacks.children_by(|node, _| Reverse(totals[node.index()]));
+    /// `sides` has the profile, and perhaps its baseline.
+    pub fn new(sides: &[Side], libraries: Libraries) -> Self {
+        let (mut stacks, mut self_costs) = (Stacks::default(), [Vec::new(), Vec::new()]);
+        let (mut calls, mut estimated, mut is_folded) = (Vec::new(), false, false);
+        for (side, &(costs, key)) in sides.iter().enumerate() {
+            let unfolded = Unfolded::new(costs);
+            let merged = if libraries == Libraries::Folded {
+                fold(&unfolded, (costs, key), &mut stacks)
+            } else {
+                let all =
+                    unfolded.merge_into(&mut stacks, StackId::EMPTY, |frame| key(frame) as u32);
+                all.into_iter().map(|node| (node, false)).collect()
+            };
+            (self_costs.iter_mut()).for_each(|costs| costs.resize(stacks.count(), 0));
+            calls.resize(stacks.count(), 0);
+            for ((node, _), cost) in merged.iter().zip(&unfolded.costs) {
+                self_costs[side][node.index()] += cost;
+            }
+            for (stack, count, _) in costs.selected.samples().filter(|_| side == 0) {
+                let (node, is_left_out) = merged[stack.index()];
+                calls[node.index()] += if is_left_out { 0 } else { count };
+            }
+            estimated |= unfolded.estimated;
+            is_folded |= merged.iter().any(|&(_, is_left_out)| is_left_out);
+        }
+        let totals = self_costs.clone().map(|costs| stacks.accumulate(costs));
+        let children = stacks.children_by(|node, _| Reverse(totals[0][node.index()]));
         Self {
-            estimated: unfolded.estimated,
+            estimated,
+            is_folded,
             stacks,
             self_costs,
             totals,
@@ -94,20 +168,22 @@ impl CallTree {
         focus: Option<&dyn Fn(usize) -> bool>,
         min_share: f64,
     ) -> Vec<TreeRow> {
-        let weighed = |node: StackId| (node, self.totals[node.index()]);
+        let part =
+            |costs: &[Vec<i64>; 2], node: StackId| [0, 1].map(|side| costs[side][node.index()]);
+        let weighed = |node: StackId| (node, part(&self.totals, node));
         let starts: Vec<_> = match (focus, direction) {
             (Some(is_focus), _) => self.outermost(is_focus).into_iter().map(weighed).collect(),
             (None, Direction::Callees) => self.children(StackId::EMPTY).map(weighed).collect(),
             (None, Direction::Callers) => self
                 .stacks
                 .iter()
-                .map(|(node, ..)| (node, self.self_costs[node.index()]))
-                .filter(|&(_, cost)| cost != 0)
+                .map(|(node, ..)| (node, part(&self.self_costs, node)))
+                .filter(|&(_, cost)| cost != [0, 0])
                 .collect(),
         };
         let least = (starts
             .iter()
-            .map(|&(_, cost)| cost.abs() as f64)
+            .map(|&(_, [now, before])| now.abs() as f64 + before.abs() as f64)
             .sum::<f64>()
             * min_share
             / 100.0)
@@ -130,7 +206,7 @@ impl CallTree {
             if direction == Direction::Callees || row.depth == 0 {
                 row.self_cost = nodes
                     .iter()
-                    .map(|(node, _)| self.self_costs[node.index()])
+                    .map(|(node, _)| self.self_costs[0][node.index()])
                     .sum();
                 row.calls = nodes.iter().map(|(node, _)| self.calls[node.index()]).sum();
             }
@@ -143,21 +219,22 @@ impl CallTree {
     /// Merges weighted nodes by key, lightest first.
     fn branches(
         &self,
-        nodes: Vec<(StackId, i64)>,
+        nodes: Vec<Weighed>,
         depth: usize,
         least: i64,
-    ) -> Vec<(TreeRow, Vec<(StackId, i64)>)> {
+    ) -> Vec<(TreeRow, Vec<Weighed>)> {
         let mut by_key = BTreeMap::<_, Vec<_>>::new();
         nodes
             .into_iter()
             .for_each(|node| by_key.entry(self.key(node.0)).or_default().push(node));
-        let branch = |(key, nodes): (usize, Vec<(StackId, i64)>)| {
+        let branch = |(key, nodes): (usize, Vec<Weighed>)| {
             (
                 TreeRow {
                     key,
                     depth,
                     self_cost: 0,
-                    total: nodes.iter().map(|(_, cost)| cost).sum(),
+                    total: nodes.iter().map(|(_, costs)| costs[0]).sum(),
+                    before: nodes.iter().map(|(_, costs)| costs[1]).sum(),
                     calls: 0,
                 },
                 nodes,
@@ -166,9 +243,9 @@ impl CallTree {
         let mut branches: Vec<_> = by_key
             .into_iter()
             .map(branch)
-            .filter(|(row, _)| row.total.abs() >= least)
+            .filter(|(row, _)| row.total.saturating_add(row.before).abs() >= least)
             .collect();
-        branches.sort_by_key(|(row, _)| (row.total, Reverse(row.key)));
+        branches.sort_by_key(|(row, _)| (row.total.saturating_add(row.before), Reverse(row.key)));
         branches
     }
 
@@ -177,7 +254,9 @@ impl CallTree {
         let mut heaviest = vec![StackId::EMPTY; count];
         for (node, _, key) in self.stacks.iter() {
             let best = &mut heaviest[key as usize];
-            if *best == StackId::EMPTY || self.totals[node.index()] > self.totals[best.index()] {
+            if *best == StackId::EMPTY
+                || self.totals[0][node.index()] > self.totals[0][best.index()]
+            {
                 *best = node;
             }
         }
@@ -203,7 +282,7 @@ impl CallTree {
         path.extend(std::iter::successors(first, |&node| self.children(node).next()).take(reach));
         (
             path.into_iter()
-                .map(|node| (self.key(node), self.totals[node.index()]))
+                .map(|node| (self.key(node), self.totals[0][node.index()]))
                 .collect(),
             index,
         )

@@ -28,7 +28,7 @@ impl<'a> Unfolded<'a> {
         let mut unfolded = Self {
             stacks: Cow::Borrowed(&costs.placed.stacks),
             costs: costs.ending.clone(),
-            estimated: costs.graph.costly_arcs().next().is_some(),
+            estimated: costs.placed.is_apportioned || costs.graph.costly_arcs().next().is_some(),
         };
         if !costs.graph.sites.is_empty() {
             let grain = (costs

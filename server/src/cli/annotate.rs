@@ -134,7 +134,9 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<()> {
         sort[0].1 = arguments.threshold;
     }
     let options = Options {
-        profile: loaded.names().join(" "),
+        profile: [loaded.names(), loaded.selection.in_force(&loaded.placed)]
+            .concat()
+            .join(" "),
         show: if show.is_empty() { all } else { show },
         sort,
         inclusive: arguments.inclusive,

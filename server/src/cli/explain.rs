@@ -2,15 +2,12 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::input::Common;
 use super::values::file_and_line;
-use crate::analysis::view::View;
 use crate::queries::{SavedFiles, explain};
-use crate::workspace::Snapshot;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,34 +23,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let (file, line) = &arguments.at;
-    let mut real = [file.clone(), arguments.common.root.join(file)]
-        .into_iter()
-        .flat_map(dunce::canonicalize);
-    let path = real.find(|path| path.is_file());
-    let path = path.with_context(|| {
-        format!(
-            "{} is not a file; name a source file, as in src/main.c:12",
-            file.display()
-        )
-    })?;
+    let path = arguments.common.source_file(file)?;
     let loaded = arguments.common.load(&arguments.profiles, None, &[])?;
-    let snapshot = Snapshot {
-        view: Some(Arc::new(View::new(
-            &loaded.placed,
-            loaded.selection.clone(),
-            None,
-        )?)),
-        name: loaded.names().join(", "),
-        recorded_at: loaded.run.run.provenance.recorded_at,
-        rejection: loaded.rejection.as_ref().map(|error| error.to_string()),
-        lapses: loaded.config.missing_binaries().collect(),
-        config: loaded.config.clone(),
-        is_ready: true,
-        ..Snapshot::default()
-    };
-    Ok(out.write_all(
-        explain(Arc::new(snapshot), &path, *line, SavedFiles)
-            .text()
-            .as_bytes(),
-    )?)
+    let explanation = explain(loaded.snapshot()?, &path, *line, SavedFiles);
+    Ok(out.write_all(explanation.text().as_bytes())?)
 }

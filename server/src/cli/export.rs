@@ -70,7 +70,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         baseline.as_ref().map(|baseline| &*baseline.placed),
     )?;
     if let Some(caveat) = target.caveat(&analysis) {
-        tell("note", caveat);
+        tell("note", &caveat);
     }
     let naming = Naming {
         modules: arguments.modules,

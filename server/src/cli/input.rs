@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::terminal::tell;
 use super::values::pair;
+use crate::analysis::{Narrowing, Pattern, TimeRange};
 use crate::formats::ReadOptions;
 use crate::runs::workspace_with_runs;
 use crate::workspace::{Settings, WorkspaceConfig};
@@ -17,12 +18,24 @@ pub struct Common {
     /// The workspace, where source and profhint.toml are
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub root: PathBuf,
-    /// The event or column to show; `profhint info` lists them
+    /// The event or column to show, a sum such as D1mr+D1mw, or CEst; `profhint info` lists them
     #[arg(short, long)]
     pub metric: Option<String>,
     /// Keep only samples with this label, such as thread=2
     #[arg(long = "label", visible_alias = "where", value_name = "LABEL=VALUE", value_parser = pair)]
     pub labels: Vec<(String, String)>,
+    /// Keep only samples with a frame whose function, file or module matches
+    #[arg(long, value_name = "REGEX")]
+    focus: Vec<String>,
+    /// Drop the samples that have such a frame
+    #[arg(long, value_name = "REGEX")]
+    ignore: Vec<String>,
+    /// Drop such frames, and give their cost to their callers
+    #[arg(long, value_name = "REGEX")]
+    hide: Vec<String>,
+    /// Keep only samples in this span, counted from the first, such as 2s..6s
+    #[arg(long, value_name = "FROM..TO")]
+    time: Option<TimeRange>,
     /// Replace a recorded prefix with a workspace folder
     #[arg(long, value_name = "FROM=TO", value_parser = pair)]
     path_map: Vec<(String, String)>,
@@ -77,6 +90,31 @@ impl Common {
             other_roots: other_roots.to_vec(),
             settings,
             revision: self.revision.clone(),
+        }
+    }
+
+    /// A file that the user names from here or from the root, with its links resolved.
+    pub fn source_file(&self, file: &Path) -> Result<PathBuf> {
+        let mut real = [file.to_owned(), self.root.join(file)]
+            .into_iter()
+            .flat_map(dunce::canonicalize);
+        real.find(|path| path.is_file()).with_context(|| {
+            format!(
+                "{} is not a file; name a source file, as in src/main.c:12",
+                file.display()
+            )
+        })
+    }
+
+    pub fn narrowing(&self) -> Narrowing {
+        let [focus, ignore, hide] = [&self.focus, &self.ignore, &self.hide]
+            .map(|texts| texts.iter().cloned().map(Pattern::Regex).collect());
+        let time = self.time;
+        Narrowing {
+            focus,
+            ignore,
+            hide,
+            time,
         }
     }
 

@@ -10,7 +10,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::input::{Common, Comparison, root_for_runs, workspace_root};
 use super::terminal::tell;
-use crate::analysis::Selection;
+use crate::analysis::view::View;
+use crate::analysis::{Narrowing, Selection, select};
 use crate::formats::{ReadOptions, main_file};
 use crate::model::Placed;
 use crate::runs::{
@@ -18,7 +19,7 @@ use crate::runs::{
     choose, files_of, previous, run_name,
 };
 use crate::source::Effort;
-use crate::workspace::{BaselineChoice, WorkspaceConfig};
+use crate::workspace::{BaselineChoice, Snapshot, WorkspaceConfig};
 
 /// A load that ends within this time shows no progress bar.
 const QUIET_START: Duration = Duration::from_millis(300);
@@ -26,9 +27,10 @@ const QUIET_START: Duration = Duration::from_millis(300);
 /// The profile that a command is about.
 pub struct Loaded {
     pub run: PlacedRun,
-    /// That of `run`, unless a comparison needs a coarser one.
+    /// That of `run` as the flags narrow it. A comparison may need a coarser one.
     pub placed: Arc<Placed>,
     pub selection: Selection,
+    pub narrowing: Narrowing,
     pub paths: Vec<PathBuf>,
     pub config: WorkspaceConfig,
     /// Why a newer recording was not taken.
@@ -70,6 +72,7 @@ impl Common {
         let mut loaded = Loaded {
             placed: run.placed.clone(),
             selection: Selection::default(),
+            narrowing: self.narrowing(),
             storing: vec![store_meanwhile(&run)],
             run,
             paths,
@@ -77,22 +80,25 @@ impl Common {
             rejection,
             options,
         };
-        loaded.selection = self
-            .selection(&loaded)
-            .with_context(|| loaded.names().join(", "))?;
+        (loaded.placed, loaded.selection) =
+            (self.select(&loaded)).with_context(|| loaded.names().join(", "))?;
         Ok(loaded)
     }
 
-    fn selection(&self, Loaded { placed, config, .. }: &Loaded) -> Result<Selection> {
-        let metric = self.metric.as_deref().or(config.settings.metric.as_deref());
-        match Selection::new(placed, metric, self.labels.clone()) {
+    fn select(&self, loaded: &Loaded) -> Result<(Arc<Placed>, Selection)> {
+        let metric = (self.metric.as_deref()).or(loaded.config.settings.metric.as_deref());
+        let (placed, selection) = match select(&loaded.placed, metric, self.labels.clone()) {
             // The file's metric is meant for the project's usual profile, not for every one.
             Err(error) if self.metric.is_none() && metric.is_some() => {
-                Selection::new(placed, None, self.labels.clone())
+                select(&loaded.placed, None, self.labels.clone())
                     .inspect(|_| tell("warning", &format!("{error:#}")))
             }
-            selection => selection,
-        }
+            selected => selected,
+        }?;
+        Ok((
+            loaded.narrowing.apply(&placed, selection.metric)?,
+            selection,
+        ))
     }
 }
 
@@ -256,6 +262,26 @@ impl Loaded {
         self.paths.iter().map(name).collect()
     }
 
+    /// For the commands that ask what an editor would.
+    pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        Ok(Arc::new(Snapshot {
+            view: Some(Arc::new(View::new(
+                &self.placed,
+                self.selection.clone(),
+                None,
+            )?)),
+            run: Some(self.run.clone()),
+            narrowing: self.narrowing.clone(),
+            name: self.names().join(", "),
+            recorded_at: self.run.run.provenance.recorded_at,
+            rejection: self.rejection.as_ref().map(|error| error.to_string()),
+            lapses: self.config.missing_binaries().collect(),
+            config: self.config.clone(),
+            is_ready: true,
+            ..Snapshot::default()
+        }))
+    }
+
     pub fn warn(&self) {
         let warnings = self
             .placed
@@ -312,9 +338,13 @@ impl Loaded {
             .iter()
             .chain(&sides.note)
             .for_each(|warning| tell("warning", warning));
-        self.placed = sides.current;
+        let metric = self.placed.about.metrics[self.selection.metric].clone();
+        if !Arc::ptr_eq(&sides.current, &self.run.placed) {
+            let (coarse, _) = select(&sides.current, Some(&metric.name), Vec::new())?;
+            self.placed = self.narrowing.apply(&coarse, self.selection.metric)?;
+        }
         Ok(Some(Baseline {
-            placed: sides.baseline,
+            placed: self.narrowing.apply_to_baseline(&sides.baseline, &metric)?,
             paths,
         }))
     }

@@ -1,6 +1,7 @@
 //! The command line: arguments only, one file a command.
 
 mod annotate;
+mod asm;
 mod explain;
 mod export;
 mod info;
@@ -61,6 +62,8 @@ enum Command {
     Tree(tree::Arguments),
     /// Print source with costs, taking callgrind_annotate's flags
     Annotate(annotate::Arguments),
+    /// List the instructions of a line or a function, with their costs
+    Asm(asm::Arguments),
     /// Convert a profile, or draw its flame graph
     Export(export::Arguments),
     /// Say why a file or a line has no hint, and what to do about it
@@ -112,6 +115,7 @@ fn dispatch(command: Command, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Table(arguments) => return table::run(&arguments, out),
         Command::Tree(arguments) => tree::run(&arguments, out)?,
         Command::Annotate(arguments) => annotate::run(arguments, out)?,
+        Command::Asm(arguments) => asm::run(&arguments, out)?,
         Command::Export(arguments) => export::run(&arguments, out)?,
         Command::Explain(arguments) => explain::run(&arguments, out)?,
         Command::Runs(arguments) => runs::run(&arguments, out)?,

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::input::Common;
 use super::terminal::terminal_width;
 use super::values::share;
-use crate::analysis::{Costs, Direction};
+use crate::analysis::{Costs, Direction, Libraries};
 use crate::report::tree::{self, Options};
 
 #[derive(clap::Args)]
@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Go up to callers, from the function or else from self costs
     #[arg(long)]
     callers: bool,
+    /// Show start-up code, and the calls within libraries
+    #[arg(long)]
+    libraries: bool,
     /// Leave out branches below this share of the tree [default: the minShare setting, 0.5]
     #[arg(long, value_name = "PERCENT", value_parser = share)]
     min_share: Option<f64>,
@@ -42,6 +45,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         } else {
             Direction::Callees
         },
+        libraries: Libraries::shown_if(arguments.libraries),
         min_share: arguments
             .min_share
             .unwrap_or(loaded.config.settings.min_share),

@@ -26,7 +26,7 @@ mod format;
 mod idle;
 mod input;
 mod nesting;
-mod object_file;
+pub mod object_file;
 mod owners;
 pub mod pdb;
 mod pipeline;

@@ -59,13 +59,8 @@ pub fn offsets(path: &Path, addresses: &[u64]) -> Option<Vec<u64>> {
         }
         _ => file.relative_address_base(),
     };
-    let Layout(parts) = Layout::of(&file);
-    let offset = |address: &u64| {
-        parts.iter().find_map(|&[start, size, first]| {
-            let within = address.wrapping_add(base).wrapping_sub(first);
-            (within < size).then(|| start.wrapping_add(within))
-        })
-    };
+    let layout = Layout::of(&file);
+    let offset = |address: &u64| layout.offset(address.wrapping_add(base));
     Some(addresses.iter().map(|at| offset(at).unwrap_or(0)).collect())
 }
 
@@ -92,6 +87,13 @@ impl Layout {
         let holds = |[start, size, _]: &&[u64; 3]| offset.wrapping_sub(*start) < *size;
         let [start, _, address] = self.0.iter().find(holds)?;
         Some(address.wrapping_add(offset - start))
+    }
+
+    pub fn offset(&self, address: u64) -> Option<u64> {
+        self.0.iter().find_map(|&[start, size, first]| {
+            let within = address.wrapping_sub(first);
+            (within < size).then(|| start.wrapping_add(within))
+        })
     }
 
     /// What `find` has at the virtual address of an offset, in offsets.

@@ -48,7 +48,10 @@ pub async fn export(editor: &Editor, request: Export, uri: Option<&Uri>) -> Resu
     };
     let (path, note) = tokio::task::spawn_blocking(write).await??;
     if !editor.can().is_plugin && (!is_named || note.is_some()) {
-        let note = note.map(|note| format!("; {note}")).unwrap_or_default();
+        let note = note
+            .as_ref()
+            .map(|note| format!("; {note}"))
+            .unwrap_or_default();
         tell(
             &editor.client,
             MessageType::INFO,

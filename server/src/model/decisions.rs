@@ -14,6 +14,8 @@ pub enum MappedBy {
     Suffix(String),
     /// It leads to this path, whose profiled text is now in the file.
     Renamed(String),
+    /// It is a library's, and the user has opened it.
+    Opened,
 }
 
 /// Why a recorded path is no workspace file.

@@ -27,7 +27,7 @@ id! {
 }
 
 /// A file of the profile. Each but the default has either `source` or `unplaced`.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct File {
     /// Relative to the root where it is mapped, else as recorded.
     pub name: String,
@@ -92,7 +92,7 @@ pub enum Code {
 }
 
 /// A function of the profile. Instantiations and clones of one definition are each their own.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Function {
     pub name: Name,
     /// For code whose recorded name says little: a short one that says where it is.
@@ -125,7 +125,7 @@ pub struct Frame {
 }
 
 /// A run as it lies on one workspace. Lines are those of the profiled texts.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Placed {
     pub about: About,
     /// Advice that is shown when asked for. Warnings are shown unasked.
@@ -156,6 +156,12 @@ pub struct Placed {
     pub commit: Option<String>,
     /// More effort would place more: there are addresses or bare names to look up.
     pub is_provisional: bool,
+    /// The stack that each of the run's became. It does not hold once the profile is narrowed.
+    pub recorded_stacks: Vec<StackId>,
+    /// The filters that made it of a larger profile, in words.
+    pub narrowing: Vec<String>,
+    /// Its stacks were split in proportion from a call graph.
+    pub is_apportioned: bool,
 }
 
 impl Index<FileId> for Placed {

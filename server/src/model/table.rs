@@ -237,6 +237,20 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
             let counts = terms.iter().map(|&(_, from)| row[from]);
             row[metric] = counts.fold(0, u64::saturating_add);
         }
+        let mut moments = self.times.moments().to_vec();
+        for &(factor, from) in terms {
+            let own = self
+                .times
+                .moments()
+                .iter()
+                .filter(|at| usize::from(at.metric) == from);
+            moments.extend(own.map(|at| Moment {
+                metric: metric as u16,
+                weight: at.weight.saturating_mul(factor.unsigned_abs()),
+                ..*at
+            }));
+        }
+        self.times = Timeline::of(moments, self.times.span);
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_, K>> {

@@ -78,8 +78,10 @@ impl<'a> FileIds<'a> {
             return file;
         }
         let (name, text) = (self.name(path), self.texts.get(path).text.clone());
-        let external =
-            self.options.external.is_match(&name) || is_library(&name) || is_vendored(&name);
+        let external = self.options.external.is_match(&name)
+            || is_library(&name)
+            || is_vendored(&name)
+            || self.options.opened.iter().any(|opened| opened == path);
         tracing::debug!(file = name, from = ?text.origin, external, "took the profiled text");
         let source = Source {
             path: path.to_owned(),

@@ -3,6 +3,7 @@
 mod broken;
 mod closures;
 mod definitions;
+mod dependencies;
 mod evidence;
 mod file_ids;
 mod findings;
@@ -17,6 +18,7 @@ mod renames;
 mod search;
 mod steps;
 
+pub use dependencies::has_dependency;
 pub use matching::has_name;
 pub use paths::locate_scripts;
 pub use steps::place;

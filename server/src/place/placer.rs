@@ -71,6 +71,7 @@ impl<'a> Placer<'a> {
                     stack => Sample { stack, ..*sample },
                 });
         self.placed.samples = run.samples().regroup(samples);
+        self.placed.recorded_stacks = stacks;
         let sites: Vec<_> = run
             .sites()
             .keys()

@@ -9,7 +9,7 @@ use super::definitions::Finder;
 use super::file_ids::FileIds;
 use super::findings::{Findings, PathMatch, PathMatches};
 use super::placer::Placer;
-use super::{paths, remarks, renames};
+use super::{dependencies, paths, remarks, renames};
 use crate::languages::language_of;
 use crate::model::{DebugInfo, Name, Placed, RecordedLine, Run};
 use crate::source::{Effort, Files, PlacingOptions, Texts};
@@ -20,6 +20,7 @@ pub fn place(run: &Run, files: &Files, options: &PlacingOptions, effort: Effort)
     let mut texts = Texts::new(&run.provenance, files);
     let mut paths = paths::map(run, &lines, files, options, &mut texts);
     renames::follow(run, files, &mut paths, &mut texts);
+    dependencies::map(run, &options.opened, &mut paths);
 
     texts.set_build_dates(build_dates(run, &lines, &paths));
     let text = |(&name, path): (&Name, &PathMatch)| Some((name, texts.get(path.file()?)));

@@ -13,6 +13,11 @@ use crate::workspace::{Display, RelativeTo};
 /// The share at which each level of heat above the first begins.
 const LEVELS: [f64; 4] = [2.0, 5.0, 10.0, 20.0];
 
+/// From 1 to 5.
+pub(super) fn heat(share: f64) -> usize {
+    1 + LEVELS.iter().filter(|&&start| share.abs() >= start).count()
+}
+
 /// The figure at the end of a line.
 pub struct Hint {
     pub line: u32,
@@ -98,8 +103,11 @@ impl Query {
         }
         label += if now.stale { " stale" } else { "" };
         let share = share(cost, whole);
-        let heat = 1 + LEVELS.iter().filter(|&&start| share.abs() >= start).count();
-        let level = if is_notable(cost, whole) { heat } else { 0 };
+        let level = if is_notable(cost, whole) {
+            heat(share)
+        } else {
+            0
+        };
         Some(Hint {
             line: now.line,
             label,

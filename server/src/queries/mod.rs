@@ -5,6 +5,7 @@
 mod explain;
 mod hints;
 mod hover;
+mod instructions;
 mod lenses;
 mod lists;
 mod query;
@@ -17,6 +18,7 @@ mod trees;
 pub use explain::{Explanation, explain};
 pub use hints::Hint;
 pub use hover::Markup;
+pub use instructions::{Listing, Row as ListingRow, Subject};
 pub use lenses::Lens;
 pub use lists::{Entry, LIMIT, Neighbours};
 pub use query::{CurrentText, CurrentTexts, Location, Query, SavedFiles};

@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::text::{amount, percent, printable};
-use crate::analysis::{Costs, Coverage, label_names, label_values};
+use crate::analysis::{Costs, Coverage, label_names, label_values, named_sums};
 use crate::model::paths::base_name;
-use crate::model::{File, FileId, Frame, Id, Interner, Name, Unplaced};
+use crate::model::{File, FileId, Frame, Id, Interner, Name, Unit, Unplaced};
 
 /// The text names at most this many files of each kind, and this many rivals of an ambiguous one.
 const LISTED: usize = 10;
@@ -102,6 +102,7 @@ impl<'a> Info<'a> {
             "format": placed.about.format,
             "metrics": metrics.collect::<Vec<_>>(),
             "metric": self.costs.metric().name,
+            "filters": self.costs.selection.in_force(placed),
             "inclusive": placed.inclusive,
             "labels": label_names(&placed.about),
             "files": {
@@ -132,6 +133,7 @@ impl<'a> Info<'a> {
         };
         section("Profile", self.profiles.to_vec())?;
         section("Format", vec![about.format.clone()])?;
+        section("Filters", self.costs.selection.in_force(self.costs.placed))?;
         section("Command", about.command.iter().cloned().collect())?;
         let shown = |index| {
             if index == self.costs.selection.metric && about.metrics.len() > 1 {
@@ -154,6 +156,19 @@ impl<'a> Info<'a> {
                 })
                 .collect(),
         )?;
+        let sums = Vec::from_iter(named_sums(about).map(|(name, _)| name));
+        section(
+            "Sums",
+            Vec::from_iter((!sums.is_empty()).then(|| sums.join(", "))),
+        )?;
+        let span = self.costs.placed.samples.times.span;
+        let lasts = span.map(|[first, last]| {
+            format!(
+                "0s..{}",
+                amount(last.saturating_sub(first), Unit::Nanoseconds)
+            )
+        });
+        section("Times", Vec::from_iter(lasts))?;
         let labels = label_names(about)
             .into_iter()
             .filter_map(|label| Some((label, label_values(about, label).ok()?.len())));

@@ -1,6 +1,6 @@
-//! Fits long function names into the room that there is.
+//! Function names as people type them, and as they fit into the room that there is.
 
-use crate::languages::bracketed;
+use crate::languages::{Symbol, bracketed};
 
 /// No width is near this many bytes, so a longer tail need not be tried.
 const LONGEST_TAIL: usize = 1024;
@@ -30,6 +30,27 @@ pub fn shorten(name: &str, width: usize) -> String {
             .chain(['…'])
             .collect()
     })
+}
+
+/// Which names are this one; else this one less parameters or outer scopes; else hold it. Empty if
+/// none does.
+pub fn find_named<'a>(names: impl Iterator<Item = &'a str> + Clone, wanted: &str) -> Vec<bool> {
+    let sought = Symbol::parse(wanted);
+    let is_sought = |symbol: Symbol| {
+        !symbol.base.is_empty()
+            && symbol.base == sought.base
+            && symbol.scopes.ends_with(&sought.scopes)
+    };
+    let is_short_for = |name: &str| name.contains(&sought.base) && is_sought(Symbol::parse(name));
+    let tests: [&dyn Fn(&str) -> bool; 3] = [&|name| name == wanted, &is_short_for, &|name| {
+        name.contains(wanted)
+    }];
+    let mut found = tests
+        .iter()
+        .map(|test| Vec::from_iter(names.clone().map(test)));
+    found
+        .find(|found| found.contains(&true))
+        .unwrap_or_default()
 }
 
 fn elide_groups(name: &str, bracket: char) -> String {

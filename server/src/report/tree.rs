@@ -5,10 +5,9 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 
 use super::text::{amount, calls, file_and_line, marked, percent, printable, short};
-use crate::analysis::{CallTree, Costs, Direction};
-use crate::languages::Symbol;
-use crate::model::{FunctionId, Id, Placed};
-use crate::report::names::shorten;
+use crate::analysis::{CallTree, Costs, Direction, Libraries};
+use crate::model::{FunctionId, Id};
+use crate::report::names::{find_named, shorten};
 
 /// Deeper rows show their depth as a number, so that a deep stack still fits.
 const MAX_INDENT: usize = 24;
@@ -22,44 +21,35 @@ const WIDEST_NAME: usize = 160;
 pub struct Options<'a> {
     pub function: Option<&'a str>,
     pub direction: Direction,
+    pub libraries: Libraries,
     pub min_share: f64,
     pub depth: Option<usize>,
     pub width: Option<usize>,
 }
 
-/// The functions of this name; else with this name less parameters or outer scopes; else holding
-/// it.
-fn find_functions(placed: &Placed, wanted: &str) -> Vec<bool> {
-    let sought = Symbol::parse(wanted);
-    let is_sought = |symbol: Symbol| {
-        !symbol.base.is_empty()
-            && symbol.base == sought.base
-            && symbol.scopes.ends_with(&sought.scopes)
-    };
-    let is_short_for = |name: &str| name.contains(&sought.base) && is_sought(Symbol::parse(name));
-    let tests: [&dyn Fn(&str) -> bool; 3] = [&|name| name == wanted, &is_short_for, &|name| {
-        name.contains(wanted)
-    }];
-    let mut found = tests.iter().map(|test| {
-        (0..placed.functions.len())
-            .map(|index| test(placed.name(FunctionId::new(index))))
-            .collect::<Vec<_>>()
-    });
-    found
-        .find(|found| found.contains(&true))
-        .unwrap_or_default()
-}
-
 pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()> {
     let (placed, unit) = (costs.placed, costs.metric().unit);
-    let focus = options.function.map(|name| find_functions(placed, name));
+    let names = (0..placed.functions.len()).map(|index| placed.name(FunctionId::new(index)));
+    let focus = options.function.map(|name| find_named(names, name));
     ensure!(
         focus.as_ref().is_none_or(|found| !found.is_empty()),
         "the profile has no function `{}`; `profhint table` lists them",
         options.function.unwrap_or("")
     );
+    // Whoever names a library's function wants to see inside that library.
+    let is_foreign = |found: &Vec<bool>| {
+        let mut frames = placed.frames.keys().iter();
+        !frames.any(|frame| found[frame.function.index()] && placed.is_own(frame))
+    };
+    let libraries = match focus.as_ref().is_some_and(is_foreign) {
+        true => Libraries::Shown,
+        false => options.libraries,
+    };
     let is_focus = focus.map(|found| move |key: usize| found[key]);
-    let tree = CallTree::new(costs, |frame| placed[frame].function.index());
+    let tree = CallTree::new(
+        &[(costs, &|frame| placed[frame].function.index())],
+        libraries,
+    );
     let mut rows = tree.rows(
         options.direction,
         is_focus.as_ref().map(|test| test as &dyn Fn(usize) -> bool),
@@ -72,10 +62,15 @@ pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()
     } else {
         ""
     };
+    let folded = if tree.is_folded {
+        "; --libraries shows folded frames"
+    } else {
+        ""
+    };
     writeln!(
         out,
-        "{}: {} in all{note}\n",
-        printable(&costs.metric().name),
+        "{}: {} in all{note}{folded}\n",
+        printable(&(costs.metric().name.clone() + &costs.filters())),
         amount(costs.whole, unit)
     )?;
     let totals: Vec<_> = rows

@@ -1,5 +1,6 @@
 //! A run together with its placing: what the server shows, and what a command prints.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -9,9 +10,11 @@ use super::info::RunInfo;
 use super::store::Store;
 use crate::analysis::{Analysis, By, Selection};
 use crate::model::paths::base_name;
+use crate::model::recorded::Frame;
 use crate::model::{DebugInfo, Name, Placed, Run};
 use crate::place;
 use crate::source::{Effort, Files, PlacingOptions, find_commit};
+use crate::symbols::{self, Disassembled};
 
 /// It is cheap to clone.
 #[derive(Clone)]
@@ -45,6 +48,34 @@ impl PlacedRun {
             }
             self.is_news = false;
         }
+    }
+
+    /// The same run, placed on these files of libraries too. They are never stored with it.
+    pub fn with_opened(&self, opened: Vec<PathBuf>) -> Self {
+        let options = PlacingOptions {
+            opened,
+            ..self.options.clone()
+        };
+        let effort = if self.placed.is_provisional {
+            Effort::Quick
+        } else {
+            Effort::Full
+        };
+        let placed = Arc::new(place::place(&self.run, &self.files, &options, effort));
+        Self {
+            placed,
+            options,
+            ..self.clone()
+        }
+    }
+
+    /// The functions of a module that hold a wanted frame.
+    pub fn disassemble(
+        &self,
+        module: Name,
+        is_wanted: &dyn Fn(&Frame) -> bool,
+    ) -> Result<Vec<Disassembled>> {
+        symbols::disassemble(&self.run, module, is_wanted, &self.files, &self.options)
     }
 
     /// Writes a `.profhint` file.

@@ -14,6 +14,8 @@ pub struct PlacingOptions {
     pub binaries: Vec<PathBuf>,
     /// Workspace files that count as library code.
     pub external: GlobSet,
+    /// Files of libraries that the user has opened, and that get hints therefore.
+    pub opened: Vec<PathBuf>,
 }
 
 /// How much work to do before anything is shown.

@@ -1,6 +1,7 @@
 //! The source lines at a binary's addresses, from DWARF or a PDB.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use addr2line::Loader;
 
@@ -35,6 +36,11 @@ impl DebugFile {
             true => Self::Pdb(pdb::open(path)?.into(), binary.base),
             false => Self::Dwarf(Loader::new(path).ok()?.into()),
         })
+    }
+
+    /// Of a binary that has no debug information.
+    pub fn of_symbols(binary: &Path) -> Option<Self> {
+        Some(Self::Dwarf(Loader::new(binary).ok()?.into()))
     }
 
     pub fn lines(&self) -> Option<Lines<'_>> {

@@ -1,12 +1,15 @@
 //! What the user has picked in the editor. A choice outranks a setting until that setting changes.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::config::WorkspaceConfig;
 use super::settings::Settings;
-use crate::analysis::Selection;
+use crate::analysis::view::View;
+use crate::analysis::{Filter, Narrowing, Selection, select};
 use crate::model::Placed;
 use crate::runs::{Store, run_name};
 
@@ -21,6 +24,9 @@ pub enum Choice {
     Baseline(BaselineChoice),
     /// A label and its value.
     Filter(Option<(String, String)>),
+    Narrow(Filter),
+    /// No filter of either kind.
+    Everything,
 }
 
 /// What the profile is compared with.
@@ -60,6 +66,7 @@ pub struct Choices {
     pub metric: Option<String>,
     pub baseline: Option<BaselineChoice>,
     pub filter: Option<(String, String)>,
+    pub narrowing: Narrowing,
     /// The id of the baseline, if it is the file that was on screen. The profiler will overwrite
     /// that, so after a restart the stored run stands in for it.
     pub baseline_run: Option<String>,
@@ -143,28 +150,50 @@ impl Choices {
     }
 
     /// A metric or thread of the last profile may not be in this one. That adds to `problems`.
+    /// The profile gains the metric, if that is a sum.
     pub fn selection(
         &self,
-        placed: &Placed,
+        placed: &Arc<Placed>,
         settings: &Settings,
         problems: &mut Vec<String>,
-    ) -> Selection {
+    ) -> (Arc<Placed>, Selection) {
         let mut select = |metric: Option<&str>, filter: Vec<(String, String)>| {
-            Selection::new(placed, metric, filter)
+            let selected = select(placed, metric, filter);
+            selected
                 .map_err(|error| problems.push(format!("{error:#}")))
                 .ok()
         };
-        let filter = select(None, self.filter.iter().cloned().collect())
-            .unwrap_or_default()
-            .filter;
-        let named = self
-            .metric
-            .iter()
-            .chain(&settings.metric)
-            .map(|metric| Some(metric.as_str()));
-        named
-            .chain([None])
+        let filter = select(None, self.filter.iter().cloned().collect());
+        let filter = filter
+            .map(|(_, selection)| selection.filter)
+            .unwrap_or_default();
+        let named = self.metric.iter().chain(&settings.metric);
+        (named.map(|metric| Some(metric.as_str())).chain([None]))
             .find_map(|metric| select(metric, filter.clone()))
-            .unwrap_or_default()
+            .unwrap_or_else(|| (placed.clone(), Selection::default()))
+    }
+
+    /// The figures of a profile as the choices want them, and that profile before it is narrowed.
+    /// Filters that cannot be applied to it are left out, and add to `problems`.
+    pub fn view(
+        &self,
+        placed: &Arc<Placed>,
+        baseline: Option<&Arc<Placed>>,
+        settings: &Settings,
+        problems: &mut Vec<String>,
+    ) -> Result<(View, Arc<Placed>)> {
+        let (whole, selection) = self.selection(placed, settings, problems);
+        let (placed, narrowing) = match self.narrowing.apply(&whole, selection.metric) {
+            Ok(placed) => (placed, &self.narrowing),
+            Err(error) => {
+                problems.push(format!("the filters are not applied, as {error:#}"));
+                (whole.clone(), &Narrowing::default())
+            }
+        };
+        let metric = &whole.about.metrics[selection.metric];
+        let baseline = baseline
+            .map(|old| narrowing.apply_to_baseline(old, metric))
+            .transpose()?;
+        Ok((View::new(&placed, selection, baseline.as_ref())?, whole))
     }
 }

@@ -67,6 +67,7 @@ impl WorkspaceConfig {
                 path_map: origin.path_map.into_iter().collect(),
                 binaries: self.settings.binaries.clone(),
                 external,
+                opened: Vec::new(),
             },
             revision: self.revision.clone().or(origin.revision),
             is_own_revision,

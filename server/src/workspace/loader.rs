@@ -11,14 +11,15 @@ use super::awaited::Awaited;
 use super::baseline::Baselines;
 use super::choices::{BaselineChoice, Choice, Choices};
 use super::config::WorkspaceConfig;
+use super::dependencies::Dependencies;
 use super::history::{History, LoadedProfile};
 use super::layers::SettingsLayers;
 use super::reading::{self, Loading};
 use super::snapshot::{Event, Publisher, Snapshot};
 use super::trend::EarlierRuns;
 use super::watcher::Watcher;
-use crate::analysis::view::View;
-use crate::analysis::{Analysis, Selection};
+use crate::analysis::{Analysis, Filter, Narrowing, Selection, select};
+use crate::place::has_dependency;
 use crate::runs::{Outcome, PREVIOUS, ProfileFiles, Store, StoredRun, files_of, run_name};
 use crate::source::Effort;
 
@@ -36,6 +37,7 @@ pub struct ProfileLoader {
     store: Store,
     awaited: Awaited,
     earlier: EarlierRuns,
+    dependencies: Dependencies,
     /// The snapshot has a view that lacks its trend.
     is_trend_due: bool,
     publisher: Publisher,
@@ -65,6 +67,7 @@ impl ProfileLoader {
             store,
             awaited: Awaited::default(),
             earlier: EarlierRuns::default(),
+            dependencies: Dependencies::default(),
             is_trend_due: false,
             history: History::default(),
             baselines: Baselines::default(),
@@ -193,6 +196,18 @@ impl ProfileLoader {
         Ok(())
     }
 
+    /// The editor has opened or closed a file, which may be a library's.
+    pub fn note_document(&mut self, path: PathBuf, is_open: bool) {
+        let shown = self.publisher.snapshot().view.clone();
+        if !is_open {
+            self.dependencies.open.remove(&path);
+        } else if self.dependencies.open.insert(path.clone())
+            && shown.is_some_and(|view| has_dependency(&view.placed, &path))
+        {
+            self.publish();
+        }
+    }
+
     /// Stops searching until a file changes.
     pub(super) fn pause(&mut self) {
         self.watcher.stop();
@@ -262,10 +277,13 @@ impl ProfileLoader {
             Choice::Profile(paths) => return self.choose_profile(paths),
             Choice::Baseline(choice) => {
                 if let (Some(baseline), Ok(placed)) = (self.load_baseline(&choice)?, placed) {
-                    let selection =
-                        self.choices
-                            .selection(&placed, &self.config.settings, &mut Vec::new());
-                    Analysis::new(&placed, &selection, Some(&baseline.run.placed))?;
+                    let settings = &self.config.settings;
+                    let (placed, selection) =
+                        self.choices.selection(&placed, settings, &mut Vec::new());
+                    let metric = &placed.about.metrics[selection.metric];
+                    let old =
+                        Narrowing::default().apply_to_baseline(&baseline.run.placed, metric)?;
+                    Analysis::new(&placed, &selection, Some(&old))?;
                 }
                 let path = choice.path(&self.config);
                 let shown = self.history.current.as_ref().zip(path);
@@ -274,12 +292,26 @@ impl ProfileLoader {
                 self.choices.baseline = Some(choice);
             }
             Choice::Metric(metric) => {
-                Selection::new(&*placed?, metric.as_deref(), Vec::new())?;
+                select(&placed?, metric.as_deref(), Vec::new())?;
                 self.choices.metric = metric;
             }
             Choice::Filter(filter) => {
                 Selection::new(&*placed?, None, filter.iter().cloned().collect())?;
                 self.choices.filter = filter;
+            }
+            Choice::Narrow(filter) => {
+                let only_widens = matches!(filter, Filter::Without(_) | Filter::Time(None));
+                let narrowing = self.choices.narrowing.with(filter);
+                if !only_widens {
+                    let settings = &self.config.settings;
+                    let (placed, selection) =
+                        self.choices.selection(&placed?, settings, &mut Vec::new());
+                    narrowing.apply(&placed, selection.metric)?;
+                }
+                self.choices.narrowing = narrowing;
+            }
+            Choice::Everything => {
+                (self.choices.filter, self.choices.narrowing) = Default::default()
             }
         }
         self.publish();
@@ -408,7 +440,11 @@ impl ProfileLoader {
 
     /// A baseline that cannot be loaded or compared is left out, and becomes a problem.
     fn add_figures(&mut self, current: &LoadedProfile, snapshot: &mut Snapshot) {
-        let (run, problems) = (&current.run, &mut snapshot.problems);
+        let (run, problems) = (
+            &self.dependencies.add_to(&current.run),
+            &mut snapshot.problems,
+        );
+        snapshot.narrowing = self.choices.narrowing.clone();
         (snapshot.paths, snapshot.name) = (current.files.paths(), current.name(&self.store));
         snapshot.recorded_at = Some(run.info.date().min(current.files.written));
         snapshot.run = Some(run.clone());
@@ -420,24 +456,22 @@ impl ProfileLoader {
         } else {
             self.choices.baseline(&self.config.settings)
         };
-        let selection = self
-            .choices
-            .selection(&run.placed, &self.config.settings, problems);
+        let (baseline, mut notes) = (self.load_baseline(&choice), Vec::new());
+        let settings = &self.config.settings;
         let compare = |baseline: LoadedProfile| {
-            let sides = run.against(&baseline.run);
-            Ok((
-                View::new(&sides.current, selection.clone(), Some(&sides.baseline))?,
-                baseline,
-                sides.note,
-            ))
+            let sides = run.against(&self.dependencies.add_to(&baseline.run));
+            let old = Some(&sides.baseline);
+            let figures = self
+                .choices
+                .view(&sides.current, old, settings, &mut notes)?;
+            notes.extend(sides.note);
+            Ok((figures, baseline))
         };
-        match self
-            .load_baseline(&choice)
-            .and_then(|baseline| baseline.map(compare).transpose())
-        {
-            Ok(Some((view, baseline, note))) => {
-                problems.extend(note);
-                snapshot.view = Some(Arc::new(view));
+        match baseline.and_then(|baseline| baseline.map(compare).transpose()) {
+            Ok(Some(((view, whole), baseline))) => {
+                problems.extend(notes);
+                (snapshot.view, snapshot.unnarrowed) = (Some(Arc::new(view)), Some(whole));
+                snapshot.is_against_previous = choice == BaselineChoice::Previous;
                 snapshot.baseline_paths = baseline.files.paths();
                 snapshot.baseline_name = Some(match choice {
                     BaselineChoice::Previous if run.info.recorded_by.is_some() => {
@@ -459,7 +493,12 @@ impl ProfileLoader {
             ),
             Err(error) => problems.push(format!("{error:#}")),
         }
-        snapshot.view = View::new(&run.placed, selection, None).ok().map(Arc::new);
+        let figures = self
+            .choices
+            .view(&run.placed, None, settings, problems)
+            .ok();
+        (snapshot.view, snapshot.unnarrowed) =
+            figures.map(|(view, whole)| (Arc::new(view), whole)).unzip();
     }
 }
 

@@ -89,28 +89,30 @@ impl Default for Settings {
     }
 }
 
-fn typed<T: DeserializeOwned>(value: &Value) -> Result<T> {
-    Ok(T::deserialize(value)?)
+/// `expected` completes "it must be".
+fn typed<T: DeserializeOwned>(value: &Value, expected: &str) -> Result<T> {
+    (T::deserialize(value).ok()).with_context(|| format!("it must be {expected}, not {value}"))
 }
 
 fn list<T: DeserializeOwned>(value: &Value) -> Result<Vec<T>> {
+    let expected = "a list of paths, each in quotes";
     if value.is_string() {
-        Ok(vec![typed(value)?])
+        Ok(vec![typed(value, expected)?])
     } else {
-        typed(value)
+        typed(value, expected)
     }
 }
 
 fn text(value: &Value) -> Result<Option<String>> {
-    Ok(Some(typed::<String>(value)?).filter(|text| !text.is_empty()))
+    Ok(Some(typed::<String>(value, "text in quotes")?).filter(|text| !text.is_empty()))
 }
 
 /// Lua cannot tell an empty table from an empty list.
-fn table<T: DeserializeOwned + Default>(value: &Value) -> Result<T> {
+fn table<T: DeserializeOwned + Default>(value: &Value, expected: &str) -> Result<T> {
     if value.as_array().is_some_and(Vec::is_empty) {
         Ok(T::default())
     } else {
-        typed(value)
+        typed(value, expected)
     }
 }
 
@@ -184,13 +186,14 @@ impl Settings {
             "profiles" => self.profiles = patterns(value)?,
             "metric" => self.metric = text(value)?,
             "baseline" => self.baseline = text(value)?,
-            "pathMap" => self.origin.path_map.append(
-                &mut table(value)
-                    .context("it is a table from recorded prefix to workspace folder")?,
-            ),
+            "pathMap" => self.origin.path_map.append(&mut table(
+                value,
+                "a table from recorded prefix to workspace folder",
+            )?),
             "revision" => self.origin.revision = text(value)?,
             "perProfile" => {
-                let mut origins: BTreeMap<String, Origin> = table(value)?;
+                let mut origins: BTreeMap<String, Origin> =
+                    table(value, "a table from glob to `pathMap` and `revision`")?;
                 globs(&origins.keys().cloned().collect::<Vec<_>>())?;
                 self.per_profile.append(&mut origins);
             }
@@ -200,15 +203,15 @@ impl Settings {
                 let share = value
                     .as_str()
                     .and_then(|text| text.trim_end_matches('%').trim().parse().ok())
-                    .map_or_else(|| typed(value), Ok)?;
+                    .map_or_else(|| typed(value, "a percentage from 0 to 100"), Ok)?;
                 ensure!(
                     (0.0..=100.0).contains(&share),
                     "it is a percentage from 0 to 100"
                 );
                 self.min_share = share;
             }
-            "display" => self.display = typed(value)?,
-            "relativeTo" => self.relative_to = typed(value)?,
+            "display" => self.display = typed(value, "`percent`, `value` or `both`")?,
+            "relativeTo" => self.relative_to = typed(value, "`profile` or `function`")?,
             _ => match KEYS.iter().find(|known| {
                 strsim::jaro(&known.to_lowercase(), &key.to_lowercase()) > MISSPELLING
             }) {

@@ -1,13 +1,21 @@
 //! What requests read, and how the editor hears that it has changed.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::SystemTime;
+
+use rustc_hash::FxHashMap;
 
 use super::config::WorkspaceConfig;
 use super::trend::Trend;
+use crate::analysis::Narrowing;
 use crate::analysis::view::View;
+use crate::model::{FileId, Placed};
 use crate::runs::PlacedRun;
+
+/// The self cost and the text of the costliest instructions, by profiled line.
+pub type HotInstructions = FxHashMap<(FileId, u32), Vec<(i64, String)>>;
 
 /// All that is shown for one folder. It never changes: a load makes a new one.
 #[derive(Clone, Default)]
@@ -17,6 +25,11 @@ pub struct Snapshot {
     pub run: Option<PlacedRun>,
     /// It comes a moment after the view.
     pub trend: Arc<Trend>,
+    /// The filters that the user chose, and what `view` would be of without them.
+    pub narrowing: Narrowing,
+    pub unnarrowed: Option<Arc<Placed>>,
+    /// The first hover that needs them has them worked out, and sets the flag.
+    pub hot_instructions: Arc<(AtomicBool, OnceLock<HotInstructions>)>,
     pub config: WorkspaceConfig,
     /// The files of the profile, its name and its date.
     pub paths: Vec<PathBuf>,
@@ -24,6 +37,7 @@ pub struct Snapshot {
     pub recorded_at: Option<SystemTime>,
     /// The user picked the profile, so newer ones do not replace it.
     pub is_chosen: bool,
+    pub is_against_previous: bool,
     pub baseline_name: Option<String>,
     pub baseline_paths: Vec<PathBuf>,
     /// Why a newer recording is not the one shown.

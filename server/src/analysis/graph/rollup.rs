@@ -31,7 +31,9 @@ pub fn add_figures(
         if let Some(key) = key(arc.callee_frame) {
             figures[key].calls_in = figures[key].calls_in.saturating_add(arc.count);
         }
-        if let Some(key) = leaf(arc.at) {
+        // The dynamic linker steps in at the first call of a function. No line calls it.
+        let callee = costs.placed.name(costs.placed[arc.callee_frame].function);
+        if let Some(key) = leaf(arc.at).filter(|_| !callee.starts_with("_dl_runtime_resolve")) {
             figures[key].calls_out = figures[key].calls_out.saturating_add(arc.count);
         }
         let foreign = (arc.cost as f64 * foreign_parts[arc.callee.function()]).round() as i64;

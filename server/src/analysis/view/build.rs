@@ -16,7 +16,7 @@ use crate::analysis::edges::{Edge, Link, edges};
 use crate::analysis::figures::Figures;
 use crate::analysis::groups::{Analysis, Group};
 use crate::analysis::selection::Selection;
-use crate::analysis::tree::CallTree;
+use crate::analysis::tree::{CallTree, Libraries, Side};
 use crate::model::{FileId, FrameId, FunctionId, Id, Interner, Placed};
 
 /// What makes recorded functions one `SourceFunction`: the same definition.
@@ -58,16 +58,24 @@ impl View {
             baseline.map(|old| &**old),
         )?);
         let costs = &builder.analysis.costs;
-        let tree = CallTree::new(costs, |frame| builder.function_of(frame));
+        let tree = CallTree::new(
+            &[(costs, &|frame| builder.function_of(frame))],
+            Libraries::Folded,
+        );
         let mut functions = builder.functions(&tree);
         let mut lines = builder.lines();
         let calls = builder.calls(&mut functions, &mut lines);
-        let (wholes, bases) = builder.measure_every_metric(&mut functions, &mut lines);
+        let sums = builder.measure_every_metric(&mut functions, &mut lines);
+        let (wholes, (bases, sample_weights)) = sums.into_iter().unzip();
         Ok(Self {
             placed: placed.clone(),
             baseline: baseline.cloned(),
             wholes,
             bases,
+            sample_weights,
+            function_keys: (0..placed.frames.count())
+                .map(|at| builder.function_of(Id::new(at)))
+                .collect(),
             baseline_basis: builder.analysis.baseline_costs().map(|costs| costs.basis),
             comparison: builder.analysis.comparison(),
             samples: costs.samples(),
@@ -79,6 +87,36 @@ impl View {
             calls,
             tree,
         })
+    }
+}
+
+impl View {
+    /// Another tree than `tree`. It takes a pass over the profile.
+    pub fn tree_of(&self, libraries: Libraries, is_compared: bool) -> Result<CallTree> {
+        let baseline = self.baseline.as_deref().filter(|_| is_compared);
+        let analysis = Analysis::new(&self.placed, &self.selection, baseline)?;
+        let functions = self
+            .functions
+            .iter()
+            .enumerate()
+            .filter(|_| baseline.is_some());
+        let variants = functions.flat_map(|(index, function)| {
+            function
+                .variants
+                .iter()
+                .map(move |&(variant, _)| (variant, index))
+        });
+        let (variants, frames) = (FxHashMap::from_iter(variants), analysis.baseline_frames());
+        let now = |frame: FrameId| self.function_keys[frame.index()];
+        let before = |frame: FrameId| {
+            variants
+                .get(&frames[frame.index()].function)
+                .copied()
+                .unwrap_or(0)
+        };
+        let mut sides: Vec<Side> = vec![(&analysis.costs, &now)];
+        sides.extend(analysis.baseline_costs().map(|costs| (costs, &before as _)));
+        Ok(CallTree::new(&sides, libraries))
     }
 }
 
@@ -232,12 +270,12 @@ impl<'a> Builder<'a> {
         calls
     }
 
-    /// Returns the whole and the basis of each metric.
+    /// Returns the whole, the basis and the weight of a sample of each metric.
     fn measure_every_metric(
         &self,
         functions: &mut [SourceFunction],
         lines: &mut [Line],
-    ) -> (Vec<i64>, Vec<i64>) {
+    ) -> Vec<(i64, (i64, f64))> {
         let shown = &self.analysis.costs;
         let is_defined =
             |&function: &usize| matches!(self.functions[function].key, FunctionKey::Defined(..));
@@ -271,7 +309,7 @@ impl<'a> Builder<'a> {
                     estimated,
                 });
             }
-            (costs.whole, costs.basis)
+            (costs.whole, (costs.basis, costs.sample_weight()))
         };
         (0..shown.placed.about.metrics.len()).map(measure).collect()
     }

@@ -110,6 +110,10 @@ pub struct View {
     /// By metric.
     pub wholes: Vec<i64>,
     pub bases: Vec<i64>,
+    /// The cost that one sample stands for, or 0 if all was counted.
+    pub sample_weights: Vec<f64>,
+    /// The function of each frame.
+    pub function_keys: Vec<usize>,
     pub baseline_basis: Option<i64>,
     pub comparison: Option<Comparison>,
     /// `None` if the format does not count them.
@@ -119,7 +123,7 @@ pub struct View {
     pub functions: Vec<SourceFunction>,
     pub calls: Vec<CallSite>,
     pub files: FxHashMap<PathBuf, FileView>,
-    /// Keyed by function.
+    /// Keyed by function, with libraries folded.
     pub tree: CallTree,
 }
 

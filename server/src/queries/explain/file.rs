@@ -62,6 +62,7 @@ pub fn mapping(
 fn because(by: &MappedBy) -> String {
     match by {
         MappedBy::SamePath => "the path leads to it".to_owned(),
+        MappedBy::Opened => "it is a library's file, which you have open".to_owned(),
         MappedBy::Setting => "`pathMap` leads to it".to_owned(),
         MappedBy::Manifest => "the path starts with its module's import path".to_owned(),
         MappedBy::Renamed(from) => format!("{from} is gone, and this file has its text"),

@@ -94,6 +94,9 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
         events.push(event);
         totals.push(costs.whole);
     }
+    for filter in costs.selection.in_force(placed) {
+        writeln!(out, "desc: Filter: {}", printable(&filter))?;
+    }
     if !costs.counts_calls() && placed.inclusive {
         writeln!(out, "desc: {UNCOUNTED}")?;
     }

@@ -187,6 +187,7 @@ pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Wri
     } else {
         metric.unit.name().to_owned()
     };
+    let name = name + &printable(&costs.filters());
     options.title = if analysis.baseline_costs().is_some() {
         let white = if analysis.noise.is_exact() {
             ""

@@ -60,20 +60,30 @@ impl Target {
     }
 
     /// What the user should know of this export.
-    pub fn caveat(self, analysis: &Analysis) -> Option<&'static str> {
-        if self == Self::Run {
-            return Some(
-                "it holds the text of each profiled source file; share it as you would those",
-            );
-        }
+    pub fn caveat(self, analysis: &Analysis) -> Option<String> {
+        let (costs, filters) = (&analysis.costs, analysis.costs.filters());
         let has_stacks = matches!(
             self,
             Self::Folded | Self::Flamegraph | Self::Pprof | Self::Speedscope
         );
-        (has_stacks && !analysis.costs.placed.calls.is_empty()).then_some(
-            "the profile is a call graph, so its stacks are estimates, apportioned by call; \
-             self costs and the total are exact",
-        )
+        let has_no_title = matches!(self, Self::Folded | Self::Csv | Self::Pprof);
+        let is_ambiguous = costs.placed.about.metrics.len() > 1 && self != Self::Pprof;
+        let notes = [
+            (self == Self::Run && !filters.is_empty())
+                .then(|| "it is the whole run, with no filter".to_owned()),
+            (self == Self::Run).then(|| {
+                "it holds the text of each profiled source file; share it as you would those"
+                    .to_owned()
+            }),
+            (has_no_title && (is_ambiguous || !filters.is_empty()))
+                .then(|| format!("it holds {}{filters}", costs.metric().name)),
+            (has_stacks && !costs.placed.calls.is_empty()).then(|| {
+                "the profile is a call graph, so its stacks are estimates, apportioned by call; \
+                 self costs and the total are exact"
+                    .to_owned()
+            }),
+        ];
+        Some(Vec::from_iter(notes.into_iter().flatten()).join("; ")).filter(|all| !all.is_empty())
     }
 
     /// `PlacedRun::export` writes a run.

@@ -40,7 +40,7 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     write!(
         out,
         r#""profiles":[{{"type":"sampled","name":{},"unit":"{unit}","#,
-        json!(metric.name)
+        json!(metric.name.clone() + &costs.filters())
     )?;
     write!(
         out,

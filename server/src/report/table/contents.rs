@@ -23,6 +23,9 @@ pub enum Sort {
 pub struct Table<'a> {
     pub(super) by: By,
     pub(super) metric: &'a Metric,
+    /// As `Selection::in_force`, and as `Costs::filters`.
+    pub(super) in_force: Vec<String>,
+    pub(super) filters: String,
     pub whole: i64,
     pub(super) basis: i64,
     pub baseline_whole: Option<i64>,
@@ -75,6 +78,8 @@ impl<'a> Table<'a> {
         Ok(Self {
             by,
             metric: costs.metric(),
+            in_force: costs.selection.in_force(costs.placed),
+            filters: costs.filters(),
             whole: costs.whole,
             basis: costs.basis,
             baseline_whole,

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::contents::{Table, per_call};
 use crate::analysis::{By, Change, Comparison, Noise, Row};
+use crate::languages::is_library;
 use crate::model::paths::base_name;
 use crate::report::names::shorten;
 use crate::report::text::{
@@ -16,8 +17,10 @@ use crate::report::text::{
 const NARROW_TERMINAL: usize = 100;
 /// The least room for a name and its place together.
 const NARROWEST_TEXT: usize = 24;
-/// The room for a name where the width is unknown.
-const WIDEST_NAME: usize = 160;
+/// The room for a name, however wide the terminal. JSON and CSV have whole names.
+const WIDEST_NAME: usize = 60;
+/// The room for a place in a library, whose folders say little.
+const WIDEST_LIBRARY: usize = 32;
 
 /// Spells one column of a row.
 type Cell<'a> = &'a dyn Fn(&Row) -> String;
@@ -175,12 +178,12 @@ impl Table<'_> {
         let room = width.map_or(usize::MAX, |width| {
             width.saturating_sub(used + 2).max(NARROWEST_TEXT)
         });
-        let longest_name = widest(&mut rows.iter().map(|row| row.name));
+        let longest_name = widest(&mut rows.iter().map(|row| row.name)).min(WIDEST_NAME);
         let longest_place = self
             .place_heading()
             .map_or(0, |_| widest(&mut places.iter().map(String::as_str)));
         let place_width = longest_place.min((room / 2).max(room.saturating_sub(longest_name)));
-        let name_width = (room - place_width).min(if width.is_some() { room } else { WIDEST_NAME });
+        let name_width = (room - place_width).min(WIDEST_NAME);
         let shorten = if matches!(self.by, By::File | By::Module) {
             path_end
         } else {
@@ -192,7 +195,8 @@ impl Table<'_> {
             .collect();
         let name_width = widest(&mut names.iter().map(String::as_str));
 
-        writeln!(out, "{}: {}\n", printable(&self.metric.name), self.title())?;
+        let heading = self.metric.name.clone() + &self.filters;
+        writeln!(out, "{}: {}\n", printable(&heading), self.title())?;
         // Padded here, since a table library takes longer over 50,000 rows than the load does.
         let mut text = String::new();
         for (index, name) in names.iter().enumerate() {
@@ -248,7 +252,7 @@ impl Table<'_> {
         writeln!(
             out,
             "{}: {}\n\n| {} |",
-            code(&self.metric.name),
+            code(&(self.metric.name.clone() + &self.filters)),
             self.title(),
             headings.join(" | ")
         )?;
@@ -284,10 +288,11 @@ fn columns_of(text: &str) -> usize {
 }
 
 fn location(row: &Row) -> String {
-    let place = row.file.map_or_else(
-        || base_name(row.module.unwrap_or("")).to_owned(),
-        |file| file_and_line(file, row.line),
-    );
+    let place = match row.file {
+        None => base_name(row.module.unwrap_or("")).to_owned(),
+        Some(file) if is_library(file) => path_end(&file_and_line(file, row.line), WIDEST_LIBRARY),
+        Some(file) => file_and_line(file, row.line),
+    };
     if row.is_removed {
         format!("{place} (removed)")
     } else if row.stale {

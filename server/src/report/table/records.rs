@@ -90,6 +90,7 @@ impl<'a> Table<'a> {
             "total": self.whole,
             "baseline_total": self.baseline_whole,
             "inclusive": self.inclusive,
+            "filters": self.in_force,
         });
         let head = head.to_string();
         write!(out, "{},\"rows\":[", &head[..head.len() - 1])?;

@@ -1,0 +1,79 @@
+//! Rebuilds the call stacks of a profile.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::analysis::costs::Costs;
+use crate::analysis::selection::Selection;
+use crate::analysis::unfold::Unfolded;
+use crate::model::{Id, Placed, Sample, StackId, Table};
+
+/// A call graph does not say which samples have a frame, so it is split into stacks first.
+pub fn unfold(placed: &mut Placed) {
+    let (width, mut seen) = (placed.about.metrics.len(), FxHashSet::default());
+    let of_sites = placed.sites.keys().iter().map(|site| site.labels);
+    let labels = of_sites.chain(placed.samples.keys().iter().map(|sample| sample.labels));
+    let labels: Vec<_> = labels.filter(|&labels| seen.insert(labels)).collect();
+    let (mut stacks, mut samples) = (Default::default(), Table::new(width));
+    for labels in labels {
+        let unfold = |metric| {
+            let selection = Selection {
+                metric,
+                only: Some(labels),
+                ..Selection::default()
+            };
+            Unfolded::new(&Costs::new(placed, &selection))
+        };
+        let all: Vec<_> = (0..width).into_par_iter().map(unfold).collect();
+        for (metric, unfolded) in all.iter().enumerate() {
+            let merged = unfolded.merge_into(&mut stacks, StackId::EMPTY, |frame| frame);
+            for (stack, &cost) in merged.into_iter().zip(&unfolded.costs) {
+                if cost != 0 {
+                    samples.add_one(Sample { stack, labels }, 0, metric, cost);
+                }
+            }
+        }
+    }
+    placed.is_apportioned = !placed.calls.is_empty();
+    (placed.stacks, placed.samples, placed.broken_stacks) = (stacks, samples, Vec::new());
+    (placed.sites, placed.calls) = (Table::new(width), Table::new(width));
+}
+
+/// By stack: whether one of its frames is among these.
+pub fn having(placed: &Placed, frames: &[bool]) -> Vec<bool> {
+    let mut has = vec![false; placed.stacks.count()];
+    for (stack, parent, frame) in placed.stacks.iter() {
+        has[stack.index()] = has[parent.index()] || frames[frame.index()];
+    }
+    has
+}
+
+/// Keeps the samples of some stacks, less the hidden frames. One that has no other is dropped.
+pub fn rebuild(placed: &mut Placed, is_kept: &[bool], is_hidden: &[bool]) {
+    let (old, mut new) = (std::mem::take(&mut placed.stacks), vec![StackId::EMPTY]);
+    for (_, parent, frame) in old.iter() {
+        new.push(match is_hidden[frame.index()] {
+            true => new[parent.index()],
+            false => placed.stacks.push(new[parent.index()], frame),
+        });
+    }
+    let was_broken = std::mem::take(&mut placed.broken_stacks);
+    placed.broken_stacks = vec![false; placed.stacks.count()];
+    // Calls of a hidden function are no calls of its caller.
+    let mut samples = Table::new(placed.about.metrics.len());
+    for row in placed.samples.rows() {
+        let (from, stack) = (row.key.stack, new[row.key.stack.index()]);
+        if is_kept[from.index()] && stack != StackId::EMPTY {
+            let key = Sample { stack, ..*row.key };
+            let is_shown = old
+                .split(from)
+                .is_some_and(|(_, leaf)| !is_hidden[leaf.index()]);
+            samples.add(key, if is_shown { row.calls } else { 0 }, row.values);
+            for metric in 0..row.values.len() {
+                samples.add_samples(key, row.sample_count(metric), metric, 0);
+            }
+            placed.broken_stacks[stack.index()] |= was_broken.get(from.index()) == Some(&true);
+        }
+    }
+    placed.samples = samples;
+}

@@ -1,0 +1,278 @@
+//! Finds the machine code that a question is about, and puts costs and places on it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
+use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::{AddressCosts, Figures, Narrowing, share};
+use crate::model::paths::{base_name, normalise};
+use crate::model::recorded::{Frame, FunctionId};
+use crate::model::{FileId, Id, Placed, Run};
+use crate::queries::query::Query;
+use crate::report::names::find_named;
+use crate::symbols::{Disassembled, Inlined};
+
+/// Which code is wanted.
+pub enum Subject<'a> {
+    /// Each function that has code of this line of the file that is asked about.
+    Line(u32),
+    /// Each that has code of the definition around it.
+    Around(u32),
+    Function(&'a str),
+    /// Each that has this percentage of the self cost, and code of the workspace.
+    Hot(f64),
+}
+
+/// One level of an inline chain.
+#[derive(PartialEq)]
+pub struct Level {
+    pub recorded: Inlined,
+    /// `None` outside the workspace.
+    pub file: Option<FileId>,
+}
+
+pub struct Instruction {
+    pub address: u64,
+    pub text: String,
+    /// The index of the one that it jumps to.
+    pub target: Option<usize>,
+    pub figures: Figures,
+    /// Innermost first.
+    pub chain: Vec<Level>,
+}
+
+pub struct Function {
+    pub name: String,
+    pub module: String,
+    pub instructions: Vec<Instruction>,
+}
+
+pub struct Listing {
+    /// First the one with most of what was asked for.
+    pub functions: Vec<Function>,
+    pub basis: i64,
+    /// The metric, and the filters that it follows.
+    pub title: String,
+    /// The profiled lines that were asked for.
+    pub lines: Option<(FileId, RangeInclusive<u32>)>,
+}
+
+/// Which workspace file each path of the binary is.
+struct Sources(FxHashMap<String, FileId>);
+
+impl Sources {
+    fn of(placed: &Placed) -> Self {
+        let spellings = placed.files.iter().enumerate().flat_map(|(index, file)| {
+            let all = file.source.iter().flat_map(|source| {
+                let recorded = source.recorded_as.iter().map(|(path, _)| normalise(path));
+                recorded.chain([normalise(&source.path.to_string_lossy())])
+            });
+            all.map(move |path| (path, FileId::new(index)))
+        });
+        Self(spellings.collect())
+    }
+
+    fn get(&self, recorded: &str) -> Option<FileId> {
+        self.0.get(&normalise(recorded)).copied()
+    }
+}
+
+impl Query {
+    /// This reads the binary, and takes a pass over the whole profile.
+    pub fn instructions(&self, subject: &Subject) -> Result<Listing> {
+        let (placed_run, view) = (
+            self.snapshot.run.as_ref().context("no run is loaded")?,
+            &self.view,
+        );
+        let run = &*placed_run.run;
+        // Hiding frames changes no instruction's cost, and a call graph has no samples to filter.
+        let narrowing = match view.placed.narrowing.is_empty() || !run.sites().is_empty() {
+            true => Narrowing::default(),
+            false => Narrowing {
+                hide: Vec::new(),
+                ..self.snapshot.narrowing.clone()
+            },
+        };
+        let metric = &view.metric().name;
+        let costs =
+            AddressCosts::new(run, &placed_run.placed, metric, &view.selection, &narrowing)?;
+        if costs.by_frame.is_empty() {
+            let remedy = run.about().remedies.addresses.as_deref();
+            bail!(
+                "this profile ({}) has no addresses of instructions; {}",
+                run.about().format,
+                remedy.unwrap_or("perf, samply and callgrind record them for machine code")
+            );
+        }
+        let sources = Sources::of(&view.placed);
+        let (hosts, lines) = self.hosts(run, subject, &costs, &sources)?;
+        let (mut functions, mut refusal) = (Vec::new(), None);
+        for module in BTreeSet::from_iter(hosts.keys().map(|&host| run.function(host).module)) {
+            match placed_run.disassemble(module, &|frame| hosts.contains_key(&frame.function)) {
+                Ok(found) => functions.extend(found.into_iter().map(|code| {
+                    let frames = code.instructions.iter().flat_map(|at| &at.frames);
+                    let rank = frames
+                        .filter_map(|frame| hosts.get(&frame.function))
+                        .max()
+                        .copied();
+                    (rank, function(code, &run.names[module], &costs, &sources))
+                })),
+                Err(error) => refusal = Some(error),
+            }
+        }
+        if let Some(error) = refusal.filter(|_| functions.is_empty()) {
+            return Err(error);
+        }
+        functions.sort_by_key(|&(rank, _)| Reverse(rank));
+        let labels =
+            (view.selection.filter.iter()).map(|(label, value)| format!("{label} {value}"));
+        let mut title = Vec::from_iter([metric.clone()].into_iter().chain(labels));
+        title.extend(narrowing.each().into_iter().map(|(words, _)| words));
+        title.extend(
+            view.placed
+                .is_apportioned
+                .then(|| "of the whole call graph".to_owned()),
+        );
+        Ok(Listing {
+            functions: functions
+                .into_iter()
+                .map(|(_, function)| function)
+                .collect(),
+            basis: costs.basis,
+            title: title.join(", "),
+            lines,
+        })
+    }
+
+    /// The recorded functions that hold the subject's code, each with the cost of that.
+    fn hosts(
+        &self,
+        run: &Run,
+        subject: &Subject,
+        costs: &AddressCosts,
+        sources: &Sources,
+    ) -> Result<(
+        FxHashMap<FunctionId, i64>,
+        Option<(FileId, RangeInclusive<u32>)>,
+    )> {
+        let files = FxHashSet::from_iter(
+            costs
+                .by_frame
+                .keys()
+                .flat_map(|at| run.chain(at))
+                .map(|at| at.file),
+        );
+        let files: FxHashMap<_, _> = (files.into_iter())
+            .filter_map(|name| Some((name, sources.get(&run.names[name])?)))
+            .collect();
+        let holding = |is_meant: &dyn Fn(&Frame) -> bool, cost: fn(&Figures) -> i64| {
+            let mut hosts = FxHashMap::<_, i64>::default();
+            for (frame, figures) in &costs.by_frame {
+                if run.chain(frame).iter().any(is_meant) {
+                    let sum = hosts.entry(frame.function).or_default();
+                    *sum = sum.saturating_add(cost(figures));
+                }
+            }
+            hosts
+        };
+        match *subject {
+            Subject::Hot(least) => {
+                let mut hosts =
+                    holding(&|frame| files.contains_key(&frame.file), |at| at.self_cost);
+                hosts.retain(|_, cost| share(*cost, costs.basis) >= least);
+                Ok((hosts, None))
+            }
+            Subject::Function(name) => {
+                let named = find_named(run.functions.iter().map(|at| &*run.names[at.name]), name);
+                let is_named = |frame: &Frame| named.get(frame.function.index()) == Some(&true);
+                let hosts = holding(&is_named, |figures| figures.total);
+                ensure!(
+                    !hosts.is_empty(),
+                    "the profile has no function `{name}`; `profhint table` lists them"
+                );
+                Ok((hosts, None))
+            }
+            Subject::Line(line) | Subject::Around(line) => {
+                let no_cost = "the profile has no cost in the function at this line";
+                let (file, around) = self.extent_at(line).context(no_cost)?;
+                let profiled = self
+                    .open()
+                    .and_then(|open| open.current.lines.profiled(line));
+                let exact = profiled.filter(|_| matches!(subject, Subject::Line(_)));
+                let choices = exact
+                    .map(|(line, _)| line..=line)
+                    .into_iter()
+                    .chain([around]);
+                let found = choices.map(|lines| {
+                    let is_on =
+                        |at: &Frame| files.get(&at.file) == Some(&file) && lines.contains(&at.line);
+                    (
+                        holding(&is_on, |figures| figures.total),
+                        Some((file, lines.clone())),
+                    )
+                });
+                let found = found.into_iter().find(|(hosts, _)| !hosts.is_empty());
+                found.with_context(|| self.why_no_addresses().unwrap_or(no_cost.to_owned()))
+            }
+        }
+    }
+
+    /// The profiled lines of the definition around a current line, or else that line alone.
+    fn extent_at(&self, line: u32) -> Option<(FileId, RangeInclusive<u32>)> {
+        let file = self.view.placed.file_at(self.path()?)?;
+        let (placed, function) = self.view.costliest_variant(self.function_at(line)?);
+        let alone = self
+            .open()?
+            .current
+            .lines
+            .profiled(line)
+            .map(|(line, _)| line..=line);
+        let extent = placed[function]
+            .extent
+            .clone()
+            .filter(|_| placed[function].file == file);
+        Some((file, extent.or(alone)?))
+    }
+
+    fn why_no_addresses(&self) -> Option<String> {
+        let mut modules = self.view.placed.modules.iter();
+        let (cause, remedy) =
+            modules.find_map(|(module, outcome)| outcome.problem(base_name(module)))?;
+        Some(format!("{cause}; {remedy}"))
+    }
+}
+
+fn function(code: Disassembled, module: &str, costs: &AddressCosts, sources: &Sources) -> Function {
+    let instruction = |at: crate::symbols::Instruction| {
+        let mut figures = Figures::default();
+        for part in at
+            .frames
+            .iter()
+            .filter_map(|frame| costs.by_frame.get(frame))
+        {
+            figures.self_cost += part.self_cost;
+            figures.total = figures.total.saturating_add(part.total).min(costs.basis);
+            figures.estimated |= part.estimated;
+        }
+        let level = |recorded: Inlined| Level {
+            file: sources.get(&recorded.file),
+            recorded,
+        };
+        let chain = at.chain.into_iter().map(level).collect();
+        Instruction {
+            address: at.address,
+            text: at.text,
+            target: at.target,
+            figures,
+            chain,
+        }
+    };
+    Function {
+        name: code.name,
+        module: base_name(module).to_owned(),
+        instructions: code.instructions.into_iter().map(instruction).collect(),
+    }
+}

@@ -1,0 +1,197 @@
+//! Finds a module's recorded addresses in a binary that is proved to be the right one.
+
+use std::path::PathBuf;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::binary::Binary;
+use super::candidates::{candidates, debug_folders};
+use super::demangle::demangle;
+use super::lines::{DebugFile, Lines};
+use crate::formats::is_same_build;
+use crate::languages::{Symbol, identifiers};
+use crate::model::recorded::{Frame, Function};
+use crate::model::{DebugInfo, Name, Run};
+use crate::source::{Files, PlacingOptions};
+
+/// With no build id, one frame in this many may disagree with the binary. A profiler that records
+/// virtual addresses read the same line tables as we do.
+const FRAMES_A_MISMATCH_BY_LINE: usize = 2000;
+/// Others may know a function by another of its names.
+const FRAMES_A_MISMATCH_BY_NAME: usize = 100;
+
+/// What the binary is wanted for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Lines,
+    Code,
+}
+
+pub struct Located {
+    pub path: PathBuf,
+    pub binary: Binary,
+    pub debug: DebugFile,
+    /// Each with its virtual address.
+    pub frames: Vec<(Frame, u64)>,
+    /// Those that the profiler expanded from the others.
+    pub inlined: Vec<Frame>,
+}
+
+/// The first binary that is the recorded one, or else why none is of use.
+pub fn locate(
+    run: &Run,
+    module: Name,
+    need: Need,
+    files: &Files,
+    options: &PlacingOptions,
+) -> Result<Located, DebugInfo> {
+    let is_wanted = |frame: &&Frame| {
+        (frame.needs_lookup() || need == Need::Code && frame.address != 0)
+            && run.function(frame.function).module == module
+    };
+    let frames: FxHashSet<_> = run
+        .recorded()
+        .all_frames()
+        .filter(is_wanted)
+        .copied()
+        .collect();
+    let (inlined, mut frames): (Vec<_>, Vec<_>) =
+        frames.into_iter().partition(|frame| frame.inlined);
+    frames.sort_unstable_by_key(|frame| (frame.address, frame.function, frame.file, frame.line));
+    let build_id = run.recorded().build_ids.get(&module).map(String::as_str);
+    let (folders, mut refusal) = (debug_folders(files, options), DebugInfo::NotFound);
+    for (path, _) in candidates(&run.names[module], build_id, files, options) {
+        let binary = Binary::open(&path, &folders);
+        let Some(binary) = binary.filter(|binary| binary.has_code || need == Need::Lines) else {
+            continue;
+        };
+        let check = || {
+            let ids = build_id.zip(binary.build_id.as_ref());
+            if ids.is_some_and(|(recorded, actual)| !is_same_build(recorded, actual)) {
+                return Err(DebugInfo::Rebuilt);
+            }
+            let bare =
+                || DebugFile::of_symbols(&path).filter(|_| need == Need::Code && ids.is_some());
+            let debug = DebugFile::of(&binary)
+                .or_else(bare)
+                .ok_or(DebugInfo::Stripped)?;
+            let lines = debug.lines().ok_or(DebugInfo::Stripped)?;
+            let addresses = addresses(run, &frames, &binary, &lines, ids.is_some());
+            if ids.is_none() {
+                check_agreement(run, &frames, &addresses, &lines)?;
+            }
+            drop(lines);
+            Ok((debug, addresses))
+        };
+        match check() {
+            Ok((debug, addresses)) => {
+                let all = frames.into_iter().zip(addresses);
+                let frames = all
+                    .filter_map(|(frame, address)| Some((frame, address?)))
+                    .collect();
+                return Ok(Located {
+                    path,
+                    binary,
+                    debug,
+                    frames,
+                    inlined,
+                });
+            }
+            Err(reason) => {
+                tracing::debug!(binary = ?path, ?reason, "passed over a binary");
+                if refusal != DebugInfo::Rebuilt {
+                    refusal = reason;
+                }
+            }
+        }
+    }
+    Err(refusal)
+}
+
+/// The virtual address of each frame, or `None` where the binary has no such function there.
+fn addresses(
+    run: &Run,
+    frames: &[Frame],
+    binary: &Binary,
+    lines: &Lines,
+    is_proved: bool,
+) -> Vec<Option<u64>> {
+    let (mut words, mut starts) = (FxHashMap::default(), FxHashMap::default());
+    let functions = std::cell::LazyCell::new(|| binary.functions());
+    let address = |frame: &Frame| {
+        let Function { name, start, .. } = run.function(frame.function);
+        if run.about().virtual_addresses {
+            return Some(frame.address);
+        }
+        // A mangled name holds the plain one, operators and constructors aside.
+        let word: &String = words.entry(name).or_insert_with(|| {
+            let base = Symbol::parse(&demangle(&run.names[name])).base;
+            identifiers(&base)
+                .next()
+                .map_or("", |(_, word)| word)
+                .trim_start_matches("operator")
+                .to_owned()
+        });
+        let has_name = |symbol: &str| {
+            symbol.contains(word.as_str()) || demangle(symbol).contains(word.as_str())
+        };
+        let by_offset = binary.virtual_address(frame.address);
+        if start != 0 {
+            let find = || {
+                let functions = functions.as_ref()?;
+                let is_named = |symbol: &str| symbol == &*run.names[name];
+                (functions.find(start, is_named)).or_else(|| functions.find(start, has_name))
+            };
+            let function = *starts.entry(frame.function).or_insert_with(find);
+            return function
+                .map(|function| function.wrapping_add(frame.address.wrapping_sub(start)))
+                .or(by_offset.filter(|_| is_proved));
+        }
+        [by_offset, Some(frame.address)]
+            .into_iter()
+            .flatten()
+            .find(|&address| {
+                lines
+                    .symbol(address)
+                    .map_or(is_proved, |name| has_name(&name))
+            })
+    };
+    frames.iter().map(address).collect()
+}
+
+/// With no build id, a binary must agree with the recorded symbols and lines.
+fn check_agreement(
+    run: &Run,
+    frames: &[Frame],
+    addresses: &[Option<u64>],
+    lines: &Lines,
+) -> Result<(), DebugInfo> {
+    let (mut tested, mut failed) = (0, 0);
+    for (frame, &address) in frames.iter().zip(addresses) {
+        let name = &run.names[run.function(frame.function).name];
+        if name.is_empty()
+            || name.contains("@plt")
+            || run.about().virtual_addresses && frame.line == 0
+        {
+            continue;
+        }
+        // perf gives a caller the line of the return address, or of the host of an inline chain.
+        let has_line = |address| lines.at(address).iter().any(|at| at.line == frame.line);
+        tested += 1;
+        failed += usize::from(!address.is_some_and(|address| {
+            frame.line == 0
+                || has_line(address)
+                || !run.about().virtual_addresses && has_line(address.wrapping_add(1))
+        }));
+    }
+    let tolerance = if run.about().virtual_addresses {
+        FRAMES_A_MISMATCH_BY_LINE
+    } else {
+        FRAMES_A_MISMATCH_BY_NAME
+    };
+    match tested {
+        0 => Err(DebugInfo::Unproved),
+        _ if failed * tolerance > tested => Err(DebugInfo::Rebuilt),
+        _ => Ok(()),
+    }
+}
