@@ -3,11 +3,31 @@
 import * as vscode from "vscode";
 import type { Cursor, Location } from "./protocol";
 
+let lastFile: string | undefined;
+
+/** While a view or another kind of document has the focus, it is the file that last had it. */
 export function cursor(): Cursor {
   const editor = vscode.window.activeTextEditor;
-  if (editor?.document.uri.scheme !== "file") return {};
+  if (editor?.document.uri.scheme !== "file") return { uri: lastFile };
   const { line, character } = editor.selection.active;
-  return { uri: editor.document.uri.toString(), position: { line, character } };
+  lastFile = editor.document.uri.toString();
+  return { uri: lastFile, position: { line, character } };
+}
+
+/** A column for source that leaves the one with a view in it alone. */
+export function sourceColumn(taken?: vscode.ViewColumn): vscode.ViewColumn {
+  const { activeTextEditor, visibleTextEditors } = vscode.window;
+  const source = [activeTextEditor, ...visibleTextEditors].find(
+    (editor) => editor?.document.uri.scheme === "file" && editor.viewColumn !== taken,
+  );
+  const { One, Two } = vscode.ViewColumn;
+  return source?.viewColumn ?? (taken === One ? Two : One);
+}
+
+/** Says why a step that the user asked for has failed. */
+export function showError(error: unknown): void {
+  const text = error instanceof Error ? error.message : String(error);
+  void vscode.window.showErrorMessage(literal(`profhint: ${text}`));
 }
 
 export async function open(

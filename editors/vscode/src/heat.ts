@@ -11,8 +11,9 @@ function heatOf(server: Server, document: vscode.TextDocument): Promise<Heat[] |
   return server.query<Heat[]>("profhint/heat", { uri: document.uri.toString() });
 }
 
-export function showHeat(server: Server): vscode.Disposable {
-  const levels = [1, 2, 3, 4, 5].map((level) =>
+/** One for each level, from the coolest. */
+export function heatDecorations(): vscode.TextEditorDecorationType[] {
+  return [1, 2, 3, 4, 5].map((level) =>
     vscode.window.createTextEditorDecorationType({
       isWholeLine: true,
       backgroundColor: new vscode.ThemeColor(`profhint.heat${level}`),
@@ -23,10 +24,14 @@ export function showHeat(server: Server): vscode.Disposable {
       rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
     }),
   );
+}
+
+export function showHeat(server: Server): vscode.Disposable {
+  const levels = heatDecorations();
   const draw = async (editor: vscode.TextEditor): Promise<void> => {
     const version = editor.document.version;
     const isWanted =
-      vscode.workspace.getConfiguration("profhint").get<boolean>("heat") &&
+      vscode.workspace.getConfiguration("profhint", editor.document).get<boolean>("heat") &&
       editor.document.uri.scheme === "file";
     const heat = (isWanted && (await heatOf(server, editor.document))) || [];
     if (editor.document.version !== version) return;

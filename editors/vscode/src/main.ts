@@ -1,14 +1,16 @@
 import * as vscode from "vscode";
-import { CallTree } from "./callTree";
-import { cursor, literal, open } from "./editor";
+import { Assembly } from "./assembly";
+import { cursor, showError } from "./editor";
+import { chooseTime, narrow, narrowByPattern } from "./filters";
 import { ExplanationPage } from "./explain";
 import { showFlameGraph } from "./flameGraph";
 import { goToHotLine, showHeat } from "./heat";
 import { load, pick, showSelectionCost } from "./pickers";
-import type { Cursor, Location } from "./protocol";
+import type { Cursor } from "./protocol";
 import { Recorder } from "./record";
-import { pickRun } from "./runs";
+import { pickRun, runActions, showRuns } from "./runs";
 import { Server } from "./server";
+import { SideBar } from "./sideBar";
 import { showMenu, showStatus } from "./status";
 
 type Handler = (...values: never[]) => unknown;
@@ -29,14 +31,11 @@ const PICKERS = {
 
 let server: Server | undefined;
 
-function commands(
-  server: Server,
-  tree: CallTree,
-  context: vscode.ExtensionContext,
-): Record<string, Handler> {
+function commands(server: Server, context: vscode.ExtensionContext): Record<string, Handler> {
   const page = new ExplanationPage(server);
   const recorder = new Recorder(server, context.workspaceState);
-  context.subscriptions.push(page, recorder);
+  const [sideBar, assembly] = [new SideBar(server, context.extensionUri), new Assembly(server)];
+  context.subscriptions.push(page, recorder, sideBar, assembly);
   // A key binding or another extension may give the value that a picker would ask for.
   const picker = (name: string, title: string) => (given?: Cursor) =>
     given &&
@@ -72,11 +71,21 @@ function commands(
     selectionCost: () => showSelectionCost(server),
     flameGraph: () => showFlameGraph(server, context),
     callTree: () => vscode.commands.executeCommand("profhint.tree.focus"),
-    flipCallTree: () => tree.flip(),
+    table: () => vscode.commands.executeCommand("profhint.table.focus"),
+    flipCallTree: () => sideBar.toggle("callers"),
+    foldCallTree: () => sideBar.toggle("libraries"),
+    instructions: () => assembly.show(),
+    focus: (given?: object) => narrow(server, "focus", given),
+    ignore: (given?: object) => narrow(server, "ignore", given),
+    hide: (given?: object) => narrow(server, "hide", given),
+    filterByPattern: () => narrowByPattern(server),
+    chooseTime: (given?: { range?: string | null }) => chooseTime(server, given),
+    clearFilters: () => server.execute("profhint.clearFilters", { ...cursor(), filter: null }),
+    removeFilter: () => pick(server, "clearFilters", "Remove a filter"),
+    ...runActions(server),
     loadProfile: (file: vscode.Uri, all?: vscode.Uri[]) =>
       load(server, "chooseProfile", all?.length ? all : [file]),
     loadBaseline: (file: vscode.Uri) => load(server, "chooseBaseline", [file]),
-    open: (location: Location) => open(location),
     restart: () => server.restart(),
   };
 }
@@ -87,24 +96,34 @@ function register(name: string, handler: Handler): vscode.Disposable {
       return await handler(...values);
     } catch (error) {
       if (server?.failure) void server.showFailure();
-      else
-        void vscode.window.showErrorMessage(
-          literal(`profhint: ${error instanceof Error ? error.message : error}`),
-        );
+      else showError(error);
     }
+  });
+}
+
+/** Each folder has its own profile, and the views show that of the file which is being edited. */
+function followFolder(server: Server): vscode.Disposable {
+  const folder = (): string | undefined => {
+    const { uri } = cursor();
+    return uri && vscode.workspace.getWorkspaceFolder(vscode.Uri.parse(uri))?.uri.toString();
+  };
+  let last = folder();
+  return vscode.window.onDidChangeActiveTextEditor(() => {
+    const [before, count] = [last, vscode.workspace.workspaceFolders?.length ?? 0];
+    last = folder();
+    if (last !== before && count > 1) server.announceChange();
   });
 }
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   server = new Server(context);
-  const tree = new CallTree(server);
   context.subscriptions.push(
-    tree,
+    followFolder(server),
+    showRuns(server),
     showHeat(server),
     showStatus(server),
-    ...Object.entries(commands(server, tree, context)).map(([name, handler]) =>
-      register(name, handler),
-    ),
+    ...Object.entries(commands(server, context)).map(([name, handler]) => register(name, handler)),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => server?.sendSettings()),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("profhint.serverPath")) void server?.restart();
       else if (change.affectsConfiguration("profhint")) void server?.sendSettings();

@@ -7,6 +7,29 @@ import type { Server } from "./server";
 
 const BROWSE = "$(folder-opened) Another file…";
 
+type Choice = vscode.QuickPickItem & { item?: Item };
+
+export function asChoice(item: Item): Choice & { description: string } {
+  const label = (item.current ? "$(check) " : "") + literal(item.label);
+  return { label, description: literal(item.description), item };
+}
+
+/** It opens on the current choice. */
+export function choose<Kind extends Choice>(
+  choices: Kind[],
+  title: string,
+): Promise<Kind | undefined> {
+  const picker = vscode.window.createQuickPick<Kind>();
+  Object.assign(picker, { title, items: choices, matchOnDescription: true });
+  const current = choices.filter(({ item }) => item?.current);
+  if (current.length > 0) picker.activeItems = current;
+  return new Promise<Kind | undefined>((resolve) => {
+    picker.onDidAccept(() => resolve(picker.selectedItems[0]));
+    picker.onDidHide(() => resolve(undefined));
+    picker.show();
+  }).finally(() => picker.dispose());
+}
+
 export async function pick(
   server: Server,
   name: string,
@@ -14,18 +37,14 @@ export async function pick(
   at: Cursor = cursor(),
 ): Promise<void> {
   const items = await server.request<Item[]>("profhint/list", { name, ...at });
-  const choices: (vscode.QuickPickItem & { item?: Item })[] = items.map((item) => ({
-    label: literal(item.label),
-    description: literal(item.description),
-    item,
-  }));
+  const choices: Choice[] = items.map(asChoice);
   if (name === "chooseProfile" || name === "chooseBaseline")
     choices.push({ label: BROWSE, alwaysShow: true });
   if (choices.length === 0) {
     void vscode.window.showInformationMessage(`profhint: ${title}: none.`);
     return;
   }
-  const choice = await vscode.window.showQuickPick(choices, { title, matchOnDescription: true });
+  const choice = await choose(choices, title);
   if (!choice) return;
   const { location, command } = choice.item ?? {};
   if (!choice.item) {
@@ -47,14 +66,19 @@ export async function pick(
 
 export async function load(server: Server, name: string, files: vscode.Uri[]): Promise<void> {
   const paths = files.map((file) => file.fsPath);
+  // A file of a workspace folder is that folder's profile, whichever file is being edited.
+  const own = files.find((file) => vscode.workspace.getWorkspaceFolder(file));
   await server.execute(`profhint.${name}`, {
-    ...cursor(),
+    uri: own?.toString() ?? cursor().uri,
     path: paths.length === 1 ? paths[0] : paths,
   });
 }
 
 async function exportTo(server: Server, argument: Record<string, unknown>): Promise<void> {
-  const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
+  const { workspace, Uri } = vscode;
+  const own =
+    typeof argument.uri === "string" && workspace.getWorkspaceFolder(Uri.parse(argument.uri));
+  const folder = (own || workspace.workspaceFolders?.[0])?.uri;
   const defaultUri = folder && vscode.Uri.joinPath(folder, `profile.${argument.extension}`);
   const target = await vscode.window.showSaveDialog({
     title: `Export as ${argument.to}`,
@@ -72,10 +96,9 @@ async function exportTo(server: Server, argument: Record<string, unknown>): Prom
 export async function showSelectionCost(server: Server): Promise<void> {
   const editor = vscode.window.activeTextEditor;
   if (!editor) return;
-  const { start, end } = editor.selection;
   const cost = await server.request<{ text: string } | null>("profhint/selection", {
     uri: editor.document.uri.toString(),
-    range: { start, end },
+    ranges: editor.selections.map(({ start, end }) => ({ start, end })),
   });
   void vscode.window.showInformationMessage(
     literal(cost?.text ?? "The profile has no cost in this file."),

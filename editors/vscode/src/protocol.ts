@@ -24,6 +24,7 @@ export interface Heat {
 export interface Item {
   label: string;
   description: string;
+  current?: boolean;
   location?: Location;
   command?: { command: string; arguments: Record<string, unknown>[] };
 }
@@ -31,6 +32,7 @@ export interface Item {
 export interface Status {
   state: "loading" | "none" | "ready";
   profile: string | null;
+  filters: string[];
   text: string;
   details: string[];
   problems: string[];
@@ -42,35 +44,69 @@ export interface Explanation {
   text: string;
 }
 
-export interface TreeRow {
+/** A row of the tree or of the table. */
+export interface Row {
+  label: string;
+  /** The filters take these two. */
+  function: number | null;
+  name: string | null;
+  location: Location | null;
+  dependency: Location | null;
+}
+
+export interface TreeRow extends Row {
   name: string;
   depth: number;
   total: number;
+  share: string;
   text: string;
-  location: Location | null;
+  own: boolean;
+  change: { before: number; significant: boolean; text: string } | null;
 }
 
-export interface Tree {
+export interface TableRow extends Row {
+  place: string;
+  own: string;
+  self: string;
+  total: string;
+  change: string | null;
+}
+
+export interface Rows<Kind extends Row = Row> {
   profile: string;
-  metric: string;
-  total: number;
+  heading: string;
+  baseline: string | null;
+  rows: Kind[];
+}
+
+export interface Tree extends Rows<TreeRow> {
   estimated: boolean;
-  rows: TreeRow[];
 }
 
-export interface Branch extends TreeRow {
-  children: Branch[];
+export interface Table extends Rows<TableRow> {
+  count: number;
 }
 
-/** Nests rows that come in reading order. */
-export function nest(rows: TreeRow[]): Branch[] {
-  const levels: Branch[][] = [[]];
-  for (const row of rows) {
-    const branch = { ...row, children: [] };
-    levels[row.depth]?.push(branch);
-    levels[row.depth + 1] = branch.children;
-  }
-  return levels[0] ?? [];
+/** Times are nanoseconds. */
+export interface Activity {
+  duration: number;
+  range: [number, number] | null;
+  threads: { name: string; value: string | null; levels: number[] }[];
+}
+
+export interface ListingRow {
+  text: string;
+  level: number;
+  lines: number[];
+  location: Location | null;
+  target: number | null;
+  instruction: boolean;
+}
+
+export interface Listing {
+  first: number;
+  last: number;
+  rows: ListingRow[];
 }
 
 /** A main, a test or a benchmark, and the command that runs it. */

@@ -37,7 +37,9 @@ export class Recorder implements vscode.CodeLensProvider, vscode.Disposable {
   }
 
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
-    const isWanted = vscode.workspace.getConfiguration("profhint").get<boolean>("recordLens");
+    const isWanted = vscode.workspace
+      .getConfiguration("profhint", document)
+      .get<boolean>("recordLens");
     if (!isWanted || !vscode.workspace.isTrusted) return [];
     const uri = document.uri.toString();
     const all = await this.server.query<Runnable[]>("profhint/runnables", { uri });

@@ -1,44 +1,77 @@
 // The list of stored runs, and what can be done with one.
 
 import * as vscode from "vscode";
-import { cursor, literal } from "./editor";
+import { cursor } from "./editor";
+import { asChoice, choose } from "./pickers";
 import type { Item } from "./protocol";
 import type { Server } from "./server";
 
+/** `run` is its `@ID`. */
+export interface Run {
+  label: string;
+  description: string;
+  run: unknown;
+  current: boolean;
+}
+
+const asRun = ({ label, description, command, current = false }: Item): Run => ({
+  label,
+  description,
+  run: command?.arguments[0]?.run,
+  current,
+});
+
+/** What can be done with a run, by the name of its command. */
+export function runActions(server: Server): Record<string, (run: Run) => Promise<unknown>> {
+  const execute = async (name: string, argument: object): Promise<void> => {
+    await server.execute(`profhint.${name}`, { ...cursor(), ...argument });
+    server.announceChange();
+  };
+  return {
+    showRun: ({ run }) => execute("chooseProfile", { path: run }),
+    compareRun: ({ run }) => execute("chooseBaseline", { path: run }),
+    renameRun: async ({ run }) => {
+      const prompt = "A named run is kept for good. An empty name takes that back.";
+      const name = await vscode.window.showInputBox({ title: "Name of the run", prompt });
+      if (name !== undefined) await execute("nameRun", { run, name });
+    },
+    removeRun: ({ run }) => execute("forgetRun", { run }),
+  };
+}
+
 export async function pickRun(server: Server): Promise<void> {
-  const at = cursor();
-  const items = await server.request<Item[]>("profhint/list", { name: "runs", ...at });
+  const items = await server.request<Item[]>("profhint/list", { name: "runs", ...cursor() });
   if (items.length === 0) {
     void vscode.window.showInformationMessage("profhint: no run is stored yet.");
     return;
   }
-  const runs = items.map(({ label, description, command }) => ({
-    label: literal(label),
-    description: literal(description),
-    run: command?.arguments[0]?.run,
-  }));
-  const picked = await vscode.window.showQuickPick(runs, {
-    title: "Runs",
-    matchOnDescription: true,
-  });
-  if (!picked) return;
-  const { run, label, description } = picked;
-  const execute = (name: string, argument: object): Promise<unknown> =>
-    server.execute(`profhint.${name}`, { ...at, ...argument });
-  const name = async (): Promise<void> => {
-    const prompt = "A named run is kept for good. An empty name takes that back.";
-    const name = await vscode.window.showInputBox({ title: "Name of the run", prompt });
-    if (name !== undefined) await execute("nameRun", { run, name });
-  };
+  const runs = items.map((item) => ({ ...asRun(item), ...asChoice(item) }));
+  const run = await choose(runs, "Runs");
+  if (!run) return;
   const actions = [
-    { label: "Show it", act: () => execute("chooseProfile", { path: run }) },
-    { label: "Compare with it", act: () => execute("chooseBaseline", { path: run }) },
-    { label: "Name it…", act: name },
-    { label: "Forget it", act: () => execute("forgetRun", { run }) },
+    { label: "Show it", name: "showRun" },
+    { label: "Compare with it", name: "compareRun" },
+    { label: "Name it…", name: "renameRun" },
+    { label: "Forget it", name: "removeRun" },
   ];
-  const action = await vscode.window.showQuickPick(actions, {
-    title: label,
-    placeHolder: description,
+  const options = { title: run.label, placeHolder: run.description };
+  const action = await vscode.window.showQuickPick(actions, options);
+  if (action) await runActions(server)[action.name]?.(run);
+}
+
+export function showRuns(server: Server): vscode.Disposable {
+  return vscode.window.registerTreeDataProvider<Run>("profhint.runList", {
+    onDidChangeTreeData: server.onDidChange,
+    getChildren: async () => {
+      const items = await server.query<Item[]>("profhint/list", { name: "runs", ...cursor() });
+      return (items ?? []).map(asRun);
+    },
+    getTreeItem: (run) => ({
+      label: run.label,
+      description: run.description,
+      tooltip: `${run.label}\n${run.description}`,
+      iconPath: new vscode.ThemeIcon(run.current ? "eye" : "history"),
+      command: { command: "profhint.showRun", title: "Show", arguments: [run] },
+    }),
   });
-  await action?.act();
 }

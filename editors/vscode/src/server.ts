@@ -22,15 +22,22 @@ function settings(context: vscode.ExtensionContext): Record<string, unknown> {
   const keys = declared
     .map((key) => key.replace("profhint.", ""))
     .filter((key) => !OWN_SETTINGS.includes(key));
-  const configuration = vscode.workspace.getConfiguration("profhint");
-  const entries = keys.map((key) => {
-    const set = configuration.inspect(key);
-    return [
-      key,
-      (set?.workspaceValue ?? set?.globalValue) === undefined ? undefined : configuration.get(key),
-    ];
-  });
-  return Object.fromEntries(entries);
+  const inScope = (folder?: vscode.WorkspaceFolder): Record<string, unknown> => {
+    const configuration = vscode.workspace.getConfiguration("profhint", folder);
+    const isSet = (key: string): boolean => {
+      const set = configuration.inspect(key);
+      return (
+        (folder ? set?.workspaceFolderValue : (set?.workspaceValue ?? set?.globalValue)) !==
+        undefined
+      );
+    };
+    return Object.fromEntries(keys.filter(isSet).map((key) => [key, configuration.get(key)]));
+  };
+  const folders = (vscode.workspace.workspaceFolders ?? []).map((folder) => [
+    folder.uri.toString(),
+    inScope(folder),
+  ]);
+  return { ...inScope(), folders: Object.fromEntries(folders) };
 }
 
 class Client extends LanguageClient {
@@ -54,7 +61,7 @@ class Client extends LanguageClient {
 
 export class Server implements vscode.Disposable {
   private client: Client | undefined;
-  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<undefined>();
   private readonly log = vscode.window.createOutputChannel("profhint", { log: true });
   /** The profile, or the server's state, has changed. */
   readonly onDidChange = this.changed.event;
@@ -104,15 +111,20 @@ export class Server implements vscode.Disposable {
         errorHandler: { error: () => ({ action: ErrorAction.Continue }), closed },
       },
     );
-    client.onNotification("profhint/changed", () => this.changed.fire());
-    client.onDidChangeState(() => this.changed.fire());
+    client.onNotification("profhint/changed", () => this.announceChange());
+    client.onDidChangeState(() => this.announceChange());
     this.client = client;
     await client.start().catch(() => this.fail("The server did not start. Its log may say why."));
   }
 
+  /** Makes every view fetch again. */
+  announceChange(): void {
+    this.changed.fire(undefined);
+  }
+
   private fail(message: string): void {
     this.failure = message;
-    this.changed.fire();
+    this.announceChange();
     void this.showFailure();
   }
 

@@ -16,6 +16,8 @@ const MENU = {
   chooseMetric: "Choose metric",
   chooseBaseline: "Choose baseline",
   chooseThread: "Choose thread",
+  chooseTime: "Choose time range",
+  clearFilters: "Clear filters",
   toggle: "Show or hide costs",
   explain: "Explain this line: why is there no hint?",
   showLog: "Show log",
@@ -39,6 +41,11 @@ export function showStatus(server: Server): vscode.Disposable {
       "setContext",
       "profhint.hasProfile",
       status?.state === "ready",
+    );
+    await vscode.commands.executeCommand(
+      "setContext",
+      "profhint.hasFilters",
+      Boolean(status?.filters.length),
     );
   };
   const timer = setInterval(update, AGE_REFRESH_MS);

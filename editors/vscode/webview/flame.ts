@@ -1,80 +1,189 @@
-// Draws the flame graph. Names come from a profile, so they are only ever set as text.
+// The flame graph's page: its controls, and what the mouse and the keyboard do in the graph.
 
-import flamegraph from "d3-flame-graph";
-import { select } from "d3-selection";
-import { type Branch, type Tree, nest } from "../src/protocol";
+import type { ToPage } from "../src/messages";
+import type { Tree, TreeRow } from "../src/protocol";
+import { type Branch, follow, pathTo } from "./branches";
+import { Graph, describe } from "./graph";
+import { actOnRow, element, keptState, onData, onKey, send } from "./host";
+import { strip } from "./strip";
 import "./flame.css";
 
-declare function acquireVsCodeApi(): { postMessage(message: number | "ready"): void };
+const MIN_SHARE = 0.05;
+const HELP =
+  "Click or Space: zoom · Esc: out · Enter: source · F, I, H: focus, ignore, hide · /: search";
+const CHANGE_HELP =
+  "Red grew, blue shrank, grey is within noise. Widths are of both runs together.";
 
-interface Frame {
-  name: string;
-  value: number;
-  text: string;
-  row: number;
-  isOwn: boolean;
-  children: Frame[];
+type Mode = "callers" | "libraries" | "compared";
+
+/** `zoom` and `selected` are paths of names, which outlast a new profile. */
+const [state, keep] = keptState({
+  callers: false,
+  libraries: false,
+  compared: false,
+  search: "",
+  zoom: [] as string[],
+  selected: [] as string[],
+});
+const title = element("span", { id: "title" });
+const filters = element("span", { id: "filters" });
+const activity = element("div", { id: "strip" });
+const found = element("span", { id: "found", role: "status" });
+const details = element("p", { id: "details" });
+const canvas = element("div", { id: "graph", tabIndex: 0, role: "tree", ariaLabel: "Flame graph" });
+const search = element("input", {
+  id: "search",
+  type: "search",
+  placeholder: "Search",
+  ariaLabel: "Search",
+  value: state.search,
+});
+let graph = new Graph([]);
+let help = HELP;
+
+const namesTo = (branch?: Branch): string[] => pathTo(branch).map(({ row }) => row.name);
+const selected = (): Branch | undefined => {
+  const kept = pathTo(follow(graph.branches, state.selected)).findLast((at) => graph.drawn.has(at));
+  return kept ?? graph.drawn.keys().next().value;
+};
+
+function fetch(): void {
+  const { callers, libraries, compared } = state;
+  send({ kind: "fetch", shape: { callers, libraries, compared, minShare: MIN_SHARE } });
 }
 
-const HELP = "Click a frame to zoom and to open its source.";
-const host = acquireVsCodeApi();
-const element = (id: string): HTMLElement => document.getElementById(id) as HTMLElement;
-let tree: Tree | null = null;
-
-/** Warm for the workspace's functions and cool for libraries, varied by name to part neighbours. */
-function colour(frame: Frame & { highlight?: boolean }): string {
-  const variety =
-    [...frame.name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 97, 0) / 97;
-  if (frame.highlight) return "hsl(290 85% 76%)";
-  return frame.isOwn ? `hsl(${14 + 28 * variety} 95% 66%)` : `hsl(212 22% ${70 + 10 * variety}%)`;
+function mark(): void {
+  const branch = selected();
+  const frame = branch && graph.drawn.get(branch);
+  canvas.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
+  frame?.setAttribute("aria-selected", "true");
+  canvas.setAttribute("aria-activedescendant", frame?.id ?? "");
 }
 
 function draw(): void {
-  element("chart").replaceChildren();
-  element("title").textContent = tree
-    ? `${tree.profile} · ${tree.metric}`
-    : "No profile is loaded.";
-  element("details").textContent = tree
-    ? HELP + (tree.estimated ? " Paths (~) are apportioned from a call graph." : "")
-    : "";
-  if (!tree) return;
-  let row = 0;
-  const frame = ({ name, total, text, location, children }: Branch): Frame => ({
-    name,
-    value: total,
-    text,
-    row: row++,
-    isOwn: location !== null,
-    children: children.map(frame),
-  });
-  const root = {
-    name: "all",
-    value: tree.total,
-    text: "100%",
-    row: -1,
-    isOwn: false,
-    children: nest(tree.rows).map(frame),
-  };
-  const describe = ({ data }: { data: Frame }): string => `${data.name}  ${data.text}`;
-  const chart = flamegraph<Frame>()
-    .width(element("chart").clientWidth)
-    .cellHeight(20)
-    .minFrameSize(1)
-    .transitionDuration(0)
-    .inverted(true)
-    .label(describe)
-    .setColorMapper(({ data }) => colour(data))
-    .setSearchMatch(({ data }, term) => term !== "" && data.name.toLowerCase().includes(term))
-    .onHover((node) => (element("details").textContent = describe(node)))
-    .onClick(({ data }) => host.postMessage(data.row));
-  select(element("chart")).datum<Frame>(root).call(chart);
-  const search = element("search") as HTMLInputElement;
-  search.oninput = () => chart.search(search.value.toLowerCase());
+  const term = state.search.trim().toLowerCase();
+  const matches = (row: TreeRow): boolean => row.name.toLowerCase().includes(term);
+  graph.draw(canvas, follow(graph.branches, state.zoom), term ? matches : undefined);
+  found.textContent = term ? `~${(100 * graph.shareOf(matches)).toFixed(1)}%` : "";
+  mark();
 }
 
-window.addEventListener("message", (message: MessageEvent<Tree | null>) => {
-  tree = message.data;
+function select(branch: Branch): void {
+  keep({ selected: namesTo(branch) });
+  mark();
+  details.textContent = describe(branch.row);
+  graph.drawn.get(branch)?.scrollIntoView({ block: "nearest" });
+}
+
+function zoomTo(branch?: Branch): void {
+  keep({ zoom: namesTo(branch) });
   draw();
+}
+
+function branchAt({ target }: Event): Branch | undefined {
+  return graph.branches[Number((target as HTMLElement).dataset.row ?? NaN)];
+}
+
+function toggle(mode: Mode, label: string): HTMLLabelElement {
+  const box = element("input", { id: mode, type: "checkbox", checked: state[mode] });
+  box.onchange = () => {
+    keep({ [mode]: box.checked, ...(mode === "compared" ? {} : { zoom: [], selected: [] }) });
+    fetch();
+  };
+  return element("label", {}, box, label);
+}
+
+function chip(filter: string): HTMLElement {
+  const button = element(
+    "button",
+    { className: "chip", title: `Remove the filter: ${filter}` },
+    `${filter} ×`,
+  );
+  button.onclick = () => send({ kind: "clear", filter });
+  return button;
+}
+
+const compared = toggle("compared", "Change");
+
+function show({ data, filters: inForce, activity: times }: ToPage<Tree>): void {
+  const isCompared = Boolean(data?.baseline) && state.compared;
+  const [metric] = data?.heading.split(" · ") ?? [];
+  title.textContent = data
+    ? `${data.profile} · ${metric}${isCompared ? ` · against ${data.baseline}` : ""}`
+    : "No profile is loaded.";
+  title.title = title.textContent;
+  filters.replaceChildren(...inForce.map(chip));
+  const hadFocus = document.activeElement?.id === "time";
+  const timeless = element(
+    "p",
+    { className: "note" },
+    "This profile has no times, so it has no time range.",
+  );
+  activity.replaceChildren(...(times ? strip(times) : data ? [timeless] : []));
+  if (hadFocus) document.getElementById("time")?.focus();
+  compared.title = data?.baseline ? `Against ${data.baseline}` : "Choose a baseline first";
+  compared.control?.toggleAttribute("disabled", !data?.baseline);
+  help =
+    (data?.estimated ? "Paths (~) are estimated from a call graph. " : "") +
+    (isCompared ? CHANGE_HELP : HELP);
+  details.textContent = help;
+  graph = new Graph(data?.rows ?? []);
+  draw();
+}
+
+canvas.onclick = (event) => {
+  const branch = branchAt(event);
+  zoomTo(branch);
+  if (!branch) return;
+  select(branch);
+  send({ kind: "open", row: branch.index, takeFocus: false });
+};
+canvas.onmouseover = (event) => {
+  const branch = branchAt(event);
+  details.textContent = branch ? describe(branch.row) : help;
+};
+canvas.onmouseleave = () => (details.textContent = help);
+onKey(canvas, (event) => {
+  const branch = selected();
+  if (event.key === "/") search.focus();
+  else if (event.key === "Escape") zoomTo(undefined);
+  else if (event.key === "Backspace") zoomTo(follow(graph.branches, state.zoom)?.parent);
+  else if (!branch) return false;
+  else if (event.key === " ") zoomTo(branch);
+  else if (event.key.startsWith("Arrow")) select(graph.neighbour(branch, event.key) ?? branch);
+  else return actOnRow(event, branch.index);
+  return true;
 });
+search.oninput = () => {
+  keep({ search: search.value });
+  draw();
+};
+// Enter goes to the widest frame that was found.
+onKey(search, ({ key }) => {
+  if (key !== "Enter" && key !== "ArrowDown") return false;
+  const hits = [...graph.drawn].filter(([, frame]) => frame.classList.contains("found"));
+  const [widest] = hits.map(([branch]) => branch).sort((a, b) => b.row.total - a.row.total);
+  if (widest) select(widest);
+  canvas.focus();
+  return true;
+});
+
+document.body.append(
+  element("header", {}, title, filters),
+  element(
+    "header",
+    {},
+    toggle("callers", "Bottom up"),
+    toggle("libraries", "Libraries"),
+    compared,
+    found,
+    search,
+  ),
+  activity,
+  element("main", {}, canvas),
+  details,
+);
+onData<Tree>(show);
 window.addEventListener("resize", draw);
-host.postMessage("ready");
+window.addEventListener("focus", () => document.activeElement === document.body && canvas.focus());
+fetch();

@@ -26,11 +26,16 @@ pub fn actions(
         .map_or(!is_plugin, |kinds| kinds.iter().any(is_ours));
     let (uri, position, view) = (&params.text_document.uri, params.range.start, &query.view);
     let applies = |command: &Command| match command {
-        Command::Callers | Command::Callees => query.function_at(line_of(position)).is_some(),
+        Command::Callers | Command::Callees | Command::Focus | Command::Ignore | Command::Hide => {
+            query.function_at(line_of(position)).is_some()
+        }
         Command::Gains | Command::Losses => view.baseline.is_some(),
         Command::ChooseMetric => view.wholes.len() > 1,
         Command::ChooseThread => view.placed.about.can_be_filtered(),
-        Command::Calls | Command::NameRun | Command::ForgetRun => false,
+        Command::ClearFilters => {
+            !(query.snapshot.narrowing.is_empty() && view.selection.filter.is_empty())
+        }
+        Command::Calls | Command::ChooseTime | Command::NameRun | Command::ForgetRun => false,
         Command::HottestLines
         | Command::HottestFunctions
         | Command::ChooseProfile

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use tower_lsp_server::ls_types::{self, Uri};
 
+use super::filters::{Target, Verb};
 use super::positions::path_of;
 use crate::workspace::{BaselineChoice, Choice};
 
@@ -27,6 +28,11 @@ pub enum Command {
     ChooseMetric,
     ChooseBaseline,
     ChooseThread,
+    ChooseTime,
+    Focus,
+    Ignore,
+    Hide,
+    ClearFilters,
     Export,
     Toggle,
     Reload,
@@ -43,6 +49,11 @@ pub enum Request {
     /// The command is a list, or lacks its value and offers the values instead.
     List,
     Choose(Choice),
+    Narrow(Verb, Target),
+    /// As the user wrote it.
+    Time(Option<String>),
+    /// One, in the words of the status.
+    ClearFilter(String),
     Export(Export),
     Toggle,
     Reload,
@@ -93,6 +104,11 @@ impl Command {
             Self::ChooseMetric => "Choose metric",
             Self::ChooseBaseline => "Choose baseline",
             Self::ChooseThread => "Choose thread",
+            Self::ChooseTime => "Choose time range",
+            Self::Focus => "Focus on this function",
+            Self::Ignore => "Ignore samples in this function",
+            Self::Hide => "Hide this function's frames",
+            Self::ClearFilters => "Clear filters",
             Self::Export => "Export",
             Self::Toggle => "Show or hide costs",
             Self::Reload => "Reload profile",
@@ -119,7 +135,26 @@ impl Command {
         let choose = |key, choice: &dyn Fn(&Value) -> Choice| {
             given(key).map_or(Request::List, |value| Request::Choose(choice(value)))
         };
+        let target = || match (
+            given("pattern").and_then(text),
+            argument["function"].as_u64(),
+        ) {
+            (Some(regex), _) => Target::Regex(regex),
+            (_, Some(function)) => Target::Row(function as usize, text(&argument["name"])),
+            _ => Target::Cursor,
+        };
         match self {
+            Self::Focus => Request::Narrow(Verb::Focus, target()),
+            Self::Ignore => Request::Narrow(Verb::Ignore, target()),
+            Self::Hide => Request::Narrow(Verb::Hide, target()),
+            Self::ChooseTime => {
+                given("range").map_or(Request::List, |range| Request::Time(text(range)))
+            }
+            Self::ClearFilters => match given("filter").map(text) {
+                None => Request::List,
+                Some(None) => Request::Choose(Choice::Everything),
+                Some(Some(words)) => Request::ClearFilter(words),
+            },
             Self::ChooseProfile => choose("path", &|paths| match paths.as_array() {
                 Some(paths) => Choice::Profile(Some(paths.iter().filter_map(file).collect())),
                 None => Choice::Profile(file(paths).map(|path| vec![path])),

@@ -11,11 +11,13 @@ use super::cursor::Cursor;
 use super::editor::Editor;
 use super::events::{refresh, tell};
 use super::export::export;
+use super::filters::filter;
 use super::items::{Item, items};
 use super::offer::offer;
 use super::positions::line_of;
+use crate::analysis::Filter;
 use crate::queries;
-use crate::workspace::ProfileLoader;
+use crate::workspace::{Choice, ProfileLoader};
 
 /// Boxed, since a command may offer a list whose pick is another command.
 pub fn execute(
@@ -26,6 +28,7 @@ pub fn execute(
     Box::pin(async move {
         let (command, cursor) = (Command::from_id(&id)?, Cursor::from_argument(&argument)?);
         let uri = cursor.uri.as_ref();
+        let choose = |choice| editor.ask(uri, |loader| loader.choose(choice));
         match command.request(&argument) {
             Request::List => {
                 let items = items(&editor, command, cursor).await?;
@@ -35,7 +38,23 @@ pub fn execute(
             }
             Request::Export(request) => return export(&editor, request, uri).await,
             Request::Explain => return explain(&editor, &cursor).await,
-            Request::Choose(choice) => editor.ask(uri, |loader| loader.choose(choice)).await??,
+            Request::Choose(choice) => choose(choice).await??,
+            Request::Narrow(verb, target) => {
+                choose(Choice::Narrow(filter(&editor, verb, target, &cursor)?)).await??
+            }
+            Request::Time(range) => {
+                let range = range.filter(|range| !matches!(range.trim(), "" | "all"));
+                let range = range.map(|range| range.parse()).transpose()?;
+                choose(Choice::Narrow(Filter::Time(range))).await??
+            }
+            Request::ClearFilter(words) => {
+                let narrowing = editor.project(uri)?.1.narrowing.each();
+                if narrowing.iter().any(|(own, _)| *own == words) {
+                    choose(Choice::Narrow(Filter::Without(words))).await??
+                } else if editor.status(uri).filters.contains(&words) {
+                    choose(Choice::Filter(None)).await??
+                }
+            }
             Request::NameRun { run, name } => {
                 editor
                     .ask(uri, move |loader| loader.name_run(&run, &name))

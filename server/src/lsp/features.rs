@@ -11,12 +11,8 @@ use super::command::Command;
 use super::cursor::Cursor;
 use super::editor::Editor;
 use super::positions::{line_length, line_of, start_of};
-use crate::analysis::Direction;
 use crate::languages::Runnable;
-use crate::queries::{self, Branch, Hint, Lens, Markup, Query, SelectionCost};
-
-/// A tree leaves out branches below this percentage, unless the request says otherwise.
-const TREE_MIN_SHARE: f64 = 0.1;
+use crate::queries::{self, Hint, Lens, Markup, Query, SelectionCost};
 
 /// One item of `profhint/heat`.
 #[derive(Serialize)]
@@ -29,16 +25,13 @@ pub struct Heat {
     stale: bool,
 }
 
-/// The parameters of `profhint/tree`.
+/// The parameters of `profhint/selection`. Several ranges count together.
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct TreeParams {
-    pub uri: Option<Uri>,
-    /// Start from the function here, rather than from the roots.
-    position: Option<Position>,
+pub struct SelectionParams {
+    pub uri: Uri,
+    range: Option<Range>,
     #[serde(default)]
-    callers: bool,
-    min_share: Option<f64>,
+    ranges: Vec<Range>,
 }
 
 pub fn inlay_hints(query: &Query, range: Range) -> Option<Vec<InlayHint>> {
@@ -136,39 +129,13 @@ pub fn hover(editor: &Editor, query: &Query, position: Position) -> Option<Hover
     })
 }
 
-pub fn selection(query: &Query, Range { start, end }: Range) -> Option<SelectionCost> {
-    // A selection of whole lines ends at the start of the next one.
-    let ends_above = end.character == 0 && end.line != start.line;
-    query.selection(line_of(start)..=line_of(end) - u32::from(ends_above))
-}
-
-/// Rows are flat, in reading order, so that no depth of stack can overflow a JSON parser.
-pub fn tree(editor: &Editor, query: &Query, params: &TreeParams) -> Option<Value> {
-    let focus = match params.position {
-        Some(position) => Some(query.function_at(line_of(position))?),
-        None => None,
+pub fn selection(query: &Query, params: &SelectionParams) -> Option<SelectionCost> {
+    let lines = |&Range { start, end }: &Range| {
+        // A selection of whole lines ends at the start of the next one.
+        let ends_above = end.character == 0 && end.line != start.line;
+        line_of(start)..=line_of(end) - u32::from(ends_above)
     };
-    let direction = if params.callers {
-        Direction::Callers
-    } else {
-        Direction::Callees
-    };
-    let row = |branch: Branch| {
-        json!({
-            "name": branch.name,
-            "depth": branch.depth,
-            "self": branch.self_cost,
-            "total": branch.total,
-            "text": branch.text,
-            "location": editor.location(branch.location),
-        })
-    };
-    let branches = query.tree(focus, direction, params.min_share.unwrap_or(TREE_MIN_SHARE));
-    Some(json!({
-        "profile": query.snapshot.name,
-        "metric": query.view.metric().name,
-        "total": query.view.whole(),
-        "estimated": query.view.tree.estimated,
-        "rows": branches.into_iter().map(row).collect::<Vec<_>>(),
-    }))
+    query.selection(&Vec::from_iter(
+        params.range.iter().chain(&params.ranges).map(lines),
+    ))
 }

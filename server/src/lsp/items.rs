@@ -11,7 +11,8 @@ use super::cursor::Cursor;
 use super::editor::{Editor, NO_PROFILE};
 use super::positions::line_of;
 use crate::analysis::view::Ranking;
-use crate::analysis::{label_names, label_values};
+use crate::analysis::{Terms, label_names, label_values, named_sums};
+use crate::model::Unit;
 use crate::queries::{Entry, LIMIT, Neighbours, Query, age};
 use crate::report::export::Target;
 use crate::report::text::{amount, printable, short};
@@ -26,6 +27,9 @@ const MAX_RECORDINGS: usize = 50;
 pub struct Item {
     pub label: String,
     pub description: String,
+    /// It is the choice that is in force.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub current: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,6 +51,7 @@ impl Item {
         Self {
             label: printable(label).into_owned(),
             description: printable(&description).trim().to_owned(),
+            current: is_current,
             location: None,
             command: Some(command.with(String::new(), argument)),
         }
@@ -101,10 +106,12 @@ fn of_profile(
         Command::Calls => calls(Neighbours::Both)?,
         Command::ChooseMetric => return Ok(metrics(query)),
         Command::ChooseThread => return Ok(threads(query)),
+        Command::ClearFilters => return Ok(filters(editor, cursor)),
+        Command::ChooseTime => bail!("`chooseTime` needs a `range`, such as 2s..6s"),
         Command::Export => {
             return Ok(Target::value_variants()
                 .iter()
-                .filter_map(export_target)
+                .flat_map(export_targets)
                 .collect());
         }
         Command::ChooseProfile
@@ -115,11 +122,15 @@ fn of_profile(
         | Command::Runs
         | Command::NameRun
         | Command::ForgetRun
+        | Command::Focus
+        | Command::Ignore
+        | Command::Hide
         | Command::Explain => bail!("there is no list `{command}`"),
     };
     let item = |entry: Entry| Item {
         label: entry.label,
         description: entry.description,
+        current: false,
         location: editor.location(entry.location),
         command: None,
     };
@@ -145,7 +156,39 @@ fn metrics(query: &Query) -> Vec<Item> {
             argument,
         )
     };
-    (0..view.wholes.len()).map(item).collect()
+    let sum = |(name, terms): (&str, Terms)| {
+        let parts = terms
+            .iter()
+            .map(|&(factor, metric)| factor.saturating_mul(view.wholes[metric]));
+        let whole = amount(parts.fold(0, i64::saturating_add), Unit::Count);
+        Item::choice(
+            name,
+            &format!("{whole}, a sum"),
+            false,
+            Command::ChooseMetric,
+            json!({ "metric": name }),
+        )
+    };
+    let sums = named_sums(&view.placed.about).map(sum);
+    (0..view.wholes.len()).map(item).chain(sums).collect()
+}
+
+/// Picking one removes it.
+fn filters(editor: &Editor, cursor: &Cursor) -> Vec<Item> {
+    let filters = editor.status(cursor.uri.as_ref()).filters;
+    let item = |label: &str, filter: Value| {
+        Item::choice(
+            label,
+            "",
+            false,
+            Command::ClearFilters,
+            json!({ "filter": filter }),
+        )
+    };
+    let all = (filters.len() > 1).then(|| item("All filters", Value::Null));
+    all.into_iter()
+        .chain(filters.iter().map(|words| item(words, json!(words))))
+        .collect()
 }
 
 /// Threads first, then the other labels that have more than one value.
@@ -183,20 +226,34 @@ fn threads(query: &Query) -> Vec<Item> {
     items
 }
 
-fn export_target(target: &Target) -> Option<Item> {
-    let value = target.to_possible_value()?;
-    let help = value
-        .get_help()
-        .map(ToString::to_string)
-        .unwrap_or_default();
-    let argument = json!({ "to": value.get_name(), "extension": target.extension() });
-    Some(Item::choice(
+/// A table may be of lines too.
+fn export_targets(target: &Target) -> Vec<Item> {
+    let Some(value) = target.to_possible_value() else {
+        return Vec::new();
+    };
+    let (name, help) = (
         value.get_name(),
-        &help,
-        false,
-        Command::Export,
-        argument,
-    ))
+        value
+            .get_help()
+            .map(ToString::to_string)
+            .unwrap_or_default(),
+    );
+    let item = |label: &str, help: &str, by: &str| {
+        let argument = json!({ "to": name, "extension": target.extension(), "by": by });
+        Item::choice(label, help, false, Command::Export, argument)
+    };
+    let is_table = matches!(target, Target::Csv | Target::Markdown | Target::Json);
+    let by_line = is_table.then(|| {
+        item(
+            &format!("{name} by line"),
+            &help.replace("functions", "lines"),
+            "line",
+        )
+    });
+    [item(name, &help, "function")]
+        .into_iter()
+        .chain(by_line)
+        .collect()
 }
 
 /// Picking one shows it, or forgets it. A plugin offers more, by the argument's `run`.
@@ -266,9 +323,22 @@ async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Resul
             Some(&snapshot.name).filter(|_| snapshot.is_chosen),
         )
     } else {
-        let previous = choice("The previous run", follows, false, "previous".into());
+        let previous = choice(
+            "The previous run",
+            follows,
+            snapshot.is_against_previous,
+            "previous".into(),
+        );
         (
-            vec![previous, choice("No baseline", "", false, Value::Null)],
+            vec![
+                previous,
+                choice(
+                    "No baseline",
+                    "",
+                    snapshot.baseline_name.is_none(),
+                    Value::Null,
+                ),
+            ],
             snapshot.baseline_name.as_ref(),
         )
     };

@@ -4,6 +4,7 @@
 mod command;
 mod cursor;
 mod execute;
+mod filters;
 mod framing;
 mod server;
 
@@ -20,6 +21,7 @@ mod export;
 mod features;
 mod items;
 mod offer;
+mod views;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -53,6 +55,9 @@ pub fn serve(verbosity: u8) -> ExitCode {
         .custom_method("profhint/selection", Server::selection)
         .custom_method("profhint/list", Server::list)
         .custom_method("profhint/tree", Server::tree)
+        .custom_method("profhint/table", Server::table)
+        .custom_method("profhint/activity", Server::activity)
+        .custom_method("profhint/asm", Server::asm)
         .custom_method("profhint/status", Server::status)
         .custom_method("profhint/runnables", Server::runnables)
         .custom_method(framing::MALFORMED, Server::malformed)

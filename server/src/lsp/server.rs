@@ -14,14 +14,15 @@ use tower_lsp_server::{Client, LanguageServer};
 
 use super::command::Command;
 use super::cursor::Cursor;
-use super::editor::Editor;
+use super::editor::{Editor, NO_PROFILE};
 use super::execute::execute;
-use super::features::{self, Heat, TreeParams};
+use super::features::{self, Heat, SelectionParams};
 use super::items::{Item, items};
-use super::positions::path_of;
+use super::positions::{line_of, path_of};
 use super::session::{Capabilities, folders_of, own_settings};
+use super::views::{self, ActivityParams, AsmParams, TableParams, TreeParams};
 use super::{actions, events};
-use crate::queries::{Query, SelectionCost, Status};
+use crate::queries::{Activity, Query, SelectionCost, Status};
 use crate::workspace::Listener;
 
 /// The protocol's code for a request that was valid, but failed.
@@ -29,6 +30,7 @@ const REQUEST_FAILED: i64 = -32803;
 /// How long Helix's first request may wait for a profile, and how often it looks meanwhile.
 const FIRST_PROFILE_WAIT: Duration = Duration::from_secs(3);
 const FIRST_PROFILE_POLL: Duration = Duration::from_millis(30);
+const INSTRUCTIONS_WAIT: Duration = Duration::from_millis(200);
 /// How long `shutdown` waits for the loading thread.
 const LAST_WORK: std::time::Duration = std::time::Duration::from_secs(1);
 
@@ -99,10 +101,11 @@ impl Server {
             .map(Option::unwrap_or_default)
     }
 
-    pub async fn selection(&self, params: Location) -> Result<Option<SelectionCost>> {
-        self.in_background(Some(&params.uri), move |_, query| {
-            features::selection(query, params.range)
-        })
+    pub async fn selection(&self, params: SelectionParams) -> Result<Option<SelectionCost>> {
+        let uri = params.uri.clone();
+        (self.in_background(Some(&uri), move |_, query| {
+            features::selection(query, &params)
+        }))
         .await
     }
 
@@ -116,9 +119,59 @@ impl Server {
     pub async fn tree(&self, params: TreeParams) -> Result<Option<Value>> {
         let uri = params.uri.clone();
         self.in_background(uri.as_ref(), move |editor, query| {
-            features::tree(editor, query, &params)
+            views::tree(editor, query, &params)
         })
         .await
+    }
+
+    pub async fn table(&self, params: TableParams) -> Result<Option<Value>> {
+        let uri = params.uri.clone();
+        let table =
+            move |editor: &Editor, query: &Query| Some(views::table(editor, query, &params));
+        self.in_background(uri.as_ref(), table).await
+    }
+
+    pub async fn activity(&self, params: ActivityParams) -> Result<Option<Activity>> {
+        (self.in_background(params.uri.as_ref(), move |_, query| {
+            query.activity(params.slots)
+        }))
+        .await
+    }
+
+    pub async fn asm(&self, params: AsmParams) -> Result<Value> {
+        let uri = params.document.uri.clone();
+        let asm = move |editor: &Editor, query: &Query| Some(views::asm(editor, query, &params));
+        let answer = self.in_background(Some(&uri), asm).await?;
+        answer
+            .unwrap_or_else(|| Err(anyhow::anyhow!(NO_PROFILE)))
+            .map_err(failure)
+    }
+
+    /// The first hover on a hot line starts to read the binary, and waits a little for that.
+    async fn fetch_hot_instructions(&self, at: &TextDocumentPositionParams) {
+        let start = || {
+            let query = self.editor.query(Some(&at.text_document.uri))?;
+            let hot = query.snapshot.hot_instructions.clone();
+            let is_first = !hot.0.load(Ordering::Relaxed)
+                && query.has_hot_instructions(line_of(at.position))
+                && !hot.0.swap(true, Ordering::Relaxed);
+            is_first
+                .then(|| tokio::task::spawn_blocking(move || hot.1.set(query.hot_instructions())))
+        };
+        if let Ok(Some(work)) = guarded(start) {
+            tokio::time::timeout(INSTRUCTIONS_WAIT, work).await.ok();
+        }
+    }
+
+    /// The loading threads place a library's file once it is open.
+    fn note_document(&self, uri: &Uri, is_open: bool) {
+        let Some(path) = self.editor.documents.real_path(uri) else {
+            return;
+        };
+        for folder in &self.editor.session.lock().folders {
+            let path = path.clone();
+            (folder.project).send(move |loader| loader.note_document(path, is_open));
+        }
     }
 
     pub async fn runnables(&self, cursor: Cursor) -> Result<Vec<Value>> {
@@ -288,6 +341,7 @@ impl LanguageServer for Server {
         self.editor
             .documents
             .open(&params.text_document.uri, &params.text_document.text);
+        self.note_document(&params.text_document.uri, true);
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
@@ -300,6 +354,7 @@ impl LanguageServer for Server {
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.note_document(&params.text_document.uri, false);
         self.editor.documents.close(&params.text_document.uri);
     }
 
@@ -320,6 +375,7 @@ impl LanguageServer for Server {
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let at = params.text_document_position_params;
+        self.fetch_hot_instructions(&at).await;
         self.shown(&at.text_document.uri, |query| {
             features::hover(&self.editor, query, at.position)
         })

@@ -96,14 +96,22 @@ pub fn own_settings(settings: &Value) -> Option<Value> {
 }
 
 impl Session {
-    fn editor_settings(&self) -> Value {
-        Value::Object(
-            self.settings
-                .iter()
-                .filter_map(Value::as_object)
-                .flat_map(Map::clone)
-                .collect(),
-        )
+    /// A folder's own come last, from under `folders`.
+    fn editor_settings(&self, folder: &Path) -> Value {
+        let layers = self.settings.iter().filter_map(Value::as_object);
+        let mut all: Map<_, _> = layers.flat_map(Map::clone).collect();
+        let by_folder = all.remove("folders").unwrap_or_default();
+        for (uri, own) in by_folder.as_object().into_iter().flatten() {
+            if uri
+                .parse()
+                .ok()
+                .and_then(|uri| path_of(&uri))
+                .is_some_and(|path| path == folder)
+            {
+                all.extend(own.as_object().cloned().unwrap_or_default());
+            }
+        }
+        Value::Object(all)
     }
 
     /// `added` has each new folder with its links resolved, and as the editor spells it.
@@ -133,14 +141,10 @@ impl Session {
                 .filter(|other| **other != root)
                 .cloned()
                 .collect();
+            let settings = self.editor_settings(&given);
             self.folders.push(Folder {
                 given,
-                project: Arc::new(Project::start(
-                    root,
-                    others,
-                    self.editor_settings(),
-                    listener.clone(),
-                )),
+                project: Arc::new(Project::start(root, others, settings, listener.clone())),
             });
         }
         self.configure();
@@ -148,14 +152,14 @@ impl Session {
 
     /// Sends the settings, and the other folders, to each loading thread.
     pub fn configure(&self) {
-        for Folder { project, .. } in &self.folders {
+        for Folder { project, given } in &self.folders {
             let others = self
                 .folders
                 .iter()
                 .map(|other| other.project.root.clone())
                 .filter(|other| *other != project.root)
                 .collect();
-            let settings = self.editor_settings();
+            let settings = self.editor_settings(given);
             project.send(move |loader| loader.configure(settings, others));
         }
     }
@@ -170,13 +174,18 @@ impl Session {
             let depth = path
                 .filter(|path| path.starts_with(&project.root))
                 .map(|_| project.root.components().count());
-            (has_file, snapshot.view.is_some(), depth)
+            (has_file, depth.is_some(), snapshot.view.is_some(), depth)
         };
-        self.folders
-            .iter()
-            .rev()
-            .map(|folder| (folder.project.clone(), folder.project.snapshot()))
-            .max_by_key(rank)
+        let folders = self.folders.iter().rev();
+        let all = folders.map(|folder| (folder.project.clone(), folder.project.snapshot()));
+        let (own, snapshot) = all.clone().max_by_key(rank)?;
+        // A folder with no profile may hold source of another's.
+        let reaches_it = |(_, other): &(Arc<Project>, Arc<Snapshot>)| {
+            let mut files = other.view.iter().flat_map(|view| view.files.keys());
+            files.any(|file| file.starts_with(&own.root))
+        };
+        let other = all.filter(|_| snapshot.view.is_none()).find(reaches_it);
+        Some(other.unwrap_or((own, snapshot)))
     }
 
     /// The innermost folder that holds a file.

@@ -4,12 +4,12 @@
 use std::path::Path;
 
 use super::query::Query;
-use crate::analysis::view::{FileView, Line, Measure, MetricCost, SourceLine};
-use crate::analysis::{Change, Of};
+use crate::analysis::Of;
+use crate::analysis::view::{FileView, Line, Measure, SourceLine};
 use crate::model::FunctionId;
 use crate::model::paths::base_name;
 use crate::report::names::shorten;
-use crate::report::text::{amount, calls, code, marked, path_end, percent, printable};
+use crate::report::text::{calls, code, path_end, printable};
 
 /// The most rows of a list.
 const LISTED: usize = 6;
@@ -19,7 +19,7 @@ const NAMED: usize = 3;
 const NAME_WIDTH: usize = 60;
 const PATH_WIDTH: usize = 40;
 /// How many calls the hottest path goes up, and down.
-const PATH_REACH: usize = 4;
+const PATH_REACH: usize = 3;
 
 /// How a hover is written.
 #[derive(Clone, Copy)]
@@ -41,6 +41,7 @@ impl Query {
     pub fn hover(&self, line: u32, markup: Markup) -> Option<String> {
         let open = self.open()?;
         let (profiled, now) = open.current.lines.profiled(line)?;
+        let at = (open.costs.file, profiled);
         let mut page = Page {
             query: self,
             markup,
@@ -50,8 +51,8 @@ impl Query {
             open.costs.lenses.get(&profiled),
             open.costs.lines.get(&profiled),
         ) {
-            (Some(&function), line) => page.function(function, line),
-            (None, Some(line)) => page.line(line),
+            (Some(&function), line) => page.function(function, line, at),
+            (None, Some(line)) => page.line(line, at),
             (None, None) => return None,
         }
         page.blocks.extend(self.trend(open.costs, profiled));
@@ -65,9 +66,13 @@ impl Query {
             .baseline_name
             .as_ref()
             .map(|name| format!(", against {}", page.code(name)));
+        let filters = self.view.selection.in_force(&self.view.placed);
+        let filters =
+            (!filters.is_empty()).then(|| format!(" ({})", page.code(&filters.join(", "))));
         page.blocks.push(format!(
-            "From {}{}",
+            "From {}{}{}",
             page.code(&self.snapshot.name),
+            filters.unwrap_or_default(),
             baseline.unwrap_or_default()
         ));
         Some(page.blocks.join("\n\n"))
@@ -145,7 +150,7 @@ impl Page<'_> {
         }
     }
 
-    fn function(&mut self, index: usize, line: Option<&Line>) {
+    fn function(&mut self, index: usize, line: Option<&Line>, at: SourceLine) {
         let (query, view) = (self.query, &self.query.view);
         let function = &view.functions[index];
         self.blocks.push(format!(
@@ -154,6 +159,7 @@ impl Page<'_> {
             self.bold(&query.summary(index))
         ));
         self.metrics(&function.measure);
+        self.hottest_path(index, |_| true);
         self.blocks.extend(line.map(|line| {
             format!(
                 "This line alone: {}",
@@ -163,6 +169,7 @@ impl Page<'_> {
                 )
             )
         }));
+        self.instructions(at);
         if function.variants.len() > 1 {
             let variant = |&(function, total): &(Of<FunctionId>, i64)| {
                 let (placed, id) = view.locate(function);
@@ -184,10 +191,9 @@ impl Page<'_> {
         }
         self.calls("Callers", &function.callers, true);
         self.calls("Callees", &function.callees, false);
-        self.hottest_path(index, |_| true);
     }
 
-    fn line(&mut self, line: &Line) {
+    fn line(&mut self, line: &Line, at: SourceLine) {
         let (query, view, now) = (self.query, &self.query.view, line.measure.now);
         let total = view
             .placed
@@ -214,74 +220,39 @@ impl Page<'_> {
             names.join(", ")
         ));
         self.metrics(&line.measure);
-        self.calls("Callees", &line.callees, false);
-        if let Some(&function) = line.functions.first() {
-            self.calls("Callers", &view.functions[function].callers, true);
+        self.instructions(at);
+        let function = line.functions.first();
+        if let Some(&function) = function {
             self.hottest_path(function, |callee| {
-                line.callees
-                    .iter()
-                    .any(|&call| view.calls[call].callee == callee)
+                (line.callees.iter()).any(|&call| view.calls[call].callee == callee)
             });
+        }
+        self.calls("Callees", &line.callees, false);
+        if let Some(&function) = function {
+            self.calls("Callers", &view.functions[function].callers, true);
         }
     }
 
+    fn instructions(&mut self, at: SourceLine) {
+        let (Of::Current(file), Some(hot)) = (at.0, self.query.snapshot.hot_instructions.1.get())
+        else {
+            return;
+        };
+        let row = |(cost, text): &(i64, String)| {
+            format!(
+                "{} {}",
+                self.query.share(*cost, false),
+                self.code(&shorten(text, NAME_WIDTH))
+            )
+        };
+        let rows = Vec::from_iter(hot.get(&(file, at.1)).into_iter().flatten().map(row));
+        self.list("Costliest instructions", rows.len(), rows);
+    }
+
     fn metrics(&mut self, measure: &Measure) {
-        let view = &self.query.view;
-        let all = view
-            .placed
-            .about
-            .metrics
-            .iter()
-            .zip(&measure.metrics)
-            .zip(&view.bases);
-        let (mut rows, mut zeros) = (Vec::new(), Vec::new());
-        for (
-            (
-                metric,
-                &MetricCost {
-                    self_cost,
-                    total,
-                    estimated,
-                },
-            ),
-            &basis,
-        ) in all
-        {
-            let (name, self_cost_text) = (self.code(&metric.name), amount(self_cost, metric.unit));
-            match total {
-                0 if self_cost == 0 => zeros.push(name),
-                _ if total == self_cost => rows.push(format!(
-                    "- {name}: {self_cost_text} ({}) self",
-                    percent(total, basis)
-                )),
-                _ => rows.push(format!(
-                    "- {name}: {} ({}) total, {self_cost_text} self",
-                    marked(estimated, amount(total, metric.unit)),
-                    percent(total, basis)
-                )),
-            }
-        }
-        rows.extend((!zeros.is_empty()).then(|| format!("- {}: 0", zeros.join(", "))));
-        if let Some(before) = measure.before {
-            let part = |change: Change, estimated, kind| {
-                let now = match self.query.change(change, estimated) {
-                    sign if sign == "≈" => {
-                        format!("≈: {} is within noise", self.query.growth(change))
-                    }
-                    text => text,
-                };
-                let before = marked(estimated, amount(change.before, view.metric().unit));
-                format!("{before} {kind} (now {now})")
-            };
-            let total = measure.total_change().filter(|_| view.placed.inclusive);
-            let total = total.map(|change| part(change, before.estimated, "total"));
-            let self_cost = measure
-                .self_change()
-                .map(|change| part(change, false, "self"));
-            let parts: Vec<_> = total.into_iter().chain(self_cost).collect();
-            rows.push(format!("- Baseline: {}", parts.join(", ")));
-        }
-        self.blocks.push(rows.join("\n"));
+        let rows = self.query.metric_rows(measure, &|text| self.code(text));
+        self.blocks
+            .push(Vec::from_iter(rows.iter().map(|row| format!("- {row}"))).join("\n"));
     }
 
     fn calls(&mut self, heading: &str, sites: &[usize], are_callers: bool) {
@@ -296,7 +267,16 @@ impl Page<'_> {
             let at_site = (are_callers && call.line > 0)
                 .then(|| self.link((Of::Current(call.file), call.line)))
                 .flatten();
+            // Calls of one function from several lines would look alike.
+            let is_repeated = sites
+                .iter()
+                .filter(|&&other| query.view.calls[other].callee == call.callee)
+                .nth(1)
+                .is_some();
+            let from = (!are_callers && is_repeated)
+                .then(|| query.location((Of::Current(call.file), call.line)));
             let details = [
+                from.flatten().map(|from| format!("on line {}", from.line)),
                 (call.edge.calls > 0).then(|| calls(call.edge.calls)),
                 at_site.or_else(|| self.link(query.view.definition(other))),
             ];

@@ -1,15 +1,17 @@
 //! A code lens on each function's definition.
 
 use super::query::{OpenFile, Query};
-use crate::analysis::{Change, Of, share};
+use crate::analysis::{Change, Figures, Of, share};
 use crate::model::Code;
 use crate::report::names::shorten;
-use crate::report::text::{calls, printable};
+use crate::report::text::{calls, percent, printable};
 
 /// The most characters of the name that a closure's lens starts with.
 const NAME_WIDTH: usize = 32;
 /// Below this percentage, lines in other functions may just be what an optimiser scattered.
 const MIN_INLINED_SHARE: f64 = 0.5;
+/// A smaller percentage reads as 0.0%.
+const MIN_SHARE: f64 = 0.05;
 
 /// The figures above a function.
 pub struct Lens {
@@ -36,7 +38,12 @@ impl Query {
             .inclusive
             .then(|| part("total", now.total, measure.total_change(), now.estimated));
         // In a flat profile, what was inlined counts as it does on the lines below.
-        let self_cost = if view.placed.inclusive {
+        let self_cost = if view.placed.inclusive
+            && percent(now.blame(), view.basis()) != percent(now.self_cost, view.basis())
+        {
+            // What a function spends in libraries is its own to mend.
+            part("own", now.own, measure.blame_change(), now.own_estimated)
+        } else if view.placed.inclusive {
             part("self", now.self_cost, measure.self_change(), false)
         } else {
             part("self", now.blame(), measure.blame_change(), false)
@@ -91,13 +98,27 @@ impl Query {
             .join(" · ")
     }
 
-    /// One for each function that has cost or calls, and is still there.
+    /// Whether a function's lens would say more than `0.0%`, now or in the baseline.
+    fn is_notable(&self, function: usize) -> bool {
+        let (view, function) = (&self.view, &self.view.functions[function]);
+        let least = self.snapshot.config.settings.min_share.min(MIN_SHARE);
+        let is_notable = |figures: &Figures, basis| {
+            share(figures.total.abs().max(figures.blame()), basis) >= least
+        };
+        is_notable(&function.measure.now, view.basis())
+            || is_notable(&function.inlined, view.basis())
+            || (function.measure.before.zip(view.baseline_basis))
+                .is_some_and(|(before, basis)| is_notable(&before, basis))
+    }
+
+    /// One for each function that has cost, and is still there.
     pub fn lenses(&self) -> Vec<Lens> {
         let Some(open) = self.open() else {
             return Vec::new();
         };
         let lens = |(&line, &function): (&u32, &usize)| {
             let (placed, id) = self.view.costliest_variant(function);
+            self.is_notable(function).then_some(())?;
             let is_kept = |line| open.current.lines.now(line).is_some_and(|now| !now.stale);
             // With no name to follow, only a line that is still there shows that a closure is.
             if placed[id].code == Code::Closure && !placed[id].extent.clone()?.any(is_kept) {

@@ -100,6 +100,16 @@ impl Query {
         // A library's code cannot be shown, but the call into it can.
         let is_at_call = call.line > 0 && (is_caller || self.view.source(definition.0).is_none());
         let mut text = shorten(self.view.name(other), TEXT_WIDTH);
+        let from =
+            (!is_caller && !is_at_call).then(|| self.location((Of::Current(call.file), call.line)));
+        let mut siblings = self.view.functions[call.caller].callees.iter();
+        let is_repeated = siblings.any(|&other| {
+            let other = &self.view.calls[other];
+            other.callee == call.callee && other.line != call.line
+        });
+        if let Some(from) = from.flatten().filter(|_| is_repeated) {
+            text += &format!(" · on line {}", from.line);
+        }
         if call.edge.calls > 0 {
             text += &format!(" · {}", calls(call.edge.calls));
         }

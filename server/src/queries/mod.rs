@@ -3,19 +3,23 @@
 //! Lines count from 1, and are those of the text as it is now.
 
 mod explain;
+mod filters;
 mod hints;
 mod hover;
 mod instructions;
 mod lenses;
 mod lists;
+mod metrics;
 mod query;
 mod runnables;
 mod selection;
 mod status;
 mod summary;
+mod table;
 mod trees;
 
 pub use explain::{Explanation, explain};
+pub use filters::Activity;
 pub use hints::Hint;
 pub use hover::Markup;
 pub use instructions::{Listing, Row as ListingRow, Subject};
@@ -25,7 +29,8 @@ pub use query::{CurrentText, CurrentTexts, Location, Query, SavedFiles};
 pub use runnables::runnables;
 pub use selection::SelectionCost;
 pub use status::{Status, age, drift_note};
-pub use trees::Branch;
+pub use table::{TableRow, TableShape};
+pub use trees::{Branch, Shape};
 
 #[cfg(test)]
 mod tests;

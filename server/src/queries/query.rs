@@ -187,7 +187,7 @@ impl Query {
         marked(estimated, text)
     }
 
-    fn noise(&self) -> Noise {
+    pub(super) fn noise(&self) -> Noise {
         self.view
             .comparison
             .map_or(Noise::NONE, |comparison| comparison.noise)

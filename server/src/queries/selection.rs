@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::query::Query;
 use crate::analysis::{Figures, Of};
-use crate::report::text::{amount, printable};
+use crate::report::text::amount;
 
 /// A sample counts once, however many of the lines it passes through.
 #[derive(Serialize)]
@@ -24,9 +24,12 @@ pub struct SelectionCost {
 
 impl Query {
     /// This takes a pass over the whole profile.
-    pub fn selection(&self, range: RangeInclusive<u32>) -> Option<SelectionCost> {
+    pub fn selection(&self, ranges: &[RangeInclusive<u32>]) -> Option<SelectionCost> {
         let open = self.open()?;
-        let lines: Vec<_> = open.current.lines.profiled_in(range).collect();
+        let lines: Vec<_> = ranges
+            .iter()
+            .flat_map(|range| open.current.lines.profiled_in(range.clone()))
+            .collect();
         let stale = lines
             .iter()
             .any(|(line, now)| now.stale && open.costs.lines.contains_key(line));
@@ -53,7 +56,7 @@ impl Query {
                 amount(cost, metric.unit)
             )
         };
-        let mut text = format!("{}: ", printable(&metric.name));
+        let mut text = self.heading() + ": ";
         if let Some(total) = total {
             text += &format!("{}, ", part(total, estimated, "total"));
         }

@@ -39,6 +39,8 @@ pub struct Status {
     profile: Option<String>,
     metric: Option<String>,
     baseline: Option<String>,
+    /// What the user has chosen, in the words that `clearFilters` takes.
+    pub filters: Vec<String>,
     /// Seconds since 1970.
     recorded_at: Option<u64>,
     /// The percentage of cost in files that are ambiguous or missing.
@@ -91,14 +93,14 @@ impl Status {
             return status;
         };
         let kept = if snapshot.view.is_some() {
-            " The last good profile is shown."
+            ". The last good profile is shown."
         } else {
             ""
         };
         status.problems = snapshot
             .rejection
             .iter()
-            .map(|reason| format!("{reason}{kept}"))
+            .map(|reason| format!("{}{kept}", reason.trim_end_matches('.')))
             .chain(snapshot.problems.clone())
             .chain(snapshot.lapses.clone())
             .collect();
@@ -116,15 +118,22 @@ impl Status {
             status.recorded_at = snapshot
                 .recorded_at
                 .and_then(|time| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs()));
+            let labels =
+                (view.selection.filter.iter()).map(|(label, value)| format!("{label} {value}"));
+            status.filters = labels
+                .chain(
+                    snapshot
+                        .narrowing
+                        .each()
+                        .into_iter()
+                        .map(|(words, _)| words),
+                )
+                .collect();
             status.unplaced = share(view.coverage.unplaced, view.basis());
             status.problems.extend(view.placed.about.warnings.clone());
             status.advice = view.coverage.advice.clone();
             status.advice.extend(view.comparison.and_then(drift_note));
-            let notes = view
-                .selection
-                .filter
-                .iter()
-                .map(|(label, value)| format!("{label} {value}"));
+            let notes = view.selection.in_force(&view.placed).into_iter();
             let unplaced = (status.unplaced >= NOTABLE_UNPLACED)
                 .then(|| format!("{:.0}% unplaced", status.unplaced.max(1.0)));
             // A command is no path.

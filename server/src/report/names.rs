@@ -4,6 +4,8 @@ use crate::languages::{Symbol, bracketed};
 
 /// No width is near this many bytes, so a longer tail need not be tried.
 const LONGEST_TAIL: usize = 1024;
+/// A name of up to so many characters needs no compacting.
+const COMPACT: usize = 28;
 
 /// A name within `width` characters: it loses parameters, then template arguments, then outer
 /// scopes.
@@ -30,6 +32,20 @@ pub fn shorten(name: &str, width: usize) -> String {
             .chain(['…'])
             .collect()
     })
+}
+
+/// For where there is room for a few words only: a long name's own part, and the scope around it.
+pub fn compact(name: &str) -> String {
+    let Symbol { scopes, base, .. } = Symbol::parse(name);
+    let separator = if name.contains("::") { "::" } else { "." };
+    match scopes.last() {
+        _ if name.chars().count() <= COMPACT || base.is_empty() => shorten(name, 2 * COMPACT),
+        Some(scope) => format!("{scope}{separator}{base}"),
+        None if name.starts_with(&base) && name[base.len()..].starts_with(' ') => {
+            shorten(name, 2 * COMPACT)
+        }
+        None => base,
+    }
 }
 
 /// Which names are this one; else this one less parameters or outer scopes; else hold it. Empty if
@@ -88,5 +104,11 @@ mod tests {
         );
         assert_eq!(shorten(name, 30), "ns::Table<…>::find(…) const");
         assert_eq!(shorten(name, 18), "…::find(…) const");
+        assert_eq!(compact(name), "Table::find");
+        assert_eq!(compact("com.example.shop.Cart.total(int)"), "Cart.total");
+        assert_eq!(
+            compact("lambda in a_function_with_a_long_name"),
+            "lambda in a_function_with_a_long_name"
+        );
     }
 }

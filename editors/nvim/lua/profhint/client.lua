@@ -40,6 +40,7 @@ local function refresh(id)
     require('profhint.draw').schedule(buffer)
   end
   require('profhint.status').update(id)
+  vim.api.nvim_exec_autocmds('User', { pattern = 'ProfhintChanged', modeline = false })
 end
 
 ---@param root string
@@ -83,6 +84,14 @@ local function client_config(root, server)
 end
 
 ---@param buffer integer
+---@return boolean
+local function is_source(buffer)
+  local is_known = vim.list_contains(config.get().filetypes or {}, vim.bo[buffer].filetype)
+  local path = vim.api.nvim_buf_get_name(buffer)
+  return is_known and vim.bo[buffer].buftype == '' and path ~= '' and not path:find('://', 1, true)
+end
+
+---@param buffer integer
 ---@return string? root
 ---@return string? reason Why the buffer gets no server.
 local function project_of(buffer)
@@ -108,6 +117,11 @@ end
 function M.attach(buffer)
   local root = project_of(buffer)
   if not root then
+    -- It may be a library's file that a project's profile has cost in.
+    local running = is_source(buffer) and M.get(math.max(0, vim.fn.bufnr('#')))
+    if running then
+      vim.lsp.buf_attach_client(buffer, running.id)
+    end
     return
   end
   local server = config.server()
@@ -171,8 +185,9 @@ end
 ---@param method string
 ---@param params table
 ---@param on_result? fun(result: any)
-function M.request(method, params, on_result)
-  local client = M.get(0)
+---@param client? vim.lsp.Client
+function M.request(method, params, on_result, client)
+  client = client or M.get(0)
   if not client then
     return M.notify(
       'the server is not running here. Open a source file of a project, or see :checkhealth profhint',
@@ -192,11 +207,13 @@ end
 ---@param name string
 ---@param argument table
 ---@param on_result? fun(result: any)
-function M.execute(name, argument, on_result)
+---@param client? vim.lsp.Client
+function M.execute(name, argument, on_result, client)
   M.request(
     'workspace/executeCommand',
     { command = 'profhint.' .. name, arguments = { M.at_cursor(argument) } },
-    on_result
+    on_result,
+    client
   )
 end
 

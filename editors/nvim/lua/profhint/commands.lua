@@ -77,8 +77,9 @@ end
 
 ---@param words string[]
 local function tree(words)
-  local callers = words[1] == 'callers'
-  local params = { callers = callers, minShare = 0.5 }
+  local callers = vim.list_contains(words, 'callers')
+  local params =
+    { callers = callers, libraries = vim.list_contains(words, 'libraries'), minShare = 0.5 }
   client.request('profhint/tree', callers and client.at_cursor(params) or params, function(result)
     if not result then
       return client.notify(
@@ -87,11 +88,11 @@ local function tree(words)
       )
     end
     pickers.quickfix(
-      'Call tree',
+      'Call tree: ' .. result.heading,
       vim.tbl_map(function(row)
         return {
-          label = ('%s%s  %s'):format(('· '):rep(row.depth), row.name, row.text),
-          location = row.location ~= vim.NIL and row.location or nil,
+          label = ('%7s %s%s'):format(row.share, ('· '):rep(row.depth), row.label),
+          location = row.location or row.dependency,
         }
       end, result.rows)
     )
@@ -104,6 +105,18 @@ local function plain(name)
   return {
     run = function()
       pickers.choose(name, {})
+    end,
+  }
+end
+
+---With no pattern, it is about the function at the cursor.
+---@param verb string
+---@return profhint.Subcommand
+local function filter(verb)
+  return {
+    run = function(_, command)
+      local pattern = command.args:gsub('^%s*%S+%s*', '')
+      pickers.choose(verb, { pattern = pattern ~= '' and pattern or nil })
     end,
   }
 end
@@ -143,6 +156,27 @@ local subcommands = {
     local label, value = text:match('^(.-)=(.*)$')
     return { label = label, value = text == 'all' and vim.NIL or value or text }
   end),
+  focus = filter('focus'),
+  ignore = filter('ignore'),
+  hide = filter('hide'),
+  time = {
+    run = function(words)
+      pickers.choose('chooseTime', { range = table.concat(words, ' ') })
+    end,
+  },
+  clear = {
+    run = function(words)
+      if words[1] == 'one' then
+        return pickers.pick('clearFilters', 'Remove a filter')
+      end
+      pickers.choose('clearFilters', { filter = vim.NIL })
+    end,
+    complete = function()
+      return { 'one' }
+    end,
+  },
+  asm = { run = require('profhint.assembly').show },
+  flame = { run = require('profhint.flame').show },
   next = hot_line(1),
   prev = hot_line(-1),
   toggle = plain('toggle'),
@@ -161,7 +195,7 @@ local subcommands = {
   tree = {
     run = tree,
     complete = function()
-      return { 'callers' }
+      return { 'callers', 'libraries' }
     end,
   },
   selection = {

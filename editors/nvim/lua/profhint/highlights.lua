@@ -8,6 +8,16 @@ local TEXTS = {
   dark = { '#c9b27c', '#e8b95c', '#ffae5c', '#ff9a6b', '#ff9494' },
   light = { '#7a6420', '#8a5a00', '#9c4a00', '#a83208', '#a81020' },
 }
+---Each has dark text on it, in any theme.
+local FRAMES = {
+  ['1'] = { '#fb8a5c', 209 },
+  ['2'] = { '#fba456', 215 },
+  ['3'] = { '#fbc056', 221 },
+  Library = { '#b0bfd0', 146 },
+  Grew = { '#f98a82', 210 },
+  Shrank = { '#82b9f9', 111 },
+  Same = { '#d1d1d1', 252 },
+}
 local TERMINAL_COLOURS = { 3, 3, 3, 1, 1 }
 
 ---@param background integer
@@ -47,6 +57,14 @@ function M.define()
       { fg = TEXTS[vim.o.background][level], ctermfg = TERMINAL_COLOURS[level], bold = level > 3 }
     )
   end
+  for name, colour in pairs(FRAMES) do
+    define(
+      'ProfhintFlame' .. name,
+      { fg = '#1b1b1b', bg = colour[1], ctermfg = 16, ctermbg = colour[2] }
+    )
+  end
+  define('ProfhintFlameSelected', { reverse = true, bold = true })
+  define('ProfhintHere', { link = 'Special' })
   define('ProfhintHint0', { link = 'Comment' })
   define('ProfhintLens', { link = 'Comment' })
 end

@@ -45,18 +45,19 @@ end
 ---@param to string
 ---@param path? string
 ---@param extension? string
-function M.export(to, path, extension)
+---@param by? string
+function M.export(to, path, extension, by)
   if not path then
     return ask_for_path('Export to: ', 'profile.' .. (extension or to), function(chosen)
       if
         not vim.uv.fs_stat(M.absolute(chosen))
         or vim.fn.confirm('Replace ' .. chosen .. '?', '&Yes\n&No', 2) == 1
       then
-        M.export(to, chosen)
+        M.export(to, chosen, nil, by)
       end
     end)
   end
-  client.execute('export', { to = to, path = M.absolute(path) }, function(result)
+  client.execute('export', { to = to, by = by, path = M.absolute(path) }, function(result)
     client.notify('wrote ' .. path .. (type(result.note) == 'string' and '; ' .. result.note or ''))
   end)
 end
@@ -77,10 +78,13 @@ local function act(name, item)
     vim.lsp.util.show_document(item.location, 'utf-16', { focus = true })
     vim.cmd('normal! ^')
   elseif argument and name == 'export' then
-    M.export(argument.to, nil, argument.extension)
+    M.export(argument.to, nil, argument.extension, argument.by)
   elseif argument then
     -- Decoding drops the null that stands for "none".
-    M.choose(name, vim.tbl_extend('keep', argument, { path = vim.NIL, value = vim.NIL }))
+    M.choose(
+      name,
+      vim.tbl_extend('keep', argument, { path = vim.NIL, value = vim.NIL, filter = vim.NIL })
+    )
   elseif vim.startswith(name, 'choose') then
     ask_for_path('File: ', '', function(path)
       M.choose(name, { path = M.absolute(path) })

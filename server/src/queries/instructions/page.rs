@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::listing::{Function, Instruction, Level, Listing};
 use crate::analysis::{Of, share};
+use crate::languages::Symbol;
 use crate::model::paths::base_name;
 use crate::queries::hints::heat;
 use crate::queries::query::{Location, Query};
@@ -16,6 +17,8 @@ use crate::source::lines;
 /// In characters.
 const NAME_WIDTH: usize = 32;
 const TEXT_WIDTH: usize = 72;
+/// The figures take so many.
+const MARGIN: usize = 23;
 /// A page has at most so many functions.
 const FUNCTIONS: usize = 20;
 /// So many instructions are kept around each that is asked for.
@@ -127,7 +130,7 @@ impl Query {
                 "{name} in {}: {part} self ({})",
                 function.module, listing.title
             )));
-            rows.push(Row::of("  self   total"));
+            rows.push(Row::of("  self          total"));
             self.add_instructions(all, &is_shown, listing.basis, &mut rows);
         }
         let more = listing.functions.len().saturating_sub(FUNCTIONS);
@@ -150,7 +153,13 @@ impl Query {
             let follows = index.checked_sub(1).filter(|&before| is_shown[before]);
             if !is_shown[index] {
                 let count = is_shown[index..].iter().take_while(|is_shown| !**is_shown);
-                let gap = || Row::of(&format!("{:16}… {} more", "", commas(count.count() as u64)));
+                let gap = || {
+                    Row::of(&format!(
+                        "{:MARGIN$}… {} more",
+                        "",
+                        commas(count.count() as u64)
+                    ))
+                };
                 rows.extend((index == 0 || follows.is_some()).then(gap));
                 continue;
             }
@@ -162,13 +171,22 @@ impl Query {
                 location: locations.first().cloned(),
                 ..Row::of(text)
             };
-            if follows.is_none_or(|before| all[before].chain != at.chain) && !at.chain.is_empty() {
+            let ((library, own), above) = (
+                split(&at.chain),
+                follows.map(|before| split(&all[before].chain)),
+            );
+            if above.is_none_or(|above| above.1 != own) && !own.is_empty() {
                 rows.push(source(&format!(
-                    "{:16}; {}",
+                    "{:MARGIN$}; {}",
                     "",
-                    self.describe_chain(&at.chain)
+                    self.describe_chain(own)
                 )));
             }
+            let is_new = |level: &&Level| above.is_none_or(|above| above.0.first() != Some(level));
+            let inner = library
+                .first()
+                .filter(is_new)
+                .map(|level| format!("  ; {}", self.describe_level(level, true)));
             let figure = |cost, is_estimate| match cost {
                 0 => String::new(),
                 cost => marked(is_estimate, percent(cost, basis)),
@@ -191,13 +209,19 @@ impl Query {
                 },
                 is_instruction: true,
                 ..source(&format!(
-                    "{:>6} {:>7} {}{:width$x}  {}{}",
+                    "{:>6} {:>6} {:>7} {}{:width$x}  {}{}{}",
                     figure(own, false),
+                    if own == 0 {
+                        String::new()
+                    } else {
+                        self.value(own)
+                    },
                     figure(if total == own { 0 } else { total }, at.figures.estimated),
                     if targets.contains(&index) { '▸' } else { ' ' },
                     at.address,
                     shorten(&at.text, TEXT_WIDTH),
                     jump.unwrap_or_default(),
+                    inner.unwrap_or_default(),
                 ))
             });
         }
@@ -206,34 +230,25 @@ impl Query {
             .for_each(|(row, to)| rows[row].target = row_of[to]);
     }
 
-    /// Innermost first: `size stl_vector.h:988 ← a.cc:12  the code of that line`.
-    fn describe_chain(&self, chain: &[Level]) -> String {
-        let place = |(depth, level): (usize, &Level)| {
-            let (file, line) = self.place_of(level);
-            let place = file_and_line(base_name(file), line);
-            let name = crate::languages::Symbol::parse(&level.recorded.function).base;
-            match depth + 1 < chain.len() {
-                true => format!("{} {place}", shorten(&name, NAME_WIDTH)),
-                false => place,
-            }
-        };
-        // Between the innermost level and the user's line are only the library's own.
-        let own = chain
-            .iter()
-            .position(|level| level.file.is_some())
-            .unwrap_or(0);
-        let kept = chain
-            .iter()
-            .enumerate()
-            .filter(|&(depth, _)| depth == 0 || depth + 1 >= own);
-        let mut places = Vec::from_iter(kept.map(place));
-        if own > 2 {
-            places.insert(1, "…".to_owned());
+    fn describe_level(&self, level: &Level, is_inlined: bool) -> String {
+        let (file, line) = self.place_of(level);
+        let place = file_and_line(base_name(file), line);
+        let name = || shorten(&Symbol::parse(&level.recorded.function).base, NAME_WIDTH);
+        if is_inlined {
+            format!("{} {place}", name())
+        } else {
+            place
         }
+    }
+
+    /// Innermost first: `twice a.h:3 ← a.c:12  the code of a.h:3`.
+    fn describe_chain(&self, chain: &[Level]) -> String {
+        let place = |(depth, level)| self.describe_level(level, depth + 1 < chain.len());
+        let places = Vec::from_iter(chain.iter().enumerate().map(place));
         let code = || {
-            let source = self.view.placed.source(chain[own].file?)?;
+            let source = self.view.placed.source(chain[0].file?)?;
             let row = lines(source.profiled_text())
-                .nth(chain[own].recorded.line.checked_sub(1)? as usize)?;
+                .nth(chain[0].recorded.line.checked_sub(1)? as usize)?;
             Some(format!(
                 "  {}",
                 console::truncate_str(row.trim(), TEXT_WIDTH, "…")
@@ -241,4 +256,14 @@ impl Query {
         };
         places.join(" ← ") + &code().unwrap_or_default()
     }
+}
+
+/// The levels of library code that are inlined into a line of the workspace, and the rest.
+fn split(chain: &[Level]) -> (&[Level], &[Level]) {
+    chain.split_at(
+        chain
+            .iter()
+            .position(|level| level.file.is_some())
+            .unwrap_or(0),
+    )
 }

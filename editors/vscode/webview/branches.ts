@@ -1,0 +1,42 @@
+// The rows of a tree with their parents and children. Nothing here recurses, so any depth will do.
+
+import type { TreeRow } from "../src/protocol";
+
+export interface Branch {
+  row: TreeRow;
+  index: number;
+  parent: Branch | undefined;
+  children: Branch[];
+}
+
+/** `rows` are in reading order, and so is the result. */
+export function link(rows: TreeRow[]): Branch[] {
+  const path: Branch[] = [];
+  return rows.map((row, index) => {
+    const branch: Branch = { row, index, parent: path[row.depth - 1], children: [] };
+    branch.parent?.children.push(branch);
+    path[row.depth] = branch;
+    return branch;
+  });
+}
+
+/** A branch and its callers, from the root. */
+export function pathTo(branch: Branch | undefined): Branch[] {
+  const path = [];
+  for (let step = branch; step; step = step.parent) path.push(step);
+  return path.reverse();
+}
+
+/** The last branch that a path of names still leads to. */
+export function follow(all: Branch[], names: string[]): Branch | undefined {
+  let [found, choices]: [Branch | undefined, Branch[]] = [
+    undefined,
+    all.filter(({ parent }) => !parent),
+  ];
+  for (const name of names) {
+    const next: Branch | undefined = choices.find(({ row }) => row.name === name);
+    if (!next) break;
+    [found, choices] = [next, next.children];
+  }
+  return found;
+}

@@ -1,0 +1,68 @@
+// What every page needs. Names come from a profile, so they are only ever set as text.
+
+import type { FromPage, ToPage, Verb } from "../src/messages";
+import type { Row, Rows } from "../src/protocol";
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: FromPage): void;
+  getState(): object | undefined;
+  setState(state: object): void;
+};
+
+const VERBS: Record<string, Verb | undefined> = { f: "focus", i: "ignore", h: "hide" };
+const host = acquireVsCodeApi();
+
+export const send = (message: FromPage): void => host.postMessage(message);
+
+export function onData<Data extends Rows>(show: (message: ToPage<Data>) => void): void {
+  window.addEventListener("message", (event: MessageEvent<ToPage<Data>>) => show(event.data));
+}
+
+/** A page is loaded anew whenever it comes back into view. Its state outlives that. */
+export function keptState<State extends object>(
+  first: State,
+): [State, (change: Partial<State>) => void] {
+  const state = { ...first, ...host.getState() };
+  return [state, (change) => host.setState(Object.assign(state, change))];
+}
+
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]> = {},
+  ...children: (Node | string)[]
+): HTMLElementTagNameMap[Tag] {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** Gives an element the editor's own menu, with the filters. */
+export function offerFilters(target: HTMLElement, { function: id, name }: Row): void {
+  const context = {
+    webviewSection: "function",
+    function: id,
+    name,
+    preventDefaultContextMenuItems: true,
+  };
+  if (id !== null) target.dataset.vscodeContext = JSON.stringify(context);
+}
+
+/** The keys that mean the same on every row. Says whether it was one of them. */
+export function actOnRow(event: KeyboardEvent, row: number): boolean {
+  const verb = VERBS[event.key];
+  if (verb) send({ kind: "filter", row, verb });
+  if (event.key === "Enter") send({ kind: "open", row, takeFocus: true });
+  return Boolean(verb) || event.key === "Enter";
+}
+
+/** `handle` says whether it took a key. Those with a modifier are the editor's. */
+export function onKey(target: HTMLElement, handle: (event: KeyboardEvent) => boolean): void {
+  target.addEventListener("keydown", (event) => {
+    if (!event.ctrlKey && !event.metaKey && !event.altKey && handle(event)) event.preventDefault();
+  });
+}
+
+/** Where a click leads, if that is outside the workspace. */
+export function describeDependency({ dependency }: Row): string {
+  return dependency ? `\n${decodeURIComponent(new URL(dependency.uri).pathname)}` : "";
+}

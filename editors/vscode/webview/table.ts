@@ -1,0 +1,89 @@
+// The table of lines or functions. The server sorts and searches it.
+
+import type { Table, TableRow } from "../src/protocol";
+import { describeDependency, element, keptState, offerFilters, onData, onKey, send } from "./host";
+import { List } from "./list";
+import "./table.css";
+
+type Figure = "own" | "self" | "total" | "change";
+
+const MEANINGS = {
+  own: "Self, and the library code that it calls",
+  self: "Spent in it alone",
+  total: "With all that it calls",
+  change: "Of its own cost, against the baseline",
+  name: "Name",
+};
+
+const [shape, keep] = keptState({ lines: true, sort: "own", reversed: false, search: "" });
+const list = new List("listbox", "Costs");
+const headings = element("div", { className: "row headings" });
+const note = element("p", { className: "note" });
+
+function change(part: Partial<typeof shape>): void {
+  keep(part);
+  send({ kind: "fetch", shape });
+}
+
+function heading(column: Figure | "name"): HTMLElement {
+  const isSorted = column === shape.sort;
+  const arrow = shape.reversed === (column === "name") ? "↓" : "↑";
+  const properties = {
+    id: column,
+    className: column === "name" ? "name" : "figure",
+    title: MEANINGS[column],
+  };
+  const button = element("button", properties, isSorted ? `${column} ${arrow}` : column);
+  button.onclick = () => change({ sort: column, reversed: isSorted && !shape.reversed });
+  return button;
+}
+
+function item(row: TableRow, figures: Figure[]): HTMLElement {
+  const title = `${shape.lines ? row.label : row.name}\n${row.place}${describeDependency(row)}`;
+  const made = element(
+    "div",
+    { className: row.location ? "row" : "row library", role: "option", title },
+    ...figures.map((figure) =>
+      element("span", { className: `figure ${figure}` }, row[figure] ?? ""),
+    ),
+    element(
+      "span",
+      { className: "name" },
+      element("div", {}, row.label),
+      element("div", { className: "place" }, row.place.replace(/.*[\\/]/, "")),
+    ),
+  );
+  offerFilters(made, row);
+  return made;
+}
+
+onData<Table>(({ data }) => {
+  const { rows = [], count = 0, baseline } = data ?? {};
+  const figures: Figure[] = ["own", baseline ? "change" : "self", "total"];
+  const focused = headings.contains(document.activeElement) && document.activeElement?.id;
+  headings.replaceChildren(...[...figures, "name" as const].map(heading));
+  if (focused) document.getElementById(focused)?.focus();
+  list.show(new Map(rows.map((row, index) => [index, item(row, figures)])));
+  if (!data) note.textContent = "No profile is loaded.";
+  else if (count === 0) note.textContent = shape.search ? "Nothing matches." : "No line has cost.";
+  else
+    note.textContent =
+      count > rows.length ? `The first ${rows.length} of ${count}. Search for others.` : "";
+});
+
+const kind = element("select", { ariaLabel: "Rows" }, new Option("Lines"), new Option("Functions"));
+kind.selectedIndex = shape.lines ? 0 : 1;
+kind.onchange = () => change({ lines: kind.selectedIndex === 0 });
+const search = element("input", {
+  type: "search",
+  placeholder: "Search",
+  ariaLabel: "Search",
+  value: shape.search,
+});
+search.oninput = () => change({ search: search.value });
+onKey(search, ({ key }) => {
+  if (key === "ArrowDown") list.element.focus();
+  return key === "ArrowDown";
+});
+document.body.append(element("header", {}, kind, search), headings, list.element, note);
+change({});
