@@ -194,7 +194,7 @@ local function record(flags)
 end
 
 function scenarios.the_keyboard_walks_and_narrows_the_flame_graph()
-  record('--with perf ./app 2000 2000')
+  record('--with perf ./app 400000 10')
   local function selected()
     return vim.wo.winbar
   end

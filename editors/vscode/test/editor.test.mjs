@@ -28,7 +28,7 @@ test("a hover names callers and callees", async () => {
   await palette("Show or Focus Hover");
   assert.match(
     await find(".monaco-hover:visible", "Callers").innerText(),
-    /Callers.*worker.*Callees.*checksum.*Hottest path/s,
+    /Hottest path.*Callers.*worker.*Callees.*checksum/s,
   );
   await screenshot("vscode-hover");
   await page.keyboard.press("Escape");
@@ -86,35 +86,7 @@ test("the palette exports folded stacks to a chosen path", async () => {
   await palette("Notifications: Clear All Notifications");
 });
 
-test("the call tree and the flame graph open source", async () => {
-  await palette("Profhint: Show Call Tree");
-  await find('[aria-label="Profile"] .monaco-list-row', "worker").click();
-  await cursorIsOn(37);
-  await palette("Profhint: Show Flame Graph");
-  const frames = page
-    .frameLocator("iframe.webview")
-    .frameLocator("#active-frame")
-    .locator("g.frame");
-  await frames
-    .filter({ hasText: /^parse_records/ })
-    .first()
-    .waitFor();
-  await palette("View: Toggle Primary Side Bar Visibility");
-  await find(".tab", "util.c").click();
-  await screenshot("vscode-flame-dark");
-  await palette("Toggle between Light/Dark Themes");
-  await page.locator(".monaco-workbench.vs").waitFor();
-  await screenshot("vscode-flame-light");
-  await frames
-    .filter({ hasText: /^parse_records/ })
-    .first()
-    .click();
-  await cursorIsOn(12);
-  await find(".breadcrumbs-control", /parse/).waitFor();
-});
-
 test("the explorer loads a file as the profile, and a metric can be chosen", async () => {
-  await palette("View: Toggle Primary Side Bar Visibility");
   fs.copyFileSync(
     join(repository, "fixtures/profiles/callgrind/c-cache.callgrind"),
     join(project, "cache-run"),

@@ -24,7 +24,7 @@ async function freePort() {
   return port;
 }
 
-export async function startWorkbench({ profile = true } = {}) {
+export async function startWorkbench({ profile = true, prepare } = {}) {
   const scratch = fs.mkdtempSync(join(tmpdir(), "profhint-"));
   const project = join(scratch, "demo");
   fs.cpSync(join(repository, "fixtures/src/c"), join(project, "src/c"), { recursive: true });
@@ -36,6 +36,9 @@ export async function startWorkbench({ profile = true } = {}) {
   // A workspace must not be able to choose the server.
   fs.mkdirSync(join(project, ".vscode"));
   fs.writeFileSync(join(project, ".vscode/settings.json"), '{"profhint.serverPath": "/bin/false"}');
+
+  // It may give a workspace file to open, in place of the folder.
+  const workspace = prepare?.(project);
 
   const settingsFile = join(scratch, "data/User/settings.json");
   fs.mkdirSync(join(settingsFile, ".."), { recursive: true });
@@ -120,7 +123,9 @@ export async function startWorkbench({ profile = true } = {}) {
   const payload = JSON.stringify([
     ["openFile", `vscode-remote://${address}${project}/src/c/stats/util.c`],
   ]);
-  await page.goto(`http://${address}/?folder=${project}&payload=${encodeURIComponent(payload)}`);
+  await page.goto(
+    `http://${address}/?${workspace ? `workspace=${workspace}` : `folder=${project}`}&payload=${encodeURIComponent(payload)}`,
+  );
 
   const find = (css, hasText) => page.locator(css, { hasText }).first();
   const choose = (text) => find(".quick-input-list .monaco-list-row", text).click();
@@ -135,7 +140,23 @@ export async function startWorkbench({ profile = true } = {}) {
     await page.waitForTimeout(1500);
     await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
   };
+  /** The page of a webview, by the id of its body. */
+  const view = async (name) => {
+    let found;
+    await until(async () => {
+      for (const frame of page.frames()) {
+        const count = await frame
+          .locator(`body#${name}`)
+          .count()
+          .catch(() => 0);
+        if (count > 0) found = frame;
+      }
+      return found;
+    }, `the ${name} view`);
+    return found;
+  };
   return {
+    view,
     project,
     page,
     find,

@@ -74,7 +74,7 @@ function M.show()
       if asked ~= turn or not panel:is_open() then
         return
       end
-      listing = result
+      listing = client.without_nulls(result)
       if failure then
         return panel:write(vim.split('No instructions: ' .. failure.message, '; '))
       end

@@ -174,6 +174,16 @@ function M.restart()
   attach_all()
 end
 
+---Neovim decodes a null as `vim.NIL`, which counts as true.
+---@param value any
+---@return any
+function M.without_nulls(value)
+  for key, inner in pairs(type(value) == 'table' and value or {}) do
+    value[key] = M.without_nulls(inner)
+  end
+  return value ~= vim.NIL and value or nil
+end
+
 ---Adds the cursor to `params`.
 ---@param params table
 ---@return table

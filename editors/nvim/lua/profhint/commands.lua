@@ -94,7 +94,7 @@ local function tree(words)
           label = ('%7s %s%s'):format(row.share, ('· '):rep(row.depth), row.label),
           location = row.location or row.dependency,
         }
-      end, result.rows)
+      end, client.without_nulls(result.rows))
     )
   end)
 end

@@ -69,7 +69,10 @@ end
 
 function Flame:mark_time()
   local activity = self.activity
-  for index, thread in ipairs(activity and activity.threads or {}) do
+  if not activity then
+    return
+  end
+  for index, thread in ipairs(activity.threads) do
     local line, slots = self.top - #activity.threads + index, #thread.levels
     local function byte(time)
       local slot = math.floor(time / activity.duration * slots + 0.5)
@@ -141,6 +144,7 @@ function Flame:fetch()
     self.server:request('profhint/tree', self.shape, function(_, tree)
       if turn == self.turn and self.panel:is_open() then
         local selected = self:selected()
+        tree, activity = client.without_nulls(tree), client.without_nulls(activity)
         self.tree, self.activity, self.whole = tree, activity, layout.link(tree and tree.rows or {})
         self:draw(selected)
       end
@@ -200,7 +204,9 @@ function Flame:map_keys()
   local function on_frame(key, description, act)
     panel:map(key, description, function()
       local frame = self:current()
-      return frame and act(frame.row)
+      if frame then
+        act(frame.row)
+      end
     end)
   end
   for way, keys in pairs({
@@ -240,7 +246,9 @@ function Flame:map_keys()
   end
   panel:map('t', 'Type a time range', function()
     vim.ui.input({ prompt = 'Time range, such as 2s..6s: ' }, function(range)
-      return range and self:execute('chooseTime', { range = range })
+      if range then
+        self:execute('chooseTime', { range = range })
+      end
     end)
   end)
   panel:map('t', 'Choose the selected time', function()

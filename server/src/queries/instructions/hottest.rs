@@ -1,6 +1,7 @@
 //! The costliest instructions of each hot line, for its hover.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::listing::Subject;
 use crate::analysis::share;
@@ -20,12 +21,12 @@ impl Query {
                 .costs
                 .lines
                 .get(&open.current.lines.profiled(line)?.0)?;
-            Some(share(line.measure.now.blame(), self.view.basis()) >= HOT)
+            Some(share(self.view.line_cost(&line.measure.now), self.view.basis()) >= HOT)
         };
         !self.view.placed.modules.is_empty() && is_hot() == Some(true)
     }
 
-    /// An instruction of inlined library code counts for the user's line too.
+    /// An inlined instruction counts for the line of the call too.
     pub fn hot_instructions(&self) -> HotInstructions {
         let mut hot = HotInstructions::default();
         let listing = self.instructions(&Subject::Hot(HOT)).ok();
@@ -41,13 +42,10 @@ impl Query {
                     .chain
                     .iter()
                     .filter_map(|at| Some((at.file?, at.recorded.line)));
-                for line in placed {
+                for line in BTreeSet::from_iter(placed) {
                     hot.entry(line)
                         .or_default()
                         .push((at.figures.self_cost, at.text.clone()));
-                    if self.view.placed.is_own_file(line.0) {
-                        break;
-                    }
                 }
             }
         }
