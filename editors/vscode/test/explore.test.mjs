@@ -122,11 +122,10 @@ test("the flame graph keeps its search and its zoom, and the keyboard walks it",
   assert.deepEqual(await flame.locator(".found").count(), 2);
   assert.match(await flame.innerText("#found"), /^~\d+\.\d%$/);
   await named(flame, ".frame", "stats_summary").click();
-  await cursorIsOn(20);
+  await find(".active-line-number", /^20$/).waitFor();
   const isZoomed = async () => (await texts(flame.locator(".above"))).includes("worker");
   assert.ok(await isZoomed());
   await page.setViewportSize({ width: 1280, height: 720 });
-  await palette("Profhint: Show Flame Graph");
   await palette("File: New Untitled Text File");
   await until(() => flame.isDetached(), "the page to go");
   await palette("View: Close Editor");
@@ -187,7 +186,8 @@ test("a time range and a thread are chosen on the strip", async () => {
 });
 
 test("with no editor open, a click puts the source beside the graph", async () => {
-  await palette("Profhint: Show Flame Graph");
+  await find(".tab", "Flame Graph").click();
+  await page.waitForTimeout(500);
   await palette("View: Close Editors in Other Groups");
   await named(await view("flame"), ".frame", "stats_summary").click();
   await find(".view-line", "stats_summary").waitFor();
