@@ -253,19 +253,25 @@ fn a_call_into_a_library_leads_to_the_calling_line() {
 
 #[test]
 fn a_selection_counts_each_sample_once() {
-    let selection = Fixture::new("", None).query().selection(2..=6).unwrap();
+    let selection = Fixture::new("", None).query().selection(&[2..=6]).unwrap();
     assert_eq!(
         (selection.self_cost, selection.own, selection.total),
         (301, 801, Some(801))
     );
 }
 
+const WHOLE_TREE: Shape = Shape {
+    root: None,
+    direction: Direction::Callees,
+    libraries: crate::analysis::Libraries::Shown,
+    is_compared: false,
+    min_share: 0.0,
+};
+
 #[test]
 fn the_tree_is_in_reading_order() {
-    let rows = Fixture::new("", None)
-        .query()
-        .tree(None, Direction::Callees, 0.0);
-    let row = |row: &Branch| format!("{}{} {}", "  ".repeat(row.depth), row.name, row.text);
+    let rows = Fixture::new("", None).query().tree(&WHOLE_TREE).unwrap();
+    let row = |row: &Branch| format!("{}{} {}", "  ".repeat(row.row.depth), row.name, row.text);
     check_rows(
         rows.iter().map(row),
         expect![[r#"

@@ -75,7 +75,8 @@ fn elide_groups(name: &str, bracket: char) -> String {
         out.push_str(&rest[..=at]);
         let follows_name = rest[..at]
             .ends_with(|last: char| last.is_alphanumeric() || "_>)".contains(last))
-            && !rest[..at].ends_with("operator");
+            && !rest[..at].ends_with("operator")
+            || bracket == '<' && out.ends_with("< <");
         let length = if follows_name {
             bracketed(&rest[at..])
         } else {
@@ -104,6 +105,10 @@ mod tests {
         );
         assert_eq!(shorten(name, 30), "ns::Table<…>::find(…) const");
         assert_eq!(shorten(name, 18), "…::find(…) const");
+        assert_eq!(
+            shorten("std::operator< <char, std::less<char> >(int)", 25),
+            "std::operator< <…>(…)"
+        );
         assert_eq!(compact(name), "Table::find");
         assert_eq!(compact("com.example.shop.Cart.total(int)"), "Cart.total");
         assert_eq!(

@@ -202,7 +202,9 @@ impl Query {
             jumps.extend(at.target.map(|to| (rows.len(), to)));
             row_of[index] = Some(rows.len());
             rows.push(Row {
-                level: if share(total, basis) >= 0.1 {
+                level: if share(total, basis) >= self.snapshot.config.settings.min_share
+                    && total != 0
+                {
                     heat(share(total, basis))
                 } else {
                     0

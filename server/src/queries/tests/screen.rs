@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use expect_test::{Expect, expect};
 use serde_json::json;
 
-use crate::analysis::Direction;
+use super::WHOLE_TREE;
 use crate::analysis::view::Ranking;
 use crate::queries::{Markup, Query, SavedFiles, Status};
 use crate::testing::{Folder, check_rows};
@@ -170,7 +170,7 @@ fn module_code_comprehensions_and_lambdas_are_the_users() {
         words, key=lambda word: word[::-1])  [<lambda> in order · 40.0% total · 40.0% self]  40.0%
         order(squares(9))  [<module> in a.py · 100.0% total · 10.0% self]  100.0%
     "#]]);
-    let tree = screen.query.tree(None, Direction::Callees, 0.0);
+    let tree = screen.query.tree(&WHOLE_TREE).unwrap();
     let has_place = |index: usize| tree[index].location.is_some();
     assert_eq!((0..tree.len()).filter(|&row| has_place(row)).count(), 5);
 }
@@ -295,7 +295,7 @@ fn a_vtune_line_belongs_to_the_function_that_holds_it() {
         ! the profile is flat, so it has self costs only
         ! `vtune -report top-down` has calls
     "#]]);
-    let tree = screen.query.tree(None, Direction::Callees, 0.0);
+    let tree = screen.query.tree(&WHOLE_TREE).unwrap();
     let names: Vec<_> = tree.iter().map(|row| &row.name).collect();
     assert_eq!(names, ["pairs", "mix"]);
 }
@@ -380,7 +380,7 @@ fn a_header_line_leads_to_the_function_that_spends_most_on_it() {
 #[test]
 fn without_call_lines_only_whole_functions_have_a_total() {
     let screen = Screen::new(&[("a.c", C)], "main;pairs;mix 6\nmain;pairs 4\n");
-    let total = |lines| screen.query.selection(lines).unwrap().total;
+    let total = |lines| screen.query.selection(&[lines]).unwrap().total;
     assert_eq!((total(8..=8), total(5..=10)), (None, Some(10)));
 }
 
