@@ -23,7 +23,7 @@ fn costs_follow_edits_go_stale_and_come_back_on_undo() {
     assert_holds(client.hints(STATS), "[25] 18.3% stale\n");
     assert_holds(
         client.lenses(STATS),
-        "[22] 40.0% total · 0.0% self · 2 calls · edited",
+        "[22] 40.0% total · ~16.4% own · 2 calls · edited",
     );
     client.replace(STATS, (25, 4), (25, 13), "");
     assert_holds(client.hints(STATS), "[25] 18.3% · 2 calls\n");
@@ -144,7 +144,7 @@ fn a_profile_of_an_older_commit_is_withheld_until_revision_is_set() {
     let mut client = Client::start(&demo);
     assert_holds(
         client.wait("[23]", |client| client.lenses(STATS)),
-        "[23] 40.0% total · 0.0% self · 2 calls · moved: set revision",
+        "[23] 40.0% total · ~16.4% own · 2 calls · moved: set revision",
     );
     // The lines of the two short functions above it still fall inside them.
     assert_eq!(client.hints(STATS), "[7] 4.7%?\n[8] 0.7%?\n[15] 6.9%?\n");

@@ -20,16 +20,24 @@ fn shows_hints_lenses_and_hovers_then_exits_cleanly() {
         [7] 4.7%
         [8] 0.7%
         [15] 6.9%
-        [22] 21.7% · 3 calls
+        [22] 21.7% · 2 calls
         [23] 18.3% · 2 calls
 
         [4] 5.4% total · 5.4% self · 175,702 calls
         [11] 18.3% total · 18.3% self · 2 calls
-        [20] 40.0% total · 0.0% self · 2 calls
+        [20] 40.0% total · ~16.4% own · 2 calls
 
-        `stats_summary` **40.0% total · 0.0% self · 2 calls**
+        `stats_summary` **40.0% total · ~16.4% own · 2 calls**
 
         - `Ir`: 10,505,691 (40.0%) total, 52 self
+
+        **Hottest path**
+        ```text
+         ~90.8% worker
+         ~40.0% └ stats_summary  ◀
+         ~21.7%  └ qsort
+          ~5.4%   └ by_value
+        ```
 
         **Callers**
         - 40.0% `worker` · 2 calls · [`src/c/main.c:43`](/src/c/main.c#L43)
@@ -39,22 +47,18 @@ fn shows_hints_lenses_and_hovers_then_exits_cleanly() {
         - 18.3% `checksum` · 2 calls · [`src/c/stats/util.c:11`](/src/c/stats/util.c#L11)
         - 0.0% `_dl_runtime_resolve_xsave` · 1 call
 
-        **Hottest path**
-        ```text
-         ~90.8% clone
-         ~90.8% └ start_thread
-         ~90.8%  └ worker
-         ~40.0%   └ stats_summary  ◀
-         ~21.7%    └ qsort
-         ~21.7%     └ qsort_r
-         ~21.7%      └ msort_with_tmp.part.0
-         ~20.1%       └ msort_with_tmp.part.0
-        ```
-
         From `build/callgrind.out.4242`
         **21.7% total · 0.0% self · ~16.4% own** in `stats_summary`
 
         - `Ir`: 5,705,313 (21.7%) total, 12 self
+
+        **Hottest path**
+        ```text
+         ~90.8% worker
+         ~40.0% └ stats_summary  ◀
+         ~21.7%  └ qsort
+          ~5.4%   └ by_value
+        ```
 
         **Callees**
         - 21.7% `qsort` · 2 calls
@@ -62,18 +66,6 @@ fn shows_hints_lenses_and_hovers_then_exits_cleanly() {
 
         **Callers**
         - 40.0% `worker` · 2 calls · [`src/c/main.c:43`](/src/c/main.c#L43)
-
-        **Hottest path**
-        ```text
-         ~90.8% clone
-         ~90.8% └ start_thread
-         ~90.8%  └ worker
-         ~40.0%   └ stats_summary  ◀
-         ~21.7%    └ qsort
-         ~21.7%     └ qsort_r
-         ~21.7%      └ msort_with_tmp.part.0
-         ~20.1%       └ msort_with_tmp.part.0
-        ```
 
         From `build/callgrind.out.4242`"#]]
     .assert_eq(
@@ -218,7 +210,7 @@ fn the_editors_settings_outrank_the_file_and_wrong_ones_are_named() {
     );
     assert_eq!(client.wait_for_hint(STATS, "5.71M"), "[22] 21.7% 5.71M\n");
     client.wait_to_hear("`minshare`: there is no such setting; did you mean `minShare`?");
-    client.wait_to_hear("`relativeTo`: unknown variant `line`");
+    client.wait_to_hear("`relativeTo`: it must be `profile` or `function`");
     client.notify(
         "workspace/didChangeConfiguration",
         json!({ "settings": { "profhint": { "relativeTo": "function" } } }),

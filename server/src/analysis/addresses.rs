@@ -1,7 +1,7 @@
 //! Costs by instruction. Placing drops addresses, so they are taken from the run.
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::figures::Figures;
 use super::formulas::terms_of;
@@ -13,6 +13,8 @@ use crate::model::{Id, Placed, Run, Step};
 /// Self and total of each recorded frame that has an address.
 pub struct AddressCosts {
     pub by_frame: FxHashMap<Frame, Figures>,
+    /// The frames that the profiler expanded from one of those.
+    pub expanded: FxHashMap<Frame, FxHashSet<Frame>>,
     /// What shares are parts of.
     pub basis: i64,
 }
@@ -45,6 +47,7 @@ impl AddressCosts {
         }
         let mut costs = Self {
             by_frame: FxHashMap::default(),
+            expanded: FxHashMap::default(),
             basis: ending.iter().map(|cost| cost.abs()).sum(),
         };
         let passing = stacks.accumulate(ending.clone());
@@ -61,6 +64,10 @@ impl AddressCosts {
             } else {
                 frame.index()
             };
+            if is_inlined {
+                let host = costs.expanded.entry(run.frames()[hosts[stack.index()]]);
+                host.or_default().insert(run.frames()[frame.index()]);
+            }
             figures[hosts[stack.index()]].self_cost += ending[stack.index()];
         }
         stacks.walk(|step, stack, frame| {
@@ -98,5 +105,10 @@ impl AddressCosts {
         }
         costs.by_frame.retain(|frame, _| frame.address != 0);
         Ok(costs)
+    }
+
+    /// A frame's inline chain, whether the binary or the profiler gave it.
+    pub fn chain<'a>(&'a self, run: &'a Run, frame: &'a Frame) -> impl Iterator<Item = &'a Frame> {
+        (run.chain(frame).iter()).chain(self.expanded.get(frame).into_iter().flatten())
     }
 }

@@ -7,7 +7,7 @@ use super::selection::Selection;
 use crate::model::{FrameId, Id, LabelsId, Metric, Placed, Step, Unit};
 
 /// Totals are marked once this percentage of the cost has lost its callers.
-const MANY_BROKEN: f64 = 10.0;
+pub(super) const MANY_BROKEN: f64 = 10.0;
 /// Times that come with no count are taken to be as sure as so many samples.
 const UNCOUNTED_SAMPLES: std::ops::Range<f64> = 100.0..2000.0;
 /// So many exact counts would not all be multiples of so large a number.

@@ -67,7 +67,7 @@ impl Coverage {
         Self {
             by_file: files().map(self_cost).collect(),
             placed: files()
-                .filter(|(file, _)| file.source.is_some())
+                .filter(|(file, _)| file.source.as_ref().is_some_and(Source::is_in_workspace))
                 .map(self_cost)
                 .sum::<i64>()
                 - contested.in_sources,

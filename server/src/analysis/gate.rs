@@ -24,8 +24,15 @@ impl Growth {
         sides.into_iter().find_map(|(side, costs)| {
             let flaw = match costs? {
                 costs if costs.placed.about.cut_short => "is cut short",
-                costs if !costs.placed.has_any_cost() => "has no cost",
-                _ => return None,
+                costs if costs.placed.has_any_cost() => return None,
+                costs if costs.placed.narrowing.is_empty() => "has no cost",
+                costs => {
+                    return Some(format!(
+                        "the {side} has no cost with {}, so the comparison proves nothing; \
+                         choose filters that fit both runs",
+                        costs.placed.narrowing.join(", ")
+                    ));
+                }
             };
             Some(format!(
                 "the {side} {flaw}, so the comparison proves nothing; record it again"

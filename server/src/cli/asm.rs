@@ -1,13 +1,15 @@
 //! `profhint asm`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::input::Common;
 use super::values::{TextOrJson, file_and_line};
+use crate::model::Placed;
 use crate::queries::{Query, SavedFiles, Subject};
+use crate::source::{lines, read_text};
 
 /// Rows from this heat up are coloured on a terminal.
 const COLOURED: usize = 2;
@@ -30,15 +32,24 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let (path, subject) = match file_and_line(&arguments.subject).map_err(anyhow::Error::msg)? {
-        (file, Some(line)) => (
-            Some(arguments.common.source_file(&file)?),
-            Subject::Line(line),
-        ),
-        _ => (None, Subject::Function(&arguments.subject)),
-    };
-    let loaded = arguments.common.load(&arguments.profiles, None, &[])?;
+    let (file, line) = file_and_line(&arguments.subject).map_err(anyhow::Error::msg)?;
+    let found = line.map(|_| arguments.common.source_file(&file));
+    let known = found.as_ref().and_then(|found| found.as_deref().ok());
+    let loaded = arguments.common.load_with(&arguments.profiles, known)?;
     loaded.warn();
+    // A listing names files without their folders.
+    let path =
+        found.map(|found| found.or_else(|error| only_file(&loaded.placed, &file).ok_or(error)));
+    let path = path.transpose()?;
+    if let Some((text, line)) = path.as_deref().and_then(read_text).zip(line) {
+        let count = lines(text.trim_end()).count();
+        ensure!(
+            line as usize <= count,
+            "{} has only {count} lines",
+            file.display()
+        );
+    }
+    let subject = line.map_or(Subject::Function(&arguments.subject), Subject::Line);
     let query = Query::new(loaded.snapshot()?, path, SavedFiles).context("it has no figures")?;
     let listing = query.instructions(&subject)?;
     if let TextOrJson::Json = arguments.format {
@@ -54,4 +65,13 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "{text}")?;
     }
     Ok(())
+}
+
+/// The profile's file whose path ends so, if it has just one.
+fn only_file(placed: &Placed, tail: &Path) -> Option<PathBuf> {
+    let sources = placed.files.iter().filter_map(|file| file.source.as_ref());
+    let mut paths = sources
+        .map(|source| &source.path)
+        .filter(|path| path.ends_with(tail));
+    paths.next().filter(|_| paths.next().is_none()).cloned()
 }

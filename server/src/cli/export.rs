@@ -53,8 +53,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let mut loaded =
         arguments
             .common
-            .load(&arguments.profiles, arguments.root_label.as_deref(), &[])?;
-    loaded.warn();
+            .load_whole(&arguments.profiles, arguments.root_label.as_deref(), &[])?;
     ensure!(
         target.compares() || arguments.comparison.baseline.is_empty(),
         "this format cannot show a baseline; use --to flamegraph, csv, markdown or json"
@@ -62,8 +61,10 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let baseline = if target.compares() {
         loaded.baseline(&arguments.comparison)?
     } else {
+        loaded.narrow(None)?;
         None
     };
+    loaded.warn();
     let analysis = Analysis::new(
         &loaded.placed,
         &loaded.selection,

@@ -24,13 +24,13 @@ pub struct Common {
     /// Keep only samples with this label, such as thread=2
     #[arg(long = "label", visible_alias = "where", value_name = "LABEL=VALUE", value_parser = pair)]
     pub labels: Vec<(String, String)>,
-    /// Keep only samples with a frame whose function, file or module matches
+    /// Keep only samples with a frame whose function, file or module matches; if repeated, with each
     #[arg(long, value_name = "REGEX")]
     focus: Vec<String>,
     /// Drop the samples that have such a frame
     #[arg(long, value_name = "REGEX")]
     ignore: Vec<String>,
-    /// Drop such frames, and give their cost to their callers
+    /// Drop such frames, and give their cost to their callers, if any are left
     #[arg(long, value_name = "REGEX")]
     hide: Vec<String>,
     /// Keep only samples in this span, counted from the first, such as 2s..6s

@@ -14,6 +14,7 @@ use crate::analysis::view::View;
 use crate::analysis::{Narrowing, Selection, select};
 use crate::formats::{ReadOptions, main_file};
 use crate::model::Placed;
+use crate::place::has_dependency;
 use crate::runs::{
     Discovery, LATEST, LoadError, Outcome, PREVIOUS, PlacedRun, Recording, Situation, Store,
     choose, files_of, previous, run_name,
@@ -54,6 +55,29 @@ impl Common {
         group: Option<&str>,
         other_roots: &[PathBuf],
     ) -> Result<Loaded> {
+        let mut loaded = self.load_whole(words, group, other_roots)?;
+        loaded.narrow(None)?;
+        Ok(loaded)
+    }
+
+    /// As `load`, with the lines of a file that may be a library's.
+    pub fn load_with(&self, words: &[PathBuf], file: Option<&Path>) -> Result<Loaded> {
+        let mut loaded = self.load_whole(words, None, &[])?;
+        if let Some(file) = file.filter(|file| has_dependency(&loaded.run.placed, file)) {
+            loaded.run = loaded.run.with_opened(vec![file.to_owned()]);
+            (loaded.placed, loaded.selection) = self.select(&loaded)?;
+        }
+        loaded.narrow(None)?;
+        Ok(loaded)
+    }
+
+    /// Not narrowed yet: `Loaded::baseline` does that to both sides.
+    pub fn load_whole(
+        &self,
+        words: &[PathBuf],
+        group: Option<&str>,
+        other_roots: &[PathBuf],
+    ) -> Result<Loaded> {
         let names_files = words
             .iter()
             .any(|word| run_name(word, Path::new(".")).is_none());
@@ -87,18 +111,15 @@ impl Common {
 
     fn select(&self, loaded: &Loaded) -> Result<(Arc<Placed>, Selection)> {
         let metric = (self.metric.as_deref()).or(loaded.config.settings.metric.as_deref());
-        let (placed, selection) = match select(&loaded.placed, metric, self.labels.clone()) {
+        let whole = &loaded.run.placed;
+        match select(whole, metric, self.labels.clone()) {
             // The file's metric is meant for the project's usual profile, not for every one.
             Err(error) if self.metric.is_none() && metric.is_some() => {
-                select(&loaded.placed, None, self.labels.clone())
+                select(whole, None, self.labels.clone())
                     .inspect(|_| tell("warning", &format!("{error:#}")))
             }
             selected => selected,
-        }?;
-        Ok((
-            loaded.narrowing.apply(&placed, selection.metric)?,
-            selection,
-        ))
+        }
     }
 }
 
@@ -293,8 +314,22 @@ impl Loaded {
         warnings.for_each(|warning| tell("warning", &warning));
     }
 
-    /// The baseline of the flags, else that of the settings.
+    /// The result is the baseline, narrowed alike.
+    pub fn narrow(&mut self, baseline: Option<&Arc<Placed>>) -> Result<Option<Arc<Placed>>> {
+        let sides = (self.narrowing).apply(&self.placed, self.selection.metric, baseline);
+        let (placed, baseline) = sides.with_context(|| self.names().join(", "))?;
+        self.placed = placed;
+        Ok(baseline)
+    }
+
+    /// The baseline of the flags, else that of the settings. It narrows both sides.
     pub fn baseline(&mut self, comparison: &Comparison) -> Result<Option<Baseline>> {
+        let found = self.whole_baseline(comparison)?;
+        let placed = self.narrow(found.as_ref().map(|found| &found.placed))?;
+        Ok((found.zip(placed)).map(|(found, placed)| Baseline { placed, ..found }))
+    }
+
+    fn whole_baseline(&mut self, comparison: &Comparison) -> Result<Option<Baseline>> {
         let config = self
             .config
             .for_baseline(comparison.baseline_revision.clone());
@@ -340,11 +375,10 @@ impl Loaded {
             .for_each(|warning| tell("warning", warning));
         let metric = self.placed.about.metrics[self.selection.metric].clone();
         if !Arc::ptr_eq(&sides.current, &self.run.placed) {
-            let (coarse, _) = select(&sides.current, Some(&metric.name), Vec::new())?;
-            self.placed = self.narrowing.apply(&coarse, self.selection.metric)?;
+            (self.placed, _) = select(&sides.current, Some(&metric.name), Vec::new())?;
         }
         Ok(Some(Baseline {
-            placed: self.narrowing.apply_to_baseline(&sides.baseline, &metric)?,
+            placed: sides.baseline,
             paths,
         }))
     }

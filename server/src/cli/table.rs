@@ -60,13 +60,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     let by = By::parse(&arguments.by);
-    let mut loaded = arguments.common.load(
+    let mut loaded = arguments.common.load_whole(
         &arguments.profiles,
         matches!(by, By::Label(_)).then_some(&arguments.by),
         &[],
     )?;
-    loaded.warn();
     let baseline = loaded.baseline(&arguments.comparison)?;
+    loaded.warn();
     warn_of_doubt(&loaded.placed, "profile");
     baseline
         .iter()

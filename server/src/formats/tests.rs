@@ -182,8 +182,8 @@ fn chrome_events_nest_by_time() {
         text,
         expect![[r#"
             Chrome trace, duration in ns
-            outer > inner: [3000], 1 calls; process 1; thread 1
             outer: [7000], 1 calls; process 1; thread 1
+            outer > inner: [3000], 1 calls; process 1; thread 1
         "#]],
     );
 }

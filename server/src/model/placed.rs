@@ -60,6 +60,11 @@ impl Source {
         &self.text.content
     }
 
+    /// Else it is a library's file that the user has opened.
+    pub fn is_in_workspace(&self) -> bool {
+        !(self.recorded_as.iter()).any(|(_, by)| matches!(by, MappedBy::Opened))
+    }
+
     /// Whether its lines may differ from the recorded ones in ways that we cannot follow.
     pub fn is_doubtful(&self) -> bool {
         self.text.origin.is_doubted() || self.shifted

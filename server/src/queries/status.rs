@@ -93,14 +93,19 @@ impl Status {
             return status;
         };
         let kept = if snapshot.view.is_some() {
-            ". The last good profile is shown."
+            " The last good profile is shown."
         } else {
             ""
         };
         status.problems = snapshot
             .rejection
             .iter()
-            .map(|reason| format!("{}{kept}", reason.trim_end_matches('.')))
+            .map(
+                |reason| match kept.is_empty() || reason.ends_with(['.', '?']) {
+                    true => format!("{reason}{kept}"),
+                    false => format!("{reason}.{kept}"),
+                },
+            )
             .chain(snapshot.problems.clone())
             .chain(snapshot.lapses.clone())
             .collect();

@@ -162,9 +162,9 @@ fn each_function_has_a_lens() {
             .iter()
             .map(|lens| format!("{}: {}", lens.line, lens.title)),
         expect![[r#"
-        1: 80.0% total · 30.0% self
-        5: 100.0% total · 20.0% self
-    "#]],
+            1: 80.0% total · 80.0% own
+            5: 100.0% total · 20.0% self
+        "#]],
     );
 }
 
@@ -175,23 +175,23 @@ fn a_hover_tells_self_from_own_and_names_the_calls() {
     check_rows(
         fixture.query().hover(3, Markup::Plain),
         expect![[r#"
-        60.0% total · 10.0% self · 60.0% own in parse
+            60.0% total · 10.0% self · 60.0% own in parse
 
-        - samples: 600 (60.0%) total, 100 self
+            - samples: 600 (60.0%) total, 100 self
 
-        Callees
-        - 50.0% sorted
+            Hottest path
+             100.0% main
+              80.0% └ parse  ◀
+              50.0%  └ sorted
 
-        Callers
-        - 80.0% main · app.py:6
+            Callees
+            - 50.0% sorted
 
-        Hottest path
-         100.0% main
-          80.0% └ parse  ◀
-          50.0%  └ sorted
+            Callers
+            - 80.0% main · app.py:6
 
-        From profile
-    "#]],
+            From profile
+        "#]],
     );
 }
 

@@ -41,9 +41,8 @@ pub fn compact(name: &str) -> String {
     match scopes.last() {
         _ if name.chars().count() <= COMPACT || base.is_empty() => shorten(name, 2 * COMPACT),
         Some(scope) => format!("{scope}{separator}{base}"),
-        None if name.starts_with(&base) && name[base.len()..].starts_with(' ') => {
-            shorten(name, 2 * COMPACT)
-        }
+        // A phrase, such as `lambda in parse`.
+        None if name.contains(' ') && !name.contains(['(', '<']) => shorten(name, 2 * COMPACT),
         None => base,
     }
 }

@@ -172,13 +172,16 @@ fn refusal(binary: &str, why: &DebugInfo) -> anyhow::Error {
     let (cause, remedy) = match why {
         DebugInfo::Rebuilt => (
             "was rebuilt since the recording",
-            "record again, or name the old build in `binaries`",
+            "record again, or name the old build with `--binary` or in `binaries`",
         ),
         DebugInfo::Unproved | DebugInfo::Stripped => (
             "has nothing to show that it is the build that ran",
             "build it with `-g`, and record again",
         ),
-        _ => ("was not found", "name it in `binaries`"),
+        _ => (
+            "was not found",
+            "name it or its folder with `--binary` or in `binaries`, under its own name",
+        ),
     };
     anyhow!("instructions need the binary that ran, and {binary} {cause}; {remedy}")
 }

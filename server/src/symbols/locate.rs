@@ -1,11 +1,12 @@
 //! Finds a module's recorded addresses in a binary that is proved to be the right one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::binary::Binary;
-use super::candidates::{candidates, debug_folders};
+use super::candidates::{Lead, candidates, debug_folders};
 use super::demangle::demangle;
 use super::lines::{DebugFile, Lines};
 use crate::formats::is_same_build;
@@ -19,6 +20,9 @@ use crate::source::{Files, PlacingOptions};
 const FRAMES_A_MISMATCH_BY_LINE: usize = 2000;
 /// Others may know a function by another of its names.
 const FRAMES_A_MISMATCH_BY_NAME: usize = 100;
+
+/// Files that were copied together have dates this close, in any order.
+const COPYING: Duration = Duration::from_secs(60);
 
 /// What the binary is wanted for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,7 +64,7 @@ pub fn locate(
     frames.sort_unstable_by_key(|frame| (frame.address, frame.function, frame.file, frame.line));
     let build_id = run.recorded().build_ids.get(&module).map(String::as_str);
     let (folders, mut refusal) = (debug_folders(files, options), DebugInfo::NotFound);
-    for (path, _) in candidates(&run.names[module], build_id, files, options) {
+    for (path, lead) in candidates(&run.names[module], build_id, files, options) {
         let binary = Binary::open(&path, &folders);
         let Some(binary) = binary.filter(|binary| binary.has_code || need == Need::Lines) else {
             continue;
@@ -68,6 +72,9 @@ pub fn locate(
         let check = || {
             let ids = build_id.zip(binary.build_id.as_ref());
             if ids.is_some_and(|(recorded, actual)| !is_same_build(recorded, actual)) {
+                return Err(DebugInfo::Rebuilt);
+            }
+            if ids.is_none() && need == Need::Code && is_newer(run, module, &path, lead) {
                 return Err(DebugInfo::Rebuilt);
             }
             let bare =
@@ -106,6 +113,19 @@ pub fn locate(
         }
     }
     Err(refusal)
+}
+
+/// A rebuild can change instructions and keep every address and line, so only the date tells.
+fn is_newer(run: &Run, module: Name, path: &Path, lead: Lead) -> bool {
+    let is_in_place = dunce::canonicalize(&*run.names[module]).is_ok_and(|real| real == path);
+    let leeway = match lead {
+        _ if is_in_place => Duration::ZERO,
+        Lead::Guess => COPYING,
+        Lead::Setting => return false,
+    };
+    let built = path.metadata().and_then(|file| file.modified()).ok();
+    (built.zip(run.provenance.recorded_at))
+        .is_some_and(|(built, ran)| built.duration_since(ran).is_ok_and(|later| later > leeway))
 }
 
 /// The virtual address of each frame, or `None` where the binary has no such function there.

@@ -183,17 +183,12 @@ impl Choices {
         problems: &mut Vec<String>,
     ) -> Result<(View, Arc<Placed>)> {
         let (whole, selection) = self.selection(placed, settings, problems);
-        let (placed, narrowing) = match self.narrowing.apply(&whole, selection.metric) {
-            Ok(placed) => (placed, &self.narrowing),
-            Err(error) => {
-                problems.push(format!("the filters are not applied, as {error:#}"));
-                (whole.clone(), &Narrowing::default())
-            }
-        };
-        let metric = &whole.about.metrics[selection.metric];
-        let baseline = baseline
-            .map(|old| narrowing.apply_to_baseline(old, metric))
-            .transpose()?;
+        let apply = |narrowing: &Narrowing| narrowing.apply(&whole, selection.metric, baseline);
+        let (placed, baseline) = apply(&self.narrowing).or_else(|error| {
+            let unfiltered = apply(&Narrowing::default())?;
+            problems.push(format!("the filters are not applied, as {error:#}"));
+            anyhow::Ok(unfiltered)
+        })?;
         Ok((View::new(&placed, selection, baseline.as_ref())?, whole))
     }
 }

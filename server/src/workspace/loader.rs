@@ -280,10 +280,9 @@ impl ProfileLoader {
                     let settings = &self.config.settings;
                     let (placed, selection) =
                         self.choices.selection(&placed, settings, &mut Vec::new());
-                    let metric = &placed.about.metrics[selection.metric];
-                    let old =
-                        Narrowing::default().apply_to_baseline(&baseline.run.placed, metric)?;
-                    Analysis::new(&placed, &selection, Some(&old))?;
+                    let old = Some(&baseline.run.placed);
+                    let (_, old) = Narrowing::default().apply(&placed, selection.metric, old)?;
+                    Analysis::new(&placed, &selection, old.as_deref())?;
                 }
                 let path = choice.path(&self.config);
                 let shown = self.history.current.as_ref().zip(path);
@@ -306,7 +305,9 @@ impl ProfileLoader {
                     let settings = &self.config.settings;
                     let (placed, selection) =
                         self.choices.selection(&placed?, settings, &mut Vec::new());
-                    narrowing.apply(&placed, selection.metric)?;
+                    let old = self.load_baseline(&self.choices.baseline(settings));
+                    let old = old.ok().flatten().map(|old| old.run.placed);
+                    narrowing.apply(&placed, selection.metric, old.as_ref())?;
                 }
                 self.choices.narrowing = narrowing;
             }

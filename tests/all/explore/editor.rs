@@ -135,7 +135,7 @@ fn a_compared_tree_has_the_paths_of_both_runs() {
         .replace('"', "");
     assert_eq!(
         rows,
-        "main 9400 ≈, parse 6000 ≈, spin 0 new, draw 400 ×10, gone 3000 −100%"
+        "main 9400 ≈, parse 6000 ≈, spin 0 new, draw 400 +900%, gone 3000 −100%"
     );
 }
 

@@ -130,3 +130,30 @@ fn a_tree_starts_at_the_users_code_and_shows_a_library_by_its_entry() {
     assert_holds(names("--libraries"), "90 90.0% 40.0% │ └ msort");
     assert_holds(names("--function msort"), "└ msort");
 }
+
+#[test]
+fn a_pattern_may_fit_the_baseline_alone() {
+    let workspace = Workspace::empty();
+    workspace.write("old", STACKS);
+    workspace.write("new", STACKS.replace("parse", "scan"));
+    let compare = |flags: &str| workspace.try_run(&format!("table new --baseline old {flags}"));
+    let gone = String::from_utf8(compare("--focus parse").stdout).unwrap();
+    assert_holds(gone, "0 in all, against 50 in the baseline");
+    assert_eq!(compare("--ignore parse").stderr, b"");
+    let gate = String::from_utf8(compare("--focus scan --fail-above 5").stderr).unwrap();
+    assert_holds(gate, "the baseline has no cost with focus scan");
+}
+
+#[test]
+fn what_hiding_drops_is_told_and_an_exported_part_is_named_so() {
+    let workspace = Workspace::empty();
+    let told = workspace
+        .write("a", STACKS)
+        .try_run("table a --hide main|wait");
+    assert_holds(
+        String::from_utf8(told.stderr).unwrap(),
+        "30.0% has only hidden frames",
+    );
+    workspace.run("export a --focus parse --to callgrind -o part");
+    assert_holds(workspace.run("info part"), "[focus parse]");
+}

@@ -35,7 +35,7 @@ fn listing(workspace: &Workspace, arguments: &str) -> Vec<Value> {
 
 #[test]
 fn instructions_are_objdumps_and_add_up_to_their_lines() {
-    let perf = "perf record -q -N -e cpu-clock:u --call-graph dwarf ./app 30000000";
+    let perf = "perf record -q -N -o perf.data -e cpu-clock:u --call-graph dwarf ./app 30000000";
     let script = format!("{perf}; perf script > perf.txt; rm perf.data");
     for command in [
         CALLGRIND,
@@ -73,7 +73,8 @@ fn instructions_are_objdumps_and_add_up_to_their_lines() {
             .into_iter()
             .find(|at| at["text"] == "call work")
             .unwrap();
-        assert_eq!(call["total"], workspace.table("").row("work")["total"]);
+        let inside = call["total"].as_i64().unwrap() - call["self"].as_i64().unwrap();
+        assert_eq!(workspace.table("").row("work")["total"], inside);
     }
 }
 
@@ -119,11 +120,63 @@ fn aarch64_is_decoded_on_any_machine() {
         llvm-objdump -d app | grep -w mul | cut -d: -f1",
     );
     let (root, address) = (workspace.root.display(), address.trim());
-    workspace.write("callgrind.out", format!("positions: instr line\nevents: Ir\nob={root}/app\nfl={root}/a.c\nfn=_start\n0x{address} 4 9\n"));
+    workspace.write("callgrind.out", format!("creator: callgrind-3.19.0\npositions: instr line\nevents: Ir\nob={root}/app\nfl={root}/a.c\nfn=_start\n0x{address} 4 9\n"));
     let text = workspace.run("asm a.c:4");
     let hot = text.lines().find(|row| row.contains("mul x")).unwrap();
     assert!(
         hot.starts_with("100.0%") && hot.contains(address) && text.contains('↑'),
         "{text}"
     );
+}
+
+#[test]
+fn a_rebuild_that_keeps_every_address_is_refused_too() {
+    let workspace = recorded(CALLGRIND);
+    workspace.shell("\"$PROFHINT\" table; sed -i 's/i + 7/i + 9/' a.c; cc -g -O2 a.c -o app");
+    assert_holds(workspace.refusal("asm work"), "app was rebuilt");
+}
+
+#[test]
+fn a_line_may_be_a_librarys_or_have_a_bare_name_and_one_without_cost_says_why() {
+    let workspace = Workspace::empty();
+    let (library, rest) = PROGRAM.split_at(PROGRAM.find("__attribute__((noinline").unwrap());
+    workspace
+        .write("../include/mix.h", library)
+        .write("src/a.c", format!("#include <mix.h>\n{rest}"))
+        .age("src/a.c", 60);
+    workspace.shell(&format!(
+        "cc -g -O2 -I\"$(realpath ../include)\" src/a.c -o app; {CALLGRIND}"
+    ));
+    assert_holds(workspace.run("asm ../include/mix.h:3"), "idiv");
+    assert_holds(workspace.run("asm a.c:5"), "idiv");
+    assert_holds(workspace.refusal("asm a.c:99"), "has only 10 lines");
+    assert_holds(
+        workspace.refusal("asm a.c:5 --ignore main"),
+        "at this line with ignore main",
+    );
+}
+
+#[test]
+fn an_inlined_function_of_go_is_found_in_its_host() {
+    let workspace = Workspace::empty();
+    let program = r#"package main
+import ("os"; "runtime/pprof"; "time")
+func mix(s, i int) int { return s * 31 % (i + 7) }
+var s = 1
+func main() {
+  file, _ := os.Create("cpu.pprof")
+  pprof.StartCPUProfile(file)
+  for start := time.Now(); time.Since(start) < time.Second; {
+    for i := 0; i < 1e6; i++ { s += mix(s, i) }
+  }
+  pprof.StopCPUProfile()
+}
+"#;
+    workspace.write("main.go", program).age("main.go", 60);
+    workspace.shell("go build -o app main.go; ./app");
+    for subject in ["main.mix", "main.go:3"] {
+        let text = workspace.run(&format!("asm {subject} cpu.pprof"));
+        assert!(text.starts_with("main.main in app"), "{text}");
+        assert_holds(text, "; mix main.go:3 ← main.go:9");
+    }
 }

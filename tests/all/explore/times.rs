@@ -52,7 +52,7 @@ fn perf_data_gives_what_perf_report_gives_and_a_stored_run_keeps_its_times() {
     let workspace = Workspace::empty();
     workspace.shell(
         "cp \"$FIXTURES\"/programs/family/* .; sh build -fno-omit-frame-pointer
-        perf record -q -N -e cpu-clock:u -c 200000 -g ./other; \"$PROFHINT\" export perf.data --to run -o a.profhint",
+        perf record -q -N -o perf.data -e cpu-clock:u -c 200000 -g ./other; \"$PROFHINT\" export perf.data --to run -o a.profhint",
     );
     let times = workspace.shell("perf script -G --ns -F time | tr -d ' :.'");
     let times = Vec::from_iter(times.lines().map(|time| time.parse::<u64>().unwrap()));

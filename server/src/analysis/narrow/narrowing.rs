@@ -8,9 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::pattern::Pattern;
 use super::stacks;
 use super::time::TimeRange;
+use crate::analysis::costs::MANY_BROKEN;
 use crate::analysis::formulas::with_metric;
 use crate::analysis::selection::{Selection, find_metric};
 use crate::model::{About, Metric, Placed};
+
+/// From this percentage up, the user is told of cost that hiding drops.
+const NOTEWORTHY: f64 = 0.5;
 
 /// The three lists are pprof's.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,21 +85,42 @@ impl Narrowing {
         each
     }
 
-    /// Fails if nothing is left of the metric.
-    pub fn apply(&self, whole: &Arc<Placed>, metric: usize) -> Result<Arc<Placed>> {
-        for pattern in &self.focus {
-            ensure!(
-                pattern.matches(whole)?.contains(&true),
-                "there is nothing to focus on: no function, file or module matches `{}`",
-                pattern.title()
-            );
+    /// Both sides of a comparison, narrowed alike. Fails if nothing is left of either.
+    pub fn apply(
+        &self,
+        whole: &Arc<Placed>,
+        metric: usize,
+        baseline: Option<&Arc<Placed>>,
+    ) -> Result<(Arc<Placed>, Option<Arc<Placed>>)> {
+        let unmatched = |patterns: &[Pattern]| -> Result<Vec<String>> {
+            let mut notes = Vec::new();
+            for pattern in patterns {
+                let sides = [whole].into_iter().chain(baseline);
+                let matches = sides.map(|side| pattern.matches(side));
+                if !matches
+                    .collect::<Result<Vec<_>>>()?
+                    .concat()
+                    .contains(&true)
+                {
+                    let title = pattern.title();
+                    notes.push(format!("no function, file or module matches `{title}`"));
+                }
+            }
+            Ok(notes)
+        };
+        if let Some(note) = unmatched(&self.focus)?.first() {
+            bail!("there is nothing to focus on: {note}");
         }
-        let placed = self.narrow(whole, metric)?;
-        if !self.is_empty() && whole.has_cost(metric) && !placed.has_cost(metric) {
+        let mut placed = self.narrow(whole, metric)?;
+        let old = baseline
+            .map(|old| self.apply_to_baseline(old, &whole.about.metrics[metric]))
+            .transpose()?;
+        let is_left = placed.has_cost(metric) || old.as_ref().is_some_and(|old| old.has_any_cost());
+        if !self.is_empty() && whole.has_cost(metric) && !is_left {
             let span = whole.samples.times.span.filter(|_| self.time.is_some());
             let lasts = span.map(|[first, last]| {
                 format!(
-                    "; the samples span {:.3}s",
+                    "; the samples span {:.3}s, and time spent idle has none",
                     last.abs_diff(first) as f64 / 1e9
                 )
             });
@@ -105,11 +130,13 @@ impl Narrowing {
                 lasts.unwrap_or_default()
             );
         }
-        Ok(placed)
+        for note in [unmatched(&self.ignore)?, unmatched(&self.hide)?].concat() {
+            Arc::make_mut(&mut placed).about.warnings.push(note);
+        }
+        Ok((placed, old))
     }
 
-    /// For the other side of a comparison in `metric`, which may well lack what is in focus.
-    pub fn apply_to_baseline(&self, old: &Arc<Placed>, metric: &Metric) -> Result<Arc<Placed>> {
+    fn apply_to_baseline(&self, old: &Arc<Placed>, metric: &Metric) -> Result<Arc<Placed>> {
         let old = with_metric(old, &metric.name).unwrap_or_else(|_| old.clone());
         let default = || Selection::new(&old, None, Vec::new()).map(|all| all.metric);
         let metric = find_metric(&old.about, &metric.name).or_else(|_| default())?;
@@ -144,14 +171,23 @@ impl Narrowing {
             if !placed.sites.is_empty() {
                 stacks::unfold(&mut placed);
             }
-            for pattern in self.ignore.iter().chain(&self.hide) {
-                if !pattern.matches(&placed)?.contains(&true) {
-                    let note = format!("no function, file or module matches `{}`", pattern.title());
-                    placed.about.warnings.push(note);
-                }
-            }
             let (is_kept, is_hidden) = (self.kept_stacks(&placed)?, any_of(&self.hide, &placed)?);
-            stacks::rebuild(&mut placed, &is_kept, &is_hidden);
+            let selects = !(self.focus.is_empty() && self.ignore.is_empty());
+            let broken = stacks::share_of(&placed, metric, &placed.broken_stacks);
+            let hidden = stacks::rebuild(&mut placed, metric, &is_kept, &is_hidden);
+            let warnings = &mut placed.about.warnings;
+            if selects && broken >= MANY_BROKEN {
+                warnings.push(format!(
+                    "{broken:.0}% of the whole has call stacks that break off, \
+                     and a filter cannot see the callers that they lack; {}",
+                    whole.about.remedies.calls
+                ));
+            }
+            if hidden >= NOTEWORTHY {
+                warnings.push(format!(
+                    "{hidden:.1}% has only hidden frames, and is left out"
+                ));
+            }
         }
         Ok(Arc::new(placed))
     }

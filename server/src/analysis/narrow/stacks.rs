@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::costs::Costs;
+use crate::analysis::figures::share;
 use crate::analysis::selection::Selection;
 use crate::analysis::unfold::Unfolded;
 use crate::model::{Id, Placed, Sample, StackId, Table};
@@ -48,8 +49,22 @@ pub fn having(placed: &Placed, frames: &[bool]) -> Vec<bool> {
     has
 }
 
-/// Keeps the samples of some stacks, less the hidden frames. One that has no other is dropped.
-pub fn rebuild(placed: &mut Placed, is_kept: &[bool], is_hidden: &[bool]) {
+/// The percentage of a metric that ends in these stacks.
+pub fn share_of(placed: &Placed, metric: usize, stacks: &[bool]) -> f64 {
+    let (mut part, mut whole) = (0i64, 0i64);
+    for row in placed.samples.rows() {
+        let size = row.values[metric].saturating_abs();
+        whole = whole.saturating_add(size);
+        if stacks.get(row.key.stack.index()) == Some(&true) {
+            part = part.saturating_add(size);
+        }
+    }
+    share(part, whole)
+}
+
+/// Keeps the samples of some stacks, less the hidden frames. One that has no other is dropped, and
+/// the result is the percentage of the metric that those had.
+pub fn rebuild(placed: &mut Placed, metric: usize, is_kept: &[bool], is_hidden: &[bool]) -> f64 {
     let (old, mut new) = (std::mem::take(&mut placed.stacks), vec![StackId::EMPTY]);
     for (_, parent, frame) in old.iter() {
         new.push(match is_hidden[frame.index()] {
@@ -57,6 +72,9 @@ pub fn rebuild(placed: &mut Placed, is_kept: &[bool], is_hidden: &[bool]) {
             false => placed.stacks.push(new[parent.index()], frame),
         });
     }
+    let is_emptied =
+        (new.iter().zip(is_kept)).map(|(&new, &is_kept)| is_kept && new == StackId::EMPTY);
+    let emptied = share_of(placed, metric, &Vec::from_iter(is_emptied));
     let was_broken = std::mem::take(&mut placed.broken_stacks);
     placed.broken_stacks = vec![false; placed.stacks.count()];
     // Calls of a hidden function are no calls of its caller.
@@ -76,4 +94,5 @@ pub fn rebuild(placed: &mut Placed, is_kept: &[bool], is_hidden: &[bool]) {
         }
     }
     placed.samples = samples;
+    emptied
 }

@@ -120,23 +120,23 @@ fn spans_that_overlap_each_keep_their_time() {
     check(
         trace.to_string(),
         expect![[r#"
-        Chrome trace, duration in ns
-        main > f > g: [10000]; process 1
-        main > f: [10000], 1 calls; process 1
-        main > g: [70000], 1 calls; process 1
-        main: [10000], 1 calls; process 1
-        input: some spans end before one that began inside them, which then goes on under another caller (1)
-    "#]],
+            Chrome trace, duration in ns
+            main > f: [10000], 1 calls; process 1
+            main > f > g: [10000]; process 1
+            main > g: [70000], 1 calls; process 1
+            main: [10000], 1 calls; process 1
+            input: some spans end before one that began inside them, which then goes on under another caller (1)
+        "#]],
     );
     let rounded = json!([span("f", 0., 10.001), span("g", 10., 80.)]);
     check(
         rounded.to_string(),
         expect![[r#"
-        Chrome trace, duration in ns
-        f > g: [1]; process 1
-        f: [10000], 1 calls; process 1
-        g: [79999], 1 calls; process 1
-    "#]],
+            Chrome trace, duration in ns
+            f: [10000], 1 calls; process 1
+            f > g: [1]; process 1
+            g: [79999], 1 calls; process 1
+        "#]],
     );
 }
 
@@ -147,11 +147,11 @@ fn a_span_with_no_end_ends_with_its_caller() {
     check(
         trace.to_string(),
         expect![[r#"
-        Chrome trace, duration in ns
-        f > g: [3000], 1 calls; process 1
-        f: [2000], 1 calls; process 1
-        h: [1000], 1 calls; process 1
-    "#]],
+            Chrome trace, duration in ns
+            f: [2000], 1 calls; process 1
+            f > g: [3000], 1 calls; process 1
+            h: [1000], 1 calls; process 1
+        "#]],
     );
 }
 
@@ -191,13 +191,13 @@ fn crossed_closes_lose_no_time() {
     check(
         evented("", &events),
         expect![[r#"
-        speedscope, time in ns
-        f > g: [10]
-        f: [10], 1 calls
-        g: [70], 1 calls
-        input: some spans end before one that began inside them, which then goes on under another caller (1)
-        input: some frames are never opened, or never closed (1)
-    "#]],
+            speedscope, time in ns
+            f: [10], 1 calls
+            f > g: [10]
+            g: [70], 1 calls
+            input: some spans end before one that began inside them, which then goes on under another caller (1)
+            input: some frames are never opened, or never closed (1)
+        "#]],
     );
 }
 

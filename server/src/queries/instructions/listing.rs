@@ -40,6 +40,8 @@ pub struct Instruction {
     /// The index of the one that it jumps to.
     pub target: Option<usize>,
     pub figures: Figures,
+    /// It ran, and is of the subject.
+    pub is_asked: bool,
     /// Innermost first.
     pub chain: Vec<Level>,
 }
@@ -58,6 +60,15 @@ pub struct Listing {
     pub title: String,
     /// The profiled lines that were asked for.
     pub lines: Option<(FileId, RangeInclusive<u32>)>,
+}
+
+/// Where a subject's code is.
+#[derive(Default)]
+struct Wanted {
+    frames: FxHashSet<Frame>,
+    /// The recorded functions that hold those, with their self and total there.
+    hosts: FxHashMap<FunctionId, (i64, i64)>,
+    lines: Option<(FileId, RangeInclusive<u32>)>,
 }
 
 /// Which workspace file each path of the binary is.
@@ -108,7 +119,11 @@ impl Query {
             );
         }
         let sources = Sources::of(&view.placed);
-        let (hosts, lines) = self.hosts(run, subject, &costs, &sources)?;
+        let Wanted {
+            frames: asked,
+            hosts,
+            lines,
+        } = self.wanted(run, subject, &costs, &sources)?;
         let (mut functions, mut refusal) = (Vec::new(), None);
         for module in BTreeSet::from_iter(hosts.keys().map(|&host| run.function(host).module)) {
             match placed_run.disassemble(module, &|frame| hosts.contains_key(&frame.function)) {
@@ -118,7 +133,10 @@ impl Query {
                         .filter_map(|frame| hosts.get(&frame.function))
                         .max()
                         .copied();
-                    (rank, function(code, &run.names[module], &costs, &sources))
+                    (
+                        rank,
+                        function(code, &run.names[module], &asked, &costs, &sources),
+                    )
                 })),
                 Err(error) => refusal = Some(error),
             }
@@ -134,7 +152,7 @@ impl Query {
         title.extend(
             view.placed
                 .is_apportioned
-                .then(|| "of the whole call graph".to_owned()),
+                .then(|| "unfiltered, as this is a call graph".to_owned()),
         );
         Ok(Listing {
             functions: functions
@@ -147,57 +165,58 @@ impl Query {
         })
     }
 
-    /// The recorded functions that hold the subject's code, each with the cost of that.
-    fn hosts(
+    fn wanted(
         &self,
         run: &Run,
         subject: &Subject,
         costs: &AddressCosts,
         sources: &Sources,
-    ) -> Result<(
-        FxHashMap<FunctionId, i64>,
-        Option<(FileId, RangeInclusive<u32>)>,
-    )> {
+    ) -> Result<Wanted> {
         let files = FxHashSet::from_iter(
             costs
                 .by_frame
                 .keys()
-                .flat_map(|at| run.chain(at))
+                .flat_map(|at| costs.chain(run, at))
                 .map(|at| at.file),
         );
         let files: FxHashMap<_, _> = (files.into_iter())
             .filter_map(|name| Some((name, sources.get(&run.names[name])?)))
             .collect();
-        let holding = |is_meant: &dyn Fn(&Frame) -> bool, cost: fn(&Figures) -> i64| {
-            let mut hosts = FxHashMap::<_, i64>::default();
+        let holding = |is_meant: &dyn Fn(&Frame) -> bool| {
+            let mut wanted = Wanted::default();
             for (frame, figures) in &costs.by_frame {
-                if run.chain(frame).iter().any(is_meant) {
-                    let sum = hosts.entry(frame.function).or_default();
-                    *sum = sum.saturating_add(cost(figures));
+                if costs.chain(run, frame).any(is_meant) {
+                    let (own, total) = wanted.hosts.entry(frame.function).or_default();
+                    *own = own.saturating_add(figures.self_cost);
+                    *total = total.saturating_add(figures.total);
+                    wanted.frames.insert(*frame);
                 }
             }
-            hosts
+            wanted
+        };
+        let filters = match self.view.placed.narrowing.join(", ") {
+            none if none.is_empty() => none,
+            filters => format!(" with {filters}"),
         };
         match *subject {
             Subject::Hot(least) => {
-                let mut hosts =
-                    holding(&|frame| files.contains_key(&frame.file), |at| at.self_cost);
-                hosts.retain(|_, cost| share(*cost, costs.basis) >= least);
-                Ok((hosts, None))
+                let mut wanted = holding(&|frame| files.contains_key(&frame.file));
+                (wanted.hosts).retain(|_, (own, _)| share(*own, costs.basis) >= least);
+                Ok(wanted)
             }
             Subject::Function(name) => {
                 let named = find_named(run.functions.iter().map(|at| &*run.names[at.name]), name);
-                let is_named = |frame: &Frame| named.get(frame.function.index()) == Some(&true);
-                let hosts = holding(&is_named, |figures| figures.total);
+                let wanted = holding(&|frame| named.get(frame.function.index()) == Some(&true));
                 ensure!(
-                    !hosts.is_empty(),
+                    !wanted.hosts.is_empty(),
                     "the profile has no function `{name}`; `profhint table` lists them"
                 );
-                Ok((hosts, None))
+                Ok(wanted)
             }
             Subject::Line(line) | Subject::Around(line) => {
-                let no_cost = "the profile has no cost in the function at this line";
-                let (file, around) = self.extent_at(line).context(no_cost)?;
+                let no_cost =
+                    || format!("the profile has no cost in the function at this line{filters}");
+                let (file, around) = self.extent_at(line).with_context(no_cost)?;
                 let profiled = self
                     .open()
                     .and_then(|open| open.current.lines.profiled(line));
@@ -206,16 +225,12 @@ impl Query {
                     .map(|(line, _)| line..=line)
                     .into_iter()
                     .chain([around]);
-                let found = choices.map(|lines| {
-                    let is_on =
-                        |at: &Frame| files.get(&at.file) == Some(&file) && lines.contains(&at.line);
-                    (
-                        holding(&is_on, |figures| figures.total),
-                        Some((file, lines.clone())),
-                    )
+                let mut found = choices.map(|lines| Wanted {
+                    lines: Some((file, lines.clone())),
+                    ..holding(&|at| files.get(&at.file) == Some(&file) && lines.contains(&at.line))
                 });
-                let found = found.into_iter().find(|(hosts, _)| !hosts.is_empty());
-                found.with_context(|| self.why_no_addresses().unwrap_or(no_cost.to_owned()))
+                let found = found.find(|wanted| !wanted.hosts.is_empty());
+                found.with_context(|| self.why_no_addresses().unwrap_or_else(no_cost))
             }
         }
     }
@@ -245,7 +260,13 @@ impl Query {
     }
 }
 
-fn function(code: Disassembled, module: &str, costs: &AddressCosts, sources: &Sources) -> Function {
+fn function(
+    code: Disassembled,
+    module: &str,
+    asked: &FxHashSet<Frame>,
+    costs: &AddressCosts,
+    sources: &Sources,
+) -> Function {
     let instruction = |at: crate::symbols::Instruction| {
         let mut figures = Figures::default();
         for part in at
@@ -267,6 +288,7 @@ fn function(code: Disassembled, module: &str, costs: &AddressCosts, sources: &So
             text: at.text,
             target: at.target,
             figures,
+            is_asked: at.frames.iter().any(|frame| asked.contains(frame)),
             chain,
         }
     };

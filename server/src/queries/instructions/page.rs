@@ -19,13 +19,17 @@ const NAME_WIDTH: usize = 32;
 const TEXT_WIDTH: usize = 72;
 /// The figures take so many.
 const MARGIN: usize = 23;
+/// Of a longer inline chain, the middle is left out.
+const LEVELS: usize = 3;
 /// A page has at most so many functions.
 const FUNCTIONS: usize = 20;
 /// So many instructions are kept around each that is asked for.
 const CONTEXT: usize = 3;
 /// A function of up to so many instructions is shown whole.
 const SHORT: usize = 80;
-/// In a longer one, with no line asked for, an instruction is shown from this percentage of it.
+/// In a longer one, lines that are asked for are shown whole if they have no more than so many.
+const FEW: usize = 24;
+/// Any other instruction is shown from this percentage of what is asked for.
 const NOTABLE: f64 = 0.2;
 
 /// One row of a page.
@@ -111,10 +115,20 @@ impl Query {
         for function in listing.functions.iter().take(FUNCTIONS) {
             let all = &function.instructions;
             let cost: i64 = all.iter().map(|at| at.figures.self_cost).sum();
-            let is_meant = |at: &Instruction| match &listing.lines {
-                Some((file, lines)) => (at.chain.iter())
-                    .any(|level| level.file == Some(*file) && lines.contains(&level.recorded.line)),
-                None => at.figures.total != 0 && share(at.figures.total, cost.max(1)) >= NOTABLE,
+            let is_on_lines = |at: &Instruction| {
+                listing.lines.as_ref().is_some_and(|(file, lines)| {
+                    (at.chain.iter()).any(|level| {
+                        level.file == Some(*file) && lines.contains(&level.recorded.line)
+                    })
+                })
+            };
+            let asked = all.iter().filter(|at| at.is_asked);
+            let asked: i64 = asked.map(|at| at.figures.self_cost).sum();
+            let are_few = all.iter().filter(|at| is_on_lines(at)).count() <= FEW;
+            let is_meant = |at: &Instruction| {
+                let is_notable =
+                    at.figures.total != 0 && share(at.figures.total, asked.max(1)) >= NOTABLE;
+                at.is_asked && is_notable || are_few && is_on_lines(at)
             };
             let mut is_shown = vec![is_whole || all.len() <= SHORT; all.len()];
             for index in (0..all.len()).filter(|&index| is_meant(&all[index])) {
@@ -126,8 +140,12 @@ impl Query {
                 shorten(&function.name, TEXT_WIDTH),
                 percent(cost, listing.basis),
             );
+            let asked = match asked == cost {
+                true => String::new(),
+                false => format!(", {} in what you asked for", percent(asked, listing.basis)),
+            };
             rows.push(Row::of(&format!(
-                "{name} in {}: {part} self ({})",
+                "{name} in {}: {part} self{asked} ({})",
                 function.module, listing.title
             )));
             rows.push(Row::of("  self          total"));
@@ -221,7 +239,10 @@ impl Query {
                     figure(if total == own { 0 } else { total }, at.figures.estimated),
                     if targets.contains(&index) { '▸' } else { ' ' },
                     at.address,
-                    shorten(&at.text, TEXT_WIDTH),
+                    match at.text.split_once(' ') {
+                        Some((verb, rest)) => format!("{verb} {}", shorten(rest, TEXT_WIDTH)),
+                        None => at.text.clone(),
+                    },
                     jump.unwrap_or_default(),
                     inner.unwrap_or_default(),
                 ))
@@ -246,7 +267,10 @@ impl Query {
     /// Innermost first: `twice a.h:3 ← a.c:12  the code of a.h:3`.
     fn describe_chain(&self, chain: &[Level]) -> String {
         let place = |(depth, level)| self.describe_level(level, depth + 1 < chain.len());
-        let places = Vec::from_iter(chain.iter().enumerate().map(place));
+        let mut places = Vec::from_iter(chain.iter().enumerate().map(place));
+        if places.len() > LEVELS {
+            places.splice(LEVELS - 1..places.len() - 1, ["…".to_owned()]);
+        }
         let code = || {
             let source = self.view.placed.source(chain[0].file?)?;
             let row = lines(source.profiled_text())

@@ -221,10 +221,10 @@ fn a_go_closure_has_a_short_name_and_the_runtime_is_a_library() {
         ("stock.go", GO),
         &profile,
         expect![[r#"
-        func Sort(keys []int) {  [100.0% total · 0.0% self]
-        slices.SortFunc(keys, func(a, b int) int {  [closure in Sort · 60.0% total · 60.0% self]  100.0%
-        return a%7 - b%7  60.0%
-    "#]],
+            func Sort(keys []int) {  [100.0% total · 40.0% own]
+            slices.SortFunc(keys, func(a, b int) int {  [closure in Sort · 60.0% total · 60.0% self]  100.0%
+            return a%7 - b%7  60.0%
+        "#]],
     );
 }
 
@@ -260,8 +260,8 @@ calls=1 3
         ("cart.rb", source),
         profile,
         expect![[r#"
-        def self.total(n)  [100.0% total · 40.0% self]
-    "#]],
+            def self.total(n)  [100.0% total · ~100.0% own]
+        "#]],
     );
 }
 

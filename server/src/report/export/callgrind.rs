@@ -38,11 +38,13 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
         out,
         "# callgrind format\nversion: 1\ncreator: {EXPORT_MARK}"
     )?;
-    writeln!(
-        out,
-        "cmd: {}\npositions: line",
-        printable(placed.about.command.as_deref().unwrap_or("unknown"))
-    )?;
+    // A part of a run must not pass for another run of its command.
+    let command = placed.about.command.as_deref().unwrap_or("unknown");
+    let command = match &placed.narrowing[..] {
+        [] => command.to_owned(),
+        filters => format!("{command} [{}]", filters.join(", ")),
+    };
+    writeln!(out, "cmd: {}\npositions: line", printable(&command))?;
     let (mut rows, mut events, mut totals) = (
         BTreeMap::<Place, (u64, Vec<i64>)>::new(),
         Vec::new(),

@@ -22,8 +22,10 @@ pub fn report_losses(survey: &Survey, tally: &Tally, builder: &mut Builder) {
     if tally.damaged > 0 {
         builder.warn(format!("left out {} damaged samples", tally.damaged));
     }
-    if let lost @ 1.. = survey.lost[0].max(survey.lost[1]) {
-        let share = 100.0 * lost as f64 / (lost as f64 + tally.samples as f64);
+    let lost = survey.lost[0].max(survey.lost[1]);
+    let share = 100.0 * lost as f64 / (lost as f64 + tally.samples as f64);
+    // Less would not show in any figure.
+    if share >= 0.1 {
         builder.warn(format!(
             "perf lost {lost} samples ({share:.1}%), so costs are too low; \
              record with a lower `--freq` or a larger `--mmap-pages`"
