@@ -26,9 +26,10 @@ fn text_reports_fit_the_terminal() {
           900  45.0%  35.0%  ├ stats_summary  src/c/stats/util.c:20
           200  10.0%  10.0%  │ └ by_value  src/c/stats/util.c:4
           400  20.0%  20.0%  └ parse_records  src/c/parse/util.c:12
-          440  22.0%   2.0%  fib  src/c/main.c:8
-          400  20.0%   7.5%  └ fib  src/c/main.c:8
-          250  12.5%  12.5%    └ fib  src/c/main.c:8
+          450  22.5%   0.5%  main
+          440  22.0%   2.0%  └ fib  src/c/main.c:8
+          400  20.0%   7.5%    └ fib  src/c/main.c:8
+          250  12.5%  12.5%      └ fib  src/c/main.c:8
         time: 13.2ms in all
 
          total      %   self  function, then its callers

@@ -70,7 +70,9 @@ fn fold(unfolded: &Unfolded, (costs, key): Side, stacks: &mut Stacks<u32>) -> Ve
     // By stack: whether its innermost frame is the user's, and whether any is.
     let mut is_own = vec![(false, false); all.count()];
     for (stack, parent, frame) in all.iter() {
-        let own = placed.is_own(&placed[frame]);
+        // A name that fits several definitions is the user's, whichever it is.
+        let own =
+            placed.is_own(&placed[frame]) || !placed[placed[frame].function].rivals.is_empty();
         is_own[stack.index()] = (own, own || is_own[parent.index()].1);
     }
     let passing = |is_meant: fn(bool) -> bool| {
