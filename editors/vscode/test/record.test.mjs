@@ -32,15 +32,16 @@ function build(step) {
   execSync("cc -g sums.c -o sums", { cwd: project });
 }
 
-test("with no profile there is only a closed view, whose button records a command", async () => {
+test("with no profile there is only an icon, whose button records a command", async () => {
   build(1);
   await find(".explorer-item", "sums.c").dblclick();
-  await find(".pane-header", "Profile").waitFor();
+  const icon = page.locator('.activitybar [aria-label^="Profile"]').first();
+  await icon.waitFor();
   assert.equal(
     await page.locator(".statusbar-item .codicon-flame, .notification-toast").count(),
     0,
   );
-  await find(".pane-header", "Profile").click();
+  await icon.click();
   await find(".welcome-view .monaco-button", "Record a Command").click();
   await find(".quick-input-title", "Record a command in demo").waitFor();
   await screenshot("vscode-first-use");
@@ -64,6 +65,7 @@ test("the lens on a test records that test alone", async () => {
   const body = (name) => `test("${name}", () => {\n  let s = 1;\n  ${loop}; // ${name}\n});\n`;
   const text = `const test = require("node:test");\n${body("it's $(one)")}${body("other")}`;
   fs.writeFileSync(join(project, "sums.test.js"), text);
+  await palette("View: Show Explorer");
   await find(".explorer-item", "sums.test.js").dblclick();
   await find(".view-line", "node:test").waitFor();
   await find(".codelens-decoration a", "Profile").click();
