@@ -229,7 +229,10 @@ function scenarios.the_keyboard_walks_and_narrows_the_flame_graph()
   t.wait_for('ignore check.um · time', require('profhint').status)
   t.pick('Profhint clear one', 'ignore')
   vim.cmd('Profhint time')
-  t.wait_for('cpu%-clock · just now$', require('profhint').status)
+  t.wait_for('^[^·]*· cpu%-clock · [^·]*$', function()
+    -- perf may have lost samples, which the status then points to.
+    return (require('profhint').status():gsub(' · see .*', ''))
+  end)
 end
 
 function scenarios.instructions_follow_the_cursor()

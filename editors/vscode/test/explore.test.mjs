@@ -219,6 +219,7 @@ test("a second run is listed, and the flame graph shows what changed", async () 
   await runs.nth(1).click({ button: "right" });
   await pickFromMenu("Forget This Run");
   await runs.nth(1).waitFor({ state: "detached" });
+  await named(await view("table"), "#own", "↓").waitFor();
 });
 
 test("instructions follow the cursor, and the cursor's function can be focused on", async () => {

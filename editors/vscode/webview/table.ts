@@ -60,6 +60,10 @@ function item(row: TableRow, figures: Figure[]): HTMLElement {
 onData<Table>(({ data }) => {
   const { rows = [], count = 0, baseline } = data ?? {};
   const figures: Figure[] = ["own", baseline ? "change" : "self", "total"];
+  if (data && ![...figures, "name"].includes(shape.sort)) {
+    change({ sort: "own", reversed: false });
+    return;
+  }
   const focused = headings.contains(document.activeElement) && document.activeElement?.id;
   headings.replaceChildren(...[...figures, "name" as const].map(heading));
   if (focused) document.getElementById(focused)?.focus();

@@ -58,8 +58,8 @@ use crate::formats::format::Fit;
 use crate::formats::input::Input;
 use crate::formats::stages;
 
-const TO_GET_DEEPER_CALLS: &str =
-    "perf copies only the top of each stack, and the most with `--call-graph dwarf,65528`";
+const TO_GET_DEEPER_CALLS: &str = "perf copies only the top of each stack; \
+    build with frame pointers, or give perf `--call-graph dwarf,65528`";
 /// What the file with the header is called in a recording that is a folder.
 pub const MAIN_FILE: &str = "data";
 

@@ -28,7 +28,7 @@ pub fn report_losses(survey: &Survey, tally: &Tally, builder: &mut Builder) {
     if share >= 0.1 {
         builder.warn(format!(
             "perf lost {lost} samples ({share:.1}%), so costs are too low; \
-             record with a lower `--freq` or a larger `--mmap-pages`"
+             record on a less busy machine, or give perf a lower `--freq` or a larger `--mmap-pages`"
         ));
     }
 }

@@ -18,8 +18,14 @@ const RATE: &str = "1999";
 /// So many bytes of the stack are copied with each sample, to be unwound later.
 const DWARF: &str = "dwarf,32768";
 /// An older perf or kernel lacks the last of these, or more. The first leaves out the launcher's
-/// own libraries. The second makes the file a fortieth.
-const OPTIONAL: [&str; 3] = ["--synth=no", "--compression-level=1", "--buildid-mmap"];
+/// own libraries. The second makes the file a fortieth. The usual buffer holds 8 ms of samples, so a
+/// busy machine loses some, but a user may not be allowed to lock a larger one.
+const OPTIONAL: [&str; 4] = [
+    "--synth=no",
+    "--compression-level=1",
+    "--buildid-mmap",
+    "--mmap-pages=2M",
+];
 const SETTING: &str = "/proc/sys/kernel/perf_event_paranoid";
 /// Above this, only root may use perf.
 const STRICTEST_USABLE: i32 = 2;
