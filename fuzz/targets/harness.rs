@@ -1,6 +1,6 @@
 //! Reads bytes as one format, and holds what comes out to the first promise.
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use profhint::analysis::view::View;
 use profhint::analysis::{Analysis, By, Selection};
@@ -11,8 +11,18 @@ use profhint::report::export::{Naming, Target};
 use profhint::runs::{LoadOptions, Recording, file};
 use profhint::source::{Effort, Files};
 
+/// Handing work to another thread takes longer than reading a short input.
+fn stay_on_this_thread() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
+        pool.use_current_thread().build_global().unwrap();
+    });
+}
+
 /// Input that has mutated into another format is left to that format's target.
 pub fn read(bytes: &[u8], format: &str) {
+    stay_on_this_thread();
     if !recognise(Box::new(bytes)).is_some_and(|found| found.format.name.contains(format)) {
         return;
     }
@@ -42,6 +52,7 @@ pub fn read(bytes: &[u8], format: &str) {
 
 /// A whole run file, or else its unpacked body, since a mutation never passes the checksum.
 pub fn read_run(bytes: &[u8]) {
+    stay_on_this_thread();
     let sample = include_bytes!("../../fixtures/stored/version-1/run.profhint");
     let info = file::read_info(&mut &sample[..]).unwrap();
     let whole = file::read(&mut &bytes[..]).ok().map(|(_, run)| run);
