@@ -4,7 +4,7 @@ use super::figures::{Figures, Keys, share};
 use super::graph::{Graph, add_figures, foreign_parts};
 use super::selected::Selected;
 use super::selection::Selection;
-use crate::model::{FrameId, Id, LabelsId, Metric, Placed, Step, Unit};
+use crate::model::{FrameId, Id, LabelsId, Metric, Placed, Step, Unit, cancel};
 
 /// Totals are marked once this percentage of the cost has lost its callers.
 pub(super) const MANY_BROKEN: f64 = 10.0;
@@ -42,7 +42,9 @@ impl<'a> Costs<'a> {
         selected
             .samples()
             .for_each(|(stack, _, cost)| ending[stack.index()] += cost);
+        cancel::check();
         let graph = Graph::new(&selected);
+        cancel::check();
         let self_costs = || {
             ending
                 .iter()
@@ -148,9 +150,11 @@ impl<'a> Costs<'a> {
     /// frames are in the group.
     pub fn rollup(&self, keys: &Keys, count: usize) -> Vec<Figures> {
         let mut figures = vec![Figures::default(); count];
+        cancel::check();
         if !self.placed.samples.is_empty() {
             self.rollup_stacks(keys, &mut figures);
         }
+        cancel::check();
         add_figures(
             &self.graph,
             &self.selected,

@@ -40,7 +40,7 @@ pub use noise::Noise;
 pub use rates::{IPC, Rate};
 pub use rows::{By, Row, Rows};
 pub use selection::{Selection, find_metric, label_names, label_values};
-pub use tree::{CallTree, Direction, Libraries, TreeRow};
+pub use tree::{CallTree, Direction, Extent, Libraries, Listed, TreeRow};
 pub use unfold::Unfolded;
 
 #[cfg(test)]

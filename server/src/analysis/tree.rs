@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 
 use super::costs::Costs;
 use super::unfold::Unfolded;
-use crate::model::{Children, FrameId, Id, StackId, Stacks, Step};
+use crate::model::{Children, FrameId, Id, StackId, Stacks, Step, cancel};
 
 /// A tree is cut off after this many rows.
 const MAX_ROWS: usize = 200_000;
+/// And one by callers at this depth, since each level of a recursion takes a pass over all of it.
+const MAX_CALLERS: usize = 500;
 
 /// What the children of a row are.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +49,22 @@ pub struct TreeRow {
     pub before: i64,
     /// 0 where unknown.
     pub calls: u64,
+}
+
+/// Which part of a tree to list.
+pub struct Extent<'a> {
+    pub direction: Direction,
+    pub focus: Option<&'a dyn Fn(usize) -> bool>,
+    /// Branches under this percentage of what is in focus are left out.
+    pub min_share: f64,
+    pub levels: Option<usize>,
+}
+
+/// A tree in reading order, heaviest first.
+pub struct Listed<T> {
+    pub rows: Vec<T>,
+    /// Says where a limit has cut it.
+    pub cut: Option<&'static str>,
 }
 
 /// Call stacks whose frames are keys.
@@ -110,6 +128,7 @@ impl CallTree {
         let (mut calls, mut estimated, mut is_folded) = (Vec::new(), false, false);
         for (side, &(costs, key)) in sides.iter().enumerate() {
             let unfolded = Unfolded::new(costs);
+            cancel::check();
             let merged = if libraries == Libraries::Folded {
                 fold(&unfolded, (costs, key), &mut stacks)
             } else {
@@ -162,14 +181,14 @@ impl CallTree {
         found
     }
 
-    /// The tree in reading order, heaviest first, without branches under `min_share` percent of
-    /// what is in focus. By callers and with no focus, it starts from self costs.
-    pub fn rows(
-        &self,
-        direction: Direction,
-        focus: Option<&dyn Fn(usize) -> bool>,
-        min_share: f64,
-    ) -> Vec<TreeRow> {
+    /// By callers and with no focus, it starts from self costs.
+    pub fn rows(&self, extent: &Extent) -> Listed<TreeRow> {
+        let &Extent {
+            direction,
+            focus,
+            min_share,
+            levels,
+        } = extent;
         let part =
             |costs: &[Vec<i64>; 2], node: StackId| [0, 1].map(|side| costs[side][node.index()]);
         let weighed = |node: StackId| (node, part(&self.totals, node));
@@ -191,7 +210,18 @@ impl CallTree {
             / 100.0)
             .ceil() as i64;
         let (mut rows, mut pending) = (Vec::new(), self.branches(starts, 0, least));
-        while let Some((mut row, nodes)) = pending.pop().filter(|_| rows.len() < MAX_ROWS) {
+        let mut cut = None;
+        while let Some((mut row, nodes)) = pending.pop() {
+            cancel::check();
+            if levels.is_some_and(|levels| row.depth >= levels) {
+                continue;
+            } else if direction == Direction::Callers && row.depth >= MAX_CALLERS {
+                cut = Some("cut at 500 callers");
+                continue;
+            } else if rows.len() >= MAX_ROWS {
+                cut = Some("cut at 200,000 rows");
+                break;
+            }
             let next = if direction == Direction::Callees {
                 nodes
                     .iter()
@@ -215,7 +245,7 @@ impl CallTree {
             pending.extend(self.branches(next, row.depth + 1, least));
             rows.push(row);
         }
-        rows
+        Listed { rows, cut }
     }
 
     /// Merges weighted nodes by key, lightest first.

@@ -9,6 +9,7 @@ use super::input::Common;
 use super::values::{TextOrJson, file_and_line};
 use crate::model::Placed;
 use crate::queries::{Query, SavedFiles, Subject};
+use crate::report::text::inert_json;
 use crate::source::{lines, read_text};
 
 /// Rows from this heat up are coloured on a terminal.
@@ -53,7 +54,11 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let query = Query::new(loaded.snapshot()?, path, SavedFiles).context("it has no figures")?;
     let listing = query.instructions(&subject)?;
     if let TextOrJson::Json = arguments.format {
-        return Ok(writeln!(out, "{}", query.listing_as_json(&listing))?);
+        return Ok(writeln!(
+            out,
+            "{}",
+            inert_json(query.listing_as_json(&listing))
+        )?);
     }
     for row in query.listing_as_rows(&listing, arguments.all) {
         let text = console::style(row.text.trim_end());

@@ -93,6 +93,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         .iter()
         .chain(baseline.iter().flat_map(|baseline| &baseline.paths))
         .cloned()
+        .chain(loaded.config.baseline_file())
         .collect();
     exports::write(path, &inputs, write)
 }

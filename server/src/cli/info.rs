@@ -9,6 +9,7 @@ use super::input::Common;
 use super::values::TextOrJson;
 use crate::analysis::Costs;
 use crate::report::info::Info;
+use crate::report::text::inert_json;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,6 +31,10 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let info = Info::new(&costs, &names);
     match arguments.format {
         TextOrJson::Text => info.write_text(out),
-        TextOrJson::Json => Ok(writeln!(out, "{:#}", info.json())?),
+        TextOrJson::Json => Ok(writeln!(
+            out,
+            "{}",
+            inert_json(format!("{:#}", info.json()))
+        )?),
     }
 }

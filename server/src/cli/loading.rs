@@ -232,6 +232,9 @@ fn newest(
     config
         .missing_profiles(&discovery)
         .map_or(Ok(()), |problem| Err(anyhow::Error::msg(problem)))?;
+    discovery
+        .problem()
+        .inspect(|problem| tell("warning", problem));
     let decision = choose(situation, discovery.recordings(), |files| {
         read(&files.paths(), config, options)?.verdict(&files.name)
     });

@@ -11,7 +11,7 @@ use super::input::root_for_runs;
 use super::terminal::tell;
 use super::values::TextOrJson;
 use crate::queries::age;
-use crate::report::text::{amount, printable};
+use crate::report::text::{amount, inert_json, printable};
 use crate::runs::{Store, StoredRun};
 
 /// A commit is shown by this many of its first digits.
@@ -41,11 +41,10 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     match (&arguments.action, arguments.format) {
         (Some(Action::Name { run, name }), _) => store.name(&store.find(run)?, name),
         (Some(Action::Forget { run }), _) => store.forget(&store.find(run)?),
-        (None, TextOrJson::Json) => Ok(writeln!(
-            out,
-            "{:#}",
-            store.list().iter().map(record).collect::<Value>()
-        )?),
+        (None, TextOrJson::Json) => {
+            let runs = Value::from_iter(store.list().iter().map(record));
+            Ok(writeln!(out, "{}", inert_json(format!("{runs:#}")))?)
+        }
         (None, TextOrJson::Text) => write_text(&store.list(), out),
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::input::Common;
-use super::terminal::terminal_width;
+use super::terminal::{tell, terminal_width};
 use super::values::share;
 use crate::analysis::{Costs, Direction, Libraries};
 use crate::report::tree::{self, Options};
@@ -52,9 +52,10 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         depth: arguments.depth,
         width: terminal_width(),
     };
-    tree::write(
-        &Costs::new(&loaded.placed, &loaded.selection),
-        &options,
-        out,
-    )
+    let costs = Costs::new(&loaded.placed, &loaded.selection);
+    if let Some(cut) = tree::write(&costs, &options, out)? {
+        let remedy = "narrow it with --min-share, --depth or --function";
+        tell("warning", &format!("the tree is {cut}; {remedy}"));
+    }
+    Ok(())
 }

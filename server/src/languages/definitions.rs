@@ -1,8 +1,10 @@
 //! Finds the functions that a file defines.
 
 use std::ops::{ControlFlow, RangeInclusive};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use regex::{Captures, Regex};
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
 use super::language::{Language, Role, UNNAMED_TYPE, text_of};
@@ -12,6 +14,8 @@ use super::symbol::Symbol;
 const PATIENCE: Duration = Duration::from_secs(10);
 /// Scopes that are nested deeper than this are ignored.
 const MAX_SCOPES: usize = 64;
+
+static RETURNS: LazyLock<Regex> = LazyLock::new(|| Regex::new("\r\n?").expect("it is valid"));
 
 /// What a definition defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +88,11 @@ fn parse(language: &dyn Language, text: &str) -> Option<Tree> {
 
 /// The definitions of a text, in its order.
 pub fn find_definitions(language: &dyn Language, text: &str) -> Vec<Definition> {
+    // The parser ends a line only at a line feed.
+    let text = &*RETURNS.replace_all(text, |found: &Captures| match &found[0] {
+        "\r" => "\n",
+        _ => "\r\n",
+    });
     let masked = language.masked(text);
     let text = masked.as_deref().unwrap_or(text);
     let Some(tree) = parse(language, text) else {
@@ -359,6 +368,11 @@ mod tests {
             &[2, 3],
         );
         check_closures("a.rb", "3.times { 1 }\n3.times do\nend\n", &[1, 2]);
+    }
+
+    #[test]
+    fn a_line_may_end_in_a_carriage_return_alone() {
+        check("a.c", "// f\rint f() {}\r\n\rint g() {}\r", "f:2 g:4");
     }
 
     #[test]

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tower_lsp_server::ls_types::{self, Uri};
 
 use super::filters::{Target, Verb};
-use super::positions::path_of;
+use super::uris::path_of;
 use crate::workspace::{BaselineChoice, Choice};
 
 /// What every command's id starts with.

@@ -7,35 +7,41 @@ use ropey::Rope;
 use rustc_hash::FxHashMap;
 use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, Uri};
 
-use super::positions::{char_index, path_of, resolved};
-use crate::model::{ProfiledText, Source};
+use super::buffer::{Buffer, Refresh};
+use super::positions::char_index;
+use super::uris::{path_of, resolved};
+use crate::model::Source;
 use crate::queries::{CurrentText, CurrentTexts, SavedFiles};
-use crate::source::{LineMap, read_text};
+use crate::source::read_text;
 
-/// One open buffer.
 struct Document {
-    rope: Rope,
+    buffer: Arc<Buffer>,
     real_path: PathBuf,
-    /// The last comparison with a profiled text. It holds while both texts stay the same.
-    compared: Option<(Arc<ProfiledText>, CurrentText)>,
 }
 
 /// By decoded path, since two spellings of one URI are not equal. The lock is never held while a
 /// file is read or texts are compared.
-#[derive(Clone, Default)]
-pub struct Documents(Arc<Mutex<FxHashMap<PathBuf, Document>>>);
+#[derive(Clone)]
+pub struct Documents {
+    open: Arc<Mutex<FxHashMap<PathBuf, Document>>>,
+    refresh: Refresh,
+}
 
 impl Documents {
+    pub fn new(refresh: Refresh) -> Self {
+        let open = Arc::default();
+        Self { open, refresh }
+    }
+
     fn lock(&self) -> MutexGuard<'_, FxHashMap<PathBuf, Document>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn open(&self, uri: &Uri, text: &str) {
         let Some(path) = path_of(uri) else { return };
         let document = Document {
-            rope: Rope::from_str(text),
+            buffer: Buffer::new(Rope::from_str(text), self.refresh.clone()),
             real_path: resolved(&path),
-            compared: None,
         };
         self.lock().insert(path, document);
     }
@@ -45,18 +51,17 @@ impl Documents {
     }
 
     pub fn change(&self, uri: &Uri, changes: Vec<TextDocumentContentChangeEvent>) {
-        let mut documents = self.lock();
-        let Some(Document { rope, .. }) = path_of(uri).and_then(|path| documents.get_mut(&path))
-        else {
-            return;
-        };
+        let buffer = path_of(uri).and_then(|path| Some(self.lock().get(&path)?.buffer.clone()));
+        let Some(buffer) = buffer else { return };
+        let mut rope = buffer.text();
         for change in changes {
             let [start, end] = change.range.map_or([0, rope.len_chars()], |range| {
-                [range.start, range.end].map(|position| char_index(rope, position))
+                [range.start, range.end].map(|position| char_index(&rope, position))
             });
             rope.remove(start.min(end)..start.max(end));
             rope.insert(start.min(end), &change.text);
         }
+        buffer.set_text(rope);
     }
 
     /// The file of a URI, with links resolved.
@@ -71,45 +76,31 @@ impl Documents {
 
     /// From the buffer, or from disk for a file that is not open.
     pub fn text(&self, real_path: &Path) -> Option<String> {
-        let rope = self.with_document(real_path, |document| document.rope.clone());
-        rope.map(String::from).or_else(|| read_text(real_path))
+        let text = |buffer: Arc<Buffer>| buffer.text().into();
+        (self.buffer(real_path).map(text)).or_else(|| read_text(real_path))
     }
 
-    fn with_document<T>(
-        &self,
-        real_path: &Path,
-        act: impl FnOnce(&mut Document) -> T,
-    ) -> Option<T> {
-        self.lock()
-            .values_mut()
-            .find(|document| document.real_path == real_path)
-            .map(act)
+    /// Whether `current` has a long comparison to make.
+    pub fn is_slow_to_compare(&self, source: &Source) -> bool {
+        match self.buffer(&source.path) {
+            Some(buffer) => buffer.is_slow_to_compare(source),
+            None => Buffer::is_long(source),
+        }
+    }
+
+    fn buffer(&self, real_path: &Path) -> Option<Arc<Buffer>> {
+        let documents = self.lock();
+        let found = (documents.values()).find(|document| document.real_path == real_path);
+        found.map(|document| document.buffer.clone())
     }
 }
 
 impl CurrentTexts for Documents {
     /// From the buffer, or from disk for a file that is not open.
     fn current(&self, source: &Source) -> Option<CurrentText> {
-        let buffer = self.with_document(&source.path, |document| {
-            (document.rope.clone(), document.compared.clone())
-        });
-        match buffer {
+        match self.buffer(&source.path) {
+            Some(buffer) => Some(buffer.compare(source)),
             None => SavedFiles.current(source),
-            Some((rope, Some((profiled, current))))
-                if Arc::ptr_eq(&profiled, &source.text) && rope.is_instance(&current.rope) =>
-            {
-                Some(current)
-            }
-            Some((rope, earlier)) => {
-                if earlier.is_none_or(|(profiled, _)| !Arc::ptr_eq(&profiled, &source.text)) {
-                    let source = source.clone();
-                    rayon::spawn(move || LineMap::prepare(&source));
-                }
-                let current = CurrentText::new(source, rope);
-                let compared = Some((source.text.clone(), current.clone()));
-                self.with_document(&source.path, |document| document.compared = compared);
-                Some(current)
-            }
         }
     }
 }
@@ -127,7 +118,7 @@ mod tests {
         let placed = folder.place("events: Ir\nfl=a.c\nfn=f\n1 1\n");
         let source = placed.files[1].source.as_ref().unwrap();
         let (documents, uri) = (
-            Documents::default(),
+            Documents::new(Arc::new(|| ())),
             Uri::from_file_path(&source.path).unwrap(),
         );
         let lines = || documents.current(source).unwrap().lines;

@@ -10,6 +10,7 @@ use tower_lsp_server::ls_types::notification::Notification;
 use tower_lsp_server::ls_types::{MessageType, ProgressToken};
 use tracing::Level;
 
+use super::buffer::Refresh;
 use super::session::SharedSession;
 use crate::log::EditorLog;
 use crate::report::text::printable;
@@ -61,6 +62,15 @@ pub fn refresh(client: &Client, session: &SharedSession) {
                 .await
         });
     }
+}
+
+/// As `refresh`, from any thread.
+pub fn refresher(client: Client, session: SharedSession) -> Refresh {
+    let runtime = tokio::runtime::Handle::current();
+    Arc::new(move || {
+        let _inside = runtime.enter();
+        refresh(&client, &session);
+    })
 }
 
 /// Sends the log as `window/logMessage`. Lines that pile up go together, so as not to delay hints.

@@ -39,7 +39,8 @@ pub async fn export(editor: &Editor, request: Export, uri: Option<&Uri>) -> Resu
             lines: request.lines,
             root_label: None,
         };
-        let inputs = [&snapshot.paths[..], &snapshot.baseline_paths].concat();
+        let mut inputs = [&snapshot.paths[..], &snapshot.baseline_paths].concat();
+        inputs.extend(snapshot.config.baseline_file());
         exports::write(&path, &inputs, |out| match &snapshot.run {
             Some(run) if target == Target::Run => run.export(out),
             _ => target.write(&analysis, &naming, By::parse(&request.by), out),

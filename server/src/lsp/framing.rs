@@ -1,13 +1,18 @@
 //! The protocol library stops reading at the first message that it cannot decode, so each message
 //! is checked here first, and a bad one becomes a request that is answered with an error.
 
+use std::borrow::Cow;
 use std::io::{BufRead, Read};
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncWriteExt, DuplexStream};
 use tower_lsp_server::jsonrpc::{Id, Request, Response};
+
+use super::uris::escaped;
 
 pub const MALFORMED: &str = "profhint/malformed";
 /// Time for the replies that are under way when input ends.
@@ -73,8 +78,38 @@ fn next_body(input: &mut impl BufRead) -> Option<Vec<u8>> {
     }
 }
 
+/// An editor's text may hold half of a UTF-16 pair. U+FFFD has the same length there.
+fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        let (high, low) = (r"\\u[dD][89abAB]..", r"\\u[dD][c-fC-F]..");
+        Regex::new(&format!(r"\\\\|{high}{low}|({high}|{low})")).expect("it is valid")
+    });
+    ESCAPES.replace_all(json, |found: &Captures| match found.get(1) {
+        Some(_) => "\u{fffd}".to_owned(),
+        None => found[0].to_owned(),
+    })
+}
+
+fn escape_uris(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(escape_uris),
+        Value::Object(members) => {
+            for (key, member) in members {
+                match member {
+                    Value::String(uri) if key == "uri" || key == "rootUri" => *uri = escaped(uri),
+                    _ => escape_uris(member),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
 fn checked(body: Vec<u8>) -> (Vec<u8>, bool) {
-    let mut message: Value = serde_json::from_slice(&body).unwrap_or_default();
+    let text = String::from_utf8_lossy(&body);
+    let mut message: Value =
+        serde_json::from_str(&without_lone_surrogates(&text)).unwrap_or_default();
+    escape_uris(&mut message);
     // The library refuses these two if they have parameters, even empty ones.
     if message["method"] == "shutdown" || message["method"] == "exit" {
         message

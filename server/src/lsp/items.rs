@@ -37,6 +37,17 @@ pub struct Item {
 }
 
 impl Item {
+    /// The last item of a list that is cut.
+    fn more(label: String) -> Self {
+        Self {
+            label,
+            description: String::new(),
+            current: false,
+            location: None,
+            command: None,
+        }
+    }
+
     fn choice(
         label: &str,
         description: &str,
@@ -209,7 +220,8 @@ fn threads(query: &Query) -> Vec<Item> {
         json!({ "value": null }),
     )];
     for label in labels {
-        for (value, cost) in query.view.costs_by_label(label).into_iter().take(LIMIT) {
+        let all = query.view.costs_by_label(label);
+        for &(value, cost) in all.iter().take(LIMIT) {
             let is_current = filter
                 .iter()
                 .any(|chosen| (&*chosen.0, &*chosen.1) == (label, value));
@@ -222,6 +234,8 @@ fn threads(query: &Query) -> Vec<Item> {
                 argument,
             ));
         }
+        let more = all.len().saturating_sub(LIMIT);
+        items.extend((more > 0).then(|| Item::more(format!("… and {more} that cost less"))));
     }
     items
 }
@@ -299,7 +313,10 @@ async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Resul
     let snapshot = editor.project(uri)?.1;
     let found = editor
         .ask(uri, |loader| {
-            loader.recordings().take(MAX_RECORDINGS).collect::<Vec<_>>()
+            loader
+                .recordings()
+                .take(MAX_RECORDINGS + 1)
+                .collect::<Vec<_>>()
         })
         .await?;
     let choice = |label: &str, description: &str, is_current: bool, path: Value| {
@@ -342,7 +359,7 @@ async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Resul
             snapshot.baseline_name.as_ref(),
         )
     };
-    items.extend(found.iter().map(|files| {
+    items.extend(found.iter().take(MAX_RECORDINGS).map(|files| {
         let description = format!("{}, {}", files.format.unwrap_or(""), age(files.written));
         choice(
             &files.name,
@@ -351,5 +368,6 @@ async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Resul
             files.first().to_string_lossy().into(),
         )
     }));
+    items.extend((found.len() > MAX_RECORDINGS).then(|| Item::more("… and older ones".into())));
     Ok(items)
 }

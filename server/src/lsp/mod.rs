@@ -6,13 +6,16 @@ mod cursor;
 mod execute;
 mod filters;
 mod framing;
+mod lane;
 mod server;
 
 // What is known of the editor.
+mod buffer;
 mod documents;
 mod editor;
 mod positions;
 mod session;
+mod uris;
 
 // Messages out.
 mod actions;

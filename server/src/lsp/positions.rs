@@ -1,24 +1,7 @@
-//! The protocol's way of naming files and places: URIs, lines from 0, and UTF-16 units.
-
-use std::path::{Path, PathBuf};
+//! The protocol's way of naming places: lines from 0, and UTF-16 units.
 
 use ropey::Rope;
-use tower_lsp_server::ls_types::{Position, Range, Uri};
-
-/// `None` for anything but a `file:` URI.
-pub fn path_of(uri: &Uri) -> Option<PathBuf> {
-    uri.scheme()
-        .as_str()
-        .eq_ignore_ascii_case("file")
-        .then(|| uri.to_file_path())
-        .flatten()
-        .map(|path| path.into_owned())
-}
-
-/// A path with its links resolved, if it exists.
-pub fn resolved(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
-}
+use tower_lsp_server::ls_types::{Position, Range};
 
 /// The length of a 0-based line in UTF-16 units, less its line end.
 pub fn line_length(rope: &Rope, line: u32) -> u32 {

@@ -14,12 +14,15 @@ use tower_lsp_server::{Client, LanguageServer};
 
 use super::command::Command;
 use super::cursor::Cursor;
+use super::documents::Documents;
 use super::editor::{Editor, NO_PROFILE};
 use super::execute::execute;
 use super::features::{self, Heat, SelectionParams};
 use super::items::{Item, items};
-use super::positions::{line_of, path_of};
-use super::session::{Capabilities, folders_of, own_settings};
+use super::lane::Lane;
+use super::positions::line_of;
+use super::session::{Capabilities, SharedSession, folders_of, own_settings};
+use super::uris::path_of;
 use super::views::{self, ActivityParams, AsmParams, TableParams, TreeParams};
 use super::{actions, events};
 use crate::queries::{Activity, Query, SelectionCost, Status};
@@ -40,6 +43,9 @@ pub struct Server {
     editor: Editor,
     listener: Listener,
     was_shut_down: Arc<AtomicBool>,
+    passes: Lane,
+    /// Apart from the others, since reading a binary takes long.
+    listings: Lane,
 }
 
 /// The parameters of `profhint/list`.
@@ -66,44 +72,66 @@ fn guarded<T>(answer: impl FnOnce() -> T) -> Result<T> {
 
 impl Server {
     pub fn new(client: Client, was_shut_down: Arc<AtomicBool>) -> Self {
+        let session = SharedSession::default();
         let editor = Editor {
+            documents: Documents::new(events::refresher(client.clone(), session.clone())),
             client,
-            session: Default::default(),
-            documents: Default::default(),
+            session,
         };
         Self {
             listener: events::listener(editor.client.clone(), editor.session.clone()),
             editor,
             was_shut_down,
+            passes: Lane::default(),
+            listings: Lane::default(),
+        }
+    }
+
+    /// So that a long comparison with the profiled text holds up no other request.
+    async fn compare_first(&self, uri: &Uri) {
+        let is_slow = |source| self.editor.documents.is_slow_to_compare(source);
+        let query = self.editor.query(Some(uri));
+        if guarded(|| query.as_ref()?.source().map(is_slow)) == Ok(Some(true)) {
+            tokio::task::spawn_blocking(move || query?.text())
+                .await
+                .ok();
         }
     }
 
     /// For what is drawn unasked, which the user can hide.
-    fn shown<T>(&self, uri: &Uri, answer: impl FnOnce(&Query) -> Option<T>) -> Result<Option<T>> {
-        let is_hidden = self.editor.session.lock().is_hidden;
-        guarded(|| answer(&self.editor.query(Some(uri)).filter(|_| !is_hidden)?))
+    async fn shown<T>(
+        &self,
+        uri: &Uri,
+        answer: impl FnOnce(&Query) -> Option<T>,
+    ) -> Result<Option<T>> {
+        if self.editor.session.lock().is_hidden {
+            return Ok(None);
+        }
+        self.compare_first(uri).await;
+        guarded(|| answer(&self.editor.query(Some(uri))?))
     }
 
     /// For answers that take a pass over the profile.
     async fn in_background<T: Send + 'static>(
         &self,
+        lane: &Lane,
         uri: Option<&Uri>,
         answer: impl FnOnce(&Editor, &Query) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
         let (editor, query) = (self.editor.clone(), self.editor.query(uri));
-        tokio::task::spawn_blocking(move || answer(&editor, &query?))
-            .await
-            .map_err(|_| Error::internal_error())
+        let answer = lane.run(move || answer(&editor, &query?)).await;
+        answer.ok_or_else(Error::internal_error)
     }
 
     pub async fn heat(&self, params: TextDocumentIdentifier) -> Result<Vec<Heat>> {
         self.shown(&params.uri, |query| Some(features::heat(query)))
+            .await
             .map(Option::unwrap_or_default)
     }
 
     pub async fn selection(&self, params: SelectionParams) -> Result<Option<SelectionCost>> {
         let uri = params.uri.clone();
-        (self.in_background(Some(&uri), move |_, query| {
+        (self.in_background(&self.passes, Some(&uri), move |_, query| {
             features::selection(query, &params)
         }))
         .await
@@ -118,7 +146,7 @@ impl Server {
 
     pub async fn tree(&self, params: TreeParams) -> Result<Option<Value>> {
         let uri = params.uri.clone();
-        self.in_background(uri.as_ref(), move |editor, query| {
+        self.in_background(&self.passes, uri.as_ref(), move |editor, query| {
             views::tree(editor, query, &params)
         })
         .await
@@ -128,11 +156,11 @@ impl Server {
         let uri = params.uri.clone();
         let table =
             move |editor: &Editor, query: &Query| Some(views::table(editor, query, &params));
-        self.in_background(uri.as_ref(), table).await
+        self.in_background(&self.passes, uri.as_ref(), table).await
     }
 
     pub async fn activity(&self, params: ActivityParams) -> Result<Option<Activity>> {
-        (self.in_background(params.uri.as_ref(), move |_, query| {
+        (self.in_background(&self.passes, params.uri.as_ref(), move |_, query| {
             query.activity(params.slots)
         }))
         .await
@@ -141,7 +169,7 @@ impl Server {
     pub async fn asm(&self, params: AsmParams) -> Result<Value> {
         let uri = params.document.uri.clone();
         let asm = move |editor: &Editor, query: &Query| Some(views::asm(editor, query, &params));
-        let answer = self.in_background(Some(&uri), asm).await?;
+        let answer = self.in_background(&self.listings, Some(&uri), asm).await?;
         answer
             .unwrap_or_else(|| Err(anyhow::anyhow!(NO_PROFILE)))
             .map_err(failure)
@@ -364,25 +392,30 @@ impl LanguageServer for Server {
         self.shown(&params.text_document.uri, |query| {
             features::inlay_hints(query, params.range)
         })
+        .await
         .map(|hints| Some(hints.unwrap_or_default()))
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         let uri = &params.text_document.uri;
         self.shown(uri, |query| Some(features::code_lenses(query, uri)))
+            .await
             .map(|lenses| Some(lenses.unwrap_or_default()))
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let at = params.text_document_position_params;
+        self.compare_first(&at.text_document.uri).await;
         self.fetch_hot_instructions(&at).await;
         self.shown(&at.text_document.uri, |query| {
             features::hover(&self.editor, query, at.position)
         })
+        .await
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let is_plugin = self.editor.can().is_plugin;
+        self.compare_first(&params.text_document.uri).await;
         guarded(|| {
             self.editor
                 .query(Some(&params.text_document.uri))

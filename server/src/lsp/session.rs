@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde_json::{Map, Value};
 use tower_lsp_server::ls_types::{InitializeParams, Uri};
 
-use super::positions::path_of;
+use super::uris::{escaped, path_of, uri_of};
 use crate::workspace::{Listener, Project, Settings, Snapshot};
 
 /// What the editor says that it can do, and which one it is.
@@ -102,7 +102,7 @@ impl Session {
         let mut all: Map<_, _> = layers.flat_map(Map::clone).collect();
         let by_folder = all.remove("folders").unwrap_or_default();
         for (uri, own) in by_folder.as_object().into_iter().flatten() {
-            if uri
+            if escaped(uri)
                 .parse()
                 .ok()
                 .and_then(|uri| path_of(&uri))
@@ -203,7 +203,7 @@ impl Session {
                     .join(path.strip_prefix(&folder.project.root).ok()?),
             )
         });
-        Uri::from_file_path(given.as_deref().unwrap_or(path))
+        uri_of(given.as_deref().unwrap_or(path))
     }
 }
 

@@ -7,7 +7,7 @@ use tower_lsp_server::ls_types::{Position, TextDocumentIdentifier, Uri};
 
 use super::editor::Editor;
 use super::positions::line_of;
-use crate::analysis::{Direction, Libraries};
+use crate::analysis::{Direction, Libraries, Listed};
 use crate::queries::{Branch, ListingRow, Query, Shape, Subject, TableRow, TableShape};
 
 /// A tree leaves out branches below this percentage, unless the request says otherwise.
@@ -49,7 +49,7 @@ pub struct AsmParams {
     position: Position,
 }
 
-/// Rows are flat, in reading order, so that no depth of stack can overflow a JSON parser.
+/// Listed are flat, in reading order, so that no depth of stack can overflow a JSON parser.
 pub fn tree(editor: &Editor, query: &Query, params: &TreeParams) -> Option<Value> {
     let shape = Shape {
         root: match params.position {
@@ -84,14 +84,16 @@ pub fn tree(editor: &Editor, query: &Query, params: &TreeParams) -> Option<Value
             "change": change,
         })
     };
+    let Listed { rows, cut } = query.tree(&shape).ok()?;
+    let heading = query.heading() + &cut.map(|cut| format!(" · {cut}")).unwrap_or_default();
     Some(json!({
         "profile": query.snapshot.name,
         "metric": query.view.metric().name,
-        "heading": query.heading(),
+        "heading": heading,
         "baseline": query.snapshot.baseline_name,
         "total": query.view.whole(),
         "estimated": query.view.tree.estimated,
-        "rows": Vec::from_iter(query.tree(&shape).ok()?.into_iter().map(row)),
+        "rows": Vec::from_iter(rows.into_iter().map(row)),
     }))
 }
 

@@ -40,6 +40,8 @@ pub enum Missing {
     LacksFunctions,
     /// The profile's other paths show that the workspace was built in another folder.
     OtherFolder,
+    /// Too many files end like it to choose among them.
+    TooManyAlike,
 }
 
 /// Why a recorded function is taken to be a definition.

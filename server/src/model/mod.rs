@@ -1,6 +1,7 @@
 //! The values that pass from stage to stage, and their tables. No I/O.
 
 mod about;
+pub mod cancel;
 mod decisions;
 mod intern;
 mod keys;

@@ -65,11 +65,15 @@ fn depth(closure: &DefinitionRef) -> usize {
     1 + around.count()
 }
 
-/// The closures in a definition, itself included.
-pub fn inside(outer: &DefinitionRef) -> impl Iterator<Item = DefinitionRef> {
-    let (all, end) = (outer.file.definitions(), outer.get().bytes.end);
-    (outer.index..all.len())
-        .take_while(move |&index| all[index].bytes.start < end)
-        .filter(|&index| all[index].kind.runs_as_closure())
-        .map(|index| outer.file.definition(index))
+/// The closures in a definition, itself included. With `lines`, those that may hold one.
+pub fn inside(outer: &DefinitionRef, lines: &[u32]) -> Vec<DefinitionRef> {
+    let (file, end) = (&outer.file, outer.get().bytes.end);
+    let closures = &file.index().closures;
+    let closures = &closures[closures.partition_point(|&index| index < outer.index)..];
+    let count = closures.partition_point(|&index| file.definitions()[index].bytes.start < end);
+    let found = match lines {
+        [] => closures[..count].to_vec(),
+        _ => file.around(&closures[..count], lines.iter().copied()),
+    };
+    Vec::from_iter(found.into_iter().map(|index| file.definition(index)))
 }

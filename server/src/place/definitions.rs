@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::closures::{self, Clues};
 use super::findings::{FunctionFindings, PathMatch, PathMatches};
 use super::matching::{MatchScore, has_name, is_of_another_type, is_same_function};
-use super::preludes;
 use super::search::{self, Wanted};
+use super::{namesakes, preludes};
 use crate::languages::{Definition, Inlining, Kind, Symbol, is_macro_name, spellings};
 use crate::model::recorded::FunctionId;
 use crate::model::{
@@ -300,7 +300,8 @@ impl Finder<'_, '_> {
             };
             is_admitted.then_some((score, candidate))
         };
-        (0..file.definitions().len()).filter_map(scored).collect()
+        let candidates = namesakes::candidates(file, symbol, sought.by, &sought.all_lines());
+        candidates.into_iter().filter_map(scored).collect()
     }
 
     /// For code with no name: its closures, or else the function that the compiler made it from.
@@ -316,7 +317,11 @@ impl Finder<'_, '_> {
         });
         let outer = outer.unwrap_or_default();
         let candidates = if !outer.is_empty() {
-            outer.iter().flat_map(closures::inside).collect()
+            let lines = sought.all_lines();
+            (outer
+                .iter()
+                .flat_map(|outer| closures::inside(outer, &lines)))
+            .collect()
         } else if sought.by == MatchedBy::RecordedFile
             && (sought.entry.is_some() || !sought.lines.is_empty())
         {
@@ -373,7 +378,7 @@ impl Finder<'_, '_> {
         let recorded = found.iter_mut().take(self.run.recorded().functions.count());
         for (known, function) in recorded.zip(&self.run.functions) {
             let is_open = function.file == Name::UNKNOWN && function.name != Name::UNKNOWN;
-            if let Some(&(file, _)) = known.lines.first()
+            if let Some(&(file, line)) = known.lines.first()
                 && is_open
                 && known.definitions.is_empty()
                 && known.code == Code::Named
@@ -382,10 +387,12 @@ impl Finder<'_, '_> {
                 let text = self.texts.get(path);
                 let wrote_it = |definition: &Definition| {
                     let holds = |at: &(Name, u32)| at.0 == file && definition.lines.contains(&at.1);
-                    definition.kind == Kind::Macro && known.lines.iter().all(holds)
+                    known.lines.iter().all(holds)
                 };
-                if let Some(index) = text.definitions().iter().position(wrote_it) {
-                    known.definitions = vec![text.definition(index)];
+                let macros = text.around(&text.index().macros, [line]).into_iter();
+                let mut macros = macros.map(|index| text.definition(index));
+                if let Some(found) = macros.find(|found| wrote_it(found.get())) {
+                    known.definitions = vec![found];
                     known.matched_by = Some(MatchedBy::LinesAlone);
                 }
             }
@@ -426,21 +433,25 @@ impl Finder<'_, '_> {
 }
 
 impl Sought<'_> {
+    /// With its entry.
+    fn all_lines(&self) -> Vec<u32> {
+        self.lines.iter().chain(&self.entry).copied().collect()
+    }
+
+    /// The closures that may hold one of its lines.
     fn closures(&self) -> impl Iterator<Item = DefinitionRef> {
-        let all = (0..self.file.definitions().len()).map(|index| self.file.definition(index));
-        all.filter(|definition| definition.get().kind.runs_as_closure())
+        let found = (self.file).around(&self.file.index().closures, self.all_lines());
+        found.into_iter().map(|index| self.file.definition(index))
     }
 
     /// Whether it is a member that the compiler wrote. Others may have been inlined into it.
     fn is_generated(&self) -> bool {
-        let lines = || self.lines.iter().chain(&self.entry);
-        let mut generated = self.file.generated();
+        let lines = self.all_lines();
+        let mut generated = lines.iter().flat_map(|&line| self.file.generated_on(line));
         generated.any(|(definition, range)| {
-            let is_of_the_type = self.symbol.scopes.last() == Some(&definition.name);
-            lines().any(|line| range.contains(line))
-                && (is_of_the_type
-                    || lines().all(|line| range.contains(line))
-                        && self.by == MatchedBy::RecordedFile)
+            self.symbol.scopes.last() == Some(&definition.name)
+                || self.by == MatchedBy::RecordedFile
+                    && lines.iter().all(|line| range.contains(line))
         })
     }
 }

@@ -126,7 +126,7 @@ impl<'a> Evidence<'a> {
         if inlining != Inlining::Never {
             let inlinable = definition.inlinable();
             strays.retain(|line| !inlinable.iter().any(|other| other.lines.contains(line)));
-            strays.retain(|line| !file.generated().any(|(_, lines)| lines.contains(line)));
+            strays.retain(|&line| file.generated_on(line).next().is_none());
         }
         // A constructor runs the initialisers of its type.
         let name = &definition.get().name;

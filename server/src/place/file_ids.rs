@@ -119,7 +119,7 @@ impl<'a> FileIds<'a> {
                 lines.retain(|&line| !text.has_code(line));
                 lines.sort_unstable();
                 source.strays = lines;
-                source.generated = text.generated().map(|(_, lines)| lines).collect();
+                source.generated = text.generated().collect();
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Lists the placed profile's functions, each with its place and a name that can be shown.
 
+use std::cell::OnceCell;
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -37,7 +39,28 @@ pub struct FunctionIds<'a> {
     identities: Interner<FunctionId, Identity>,
     /// By file, index of the definition, and recorded module.
     by_definition: FxHashMap<(FileId, usize, Name), FunctionId>,
+    sole: OnceCell<SoleDefinitions<'a>>,
     pub with_definition: Vec<Defined<'a>>,
+}
+
+/// By path, index of the definition and recorded module: the first function that has no other.
+type SoleDefinitions<'a> = FxHashMap<(&'a Path, usize, Name), recorded::FunctionId>;
+
+fn sole_definitions(found: Findings) -> SoleDefinitions {
+    let mut sole = SoleDefinitions::default();
+    for (index, known) in found.functions.iter().enumerate() {
+        let ([definition], id) = (&known.definitions[..], recorded::FunctionId::new(index)) else {
+            continue;
+        };
+        let entry = found.run.entry(id);
+        // One that a source map has replaced keeps the line of the generated text.
+        if !known.lines.is_empty() || entry == 0 || definition.contains(entry) {
+            let module = found.run.function(id).module;
+            let key = (&*definition.file.path, definition.index, module);
+            sole.entry(key).or_insert(id);
+        }
+    }
+    sole
 }
 
 impl<'a> FunctionIds<'a> {
@@ -49,6 +72,7 @@ impl<'a> FunctionIds<'a> {
             by_recorded: FxHashMap::default(),
             identities: Interner::starting_with(Identity::default()),
             by_definition: FxHashMap::default(),
+            sole: OnceCell::new(),
             with_definition: Vec::new(),
         }
     }
@@ -104,18 +128,9 @@ impl<'a> FunctionIds<'a> {
         if let Some(&function) = self.by_definition.get(&key) {
             return function;
         }
-        let is_it = |&index: &usize| {
-            let entry = self.found.run.entry(recorded::FunctionId::new(index));
-            // One that a source map has replaced keeps the line of the generated text.
-            let is_replaced = self.found.functions[index].lines.is_empty()
-                && entry > 0
-                && !definition.contains(entry);
-            !is_replaced
-                && self.found.run.functions[index].module == module
-                && matches!(&self.found.functions[index].definitions[..], [sole] if sole.is(definition))
-        };
-        let function = match (0..self.found.functions.len()).find(is_it) {
-            Some(index) => self.recorded(recorded::FunctionId::new(index), Some(0), placed),
+        let sole = self.sole.get_or_init(|| sole_definitions(self.found));
+        let function = match sole.get(&(&*definition.file.path, definition.index, module)) {
+            Some(&id) => self.recorded(id, Some(0), placed),
             None => {
                 let mut function = self.at_definition(definition, "", placed);
                 function.name = function.label.take().unwrap_or_default();
@@ -292,8 +307,8 @@ pub fn share_labels(placed: &mut Placed) {
 fn find_line(text: &Arc<ParsedText>, lines: &[u32], function: &mut Function) {
     let is_free = |&line: &u32| {
         let starts_here = || {
-            text.definitions()
-                .iter()
+            let near = text.around(&text.index().all, [line]).into_iter();
+            near.map(|index| &text.definitions()[index])
                 .any(|other| other.line == line && other.kind != Kind::Macro)
         };
         text.has_code(line) && text.holder(line).is_none() && !starts_here()

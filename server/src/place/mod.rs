@@ -10,6 +10,7 @@ mod findings;
 mod functions;
 mod matching;
 mod moved;
+mod namesakes;
 mod paths;
 mod placer;
 mod preludes;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::findings::Findings;
 use crate::model::{DebugInfo, Name, Placed, RecordedLine, Run, Unplaced};
+use crate::source::{Files, size_problem};
 use crate::symbols::{Cause, lineless_scripts};
 
 /// How to get the lines of code that was transpiled as it was loaded.
@@ -108,4 +109,15 @@ fn lacks_lines(run: &Run, placed: &Placed) -> bool {
             && frames.all(|frame| placed[frame.file].unplaced == Some(Unplaced::Library))
     };
     !run.sites().is_empty() && (has_none || is_own_code_bare())
+}
+
+/// Says what a limit has left out.
+pub fn add_limits(files: &Files, placed: &mut Placed) {
+    let unread = placed.files.iter().filter_map(|file| {
+        let source = file.source.as_ref()?;
+        source.profiled_text().is_empty().then_some(())?;
+        Some(format!("{} {}", file.name, size_problem(&source.path)?))
+    });
+    let warnings = &mut placed.about.warnings;
+    warnings.extend(unread.chain(files.listing_problem()));
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::findings::{PathMatch, PathMatches};
 use crate::model::paths::normalise;
@@ -35,24 +35,16 @@ pub fn follow(run: &Run, files: &Files, paths: &mut PathMatches, texts: &mut Tex
         .filter(|path| !taken.contains(path.as_path()))
         .collect();
     free.sort_unstable();
-    let old: Vec<_> = gone
-        .iter()
-        .map(|(_, (_, text))| distinct_lines(&text.content))
-        .collect();
-    let likenesses = |path: &&PathBuf| {
-        let text = read_text(path).unwrap_or_default();
-        let new = distinct_lines(&text);
-        old.iter()
-            .map(|old| likeness(old, &new))
-            .collect::<Vec<_>>()
-    };
-    let likenesses: Vec<_> = free.par_iter().map(likenesses).collect();
-    for (index, (name, (from, text))) in gone.iter().enumerate() {
-        let all = free
-            .iter()
-            .zip(&likenesses)
-            .map(|(path, all)| (all[index], path.as_path()));
-        if let Some(to) = sole_best(all) {
+    let old = OldTexts::new(gone.iter().map(|(_, (_, text))| &*text.content));
+    let compare = |path: &&PathBuf| old.like(&read_text(path).unwrap_or_default());
+    let mut alike = vec![Vec::new(); gone.len()];
+    for (path, found) in (free.iter()).zip(free.par_iter().map(compare).collect::<Vec<_>>()) {
+        for (index, likeness) in found {
+            alike[index].push((likeness, path.as_path()));
+        }
+    }
+    for ((name, (from, text)), alike) in gone.iter().zip(alike) {
+        if let Some(to) = sole_best(alike) {
             tracing::debug!(from, ?to, "followed a renamed file");
             texts.rename(text.clone(), to);
             paths.insert(
@@ -70,14 +62,41 @@ fn distinct_lines(text: &str) -> FxHashSet<&str> {
         .collect()
 }
 
-fn likeness(old: &FxHashSet<&str>, new: &FxHashSet<&str>) -> usize {
-    100 * old.intersection(new).count() / old.len().max(new.len()).max(1)
+/// The texts of the files that are gone.
+#[derive(Default)]
+struct OldTexts<'a> {
+    by_line: FxHashMap<&'a str, Vec<usize>>,
+    /// In distinct lines.
+    sizes: Vec<usize>,
 }
 
-fn sole_best<'a>(all: impl Iterator<Item = (usize, &'a Path)>) -> Option<&'a Path> {
-    let mut alike: Vec<_> = all
-        .filter(|&(likeness, _)| likeness >= MIN_LIKENESS)
-        .collect();
+impl<'a> OldTexts<'a> {
+    fn new(texts: impl Iterator<Item = &'a str>) -> Self {
+        let mut old = Self::default();
+        for (index, lines) in texts.map(distinct_lines).enumerate() {
+            old.sizes.push(lines.len());
+            for line in lines {
+                old.by_line.entry(line).or_default().push(index);
+            }
+        }
+        old
+    }
+
+    /// Those that are much like a text, each with the percentage of lines that both have.
+    fn like(&self, text: &str) -> Vec<(usize, usize)> {
+        let (lines, mut shared) = (distinct_lines(text), FxHashMap::<_, usize>::default());
+        for &index in (lines.iter().filter_map(|line| self.by_line.get(line))).flatten() {
+            *shared.entry(index).or_default() += 1;
+        }
+        let likeness = |(index, count): (usize, usize)| {
+            (index, 100 * count / self.sizes[index].max(lines.len()))
+        };
+        let all = shared.into_iter().map(likeness);
+        all.filter(|&(_, share)| share >= MIN_LIKENESS).collect()
+    }
+}
+
+fn sole_best(mut alike: Vec<(usize, &Path)>) -> Option<&Path> {
     alike.sort_unstable();
     let (best, path) = alike.pop()?;
     alike

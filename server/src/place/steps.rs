@@ -44,6 +44,7 @@ pub fn place(run: &Run, files: &Files, options: &PlacingOptions, effort: Effort)
     let mut placed =
         Placer::new(found, FileIds::new(found, files, texts, options)).place(lines.len());
     remarks::add(found, &lines, &mut placed);
+    remarks::add_limits(files, &mut placed);
     placed.is_provisional = is_search_left
         || run
             .modules

@@ -71,22 +71,23 @@ impl Query {
     /// The calls into and out of the function around a line. `None` if it has no cost.
     pub fn calls(&self, line: u32, neighbours: Neighbours) -> Option<Vec<Entry>> {
         let function = &self.view.functions[self.function_at(line)?];
-        let callers = function
-            .callers
-            .iter()
-            .filter(|_| neighbours != Neighbours::Callees)
-            .take(LIMIT);
-        let callees = function
-            .callees
-            .iter()
-            .filter(|_| neighbours != Neighbours::Callers)
-            .take(LIMIT);
-        let above = callers.map(|&call| self.call_entry(call, true));
-        Some(
-            above
-                .chain(callees.map(|&call| self.call_entry(call, false)))
-                .collect(),
-        )
+        let side = |calls: &[usize], is_above: bool| {
+            let listed = calls.iter().take(LIMIT);
+            let more = (calls.len() > LIMIT).then(|| Entry {
+                label: format!("… and {} more", calls.len() - LIMIT),
+                description: if is_above { "callers" } else { "callees" }.to_owned(),
+                location: None,
+            });
+            Vec::from_iter((listed.map(|&call| self.call_entry(call, is_above))).chain(more))
+        };
+        let mut entries = Vec::new();
+        if neighbours != Neighbours::Callees {
+            entries.extend(side(&function.callers, true));
+        }
+        if neighbours != Neighbours::Callers {
+            entries.extend(side(&function.callees, false));
+        }
+        Some(entries)
     }
 
     fn call_entry(&self, call: usize, is_caller: bool) -> Entry {

@@ -133,6 +133,11 @@ impl Query {
         })
     }
 
+    /// The file that is asked about, if it has anything to show.
+    pub fn source(&self) -> Option<&Source> {
+        self.view.source(self.view.files.get(self.path()?)?.file)
+    }
+
     /// The current text of the file that is asked about, if it has anything to show.
     pub fn text(&self) -> Option<Rope> {
         Some(self.open()?.current.rope)

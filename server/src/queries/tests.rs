@@ -270,7 +270,11 @@ const WHOLE_TREE: Shape = Shape {
 
 #[test]
 fn the_tree_is_in_reading_order() {
-    let rows = Fixture::new("", None).query().tree(&WHOLE_TREE).unwrap();
+    let rows = Fixture::new("", None)
+        .query()
+        .tree(&WHOLE_TREE)
+        .unwrap()
+        .rows;
     let row = |row: &Branch| format!("{}{} {}", "  ".repeat(row.row.depth), row.name, row.text);
     check_rows(
         rows.iter().map(row),

@@ -6,10 +6,10 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::query::{Location, Query};
-use crate::analysis::{Change, Direction, Libraries, TreeRow};
+use crate::analysis::{Change, Direction, Extent, Libraries, Listed, TreeRow};
 use crate::languages::language_of;
 use crate::model::paths::normalise;
-use crate::model::{FileId, Id};
+use crate::model::{FileId, Id, cancel};
 use crate::report::text::marked;
 
 /// Which tree is wanted.
@@ -42,7 +42,7 @@ pub struct Branch {
 
 impl Query {
     /// The rows in reading order.
-    pub fn tree(&self, shape: &Shape) -> Result<Vec<Branch>> {
+    pub fn tree(&self, shape: &Shape) -> Result<Listed<Branch>> {
         let (view, is_root) = (&self.view, |function| Some(function) == shape.root);
         let is_compared = shape.is_compared && view.baseline.is_some();
         let is_own = |function| {
@@ -57,14 +57,16 @@ impl Query {
             .then(|| view.tree_of(libraries, is_compared));
         let other = other.transpose()?;
         let tree = other.as_ref().unwrap_or(&view.tree);
-        let rows = tree.rows(
-            shape.direction,
-            shape.root.map(|_| &is_root as _),
-            shape.min_share,
-        );
+        let Listed { rows, cut } = tree.rows(&Extent {
+            direction: shape.direction,
+            focus: shape.root.map(|_| &is_root as _),
+            min_share: shape.min_share,
+            levels: None,
+        });
         let dependencies = self.dependencies(rows.iter().map(|row| row.key));
         let mut names = FxHashMap::default();
         let branch = |row: TreeRow| {
+            cancel::check();
             let both = || (self.short_name(row.key), self.compact_name(row.key));
             let (name, label) = names.entry(row.key).or_insert_with(both).clone();
             let share = self.share(row.total, tree.estimated);
@@ -93,7 +95,8 @@ impl Query {
                 row,
             }
         };
-        Ok(rows.into_iter().map(branch).collect())
+        let rows = rows.into_iter().map(branch).collect();
+        Ok(Listed { rows, cut })
     }
 
     /// Where library functions are, if the profile names a source file that is on this machine.

@@ -101,13 +101,29 @@ pub fn calls(count: u64) -> String {
     )
 }
 
+fn steers(next: char) -> bool {
+    next.is_control()
+        || matches!(next, '\u{61c}' | '\u{200e}' | '\u{200f}')
+        || matches!(next, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(next, '\u{fffe}' | '\u{ffff}')
+}
+
+/// Written JSON, with an escape for each character that would steer a terminal.
+pub fn inert_json(json: impl std::fmt::Display) -> String {
+    let (json, mut text) = (json.to_string(), String::new());
+    for next in json.chars() {
+        // A line feed within a string is escaped already.
+        if next != '\n' && steers(next) {
+            text += &format!("\\u{:04x}", u32::from(next));
+        } else {
+            text.push(next);
+        }
+    }
+    text
+}
+
 /// Without the characters that would steer a terminal or break a row.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |next: char| {
-        next.is_control()
-            || matches!(next, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-            || matches!(next, '\u{fffe}' | '\u{ffff}')
-    };
     let is_plain = text.bytes().fold(true, |is_plain, byte| {
         is_plain & (b' '..=b'~').contains(&byte)
     });

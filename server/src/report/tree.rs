@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 
 use super::text::{amount, calls, file_and_line, marked, percent, printable, short};
-use crate::analysis::{CallTree, Costs, Direction, Libraries};
+use crate::analysis::{CallTree, Costs, Direction, Extent, Libraries, Listed};
 use crate::model::{FunctionId, Id};
 use crate::report::names::{find_named, shorten};
 
@@ -27,7 +27,12 @@ pub struct Options<'a> {
     pub width: Option<usize>,
 }
 
-pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()> {
+/// The result says where a limit has cut the tree.
+pub fn write(
+    costs: &Costs,
+    options: &Options,
+    out: &mut dyn Write,
+) -> Result<Option<&'static str>> {
     let (placed, unit) = (costs.placed, costs.metric().unit);
     let names = (0..placed.functions.len()).map(|index| placed.name(FunctionId::new(index)));
     let focus = options.function.map(|name| find_named(names, name));
@@ -50,12 +55,12 @@ pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()
         &[(costs, &|frame| placed[frame].function.index())],
         libraries,
     );
-    let mut rows = tree.rows(
-        options.direction,
-        is_focus.as_ref().map(|test| test as &dyn Fn(usize) -> bool),
-        options.min_share,
-    );
-    rows.retain(|row| options.depth.is_none_or(|depth| row.depth < depth));
+    let Listed { rows, cut } = tree.rows(&Extent {
+        direction: options.direction,
+        focus: is_focus.as_ref().map(|test| test as _),
+        min_share: options.min_share,
+        levels: options.depth,
+    });
 
     let note = if tree.estimated {
         "; ~ paths are apportioned from a call graph"
@@ -159,5 +164,5 @@ pub fn write(costs: &Costs, options: &Options, out: &mut dyn Write) -> Result<()
         }
         writeln!(out, "{start}{}", printable(&text))?;
     }
-    Ok(())
+    Ok(cut)
 }

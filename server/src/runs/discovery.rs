@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::LoadError;
 use super::exports;
-use super::profile_files::{ProfileFiles, Stamp, display_path};
+use super::profile_files::{ProfileFiles, Stamp, display_path, leads_outside};
 use super::recorded_runs::RecordedRuns;
 use super::scanner::Scanner;
 use crate::formats::{self, Fit, Format, Part, Recognised, SiblingKey, Siblings};
@@ -18,6 +18,8 @@ use crate::source::globs;
 /// Files are rewritten in place without changing their folder, so this many of the newest files
 /// and of the newest profiles are looked at one by one.
 const WATCHED: usize = 48;
+/// Up to this many changed files are looked at one by one. With more, all are sorted again.
+const FEW_CHANGES: usize = 32;
 
 /// What a file's name and first bytes say of it.
 #[derive(Clone)]
@@ -25,6 +27,8 @@ struct Kind {
     format: &'static Format,
     /// It may be shown unasked.
     is_sure: bool,
+    /// Its content alone shows that it is a profile.
+    is_plain: bool,
     sibling_key: Option<SiblingKey>,
     command: Option<String>,
 }
@@ -53,6 +57,7 @@ fn kind_of(path: &Path) -> Option<Kind> {
     Some(Kind {
         format,
         is_sure,
+        is_plain: fit == Fit::Sure,
         sibling_key,
         command: (format.command)(&head),
     })
@@ -72,11 +77,15 @@ pub struct Discovery {
     /// The `profiles` setting, and those of its entries that the scanner cannot reach.
     wanted: GlobSet,
     named: Vec<PathBuf>,
+    named_stamps: Vec<Option<Stamp>>,
+    has_wanted_file: bool,
     /// Newest first.
     files: Vec<(PathBuf, Stamp)>,
     kinds: FxHashMap<PathBuf, (Stamp, Option<Kind>)>,
     /// When each file dated in the future was first seen, which stands in for its date.
     arrivals: FxHashMap<(PathBuf, Stamp), SystemTime>,
+    /// The files that `kinds` has seen to be profiles.
+    sure: FxHashSet<PathBuf>,
     recorded: RecordedRuns,
 }
 
@@ -91,15 +100,18 @@ impl Discovery {
         };
         let wanted = globs(&profiles.iter().map(below).collect::<Vec<_>>()).unwrap_or_default();
         let named = profiles.iter().map(|path| root.join(path));
-        let named = named.map(|path| formats::main_file(&path)).collect();
+        let named = Vec::from_iter(named.map(|path| formats::main_file(&path)));
         let mut discovery = Self {
             root: root.to_owned(),
             scanner: Scanner::new(root, wanted.clone()),
             wanted,
+            named_stamps: named.iter().map(|path| Stamp::of(path)).collect(),
             named,
+            has_wanted_file: false,
             files: Vec::new(),
             kinds: FxHashMap::default(),
             arrivals: FxHashMap::default(),
+            sure: FxHashSet::default(),
             recorded: RecordedRuns::of(root),
         };
         discovery.sort();
@@ -117,13 +129,24 @@ impl Discovery {
 
     /// Whether the `profiles` setting names any file that is there.
     pub fn has_wanted_file(&self) -> bool {
-        let is_wanted = |path: &Path| {
-            path.strip_prefix(&self.root)
-                .is_ok_and(|path| self.wanted.is_match(path))
-        };
-        self.files
-            .iter()
-            .any(|(path, _)| self.named.contains(path) || is_wanted(path))
+        self.has_wanted_file
+    }
+
+    /// A message if the workspace has too many folders.
+    pub fn problem(&self) -> Option<String> {
+        self.scanner.is_cut.then(|| {
+            "the workspace has over 100,000 folders, and the deepest are not searched for \
+             profiles; name yours in `profiles`"
+                .to_owned()
+        })
+    }
+
+    fn is_named(&self, path: &Path) -> bool {
+        self.named.iter().any(|named| named == path)
+    }
+
+    fn is_wanted(&self, path: &Path) -> bool {
+        (path.strip_prefix(&self.root)).is_ok_and(|path| self.wanted.is_match(path))
     }
 
     fn sort(&mut self) {
@@ -147,44 +170,71 @@ impl Discovery {
         self.files = files;
         let present: FxHashSet<_> = self.files.iter().map(|(path, _)| path).collect();
         self.kinds.retain(|path, _| present.contains(path));
+        self.sure.retain(|path| present.contains(path));
+        let is_wanted = |path: &&PathBuf| self.is_named(path) || self.is_wanted(path);
+        self.has_wanted_file = !self.wanted.is_empty() && present.iter().any(is_wanted);
     }
 
     /// Says whether any file that may be a profile has changed.
     pub fn poll(&mut self) -> bool {
-        let paths = self.files.iter().map(|(path, _)| path);
-        let profiles = paths
-            .clone()
-            .skip(WATCHED)
-            .filter(|path| matches!(self.kinds.get(*path), Some((_, Some(kind))) if kind.is_sure));
-        let watched: Vec<_> = paths
-            .take(WATCHED)
-            .chain(profiles.take(WATCHED))
-            .cloned()
-            .collect();
-        let stamp_of = |path: &PathBuf| {
-            self.files
-                .iter()
-                .find(|(known, _)| known == path)
-                .map(|&(_, stamp)| stamp)
-        };
-        let changed = self
-            .named
-            .iter()
-            .any(|path| stamp_of(path) != Stamp::of(path))
-            | self.scanner.poll(&watched);
-        if changed {
+        let mut sure: Vec<_> = self.sure.iter().collect();
+        sure.sort_by_cached_key(|&path| Reverse(self.kinds[path].0.modified));
+        let newest = self.files.iter().take(WATCHED).map(|(path, _)| path);
+        let watched = Vec::from_iter(newest.chain(sure.into_iter().take(2 * WATCHED)).cloned());
+        let mut changed = self.scanner.poll(&watched);
+        let named = Vec::from_iter(self.named.iter().map(|path| Stamp::of(path)));
+        let mut matters = std::mem::replace(&mut self.named_stamps, named) != self.named_stamps;
+        matters |= changed.len() > FEW_CHANGES;
+        changed.truncate(FEW_CHANGES);
+        for path in changed {
+            if !self.move_bystander(&path) {
+                self.scanner.look_beside(&path);
+                matters = true;
+            }
+        }
+        if matters {
             self.sort();
         }
-        self.recorded.poll() || changed
+        self.recorded.poll() || matters
+    }
+
+    /// Puts a changed file in its place, if it is no profile and was none, as with a growing log.
+    fn move_bystander(&mut self, path: &Path) -> bool {
+        let may_count = |kind: &Kind| kind.is_sure || kind.format.is_companion;
+        let counted = (self.kinds.get(path)).is_some_and(|(_, kind)| kind.iter().any(may_count));
+        let (stamp, now) = (self.scanner.stamp(path), SystemTime::now());
+        if counted
+            || has_default_name(path)
+            || self.is_named(path)
+            || self.is_wanted(path)
+            || stamp.is_some_and(|stamp| {
+                stamp.modified > now || self.kind(path, stamp).iter().any(may_count)
+            })
+        {
+            return false;
+        }
+        let is_it = |(known, _): &(PathBuf, _)| known.as_os_str() == path.as_os_str();
+        if let Some(index) = self.files.iter().position(is_it) {
+            self.files.remove(index);
+        }
+        match stamp {
+            Some(stamp) => {
+                let index = (self.files).partition_point(|file| file.1.modified > stamp.modified);
+                self.files.insert(index, (path.to_owned(), stamp));
+            }
+            None => drop(self.kinds.remove(path)),
+        }
+        true
     }
 
     fn kind(&mut self, path: &Path, stamp: Stamp) -> Option<Kind> {
-        if self
-            .kinds
-            .get(path)
-            .is_none_or(|(known, _)| *known != stamp)
-        {
-            self.kinds.insert(path.to_owned(), (stamp, kind_of(path)));
+        if (self.kinds.get(path)).is_none_or(|(known, _)| *known != stamp) {
+            let kind = kind_of(path);
+            match kind.as_ref().is_some_and(|kind| kind.is_sure) {
+                true => self.sure.insert(path.to_owned()),
+                false => self.sure.remove(path),
+            };
+            self.kinds.insert(path.to_owned(), (stamp, kind));
         }
         self.kinds[path].1.clone()
     }
@@ -225,15 +275,19 @@ impl Discovery {
     }
 
     fn is_candidate(&mut self, path: &Path, stamp: Stamp) -> bool {
-        let is_named = self.named.iter().any(|named| named == path);
-        let is_wanted = path
-            .strip_prefix(&self.root)
-            .is_ok_and(|path| self.wanted.is_match(path));
-        if !is_named && !is_wanted && !self.wanted.is_empty() {
+        let is_named = self.is_named(path);
+        if !is_named && !self.wanted.is_empty() && !self.is_wanted(path) {
             return false;
         }
         match self.kind(path, stamp) {
-            Some(kind) => is_named || kind.is_sure && !kind.format.is_companion,
+            Some(_) if is_named => true,
+            // A clone may link a profile's name to any text of the user's.
+            Some(kind) => {
+                let may_be_linked = kind.is_plain && self.wanted.is_empty();
+                kind.is_sure
+                    && !kind.format.is_companion
+                    && (may_be_linked || !leads_outside(&self.root, path))
+            }
             // The user must hear of it if a file that should be a profile is none.
             None => (is_named || has_default_name(path)) && stamp.size > 0,
         }

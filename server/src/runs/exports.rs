@@ -1,40 +1,62 @@
 //! Writes an export whole or not at all, and remembers it so as never to take it for a recording.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use same_file::Handle;
 
-use crate::formats::EXPORT_MARK;
+use crate::formats::{EXPORT_MARK, recognise};
 use crate::source::Cache;
 
 const CACHE: Cache = Cache("exports");
-/// Folded stacks have no room for a mark, so their path and size are remembered. In case the cache
-/// is lost, the file's date also ends in these nanoseconds, which any rewrite removes.
-const DATE_MARK: u32 = 271_828_100;
+/// Folded stacks have no room for a mark, so their path and first bytes are remembered. In case the
+/// cache is lost, the file's date is also so many nanoseconds into a `DATE_STEP`.
+const DATE_MARK: u32 = 1_828_100;
+const DATE_STEP: u32 = 10_000_000;
 
 /// A mark lies within this many bytes of the start.
 const MARK_REACH: usize = 256;
 /// In bytes.
 const OUTPUT_BUFFER: usize = 1 << 16;
+const REMEMBERED: u64 = 4096;
 
-/// Replaces the file at `path`, unless it is one of `inputs`.
-pub fn write(
-    path: &Path,
-    inputs: &[PathBuf],
-    content: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
-    let real = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let is_input = inputs
-        .iter()
-        .any(|input| dunce::canonicalize(input).is_ok_and(|input| input == real));
+/// An earlier export may be replaced, unless it is in use as a profile.
+fn refuse_recordings(path: &Path, in_use: &[PathBuf]) -> Result<()> {
+    // Opening a FIFO would block.
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok())?;
+    let Some(target) = handle(path) else {
+        return Ok(());
+    };
+    let mut used = in_use.iter().filter_map(|used| match used.to_str() {
+        Some("-") => Handle::stdin().ok(),
+        _ => handle(used),
+    });
     ensure!(
-        !is_input,
-        "{} is the profile being read; choose another path",
+        used.all(|used| used != target),
+        "{} is the profile being read, or the baseline; choose another path",
         path.display()
     );
+    match recognise(Box::new(target.as_file())) {
+        Some(found) if !is_ours(path, &found.head) => bail!(
+            "{} is a recording ({}); choose another path, or delete it first",
+            path.display(),
+            found.format.name
+        ),
+        _ => Ok(()),
+    }
+}
+
+/// Replaces the file at `path`, unless it is a recording or one of `in_use`.
+pub fn write(
+    path: &Path,
+    in_use: &[PathBuf],
+    content: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    refuse_recordings(path, in_use)?;
+    let real = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let old = path.metadata().ok();
     let attempt = || -> Result<()> {
         if old.as_ref().is_some_and(|old| !old.is_file()) {
@@ -56,7 +78,7 @@ pub fn write(
             .transpose()?;
         draft.as_file().sync_all()?;
         let target = folder.join(real.file_name().context("it has no file name")?);
-        remember(draft.as_file(), &target);
+        remember(draft.as_file(), draft.path(), &target);
         draft.persist(target).map_err(|failure| failure.error)?;
         Ok(())
     };
@@ -69,17 +91,23 @@ fn fill(file: &File, content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Resu
     Ok(out.flush()?)
 }
 
-fn remember(file: &File, path: &Path) -> Option<()> {
+/// `written` is where the file is now, and `path` where it will be.
+fn remember(file: &File, written: &Path, path: &Path) -> Option<()> {
+    // `make` is misled by a date in the past or in the future, so this waits for the right one.
     let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?;
-    file.set_modified(
-        UNIX_EPOCH
-            + Duration::new(
-                now.as_secs() - u64::from(now.subsec_nanos() < DATE_MARK),
-                DATE_MARK,
-            ),
-    )
-    .ok();
-    CACHE.write(path, &file.metadata().ok()?.len().to_le_bytes())
+    let wait = (DATE_STEP + DATE_MARK - now.subsec_nanos() % DATE_STEP) % DATE_STEP;
+    let wait = Duration::from_nanos(wait.into());
+    std::thread::sleep(wait);
+    file.set_modified(UNIX_EPOCH + now + wait).ok();
+    CACHE.write(path, &fingerprint(written)?)
+}
+
+/// Of a file's size and its first bytes.
+fn fingerprint(path: &Path) -> Option<[u8; 8]> {
+    let (file, mut head) = (File::open(path).ok()?, Vec::new());
+    let size = file.metadata().ok()?.len();
+    file.take(REMEMBERED).read_to_end(&mut head).ok()?;
+    Some(xxhash_rust::xxh3::xxh3_64_with_seed(&head, size).to_le_bytes())
 }
 
 /// For `profhint export > FILE`.
@@ -87,24 +115,21 @@ pub fn remember_standard_output() -> Option<()> {
     let path = dunce::canonicalize("/dev/stdout")
         .ok()
         .filter(|path| path.is_file())?;
-    remember(&File::options().append(true).open(&path).ok()?, &path)
+    remember(
+        &File::options().append(true).open(&path).ok()?,
+        &path,
+        &path,
+    )
 }
 
 /// Whether profhint wrote a file, given its first bytes.
 pub fn is_ours(path: &Path, head: &[u8]) -> bool {
     let is_remembered = || {
-        let file = path.metadata().ok()?;
-        let has_date_mark = file
-            .modified()
-            .ok()?
-            .duration_since(UNIX_EPOCH)
-            .ok()?
-            .subsec_nanos()
-            == DATE_MARK;
+        let date = path.metadata().ok()?.modified().ok()?;
+        let nanoseconds = date.duration_since(UNIX_EPOCH).ok()?.subsec_nanos();
         Some(
-            has_date_mark
-                || CACHE.read(dunce::canonicalize(path).ok()?.as_path())?
-                    == file.len().to_le_bytes(),
+            nanoseconds % DATE_STEP == DATE_MARK
+                || CACHE.read(dunce::canonicalize(path).ok()?.as_path())? == fingerprint(path)?,
         )
     };
     memchr::memmem::find(&head[..head.len().min(MARK_REACH)], EXPORT_MARK.as_bytes()).is_some()

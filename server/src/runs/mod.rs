@@ -34,7 +34,7 @@ pub use enclosing::{OpenMark, enclosing_workspace, workspace_with_runs};
 pub use error::LoadError;
 pub use info::{Ending, RunInfo};
 pub use placed_run::{Comparable, PlacedRun};
-pub use profile_files::{ProfileFiles, Stamp, display_path};
+pub use profile_files::{ProfileFiles, Stamp, display_path, leads_outside};
 pub use recording::{LoadOptions, Recording};
 pub use store::{LATEST, PREVIOUS, Store, StoredRun};
 pub use streams::Progress;

@@ -1,7 +1,9 @@
 //! The files of one recording, as they were when last looked at.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
+
+use crate::formats::main_file;
 
 /// A file's date and size, which change when it is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +21,14 @@ impl Stamp {
             size: file.len(),
         })
     }
+}
+
+/// Whether a path from `root` leaves it, as written or through a link. `root` has no links.
+pub fn leads_outside(root: &Path, path: &Path) -> bool {
+    let file = main_file(&root.join(path));
+    let mut existing = file.ancestors().flat_map(dunce::canonicalize);
+    path.components().any(|part| part == Component::ParentDir)
+        || existing.next().is_none_or(|real| !real.starts_with(root))
 }
 
 /// One recording: a file with its sibling threads and parts, or with its companion.

@@ -48,7 +48,10 @@ pub struct Scanner {
     order: Vec<PathBuf>,
     recent: VecDeque<PathBuf>,
     cursor: usize,
-    changed: bool,
+    /// The files that have come, gone or been written since the last poll.
+    changed: Vec<PathBuf>,
+    /// Some folder was left out.
+    pub is_cut: bool,
 }
 
 fn has_profile_name(name: &str) -> bool {
@@ -73,9 +76,11 @@ impl Scanner {
             order: Vec::new(),
             recent: VecDeque::new(),
             cursor: 0,
-            changed: true,
+            changed: Vec::new(),
+            is_cut: false,
         };
         scanner.list_from(root.to_owned());
+        scanner.changed = Vec::new();
         scanner
     }
 
@@ -83,22 +88,31 @@ impl Scanner {
         self.folders.values().flat_map(|folder| &folder.files)
     }
 
-    /// Looks for changes, in `watched` files first, and says whether there were any.
-    pub fn poll(&mut self, watched: &[PathBuf]) -> bool {
-        let rewritten = watched.iter().filter(|path| {
-            path.parent()
-                .and_then(|folder| self.folders.get(folder)?.files.get(*path))
-                .copied()
-                != Stamp::of(path)
-        });
-        let rewritten: Vec<_> = rewritten
-            .filter_map(|path| path.parent())
-            .map(Path::to_owned)
-            .collect();
-        for folder in rewritten {
-            self.folders
-                .entry(folder)
-                .and_modify(|folder| folder.modified = None);
+    /// As last seen.
+    pub fn stamp(&self, file: &Path) -> Option<Stamp> {
+        self.folders.get(file.parent()?)?.files.get(file).copied()
+    }
+
+    /// Makes the next poll list the folder of a file, as others may have been rewritten with it.
+    pub fn look_beside(&mut self, file: &Path) {
+        if let Some(folder) = file.parent().and_then(|path| self.folders.get_mut(path)) {
+            folder.modified = None;
+        }
+    }
+
+    /// Looks for changes, in `watched` files first, and returns the files that have any.
+    pub fn poll(&mut self, watched: &[PathBuf]) -> Vec<PathBuf> {
+        for path in watched {
+            let folder = path.parent().and_then(|path| self.folders.get_mut(path));
+            let known = folder.and_then(|folder| folder.files.get_mut(path));
+            match (known, Stamp::of(path)) {
+                (Some(known), Some(now)) if *known != now => {
+                    *known = now;
+                    self.changed.push(path.clone());
+                }
+                (Some(_), None) => self.look_beside(path),
+                _ => {}
+            }
         }
         self.cursor = if self.cursor + SLICE < self.order.len() {
             self.cursor + SLICE
@@ -150,10 +164,8 @@ impl Scanner {
         while let Some(path) = pending.pop_front() {
             let (started, date) = (Instant::now(), modified(&path));
             if date.is_none() && path != self.root {
-                self.changed |= self
-                    .folders
-                    .remove(&path)
-                    .is_some_and(|folder| !folder.files.is_empty());
+                let gone = self.folders.remove(&path).into_iter();
+                (self.changed).extend(gone.flat_map(|folder| folder.files.into_keys()));
                 continue;
             }
             let mut files = BTreeMap::new();
@@ -169,10 +181,9 @@ impl Scanner {
                     let is_new = !is_never_searched(&name)
                         && !is_cargos
                         && !self.folders.contains_key(&entry.path());
-                    pending.extend(
-                        (is_new && self.folders.len() + pending.len() < MAX_FOLDERS)
-                            .then(|| entry.path()),
-                    );
+                    let has_room = self.folders.len() + pending.len() < MAX_FOLDERS;
+                    self.is_cut |= is_new && !has_room;
+                    pending.extend((is_new && has_room).then(|| entry.path()));
                 } else if has_profile_name(&name.to_string_lossy())
                     || !self.wanted.is_empty()
                         && entry
@@ -183,10 +194,13 @@ impl Scanner {
                     files.extend(Stamp::of(&entry.path()).map(|stamp| (entry.path(), stamp)));
                 }
             }
-            self.changed |= self
-                .folders
-                .get(&path)
-                .map_or(!files.is_empty(), |known| known.files != files);
+            let none = BTreeMap::new();
+            let known = self.folders.get(&path).map_or(&none, |known| &known.files);
+            if *known != files {
+                let written = (files.iter()).filter(|&(path, now)| known.get(path) != Some(now));
+                let gone = known.iter().filter(|(path, _)| !files.contains_key(*path));
+                (self.changed).extend(written.chain(gone).map(|(path, _)| path.clone()));
+            }
             let modified = date.filter(|date| date.elapsed().map_or(true, |age| age > CLOCK_TICK));
             let rests_until = Instant::now() + (started.elapsed() * REST_FACTOR).min(CLOCK_TICK);
             if self

@@ -1,18 +1,15 @@
 //! The files of a workspace. Nothing outside it is ever offered as source.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
 use super::ignored::Ignored;
+use super::listing::Listing;
 use super::parsed::ParsedText;
-use crate::languages::{is_tool_folder, language_of};
 use crate::model::ProfiledText;
 
-/// Files and folders beyond this many are not listed.
-const MAX_FILES: usize = 500_000;
 /// A file of more bytes than this is not read as source.
 const MAX_SOURCE: u64 = 32 << 20;
 
@@ -20,35 +17,16 @@ const MAX_SOURCE: u64 = 32 << 20;
 pub struct Files {
     /// Canonical. The first is the profile's own folder; the rest are the editor's other folders.
     roots: Vec<PathBuf>,
-    /// By file name in lower case.
-    listing: OnceLock<FxHashMap<String, Vec<PathBuf>>>,
+    listing: OnceLock<Listing>,
     /// The text of each file that was last parsed.
     parsed: Mutex<FxHashMap<PathBuf, Arc<ParsedText>>>,
     ignored: Ignored,
 }
 
-/// Folders that hold neither the user's source nor their profiles.
-pub fn is_never_searched(name: &OsStr) -> bool {
-    const REPOSITORIES: [&str; 4] = [".git", ".hg", ".svn", ".jj"];
-    name.to_str()
-        .is_some_and(|name| REPOSITORIES.contains(&name) || is_tool_folder(name))
-}
-
-/// Hidden folders, packages and build caches hold no source of the user's.
-fn is_skipped(folder: &Path) -> bool {
-    let name = folder.file_name().unwrap_or_default();
-    name.as_encoded_bytes().starts_with(b".")
-        || is_never_searched(name)
-        || folder.join("CACHEDIR.TAG").exists()
-}
-
-/// Whether a search by name would come to a file.
-pub fn is_searched(file: &Path, root: &Path) -> bool {
-    !file
-        .ancestors()
-        .skip(1)
-        .take_while(|&folder| folder != root && folder.starts_with(root))
-        .any(is_skipped)
+/// Why a file has no hints, if its size is the cause.
+pub fn size_problem(path: &Path) -> Option<String> {
+    let is_too_large = path.metadata().ok()?.len() > MAX_SOURCE;
+    is_too_large.then(|| format!("is over {} MiB, so it gets no hints", MAX_SOURCE >> 20))
 }
 
 /// A regular file's text. Anything else, such as a FIFO, could block for ever.
@@ -130,48 +108,26 @@ impl Files {
 
     /// The files with this name, in any letter case.
     pub fn named(&self, name: &str) -> &[PathBuf] {
-        self.listing()
-            .get(&name.to_lowercase())
-            .map_or(&[], Vec::as_slice)
+        self.listing().named(name)
+    }
+
+    /// The files that end most like a path with these parts: about `enough` of them, or more if
+    /// they are equals.
+    pub fn ending_like(&self, parts: &[&str], enough: usize) -> &[PathBuf] {
+        self.listing().ending_like(parts, enough)
+    }
+
+    /// A message if the workspace was listed, and had too many files.
+    pub fn listing_problem(&self) -> Option<String> {
+        self.listing.get()?.problem()
     }
 
     /// The files in a language that we parse, in no order.
     pub fn sources(&self) -> impl Iterator<Item = &PathBuf> {
-        self.listing()
-            .iter()
-            .filter(|(name, _)| language_of(name).is_some())
-            .flat_map(|(_, paths)| paths)
+        self.listing().sources()
     }
 
-    fn listing(&self) -> &FxHashMap<String, Vec<PathBuf>> {
-        self.listing.get_or_init(|| {
-            let is_entered = |entry: &walkdir::DirEntry| {
-                entry.depth() == 0 || !entry.file_type().is_dir() || !is_skipped(entry.path())
-            };
-            let entries = self
-                .roots
-                .iter()
-                .flat_map(|root| {
-                    walkdir::WalkDir::new(root)
-                        .into_iter()
-                        .filter_entry(is_entered)
-                })
-                .flatten();
-            let mut listing = FxHashMap::<_, Vec<_>>::default();
-            for entry in entries
-                .take(MAX_FILES)
-                .filter(|entry| entry.file_type().is_file())
-            {
-                listing
-                    .entry(entry.file_name().to_string_lossy().to_lowercase())
-                    .or_default()
-                    .push(entry.into_path());
-            }
-            for paths in listing.values_mut() {
-                paths.sort();
-                paths.dedup();
-            }
-            listing
-        })
+    fn listing(&self) -> &Listing {
+        self.listing.get_or_init(|| Listing::new(&self.roots))
     }
 }

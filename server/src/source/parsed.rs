@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::edits::lines;
+use super::index::{Index, around};
 use super::mentions::Mentions;
 use crate::languages::{Definition, Language, find_definitions, language_of};
 use crate::model::ProfiledText;
@@ -15,6 +16,9 @@ pub struct ParsedText {
     pub text: Arc<ProfiledText>,
     pub language: Option<&'static dyn Language>,
     definitions: OnceLock<Vec<Definition>>,
+    index: OnceLock<Index>,
+    /// The definitions whose `generated` lines are nothing else's.
+    generating: OnceLock<Vec<usize>>,
     mentions: OnceLock<Mentions>,
     lines: OnceLock<Vec<Line>>,
 }
@@ -35,6 +39,8 @@ impl ParsedText {
             text,
             language,
             definitions: OnceLock::new(),
+            index: OnceLock::new(),
+            generating: OnceLock::new(),
             mentions: OnceLock::new(),
             lines: OnceLock::new(),
         }
@@ -48,6 +54,15 @@ impl ParsedText {
         let find = |language| find_definitions(language, self.content());
         self.definitions
             .get_or_init(|| self.language.map_or_else(Vec::new, find))
+    }
+
+    pub fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::new(self.definitions()))
+    }
+
+    /// Those of a list from the index that may hold one of `lines`.
+    pub fn around(&self, among: &[usize], lines: impl IntoIterator<Item = u32>) -> Vec<usize> {
+        around(self.definitions(), among, lines)
     }
 
     fn line(&self, line: u32) -> Option<Line> {
@@ -97,18 +112,37 @@ impl ParsedText {
         }
     }
 
-    /// The definitions whose `generated` lines are nothing else's, with those lines.
-    pub fn generated(&self) -> impl Iterator<Item = (&Definition, RangeInclusive<u32>)> {
-        let definitions = (0..).zip(self.definitions());
-        definitions.filter_map(|(index, definition)| {
-            let lines = definition.generated.clone()?;
+    fn generating(&self) -> &[usize] {
+        let all = self.definitions();
+        let has_lines_alone = |&index: &usize| {
             let is_shared = |line| {
-                self.line(line)
-                    .and_then(|line| line.callable)
-                    .is_some_and(|other| other > index)
+                let holder = self.line(line).and_then(|line| line.callable);
+                holder.is_some_and(|other| other as usize > index)
             };
-            (!lines.clone().any(is_shared)).then_some((definition, lines))
-        })
+            (all[index].generated.clone()).is_some_and(|mut lines| !lines.any(is_shared))
+        };
+        let find = || (0..all.len()).filter(has_lines_alone).collect();
+        self.generating.get_or_init(find)
+    }
+
+    /// The lines that stand for code which the compiler wrote.
+    pub fn generated(&self) -> impl Iterator<Item = RangeInclusive<u32>> {
+        let generated = |&index: &usize| self.definitions()[index].generated.clone();
+        self.generating().iter().filter_map(generated)
+    }
+
+    /// The definitions for which the compiler wrote code on a line, with all such lines.
+    pub fn generated_on(
+        &self,
+        line: u32,
+    ) -> impl Iterator<Item = (&Definition, RangeInclusive<u32>)> {
+        let (all, generating) = (self.definitions(), self.generating());
+        // A derive stands above its type.
+        let below = generating.partition_point(|&index| *all[index].lines.start() <= line);
+        let near = self.around(generating, [line]).into_iter();
+        near.chain(generating.get(below).copied())
+            .filter_map(move |index| Some((&all[index], all[index].generated.clone()?)))
+            .filter(move |(_, lines)| lines.contains(&line))
     }
 }
 

@@ -25,6 +25,11 @@ impl WorkspaceConfig {
         display_path(path, &self.root)
     }
 
+    /// What the `baseline` setting names, if it is a file.
+    pub fn baseline_file(&self) -> Option<PathBuf> {
+        Some(self.root.join(self.settings.baseline.as_ref()?))
+    }
+
     /// For a baseline, since the general `revision` is that of the current profile.
     pub fn for_baseline(&self, revision: Option<String>) -> Self {
         let mut config = self.clone();

@@ -14,6 +14,8 @@ pub struct SettingsLayers {
     /// The file as it last parsed, and its date and size when it was last read.
     file: Settings,
     stamp: Option<Stamp>,
+    /// Its paths that lead outside. A checkout can change that without touching the file.
+    outside: Vec<String>,
     /// What is wrong in either.
     pub problems: Vec<String>,
 }
@@ -28,17 +30,20 @@ impl SettingsLayers {
 
     pub fn file_has_changed(&self, root: &Path) -> bool {
         Stamp::of(&root.join(FILE_NAME)) != self.stamp
+            || self.file.clone().keep_inside(root) != self.outside
     }
 
     /// Reads the file again, and returns the settings in force.
     pub fn read(&mut self, root: &Path) -> Settings {
         self.stamp = Stamp::of(&root.join(FILE_NAME));
-        match Settings::from_file(root) {
+        match Settings::as_written(root) {
             Ok(read) => (self.file, self.problems) = read,
             // Half-typed TOML must not undo the settings that it held.
             Err(error) => self.problems = vec![format!("{error:#}")],
         }
         let mut settings = self.file.clone();
+        self.outside = settings.keep_inside(root);
+        self.problems.extend(self.outside.clone());
         self.problems
             .extend(settings.apply(&self.editor, "editor settings"));
         tracing::debug!(?root, ?settings, "read the settings");

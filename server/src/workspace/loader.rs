@@ -154,7 +154,10 @@ impl ProfileLoader {
             .config
             .missing_binaries()
             .chain(self.config.missing_profiles(&self.watcher.discovery));
-        settings.chain(deleted).collect()
+        (settings
+            .chain(deleted)
+            .chain(self.watcher.discovery.problem()))
+        .collect()
     }
 
     /// Makes the next look place everything again.

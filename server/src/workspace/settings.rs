@@ -1,13 +1,14 @@
 //! Settings. `profhint.toml` and the editor use the same keys, and the editor wins.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::runs::leads_outside;
 use crate::source::{globs, read_text};
 
 /// The settings file of a workspace folder.
@@ -123,6 +124,13 @@ impl Settings {
 
     /// The settings of a folder's file, and what is wrong in it. Fails only if it is not TOML.
     pub fn from_file(root: &Path) -> Result<(Self, Vec<String>)> {
+        let (mut settings, mut problems) = Self::as_written(root)?;
+        problems.extend(settings.keep_inside(root));
+        Ok((settings, problems))
+    }
+
+    /// As `from_file`, before `keep_inside`.
+    pub(super) fn as_written(root: &Path) -> Result<(Self, Vec<String>)> {
         let mut settings = Self::default();
         let Some(text) = read_text(&root.join(FILE_NAME)) else {
             return Ok((settings, Vec::new()));
@@ -136,32 +144,21 @@ impl Settings {
             }) + 1;
             anyhow::anyhow!("{FILE_NAME}:{line}: {}", error.message())
         })?;
-        let mut problems = settings.apply(&serde_json::to_value(table)?, FILE_NAME);
-        // The file may come from a stranger.
-        let leaves = |path: &String| {
-            !root.join(path).starts_with(root)
-                || Path::new(path)
-                    .components()
-                    .any(|part| part == Component::ParentDir)
-        };
-        let outside = settings
-            .profiles
-            .extract_if(.., |path| leaves(path))
-            .map(|_| "profiles")
-            .collect::<Vec<_>>()
-            .into_iter();
-        let outside = outside.chain(
-            settings
-                .baseline
-                .take_if(|path| leaves(path))
-                .map(|_| "baseline"),
-        );
+        let problems = settings.apply(&serde_json::to_value(table)?, FILE_NAME);
+        Ok((settings, problems))
+    }
+
+    /// Drops the paths that lead out of the workspace, since its file may come from a stranger.
+    /// The result has a message for each.
+    pub fn keep_inside(&mut self, root: &Path) -> Vec<String> {
+        let leaves = |path: &mut String| leads_outside(root, Path::new(path));
+        let profiles = self.profiles.extract_if(.., leaves).map(|_| "profiles");
+        let baseline = self.baseline.take_if(leaves).map(|_| "baseline");
         let remedy = "choose it in the editor or on the command line";
         let problem = |key| {
             format!("{FILE_NAME}: `{key}` cannot name a file outside the workspace; {remedy}")
         };
-        problems.extend(outside.map(problem));
-        Ok((settings, problems))
+        profiles.chain(baseline).map(problem).collect()
     }
 
     /// Takes the keys that are right, and returns a message for each that is not.

@@ -23,7 +23,7 @@ pub struct Mapper<'a> {
     /// The files that a recorded root accounts for. No other recorded file may take them.
     claimed: FxHashSet<PathBuf>,
     /// The recorded roots that are known to stand for a workspace folder.
-    learned: Vec<String>,
+    learned: FxHashSet<String>,
     has_mapped: bool,
 }
 
@@ -41,7 +41,7 @@ impl<'a> Mapper<'a> {
             base_names,
             matches: vec![None; recorded.len()],
             claimed: FxHashSet::default(),
-            learned: Vec::new(),
+            learned: FxHashSet::default(),
             has_mapped: false,
         }
     }
@@ -132,6 +132,10 @@ impl<'a> Mapper<'a> {
         undecided
     }
 
+    pub fn leave(&mut self, recorded: usize, why: Missing) {
+        self.matches[recorded] = Some(PathMatch::Missing(why));
+    }
+
     /// Accepts proposals root by root, the best supported first.
     pub fn accept_best(&mut self, proposals: &[Proposal]) {
         let mut by_root = FxHashMap::<_, Support>::default();
@@ -164,7 +168,8 @@ impl<'a> Mapper<'a> {
 
     fn admits(&self, proposal: &Proposal, support: Support) -> bool {
         let prefix = &proposal.root.recorded;
-        let is_under_learned_root = self.learned.iter().any(|root| prefix.starts_with(root));
+        let mut folders = prefix.match_indices('/').map(|(at, _)| &prefix[..=at]);
+        let is_under_learned_root = folders.any(|folder| self.learned.contains(folder));
         let is_strong = if is_under_learned_root {
             proposal.suffix > 1 && proposal.covers_target
         } else {
@@ -191,16 +196,14 @@ impl<'a> Mapper<'a> {
             let (candidates, prefix) = (&targets[&proposal.recorded], &proposal.root.recorded);
             let is_sole =
                 candidates.len() == 1 && (prefix.is_empty() || claims[proposal.target] == 1);
-            self.matches[proposal.recorded] = Some(if is_sole {
-                PathMatch::Mapped(candidates[0].clone(), MappedBy::Suffix(prefix.clone()))
-            } else {
-                PathMatch::Ambiguous(candidates.clone())
+            self.matches[proposal.recorded].get_or_insert_with(|| match is_sole {
+                true => PathMatch::Mapped(candidates[0].clone(), MappedBy::Suffix(prefix.clone())),
+                false => PathMatch::Ambiguous(candidates.clone()),
             });
             self.has_mapped |= is_sole;
             if !prefix.is_empty() {
                 self.claimed.insert(proposal.target.to_owned());
-                self.learned
-                    .extend((is_sole && !self.learned.contains(prefix)).then(|| prefix.clone()));
+                self.learned.extend(is_sole.then(|| prefix.clone()));
             }
         }
     }

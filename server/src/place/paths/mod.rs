@@ -14,9 +14,12 @@ use recorded_files::{RecordedFile, RecordedFiles, Use};
 use super::findings::{PathMatch, PathMatches};
 use crate::languages::language_of;
 use crate::model::paths::{apply_map, is_absolute, normalise};
-use crate::model::{Name, Names, Provenance, Recorded, RecordedLine, Run};
+use crate::model::{Missing, Name, Names, Provenance, Recorded, RecordedLine, Run};
 use crate::source::{Files, PlacingOptions, Texts, read_text};
 use crate::symbols::Scripts;
+
+/// The recorded files share these, where each has a crowd of equal candidates.
+const MAX_PROPOSALS: usize = 100_000;
 
 /// What each file of a run is in the workspace.
 pub fn map(
@@ -108,9 +111,13 @@ fn decide(
     let undecided = mapper.map_directly(files, &options.path_map, &import_paths(recorded, files));
     let undecided = mapper.set_libraries_aside(undecided, names, texts);
     let mut proposals = Vec::new();
+    let room = MAX_PROPOSALS / undecided.len().max(1);
     for index in undecided {
         let file = &recorded[index];
-        let mut proposed = propose(index, file, names, files);
+        let Some(mut proposed) = propose(index, room, file, names, files) else {
+            mapper.leave(index, Missing::TooManyAlike);
+            continue;
+        };
         if file.may_be_shortened() && !base_names {
             look_alikes::refute(&mut proposed, file, names, texts);
         }

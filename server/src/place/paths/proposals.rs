@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::recorded_files::RecordedFile;
 use crate::languages::{Symbol, identifiers, language_of, spellings};
 use crate::model::Names;
-use crate::model::paths::{base_name, has_drive, is_absolute};
+use crate::model::paths::{has_drive, is_absolute};
 use crate::source::{Files, read_text};
 
 /// With more files of one name than this, only those with the longest suffixes compete.
@@ -46,13 +46,15 @@ impl Proposal<'_> {
     }
 }
 
-/// The proposals for the recorded file that has this index, longest suffix first.
+/// The proposals for the recorded file that has this index, longest suffix first. `None` if more
+/// files than there is `room` for fit equally well.
 pub fn propose<'a>(
     recorded: usize,
+    room: usize,
     file: &RecordedFile,
     names: &Names,
     files: &'a Files,
-) -> Vec<Proposal<'a>> {
+) -> Option<Vec<Proposal<'a>>> {
     let parts: Vec<_> = file.path.split('/').filter(|&part| part != "..").collect();
     let is_system = file.is_system();
     let proposal = |target: &'a PathBuf| {
@@ -84,11 +86,9 @@ pub fn propose<'a>(
             contradicted: false,
         })
     };
-    let mut proposals: Vec<_> = files
-        .named(base_name(&file.path))
-        .iter()
-        .filter_map(proposal)
-        .collect();
+    let alike = files.ending_like(&parts, 2 * MAX_RIVALS);
+    (alike.len() <= room.max(2 * MAX_RIVALS)).then_some(())?;
+    let mut proposals: Vec<_> = alike.iter().filter_map(proposal).collect();
     // A copy that git ignores does not compete with a file that fits as well.
     if proposals.len() > 1 {
         let kept = proposals
@@ -99,7 +99,7 @@ pub fn propose<'a>(
             Some(proposal.suffix) > longest || !files.is_ignored(proposal.target)
         });
     }
-    proposals.sort_by_key(|proposal| std::cmp::Reverse(proposal.suffix));
+    proposals.sort_by_key(|proposal| (std::cmp::Reverse(proposal.suffix), proposal.target));
     let cut = proposals.get(MAX_RIVALS).map(|proposal| proposal.suffix);
     if let Some(cut) = cut.filter(|&cut| cut < proposals[0].suffix) {
         proposals.retain(|proposal| proposal.suffix > cut);
@@ -116,7 +116,7 @@ pub fn propose<'a>(
             proposal.contradicted = !identifiers(&text).any(|(_, word)| words.contains(word));
         }
     }
-    proposals
+    Some(proposals)
 }
 
 /// The names of a file's functions that are plain words, in lower case.

@@ -176,6 +176,9 @@ fn fate(file: &File, is_listed: bool) -> String {
             "has this file's name, but its functions are not here, or are far from their lines"
                 .to_owned()
         }
+        Some(Unplaced::Missing(Missing::TooManyAlike)) => {
+            "has this file's name, but too many files have it to choose among them".to_owned()
+        }
         Some(Unplaced::Missing(Missing::OtherFolder)) => {
             "has this file's name, but the other paths show that the workspace was built elsewhere"
                 .to_owned()

@@ -170,7 +170,7 @@ fn module_code_comprehensions_and_lambdas_are_the_users() {
         words, key=lambda word: word[::-1])  [<lambda> in order · 40.0% total · 40.0% self]  40.0%
         order(squares(9))  [<module> in a.py · 100.0% total · 10.0% self]  100.0%
     "#]]);
-    let tree = screen.query.tree(&WHOLE_TREE).unwrap();
+    let tree = screen.query.tree(&WHOLE_TREE).unwrap().rows;
     let has_place = |index: usize| tree[index].location.is_some();
     assert_eq!((0..tree.len()).filter(|&row| has_place(row)).count(), 5);
 }
@@ -295,7 +295,7 @@ fn a_vtune_line_belongs_to_the_function_that_holds_it() {
         ! the profile is flat, so it has self costs only
         ! `vtune -report top-down` has calls
     "#]]);
-    let tree = screen.query.tree(&WHOLE_TREE).unwrap();
+    let tree = screen.query.tree(&WHOLE_TREE).unwrap().rows;
     let names: Vec<_> = tree.iter().map(|row| &row.name).collect();
     assert_eq!(names, ["pairs", "mix"]);
 }

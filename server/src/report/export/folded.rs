@@ -1,13 +1,19 @@
 //! Folded stacks, and the flame graph that is drawn from them.
 
+use std::cmp::Ordering;
 use std::io::Write;
 
 use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
 
 use crate::analysis::{Analysis, Costs, Noise, Unfolded, label_values};
+use crate::formats::EXPORT_MARK;
 use crate::model::paths::base_name;
 use crate::model::{Frame, Id, Name, Names, Placed, StackId, Stacks, UNKNOWN, Unit};
 use crate::report::text::{printable, ratio};
+
+/// The levels of a flame graph. The renderer takes whole stacks, which grow with their square.
+const MAX_LEVELS: usize = 500;
 
 /// What a frame says besides its function.
 #[derive(Clone, Default)]
@@ -58,14 +64,44 @@ impl Folding {
             self.add_under(StackId::EMPTY, costs, &names, side);
             return Ok(());
         };
-        let mut selection = costs.selection.clone();
-        for value in label_values(&placed.about, label)?.into_iter().chain([""]) {
+        let (values, mut selection) =
+            (label_values(&placed.about, label)?, costs.selection.clone());
+        if placed.sites.is_empty() {
+            self.add_samples_by(label, costs, &names, side);
+            return Ok(());
+        }
+        for value in values.into_iter().chain([""]) {
             selection.group = Some((label.clone(), value.to_owned()));
             let root = self.name(if value.is_empty() { UNKNOWN } else { value });
             let root = self.stacks.push(StackId::EMPTY, root);
             self.add_under(root, &Costs::new(placed, &selection), &names, side);
         }
         Ok(())
+    }
+
+    /// One pass serves all the values of the label, of which there may be thousands.
+    fn add_samples_by(&mut self, label: &str, costs: &Costs, names: &[Name], side: usize) {
+        let (placed, mut merged) = (costs.placed, FxHashMap::default());
+        for row in (placed.samples.rows()).filter(|row| costs.keeps(row.key.labels)) {
+            let mut set = placed.about.labels[row.key.labels].iter();
+            let value = set.find(|(key, value)| key == label && !value.is_empty());
+            let root = self.name(value.map_or(UNKNOWN, |(_, value)| value));
+            let (mut stack, mut new) = (row.key.stack, Vec::new());
+            while !merged.contains_key(&(root, stack))
+                && let Some((parent, frame)) = placed.stacks.split(stack)
+            {
+                new.push((stack, frame));
+                stack = parent;
+            }
+            let top = || self.stacks.push(StackId::EMPTY, root);
+            let mut node = *merged.entry((root, stack)).or_insert_with(top);
+            for (stack, frame) in new.into_iter().rev() {
+                node = self.stacks.push(node, names[frame.index()]);
+                merged.insert((root, stack), node);
+            }
+            (self.costs.iter_mut()).for_each(|costs| costs.resize(self.stacks.count(), 0));
+            self.costs[side][node.index()] += row.values[costs.selection.metric];
+        }
     }
 
     fn add_under(&mut self, root: StackId, costs: &Costs, names: &[Name], side: usize) {
@@ -78,6 +114,31 @@ impl Folding {
             .iter()
             .zip(&unfolded.costs)
             .for_each(|(stack, cost)| self.costs[side][stack.index()] += cost);
+    }
+
+    /// With what lies deeper than a flame graph shows as one frame, which says so.
+    fn cut_to_size(mut self) -> Self {
+        let deeper = self.name(&format!("[deeper than {MAX_LEVELS} frames]"));
+        let (mut stacks, mut costs) = (Stacks::default(), [vec![0], vec![0]]);
+        let mut cut = vec![(StackId::EMPTY, 0)];
+        for (stack, parent, name) in self.stacks.iter() {
+            let (above, depth) = cut[parent.index()];
+            let node = match depth.cmp(&MAX_LEVELS) {
+                Ordering::Less => stacks.push(above, name),
+                Ordering::Equal => stacks.push(above, deeper),
+                Ordering::Greater => above,
+            };
+            cut.push((node, depth + 1));
+            for (costs, old) in costs.iter_mut().zip(&self.costs) {
+                costs.resize(stacks.count(), 0);
+                costs[node.index()] += old[stack.index()];
+            }
+        }
+        Self {
+            stacks,
+            costs,
+            ..self
+        }
     }
 
     /// For a differential flame graph: a frame whose total has changed gets the ratio after its
@@ -157,6 +218,9 @@ pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Wri
     folding.add(costs, naming, 0)?;
     if let Some(baseline) = analysis.baseline_costs() {
         folding.add(baseline, naming, 1)?;
+    }
+    folding = folding.cut_to_size();
+    if analysis.baseline_costs().is_some() {
         folding = folding.without_noise(&analysis.noise);
     }
     let mut rows = Vec::new();
@@ -205,6 +269,9 @@ pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Wri
     let mut picture = Vec::new();
     inferno::flamegraph::from_lines(&mut options, rows.iter().map(String::as_str), &mut picture)?;
     let mut picture = String::from_utf8(picture)?;
+    if let Some(declared) = picture.find("?>") {
+        picture.insert_str(declared + 2, &format!("<!-- {EXPORT_MARK} -->"));
+    }
     if !analysis.noise.is_exact() {
         picture = picture.replace("; 0.00%)</title>", "; ≈)</title>");
     }

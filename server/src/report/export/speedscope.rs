@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::analysis::{Costs, Unfolded};
 use crate::formats::EXPORT_MARK;
 use crate::model::{Id, StackId, Unit};
+use crate::report::text::inert_json;
 
 /// What marks a file as one of speedscope's.
 const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
@@ -35,12 +36,12 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     write!(
         out,
         r#"{{"$schema":"{SCHEMA}","exporter":"{EXPORT_MARK}","shared":{},"#,
-        json!({ "frames": frames })
+        inert_json(json!({ "frames": frames }))
     )?;
     write!(
         out,
         r#""profiles":[{{"type":"sampled","name":{},"unit":"{unit}","#,
-        json!(metric.name.clone() + &costs.filters())
+        inert_json(json!(metric.name.clone() + &costs.filters()))
     )?;
     write!(
         out,

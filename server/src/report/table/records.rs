@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::contents::{Table, per_call};
 use crate::analysis::Row;
-use crate::report::text::printable;
+use crate::report::text::{inert_json, printable};
 
 /// How many rows a thread spells at a time.
 const PAGE: usize = 256;
@@ -92,7 +92,7 @@ impl<'a> Table<'a> {
             "inclusive": self.inclusive,
             "filters": self.in_force,
         });
-        let head = head.to_string();
+        let head = inert_json(head);
         write!(out, "{},\"rows\":[", &head[..head.len() - 1])?;
         let mut comma = "";
         for batch in self.shown.chunks(PAGE * PAGES_A_BATCH) {
@@ -151,13 +151,13 @@ fn push_member(text: &mut Vec<u8>, key: &str, field: Option<Field>) {
 
 fn push_string(text: &mut Vec<u8>, name: &str) {
     if name.bytes().fold(true, |is_plain, byte| {
-        is_plain & (byte >= b' ') & (byte != b'"') & (byte != b'\\')
+        is_plain & (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\')
     }) {
         text.push(b'"');
         text.extend_from_slice(name.as_bytes());
         text.push(b'"');
     } else {
-        text.extend_from_slice(json!(name).to_string().as_bytes());
+        text.extend_from_slice(inert_json(json!(name)).as_bytes());
     }
 }
 

@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 
 use crate::languages::identifiers;
 
+/// A histogram diff reads best, but is quadratic where changes are spread over many lines.
+const MAX_FOR_HISTOGRAM: usize = 4000;
 /// Pairing changed lines by likeness is quadratic, so a larger hunk looks only near the diagonal.
 const PAIRING_WINDOW: usize = 24;
 /// The most pairs of lines that are compared in one pass over a file.
@@ -83,7 +85,11 @@ impl<'a> Pairs<'a> {
         input.update_before(old[head..old.len() - tail].iter().copied());
         input.update_after(new[head..new.len() - tail].iter().copied());
         let shift = |range: Range<u32>| head + range.start as usize..head + range.end as usize;
-        let diff = Diff::compute(Algorithm::Histogram, &input);
+        let algorithm = match input.before.len() + input.after.len() {
+            0..=MAX_FOR_HISTOGRAM => Algorithm::Histogram,
+            _ => Algorithm::Myers,
+        };
+        let diff = Diff::compute(algorithm, &input);
         let hunks: Vec<_> = diff
             .hunks()
             .map(|hunk| (shift(hunk.before), shift(hunk.after)))

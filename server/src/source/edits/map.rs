@@ -1,8 +1,11 @@
 //! Where each profiled line is now.
 
+use ropey::Rope;
+
 use super::comparison::Comparison;
 use super::diff::{PAIRING_BUDGET, Pairing, pair_lines};
-use super::text::Text;
+use super::text::{Text, lines};
+use super::typing::{Typed, code};
 use super::{functions, outlines};
 use crate::languages::language_of;
 use crate::model::Source;
@@ -16,7 +19,7 @@ pub struct CurrentLine {
 }
 
 /// Follows the lines of a profiled text into a later one.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct LineMap {
     /// By 0-based profiled line.
     now: Vec<Option<CurrentLine>>,
@@ -34,6 +37,31 @@ impl LineMap {
         let outline = outlines::of(source, language);
         let pairing = functions::follow(&Comparison::new(&old, &new), &outline, language);
         Self::of(&pairing, &old, &new)
+    }
+
+    /// The map for `after`, if this one is for `before` and a few lines were typed since. It is
+    /// quick, but does not find a line that has come back or moved far.
+    pub fn after_typing(&self, source: &Source, before: &Rope, after: &Rope) -> Option<Self> {
+        let typed = Typed::between(before, after)?;
+        let [old, new] = [&typed.before, &typed.after]
+            .map(|lines| Vec::from_iter(lines.iter().map(String::as_str)));
+        let pairing = pair_lines(&old, &new, &mut { PAIRING_BUDGET });
+        let follow = |(profiled, now): (usize, &Option<CurrentLine>)| {
+            let CurrentLine { line, stale } = (*now)?;
+            let (line, stale) = match (line as usize - 1).checked_sub(typed.first) {
+                None => (line as usize, stale),
+                Some(was) if was >= old.len() => (line as usize + new.len() - old.len(), stale),
+                Some(was) => {
+                    let is = pairing[was]?;
+                    let profiled = lines(source.profiled_text()).nth(profiled)?;
+                    (typed.first + is + 1, new[is] != code(profiled))
+                }
+            };
+            let line = line as u32;
+            Some(CurrentLine { line, stale })
+        };
+        let now = self.now.iter().enumerate().map(follow).collect();
+        Some(Self { now })
     }
 
     /// Parses the profiled text, so that the first edit need not wait for that.

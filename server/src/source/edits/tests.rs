@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::{LineMap, lines};
 use crate::model::{ProfiledText, Source, TextOrigin};
 
-fn follow(file: &str, old: &str, new: &str) -> LineMap {
-    let source = Source {
+fn source(file: &str, old: &str) -> Source {
+    Source {
         path: file.into(),
         text: Arc::new(ProfiledText {
             content: old.to_owned(),
@@ -18,8 +18,11 @@ fn follow(file: &str, old: &str, new: &str) -> LineMap {
         maybe_shifted: Vec::new(),
         generated: Vec::new(),
         strays: Vec::new(),
-    };
-    LineMap::new(&source, new)
+    }
+}
+
+fn follow(file: &str, old: &str, new: &str) -> LineMap {
+    LineMap::new(&source(file, old), new)
 }
 
 #[track_caller]
@@ -247,4 +250,26 @@ fn a_header_that_is_being_retyped_keeps_its_body() {
         let new = SUM.replace("int sum(int n) {", header);
         check("a.c", &[SUM, OTHER], &[&new, OTHER], "1? 2 3 4 5 6 7 8");
     }
+}
+
+#[test]
+fn typing_shifts_a_map_to_what_a_whole_comparison_gives() {
+    let mut text = [SUM, OTHER].concat();
+    let source = source("a.c", &text);
+    let mut map = LineMap::new(&source, &text);
+    for (old, new) in [
+        ("s += n;", "s += nn;"),
+        ("s += nn;", "s += n;"),
+        ("= 0;\n", "= 0;\n  \n"),
+        ("int sum", "// adds\nint sum"),
+        ("  return s;\n", ""),
+        ("  return spin", "    return spin"),
+    ] {
+        let after = text.replace(old, new);
+        map = (map.after_typing(&source, &(*text).into(), &(*after).into())).unwrap();
+        assert_eq!(map, LineMap::new(&source, &after), "{after}");
+        text = after;
+    }
+    let swapped = [OTHER, SUM].concat();
+    assert!((map.after_typing(&source, &text.into(), &swapped.into())).is_none());
 }
