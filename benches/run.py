@@ -15,6 +15,7 @@ from pathlib import Path
 import change
 import editing
 import generate
+import growth
 
 # The runs that the benchmark places must not end up in the store of the user.
 STORE = tempfile.TemporaryDirectory()
@@ -189,6 +190,7 @@ PARTS = {
     "perf-data": perf_data,
     "readers": readers,
     "scaling": scaling,
+    "growth": lambda: growth.measure(PROGRAM, measure),
     "server": lambda: editing.measure(PROGRAM, INPUTS / "large.callgrind"),
     "dwarf": dwarf,
     "change": lambda: change.measure(PROGRAM, INPUTS),

@@ -27,7 +27,7 @@ impl<'a> Client<'a> {
     }
 
     pub fn start_with(workspace: &'a Workspace, mut params: Value) -> Self {
-        let mut command = workspace.command(env!("CARGO_BIN_EXE_profhint"));
+        let mut command = workspace.profhint();
         let mut process = command
             .arg("serve")
             .stdin(Stdio::piped())
@@ -62,7 +62,9 @@ impl<'a> Client<'a> {
             count: 0,
             heard: Vec::new(),
         };
-        params["rootUri"] = client.uri("").into();
+        if params["rootUri"].is_null() {
+            params["rootUri"] = client.uri("").into();
+        }
         params["capabilities"]["general"] = json!({});
         client.ask("initialize", params);
         client.notify("initialized", json!({}));
@@ -152,13 +154,17 @@ impl<'a> Client<'a> {
 
     /// A row for each, as `[line] text`.
     pub fn hints(&mut self, file: &str) -> String {
+        self.hints_at(&self.uri(file))
+    }
+
+    pub fn hints_at(&mut self, uri: &str) -> String {
         let range = json!({
             "start": { "line": 0, "character": 0 },
             "end": { "line": u32::MAX, "character": 0 },
         });
         let hints = self.ask(
             "textDocument/inlayHint",
-            json!({ "textDocument": { "uri": self.uri(file) }, "range": range }),
+            json!({ "textDocument": { "uri": uri }, "range": range }),
         );
         rows(&hints, "/position/line", "/label")
     }

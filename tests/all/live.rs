@@ -45,7 +45,7 @@ fn unopened_files_are_followed_across_a_restart_and_a_lost_store_loses_only_that
         23
     );
     // A file in the folder's place fails every read and write, even for root.
-    demo.shell("rm -r $XDG_CACHE_HOME; touch $XDG_CACHE_HOME");
+    demo.remove(demo.cache()).write("../cache", "");
     let mut client = Client::start(&demo);
     client.wait_for_hint("src/c/main.c", "[57] 8.6%");
     assert_eq!(client.hints(STATS), "");
@@ -72,7 +72,7 @@ fn a_new_recording_replaces_the_old_unless_it_is_broken_exported_or_another_was_
         demo.write(path, content);
         client.wait(reason, Client::status);
     }
-    demo.shell("rm callgrind.out.7");
+    demo.remove("callgrind.out.7");
     assert_holds(client.hints(STATS), "[23] 18.3%");
     demo.write(
         "new/deep/folder/callgrind.out.2",
@@ -82,7 +82,7 @@ fn a_new_recording_replaces_the_old_unless_it_is_broken_exported_or_another_was_
     demo.write("a.folded", "main;stats_summary (src/c/stats/util.c:22) 1\n");
     client.wait_for_hint(STATS, "[22] 100.0%");
     client.execute("export", json!({ "to": "folded", "path": "b.folded" }));
-    demo.shell("rm -r $XDG_CACHE_HOME");
+    demo.remove(demo.cache());
     assert_holds(
         client.execute("reload", json!({})),
         "\"profile\":\"a.folded\"",
@@ -97,7 +97,9 @@ fn a_new_recording_replaces_the_old_unless_it_is_broken_exported_or_another_was_
     client.wait_for_hint(STATS, "[15] 70.0%");
     client.execute("chooseProfile", json!({ "path": null }));
     client.wait_for_hint(STATS, "[15] 10.0%");
-    demo.shell("rm -r new build callgrind.out.3 a.folded");
+    for path in ["new", "build", "callgrind.out.3", "a.folded"] {
+        demo.remove(path);
+    }
     client.wait("\"state\":\"none\"", Client::status);
 }
 

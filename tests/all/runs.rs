@@ -46,7 +46,7 @@ fn runs_are_listed_named_and_forgotten_and_need_no_file() {
     workspace
         .write("foreign", "events: Ir\nfl=/x/z.c\nfn=z\n1 5\n")
         .run("info foreign");
-    workspace.shell("rm callgrind.out");
+    workspace.remove("callgrind.out");
     assert_eq!(totals(&workspace), [50, 1000, 100]);
     let other = runs(&workspace)[1]["id"].as_str().unwrap().to_owned();
     workspace.run("runs name @previous slow");
@@ -173,7 +173,7 @@ fn a_chosen_profile_that_is_deleted_and_a_missing_binary_setting_are_noticed() {
     let mut client = Client::start(workspace.write("profhint.toml", "binaries = ['bild']"));
     client.execute("chooseProfile", json!("callgrind.out"));
     client.wait_to_hear("`binaries` names bild, which does not exist");
-    workspace.shell("rm callgrind.out");
+    workspace.remove("callgrind.out");
     client.wait_to_hear("callgrind.out is gone");
 }
 

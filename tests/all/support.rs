@@ -37,7 +37,9 @@ pub struct Workspace {
 impl Workspace {
     pub fn empty() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let root = scratch.path().canonicalize().unwrap().join("my prøject");
+        let root = dunce::canonicalize(scratch.path())
+            .unwrap()
+            .join("my prøject");
         fs::create_dir(&root).unwrap();
         Self { scratch, root }
     }
@@ -80,7 +82,7 @@ impl Workspace {
     }
 
     pub fn age(&self, path: &str, seconds: u64) -> &Self {
-        fs::File::open(self.root.join(path))
+        (fs::File::options().write(true).open(self.root.join(path)))
             .unwrap()
             .set_modified(SystemTime::now() - Duration::from_secs(seconds))
             .unwrap();
@@ -100,6 +102,23 @@ impl Workspace {
         command
     }
 
+    /// `PROFHINT_EMULATOR` runs a build for another processor.
+    pub fn profhint(&self) -> Command {
+        let program = env!("CARGO_BIN_EXE_profhint");
+        let Ok(emulator) = std::env::var("PROFHINT_EMULATOR") else {
+            return self.command(program);
+        };
+        let mut command = self.command(&emulator);
+        command.arg(program);
+        command
+    }
+
+    pub fn remove(&self, path: impl AsRef<Path>) -> &Self {
+        let path = self.root.join(path);
+        (fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path))).unwrap();
+        self
+    }
+
     /// Runs a shell command, which must succeed.
     pub fn shell(&self, script: &str) -> String {
         succeeded(
@@ -117,7 +136,7 @@ impl Workspace {
                 .filter(|path| path.contains('/'))
                 .map_or_else(|| word.replace('␣', " ").into(), fixture)
         };
-        self.command(env!("CARGO_BIN_EXE_profhint"))
+        self.profhint()
             .args(arguments.split_whitespace().map(argument))
             .output()
             .unwrap()
