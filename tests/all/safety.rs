@@ -52,7 +52,9 @@ fn json_escapes_what_would_steer_a_terminal() {
     let (workspace, name) = (Workspace::empty(), "f\u{9b}2J\u{7f}\u{202e}\u{2066}é");
     let profile = format!("cmd: {name}\nevents: {name}\nfl={name}\nfn={name}\n1 1\n");
     let profile = profile + "fl=a.c\nfn=g\n1 1\n";
-    workspace.write("input", profile).write("a.c", "void g() {}\n");
+    workspace
+        .write("input", profile)
+        .write("a.c", "void g() {}\n");
     for command in [
         "table input -f json",
         "info input -f json",

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::model::{About, LabelsId, Placed};
+use crate::model::{About, Placed};
 
 /// A message lists at most this many of a label's values.
 const LISTED: usize = 20;
@@ -15,8 +15,6 @@ pub struct Selection {
     pub filter: Vec<(String, String)>,
     /// A label and its exact value, which is empty for the samples that lack the label.
     pub group: Option<(String, String)>,
-    /// The one set of labels that counts.
-    pub only: Option<LabelsId>,
 }
 
 impl Selection {
@@ -73,12 +71,9 @@ impl Selection {
                     == value
             })
         };
-        let is_kept = |(id, set): (LabelsId, &Vec<_>)| {
-            self.only.is_none_or(|only| only == id)
-                && is_in_group(set)
-                && self.filter.iter().all(|(label, _)| has(set, label))
-        };
-        about.labels.iter().map(is_kept).collect()
+        let is_kept =
+            |set: &Vec<_>| is_in_group(set) && self.filter.iter().all(|(label, _)| has(set, label));
+        about.labels.keys().iter().map(is_kept).collect()
     }
 
     /// Each thing that keeps a figure from being of the whole profile, in words.

@@ -1,33 +1,21 @@
 //! Rebuilds the call stacks of a profile.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
-use crate::analysis::costs::Costs;
 use crate::analysis::figures::share;
-use crate::analysis::selection::Selection;
-use crate::analysis::unfold::Unfolded;
+use crate::analysis::parts::parts;
 use crate::model::{Id, Placed, Sample, StackId, Table};
 
 /// A call graph does not say which samples have a frame, so it is split into stacks first.
 pub fn unfold(placed: &mut Placed) {
-    let (width, mut seen) = (placed.about.metrics.len(), FxHashSet::default());
-    let of_sites = placed.sites.keys().iter().map(|site| site.labels);
-    let labels = of_sites.chain(placed.samples.keys().iter().map(|sample| sample.labels));
-    let labels: Vec<_> = labels.filter(|&labels| seen.insert(labels)).collect();
+    let width = placed.about.metrics.len();
     let (mut stacks, mut samples) = (Default::default(), Table::new(width));
-    for labels in labels {
-        let unfold = |metric| {
-            let selection = Selection {
-                metric,
-                only: Some(labels),
-                ..Selection::default()
-            };
-            Unfolded::new(&Costs::new(placed, &selection))
-        };
+    for (labels, part) in parts(placed, Some) {
+        let unfold = |metric| part.unfold(metric);
         let all: Vec<_> = (0..width).into_par_iter().map(unfold).collect();
         for (metric, unfolded) in all.iter().enumerate() {
-            let merged = unfolded.merge_into(&mut stacks, StackId::EMPTY, |frame| frame);
+            let merged =
+                unfolded.merge_into(&mut stacks, StackId::EMPTY, |frame| part.frame(frame));
             for (stack, &cost) in merged.into_iter().zip(&unfolded.costs) {
                 if cost != 0 {
                     samples.add_one(Sample { stack, labels }, 0, metric, cost);

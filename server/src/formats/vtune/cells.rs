@@ -1,5 +1,9 @@
 //! Splits a row into cells, whether it is delimited or of fixed width.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use crate::formats::input::split_at_width;
 
 /// Of one row.
@@ -7,20 +11,19 @@ const MAX_CELLS: usize = 4096;
 
 /// Cuts a row into cells.
 pub enum Splitter {
-    Delimited(Box<csv_core::Reader>),
+    Delimited(u8),
     /// The character at which each column starts.
     Fixed(Vec<usize>),
 }
 
 pub const DELIMITERS: [u8; 4] = *b"\t,;|";
 
-impl Splitter {
-    pub fn delimited(delimiter: u8) -> Self {
-        Self::Delimited(Box::new(
-            csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
-        ))
-    }
+thread_local! {
+    /// By delimiter. Building one takes longer than trying all the first rows of a file.
+    static READERS: RefCell<FxHashMap<u8, csv_core::Reader>> = RefCell::default();
+}
 
+impl Splitter {
     /// From the runs of `-` under a header.
     pub fn fixed(ruler: &str) -> Option<Self> {
         let bytes = ruler.as_bytes();
@@ -30,7 +33,7 @@ impl Splitter {
     }
 
     /// Cells keep their leading spaces, which show depth.
-    pub fn split(&mut self, row: &str) -> Vec<String> {
+    pub fn split(&self, row: &str) -> Vec<String> {
         match self {
             Self::Fixed(starts) => {
                 let (_, mut rest) = split_at_width(row, starts[0]);
@@ -45,10 +48,13 @@ impl Splitter {
                 };
                 widths.map(cell).collect()
             }
-            Self::Delimited(reader) => {
+            &Self::Delimited(delimiter) => {
                 // VTune indents before the opening quote, which is not CSV.
                 let text = row.trim_start_matches(' ');
-                let mut cells = csv_cells(reader, text);
+                let build = || csv_core::ReaderBuilder::new().delimiter(delimiter).build();
+                let mut cells = READERS.with_borrow_mut(|readers| {
+                    csv_cells(readers.entry(delimiter).or_insert_with(build), text)
+                });
                 rejoin_quoted_name(&mut cells);
                 if let Some(first) = cells.first_mut() {
                     first.insert_str(0, &row[..row.len() - text.len()]);

@@ -68,8 +68,8 @@ pub fn find_header(head: &str) -> Option<Layout> {
             let delimited = cells::DELIMITERS
                 .into_iter()
                 .filter(|delimiter| row.as_bytes().contains(delimiter))
-                .map(Splitter::delimited);
-            let layouts = ruler.into_iter().chain(delimited).map(|mut splitter| {
+                .map(Splitter::Delimited);
+            let layouts = ruler.into_iter().chain(delimited).map(|splitter| {
                 let columns = Columns::new(&splitter.split(row));
                 Layout {
                     header: index as u64 + 1,

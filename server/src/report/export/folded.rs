@@ -4,12 +4,11 @@ use std::cmp::Ordering;
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use rustc_hash::FxHashMap;
 
-use crate::analysis::{Analysis, Costs, Noise, Unfolded, label_values};
+use crate::analysis::{Analysis, Costs, Noise, Unfolded, label_values, parts};
 use crate::formats::EXPORT_MARK;
 use crate::model::paths::base_name;
-use crate::model::{Frame, Id, Name, Names, Placed, StackId, Stacks, UNKNOWN, Unit};
+use crate::model::{Frame, FrameId, Id, Name, Names, Placed, StackId, Stacks, UNKNOWN, Unit};
 use crate::report::text::{printable, ratio};
 
 /// The levels of a flame graph. The renderer takes whole stacks, which grow with their square.
@@ -61,52 +60,33 @@ impl Folding {
             .map(|frame| self.name(&naming.spell(placed, frame)))
             .collect();
         let Some(label) = &naming.root_label else {
-            self.add_under(StackId::EMPTY, costs, &names, side);
+            let name = |frame: FrameId| names[frame.index()];
+            self.add_under(StackId::EMPTY, &Unfolded::new(costs), name, side);
             return Ok(());
         };
-        let (values, mut selection) =
-            (label_values(&placed.about, label)?, costs.selection.clone());
-        if placed.sites.is_empty() {
-            self.add_samples_by(label, costs, &names, side);
-            return Ok(());
-        }
-        for value in values.into_iter().chain([""]) {
-            selection.group = Some((label.clone(), value.to_owned()));
-            let root = self.name(if value.is_empty() { UNKNOWN } else { value });
+        label_values(&placed.about, label)?;
+        let value = |labels| {
+            let mut set = placed.about.labels[labels].iter();
+            let found = set.find(|(key, value)| key == label && !value.is_empty());
+            (costs.keeps(labels)).then(|| found.map_or(UNKNOWN, |(_, value)| value))
+        };
+        for (value, part) in parts(placed, value) {
+            let root = self.name(value);
             let root = self.stacks.push(StackId::EMPTY, root);
-            self.add_under(root, &Costs::new(placed, &selection), &names, side);
+            let name = |frame| names[part.frame(frame).index()];
+            self.add_under(root, &part.unfold(costs.selection.metric), name, side);
         }
         Ok(())
     }
 
-    /// One pass serves all the values of the label, of which there may be thousands.
-    fn add_samples_by(&mut self, label: &str, costs: &Costs, names: &[Name], side: usize) {
-        let (placed, mut merged) = (costs.placed, FxHashMap::default());
-        for row in (placed.samples.rows()).filter(|row| costs.keeps(row.key.labels)) {
-            let mut set = placed.about.labels[row.key.labels].iter();
-            let value = set.find(|(key, value)| key == label && !value.is_empty());
-            let root = self.name(value.map_or(UNKNOWN, |(_, value)| value));
-            let (mut stack, mut new) = (row.key.stack, Vec::new());
-            while !merged.contains_key(&(root, stack))
-                && let Some((parent, frame)) = placed.stacks.split(stack)
-            {
-                new.push((stack, frame));
-                stack = parent;
-            }
-            let top = || self.stacks.push(StackId::EMPTY, root);
-            let mut node = *merged.entry((root, stack)).or_insert_with(top);
-            for (stack, frame) in new.into_iter().rev() {
-                node = self.stacks.push(node, names[frame.index()]);
-                merged.insert((root, stack), node);
-            }
-            (self.costs.iter_mut()).for_each(|costs| costs.resize(self.stacks.count(), 0));
-            self.costs[side][node.index()] += row.values[costs.selection.metric];
-        }
-    }
-
-    fn add_under(&mut self, root: StackId, costs: &Costs, names: &[Name], side: usize) {
-        let unfolded = Unfolded::new(costs);
-        let merged = unfolded.merge_into(&mut self.stacks, root, |frame| names[frame.index()]);
+    fn add_under(
+        &mut self,
+        root: StackId,
+        unfolded: &Unfolded,
+        name: impl Fn(FrameId) -> Name,
+        side: usize,
+    ) {
+        let merged = unfolded.merge_into(&mut self.stacks, root, name);
         self.costs
             .iter_mut()
             .for_each(|costs| costs.resize(self.stacks.count(), 0));
