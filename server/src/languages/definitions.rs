@@ -88,6 +88,11 @@ fn parse(language: &dyn Language, text: &str) -> Option<Tree> {
 
 /// The definitions of a text, in its order.
 pub fn find_definitions(language: &dyn Language, text: &str) -> Vec<Definition> {
+    find_in_time(language, text).unwrap_or_default()
+}
+
+/// As `find_definitions`, but `None` if the parser ran out of time.
+pub fn find_in_time(language: &dyn Language, text: &str) -> Option<Vec<Definition>> {
     // The parser ends a line only at a line feed.
     let text = &*RETURNS.replace_all(text, |found: &Captures| match &found[0] {
         "\r" => "\n",
@@ -95,9 +100,7 @@ pub fn find_definitions(language: &dyn Language, text: &str) -> Vec<Definition> 
     });
     let masked = language.masked(text);
     let text = masked.as_deref().unwrap_or(text);
-    let Some(tree) = parse(language, text) else {
-        return Vec::new();
-    };
+    let tree = parse(language, text)?;
     let mut walk = Walk {
         language,
         text,
@@ -112,7 +115,7 @@ pub fn find_definitions(language: &dyn Language, text: &str) -> Vec<Definition> 
         if !cursor.goto_first_child() {
             while !cursor.goto_next_sibling() {
                 if !cursor.goto_parent() {
-                    return walk.found;
+                    return Some(walk.found);
                 }
             }
         }

@@ -31,7 +31,7 @@ mod parameters;
 mod registry;
 mod symbol;
 
-pub use definitions::{Definition, Kind, find_definitions};
+pub use definitions::{Definition, Kind, find_definitions, find_in_time};
 pub use java::parameters as java_parameters;
 pub use language::{Inlining, Language, Namesake, Word};
 pub use parameters::ParameterMatch;

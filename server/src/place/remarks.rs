@@ -119,5 +119,5 @@ pub fn add_limits(files: &Files, placed: &mut Placed) {
         Some(format!("{} {}", file.name, size_problem(&source.path)?))
     });
     let warnings = &mut placed.about.warnings;
-    warnings.extend(unread.chain(files.listing_problem()));
+    warnings.extend(unread.chain(files.problems()));
 }

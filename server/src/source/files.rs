@@ -117,9 +117,17 @@ impl Files {
         self.listing().ending_like(parts, enough)
     }
 
-    /// A message if the workspace was listed, and had too many files.
-    pub fn listing_problem(&self) -> Option<String> {
-        self.listing.get()?.problem()
+    /// A message for each limit that listing and parsing have met so far.
+    pub fn problems(&self) -> Vec<String> {
+        let parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        let slow = parsed.values().filter(|text| text.is_too_slow_to_parse());
+        let mut problems = Vec::from_iter(slow.map(|text| {
+            let name = self.relative(&text.path);
+            format!("{name} took too long to parse, so its functions get no lenses")
+        }));
+        problems.sort();
+        problems.extend(self.listing.get().and_then(Listing::problem));
+        problems
     }
 
     /// The files in a language that we parse, in no order.

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::edits::lines;
 use super::index::{Index, around};
 use super::mentions::Mentions;
-use crate::languages::{Definition, Language, find_definitions, language_of};
+use crate::languages::{Definition, Language, find_in_time, language_of};
 use crate::model::ProfiledText;
 
 /// A file's profiled text, which is parsed when its definitions are first asked for.
@@ -15,7 +15,7 @@ pub struct ParsedText {
     pub path: PathBuf,
     pub text: Arc<ProfiledText>,
     pub language: Option<&'static dyn Language>,
-    definitions: OnceLock<Vec<Definition>>,
+    definitions: OnceLock<Option<Vec<Definition>>>,
     index: OnceLock<Index>,
     /// The definitions whose `generated` lines are nothing else's.
     generating: OnceLock<Vec<usize>>,
@@ -51,9 +51,16 @@ impl ParsedText {
     }
 
     pub fn definitions(&self) -> &[Definition] {
-        let find = |language| find_definitions(language, self.content());
-        self.definitions
-            .get_or_init(|| self.language.map_or_else(Vec::new, find))
+        let find = || match self.language {
+            Some(language) => find_in_time(language, self.content()),
+            None => Some(Vec::new()),
+        };
+        self.definitions.get_or_init(find).as_deref().unwrap_or(&[])
+    }
+
+    /// Whether a parse was tried, and ran out of time.
+    pub(super) fn is_too_slow_to_parse(&self) -> bool {
+        matches!(self.definitions.get(), Some(None))
     }
 
     pub fn index(&self) -> &Index {
