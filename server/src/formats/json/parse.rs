@@ -60,6 +60,44 @@ pub fn refusal(error: serde_json::Error) -> anyhow::Error {
         anyhow!(Unfinished("the JSON is cut short"))
     } else {
         let line = error.line() as u64;
-        AtLine::error(line, format!("{error}; record the profile again"))
+        let cause = in_plain_words(&error.to_string());
+        AtLine::error(line, format!("{cause}; record the profile again"))
+    }
+}
+
+/// serde names Rust's types.
+fn in_plain_words(message: &str) -> String {
+    let (cause, column) = message.rsplit_once(" at line ").unwrap_or((message, ""));
+    let column = column
+        .split_once(' ')
+        .map(|(_, rest)| format!(" at {rest}"));
+    let cause = match cause.rsplit_once(", expected ") {
+        Some((found, wanted)) => {
+            let wanted = match wanted.as_bytes() {
+                [b'u', b'0'..=b'9', ..] | b"usize" => "a whole number from 0",
+                [b'i', b'0'..=b'9', ..] => "a whole number",
+                [b'f', b'0'..=b'9', ..] => "a number",
+                _ if wanted.starts_with("struct ") => "an object",
+                _ => wanted,
+            };
+            let found = found.split_once(": ").map_or(found, |(_, found)| found);
+            format!("{found} stands in place of {wanted}")
+        }
+        None => cause.to_owned(),
+    };
+    cause + &column.unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_of_the_wrong_kind_is_told_in_plain_words() {
+        let error = serde_json::from_str::<Vec<f64>>(r#"["n/a"]"#).unwrap_err();
+        assert_eq!(
+            in_plain_words(&error.to_string()),
+            r#"string "n/a" stands in place of a number at column 6"#
+        );
     }
 }
