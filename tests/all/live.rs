@@ -82,7 +82,7 @@ fn a_new_recording_replaces_the_old_unless_it_is_broken_exported_or_another_was_
     demo.write("a.folded", "main;stats_summary (src/c/stats/util.c:22) 1\n");
     client.wait_for_hint(STATS, "[22] 100.0%");
     client.execute("export", json!({ "to": "folded", "path": "b.folded" }));
-    demo.remove(demo.cache());
+    demo.remove(demo.cache().join("profhint/exports"));
     assert_holds(
         client.execute("reload", json!({})),
         "\"profile\":\"a.folded\"",

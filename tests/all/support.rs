@@ -19,9 +19,9 @@ pub fn seeded() -> Config {
 }
 
 pub fn fixture(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("fixtures")
-        .join(path)
+    // A build that is made on Linux for Windows has no drive in this.
+    let project = std::path::absolute(env!("CARGO_MANIFEST_DIR")).unwrap();
+    project.join("fixtures").join(path)
 }
 
 pub fn fixture_text(path: &str) -> String {

@@ -59,7 +59,8 @@ mod tests {
                     "{name}:{} {:?} in /{place}: {}",
                     one.line,
                     one.purpose,
-                    one.command.join(" ")
+                    // Windows has no `python3`.
+                    one.command.join(" ").replace("python ", "python3 ")
                 )
             };
             found.into_iter().map(row).collect::<Vec<_>>()

@@ -68,10 +68,12 @@ impl ProfileFiles {
     }
 }
 
-/// A path as the user knows it: relative to the root where it lies below it.
+/// A path as the user knows it: relative to the root, with `/`, where it lies below it.
 pub fn display_path(path: &Path, root: &Path) -> String {
-    path.strip_prefix(root)
-        .unwrap_or(path)
-        .display()
-        .to_string()
+    match path.strip_prefix(root) {
+        Ok(below) => below
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/"),
+        Err(_) => path.display().to_string(),
+    }
 }
