@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { cursor } from "./editor";
 import { heatDecorations } from "./heat";
+import { Latest } from "./latest";
 import type { Cursor, Listing } from "./protocol";
 import type { Server } from "./server";
 
@@ -16,6 +17,7 @@ export class Assembly
 {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
+  private readonly latest = new Latest();
   private readonly levels = heatDecorations();
   private readonly mark = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
@@ -96,10 +98,11 @@ export class Assembly
     const isSame =
       listing && at.uri === before.uri && line >= listing.first && line <= listing.last;
     if (this.isStale || !isSame) {
+      const token = this.latest.next();
       const answer = await this.server
-        .request<Listing>("profhint/asm", at)
+        .request<Listing>("profhint/asm", at, token)
         .catch((error: Error) => error);
-      if (at !== this.at) return;
+      if (token.isCancellationRequested || at !== this.at) return;
       this.isStale = false;
       this.listing = answer instanceof Error ? undefined : answer;
       this.text =

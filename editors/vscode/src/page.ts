@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { cursor, open, showError, sourceColumn } from "./editor";
+import { Latest } from "./latest";
 import type { FromPage, ToPage } from "./messages";
 import type { Activity, Rows, Status } from "./protocol";
 import type { Server } from "./server";
@@ -25,7 +26,7 @@ export class Page {
   /** What the page last asked for, and what it got. */
   private shape: object | undefined;
   private shown: Rows | null = null;
-  private sent = 0;
+  private readonly latest = new Latest();
 
   constructor(
     private readonly server: Server,
@@ -48,24 +49,28 @@ export class Page {
     host.webview.html = html(host.webview, assets, name);
   }
 
-  private async fetch(): Promise<Rows | null> {
+  private async fetch(token?: vscode.CancellationToken): Promise<Rows | null> {
     const method = this.name === "table" ? "profhint/table" : "profhint/tree";
     const params = { ...this.shape, ...this.mode(), uri: cursor().uri };
-    return (await this.server.query<Rows | null>(method, params)) ?? null;
+    return (await this.server.query<Rows | null>(method, params, token)) ?? null;
   }
 
   /** A hidden page is gone, and asks again when it is back. */
   async refresh(): Promise<void> {
     if (!this.shape || !this.host.visible) return;
-    const [turn, { uri }] = [++this.sent, cursor()];
+    const [token, { uri }] = [this.latest.next(), cursor()];
     const [data, status, activity] = await Promise.all([
-      this.fetch(),
+      this.fetch(token),
       this.server.query<Status>("profhint/status", { uri }),
       this.name === "flame"
-        ? this.server.query<Activity | null>("profhint/activity", { uri, slots: STRIP_SLOTS })
+        ? this.server.query<Activity | null>(
+            "profhint/activity",
+            { uri, slots: STRIP_SLOTS },
+            token,
+          )
         : null,
     ]);
-    if (turn !== this.sent || !this.shape) return;
+    if (token.isCancellationRequested || !this.shape) return;
     this.shown = data;
     if (!("viewColumn" in this.host)) {
       const isFlipped = this.mode().callers;

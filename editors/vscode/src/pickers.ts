@@ -59,7 +59,7 @@ export async function pick(
     await server.execute(command.command, { ...at, ...command.arguments[0] });
   } else if (location) {
     await open(location);
-  } else {
+  } else if (!choice.item.label.startsWith("…")) {
     throw new Error("That code is not in the workspace.");
   }
 }

@@ -149,14 +149,21 @@ export class Server implements vscode.Disposable {
     return this.client?.state === State.Running;
   }
 
-  request<T>(method: string, params: object): Promise<T> {
-    if (this.client && !this.failure) return this.client.sendRequest<T>(method, params);
+  request<T>(method: string, params: object, token?: vscode.CancellationToken): Promise<T> {
+    if (this.client && !this.failure)
+      return this.client.sendRequest<T>(method, params, ...(token ? [token] : []));
     return Promise.reject(new Error(this.failure ?? "The server is still starting."));
   }
 
   /** For what is drawn unasked, where a stopped server means nothing to draw. */
-  async query<T>(method: string, params: object): Promise<T | undefined> {
-    return this.isRunning ? this.request<T>(method, params).catch(() => undefined) : undefined;
+  async query<T>(
+    method: string,
+    params: object,
+    token?: vscode.CancellationToken,
+  ): Promise<T | undefined> {
+    return this.isRunning
+      ? this.request<T>(method, params, token).catch(() => undefined)
+      : undefined;
   }
 
   execute<T>(command: string, argument: object): Promise<T> {

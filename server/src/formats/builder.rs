@@ -55,7 +55,9 @@ impl Builder {
             format!("{}: {warning}", self.file),
             &mut self.profile.about.warnings,
         );
-        if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
+        if warnings.len() == MAX_WARNINGS {
+            warnings.push(format!("only the first {MAX_WARNINGS} warnings are listed"));
+        } else if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
             warnings.push(warning);
         }
     }

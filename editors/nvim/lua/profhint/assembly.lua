@@ -67,10 +67,16 @@ function M.show()
   local listing
   local at, turn = client.at_cursor({}), 0
 
+  ---@type integer?
+  local pending
+
   local function fetch()
     local asked = turn
+    if pending and server.requests[pending] then
+      server:cancel_request(pending)
+    end
     ---@diagnostic disable-next-line: param-type-mismatch
-    server:request('profhint/asm', at, function(failure, result)
+    local _, id = server:request('profhint/asm', at, function(failure, result)
       if asked ~= turn or not panel:is_open() then
         return
       end
@@ -81,6 +87,7 @@ function M.show()
       draw(panel, result.rows)
       point(panel, result.rows, at.position.line)
     end)
+    pending = id
   end
 
   ---@param is_stale? boolean

@@ -5,6 +5,9 @@ local pickers = require('profhint.pickers')
 
 local M = {}
 
+---Deeper rows of a tree show their depth as a number.
+local MAX_INDENT = 24
+
 ---@class profhint.Subcommand
 ---@field run fun(words: string[], command: vim.api.keyset.create_user_command.command_args)
 ---@field complete? fun(lead: string, position: integer): string[]
@@ -90,8 +93,10 @@ local function tree(words)
     pickers.quickfix(
       'Call tree: ' .. result.heading,
       vim.tbl_map(function(row)
+        local indent = ('· '):rep(math.min(row.depth, MAX_INDENT))
+        local depth = row.depth > MAX_INDENT and row.depth .. ': ' or ''
         return {
-          label = ('%7s %s%s'):format(row.share, ('· '):rep(row.depth), row.label),
+          label = ('%7s %s%s%s'):format(row.share, indent, depth, row.label),
           location = row.location or row.dependency,
         }
       end, client.without_nulls(result.rows))

@@ -85,11 +85,11 @@ local function act(name, item)
       name,
       vim.tbl_extend('keep', argument, { path = vim.NIL, value = vim.NIL, filter = vim.NIL })
     )
-  elseif vim.startswith(name, 'choose') then
+  elseif name == 'chooseProfile' or name == 'chooseBaseline' then
     ask_for_path('File: ', '', function(path)
       M.choose(name, { path = M.absolute(path) })
     end)
-  else
+  elseif not vim.startswith(item.label, '…') then
     client.notify('that code is not in the workspace')
   end
 end
