@@ -65,6 +65,16 @@ def methods(root: Path, count: int) -> str:
     return each(count, lambda n: row % (n, 7 * n + 5, n, 7 * n + 5))
 
 
+def bare_names(root: Path, count: int) -> str:
+    write(root / "a.py", each(count, lambda n: f"class C{n}:\n  def run(x):\n    g(lambda: 1)\n"))
+    return each(count, lambda n: f"run (a.py:{3 * n + 3});<lambda> (a.py:{3 * n + 3}) 5\n")
+
+
+def overloads(root: Path, count: int) -> str:
+    write(root / "a.cc", each(count, lambda n: f"void run(T{n} x) {{}}\n"))
+    return each(count, lambda n: f"main;run(T{n}) 5\n")
+
+
 def threads(_: Path, count: int) -> str:
     sample = "app 1/%d %d.5: 9 cycles:\n\t20 f%d+0x1 (/app)\n\t10 main+0x2 (/app)\n\n"
     return each(count, lambda n: sample % (n + 1, n, n))
@@ -83,6 +93,8 @@ SHAPES: dict[str, tuple[Callable[[Path, int], str], int, list[str]]] = {
     "files named mod.rs": (one_name, 5_000, ["table"]),
     "lines in one file": (long_file, 160_000, ["table --by line", "annotate"]),
     "methods of one name": (methods, 20_000, ["table"]),
+    "bare names": (bare_names, 20_000, ["table"]),
+    "overloads": (overloads, 10_000, ["table"]),
     "threads": (threads, 15_000, [BY_THREAD, "table --by thread", "table --focus f1"]),
     "threads of a graph": (graph_threads, 15_000, [BY_THREAD, "table --focus f1"]),
 }

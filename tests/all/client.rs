@@ -10,7 +10,11 @@ use tower_lsp_server::ls_types::Uri;
 
 use crate::support::Workspace;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+/// An emulator is about twenty times as slow.
+fn patience() -> Duration {
+    let is_emulated = std::env::var_os("PROFHINT_EMULATOR").is_some();
+    Duration::from_secs(if is_emulated { 600 } else { 60 })
+}
 
 pub struct Client<'a> {
     workspace: &'a Workspace,
@@ -101,7 +105,7 @@ impl<'a> Client<'a> {
         }
         self.send(request);
         loop {
-            let message = self.inbox.recv_timeout(PATIENCE).unwrap();
+            let message = self.inbox.recv_timeout(patience()).unwrap();
             match (message.get("method"), message.get("id")) {
                 (None, Some(id)) if *id == self.count => return message,
                 (Some(_), Some(id)) => self.send(json!({
@@ -204,7 +208,7 @@ impl<'a> Client<'a> {
                 return text;
             }
             assert!(
-                start.elapsed() < PATIENCE / 3,
+                start.elapsed() < patience() / 3,
                 "wanted `{part}` in:\n{text}\n{}",
                 self.status()
             );

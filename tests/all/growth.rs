@@ -28,6 +28,15 @@ fn a_line_or_a_type_picks_one_of_many_namesakes() {
 }
 
 #[test]
+fn parameters_pick_one_of_many_overloads() {
+    let workspace = Workspace::empty();
+    workspace.write("a.cc", each(|n| format!("void run(const T{n} &x) {{}}\n")));
+    let table = workspace.table_of(each(|n| format!("run(T{n} const&) {}\n", n + 1)), "");
+    assert_eq!(table.rows().count(), MANY);
+    assert!(table.rows().all(|row| row["line"] == row["self"]));
+}
+
+#[test]
 fn a_line_picks_one_of_many_closures() {
     let workspace = Workspace::empty();
     let closures = each(|n| format!("    g(lambda: {n})\n"));

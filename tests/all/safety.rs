@@ -48,6 +48,27 @@ fn an_export_replaces_an_earlier_one_and_is_dated_when_it_was_written() {
 }
 
 #[test]
+fn an_export_spares_runs_parts_and_a_baseline_above_but_no_ordinary_json() {
+    let workspace = Workspace::empty();
+    workspace
+        .write("sub/input", STACKS)
+        .write("plain.json", r#"{"name": "x"}"#);
+    workspace.run("export sub/input --to json -o plain.json");
+    workspace.copy("stored/version-1/run.profhint", "kept.profhint");
+    workspace
+        .write("threads/data", b"PERFILE2")
+        .write("threads/data.0", [9, 0, 0, 0]);
+    for file in ["kept.profhint", "threads/data.0"] {
+        let refusal = workspace.refusal(&format!("export sub/input --to csv -o {file}"));
+        assert_holds(refusal, "is a recording");
+    }
+    workspace.run("export sub/input --to folded -o base");
+    workspace.write("profhint.toml", "baseline = 'base'");
+    let refusal = workspace.refusal("export sub/input --root sub --to csv -o base");
+    assert_holds(refusal, "or the baseline");
+}
+
+#[test]
 fn json_escapes_what_would_steer_a_terminal() {
     let (workspace, name) = (Workspace::empty(), "f\u{9b}2J\u{7f}\u{202e}\u{2066}é");
     let profile = format!("cmd: {name}\nevents: {name}\nfl={name}\nfn={name}\n1 1\n");
@@ -91,6 +112,15 @@ fn no_link_makes_a_workspace_show_a_text_from_outside() {
         assert!(!table.contains("pin"), "{settings}: {table}");
     }
     assert_holds(workspace.run("table b.folded"), "pin");
+    workspace
+        .write("../private/keys.toml", "pin = 4821")
+        .remove("profhint.toml");
+    link("../private/keys.toml", "profhint.toml");
+    let said = String::from_utf8(workspace.try_run("table").stderr).unwrap();
+    assert!(
+        said.contains("is a link") && !said.contains("pin"),
+        "{said}"
+    );
 }
 
 #[test]

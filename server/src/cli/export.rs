@@ -93,7 +93,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         .iter()
         .chain(baseline.iter().flat_map(|baseline| &baseline.paths))
         .cloned()
-        .chain(loaded.config.baseline_file())
+        .chain(loaded.config.baselines_around(path))
         .collect();
     exports::write(path, &inputs, write)
 }

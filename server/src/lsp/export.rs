@@ -40,7 +40,7 @@ pub async fn export(editor: &Editor, request: Export, uri: Option<&Uri>) -> Resu
             root_label: None,
         };
         let mut inputs = [&snapshot.paths[..], &snapshot.baseline_paths].concat();
-        inputs.extend(snapshot.config.baseline_file());
+        inputs.extend(snapshot.config.baselines_around(&path));
         exports::write(&path, &inputs, |out| match &snapshot.run {
             Some(run) if target == Target::Run => run.export(out),
             _ => target.write(&analysis, &naming, By::parse(&request.by), out),

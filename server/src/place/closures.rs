@@ -1,9 +1,11 @@
 //! Finds the source of code that was recorded with no name, by its lines.
 
+use super::rivals::Rivals;
 use crate::source::DefinitionRef;
 
 /// What the profile says of where such code is, in one file.
 pub struct Clues<'a> {
+    /// In order.
     pub lines: &'a [u32],
     /// The line on which the profile says that it is written.
     pub start: Option<u32>,
@@ -29,18 +31,20 @@ pub fn choose(candidates: Vec<DefinitionRef>, clues: &Clues) -> Vec<DefinitionRe
         return candidates;
     }
     // A stray line, or one of inlined code, is in no closure.
-    let innermost = |line: u32| candidates.iter().rfind(|closure| closure.contains(line));
+    let rivals = Rivals::new(&candidates, &[]);
+    let innermost = |line: u32| Some(&candidates[rivals.holding(&candidates, line).pop()?]);
     let held: Vec<_> = clues
         .lines
         .iter()
         .copied()
         .filter(|&line| innermost(line).is_some())
         .collect();
+    let ends = Vec::from_iter(held.first().into_iter().chain(held.last()).copied());
     let is_it = |closure: &&DefinitionRef| {
         // The line on which a closure starts is also a line of the one around it.
-        let is_only_started = held.iter().all(|&line| line == closure.get().line);
-        !held.is_empty()
-            && held.iter().all(|&line| closure.contains(line))
+        let is_only_started = ends.iter().all(|&line| line == closure.get().line);
+        !ends.is_empty()
+            && ends.iter().all(|&line| closure.contains(line))
             && !(is_only_started && (1..depth(closure)).contains(&clues.depth))
     };
     let sole = candidates

@@ -42,7 +42,7 @@ struct Sought<'a> {
     /// Its name, as the file's language spells names.
     symbol: &'a Symbol,
     entry: Option<u32>,
-    /// Its recorded lines there.
+    /// Its recorded lines there, in order.
     lines: Vec<u32>,
 }
 
@@ -231,12 +231,13 @@ impl Finder<'_, '_> {
             let may_be_here = |&&(recorded, _): &&(Name, u32)| {
                 recorded == Name::UNKNOWN || self.candidates(recorded).contains(path)
             };
-            let lines = known
+            let mut lines: Vec<_> = known
                 .lines
                 .iter()
                 .filter(may_be_here)
                 .map(|&(_, line)| line)
                 .collect();
+            lines.sort_unstable();
             let symbol = &Symbol::of(name, language);
             let sought = Sought {
                 function,
@@ -435,7 +436,9 @@ impl Finder<'_, '_> {
 impl Sought<'_> {
     /// With its entry.
     fn all_lines(&self) -> Vec<u32> {
-        self.lines.iter().chain(&self.entry).copied().collect()
+        let mut lines = Vec::from_iter(self.lines.iter().chain(&self.entry).copied());
+        lines.sort_unstable();
+        lines
     }
 
     /// The closures that may hold one of its lines.
@@ -459,7 +462,8 @@ impl Sought<'_> {
 fn best(mut scored: Vec<(MatchScore, DefinitionRef)>) -> Vec<DefinitionRef> {
     let best = scored.iter().map(|&(score, _)| score).max();
     scored.retain(|&(score, _)| Some(score) == best);
-    scored.into_iter().map(|(_, candidate)| candidate).collect()
+    // Collecting in place would keep the room of all the candidates.
+    Vec::from_iter(scored.iter().map(|(_, candidate)| candidate.clone()))
 }
 
 /// What to search the workspace for: each reading of a name, or of the function around it.

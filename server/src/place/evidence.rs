@@ -33,12 +33,12 @@ impl<'a> Evidence<'a> {
     pub fn new(id: recorded::FunctionId, definition: &'a DefinitionRef, found: Findings) -> Self {
         let (known, declared) = (found.of(id), found.run.function(id));
         let is_here = |file: Name| found.file(file).map(|path| path == definition.file.path);
-        let is_a_rivals = |line: u32| {
-            !definition.contains(line) && known.definitions.iter().any(|other| other.contains(line))
-        };
-        let own = known.lines.iter().filter(|&&(file, line)| {
+        let is_a_rivals = |line: u32| !definition.contains(line) && !known.holding(line).is_empty();
+        let mut own = known.lines_in(&definition.get().lines);
+        own.extend(&known.rivals().strays);
+        own.sort_unstable();
+        let own = own.iter().filter(|&&(file, _)| {
             is_here(file).unwrap_or(file == declared.file && known.definitions.len() == 1)
-                && !is_a_rivals(line)
         });
         let entry = Some(found.run.entry(id))
             .filter(|&line| line > 0 && is_here(declared.file) == Some(true) && !is_a_rivals(line));

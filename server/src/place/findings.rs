@@ -1,10 +1,12 @@
 //! What the first steps of placing find out, for the later ones to use.
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::rivals::Rivals;
 use crate::model::recorded::FunctionId;
 use crate::model::{Code, Id, MappedBy, MatchedBy, Missing, Name, Run};
 use crate::source::{DefinitionRef, ParsedText};
@@ -46,7 +48,7 @@ pub type RecordedTexts = FxHashMap<Name, Arc<ParsedText>>;
 /// What is known of one recorded function.
 #[derive(Default)]
 pub struct FunctionFindings {
-    /// Its distinct lines in files that may be in the workspace.
+    /// Its distinct lines in files that may be in the workspace, in order.
     pub lines: Vec<(Name, u32)>,
     /// The file of its first frame that has one.
     pub some_file: Name,
@@ -54,6 +56,30 @@ pub struct FunctionFindings {
     pub definitions: Vec<DefinitionRef>,
     pub matched_by: Option<MatchedBy>,
     pub code: Code,
+    rivals: OnceLock<Rivals>,
+}
+
+impl FunctionFindings {
+    /// It is made once, so `definitions` must be final.
+    pub fn rivals(&self) -> &Rivals {
+        (self.rivals).get_or_init(|| Rivals::new(&self.definitions, &self.lines))
+    }
+
+    /// The indexes of the definitions that hold a line.
+    pub fn holding(&self, line: u32) -> Vec<usize> {
+        self.rivals().holding(&self.definitions, line)
+    }
+
+    /// Its recorded lines within a range, in any file.
+    pub fn lines_in(&self, range: &RangeInclusive<u32>) -> Vec<(Name, u32)> {
+        let (mut found, mut rest) = (Vec::new(), &self.lines[..]);
+        while let Some(&(file, _)) = rest.first() {
+            let start = rest.partition_point(|&at| at < (file, *range.start()));
+            found.extend(&rest[start..rest.partition_point(|&at| at <= (file, *range.end()))]);
+            rest = &rest[rest.partition_point(|at| at.0 == file)..];
+        }
+        found
+    }
 }
 
 /// A run with the workspace files and definitions that were found for it.
@@ -85,10 +111,9 @@ impl<'a> Findings<'a> {
             };
             let is_first = |&(_, line): &(Name, u32)| match known.code {
                 Code::TopLevel => line == 1,
-                _ => known
-                    .definitions
-                    .iter()
-                    .any(|definition| starts(definition, line)),
+                _ => {
+                    (known.holding(line).into_iter()).any(|at| starts(&known.definitions[at], line))
+                }
             };
             if known.definitions.is_empty() && known.code != Code::TopLevel {
                 continue;

@@ -19,7 +19,7 @@ pub struct MatchScore {
 }
 
 impl MatchScore {
-    /// `entry` and `lines` are the function's recorded ones in the definition's file.
+    /// `entry` and `lines` are the function's recorded ones in the definition's file, in order.
     pub fn new(
         symbol: &Symbol,
         candidate: &DefinitionRef,
@@ -37,7 +37,7 @@ impl MatchScore {
             .language
             .is_some_and(|language| language.is_compiled());
         let compare = |recorded: &String| ParameterMatch::new(recorded, &definition.parameters);
-        let holds_line = lines.iter().any(|&line| candidate.contains(line));
+        let holds_line = holds_any(definition, lines);
         Self {
             agreeing_scopes,
             is_callable: definition.kind.is_callable(),
@@ -48,6 +48,12 @@ impl MatchScore {
             parameters: symbol.parameters.as_ref().map(compare).unwrap_or_default(),
         }
     }
+}
+
+/// `lines` are in order.
+pub fn holds_any(definition: &Definition, lines: &[u32]) -> bool {
+    let first = lines.partition_point(|line| line < definition.lines.start());
+    (lines.get(first)).is_some_and(|line| definition.lines.contains(line))
 }
 
 /// Whether a definition has the last part of a recorded name.

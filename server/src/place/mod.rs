@@ -16,6 +16,7 @@ mod placer;
 mod preludes;
 mod remarks;
 mod renames;
+mod rivals;
 mod search;
 mod steps;
 

@@ -1,20 +1,30 @@
 //! Narrows a file's definitions to those that are worth scoring against a recorded name.
 
+use super::matching::holds_any;
 use crate::languages::Symbol;
 use crate::model::MatchedBy;
 use crate::source::{CROWD, ParsedText};
 
-/// In the order of the text. `lines` are the function's recorded ones.
+/// In the order of the text. `lines` are the function's recorded ones, in order.
 pub fn candidates(file: &ParsedText, symbol: &Symbol, by: MatchedBy, lines: &[u32]) -> Vec<usize> {
     let (Some(language), index, base) = (file.language, file.index(), &*symbol.base) else {
         return Vec::new();
     };
-    let (mut lists, mut found) = (Vec::new(), Vec::new());
+    let (mut lists, mut found) = (Vec::new(), Vec::<usize>::new());
+    let overloads = (symbol.parameters.as_ref()).and_then(|list| index.taking(base, list));
+    // One that lacks a rare type of the recorded parameters is not the overload that is meant.
+    let overloads = overloads.filter(|few| few.len() <= CROWD);
+    let all = |list: &'_ [usize]| match overloads {
+        Some(_) => list.len().min(CROWD),
+        None => list.len(),
+    };
+    found.extend(overloads.unwrap_or(&[]));
     let scope = symbol.qualifiers().last().copied();
     for name in [base].into_iter().chain(language.undecorated(base)) {
         lists.push(index.named(name));
         if scope.is_some() {
-            found.extend(index.scoped(name, scope));
+            let scoped = index.scoped(name, scope);
+            found.extend(&scoped[..all(scoped)]);
             found.extend(index.scoped(name, None).iter().take(CROWD));
         }
     }
@@ -28,10 +38,7 @@ pub fn candidates(file: &ParsedText, symbol: &Symbol, by: MatchedBy, lines: &[u3
     }
     for list in lists {
         let near = file.around(list, lines.iter().copied());
-        let holds_line = |&at: &usize| {
-            let extent = &file.definitions()[at].lines;
-            lines.iter().any(|line| extent.contains(line))
-        };
+        let holds_line = |&at: &usize| holds_any(&file.definitions()[at], lines);
         // Otherwise the rest of a crowd cannot beat those that are taken, only equal them.
         let may_any_win = match by {
             MatchedBy::NameAlone => scope.is_none(),
@@ -39,7 +46,7 @@ pub fn candidates(file: &ParsedText, symbol: &Symbol, by: MatchedBy, lines: &[u3
         };
         found.extend(
             list.iter()
-                .take(if may_any_win { list.len() } else { CROWD }),
+                .take(if may_any_win { all(list) } else { CROWD }),
         );
         found.extend(near);
     }

@@ -295,30 +295,27 @@ impl<'a> Placer<'a> {
         caller: FileId,
         is_inlined: bool,
     ) -> Option<usize> {
-        let definitions = &self.found.of(at.function).definitions;
+        let known = self.found.of(at.function);
+        let definitions = &known.definitions;
         if definitions.len() < 2 {
             return definitions.first().map(|_| 0);
         }
-        let fitting = |fits: &dyn Fn(&DefinitionRef) -> bool| {
-            let indexes = (0..definitions.len()).filter(|&index| fits(&definitions[index]));
-            indexes.collect::<Vec<_>>()
-        };
         // In a call graph, a function is the same on all its lines and in the calls to it.
         let may_go_by_line = is_inlined || self.found.run.sites().is_empty();
-        let by_line = fitting(&|definition| may_go_by_line && definition.contains(at.line));
+        let by_line = match may_go_by_line {
+            true => known.holding(at.line),
+            false => Vec::new(),
+        };
         let path = |&index: &usize| &definitions[index].file.path;
         // Those of one file hold one another, and the innermost is the last.
         let innermost = by_line
             .last()
             .filter(|last| by_line.iter().all(|other| path(other) == path(last)));
-        let beside_caller = fitting(&|definition| {
-            self.placed
-                .source(caller)
-                .is_some_and(|source| source.path == definition.file.path)
-        });
-        innermost
-            .or(beside_caller.first().filter(|_| beside_caller.len() == 1))
-            .copied()
+        let beside_caller = || {
+            let caller = &self.placed.source(caller)?.path;
+            (known.rivals().alone_in_a_file()).find(|index| path(index) == caller)
+        };
+        innermost.copied().or_else(beside_caller)
     }
 
     fn frame(&mut self, at: RecordedLine, caller: FileId, is_inlined: bool) -> FrameId {

@@ -12,6 +12,9 @@ use crate::model::paths::normalise;
 use crate::model::{FileId, Id, cancel};
 use crate::report::text::marked;
 
+/// No editor shows more of a deep recursion to any purpose.
+const MAX_LEVELS: usize = 500;
+
 /// Which tree is wanted.
 pub struct Shape {
     /// It starts from this function, or else from the roots.
@@ -57,12 +60,15 @@ impl Query {
             .then(|| view.tree_of(libraries, is_compared));
         let other = other.transpose()?;
         let tree = other.as_ref().unwrap_or(&view.tree);
-        let Listed { rows, cut } = tree.rows(&Extent {
+        let Listed { mut rows, mut cut } = tree.rows(&Extent {
             direction: shape.direction,
             focus: shape.root.map(|_| &is_root as _),
             min_share: shape.min_share,
-            levels: None,
+            levels: Some(MAX_LEVELS + 1),
         });
+        if rows.extract_if(.., |row| row.depth == MAX_LEVELS).count() > 0 {
+            cut = Some("cut at 500 levels");
+        }
         let dependencies = self.dependencies(rows.iter().map(|row| row.key));
         let mut names = FxHashMap::default();
         let branch = |row: TreeRow| {

@@ -5,10 +5,11 @@ use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 
-use crate::formats::{EXPORT_MARK, recognise};
+use super::file::MAGIC;
+use crate::formats::{EXPORT_MARK, Fit, ReadError, Reader, Stream, main_file, recognise};
 use crate::source::Cache;
 
 const CACHE: Cache = Cache("exports");
@@ -39,13 +40,39 @@ fn refuse_recordings(path: &Path, in_use: &[PathBuf]) -> Result<()> {
         "{} is the profile being read, or the baseline; choose another path",
         path.display()
     );
-    match recognise(Box::new(target.as_file())) {
-        Some(found) if !is_ours(path, &found.head) => bail!(
-            "{} is a recording ({}); choose another path, or delete it first",
-            path.display(),
-            found.format.name
-        ),
-        _ => Ok(()),
+    ensure!(
+        !is_recording(path),
+        "{} is a recording, or reads as one; choose another path, or delete it first",
+        path.display()
+    );
+    Ok(())
+}
+
+fn is_recording(path: &Path) -> bool {
+    let open = |path: &Path| Some(Box::new(File::open(path).ok()?) as Stream);
+    let recognised = |path: &Path| recognise(open(path)?);
+    let reads = || {
+        let mut reader = Reader::default();
+        let read = reader.read("", open(path)?, None);
+        Some(!matches!(
+            read.and_then(|()| reader.finish()),
+            Err(ReadError::Invalid(_))
+        ))
+    };
+    let is_run = || {
+        let mut head = [0; MAGIC.len()];
+        open(path).is_some_and(|mut file| file.read_exact(&mut head).is_ok()) && head == *MAGIC
+    };
+    // `perf record --threads` writes a folder, where only one file has a header.
+    let is_part = || {
+        let real = dunce::canonicalize(path).ok()?;
+        let main = Some(main_file(real.parent()?)).filter(|main| main.is_file())?;
+        Some(real.with_extension("") == main && recognised(&main)?.fit == Fit::Sure)
+    };
+    match recognised(path) {
+        Some(found) if is_ours(path, &found.head) => false,
+        Some(found) if found.fit == Fit::Sure || reads() == Some(true) => true,
+        _ => (is_run() || is_part() == Some(true)) && !is_ours(path, &[]),
     }
 }
 

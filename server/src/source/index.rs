@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::languages::{Definition, Kind};
+use crate::languages::{Definition, Kind, identifiers};
 
 /// Among more definitions than this, only those around a line are looked at.
 pub const CROWD: usize = 64;
@@ -17,6 +17,8 @@ pub struct Index {
     named: FxHashMap<String, Vec<usize>>,
     /// The same, and by innermost scope.
     scoped: FxHashMap<(String, Option<String>), Vec<usize>>,
+    /// By name, and by a word of the parameters. Only for names that a crowd has.
+    taking: FxHashMap<(String, String), Vec<usize>>,
     pub all: Vec<usize>,
     pub types: Vec<usize>,
     /// With the functions that run as closures.
@@ -39,7 +41,22 @@ impl Index {
             index.macros.extend((kind == Kind::Macro).then_some(at));
             index.closures.extend(kind.runs_as_closure().then_some(at));
         }
+        for (name, crowd) in index.named.iter().filter(|(_, all)| all.len() > CROWD) {
+            for &at in crowd {
+                for (_, word) in identifiers(&definitions[at].parameters) {
+                    let key = (name.clone(), word.to_owned());
+                    index.taking.entry(key).or_default().push(at);
+                }
+            }
+        }
         index
+    }
+
+    /// Of a crowd of overloads, those that have the rarest word of some recorded parameters.
+    pub fn taking(&self, name: &str, parameters: &str) -> Option<&[usize]> {
+        let key = |(_, word): (usize, &str)| (name.to_ascii_lowercase(), word.to_owned());
+        let lists = identifiers(parameters).filter_map(|word| self.taking.get(&key(word)));
+        lists.map(Vec::as_slice).min_by_key(|list| list.len())
     }
 
     /// In any letter case.

@@ -25,9 +25,16 @@ impl WorkspaceConfig {
         display_path(path, &self.root)
     }
 
-    /// What the `baseline` setting names, if it is a file.
-    pub fn baseline_file(&self) -> Option<PathBuf> {
-        Some(self.root.join(self.settings.baseline.as_ref()?))
+    /// What the `baseline` setting names, here and in each workspace around a file.
+    pub fn baselines_around(&self, file: &Path) -> Vec<PathBuf> {
+        let real = dunce::canonicalize(file).unwrap_or_default();
+        let of = |root: &Path| Some(root.join(Settings::from_file(root).ok()?.0.baseline?));
+        let own = self
+            .settings
+            .baseline
+            .iter()
+            .map(|path| self.root.join(path));
+        own.chain(real.ancestors().skip(1).filter_map(of)).collect()
     }
 
     /// For a baseline, since the general `revision` is that of the current profile.

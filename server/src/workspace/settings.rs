@@ -131,6 +131,18 @@ impl Settings {
 
     /// As `from_file`, before `keep_inside`.
     pub(super) fn as_written(root: &Path) -> Result<(Self, Vec<String>)> {
+        let read = Self::parse(root);
+        let is_right = read.as_ref().is_ok_and(|(_, problems)| problems.is_empty());
+        // A message would quote the file, which may be anything of the user's.
+        ensure!(
+            is_right || !leads_outside(root, Path::new(FILE_NAME)),
+            "{FILE_NAME} is a link to a file outside the workspace, which holds more than right \
+             settings; copy it here to see what is wrong"
+        );
+        read
+    }
+
+    fn parse(root: &Path) -> Result<(Self, Vec<String>)> {
         let mut settings = Self::default();
         let Some(text) = read_text(&root.join(FILE_NAME)) else {
             return Ok((settings, Vec::new()));

@@ -68,7 +68,8 @@ pub fn explain(query: &Query, path: &Path, name: &str, line: Option<u32>, told: 
     }
 }
 
-/// The recorded paths that end in the file's name: unplaced ones first, and then the costliest.
+/// The recorded paths that end in the file's name: unplaced ones first, then those that end most
+/// like it, and then the costliest.
 fn of_the_same_name<'a>(query: &'a Query, name: &str) -> Vec<(&'a str, FileId)> {
     let (view, placed) = (&query.view, &*query.view.placed);
     let has_its_name =
@@ -77,10 +78,14 @@ fn of_the_same_name<'a>(query: &'a Query, name: &str) -> Vec<(&'a str, FileId)> 
     let mut alike: Vec<_> = files
         .filter_map(|file| Some((spellings(&placed[file]).find(has_its_name)?, file)))
         .collect();
-    alike.sort_by_key(|&(recorded, file)| {
+    let shared = |recorded: &str| {
+        let ends = recorded.bytes().rev().zip(name.bytes().rev());
+        ends.take_while(|(a, b)| a == b).count()
+    };
+    alike.sort_by_cached_key(|&(recorded, file)| {
         (
             placed.source(file).is_some(),
-            std::cmp::Reverse(view.coverage.of(file)),
+            std::cmp::Reverse((shared(recorded), view.coverage.of(file))),
             recorded,
         )
     });

@@ -5,6 +5,7 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use rustc_hash::FxHashMap;
 
+use super::reflow;
 use crate::languages::identifiers;
 
 /// A histogram diff reads best, but is quadratic where changes are spread over many lines.
@@ -31,6 +32,7 @@ pub fn pair_lines(old: &[&str], new: &[&str], budget: &mut usize) -> Pairing {
     let hunks = pairs.diff();
     pairs.follow_moves(&hunks);
     for (before, after) in hunks {
+        pairs.pair_reflowed(before.clone(), after.clone());
         pairs.pair_changed(before, after, budget);
     }
     pairs.now
@@ -53,6 +55,8 @@ struct Pairs<'a> {
     new: &'a [&'a str],
     now: Pairing,
     taken: Vec<bool>,
+    /// By old line: it is now the end of another, and no other line is it.
+    is_joined: Vec<bool>,
 }
 
 impl<'a> Pairs<'a> {
@@ -62,6 +66,7 @@ impl<'a> Pairs<'a> {
             new,
             now: vec![None; old.len()],
             taken: vec![false; new.len()],
+            is_joined: vec![false; old.len()],
         }
     }
 
@@ -178,14 +183,31 @@ impl<'a> Pairs<'a> {
         }
     }
 
+    /// The lines of a hunk that are not blank and have no partner.
+    fn free(&self, before: Range<usize>, after: Range<usize>) -> (Vec<usize>, Vec<usize>) {
+        let old = before.filter(|&line| self.now[line].is_none() && !self.old[line].is_empty());
+        let new = after.filter(|&line| !self.taken[line] && !self.new[line].is_empty());
+        (old.collect(), new.collect())
+    }
+
+    /// Follows lines that a formatter has wrapped or joined.
+    fn pair_reflowed(&mut self, before: Range<usize>, after: Range<usize>) {
+        let (old, new) = self.free(before, after);
+        let [before, after] = [(&old, self.old), (&new, self.new)]
+            .map(|(lines, text)| Vec::from_iter(lines.iter().map(|&line| text[line])));
+        for (was, is) in reflow::starts(&before, &after) {
+            if self.taken[new[is]] {
+                self.is_joined[old[was]] = true;
+            } else {
+                self.pair(old[was], new[is]);
+            }
+        }
+    }
+
     /// Pairs each changed line with the one most like it, keeping their order.
     fn pair_changed(&mut self, before: Range<usize>, after: Range<usize>, budget: &mut usize) {
-        let old: Vec<_> = before
-            .filter(|&line| self.now[line].is_none() && !self.old[line].is_empty())
-            .collect();
-        let new: Vec<_> = after
-            .filter(|&line| !self.taken[line] && !self.new[line].is_empty())
-            .collect();
+        let (mut old, new) = self.free(before, after);
+        old.retain(|&line| !self.is_joined[line]);
         let mut pending = vec![(&old[..], &new[..])];
         while let Some((old, new)) = pending.pop() {
             let (near_old, near_new) =
@@ -215,9 +237,12 @@ impl<'a> Pairs<'a> {
                 ]);
             } else if old.len() == new.len() {
                 // Rewritten beyond recognition, but in place.
-                old.iter()
-                    .zip(new)
-                    .for_each(|(&old, &new)| self.pair(old, new));
+                for (&old, &new) in old.iter().zip(new) {
+                    let has_words = |line| identifiers(line).next().is_some();
+                    if has_words(self.new[new]) || !has_words(self.old[old]) {
+                        self.pair(old, new);
+                    }
+                }
             }
         }
     }

@@ -12,6 +12,7 @@ mod map;
 mod matching;
 mod outline;
 mod outlines;
+mod reflow;
 mod reparse;
 mod text;
 mod typing;

@@ -273,3 +273,24 @@ fn typing_shifts_a_map_to_what_a_whole_comparison_gives() {
     let swapped = [OTHER, SUM].concat();
     assert!((map.after_typing(&source, &text.into(), &swapped.into())).is_none());
 }
+
+#[test]
+fn a_wrapped_line_is_where_it_starts_and_a_deleted_one_leaves_nothing_on_its_brace() {
+    check(
+        "a",
+        &[
+            "for (var c; t.type != end;) {\nif (t.type == a || t.type == b) {\nold = e.p; e.p = -1;\n",
+        ],
+        &[
+            "for (\nvar c;\nt.type != end;\n) {\nif (\nt.type == a ||\nt.type == b\n) {\n",
+            "old =\ne.p;\ne.p = -1;\n",
+        ],
+        "1? 5? 9?",
+    );
+    check(
+        "a",
+        &["a();\nif (slow) {\nb();\n"],
+        &["a();\n{\nb();\n"],
+        "1 - 3",
+    );
+}
