@@ -9,6 +9,13 @@ const TOKENS_A_CHANGE: usize = 5;
 /// A line with fewer tokens, such as `i++;`, may be found anywhere.
 const MIN_TOKENS: usize = 4;
 
+/// An old token, and its index among the new ones.
+struct Place {
+    line: usize,
+    is_word: bool,
+    now: Option<usize>,
+}
+
 /// The words and the other marks of some lines, each with the index of its line.
 fn tokens<'a>(lines: &[&'a str]) -> Vec<(usize, &'a str)> {
     let mut found = Vec::new();
@@ -24,7 +31,7 @@ fn tokens<'a>(lines: &[&'a str]) -> Vec<(usize, &'a str)> {
     found
 }
 
-/// Each old line whose tokens are still there, side by side, with the new line on which they start.
+/// Each old line whose tokens are still there, side by side, with the new line of its first word.
 pub fn starts(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
     if old.is_empty() || new.is_empty() {
         return Vec::new();
@@ -35,17 +42,20 @@ pub fn starts(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
     input.update_after(after.iter().map(|&(_, token)| token));
     let diff = Diff::compute(Algorithm::Myers, &input);
     let mut kept = (0..after.len()).filter(|&at| !diff.is_added(at as u32));
-    let place = |(at, &(line, _)): (usize, &(usize, _))| match diff.is_removed(at as u32) {
-        true => (line, None),
-        false => (line, kept.next()),
+    let place = |(at, &(line, token)): (usize, &(usize, _))| Place {
+        line,
+        is_word: identifiers(token).next().is_some(),
+        now: (!diff.is_removed(at as u32)).then(|| kept.next()).flatten(),
     };
     let places = Vec::from_iter(before.iter().enumerate().map(place));
-    let start = |line: &[(usize, Option<usize>)]| {
-        let (first, kept) = (line[0].1?, line.iter().filter_map(|&(_, now)| now));
-        let (count, last) = (kept.clone().count(), kept.max()?);
-        let changes = (line.len() - count) + (last - first + 1 - count);
+    let start = |line: &[Place]| {
+        // A brace that opened the line may now close the one above.
+        let word = line.iter().find(|token| token.is_word)?.now?;
+        let kept = Vec::from_iter(line.iter().filter_map(|token| token.now));
+        let span = kept.last()? - kept.first()? + 1;
+        let changes = (line.len() - kept.len()) + (span - kept.len());
         (line.len() >= MIN_TOKENS && changes * TOKENS_A_CHANGE <= line.len())
-            .then_some((line[0].0, after[first].0))
+            .then_some((line[0].line, after[word].0))
     };
-    (places.chunk_by(|a, b| a.0 == b.0).filter_map(start)).collect()
+    (places.chunk_by(|a, b| a.line == b.line).filter_map(start)).collect()
 }

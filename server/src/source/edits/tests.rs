@@ -294,3 +294,13 @@ fn a_wrapped_line_is_where_it_starts_and_a_deleted_one_leaves_nothing_on_its_bra
         "1 - 3",
     );
 }
+
+#[test]
+fn a_line_that_lost_its_opening_brace_is_where_its_statement_is() {
+    check(
+        "a",
+        &["if (a == b)\n{ go(1); }\n"],
+        &["if (a == b) {\ngo(1);\n}\n"],
+        "1? 2?",
+    );
+}
