@@ -292,6 +292,8 @@ function scenarios.a_missing_or_crashed_server_says_what_to_do()
 end
 
 if arg[1] then
+  -- In an empty cache, Go would compile its whole library.
+  vim.env.GOCACHE = vim.trim(vim.fn.system({ 'go', 'env', 'GOCACHE' }))
   vim.env.XDG_CACHE_HOME, vim.env.XDG_DATA_HOME = vim.fn.tempname(), vim.fn.tempname()
   return scenarios[arg[1]]()
 end

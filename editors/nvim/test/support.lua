@@ -48,7 +48,7 @@ end
 
 function M.wait_for(pattern, read, ...)
   local arguments = { ... }
-  local found = vim.wait(30000, function()
+  local found = vim.wait(120000, function()
     return read(unpack(arguments)):find(pattern) ~= nil
   end, 50)
   assert(
