@@ -11,8 +11,12 @@ function scenarios.the_built_in_client_shows_a_hint_a_lens_and_a_hover()
   -- Built-in hints are drawn only on lines that are in view.
   vim.cmd('normal! Gzb')
   vim.lsp.inlay_hint.enable(true)
-  vim.lsp.codelens.enable(true)
   t.wait_for('18%.3%%', t.drawn, 23)
+  if vim.fn.has('nvim-0.12') == 1 then
+    vim.lsp.codelens.enable(true)
+  else
+    vim.lsp.codelens.refresh()
+  end
   t.wait_for('18%.3%% total · 18%.3%% self · 2 calls', t.drawn, 11)
   assert(t.hover(11, 45):find('stats_summary'))
 end
