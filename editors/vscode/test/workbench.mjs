@@ -130,8 +130,13 @@ export async function startWorkbench({ profile = true, prepare } = {}) {
   const find = (css, hasText) => page.locator(css, { hasText }).first();
   const choose = (text) => find(".quick-input-list .monaco-list-row", text).click();
   const palette = async (title) => {
-    await page.keyboard.press("F1");
-    await page.fill(".quick-input-box input", ">" + title);
+    // A key is lost while the focus passes back to a webview.
+    const open = async () => {
+      await page.keyboard.press("F1");
+      await page.fill(".quick-input-box input", ">" + title, { timeout: 5000 });
+      return true;
+    };
+    await until(() => open().catch(() => false), "the palette");
     await choose(title);
   };
   const screenshot = async (name) => {
