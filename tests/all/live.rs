@@ -36,6 +36,10 @@ fn unopened_files_are_followed_across_a_restart_and_a_lost_store_loses_only_that
     let demo = profiled();
     let mut client = Client::start(&demo);
     client.wait_for_hint("src/c/main.c", "[57] 8.6%");
+    // `shutdown` gives the store a second, which is too little for an emulator.
+    if std::env::var_os("PROFHINT_EMULATOR").is_some() {
+        client.ask("profhint/list", json!({ "name": "runs" }));
+    }
     client.ask("shutdown", serde_json::Value::Null);
     drop(client);
     demo.write(STATS, format!("\n\n\n\n\n{}", demo.read(STATS)));
