@@ -68,7 +68,7 @@ impl Buffer {
         lock(&self.state).rope = rope;
     }
 
-    pub fn is_long(source: &Source) -> bool {
+    fn is_long(source: &Source) -> bool {
         source.profiled_text().len() >= LONG
     }
 

@@ -80,12 +80,9 @@ impl Documents {
         (self.buffer(real_path).map(text)).or_else(|| read_text(real_path))
     }
 
-    /// Whether `current` has a long comparison to make.
+    /// Whether `current` has a long comparison to make, and will keep its result.
     pub fn is_slow_to_compare(&self, source: &Source) -> bool {
-        match self.buffer(&source.path) {
-            Some(buffer) => buffer.is_slow_to_compare(source),
-            None => Buffer::is_long(source),
-        }
+        (self.buffer(&source.path)).is_some_and(|buffer| buffer.is_slow_to_compare(source))
     }
 
     fn buffer(&self, real_path: &Path) -> Option<Arc<Buffer>> {

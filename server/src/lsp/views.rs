@@ -49,7 +49,7 @@ pub struct AsmParams {
     position: Position,
 }
 
-/// Listed are flat, in reading order, so that no depth of stack can overflow a JSON parser.
+/// Rows are flat, in reading order, so that no depth of stack can overflow a JSON parser.
 pub fn tree(editor: &Editor, query: &Query, params: &TreeParams) -> Option<Value> {
     let shape = Shape {
         root: match params.position {

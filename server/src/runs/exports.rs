@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 
-use super::file::MAGIC;
+use super::file;
 use crate::formats::{EXPORT_MARK, Fit, ReadError, Reader, Stream, main_file, recognise};
 use crate::source::Cache;
 
@@ -59,10 +59,6 @@ fn is_recording(path: &Path) -> bool {
             Err(ReadError::Invalid(_))
         ))
     };
-    let is_run = || {
-        let mut head = [0; MAGIC.len()];
-        open(path).is_some_and(|mut file| file.read_exact(&mut head).is_ok()) && head == *MAGIC
-    };
     // `perf record --threads` writes a folder, where only one file has a header.
     let is_part = || {
         let real = dunce::canonicalize(path).ok()?;
@@ -72,7 +68,7 @@ fn is_recording(path: &Path) -> bool {
     match recognised(path) {
         Some(found) if is_ours(path, &found.head) => false,
         Some(found) if found.fit == Fit::Sure || reads() == Some(true) => true,
-        _ => (is_run() || is_part() == Some(true)) && !is_ours(path, &[]),
+        _ => (file::is_run_file(path) || is_part() == Some(true)) && !is_ours(path, &[]),
     }
 }
 
