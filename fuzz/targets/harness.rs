@@ -7,8 +7,9 @@ use profhint::analysis::{Analysis, By, Selection};
 use profhint::formats::{ReadOptions, Reader, recognise};
 use profhint::model::Placed;
 use profhint::place::place;
-use profhint::report::export::{Naming, Target};
-use profhint::runs::{LoadOptions, Recording, file};
+use profhint::render::export::{Naming, Target};
+use profhint::engine::{LoadOptions, Recording};
+use profhint::store::{file};
 use profhint::source::{Effort, Files};
 
 /// Handing work to another thread takes longer than reading a short input.

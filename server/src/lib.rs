@@ -16,11 +16,15 @@ pub mod place;
 
 pub mod analysis;
 
-pub mod report;
+pub mod store;
 
-pub mod runs;
+pub mod discover;
 
-pub mod workspace;
+pub mod record;
+
+pub mod engine;
+
+pub mod render;
 
 pub mod queries;
 

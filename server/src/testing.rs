@@ -9,12 +9,12 @@ use expect_test::Expect;
 
 use crate::analysis::Selection;
 use crate::analysis::view::View;
+use crate::engine::{LoadOptions, Recording};
+use crate::engine::{Settings, Snapshot, WorkspaceConfig};
 use crate::formats::{ReadError, Reader};
 use crate::model::{Placed, Recorded};
-use crate::report::text::file_and_line;
-use crate::runs::{LoadOptions, Recording};
+use crate::render::text::file_and_line;
 use crate::source::{Effort, Files, PlacingOptions};
-use crate::workspace::{Settings, Snapshot, WorkspaceConfig};
 
 /// A temporary workspace.
 pub struct Folder {

@@ -200,7 +200,7 @@ fn the_documented_settings_file_is_read_whole() {
         .unwrap();
     let workspace = Workspace::empty();
     let (settings, problems) =
-        profhint::workspace::Settings::from_file(&workspace.write("profhint.toml", example).root)
+        profhint::engine::Settings::from_file(&workspace.write("profhint.toml", example).root)
             .unwrap();
     assert_eq!(problems, [""; 0]);
     let origin = settings.origin_of("ci/cpu.pb.gz".as_ref());

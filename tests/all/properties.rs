@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use profhint::analysis::view::View;
 use profhint::analysis::{Analysis, By, Selection};
+use profhint::engine::{LoadOptions, Recording};
 use profhint::formats::Reader;
 use profhint::model::{Placed, ProfiledText, Source, TextOrigin};
-use profhint::report::export::{Naming, Target};
-use profhint::runs::{LoadOptions, Recording};
+use profhint::render::export::{Naming, Target};
 use profhint::source::{Effort, LineMap};
 use proptest::collection::{btree_map, vec};
 use proptest::option;

@@ -5,8 +5,8 @@ use std::io::Read;
 use expect_test::expect;
 use profhint::analysis::Selection;
 use profhint::analysis::view::View;
-use profhint::runs::file;
 use profhint::source::{Effort, Files};
+use profhint::store::file;
 use proptest::prelude::*;
 use proptest::sample::Index;
 

@@ -9,7 +9,7 @@ use super::aligned::{AlignedFrame, Of};
 use super::costs::Costs;
 use super::selection::{Selection, find_metric};
 use crate::model::paths::{base_name, normalise};
-use crate::model::{Code, FileId, Frame, Function, FunctionId, Id, Placed, Unit};
+use crate::model::{FileId, Frame, Function, FunctionId, FunctionKind, Id, Placed, Unit};
 use crate::source::LineMap;
 
 /// Functions match by name and file: first with module and rank, then with module, then alone.
@@ -213,7 +213,7 @@ impl<'a> Baseline<'a> {
         let (frames, guessed) = old.frames.keys().iter().map(aligned).unzip();
         let definition = |(function, matched): (&Function, &Of<FunctionId>)| {
             let is_gone = matches!(matched, Of::Baseline(_)) && function.extent.is_some();
-            (is_gone && function.code == Code::Named).then_some(())?;
+            (is_gone && function.kind == FunctionKind::Named).then_some(())?;
             let file = files[function.file.index()];
             let Of::Current(current) = file else {
                 return Some((file, function.line));
@@ -250,7 +250,7 @@ impl<'a> Baseline<'a> {
 /// The index and the line of each closure that was found in a file.
 fn closures(placed: &Placed, file: FileId) -> impl Iterator<Item = (usize, u32)> {
     let is_meant = move |function: &Function| {
-        function.file == file && function.code == Code::Closure && function.extent.is_some()
+        function.file == file && function.kind == FunctionKind::Closure && function.extent.is_some()
     };
     let all = placed.functions.iter().enumerate();
     all.filter(move |(_, function)| is_meant(function))

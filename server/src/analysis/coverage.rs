@@ -73,9 +73,11 @@ impl Coverage {
                 - contested.in_sources,
             unplaced: lost_cost + contested.cost,
             advice: placed
-                .notes
+                .about
+                .diagnostics
                 .iter()
-                .cloned()
+                .filter(|it| !it.is_problem())
+                .map(ToString::to_string)
                 .chain(advice.into_iter().flatten())
                 .collect(),
             flat_advice,

@@ -3,7 +3,7 @@
 use expect_test::{Expect, expect};
 
 use super::*;
-use crate::report::text::{file_and_line, marked};
+use crate::render::text::{file_and_line, marked};
 use crate::testing::{Folder, check_rows};
 
 const SOURCE: &str = "\

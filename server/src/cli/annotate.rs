@@ -10,7 +10,7 @@ use super::input::Common;
 use super::terminal::terminal_width;
 use super::values::share;
 use crate::analysis::find_metric;
-use crate::report::annotate::{self, Options};
+use crate::render::annotate::{self, Options};
 
 /// The values of `--tree`.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

@@ -9,7 +9,7 @@ use super::input::Common;
 use super::values::{TextOrJson, file_and_line};
 use crate::model::Placed;
 use crate::queries::{Query, SavedFiles, Subject};
-use crate::report::text::inert_json;
+use crate::render::text::inert_json;
 use crate::source::{lines, read_text};
 
 /// Rows from this heat up are coloured on a terminal.

@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use super::input::{Common, Comparison};
 use super::terminal::tell;
 use crate::analysis::{Analysis, By};
-use crate::report::export::{Naming, Target};
-use crate::runs::exports;
+use crate::render::export::{Naming, Target};
+use crate::store::exports;
 
 #[derive(clap::Args)]
 pub struct Arguments {

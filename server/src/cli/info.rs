@@ -8,8 +8,8 @@ use anyhow::Result;
 use super::input::Common;
 use super::values::TextOrJson;
 use crate::analysis::Costs;
-use crate::report::info::Info;
-use crate::report::text::inert_json;
+use crate::render::info::Info;
+use crate::render::text::inert_json;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use super::terminal::tell;
 use super::values::pair;
 use crate::analysis::{Narrowing, Pattern, TimeRange};
+use crate::discover::workspace_with_runs;
+use crate::engine::{Settings, WorkspaceConfig};
 use crate::formats::ReadOptions;
-use crate::runs::workspace_with_runs;
-use crate::workspace::{Settings, WorkspaceConfig};
 
 // The flags for reading and placing. A doc comment here would become each command's help.
 #[derive(clap::Args)]

@@ -12,15 +12,14 @@ use super::input::{Common, Comparison, root_for_runs, workspace_root};
 use super::terminal::tell;
 use crate::analysis::view::View;
 use crate::analysis::{Narrowing, Selection, select};
+use crate::discover::{Discovery, LoadError, Outcome, Situation, choose};
+use crate::engine::{BaselineChoice, Snapshot, WorkspaceConfig};
+use crate::engine::{PlacedRun, Recording, files_of, previous, run_name};
 use crate::formats::{ReadOptions, main_file};
 use crate::model::Placed;
 use crate::place::has_dependency;
-use crate::runs::{
-    Discovery, LATEST, LoadError, Outcome, PREVIOUS, PlacedRun, Recording, Situation, Store,
-    choose, files_of, previous, run_name,
-};
 use crate::source::Effort;
-use crate::workspace::{BaselineChoice, Snapshot, WorkspaceConfig};
+use crate::store::{LATEST, PREVIOUS, Store};
 
 /// A load that ends within this time shows no progress bar.
 const QUIET_START: Duration = Duration::from_millis(300);
@@ -310,9 +309,12 @@ impl Loaded {
         let warnings = self
             .placed
             .about
-            .warnings
+            .diagnostics
             .iter()
-            .cloned()
+            .filter(|it| it.is_problem())
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .into_iter()
             .chain(self.config.missing_binaries());
         warnings.for_each(|warning| tell("warning", &warning));
     }
@@ -372,7 +374,11 @@ impl Loaded {
         let sides = self.run.against(&run);
         run.placed
             .about
-            .warnings
+            .diagnostics
+            .iter()
+            .filter(|it| it.is_problem())
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
             .iter()
             .chain(&sides.note)
             .for_each(|warning| tell("warning", warning));

@@ -22,7 +22,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use terminal::tell;
 
-use crate::runs::record::{LAUNCH, launch};
+use crate::record::{LAUNCH, launch};
 
 /// In bytes.
 const OUTPUT_BUFFER: usize = 1 << 16;

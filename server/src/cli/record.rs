@@ -13,10 +13,13 @@ use super::input::workspace_root;
 use super::loading::previous_run;
 use super::summary;
 use super::terminal::tell;
-use crate::runs::record::{CommandLine, Plan, Request, Session, exit_like, profiler_names, split};
-use crate::runs::{Capture, LoadError, PlacedRun, Recording, Store, enclosing_workspace};
+use crate::discover::{LoadError, enclosing_workspace};
+use crate::engine::{PlacedRun, Recording};
+use crate::engine::{Settings, WorkspaceConfig};
+use crate::record::Capture;
+use crate::record::{CommandLine, Plan, Request, Session, exit_like, profiler_names, split};
 use crate::source::Effort;
-use crate::workspace::{Settings, WorkspaceConfig};
+use crate::store::Store;
 
 #[derive(clap::Parser)]
 pub struct Arguments {

@@ -11,8 +11,8 @@ use super::input::root_for_runs;
 use super::terminal::tell;
 use super::values::TextOrJson;
 use crate::queries::age;
-use crate::report::text::{amount, inert_json, printable};
-use crate::runs::{Store, StoredRun};
+use crate::render::text::{amount, inert_json, printable};
+use crate::store::{Store, StoredRun};
 
 /// A commit is shown by this many of its first digits.
 const SHORT_HASH: usize = 7;

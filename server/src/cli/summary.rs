@@ -8,11 +8,12 @@ use anyhow::{Context, Result};
 use super::terminal::tell;
 use crate::analysis::Selection;
 use crate::analysis::view::View;
+use crate::engine::PlacedRun;
+use crate::engine::{Snapshot, WorkspaceConfig};
 use crate::model::{Placed, Source, TextOrigin};
 use crate::queries::{Query, SavedFiles, age, drift_note};
-use crate::runs::record::profiler_for;
-use crate::runs::{Ending, PlacedRun};
-use crate::workspace::{Snapshot, WorkspaceConfig};
+use crate::record::profiler_for;
+use crate::store::Ending;
 
 /// In columns, where standard error is no terminal.
 const DEFAULT_WIDTH: usize = 100;
@@ -52,7 +53,15 @@ pub fn tell_of(
     )
     .ok();
 
-    let warnings = placed.about.warnings.iter().cloned().chain(query.brevity());
+    let warnings = placed
+        .about
+        .diagnostics
+        .iter()
+        .filter(|it| it.is_problem())
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .chain(query.brevity());
     let warnings = warnings.chain(sides.as_ref().and_then(|sides| sides.note.clone()));
     let warnings = warnings.chain(forgotten_build(placed));
     warnings.for_each(|warning| tell("warning", &warning));

@@ -12,8 +12,8 @@ use super::values::percentage;
 use crate::analysis::{Analysis, By, Growth, share};
 use crate::model::{Placed, Source, Unit};
 use crate::queries::drift_note;
-use crate::report::table::{Format, Sort, Table};
-use crate::report::text::{amount, marked};
+use crate::render::table::{Format, Sort, Table};
+use crate::render::text::{amount, marked};
 
 /// Without `--limit`, text on a terminal has at most this many rows.
 const ROWS_ON_A_TERMINAL: usize = 30;

@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 
-use crate::report::text::printable;
+use crate::render::text::printable;
 
 /// Unlike `eprintln!`, this survives a closed standard error.
 pub fn tell(kind: &str, message: &str) {

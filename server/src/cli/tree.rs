@@ -9,7 +9,7 @@ use super::input::Common;
 use super::terminal::{tell, terminal_width};
 use super::values::share;
 use crate::analysis::{Costs, Direction, Libraries};
-use crate::report::tree::{self, Options};
+use crate::render::tree::{self, Options};
 
 #[derive(clap::Args)]
 pub struct Arguments {

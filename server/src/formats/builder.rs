@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt::Display;
 
 use super::binaries::FindBinary;
-use crate::model::Recorded;
+use crate::model::{Code, Diagnostic, Recorded};
 
 /// A damaged file could otherwise raise one for each row.
 const MAX_WARNINGS: usize = 100;
@@ -51,14 +51,20 @@ impl Skipped {
 
 impl Builder {
     pub fn warn(&mut self, warning: impl Display) {
-        let (warning, warnings) = (
-            format!("{}: {warning}", self.file),
-            &mut self.profile.about.warnings,
-        );
-        if warnings.len() == MAX_WARNINGS {
-            warnings.push(format!("only the first {MAX_WARNINGS} warnings are listed"));
-        } else if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
-            warnings.push(warning);
+        self.report(Code::FlawedProfile.warning(warning));
+    }
+
+    /// Adds a diagnostic about the current file.
+    pub fn report(&mut self, mut diagnostic: Diagnostic) {
+        diagnostic.message = format!("{}: {}", self.file, diagnostic.message);
+        let diagnostic = diagnostic.at(&self.file, None);
+        let all = &mut self.profile.about.diagnostics;
+        if all.len() == MAX_WARNINGS {
+            all.push(
+                Code::Limit.warning(format!("only the first {MAX_WARNINGS} warnings are listed")),
+            );
+        } else if all.len() < MAX_WARNINGS && !all.contains(&diagnostic) {
+            all.push(diagnostic);
         }
     }
 
@@ -70,9 +76,9 @@ impl Builder {
     /// Notes that the file ends early, and the sign of it.
     pub fn cut_short(&mut self, sign: &str) {
         self.profile.about.cut_short = true;
-        self.warn(format!(
+        self.report(Code::CutShort.warning(format!(
             "the file is cut short ({sign}); the figures cover only what is whole"
-        ));
+        )));
     }
 
     /// Holds a value for a later file, or for the format's `finish`.

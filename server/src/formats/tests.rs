@@ -76,7 +76,14 @@ fn check(bytes: impl AsRef<[u8]>, expected: Expect) {
         ));
     }
     rows.extend(profile.about.descriptions.clone());
-    rows.extend(profile.about.warnings.clone());
+    rows.extend(
+        profile
+            .about
+            .diagnostics
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>(),
+    );
     check_rows(rows, expected);
 }
 

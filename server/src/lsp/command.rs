@@ -8,7 +8,7 @@ use tower_lsp_server::ls_types::{self, Uri};
 
 use super::filters::{Target, Verb};
 use super::uris::path_of;
-use crate::workspace::{BaselineChoice, Choice};
+use crate::engine::{BaselineChoice, Choice};
 
 /// What every command's id starts with.
 const PREFIX: &str = "profhint.";

@@ -10,8 +10,8 @@ use tower_lsp_server::ls_types::{self, Uri};
 use super::documents::Documents;
 use super::positions::start_of;
 use super::session::{Capabilities, SharedSession};
+use crate::engine::{ProfileLoader, Project, Snapshot};
 use crate::queries::{Location, Query, Status};
-use crate::workspace::{ProfileLoader, Project, Snapshot};
 
 /// The error of a command that needs a profile.
 pub const NO_PROFILE: &str = "no profile is loaded; record one in this folder, or choose one";

@@ -12,9 +12,9 @@ use tracing::Level;
 
 use super::buffer::Refresh;
 use super::session::SharedSession;
+use crate::engine::{Event, Listener};
 use crate::log::EditorLog;
-use crate::report::text::printable;
-use crate::workspace::{Event, Listener};
+use crate::render::text::printable;
 
 /// Neovim is asked a second time after this long.
 const NEOVIM_REDRAW: Duration = Duration::from_millis(250);
@@ -133,9 +133,12 @@ pub fn listener(client: Client, session: SharedSession) -> Listener {
                 let problems: Vec<_> = view
                     .placed
                     .about
-                    .warnings
+                    .diagnostics
                     .iter()
-                    .cloned()
+                    .filter(|it| it.is_problem())
+                    .map(ToString::to_string)
+                    .collect::<Vec<_>>()
+                    .into_iter()
                     .chain(advice)
                     .take(MAX_MESSAGES)
                     .collect();

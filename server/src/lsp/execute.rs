@@ -16,8 +16,8 @@ use super::items::{Item, items};
 use super::offer::offer;
 use super::positions::line_of;
 use crate::analysis::Filter;
+use crate::engine::{Choice, ProfileLoader};
 use crate::queries;
-use crate::workspace::{Choice, ProfileLoader};
 
 /// Boxed, since a command may offer a list whose pick is another command.
 pub fn execute(

@@ -9,8 +9,8 @@ use super::command::Export;
 use super::editor::{Editor, NO_PROFILE};
 use super::events::tell;
 use crate::analysis::{Analysis, By};
-use crate::report::export::{Naming, Target};
-use crate::runs::exports;
+use crate::render::export::{Naming, Target};
+use crate::store::exports;
 
 /// Replies once the file is written.
 pub async fn export(editor: &Editor, request: Export, uri: Option<&Uri>) -> Result<Value> {

@@ -12,12 +12,12 @@ use super::editor::{Editor, NO_PROFILE};
 use super::positions::line_of;
 use crate::analysis::view::Ranking;
 use crate::analysis::{Terms, label_names, label_values, named_sums};
+use crate::engine::ProfileLoader;
 use crate::model::Unit;
 use crate::queries::{Entry, LIMIT, Neighbours, Query, age};
-use crate::report::export::Target;
-use crate::report::text::{amount, printable, short};
-use crate::runs::StoredRun;
-use crate::workspace::ProfileLoader;
+use crate::render::export::Target;
+use crate::render::text::{amount, printable, short};
+use crate::store::StoredRun;
 
 /// The most recordings that are offered. Each is opened to tell its format.
 const MAX_RECORDINGS: usize = 50;

@@ -25,8 +25,8 @@ use super::session::{Capabilities, SharedSession, folders_of, own_settings};
 use super::uris::path_of;
 use super::views::{self, ActivityParams, AsmParams, TableParams, TreeParams};
 use super::{actions, events};
+use crate::engine::Listener;
 use crate::queries::{Activity, Query, SelectionCost, Status};
-use crate::workspace::Listener;
 
 /// The protocol's code for a request that was valid, but failed.
 const REQUEST_FAILED: i64 = -32803;

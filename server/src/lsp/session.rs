@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use tower_lsp_server::ls_types::{InitializeParams, Uri};
 
 use super::uris::{escaped, path_of, uri_of};
-use crate::workspace::{Listener, Project, Settings, Snapshot};
+use crate::engine::{Listener, Project, Settings, Snapshot};
 
 /// What the editor says that it can do, and which one it is.
 #[derive(Clone, Copy, Default)]

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::diagnostic::Diagnostic;
 use super::intern::Interner;
 use super::keys::LabelsId;
 use super::metric::Metric;
@@ -40,7 +41,8 @@ pub struct About {
     /// The command line that was profiled.
     pub command: Option<String>,
     pub descriptions: Vec<String>,
-    pub warnings: Vec<String>,
+    /// What the stages so far have to tell the user.
+    pub diagnostics: Vec<Diagnostic>,
     /// A file ends before its producer finished it.
     pub cut_short: bool,
     /// Names come from machine code, so they cannot be those of a script's functions.

@@ -3,6 +3,7 @@
 mod about;
 pub mod cancel;
 mod decisions;
+mod diagnostic;
 mod intern;
 mod keys;
 mod metric;
@@ -20,11 +21,15 @@ mod timeline;
 
 pub use about::{About, Peak, REPEAT, Remedies};
 pub use decisions::{MappedBy, MatchedBy, Missing, Unplaced};
+pub use diagnostic::{Code, Diagnostic, Severity};
 pub(crate) use intern::id;
 pub use intern::{Id, Interner, Name, Names, UNKNOWN};
 pub use keys::{Call, LabelsId, Sample, Site};
 pub use metric::{Metric, Unit};
-pub use placed::{Code, File, FileId, Frame, FrameId, Function, FunctionId, Placed, Source};
+pub use placed::{
+    DefinitionName, File, FileId, Frame, FrameId, Function, FunctionId, FunctionKind, Placed,
+    Source,
+};
 pub use proportion::split_in_proportion;
 pub use recorded::Recorded;
 pub use run::{Chains, DebugInfo, Provenance, RecordedLine, Run, Witnessed};

@@ -86,7 +86,7 @@ impl Source {
 
 /// Who wrote a function, and whether they named it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Code {
+pub enum FunctionKind {
     #[default]
     Named,
     Closure,
@@ -96,13 +96,22 @@ pub enum Code {
     Generated,
 }
 
+/// What the source calls a definition. Unlike its line, this outlasts edits elsewhere in the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DefinitionName {
+    /// With its scopes, as in `Reader.run`. A closure has that of the definition around it.
+    pub qualified: Name,
+    /// Tells apart the definitions of one file that share `qualified`: overloads and closures.
+    pub discriminator: u64,
+}
+
 /// A function of the profile. Instantiations and clones of one definition are each their own.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     pub name: Name,
     /// For code whose recorded name says little: a short one that says where it is.
     pub label: Option<Name>,
-    pub code: Code,
+    pub kind: FunctionKind,
     pub file: FileId,
     pub module: Name,
     /// The line with its name, else the line that the profile gives, else 0.
@@ -111,6 +120,8 @@ pub struct Function {
     pub entry: u32,
     /// The lines of its definition, if `line` is one that a lens can stand on.
     pub extent: Option<RangeInclusive<u32>>,
+    /// `None` if no definition was found for it.
+    pub definition: Option<DefinitionName>,
     /// Its recorded lines do not fit its definition, so they get no hints.
     pub moved: bool,
     /// `None` if no definition was found for it, or several.
@@ -133,8 +144,7 @@ pub struct Frame {
 #[derive(Clone, Debug, Default)]
 pub struct Placed {
     pub about: About,
-    /// Advice that is shown when asked for. Warnings are shown unasked.
-    pub notes: Vec<String>,
+
     pub names: Names,
     pub files: Vec<File>,
     pub functions: Vec<Function>,
@@ -263,7 +273,7 @@ impl Placed {
 
     pub fn is_own(&self, frame: &Frame) -> bool {
         let function = &self[frame.function];
-        let is_written = function.code != Code::Generated;
+        let is_written = function.kind != FunctionKind::Generated;
         is_written && self.is_own_file(function.file)
             || (is_written || frame.line > 0) && self.is_own_line(frame.file, frame.line)
     }

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use rustc_hash::FxHashMap;
 
 use super::about::About;
+use super::diagnostic::{Code, Diagnostic, Severity};
 use super::intern::{Id, Name, Names};
 use super::keys::{Call, Sample};
 use super::recorded::{Frame, FrameId, Function, FunctionId, Recorded, Sites};
@@ -88,8 +89,8 @@ impl DebugInfo {
         matches!(self, Self::Read(_) | Self::Unrelated(_))
     }
 
-    /// What is wrong with the binary of `module`, and the remedy.
-    pub fn problem(&self, module: &str) -> Option<(String, &'static str)> {
+    /// What is wrong with the binary of `module`, if anything.
+    pub fn problem(&self, module: &str) -> Option<Diagnostic> {
         let (what, remedy) = match self {
             Self::NotYetRead | Self::Read(_) | Self::Unrelated(_) => return None,
             Self::Rebuilt => (
@@ -110,7 +111,13 @@ impl DebugInfo {
                 "name it in `binaries`",
             ),
         };
-        Some((format!("{module} {what}"), remedy))
+        // A binary that is there but does not fit is more of a surprise than a missing one.
+        let severity = match self {
+            Self::Rebuilt | Self::Unproved => Severity::Warning,
+            _ => Severity::Advice,
+        };
+        let problem = Code::UnusableBinary.with(severity, format!("{module} {what}"));
+        Some(problem.remedy(remedy).at(module, None))
     }
 }
 

@@ -14,7 +14,7 @@ use super::{namesakes, preludes};
 use crate::languages::{Definition, Inlining, Kind, Symbol, is_macro_name, spellings};
 use crate::model::recorded::FunctionId;
 use crate::model::{
-    Code, Id, Interner, MatchedBy, Name, RecordedLine, Run, TextOrigin, is_system_module,
+    FunctionKind, Id, Interner, MatchedBy, Name, RecordedLine, Run, TextOrigin, is_system_module,
 };
 use crate::source::{DefinitionRef, Files, ParsedText, Texts};
 
@@ -146,7 +146,7 @@ impl Finder<'_, '_> {
             function.file == Name::UNKNOWN
                 && function.name != Name::UNKNOWN
                 && found[index].definitions.is_empty()
-                && found[index].code == Code::Named
+                && found[index].kind == FunctionKind::Named
                 && !*system.entry(function.module).or_insert_with(is_system)
         };
         let open: Vec<_> = (0..found.len()).filter(is_open).collect();
@@ -207,7 +207,7 @@ impl Finder<'_, '_> {
             .for_each(|text| _ = text.definitions());
         for lookup in lookups {
             let known = &mut found[lookup.function.index()];
-            if known.definitions.is_empty() && known.code == Code::Named {
+            if known.definitions.is_empty() && known.kind == FunctionKind::Named {
                 self.look_in_files(lookup, known);
             }
         }
@@ -225,7 +225,7 @@ impl Finder<'_, '_> {
                 continue;
             };
             if language.is_top_level(name, (declared.line, declared.start)) {
-                known.code = Code::TopLevel;
+                known.kind = FunctionKind::TopLevel;
                 return;
             }
             let may_be_here = |&&(recorded, _): &&(Name, u32)| {
@@ -257,7 +257,7 @@ impl Finder<'_, '_> {
                 .any(|(score, _)| score.holds_line || score.holds_entry)
             {
                 if sought.is_generated() {
-                    known.code = Code::Generated;
+                    known.kind = FunctionKind::Generated;
                     return;
                 }
                 by_lines.extend(self.under_another_name(&sought));
@@ -382,7 +382,7 @@ impl Finder<'_, '_> {
             if let Some(&(file, line)) = known.lines.first()
                 && is_open
                 && known.definitions.is_empty()
-                && known.code == Code::Named
+                && known.kind == FunctionKind::Named
                 && let Some(path) = self.paths.get(&file).and_then(PathMatch::file)
             {
                 let text = self.texts.get(path);

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::rivals::Rivals;
 use crate::model::recorded::FunctionId;
-use crate::model::{Code, Id, MappedBy, MatchedBy, Missing, Name, Run};
+use crate::model::{FunctionKind, Id, MappedBy, MatchedBy, Missing, Name, Run};
 use crate::source::{DefinitionRef, ParsedText};
 
 /// What a recorded path is in the workspace.
@@ -55,7 +55,7 @@ pub struct FunctionFindings {
     /// The definitions that it may be. Where there are several, a frame's line or caller decides.
     pub definitions: Vec<DefinitionRef>,
     pub matched_by: Option<MatchedBy>,
-    pub code: Code,
+    pub kind: FunctionKind,
     rivals: OnceLock<Rivals>,
 }
 
@@ -109,13 +109,13 @@ impl<'a> Findings<'a> {
                 let definition = definition.get();
                 [definition.line, *definition.lines.start()].contains(&line)
             };
-            let is_first = |&(_, line): &(Name, u32)| match known.code {
-                Code::TopLevel => line == 1,
+            let is_first = |&(_, line): &(Name, u32)| match known.kind {
+                FunctionKind::TopLevel => line == 1,
                 _ => {
                     (known.holding(line).into_iter()).any(|at| starts(&known.definitions[at], line))
                 }
             };
-            if known.definitions.is_empty() && known.code != Code::TopLevel {
+            if known.definitions.is_empty() && known.kind != FunctionKind::TopLevel {
                 continue;
             } else if !known.lines.iter().all(is_first) {
                 return false;
@@ -123,8 +123,9 @@ impl<'a> Findings<'a> {
             // The first line of a short function is as likely as any other.
             let is_long =
                 |definition: &DefinitionRef| definition.get().body_line > definition.get().line;
-            proofs +=
-                usize::from(known.code == Code::TopLevel || known.definitions.iter().any(is_long));
+            proofs += usize::from(
+                known.kind == FunctionKind::TopLevel || known.definitions.iter().any(is_long),
+            );
         }
         proofs > 1 && self.run.sites().is_empty() && !self.run.about().native
     }

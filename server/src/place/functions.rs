@@ -12,7 +12,8 @@ use super::moved::Defined;
 use crate::languages::{Inlining, Kind, Symbol};
 use crate::model::paths::base_name;
 use crate::model::{
-    Code, FileId, Function, FunctionId, Id, Interner, MatchedBy, Name, Placed, UNKNOWN, recorded,
+    DefinitionName, FileId, Function, FunctionId, FunctionKind, Id, Interner, MatchedBy, Name,
+    Placed, UNKNOWN, recorded,
 };
 use crate::source::{DefinitionRef, ParsedText};
 
@@ -208,14 +209,18 @@ impl<'a> FunctionIds<'a> {
         let definition = at.get();
         Function {
             label: label(at, recorded).map(|label| placed.names.name(&label)),
-            code: match definition.kind {
-                Kind::Closure => Code::Closure,
-                _ if definition.generated.is_some() => Code::Generated,
-                _ => Code::Named,
+            kind: match definition.kind {
+                Kind::Closure => FunctionKind::Closure,
+                _ if definition.generated.is_some() => FunctionKind::Generated,
+                _ => FunctionKind::Named,
             },
             file: self.files.mapped(&at.file.path, &mut placed.files),
             line: definition.line,
             extent: Some(definition.lines.clone()),
+            definition: Some(DefinitionName {
+                qualified: placed.names.name(&at.qualified_name()),
+                discriminator: at.discriminator(),
+            }),
             ..Function::default()
         }
     }
@@ -228,7 +233,7 @@ impl<'a> FunctionIds<'a> {
         let rival = |rival: &DefinitionRef| (self.files.name(&rival.file.path), rival.get().line);
         let mut function = Function {
             line: run.entry(id),
-            code: known.code,
+            kind: known.kind,
             rivals: known.definitions.iter().map(rival).collect(),
             ..Function::default()
         };
@@ -244,7 +249,7 @@ impl<'a> FunctionIds<'a> {
         let is_unnamed = || Symbol::parse(name).base.is_empty();
         let is_in_file_of_lines = || {
             let text = found.texts.get(&known.some_file);
-            known.code != Code::Named
+            known.kind != FunctionKind::Named
                 || text.is_none_or(|text| text.language.is_none())
                 || is_unnamed()
         };
@@ -260,12 +265,16 @@ impl<'a> FunctionIds<'a> {
         {
             let lines = known.lines.iter().filter(|&&(other, _)| other == file);
             let lines: Vec<_> = lines.map(|&(_, line)| line).collect();
-            if function.code == Code::Named && is_unnamed() {
-                function.code = Code::Closure;
+            if function.kind == FunctionKind::Named && is_unnamed() {
+                function.kind = FunctionKind::Closure;
             }
             find_line(text, &lines, &mut function);
-            if matches!(function.code, Code::Closure | Code::TopLevel) && is_unnamed() {
-                let word = if function.code == Code::TopLevel {
+            if matches!(
+                function.kind,
+                FunctionKind::Closure | FunctionKind::TopLevel
+            ) && is_unnamed()
+            {
+                let word = if function.kind == FunctionKind::TopLevel {
                     "top level"
                 } else {
                     "closure"
@@ -283,8 +292,8 @@ impl<'a> FunctionIds<'a> {
 pub fn share_labels(placed: &mut Placed) {
     let mut by_line = FxHashMap::<_, Vec<_>>::default();
     for (index, function) in placed.functions.iter().enumerate() {
-        if let (Code::Closure, Some(label), Some(_)) =
-            (function.code, function.label, &function.extent)
+        if let (FunctionKind::Closure, Some(label), Some(_)) =
+            (function.kind, function.label, &function.extent)
         {
             let closures = by_line.entry((function.file, function.line)).or_default();
             closures.push((index, label));
@@ -315,12 +324,12 @@ fn find_line(text: &Arc<ParsedText>, lines: &[u32], function: &mut Function) {
     };
     let entry = Some(function.line).filter(|&line| line > 0);
     let first = entry.or(lines.first().copied());
-    let line = match function.code {
-        Code::Generated => {
+    let line = match function.kind {
+        FunctionKind::Generated => {
             function.line = first.unwrap_or(0);
             return;
         }
-        Code::TopLevel => {
+        FunctionKind::TopLevel => {
             function.line = 1;
             lines.iter().copied().chain(1..MAX_HEADING).find(is_free)
         }
@@ -328,7 +337,7 @@ fn find_line(text: &Arc<ParsedText>, lines: &[u32], function: &mut Function) {
     };
     if let Some(line) = line {
         (function.line, function.extent) = (line, Some(line..=line));
-    } else if function.code == Code::Named {
+    } else if function.kind == FunctionKind::Named {
         // With no inlining, lines in another function are not those of this text.
         let never_inlines = text
             .language
@@ -360,13 +369,5 @@ fn label(at: &DefinitionRef, recorded: &str) -> Option<String> {
     }
     let is_nameless = recorded.is_empty()
         || definition.kind == Kind::AsyncFunction && Symbol::of(recorded, language).base.is_empty();
-    let parts = || {
-        definition
-            .scopes
-            .iter()
-            .chain([&definition.name])
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-    };
-    is_nameless.then(|| parts().join(language.scope_separator()))
+    is_nameless.then(|| at.qualified_name())
 }

@@ -8,8 +8,8 @@ use super::functions::{FunctionIds, share_labels};
 use super::{broken, moved};
 use crate::languages::{Inlining, identifiers};
 use crate::model::{
-    Call, Code, File, FileId, Frame, FrameId, Function, Id, Interner, Name, Placed, RecordedLine,
-    Sample, Site, StackId, recorded,
+    Call, File, FileId, Frame, FrameId, Function, FunctionKind, Id, Interner, Name, Placed,
+    RecordedLine, Sample, Site, StackId, recorded,
 };
 use crate::source::{DefinitionRef, lines};
 
@@ -247,7 +247,7 @@ impl<'a> Placer<'a> {
     fn returned_to_caller(&mut self, id: FrameId, outer: &[FrameId]) -> Option<FrameId> {
         let frame = self.placed[id];
         let stray = &self.placed[frame.function];
-        (stray.extent.is_none() && stray.code != Code::Generated).then_some(())?;
+        (stray.extent.is_none() && stray.kind != FunctionKind::Generated).then_some(())?;
         let mut callers = outer.iter().rev().map(|&outer| self.placed[outer].function);
         let function = callers.find(|&caller| {
             let caller = &self.placed[caller];

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::findings::FunctionFindings;
-use crate::model::{Code, Id, Run};
+use crate::model::{FunctionKind, Id, Run};
 use crate::source::DefinitionRef;
 use crate::symbols::transpiled_functions;
 
@@ -26,7 +26,7 @@ pub fn rule_out(run: &Run, found: &mut [FunctionFindings]) {
             .definitions
             .retain(|definition| outermost(definition).start < *limit);
         match &known.definitions[..] {
-            [] if had_any => (known.code, known.matched_by) = (Code::Generated, None),
+            [] if had_any => (known.kind, known.matched_by) = (FunctionKind::Generated, None),
             [sole] => *limit = outermost(sole).end.min(*limit),
             _ => {}
         }

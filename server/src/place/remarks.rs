@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::findings::Findings;
-use crate::model::{DebugInfo, Name, Placed, RecordedLine, Run, Unplaced};
+use crate::model::{Code, DebugInfo, Name, Placed, RecordedLine, Run, Severity, Unplaced};
 use crate::source::{Files, size_problem};
 use crate::symbols::{Cause, lineless_scripts};
 
@@ -25,23 +25,15 @@ pub fn add(found: Findings, lines: &[RecordedLine], placed: &mut Placed) {
             continue;
         }
         placed.modules.push((path.to_owned(), outcome.clone()));
-        let remarks = match outcome {
-            DebugInfo::Rebuilt | DebugInfo::Unproved => &mut placed.about.warnings,
-            _ => &mut placed.notes,
-        };
-        remarks.extend(
-            outcome
-                .problem(path)
-                .map(|(what, remedy)| format!("{what}; {remedy}")),
-        );
+        placed.about.diagnostics.extend(outcome.problem(path));
     }
     placed.scripts = run.scripts.clone();
     add_lineless_scripts(found, placed);
     let remedy = run.about().remedies.lines.as_ref();
     placed.lacks_lines = remedy.is_some() && lacks_lines(run, placed);
     if let Some(remedy) = remedy.filter(|_| placed.lacks_lines) {
-        let warning = format!("the profile has no line information for your code; {remedy}");
-        placed.about.warnings.push(warning);
+        let warning = Code::NoLines.warning("the profile has no line information for your code");
+        placed.about.diagnostics.push(warning.remedy(remedy));
     }
 }
 
@@ -58,19 +50,20 @@ fn add_lineless_scripts(found: Findings, placed: &mut Placed) {
             (Some(first), 1) => format!("{first} was"),
             (Some(first), count) => format!("{first} and {} more were", count - 1),
         };
-        let (what, remedy, remarks) = match cause {
+        let (what, remedy, severity) = match cause {
             Cause::Transpiled => (
                 "transpiled on loading, so functions are placed by name, and have no lines",
                 BUILD_FIRST,
-                &mut placed.notes,
+                Severity::Advice,
             ),
             Cause::Rebuilt => (
                 "rebuilt since the recording, so the lines that ran are not known",
                 RECORD_AGAIN,
-                &mut placed.about.warnings,
+                Severity::Warning,
             ),
         };
-        remarks.push(format!("{subject} {what}; {remedy}"));
+        let remark = Code::NoLines.with(severity, format!("{subject} {what}"));
+        placed.about.diagnostics.push(remark.remedy(remedy));
         // `explain` gives it for a function that has no lines.
         placed.about.remedies.lines = Some(remedy.to_owned());
     }
@@ -118,6 +111,9 @@ pub fn add_limits(files: &Files, placed: &mut Placed) {
         source.profiled_text().is_empty().then_some(())?;
         Some(format!("{} {}", file.name, size_problem(&source.path)?))
     });
-    let warnings = &mut placed.about.warnings;
-    warnings.extend(unread.chain(files.problems()));
+    let limits = unread.chain(files.problems());
+    placed
+        .about
+        .diagnostics
+        .extend(limits.map(|limit| Code::Limit.warning(limit)));
 }

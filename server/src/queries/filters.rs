@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::query::Query;
 use crate::analysis::{Pattern, activity};
-use crate::report::names::{compact, shorten};
-use crate::report::text::printable;
+use crate::render::names::{compact, shorten};
+use crate::render::text::printable;
 
 /// In characters: a function's name in a row, and in the name of a filter.
 const NAME_WIDTH: usize = 120;

@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 use super::query::Query;
 use crate::analysis::share;
 use crate::analysis::view::Line;
+use crate::engine::{Display, RelativeTo};
 use crate::model::Unit;
-use crate::report::text::{printable, short};
+use crate::render::text::{printable, short};
 use crate::source::CurrentLine;
-use crate::workspace::{Display, RelativeTo};
 
 /// The share at which each level of heat above the first begins.
 const LEVELS: [f64; 4] = [2.0, 5.0, 10.0, 20.0];

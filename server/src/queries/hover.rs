@@ -8,8 +8,8 @@ use crate::analysis::Of;
 use crate::analysis::view::{FileView, Line, Measure, SourceLine};
 use crate::model::FunctionId;
 use crate::model::paths::base_name;
-use crate::report::names::shorten;
-use crate::report::text::{calls, code, path_end, printable};
+use crate::render::names::shorten;
+use crate::render::text::{calls, code, path_end, printable};
 
 /// The most rows of a list.
 const LISTED: usize = 6;

@@ -2,9 +2,9 @@
 
 use super::query::{OpenFile, Query};
 use crate::analysis::{Change, Figures, Of, share};
-use crate::model::Code;
-use crate::report::names::shorten;
-use crate::report::text::{calls, percent, printable};
+use crate::model::FunctionKind;
+use crate::render::names::shorten;
+use crate::render::text::{calls, percent, printable};
 
 /// The most characters of the name that a closure's lens starts with.
 const NAME_WIDTH: usize = 32;
@@ -70,7 +70,10 @@ impl Query {
         // Such code has no name of its own on its line.
         let is_unnamed = variants.iter().all(|&(function, _)| {
             let (placed, id) = self.view.locate(function);
-            matches!(placed[id].code, Code::Closure | Code::TopLevel) && placed[id].label.is_some()
+            matches!(
+                placed[id].kind,
+                FunctionKind::Closure | FunctionKind::TopLevel
+            ) && placed[id].label.is_some()
         });
         let name = is_unnamed
             .then(|| printable(&shorten(placed.label(id), NAME_WIDTH)).replace("$(", "$ ("));
@@ -121,7 +124,8 @@ impl Query {
             self.is_notable(function).then_some(())?;
             let is_kept = |line| open.current.lines.now(line).is_some_and(|now| !now.stale);
             // With no name to follow, only a line that is still there shows that a closure is.
-            if placed[id].code == Code::Closure && !placed[id].extent.clone()?.any(is_kept) {
+            if placed[id].kind == FunctionKind::Closure && !placed[id].extent.clone()?.any(is_kept)
+            {
                 return None;
             }
             Some(Lens {

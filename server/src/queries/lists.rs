@@ -3,8 +3,8 @@
 use super::query::{Location, Query};
 use crate::analysis::Of;
 use crate::analysis::view::{Ranked, Ranking, SourceLine};
-use crate::report::names::shorten;
-use crate::report::text::{calls, printable};
+use crate::render::names::shorten;
+use crate::render::text::{calls, printable};
 use crate::source::lines;
 
 /// The most entries that a list has.

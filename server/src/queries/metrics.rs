@@ -4,7 +4,7 @@ use super::query::Query;
 use crate::analysis::view::{Measure, MetricCost};
 use crate::analysis::{Change, IPC, Rate};
 use crate::model::Unit;
-use crate::report::text::{amount, marked, percent, short};
+use crate::render::text::{amount, marked, percent, short};
 
 impl Query {
     /// `code` keeps a name as text.

@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::view::{FileView, SourceLine, View};
 use crate::analysis::{Change, Noise, Of};
+use crate::engine::{Display, Snapshot};
 use crate::model::{FileId, Source, TextOrigin};
-use crate::report::text::{change, file_and_line, marked, percent, short, signed, verdict};
+use crate::render::text::{change, file_and_line, marked, percent, short, signed, verdict};
 use crate::source::{LineMap, read_text};
-use crate::workspace::{Display, Snapshot};
 
 /// A file's current text, and where the profiled lines are in it.
 #[derive(Clone)]

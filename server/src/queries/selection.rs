@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::query::Query;
 use crate::analysis::{Figures, Of};
-use crate::report::text::amount;
+use crate::render::text::amount;
 
 /// A sample counts once, however many of the lines it passes through.
 #[derive(Serialize)]

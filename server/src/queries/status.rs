@@ -5,9 +5,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::Serialize;
 
 use crate::analysis::{Comparison, share};
+use crate::engine::Snapshot;
 use crate::model::paths::base_name;
-use crate::report::text::{amount, printable, verdict};
-use crate::workspace::Snapshot;
+use crate::render::text::{amount, printable, verdict};
 
 /// The status bar mentions unplaced cost from this percentage up.
 const NOTABLE_UNPLACED: f64 = 0.5;
@@ -135,7 +135,15 @@ impl Status {
                 )
                 .collect();
             status.unplaced = share(view.coverage.unplaced, view.basis());
-            status.problems.extend(view.placed.about.warnings.clone());
+            status.problems.extend(
+                view.placed
+                    .about
+                    .diagnostics
+                    .iter()
+                    .filter(|it| it.is_problem())
+                    .map(ToString::to_string)
+                    .collect::<Vec<_>>(),
+            );
             status.advice = view.coverage.advice.clone();
             status.advice.extend(view.comparison.and_then(drift_note));
             let notes = view.selection.in_force(&view.placed).into_iter();

@@ -3,8 +3,8 @@
 use super::query::Query;
 use crate::analysis::view::{Ranked, Ranking};
 use crate::analysis::{Change, share};
-use crate::report::names::shorten;
-use crate::report::text::{amount, commas, printable, ratio};
+use crate::render::names::shorten;
+use crate::render::text::{amount, commas, printable, ratio};
 use crate::source::lines;
 
 /// The most rows of each list.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::query::{Location, Query};
 use crate::analysis::view::{Measure, SourceLine};
-use crate::report::text::{marked, printable};
+use crate::render::text::{marked, printable};
 use crate::source::lines;
 
 /// The most rows that are given. A search finds the others.

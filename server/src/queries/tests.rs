@@ -35,7 +35,7 @@ main (app.py:7) 50
 ";
 
 /// A workspace and a snapshot of it. Files may be edited before a query is made.
-struct Fixture(Folder, std::sync::Arc<crate::workspace::Snapshot>);
+struct Fixture(Folder, std::sync::Arc<crate::engine::Snapshot>);
 
 impl Fixture {
     fn new(settings: &str, baseline: Option<&str>) -> Self {

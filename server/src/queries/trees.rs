@@ -10,7 +10,7 @@ use crate::analysis::{Change, Direction, Extent, Libraries, Listed, TreeRow};
 use crate::languages::language_of;
 use crate::model::paths::normalise;
 use crate::model::{FileId, Id, cancel};
-use crate::report::text::marked;
+use crate::render::text::marked;
 
 /// No editor shows more of a deep recursion to any purpose.
 const MAX_LEVELS: usize = 500;

@@ -57,6 +57,18 @@ impl Files {
         }
     }
 
+    /// The same workspace as it is now. The engine calls this before each load, and holds the result
+    /// until the next. What depends only on a text is kept, so that it is not parsed again.
+    pub fn refreshed(&self) -> Self {
+        let parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        Self {
+            roots: self.roots.clone(),
+            listing: OnceLock::new(),
+            parsed: Mutex::new(parsed.clone()),
+            ignored: Ignored::default(),
+        }
+    }
+
     pub fn root(&self) -> &Path {
         &self.roots[0]
     }

@@ -1,8 +1,11 @@
 //! A profiled text with the functions that it defines.
 
+use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::edits::lines;
 use super::index::{Index, around};
@@ -19,6 +22,7 @@ pub struct ParsedText {
     index: OnceLock<Index>,
     /// The definitions whose `generated` lines are nothing else's.
     generating: OnceLock<Vec<usize>>,
+    discriminators: OnceLock<Vec<u64>>,
     mentions: OnceLock<Mentions>,
     lines: OnceLock<Vec<Line>>,
 }
@@ -41,6 +45,7 @@ impl ParsedText {
             definitions: OnceLock::new(),
             index: OnceLock::new(),
             generating: OnceLock::new(),
+            discriminators: OnceLock::new(),
             mentions: OnceLock::new(),
             lines: OnceLock::new(),
         }
@@ -153,6 +158,35 @@ impl ParsedText {
     }
 }
 
+/// By definition: a number that tells it from the others of its name, and is 0 if there are none.
+///
+/// Overloads differ by their parameters. Closures, and definitions that differ in nothing else,
+/// differ by their order within the definition around them.
+fn discriminators(definitions: &[Definition]) -> Vec<u64> {
+    let mut counts = FxHashMap::<_, usize>::default();
+    for definition in definitions {
+        *counts
+            .entry((&definition.scopes, &definition.name))
+            .or_default() += 1;
+    }
+    let mut seen = FxHashMap::<u64, u64>::default();
+    let mut all: Vec<u64> = Vec::with_capacity(definitions.len());
+    for definition in definitions {
+        let (scopes, name) = (&definition.scopes, &definition.name);
+        if counts[&(scopes, name)] == 1 && !name.is_empty() {
+            all.push(0);
+            continue;
+        }
+        let outer = definition.parent.map(|at| (&definitions[at].name, all[at]));
+        let parameters = String::from_iter(definition.parameters.split_whitespace());
+        let alike = FxBuildHasher.hash_one((outer, scopes, name, parameters));
+        let rank = seen.entry(alike).or_default();
+        *rank += 1;
+        all.push(alike.wrapping_add(*rank));
+    }
+    all
+}
+
 /// One definition of one file.
 #[derive(Clone)]
 pub struct DefinitionRef {
@@ -174,6 +208,23 @@ impl DefinitionRef {
     pub fn ancestors(&self) -> impl Iterator<Item = &Definition> {
         let parent = |definition: &Definition| Some(&self.file.definitions()[definition.parent?]);
         std::iter::successors(parent(self.get()), move |definition| parent(definition))
+    }
+
+    /// The name with its scopes, as in `Reader.run`. A closure has that of the definition around it.
+    pub fn qualified_name(&self) -> String {
+        let mut outwards = [self.get()].into_iter().chain(self.ancestors());
+        let named = outwards.find(|definition| !definition.name.is_empty());
+        let Some((named, language)) = named.zip(self.file.language) else {
+            return String::new();
+        };
+        let parts = named.scopes.iter().chain([&named.name]);
+        Vec::from_iter(parts.map(String::as_str)).join(language.scope_separator())
+    }
+
+    /// See `DefinitionName::discriminator`.
+    pub fn discriminator(&self) -> u64 {
+        let find = || discriminators(self.file.definitions());
+        self.file.discriminators.get_or_init(find)[self.index]
     }
 
     pub fn is(&self, other: &Self) -> bool {

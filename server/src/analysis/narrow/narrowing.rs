@@ -11,7 +11,7 @@ use super::time::TimeRange;
 use crate::analysis::costs::MANY_BROKEN;
 use crate::analysis::formulas::with_metric;
 use crate::analysis::selection::{Selection, find_metric};
-use crate::model::{About, Metric, Placed};
+use crate::model::{About, Code, Metric, Placed};
 
 /// From this percentage up, the user is told of cost that hiding drops.
 const NOTEWORTHY: f64 = 0.5;
@@ -131,7 +131,10 @@ impl Narrowing {
             );
         }
         for note in [unmatched(&self.ignore)?, unmatched(&self.hide)?].concat() {
-            Arc::make_mut(&mut placed).about.warnings.push(note);
+            Arc::make_mut(&mut placed)
+                .about
+                .diagnostics
+                .push(Code::BadFilter.warning(note));
         }
         Ok((placed, old))
     }
@@ -175,18 +178,18 @@ impl Narrowing {
             let selects = !(self.focus.is_empty() && self.ignore.is_empty());
             let broken = stacks::share_of(&placed, metric, &placed.broken_stacks);
             let hidden = stacks::rebuild(&mut placed, metric, &is_kept, &is_hidden);
-            let warnings = &mut placed.about.warnings;
+            let warnings = &mut placed.about.diagnostics;
             if selects && broken >= MANY_BROKEN {
-                warnings.push(format!(
+                let warning = Code::BrokenStacks.warning(format!(
                     "{broken:.0}% of the whole has call stacks that break off, \
-                     and a filter cannot see the callers that they lack; {}",
-                    whole.about.remedies.calls
+                     and a filter cannot see the callers that they lack"
                 ));
+                warnings.push(warning.remedy(&whole.about.remedies.calls));
             }
             if hidden >= NOTEWORTHY {
-                warnings.push(format!(
+                warnings.push(Code::BadFilter.warning(format!(
                     "{hidden:.1}% has only hidden frames, and is left out"
-                ));
+                )));
             }
         }
         Ok(Arc::new(placed))

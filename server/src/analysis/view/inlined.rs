@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use crate::analysis::costs::Costs;
 use crate::analysis::figures::{Figures, Keys};
-use crate::model::{Code, Frame, Function};
+use crate::model::{Frame, Function, FunctionKind};
 
 /// By group of `functions`, of which there are `count`.
 pub fn by_function(costs: &Costs, functions: &Keys, count: usize) -> Vec<Figures> {
@@ -20,7 +20,7 @@ pub fn by_function(costs: &Costs, functions: &Keys, count: usize) -> Vec<Figures
         if let Some(lines) = function
             .extent
             .as_ref()
-            .filter(|_| function.code == Code::Named)
+            .filter(|_| function.kind == FunctionKind::Named)
         {
             by_start.insert((function.file, *lines.start()), (function, *group));
         }

@@ -6,7 +6,17 @@ use super::*;
 #[track_caller]
 fn check_cuts(text: &str, cuts: &[&str]) {
     for whole in [text, text.trim_end()] {
-        assert_eq!(read(whole).unwrap().about.warnings, [""; 0], "{whole}");
+        assert_eq!(
+            read(whole)
+                .unwrap()
+                .about
+                .diagnostics
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>(),
+            [""; 0],
+            "{whole}"
+        );
     }
     for cut in cuts {
         let start = &text[..text.rfind(cut).unwrap() + cut.len()];

@@ -1,6 +1,6 @@
 //! An explanation as text.
 
-use crate::report::text::{file_and_line, printable};
+use crate::render::text::{file_and_line, printable};
 
 /// A list names at most this many things.
 pub const LISTED: usize = 5;

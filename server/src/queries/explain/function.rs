@@ -8,7 +8,7 @@ use crate::model::paths::{base_name, normalise};
 use crate::model::{Function, FunctionId, Id, MatchedBy, Placed};
 use crate::place::has_name;
 use crate::queries::query::Query;
-use crate::report::names::shorten;
+use crate::render::names::shorten;
 
 /// In characters.
 const NAME_WIDTH: usize = 80;

@@ -9,7 +9,7 @@ use crate::analysis::view::Line;
 use crate::analysis::{Of, share};
 use crate::model::FileId;
 use crate::queries::query::Query;
-use crate::report::text::{amount, calls, commas, marked};
+use crate::render::text::{amount, calls, commas, marked};
 
 /// Explains one line of the current text.
 pub fn explain(query: &Query, file: FileId, line: u32, told: &mut Explanation) {

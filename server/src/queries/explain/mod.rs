@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub use explanation::Explanation;
 
 use super::query::{CurrentTexts, Query};
-use crate::workspace::Snapshot;
+use crate::engine::Snapshot;
 
 /// `path` has its links resolved. Without `line`, the answer is about the whole file.
 pub fn explain(

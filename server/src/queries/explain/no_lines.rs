@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::explanation::Explanation;
 use crate::languages::language_of;
-use crate::model::{Frame, Placed};
+use crate::model::{Code, Frame, Placed};
 
 /// How to get lines, in the terms of the profiler if its format has any.
 pub fn remedy(placed: &Placed) -> &str {
@@ -40,15 +40,20 @@ pub fn blame_binary(placed: &Placed, path: &Path, told: &mut Explanation) -> boo
     let modules = placed.modules.iter();
     let faulty =
         modules.filter_map(|(module, outcome)| Some((weight(module), outcome.problem(module)?)));
-    let (what, remedy) = match faulty.max() {
+    let problem = match faulty.max_by_key(|&(weight, _)| weight) {
         Some((_, problem)) => problem,
-        None if placed.lacks_lines => (
-            "the profile has no line information for your code".to_owned(),
-            remedy(placed),
-        ),
+        None if placed.lacks_lines => Code::NoLines
+            .warning("the profile has no line information for your code")
+            .remedy(remedy(placed)),
         None => return false,
     };
-    told.no_hint(&format!("no line of this file is known, and {what}"));
-    told.remedy(remedy);
+    told.no_hint(&format!(
+        "no line of this file is known, and {}",
+        problem.message
+    ));
+    problem
+        .remedy
+        .into_iter()
+        .for_each(|remedy| told.remedy(remedy));
     true
 }

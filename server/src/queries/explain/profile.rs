@@ -1,11 +1,11 @@
 //! Which profile the answer is about, and what became of its binaries.
 
 use super::explanation::{Explanation, LISTED, Topic};
+use crate::engine::Snapshot;
 use crate::model::DebugInfo;
 use crate::queries::query::Query;
 use crate::queries::status::age;
-use crate::report::text::amount;
-use crate::workspace::Snapshot;
+use crate::render::text::amount;
 
 /// For a folder that shows no profile.
 pub fn absent(snapshot: &Snapshot, told: &mut Explanation) {
@@ -61,10 +61,17 @@ pub fn shown(query: &Query, told: &mut Explanation) {
         .iter()
         .filter_map(|(module, outcome)| outcome.problem(module))
         .collect();
-    for warning in &placed.about.warnings {
+    for warning in &placed
+        .about
+        .diagnostics
+        .iter()
+        .filter(|it| it.is_problem())
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+    {
         if !of_binaries
             .iter()
-            .any(|(what, _)| warning.starts_with(what))
+            .any(|it| warning.starts_with(&it.message))
         {
             told.step(Topic::Profile, warning);
         }
@@ -76,7 +83,7 @@ fn binaries(query: &Query, told: &mut Explanation) {
     let config = &query.snapshot.config;
     for (module, outcome) in query.view.placed.modules.iter().take(LISTED) {
         let text = match (outcome, outcome.problem(module)) {
-            (_, Some((what, remedy))) => format!("{what}; {remedy}"),
+            (_, Some(problem)) => problem.to_string(),
             (DebugInfo::Read(path), _) => format!(
                 "lines and inlined calls were read from {}",
                 config.display(path)

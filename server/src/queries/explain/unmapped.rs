@@ -9,7 +9,7 @@ use crate::languages::language_of;
 use crate::model::paths::{apply_map, base_name, normalise};
 use crate::model::{File, FileId, FunctionId, Id, MappedBy, Missing, Placed, Unplaced};
 use crate::queries::query::Query;
-use crate::report::text::percent;
+use crate::render::text::percent;
 use crate::source::{is_searched, read_text};
 
 /// `name` is the file's path from its workspace folder.

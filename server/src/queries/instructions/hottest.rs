@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use super::listing::Subject;
 use crate::analysis::share;
+use crate::engine::HotInstructions;
 use crate::queries::query::Query;
-use crate::workspace::HotInstructions;
 
 /// The percentage of all self cost that a function needs, and a line.
 const HOT: f64 = 0.5;

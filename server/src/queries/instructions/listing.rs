@@ -12,7 +12,7 @@ use crate::model::paths::{base_name, normalise};
 use crate::model::recorded::{Frame, FunctionId};
 use crate::model::{FileId, Id, Placed, Run};
 use crate::queries::query::Query;
-use crate::report::names::find_named;
+use crate::render::names::find_named;
 use crate::symbols::{Disassembled, Inlined};
 
 /// Which code is wanted.
@@ -254,9 +254,8 @@ impl Query {
 
     fn why_no_addresses(&self) -> Option<String> {
         let mut modules = self.view.placed.modules.iter();
-        let (cause, remedy) =
-            modules.find_map(|(module, outcome)| outcome.problem(base_name(module)))?;
-        Some(format!("{cause}; {remedy}"))
+        let problem = modules.find_map(|(module, outcome)| outcome.problem(base_name(module)))?;
+        Some(problem.to_string())
     }
 }
 

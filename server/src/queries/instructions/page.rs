@@ -10,8 +10,8 @@ use crate::languages::Symbol;
 use crate::model::paths::base_name;
 use crate::queries::hints::heat;
 use crate::queries::query::{Location, Query};
-use crate::report::names::shorten;
-use crate::report::text::{commas, file_and_line, marked, percent, printable};
+use crate::render::names::shorten;
+use crate::render::text::{commas, file_and_line, marked, percent, printable};
 use crate::source::lines;
 
 /// In characters.

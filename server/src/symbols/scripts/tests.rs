@@ -3,8 +3,8 @@
 use expect_test::{Expect, expect};
 use serde_json::json;
 
+use crate::engine::{LoadOptions, Recording};
 use crate::model::Placed;
-use crate::runs::{LoadOptions, Recording};
 use crate::source::Effort;
 use crate::testing::{Folder, check_rows, spell_frame};
 
@@ -45,10 +45,11 @@ fn rows(placed: &Placed) -> Vec<String> {
         );
         format!("{spelt} from {}", placed[frame.function].line)
     });
-    let remarks = placed.notes.iter().chain(&placed.about.warnings);
+    let remarks = Vec::from_iter(placed.about.diagnostics.iter().map(ToString::to_string));
     frames
         .chain(
             remarks
+                .iter()
                 .flat_map(|remark| remark.split("; "))
                 .map(str::to_owned),
         )
@@ -245,8 +246,11 @@ fn the_advice_is_in_a_run_file_too() {
         ..LoadOptions::default()
     };
     let mut stored = Recording::read(&[path], options, &|_, _| {}).unwrap();
-    assert_eq!(stored.place(Effort::Full).placed.notes, run.placed.notes);
-    assert_eq!(run.placed.notes.len(), 1);
+    assert_eq!(
+        stored.place(Effort::Full).placed.about.diagnostics,
+        run.placed.about.diagnostics
+    );
+    assert_eq!(run.placed.about.diagnostics.len(), 1);
 }
 
 #[test]

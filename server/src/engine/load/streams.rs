@@ -1,0 +1,121 @@
+//! Opens a recording's files and reads them, with a progress report and a hash of their content.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::discover::LoadError;
+use crate::discover::display_path;
+use crate::formats::{OnDisk, ReadOptions, Reader, Stream};
+use crate::model::Recorded;
+
+/// An id has this many bits, which is 12 hexadecimal digits.
+const ID_BITS: u32 = 48;
+
+/// Gets the bytes read so far, and the bytes in all or 0 if that is unknown.
+pub type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+
+/// What some files hold.
+pub struct Content {
+    pub recorded: Recorded,
+    pub id: String,
+    /// `None` if any was piped in.
+    pub written: Option<SystemTime>,
+}
+
+/// Sums the files at `paths`. `-` is standard input.
+pub fn read(
+    paths: &[PathBuf],
+    root: &Path,
+    options: ReadOptions,
+    progress: Progress,
+) -> Result<Content, LoadError> {
+    let regular: Vec<_> = paths
+        .iter()
+        .filter_map(|path| path.metadata().ok())
+        .filter(Metadata::is_file)
+        .collect();
+    let size: u64 = regular.iter().map(Metadata::len).sum();
+    let (mut reader, mut checksum, mut done) = (Reader::new(options), Xxh3::new(), 0);
+    for path in paths {
+        let (name, stream) = open(path, root)?;
+        let (report, before) = (&|done| progress(done, size), done);
+        let on_disk = OnDisk {
+            path,
+            progress: &|more| report(size.min(before + more)),
+        };
+        let metered = Metered {
+            stream,
+            checksum: &mut checksum,
+            done: &mut done,
+            report,
+        };
+        reader.read(&name, Box::new(metered), path.is_file().then_some(on_disk))?;
+    }
+    // Of a file that its reader opens again, only the start has passed through.
+    checksum.update(&size.to_le_bytes());
+    let dates = regular.iter().filter_map(|file| file.modified().ok());
+    Ok(Content {
+        recorded: reader.finish()?,
+        id: id_from(checksum.digest()),
+        written: dates.max().filter(|_| regular.len() == paths.len()),
+    })
+}
+
+/// Sums the files of each repeat, and takes the mean of the repeats.
+pub fn read_repeats(repeats: &[Vec<PathBuf>], options: ReadOptions) -> Result<Recorded, LoadError> {
+    let mut reader = Reader::new(options);
+    for paths in repeats {
+        for path in paths {
+            let (name, stream) = open(path, path.parent().unwrap_or(path))?;
+            let progress = &|_| {};
+            reader.read(&name, stream, Some(OnDisk { path, progress }))?;
+        }
+        if repeats.len() > 1 {
+            reader.end_repeat();
+        }
+    }
+    Ok(reader.finish()?)
+}
+
+pub fn id_from(hash: u64) -> String {
+    format!("{:012x}", hash >> (u64::BITS - ID_BITS))
+}
+
+/// A file's name for messages, and its bytes.
+pub fn open(path: &Path, root: &Path) -> Result<(String, Stream<'static>), LoadError> {
+    if path == Path::new("-") {
+        return Ok(("standard input".to_owned(), Box::new(io::stdin())));
+    }
+    let name = display_path(path, root);
+    let message = if path.read_dir().is_ok() {
+        format!("{name} is a folder; name a profile in it, or use --root to search it")
+    } else {
+        match File::open(path) {
+            Ok(file) => return Ok((name, Box::new(file))),
+            Err(error) => format!("{name} cannot be opened: {error}"),
+        }
+    };
+    Err(LoadError::Unreadable { message })
+}
+
+/// Counts and checksums the bytes that pass through it.
+struct Metered<'a> {
+    stream: Stream<'a>,
+    checksum: &'a mut Xxh3,
+    done: &'a mut u64,
+    report: &'a (dyn Fn(u64) + Sync),
+}
+
+impl Read for Metered<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.stream.read(buffer)?;
+        self.checksum.update(&buffer[..count]);
+        *self.done += count as u64;
+        (self.report)(*self.done);
+        Ok(count)
+    }
+}

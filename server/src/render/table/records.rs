@@ -1,0 +1,182 @@
+//! A table for programs: CSV and JSON, with the same fields.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use serde_json::json;
+
+use super::contents::{Table, per_call};
+use crate::analysis::Row;
+use crate::render::text::{inert_json, printable};
+
+/// How many rows a thread spells at a time.
+const PAGE: usize = 256;
+/// How many pages are held in memory before they are written.
+const PAGES_A_BATCH: usize = 16;
+
+/// A value in a CSV or JSON row.
+enum Field<'a> {
+    Text(&'a str),
+    Cost(i64),
+    Count(u64),
+    Flag(bool),
+}
+
+impl<'a> Table<'a> {
+    /// Inlined, so that JSON is written with no loop over keys and no match on their types.
+    #[inline(always)]
+    fn each_field(&self, row: &Row<'a>, mut visit: impl FnMut(&'static str, Option<Field<'a>>)) {
+        use Field::{Cost, Count, Flag, Text};
+        visit("name", Some(Text(row.name)));
+        visit("file", row.file.map(Text));
+        visit("line", row.line.map(|line| Count(line.into())));
+        visit("self", Some(Cost(row.now.self_cost)));
+        visit("own", (!self.is_by_label()).then_some(Cost(row.now.own)));
+        visit("total", Some(Cost(row.now.total)));
+        visit("estimated", Some(Flag(row.now.estimated)));
+        visit("calls", row.calls.map(Count));
+        visit("longest", row.longest.map(Count));
+        visit(
+            "baseline_self",
+            row.before.map(|before| Cost(before.self_cost)),
+        );
+        visit(
+            "baseline_total",
+            row.before.map(|before| Cost(before.total)),
+        );
+        visit("module", row.module.map(Text));
+        visit("per_call", per_call(row).map(Cost));
+        visit("own_estimated", Some(Flag(row.now.own_estimated)));
+        visit(
+            "baseline_estimated",
+            row.before.map(|before| Flag(before.estimated)),
+        );
+        visit(
+            "recorded_line",
+            row.recorded_line.map(|line| Count(line.into())),
+        );
+        visit("stale", Some(Flag(row.stale)));
+        visit(
+            "samples",
+            self.counts_samples.then_some(Count(row.now.samples)),
+        );
+        visit("significant", row.before.map(|_| Flag(row.changed.any())));
+    }
+
+    pub(super) fn write_csv(&self, out: &mut dyn Write) -> Result<()> {
+        let (mut csv, mut record) = (
+            csv::Writer::from_writer(Vec::new()),
+            csv::StringRecord::new(),
+        );
+        self.each_field(&Row::default(), |key, _| record.push_field(key));
+        csv.write_record(&record)?;
+        for row in self.rows() {
+            record.clear();
+            self.each_field(&row, |_, field| {
+                record.push_field(&field.map_or("".into(), Field::cell))
+            });
+            csv.write_record(&record)?;
+        }
+        Ok(out.write_all(&csv.into_inner()?)?)
+    }
+
+    /// A row a line, so that a long table can be searched and compared.
+    pub(super) fn write_json(&self, out: &mut dyn Write) -> Result<()> {
+        let head = json!({
+            "metric": self.metric.name,
+            "unit": self.metric.unit,
+            "total": self.whole,
+            "baseline_total": self.baseline_whole,
+            "inclusive": self.inclusive,
+            "filters": self.in_force,
+        });
+        let head = inert_json(head);
+        write!(out, "{},\"rows\":[", &head[..head.len() - 1])?;
+        let mut comma = "";
+        for batch in self.shown.chunks(PAGE * PAGES_A_BATCH) {
+            let pages: Vec<_> = batch
+                .par_chunks(PAGE)
+                .map(|page| self.json_rows(page))
+                .collect();
+            for page in pages {
+                out.write_all(std::mem::replace(&mut comma, ",").as_bytes())?;
+                out.write_all(&page)?;
+            }
+        }
+        Ok(writeln!(out, "\n]}}")?)
+    }
+
+    fn json_rows(&self, page: &[usize]) -> Vec<u8> {
+        // Rows lie all over memory, and a tight loop waits for many at once.
+        let rows: Vec<_> = page.iter().map(|&index| self.all.get(index)).collect();
+        let mut text = Vec::with_capacity(512 * rows.len());
+        for row in &rows {
+            text.extend_from_slice(b"\n{");
+            self.each_field(
+                row,
+                #[inline(always)]
+                |key, field| push_member(&mut text, key, field),
+            );
+            text.pop();
+            text.extend_from_slice(b"},");
+        }
+        text.pop();
+        text
+    }
+}
+
+/// `"key":value,`. Through serde, the rows of a large profile take a tenth of its whole load.
+#[inline(always)]
+fn push_member(text: &mut Vec<u8>, key: &str, field: Option<Field>) {
+    text.reserve(key.len() + 32);
+    text.push(b'"');
+    text.extend_from_slice(key.as_bytes());
+    text.extend_from_slice(b"\":");
+    match field {
+        None => text.extend_from_slice(b"null"),
+        Some(Field::Flag(true)) => text.extend_from_slice(b"true"),
+        Some(Field::Flag(false)) => text.extend_from_slice(b"false"),
+        Some(Field::Cost(cost)) => {
+            text.extend_from_slice(itoa::Buffer::new().format(cost).as_bytes())
+        }
+        Some(Field::Count(count)) => {
+            text.extend_from_slice(itoa::Buffer::new().format(count).as_bytes())
+        }
+        Some(Field::Text(name)) => push_string(text, name),
+    }
+    text.push(b',');
+}
+
+fn push_string(text: &mut Vec<u8>, name: &str) {
+    if name.bytes().fold(true, |is_plain, byte| {
+        is_plain & (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\')
+    }) {
+        text.push(b'"');
+        text.extend_from_slice(name.as_bytes());
+        text.push(b'"');
+    } else {
+        text.extend_from_slice(inert_json(json!(name)).as_bytes());
+    }
+}
+
+impl<'a> Field<'a> {
+    fn cell(self) -> Cow<'a, str> {
+        match self {
+            Self::Text(text) => inert_cell(text),
+            Self::Cost(cost) => cost.to_string().into(),
+            Self::Count(count) => count.to_string().into(),
+            Self::Flag(flag) => flag.to_string().into(),
+        }
+    }
+}
+
+/// A spreadsheet runs a cell that starts like a formula. A leading apostrophe keeps it text.
+fn inert_cell(text: &str) -> Cow<'_, str> {
+    if text.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{}", printable(text)).into()
+    } else {
+        printable(text)
+    }
+}
