@@ -4,13 +4,13 @@ use std::sync::{Arc, Once};
 
 use profhint::analysis::view::View;
 use profhint::analysis::{Analysis, By, Selection};
+use profhint::engine::{LoadOptions, Recording};
 use profhint::formats::{ReadOptions, Reader, recognise};
 use profhint::model::Placed;
 use profhint::place::place;
-use profhint::render::export::{Naming, Target};
-use profhint::engine::{LoadOptions, Recording};
-use profhint::store::{file};
+use profhint::render::export::{Naming, callgrind, folded};
 use profhint::source::{Effort, Files};
+use profhint::store::file;
 
 /// Handing work to another thread takes longer than reading a short input.
 fn stay_on_this_thread() {
@@ -84,14 +84,6 @@ fn check(placed: &Arc<Placed>) {
         );
     }
     View::new(placed, Selection::default(), None).unwrap();
-    for target in [Target::Folded, Target::Callgrind] {
-        target
-            .write(
-                &analysis,
-                &Naming::default(),
-                By::Function,
-                &mut std::io::sink(),
-            )
-            .unwrap();
-    }
+    folded::write(&analysis.costs, &Naming::default(), &mut std::io::sink()).unwrap();
+    callgrind::write(&analysis.costs, &mut std::io::sink()).unwrap();
 }

@@ -24,9 +24,9 @@ pub mod record;
 
 pub mod engine;
 
-pub mod render;
-
 pub mod queries;
+
+pub mod render;
 
 pub mod lsp;
 

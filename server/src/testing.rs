@@ -7,10 +7,8 @@ use std::time::{Duration, SystemTime};
 
 use expect_test::Expect;
 
-use crate::analysis::Selection;
-use crate::analysis::view::View;
+use crate::engine::{BaselineRequest, Engine, FolderState, Request, Snapshot, WorkspaceConfig};
 use crate::engine::{LoadOptions, Recording};
-use crate::engine::{Settings, Snapshot, WorkspaceConfig};
 use crate::formats::{ReadError, Reader};
 use crate::model::{Placed, Recorded};
 use crate::render::text::file_and_line;
@@ -97,39 +95,33 @@ impl Folder {
             .placed
     }
 
-    /// What the server would show for a profile, with the settings of this folder's
-    /// `profhint.toml`.
+    /// What the engine makes of a profile, with the settings of this folder's `profhint.toml`.
     pub fn snapshot(&self, profile: &str, baseline: Option<&str>) -> Arc<Snapshot> {
-        let (settings, problems) = Settings::from_file(&self.root).unwrap();
-        assert_eq!(problems, [""; 0]);
-        let path_map: Vec<_> = settings
-            .origin
-            .path_map
-            .iter()
-            .map(|(from, to)| (&**from, &**to))
-            .collect();
-        let place = |profile| {
-            self.recording(profile, &path_map)
-                .place(Effort::Full)
-                .placed
+        let (config, problems) = WorkspaceConfig::read(self.root.clone());
+        assert_eq!(problems, []);
+        let path_map = config.settings.origin.path_map.iter();
+        let path_map = Vec::from_iter(path_map.map(|(from, to)| (&**from, &**to)));
+        let place = |name: &str, profile| {
+            let mut run = self.recording(profile, &path_map).place(Effort::Full);
+            run.name = name.to_owned();
+            run
         };
-        let (placed, baseline) = (place(profile), baseline.map(place));
-        let selection = Selection::new(&placed, settings.metric.as_deref(), Vec::new()).unwrap();
-        Arc::new(Snapshot {
-            view: Some(Arc::new(
-                View::new(&placed, selection, baseline.as_ref()).unwrap(),
-            )),
-            config: WorkspaceConfig {
-                root: self.root.clone(),
-                other_roots: Vec::new(),
-                settings,
-                revision: None,
-            },
-            name: "profile".to_owned(),
-            baseline_name: baseline.map(|_| "baseline".to_owned()),
-            is_ready: true,
-            ..Snapshot::default()
-        })
+        let run = place("profile", profile);
+        let baseline = baseline.map(|old| BaselineRequest::Loaded(place("baseline", old).into()));
+        let request = Request {
+            baseline: baseline.unwrap_or_default(),
+            ..Request::default()
+        };
+        Arc::new(Engine::new(config, Box::new(|_, _| {})).open(&run, &request))
+    }
+}
+
+/// A folder that shows a snapshot.
+pub fn showing(snapshot: &Arc<Snapshot>) -> FolderState {
+    FolderState {
+        root: snapshot.config.root.clone(),
+        snapshot: Some(snapshot.clone()),
+        ..FolderState::default()
     }
 }
 

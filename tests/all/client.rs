@@ -69,7 +69,10 @@ impl<'a> Client<'a> {
         if params["rootUri"].is_null() {
             params["rootUri"] = client.uri("").into();
         }
-        params["capabilities"]["general"] = json!({});
+        let hover = &mut params["capabilities"]["textDocument"]["hover"];
+        if hover.is_null() {
+            *hover = json!({ "contentFormat": ["markdown"] });
+        }
         client.ask("initialize", params);
         client.notify("initialized", json!({}));
         client

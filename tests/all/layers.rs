@@ -1,7 +1,7 @@
 //! Holds the source to the order of layers in `lib.rs`, and to having no import cycle.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use petgraph::graph::DiGraph;
 use syn::visit::{self, Visit};
@@ -36,6 +36,16 @@ impl Visit<'_> for Paths {
             .push([&self.prefix[..], &[name.ident.to_string()]].concat());
     }
 
+    fn visit_use_rename(&mut self, name: &syn::UseRename) {
+        self.found
+            .push([&self.prefix[..], &[name.ident.to_string()]].concat());
+    }
+
+    fn visit_use_glob(&mut self, _: &syn::UseGlob) {
+        self.found
+            .push([&self.prefix[..], &["*".to_owned()]].concat());
+    }
+
     fn visit_path(&mut self, path: &syn::Path) {
         self.found.push(
             path.segments
@@ -49,25 +59,33 @@ impl Visit<'_> for Paths {
     fn visit_visibility(&mut self, _: &syn::Visibility) {}
 }
 
-/// For each module, as in `place/paths`, the modules that it uses. The library's root is "".
-fn imports() -> BTreeMap<String, Vec<String>> {
+/// The file of a module such as `place/paths`. The library's root is "".
+fn file_of(module: &str) -> Option<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("server/src");
+    let names = match module {
+        "" => vec!["lib.rs".to_owned()],
+        _ => vec![format!("{module}.rs"), format!("{module}/mod.rs")],
+    };
+    names
+        .iter()
+        .map(|name| root.join(name))
+        .find(|path| path.is_file())
+}
+
+fn paths_in(module: &str) -> Vec<Vec<String>> {
+    let mut paths = Paths::default();
+    let text = std::fs::read_to_string(file_of(module).unwrap()).unwrap();
+    paths.visit_file(&syn::parse_file(&text).unwrap());
+    paths.found
+}
+
+/// For each module, as in `place/paths`, the modules that it uses.
+fn imports() -> BTreeMap<String, Vec<String>> {
     let mut pending = vec![String::new()];
     let mut imports = BTreeMap::new();
-    let file_of = |module: &str| match module {
-        "" => Some(root.join("lib.rs")),
-        _ => [format!("{module}.rs"), format!("{module}/mod.rs")]
-            .map(|name| root.join(name))
-            .into_iter()
-            .find(|path| path.is_file()),
-    };
     while let Some(module) = pending.pop() {
-        let mut paths = Paths::default();
-        let text = std::fs::read_to_string(file_of(&module).unwrap()).unwrap();
-        paths.visit_file(&syn::parse_file(&text).unwrap());
         let mut used = Vec::new();
-        for path in paths
-            .found
+        for path in paths_in(&module)
             .iter()
             .filter(|path| ["crate", "super", "self"].contains(&&*path[0]))
         {
@@ -127,4 +145,48 @@ fn no_files_use_each_other_in_a_circle() {
         .map(|group| group.iter().map(|node| modules[node.index()]).collect())
         .collect();
     assert!(circles.is_empty(), "{circles:?}");
+}
+
+/// What flags and messages are parsed into, and what answers come back as. None does any work.
+const PLAIN_VALUES: [&str; 11] = [
+    "analysis::By",
+    "analysis::Direction",
+    "analysis::Filter",
+    "analysis::Growth",
+    "analysis::Libraries",
+    "analysis::Narrowing",
+    "analysis::Pattern",
+    "analysis::StableId",
+    "analysis::TimeRange",
+    "analysis::view::Ranking",
+    "store::StoredRun",
+];
+
+#[test]
+fn the_front_ends_use_nothing_below_the_engine_but_plain_values() {
+    let imports = imports();
+    let layers = &imports[""];
+    let below = &layers[..layers.iter().position(|layer| layer == "engine").unwrap()];
+    let is_front_end = |module: &&String| module.starts_with("cli") || module.starts_with("lsp");
+    let mut values = 0;
+    for module in imports.keys().filter(is_front_end) {
+        for path in paths_in(module) {
+            if path[0] == "crate"
+                && below.contains(&path[1])
+                && !["log", "model"].contains(&&*path[1])
+            {
+                let item = path[1..].join("::");
+                assert!(PLAIN_VALUES.contains(&&*item), "{module} uses {item}");
+                values += 1;
+            }
+        }
+    }
+    assert!(values >= PLAIN_VALUES.len());
+    // Nor may a layer between hand on what it has from below.
+    for layer in ["engine", "engine/live", "queries", "render"] {
+        assert!(
+            paths_in(layer).iter().all(|path| path[0] != "crate"),
+            "{layer}"
+        );
+    }
 }

@@ -202,7 +202,7 @@ fn the_documented_settings_file_is_read_whole() {
     let (settings, problems) =
         profhint::engine::Settings::from_file(&workspace.write("profhint.toml", example).root)
             .unwrap();
-    assert_eq!(problems, [""; 0]);
+    assert_eq!(problems, []);
     let origin = settings.origin_of("ci/cpu.pb.gz".as_ref());
     assert_eq!(
         (

@@ -8,7 +8,7 @@ use profhint::analysis::{Analysis, By, Selection};
 use profhint::engine::{LoadOptions, Recording};
 use profhint::formats::Reader;
 use profhint::model::{Placed, ProfiledText, Source, TextOrigin};
-use profhint::render::export::{Naming, Target};
+use profhint::render::export::{self, Naming, Target};
 use profhint::source::{Effort, LineMap};
 use proptest::collection::{btree_map, vec};
 use proptest::option;
@@ -40,9 +40,15 @@ fn analyse(placed: &Placed) -> Analysis<'_> {
 
 fn export(placed: &Placed, target: Target) -> Vec<u8> {
     let mut out = Vec::new();
-    target
-        .write(&analyse(placed), &Naming::default(), By::Function, &mut out)
-        .unwrap();
+    let costs = &analyse(placed).costs;
+    let written = match target {
+        Target::Folded => export::folded::write(costs, &Naming::default(), &mut out),
+        Target::Callgrind => export::callgrind::write(costs, &mut out),
+        Target::Pprof => export::pprof::write(costs, &mut out),
+        Target::Speedscope => export::speedscope::write(costs, &mut out),
+        _ => panic!("{target:?} is no profile"),
+    };
+    written.unwrap();
     out
 }
 

@@ -1,15 +1,16 @@
 //! Lines up an older profile with the current one.
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 
-use anyhow::{Context, Result, ensure};
-use rustc_hash::FxHashMap;
+use anyhow::{Context, Result};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::aligned::{AlignedFrame, Of};
 use super::costs::Costs;
+use super::functions::defined_name;
 use super::selection::{Selection, find_metric};
 use crate::model::paths::{base_name, normalise};
-use crate::model::{FileId, Frame, Function, FunctionId, FunctionKind, Id, Placed, Unit};
+use crate::model::{FileId, Frame, Function, FunctionId, FunctionKind, Id, Metric, Placed, Unit};
 use crate::source::LineMap;
 
 /// Functions match by name and file: first with module and rank, then with module, then alone.
@@ -58,36 +59,38 @@ fn align<K: Hash + Eq, I: Id>(
     matches
 }
 
+/// The metric and the samples of a baseline that answer to those of the profile. Fails if it has none.
+pub fn baseline_selection(
+    wanted: &Metric,
+    selection: &Selection,
+    old: &Placed,
+) -> Result<Selection> {
+    let metrics = &old.about.metrics;
+    // Profilers name time and memory differently, so a sole metric may answer by its unit.
+    let sole = (metrics.len() == 1 && wanted.unit != Unit::Count).then_some(0);
+    let metric = find_metric(&old.about, &wanted.name).ok().or(sole);
+    let metric = metric
+        .filter(|&metric| metrics[metric].unit == wanted.unit)
+        .with_context(|| {
+            let spell = |metric: &Metric| format!("{} ({})", metric.name, metric.unit.name());
+            format!(
+                "the baseline cannot be compared: the profile has {}, \
+             and the baseline has other metrics or units: {}",
+                spell(wanted),
+                Vec::from_iter(metrics.iter().map(spell)).join(", ")
+            )
+        })?;
+    // Thread and process ids differ from run to run, and a filter on them would leave nothing.
+    let filtered = Selection::new(old, None, selection.filter.clone());
+    Ok(filtered
+        .context("the baseline cannot be filtered alike")?
+        .with_metric(metric))
+}
+
 impl<'a> Baseline<'a> {
     pub fn new(current: &Costs<'a>, old: &'a Placed) -> Result<Self> {
-        let (new, wanted) = (current.placed, current.metric());
-        let same_unit = || {
-            old.about
-                .metrics
-                .iter()
-                .position(|metric| metric.unit == wanted.unit)
-                .filter(|_| wanted.unit != Unit::Count && old.about.metrics.len() == 1)
-        };
-        let names = old
-            .about
-            .metrics
-            .iter()
-            .map(|metric| format!("{} ({})", metric.name, metric.unit.name()))
-            .collect::<Vec<_>>()
-            .join(", ");
-        let refusal = || {
-            format!(
-                "the baseline cannot be compared: the profile has {} ({}), \
-                 and the baseline has other metrics or units: {names}",
-                wanted.name,
-                wanted.unit.name()
-            )
-        };
-        let metric = find_metric(&old.about, &wanted.name)
-            .ok()
-            .or_else(same_unit)
-            .with_context(refusal)?;
-        ensure!(old.about.metrics[metric].unit == wanted.unit, refusal());
+        let new = current.placed;
+        let selection = baseline_selection(current.metric(), &current.selection, old)?;
 
         // Unplaced files match by path, else by name, whatever the build folder.
         let files = align(
@@ -108,8 +111,17 @@ impl<'a> Baseline<'a> {
             },
         );
         let mut maps = FxHashMap::default();
-        // A closure is known by its place, since which of its namesakes were sampled is chance.
-        let mut anchors = [new, old].map(|placed| vec![0; placed.functions.len()]);
+        // Which of several functions of one name were sampled is chance, so their order cannot tell them
+        // apart. A method is known by its class, and a closure by its line.
+        let mut anchors = [new, old].map(class_anchors);
+        let is_shared = shared_names([new, old], &anchors);
+        for (placed, anchors) in [new, old].iter().zip(&mut anchors) {
+            for (index, anchor) in anchors.iter_mut().enumerate() {
+                if !is_shared.contains(placed.name(FunctionId::new(index))) {
+                    *anchor = 0;
+                }
+            }
+        }
         for (index, matched) in files.iter().enumerate() {
             let (&Of::Current(file), old_file) = (matched, FileId::new(index)) else {
                 continue;
@@ -235,16 +247,43 @@ impl<'a> Baseline<'a> {
             .zip(&functions)
             .map(definition)
             .collect();
-        // Thread and process ids differ from run to run, and a filter on them would leave nothing.
-        let selection = Selection::new(old, None, current.selection.filter.clone())
-            .context("the baseline cannot be filtered alike")?;
         Ok(Self {
-            costs: Costs::new(old, &selection.with_metric(metric)),
+            costs: Costs::new(old, &selection),
             frames,
             guessed,
             definitions,
         })
     }
+}
+
+/// By function: a hash of what the source calls it, or 0 if it has no definition or no name.
+fn class_anchors(placed: &Placed) -> Vec<u32> {
+    let anchor =
+        |id| defined_name(placed, id).map_or(0, |name| FxBuildHasher.hash_one(name) as u32);
+    (0..placed.functions.len())
+        .map(FunctionId::new)
+        .map(anchor)
+        .collect()
+}
+
+/// The recorded names that stand for different definitions of one file, on either side or across both.
+fn shared_names<'a>(sides: [&'a Placed; 2], anchors: &[Vec<u32>; 2]) -> FxHashSet<&'a str> {
+    let mut first = FxHashMap::default();
+    let mut shared = FxHashSet::default();
+    for (placed, anchors) in sides.into_iter().zip(anchors) {
+        for (index, &anchor) in anchors
+            .iter()
+            .enumerate()
+            .filter(|&(_, &anchor)| anchor != 0)
+        {
+            let id = FunctionId::new(index);
+            let key = (placed.name(id), &placed[placed[id].file].name);
+            if *first.entry(key).or_insert(anchor) != anchor {
+                shared.insert(placed.name(id));
+            }
+        }
+    }
+    shared
 }
 
 /// The index and the line of each closure that was found in a file.

@@ -2,7 +2,9 @@
 
 use super::costs::Costs;
 use super::figures::{Figures, share};
-use crate::model::{File, FileId, Frame, FunctionId, Id, Placed, Source, Unplaced};
+use crate::model::{
+    Code, Diagnostic, File, FileId, Frame, FunctionId, Id, Placed, Source, Unplaced,
+};
 
 /// Below this percentage a remedy is not worth the user's time.
 const NOTEWORTHY: f64 = 5.0;
@@ -17,11 +19,8 @@ pub struct Coverage {
     /// missing.
     pub placed: i64,
     pub unplaced: i64,
-    pub advice: Vec<String>,
-    /// How to record calls, if the profile has none.
-    pub flat_advice: Option<String>,
-    /// How to get the cost of inlined library code onto lines, if much of it is on none.
-    pub inlining_advice: Option<String>,
+    /// What placing has to advise, and then what the costs give reason to.
+    pub advice: Vec<Diagnostic>,
 }
 
 impl Coverage {
@@ -51,16 +50,16 @@ impl Coverage {
         let worst = lost()
             .max_by_key(|&file| self_cost(file))
             .map(|(file, _)| file);
-        let flat_advice = (!placed.inclusive).then(|| placed.about.remedies.calls.clone());
-        let inlining_advice = on_inlined_code(placed, share(inlined, costs.basis));
         let advice = [
             on_lost_files(placed, worst, share(lost_cost, costs.basis)),
             contested.advice(costs),
-            inlining_advice.clone(),
+            on_inlined_code(placed, share(inlined, costs.basis)),
             costs.broken.map(|share| on_broken_stacks(placed, share)),
-            flat_advice
-                .as_ref()
-                .map(|remedy| format!("the profile is flat, so it has self costs only; {remedy}")),
+            (!placed.inclusive).then(|| {
+                Code::FlatProfile
+                    .advice("the profile is flat, so it has self costs only")
+                    .remedy(&placed.about.remedies.calls)
+            }),
             on_moved_functions(placed),
             on_changed_files(placed),
         ];
@@ -77,12 +76,14 @@ impl Coverage {
                 .diagnostics
                 .iter()
                 .filter(|it| !it.is_problem())
-                .map(ToString::to_string)
+                .cloned()
                 .chain(advice.into_iter().flatten())
                 .collect(),
-            flat_advice,
-            inlining_advice,
         }
+    }
+
+    pub fn advice_on(&self, code: Code) -> Option<&Diagnostic> {
+        self.advice.iter().find(|advice| advice.code == code)
     }
 
     pub fn of(&self, file: FileId) -> i64 {
@@ -133,7 +134,7 @@ impl Contested {
         }
     }
 
-    fn advice(&self, costs: &Costs) -> Option<String> {
+    fn advice(&self, costs: &Costs) -> Option<Diagnostic> {
         let (placed, share) = (costs.placed, share(self.cost, costs.basis));
         let remedy = placed
             .about
@@ -141,83 +142,74 @@ impl Contested {
             .lines
             .as_deref()
             .unwrap_or("record it with lines");
-        (share >= MIN_LOST_SHARE).then(|| {
-            format!(
-                "{share:.0}% is in functions that fit several definitions, such as {}, \
-                 and no line says which ran; {remedy}",
-                placed.name(self.costliest)
-            )
-        })
+        let advice = Code::AmbiguousFunction.advice(format!(
+            "{share:.0}% is in functions that fit several definitions, such as {}, \
+             and no line says which ran",
+            placed.name(self.costliest)
+        ));
+        (share >= MIN_LOST_SHARE).then(|| advice.remedy(remedy))
     }
 }
 
-fn on_broken_stacks(placed: &Placed, share: f64) -> String {
-    format!(
-        "{share:.0}% has call stacks that break off, so totals (~) are too low; {}",
-        placed.about.remedies.calls
+fn on_broken_stacks(placed: &Placed, share: f64) -> Diagnostic {
+    let message = format!("{share:.0}% has call stacks that break off, so totals (~) are too low");
+    Code::BrokenStacks
+        .advice(message)
+        .remedy(&placed.about.remedies.calls)
+}
+
+fn on_lost_files(placed: &Placed, worst: Option<&File>, share: f64) -> Option<Diagnostic> {
+    let Some(file) = worst.filter(|_| !placed.has_source() || share >= MIN_LOST_SHARE) else {
+        let advice =
+            Code::ForeignProfile.advice("no function of the profile was found in the workspace");
+        return (!placed.has_source())
+            .then(|| advice.remedy("open the folder that holds its source"));
+    };
+    let (what, remedy) = match file.unplaced {
+        Some(Unplaced::Ambiguous(_)) => (
+            "fits several files, or shares one with another path, so it is not placed",
+            "choose with `pathMap`",
+        ),
+        _ => (
+            "is not in the workspace",
+            "if it is yours, map its folder with `pathMap`",
+        ),
+    };
+    let advice = Code::UnplacedFile.advice(format!("{} {what}", file.name));
+    Some(advice.remedy(remedy).at(&file.name, None))
+}
+
+fn on_inlined_code(placed: &Placed, share: f64) -> Option<Diagnostic> {
+    let remedy = format!(
+        "{} to see it on your lines",
+        placed.about.remedies.addresses.as_ref()?
+    );
+    let message = format!("{share:.0}% is in or under library code that was inlined into yours");
+    (share >= NOTEWORTHY && placed.modules.is_empty())
+        .then(|| Code::InlinedLibraryCode.advice(message).remedy(remedy))
+}
+
+fn on_moved_functions(placed: &Placed) -> Option<Diagnostic> {
+    let (first, names) = placed.name_files(|source| source.shifted)?;
+    let advice = Code::MovedFunctions.advice(format!(
+        "functions in {names} have moved since the recording, so their lines get no hints"
+    ));
+    Some(
+        advice
+            .remedy("set `revision` to the profiled commit")
+            .at(first, None),
     )
 }
 
-fn on_lost_files(placed: &Placed, worst: Option<&File>, share: f64) -> Option<String> {
-    let has_source = placed.files.iter().any(|file| file.source.is_some());
-    match worst.filter(|_| !has_source || share >= MIN_LOST_SHARE) {
-        Some(File {
-            name,
-            unplaced: Some(Unplaced::Ambiguous(_)),
-            ..
-        }) => Some(format!(
-            "{name} fits several files, or shares one with another path, so it is not \
-             placed; choose with `pathMap`"
-        )),
-        Some(File { name, .. }) => Some(format!(
-            "{name} is not in the workspace; \
-             if it is yours, map its folder with `pathMap`"
-        )),
-        None if has_source => None,
-        None => Some(
-            "no function of the profile was found in the workspace; \
-             open the folder that holds its source"
-                .to_owned(),
-        ),
-    }
-}
-
-fn on_inlined_code(placed: &Placed, share: f64) -> Option<String> {
-    let remedy = placed.about.remedies.addresses.as_ref()?;
-    (share >= NOTEWORTHY && placed.modules.is_empty()).then(|| {
-        format!(
-            "{share:.0}% is in or under library code that was inlined into yours; \
-             {remedy} to see it on your lines"
-        )
-    })
-}
-
-fn on_moved_functions(placed: &Placed) -> Option<String> {
-    let (names, remedy) = (
-        names(placed, |source| source.shifted)?,
-        "set `revision` to the profiled commit",
-    );
-    Some(format!(
-        "functions in {names} have moved since the recording, so their lines get no hints; {remedy}"
-    ))
-}
-
-fn on_changed_files(placed: &Placed) -> Option<String> {
-    let names = names(placed, |source| {
-        source.is_newer_than_profile() && !source.shifted
-    })?;
-    Some(format!(
-        "{names} changed after the recording, so lines may be off; record again, or set `revision`"
-    ))
-}
-
-fn names(placed: &Placed, is_meant: fn(&Source) -> bool) -> Option<String> {
-    let mut files = placed
-        .files
-        .iter()
-        .filter(|file| file.source.as_ref().is_some_and(is_meant));
-    Some(match (&files.next()?.name, files.count()) {
-        (first, 0) => first.clone(),
-        (first, more) => format!("{first} and {more} more"),
-    })
+fn on_changed_files(placed: &Placed) -> Option<Diagnostic> {
+    let (first, names) =
+        placed.name_files(|source| source.is_newer_than_profile() && !source.shifted)?;
+    let advice = Code::NewerSource.advice(format!(
+        "{names} changed after the recording, so lines may be off"
+    ));
+    Some(
+        advice
+            .remedy("record again, or set `revision`")
+            .at(first, None),
+    )
 }

@@ -1,5 +1,7 @@
 //! What is known of the cost of a line, a function or any other group of frames.
 
+use crate::model::Placed;
+
 /// docs/figures.md defines each of these for users.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Figures {
@@ -27,6 +29,16 @@ impl Figures {
     /// What a line or a function answers for: its own cost, or outside the workspace its self cost.
     pub fn blame(&self) -> i64 {
         self.own.max(self.self_cost)
+    }
+
+    /// What a line is charged with. A flat profile has no totals, but its own cost includes what
+    /// was inlined into the line.
+    pub fn of_line(&self, placed: &Placed) -> i64 {
+        if placed.inclusive {
+            self.total
+        } else {
+            self.blame()
+        }
     }
 
     /// Library code inlined into the user's function is its own cost, but on no line of theirs.

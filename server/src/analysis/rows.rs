@@ -1,20 +1,18 @@
 //! The rows of a table.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::sync::OnceLock;
+use std::hash::Hash;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
 
 use super::aligned::Of;
 use super::change::Changed;
 use super::costs::Costs;
 use super::figures::Figures;
-use super::groups::{Analysis, Group};
+use super::functions::Functions;
+use super::groups::{Analysis, Group, Groups};
 use super::selection::label_values;
-use crate::model::{FileId, FunctionId, LabelsId, Peak, Source, UNKNOWN, paths};
-use crate::source::{CurrentLine, LineMap, read_text};
+use crate::model::{FileId, FunctionId, LabelsId, Peak, Placed, Source, UNKNOWN, paths};
 
 /// What a row stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,7 +52,11 @@ pub struct Row<'a> {
     pub name: &'a str,
     pub file: Option<&'a str>,
     pub module: Option<&'a str>,
-    /// In the file as it is now.
+    /// The one that it is, or is in. Of a sum, the costliest variant.
+    pub function: Option<Of<FunctionId>>,
+    /// Its file, if that is in the workspace.
+    pub source: Option<&'a Source>,
+    /// As `recorded_line`, until `queries` has followed it to the text as it is now.
     pub line: Option<u32>,
     pub recorded_line: Option<u32>,
     /// The line has changed since the recording, or may not be the recorded one.
@@ -68,6 +70,41 @@ pub struct Row<'a> {
     pub changed: Changed,
     pub calls: Option<u64>,
     pub longest: Option<u64>,
+}
+
+impl<'a> Row<'a> {
+    /// The name and the place of a function of `placed`, with no figures.
+    pub fn of_function(placed: &'a Placed, variant: Of<FunctionId>) -> Self {
+        let (Of::Current(id) | Of::Baseline(id)) = variant;
+        let function = &placed[id];
+        let row = Self {
+            name: placed.name(id),
+            function: Some(variant),
+            file: known(&placed[function.file].name),
+            module: known(&placed.names[function.module]),
+            ..Self::default()
+        };
+        row.at(placed.source(function.file), function.line)
+    }
+
+    /// `line` is 0 where unknown.
+    fn at(self, source: Option<&'a Source>, line: u32) -> Self {
+        let line = Some(line).filter(|&line| line > 0);
+        Self {
+            source,
+            line,
+            recorded_line: line,
+            is_doubted: source
+                .zip(line)
+                .is_some_and(|(source, line)| source.is_doubtful_at(line)),
+            ..self
+        }
+    }
+
+    /// Its mean total, if its calls were counted.
+    pub fn per_call(&self) -> Option<i64> {
+        self.now.total.checked_div(self.calls?.try_into().ok()?)
+    }
 }
 
 fn known(text: &str) -> Option<&str> {
@@ -114,7 +151,7 @@ impl<'a> Analysis<'a> {
     pub fn rows(&'a self, by: &By) -> Result<Rows<'a>> {
         Ok(match by {
             By::Function => self.function_rows(),
-            By::Line => self.line_rows(),
+            By::Line => self.line_rows(None),
             By::File => self.file_rows(),
             By::Module => self.module_rows(),
             By::Label(label) => self.label_rows(label)?,
@@ -150,22 +187,38 @@ impl<'a> Analysis<'a> {
 
     fn function_rows(&'a self) -> Rows<'a> {
         let (groups, _) = self.group(|frame| Some(frame.function));
-        let (counts_calls, edits) = (self.costs.counts_calls(), Edits::new(self));
+        self.rows_of_functions(groups, |variant| {
+            Row::of_function(self.locate(variant).0, variant)
+        })
+    }
+
+    /// A row for each definition, with its variants summed.
+    pub fn definition_rows(&'a self, functions: &'a Functions) -> Rows<'a> {
+        let (groups, _) = self.group(|frame| Some(functions.index_of(frame.function)));
+        self.rows_of_functions(groups, |index| {
+            let variant = functions[index].variants[0].0;
+            Row {
+                name: &functions[index].label,
+                ..Row::of_function(self.locate(variant).0, variant)
+            }
+        })
+    }
+
+    fn rows_of_functions<K: Copy + Hash + Eq + Sync + 'a>(
+        &self,
+        groups: Groups<K>,
+        describe: impl Fn(K) -> Row<'a> + Sync + 'a,
+    ) -> Rows<'a> {
+        let counts_calls = self.costs.counts_calls();
         let rows = Rows::new(groups.count(), move |index| {
             let group = groups.get(index);
-            let (placed, id) = self.locate(group.key);
-            let function = &placed[id];
-            let row = Row {
-                name: placed.name(id),
-                file: known(&placed[function.file].name),
-                module: known(&placed.names[function.module]),
+            Row {
                 now: group.now,
                 before: group.before,
                 changed: group.changed,
                 calls: counts_calls.then_some(group.now.calls_in),
-                ..Row::default()
-            };
-            edits.follow(row, placed.source(function.file), function.line)
+                ..describe(group.key)
+            }
         });
         Rows {
             is_listed: |row| has_cost(row) || row.calls.is_some_and(|calls| calls > 0),
@@ -174,7 +227,8 @@ impl<'a> Analysis<'a> {
     }
 
     /// Cost with no line goes in one row for each function, and so does that of removed lines.
-    fn line_rows(&'a self) -> Rows<'a> {
+    /// With `names`, a row has the label of its function, and else the recorded name.
+    pub fn line_rows(&'a self, names: Option<&'a Functions>) -> Rows<'a> {
         let (groups, keys) = self.group_lines(|frame| {
             let function = frame
                 .line
@@ -182,11 +236,8 @@ impl<'a> Analysis<'a> {
                 .then_some(frame.function);
             Some((frame.file, function, frame.line))
         });
-        let (placed, counts_calls, edits) = (
-            self.costs.placed,
-            self.costs.counts_calls(),
-            Edits::new(self),
-        );
+        let placed = self.costs.placed;
+        let counts_calls = self.costs.counts_calls();
         let mut functions = vec![None; groups.count()];
         for (frame, key) in placed.frames.keys().iter().zip(keys) {
             let holds_line = |function: FunctionId| {
@@ -205,15 +256,18 @@ impl<'a> Analysis<'a> {
             let (group, first) = (groups.get(index), functions[index]);
             let (file, function, line) = group.key;
             let mut row = self.file_row(&group, file, line.unwrap_or(0));
-            if let Some(function) = function.or(first.map(|(function, _)| Of::Current(function))) {
-                let (placed, function) = self.locate(function);
-                row.name = placed.name(function);
+            row.function = function.or(first.map(|(function, _)| Of::Current(function)));
+            if let Some(variant) = row.function {
+                let (placed, id) = self.locate(variant);
+                row.name = names.map_or(placed.name(id), |names| {
+                    &names[names.index_of(variant)].label
+                });
             }
             row.calls = counts_calls.then_some(row.now.calls_out);
             row.stale = first.is_some_and(|(_, is_misplaced)| is_misplaced);
             let (placed, file) = self.locate(file);
             row.is_removed = line.is_none();
-            edits.follow(row, placed.source(file), line.unwrap_or(0))
+            row.at(placed.source(file), line.unwrap_or(0))
         })
     }
 
@@ -333,49 +387,4 @@ pub(super) fn label_sums<'a>(
         figures.samples = figures.samples.saturating_add(row.sample_count(metric));
     }
     sums
-}
-
-/// Follows rows to the files as they are on disk.
-struct Edits<'a>(FxHashMap<&'a OsStr, OnceLock<Option<LineMap>>>);
-
-impl<'a> Edits<'a> {
-    fn new(analysis: &Analysis<'a>) -> Self {
-        let profiles = [&analysis.costs]
-            .into_iter()
-            .chain(analysis.baseline_costs());
-        let sources = profiles
-            .flat_map(|costs| &costs.placed.files)
-            .filter_map(|file| file.source.as_ref());
-        Self(
-            sources
-                .map(|source| (source.path.as_path().as_os_str(), OnceLock::new()))
-                .collect(),
-        )
-    }
-
-    fn follow(&self, row: Row<'a>, source: Option<&'a Source>, line: u32) -> Row<'a> {
-        if line == 0 {
-            return row;
-        }
-        let changes = |source: &Source| {
-            read_text(source.path.as_path())
-                .filter(|text| text != source.profiled_text())
-                .map(|text| LineMap::new(source, &text))
-        };
-        let map = source.and_then(|source| {
-            self.0[source.path.as_path().as_os_str()]
-                .get_or_init(|| changes(source))
-                .as_ref()
-        });
-        let now = map.map_or(Some(CurrentLine { line, stale: false }), |map| {
-            map.now(line)
-        });
-        Row {
-            line: now.map(|now| now.line),
-            recorded_line: Some(line),
-            is_doubted: source.is_some_and(|source| source.is_doubtful_at(line)),
-            stale: row.stale || now.is_none_or(|now| now.stale),
-            ..row
-        }
-    }
 }

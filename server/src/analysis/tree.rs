@@ -3,7 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::aligned::Of;
 use super::costs::Costs;
+use super::functions::Functions;
+use super::groups::Analysis;
 use super::unfold::Unfolded;
 use crate::model::{Children, FrameId, Id, StackId, Stacks, Step, cancel};
 
@@ -17,6 +20,16 @@ const MAX_CALLERS: usize = 500;
 pub enum Direction {
     Callees,
     Callers,
+}
+
+impl Direction {
+    pub fn callers_if(is_upward: bool) -> Self {
+        if is_upward {
+            Self::Callers
+        } else {
+            Self::Callees
+        }
+    }
 }
 
 /// What becomes of the frames that are not the user's.
@@ -61,10 +74,17 @@ pub struct Extent<'a> {
 }
 
 /// A tree in reading order, heaviest first.
-pub struct Listed<T> {
-    pub rows: Vec<T>,
-    /// Says where a limit has cut it.
-    pub cut: Option<&'static str>,
+pub struct Listed {
+    pub rows: Vec<TreeRow>,
+    pub cut: Option<Cut>,
+}
+
+/// The limit at which a tree was cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cut {
+    Callers(usize),
+    Levels(usize),
+    Rows(usize),
 }
 
 /// Call stacks whose frames are keys.
@@ -122,6 +142,25 @@ fn fold(unfolded: &Unfolded, (costs, key): Side, stacks: &mut Stacks<u32>) -> Ve
 }
 
 impl CallTree {
+    /// Keyed by the indexes of `functions`. A compared tree has the baseline's paths too.
+    pub fn of(
+        analysis: &Analysis,
+        functions: &Functions,
+        libraries: Libraries,
+        is_compared: bool,
+    ) -> Self {
+        let frames = analysis.costs.placed.frames.keys().iter();
+        let keys =
+            Vec::from_iter(frames.map(|frame| functions.index_of(Of::Current(frame.function))));
+        let now = |frame: FrameId| keys[frame.index()];
+        let before =
+            |frame: FrameId| functions.index_of(analysis.baseline_frames()[frame.index()].function);
+        let mut sides: Vec<Side> = vec![(&analysis.costs, &now)];
+        let baseline = analysis.baseline_costs().filter(|_| is_compared);
+        sides.extend(baseline.map(|costs| (costs, &before as _)));
+        Self::new(&sides, libraries)
+    }
+
     /// `sides` has the profile, and perhaps its baseline.
     pub fn new(sides: &[Side], libraries: Libraries) -> Self {
         let (mut stacks, mut self_costs) = (Stacks::default(), [Vec::new(), Vec::new()]);
@@ -182,7 +221,7 @@ impl CallTree {
     }
 
     /// By callers and with no focus, it starts from self costs.
-    pub fn rows(&self, extent: &Extent) -> Listed<TreeRow> {
+    pub fn rows(&self, extent: &Extent) -> Listed {
         let &Extent {
             direction,
             focus,
@@ -216,10 +255,10 @@ impl CallTree {
             if levels.is_some_and(|levels| row.depth >= levels) {
                 continue;
             } else if direction == Direction::Callers && row.depth >= MAX_CALLERS {
-                cut = Some("cut at 500 callers");
+                cut = Some(Cut::Callers(MAX_CALLERS));
                 continue;
             } else if rows.len() >= MAX_ROWS {
-                cut = Some("cut at 200,000 rows");
+                cut = Some(Cut::Rows(MAX_ROWS));
                 break;
             }
             let next = if direction == Direction::Callees {

@@ -7,10 +7,11 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::input::Common;
+use super::loading::Needs;
 use super::terminal::terminal_width;
 use super::values::share;
-use crate::analysis::find_metric;
-use crate::render::annotate::{self, Options};
+use crate::engine::RunSource;
+use crate::render::annotate::{self, Metrics, Options};
 
 /// The values of `--tree`.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -76,69 +77,24 @@ fn sort_key(text: &str) -> Result<(String, Option<f64>), String> {
     }
 }
 
-fn default_profile() -> Option<PathBuf> {
-    let files: Vec<_> = std::fs::read_dir(".")
-        .ok()?
-        .flatten()
-        .filter(|entry| {
-            entry
-                .metadata()
-                .is_ok_and(|file| file.is_file() && file.len() > 0)
-        })
-        .map(|entry| entry.file_name())
-        .collect();
-    crate::formats::default_file_names()
-        .find_map(|start| {
-            files
-                .iter()
-                .filter(|name| name.to_string_lossy().starts_with(start))
-                .min()
-        })
-        .map(PathBuf::from)
-}
-
 pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<()> {
-    let profile: Vec<_> = arguments
-        .profile
-        .or_else(default_profile)
-        .into_iter()
-        .collect();
-    let loaded = arguments.common.load(&profile, None, &arguments.include)?;
-    loaded.warn();
-    let (about, first) = (&loaded.placed.about, loaded.selection.metric);
-    let all: Vec<_> = [first]
-        .into_iter()
-        .chain(
-            (0..about.metrics.len())
-                .filter(|&metric| metric != first && arguments.common.metric.is_none()),
-        )
-        .collect();
-    let show = arguments
-        .show
-        .iter()
-        .map(|name| find_metric(about, name))
-        .collect::<Result<Vec<_>>>()?;
-    let mut sort = arguments
-        .sort
-        .iter()
-        .map(|(name, threshold)| Ok((find_metric(about, name)?, threshold.unwrap_or(0.0))))
-        .collect::<Result<Vec<_>>>()?;
-    if sort.is_empty() {
-        sort = all.iter().map(|&metric| (metric, 0.0)).collect();
-    }
-    if arguments
-        .sort
-        .iter()
-        .all(|(_, threshold)| threshold.is_none())
-    {
-        sort[0].1 = arguments.threshold;
-    }
+    let profile = Vec::from_iter(arguments.profile.or_else(RunSource::default_of_valgrind));
+    let opened = arguments.common.open(
+        &profile,
+        Needs {
+            other_roots: &arguments.include,
+            ..Needs::default()
+        },
+    )?;
+    opened.warn();
+    let snapshot = &opened.snapshot;
+    let metrics = Metrics {
+        show: &arguments.show,
+        sort: &arguments.sort,
+        threshold: arguments.threshold,
+        is_one_chosen: arguments.common.metric.is_some(),
+    };
     let options = Options {
-        profile: [loaded.names(), loaded.selection.in_force(&loaded.placed)]
-            .concat()
-            .join(" "),
-        show: if show.is_empty() { all } else { show },
-        sort,
         inclusive: arguments.inclusive,
         callers: matches!(arguments.tree, Tree::Caller | Tree::Both),
         callees: matches!(arguments.tree, Tree::Calling | Tree::Both),
@@ -149,6 +105,7 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<()> {
         sources: arguments.sources,
         width: terminal_width(),
         colour: console::colors_enabled(),
+        ..Options::new(snapshot, metrics)?
     };
-    annotate::write(&loaded.placed, &loaded.selection, &options, out)
+    annotate::write(&snapshot.placed, &snapshot.selection, &options, out)
 }

@@ -3,14 +3,15 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::input::Common;
+use super::loading::Needs;
 use super::values::{TextOrJson, file_and_line};
 use crate::model::Placed;
 use crate::queries::{Query, SavedFiles, Subject};
+use crate::render::Words;
 use crate::render::text::inert_json;
-use crate::source::{lines, read_text};
 
 /// Rows from this heat up are coloured on a terminal.
 const COLOURED: usize = 2;
@@ -36,14 +37,20 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let (file, line) = file_and_line(&arguments.subject).map_err(anyhow::Error::msg)?;
     let found = line.map(|_| arguments.common.source_file(&file));
     let known = found.as_ref().and_then(|found| found.as_deref().ok());
-    let loaded = arguments.common.load_with(&arguments.profiles, known)?;
-    loaded.warn();
+    let opened = arguments.common.open(
+        &arguments.profiles,
+        Needs {
+            file: known,
+            ..Needs::default()
+        },
+    )?;
+    opened.warn();
     // A listing names files without their folders.
-    let path =
-        found.map(|found| found.or_else(|error| only_file(&loaded.placed, &file).ok_or(error)));
+    let path = found
+        .map(|found| found.or_else(|error| only_file(&opened.snapshot.placed, &file).ok_or(error)));
     let path = path.transpose()?;
-    if let Some((text, line)) = path.as_deref().and_then(read_text).zip(line) {
-        let count = lines(text.trim_end()).count();
+    if let Some((text, line)) = path.as_deref().and_then(SavedFiles::text).zip(line) {
+        let count = ropey::Rope::from_str(text.trim_end()).len_lines();
         ensure!(
             line as usize <= count,
             "{} has only {count} lines",
@@ -51,7 +58,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         );
     }
     let subject = line.map_or(Subject::Function(&arguments.subject), Subject::Line);
-    let query = Query::new(loaded.snapshot()?, path, SavedFiles).context("it has no figures")?;
+    let query = Words(Query::new(opened.snapshot.clone(), path, SavedFiles));
     let listing = query.instructions(&subject)?;
     if let TextOrJson::Json = arguments.format {
         return Ok(writeln!(

@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::input::Common;
+use super::loading::Needs;
 use super::values::file_and_line;
-use crate::queries::{SavedFiles, explain};
+use crate::queries::SavedFiles;
+use crate::render::explain;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,7 +26,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let (file, line) = &arguments.at;
     let path = arguments.common.source_file(file)?;
-    let loaded = arguments.common.load(&arguments.profiles, None, &[])?;
-    let explanation = explain(loaded.snapshot()?, &path, *line, SavedFiles);
+    let opened = arguments
+        .common
+        .open(&arguments.profiles, Needs::default())?;
+    let explanation = explain(&opened.folder, &path, *line, SavedFiles);
     Ok(out.write_all(explanation.text().as_bytes())?)
 }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::input::{Common, Comparison};
-use super::terminal::tell;
-use crate::analysis::{Analysis, By};
-use crate::render::export::{Naming, Target};
-use crate::store::exports;
+use super::loading::Needs;
+use super::terminal::report;
+use crate::analysis::By;
+use crate::render::export::{Export, Naming, Target};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,63 +37,42 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let (target, output) = (
-        arguments.to,
-        arguments
-            .output
-            .as_deref()
-            .filter(|&path| path != Path::new("-")),
-    );
+    let target = arguments.to;
+    let output = arguments
+        .output
+        .as_deref()
+        .filter(|&path| path != Path::new("-"));
     ensure!(
         !matches!(target, Target::Pprof | Target::Run)
             || output.is_some()
             || !std::io::stdout().is_terminal(),
         "this format is binary; name a file with -o"
     );
-    let mut loaded =
-        arguments
-            .common
-            .load_whole(&arguments.profiles, arguments.root_label.as_deref(), &[])?;
     ensure!(
         target.compares() || arguments.comparison.baseline.is_empty(),
         "this format cannot show a baseline; use --to flamegraph, csv, markdown or json"
     );
-    let baseline = if target.compares() {
-        loaded.baseline(&arguments.comparison)?
-    } else {
-        loaded.narrow(None)?;
-        None
+    let needs = Needs {
+        comparison: target.compares().then_some(&arguments.comparison),
+        label: arguments.root_label.as_deref(),
+        ..Needs::default()
     };
-    loaded.warn();
-    let analysis = Analysis::new(
-        &loaded.placed,
-        &loaded.selection,
-        baseline.as_ref().map(|baseline| &*baseline.placed),
-    )?;
-    if let Some(caveat) = target.caveat(&analysis) {
-        tell("note", &caveat);
-    }
+    let opened = arguments.common.open(&arguments.profiles, needs)?;
+    opened.warn();
+    let breakdown = opened.breakdown();
+    target.caveat(&breakdown).inspect(report);
     let naming = Naming {
         modules: arguments.modules,
         lines: arguments.lines,
         root_label: arguments.root_label.clone(),
     };
-    let write = |out: &mut dyn Write| match target {
-        Target::Run => loaded.run.export(out),
-        _ => target.write(&analysis, &naming, By::Function, out),
+    let export = Export {
+        target,
+        naming,
+        by: By::Function,
     };
-    let Some(path) = output else {
-        write(out)?;
-        out.flush()?;
-        exports::remember_standard_output();
-        return Ok(());
-    };
-    let inputs: Vec<_> = loaded
-        .paths
-        .iter()
-        .chain(baseline.iter().flat_map(|baseline| &baseline.paths))
-        .cloned()
-        .chain(loaded.config.baselines_around(path))
-        .collect();
-    exports::write(path, &inputs, write)
+    match output {
+        Some(path) => export.write_file(&breakdown, path),
+        None => export.write_standard_output(&breakdown, out),
+    }
 }

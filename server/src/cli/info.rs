@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::input::Common;
+use super::loading::Needs;
+use super::terminal::report;
 use super::values::TextOrJson;
-use crate::analysis::Costs;
 use crate::render::info::Info;
 use crate::render::text::inert_json;
 
@@ -23,12 +24,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let loaded = arguments.common.load(&arguments.profiles, None, &[])?;
-    let (costs, names) = (
-        Costs::new(&loaded.placed, &loaded.selection),
-        loaded.names(),
-    );
-    let info = Info::new(&costs, &names);
+    let opened = arguments
+        .common
+        .open(&arguments.profiles, Needs::default())?;
+    opened.snapshot.diagnostics.iter().for_each(report);
+    let breakdown = opened.breakdown();
+    let info = Info::new(&breakdown);
     match arguments.format {
         TextOrJson::Text => info.write_text(out),
         TextOrJson::Json => Ok(writeln!(

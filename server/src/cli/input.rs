@@ -4,12 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::terminal::tell;
+use super::terminal::report;
 use super::values::pair;
 use crate::analysis::{Narrowing, Pattern, TimeRange};
-use crate::discover::workspace_with_runs;
-use crate::engine::{Settings, WorkspaceConfig};
-use crate::formats::ReadOptions;
+use crate::engine::{WorkspaceConfig, workspace_with_runs};
 
 // The flags for reading and placing. A doc comment here would become each command's help.
 #[derive(clap::Args)]
@@ -18,7 +16,7 @@ pub struct Common {
     /// The workspace, where source and profhint.toml are
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub root: PathBuf,
-    /// The event or column to show, a sum such as D1mr+D1mw, or CEst; `profhint info` lists them
+    /// The event or column to show, a kind (cpu, wall, waiting), a sum such as D1mr+D1mw, or CEst; `profhint info` lists them
     #[arg(short, long)]
     pub metric: Option<String>,
     /// Keep only samples with this label, such as thread=2
@@ -64,10 +62,16 @@ pub struct Comparison {
 }
 
 impl Common {
-    pub fn config(&self, root: PathBuf, other_roots: &[PathBuf]) -> WorkspaceConfig {
-        let (mut settings, problems) = Settings::from_file(&root)
-            .unwrap_or_else(|error| (Settings::default(), vec![format!("{error:#}")]));
-        problems.iter().for_each(|problem| tell("warning", problem));
+    /// `label` is one that the reader should keep, besides those of the filters.
+    pub fn config(
+        &self,
+        root: PathBuf,
+        other_roots: &[PathBuf],
+        label: Option<&str>,
+    ) -> Result<WorkspaceConfig> {
+        let (mut config, problems) = WorkspaceConfig::read(root);
+        problems.iter().for_each(report);
+        let settings = &mut config.settings;
         // A flag outranks the file, even its entry for one profile.
         for origin in settings.per_profile.values_mut() {
             origin
@@ -84,13 +88,15 @@ impl Common {
                 .iter()
                 .filter_map(|path| std::path::absolute(path).ok()),
         );
-        settings.external.extend(self.external.iter().cloned());
-        WorkspaceConfig {
-            root,
+        settings.add_external(&self.external)?;
+        let labels = self.labels.iter().map(|(label, _)| label.as_str());
+        Ok(WorkspaceConfig {
             other_roots: other_roots.to_vec(),
-            settings,
             revision: self.revision.clone(),
-        }
+            kept_labels: label.into_iter().chain(labels).map(str::to_owned).collect(),
+            threads: self.threads.map(usize::from),
+            ..config
+        })
     }
 
     /// A file that the user names from here or from the root, with its links resolved.
@@ -115,18 +121,6 @@ impl Common {
             ignore,
             hide,
             time,
-        }
-    }
-
-    /// `group` is a label that the reader should keep.
-    pub fn read_options(&self, group: Option<&str>) -> ReadOptions {
-        let groups = group
-            .into_iter()
-            .chain(self.labels.iter().map(|(label, _)| label.as_str()));
-        ReadOptions {
-            groups: groups.map(str::to_owned).collect(),
-            threads: self.threads.map(usize::from),
-            ..ReadOptions::default()
         }
     }
 }

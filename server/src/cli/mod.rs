@@ -9,7 +9,7 @@ mod input;
 mod loading;
 mod record;
 mod runs;
-mod summary;
+
 mod table;
 mod terminal;
 mod tree;
@@ -22,7 +22,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use terminal::tell;
 
-use crate::record::{LAUNCH, launch};
+use crate::engine::Recorder;
 
 /// In bytes.
 const OUTPUT_BUFFER: usize = 1 << 16;
@@ -76,11 +76,9 @@ enum Command {
 
 /// Runs the command that the process was started with.
 pub fn run() -> ExitCode {
-    // Its arguments are another program's, so they are not parsed.
-    if let [_, verb, folder, words @ ..] = &std::env::args_os().collect::<Vec<_>>()[..]
-        && verb == LAUNCH
-    {
-        return launch(folder.as_ref(), words).unwrap_or_else(|error| {
+    // The arguments of a launch are another program's, so they are not parsed.
+    if let Some(outcome) = Recorder::launch_if_asked(&Vec::from_iter(std::env::args_os())) {
+        return outcome.unwrap_or_else(|error| {
             tell("error", &format!("{error:#}"));
             ExitCode::FAILURE
         });

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use super::input::root_for_runs;
 use super::terminal::tell;
 use super::values::TextOrJson;
-use crate::queries::age;
-use crate::render::text::{amount, inert_json, printable};
-use crate::store::{Store, StoredRun};
+use crate::engine::{Engine, WorkspaceConfig};
+use crate::render::text::{age, amount, inert_json, printable};
+use crate::store::StoredRun;
 
 /// A commit is shown by this many of its first digits.
 const SHORT_HASH: usize = 7;
@@ -37,15 +37,19 @@ enum Action {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let store = Store::of(&root_for_runs(&arguments.root)?);
+    let config = WorkspaceConfig {
+        root: root_for_runs(&arguments.root)?,
+        ..WorkspaceConfig::default()
+    };
+    let mut engine = Engine::new(config, Box::new(|_, _| {}));
     match (&arguments.action, arguments.format) {
-        (Some(Action::Name { run, name }), _) => store.name(&store.find(run)?, name),
-        (Some(Action::Forget { run }), _) => store.forget(&store.find(run)?),
+        (Some(Action::Name { run, name }), _) => engine.name_run(run, name),
+        (Some(Action::Forget { run }), _) => engine.forget_run(run).map(drop),
         (None, TextOrJson::Json) => {
-            let runs = Value::from_iter(store.list().iter().map(record));
+            let runs = Value::from_iter(engine.stored_runs().iter().map(record));
             Ok(writeln!(out, "{}", inert_json(format!("{runs:#}")))?)
         }
-        (None, TextOrJson::Text) => write_text(&store.list(), out),
+        (None, TextOrJson::Text) => write_text(&engine.stored_runs(), out),
     }
 }
 

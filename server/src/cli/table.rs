@@ -1,18 +1,19 @@
 //! `profhint table`.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
 use super::input::{Common, Comparison};
-use super::terminal::{tell, terminal_width};
+use super::loading::Needs;
+use super::terminal::{report, tell, terminal_width};
 use super::values::percentage;
-use crate::analysis::{Analysis, By, Growth, share};
-use crate::model::{Placed, Source, Unit};
-use crate::queries::drift_note;
-use crate::render::table::{Format, Sort, Table};
+use crate::analysis::{By, Growth};
+use crate::model::Unit;
+use crate::queries::{Search, Sort, TableShape};
+use crate::render::table::{self, Format};
 use crate::render::text::{amount, marked};
 
 /// Without `--limit`, text on a terminal has at most this many rows.
@@ -37,7 +38,7 @@ pub struct Arguments {
     by: String,
     #[arg(short, long, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// [default: self; own for lines; change with a baseline]
+    /// [default: own; change with a baseline]
     #[arg(short, long, value_enum)]
     sort: Option<Sort>,
     /// At most N rows; 0 is all [default: 30 for text on a terminal, else all]
@@ -60,67 +61,38 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     let by = By::parse(&arguments.by);
-    let mut loaded = arguments.common.load_whole(
-        &arguments.profiles,
-        matches!(by, By::Label(_)).then_some(&arguments.by),
-        &[],
-    )?;
-    let baseline = loaded.baseline(&arguments.comparison)?;
-    loaded.warn();
-    warn_of_doubt(&loaded.placed, "profile");
-    baseline
-        .iter()
-        .for_each(|baseline| warn_of_doubt(&baseline.placed, "baseline"));
-    if arguments.fail_above.is_some() && baseline.is_none() {
+    let needs = Needs {
+        comparison: Some(&arguments.comparison),
+        label: matches!(by, By::Label(_)).then_some(&arguments.by),
+        ..Needs::default()
+    };
+    let opened = arguments.common.open(&arguments.profiles, needs)?;
+    opened.warn();
+    if arguments.fail_above.is_some() && opened.snapshot.baseline.is_none() {
         tell("error", "--fail-above needs --baseline");
         return Ok(ExitCode::from(BAD_USAGE));
     }
-    let analysis = Analysis::new(
-        &loaded.placed,
-        &loaded.selection,
-        baseline.as_ref().map(|baseline| &*baseline.placed),
-    )?;
-    analysis
-        .comparison()
-        .and_then(drift_note)
-        .inspect(|note| tell("note", note));
-    let mut table = Table::new(&analysis, by, arguments.sort)?;
-    let filter = arguments
-        .filter
-        .as_ref()
-        .map(|filter| filter.to_lowercase());
-    let is_selected = |name: &str| {
-        filter
-            .as_ref()
-            .is_none_or(|filter| name.to_lowercase().contains(filter))
+    let breakdown = opened.breakdown();
+    breakdown.notes().for_each(|note| report(&note));
+    let is_paged = arguments.format == Format::Text && std::io::stdout().is_terminal();
+    let limit = arguments.limit.or(is_paged.then_some(ROWS_ON_A_TERMINAL));
+    let shape = TableShape {
+        sort: arguments.sort,
+        search: arguments.filter.as_deref().map(Search::InName),
+        limit: limit.filter(|&limit| limit > 0),
+        ..TableShape::whole(by)
     };
-    if filter.is_some() {
-        table.retain(is_selected);
-    }
-    let is_paged =
-        arguments.format == Format::Text && std::io::IsTerminal::is_terminal(&std::io::stdout());
-    table.limit(
-        arguments
-            .limit
-            .or(is_paged.then_some(ROWS_ON_A_TERMINAL))
-            .filter(|&limit| limit > 0)
-            .unwrap_or(usize::MAX),
-    );
-    // A closed pipe must not open the gate.
-    let written = table
-        .write(arguments.format, terminal_width(), out)
-        .and_then(|()| Ok(out.flush()?));
+    let written = table::write(&breakdown, shape, arguments.format, terminal_width(), out);
+    // A closed pipe must not open the gate, so that error waits.
+    let written = written.and_then(|()| Ok(out.flush()?));
     if let Some(limit) = arguments.fail_above {
-        if let Some(flaw) = Growth::flaw(&analysis) {
+        if let Some(flaw) = breakdown.flaw_of_comparison() {
             tell("failed", &flaw);
             return Ok(ExitCode::from(GATE_FAILED));
         }
-        let growth = match filter {
-            Some(_) => Growth::of_functions(&analysis, is_selected)?,
-            None => Growth::of_whole(&analysis),
-        };
+        let growth = breakdown.growth(arguments.filter.as_deref())?;
         if growth.is_above(limit) {
-            let message = failure(&growth, analysis.costs.metric().unit, limit);
+            let message = failure(&growth, opened.snapshot.metric().unit, limit);
             if growth.is_significant || !arguments.only_significant {
                 tell("failed", &message);
                 return Ok(ExitCode::from(GATE_FAILED));
@@ -138,29 +110,8 @@ fn failure(growth: &Growth, unit: Unit, limit: f64) -> String {
         0 => String::new(),
         old => format!(
             ", by {:.2}%",
-            share(growth.now.saturating_sub(old), old.abs())
+            100.0 * growth.now.saturating_sub(old) as f64 / (old as f64).abs()
         ),
     };
     format!("the cost grew from {before} to {now}{by}, which is above {limit}%")
-}
-
-/// Text marks these rows with `?`, but the formats for scripts have no place for that.
-fn warn_of_doubt(placed: &Placed, side: &str) {
-    let is_doubted = |source: &Source| source.text.origin.is_doubted();
-    let mut doubted = placed
-        .files
-        .iter()
-        .filter(|file| file.source.as_ref().is_some_and(is_doubted));
-    if let Some(first) = doubted.next() {
-        let others = match doubted.count() {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
-        let doubt = format!(
-            "lines may be off in {}{others}: \
-             the source was newer than the {side} or its binary",
-            first.name
-        );
-        tell("note", &doubt);
-    }
 }

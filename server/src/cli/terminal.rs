@@ -2,6 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 
+use crate::model::{Diagnostic, Severity};
 use crate::render::text::printable;
 
 /// Unlike `eprintln!`, this survives a closed standard error.
@@ -12,6 +13,15 @@ pub fn tell(kind: &str, message: &str) {
         printable(message)
     )
     .ok();
+}
+
+pub fn report(diagnostic: &Diagnostic) {
+    let kind = match diagnostic.severity {
+        Severity::Advice | Severity::Note => "note",
+        Severity::Warning => "warning",
+        Severity::Error => "error",
+    };
+    tell(kind, &diagnostic.to_string());
 }
 
 /// In columns, unless output goes to a file or a pipe and `COLUMNS` is not set.

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::input::Common;
-use super::terminal::{tell, terminal_width};
+use super::loading::Needs;
+use super::terminal::{report, terminal_width};
 use super::values::share;
-use crate::analysis::{Costs, Direction, Libraries};
-use crate::render::tree::{self, Options};
+use crate::analysis::{Direction, Libraries};
+use crate::queries::{Root, TreeShape};
+use crate::render::tree;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,26 +38,20 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
-    let loaded = arguments.common.load(&arguments.profiles, None, &[])?;
-    loaded.warn();
-    let options = Options {
-        function: arguments.function.as_deref(),
-        direction: if arguments.callers {
-            Direction::Callers
-        } else {
-            Direction::Callees
-        },
+    let opened = arguments
+        .common
+        .open(&arguments.profiles, Needs::default())?;
+    opened.warn();
+    let shape = TreeShape {
+        root: arguments.function.as_deref().map(Root::Named),
+        direction: Direction::callers_if(arguments.callers),
         libraries: Libraries::shown_if(arguments.libraries),
+        is_compared: false,
         min_share: arguments
             .min_share
-            .unwrap_or(loaded.config.settings.min_share),
-        depth: arguments.depth,
-        width: terminal_width(),
+            .unwrap_or(opened.snapshot.config.settings.min_share),
+        levels: arguments.depth,
     };
-    let costs = Costs::new(&loaded.placed, &loaded.selection);
-    if let Some(cut) = tree::write(&costs, &options, out)? {
-        let remedy = "narrow it with --min-share, --depth or --function";
-        tell("warning", &format!("the tree is {cut}; {remedy}"));
-    }
+    tree::write(&opened.breakdown(), &shape, terminal_width(), out)?.inspect(report);
     Ok(())
 }

@@ -6,8 +6,8 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use super::error::LoadError;
 use super::profile_files::ProfileFiles;
+use crate::model::{Code, Diagnostic};
 
 /// `rm profile && record again` must not clear the hints in between.
 const GRACE: Duration = Duration::from_secs(2);
@@ -15,9 +15,10 @@ const GRACE: Duration = Duration::from_secs(2);
 const MAX_SECOND_BEST: usize = 8;
 
 /// Where the search for a recording stands. Each decision gives the next state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Search {
     /// Nothing has been decided yet.
+    #[default]
     First,
     /// Settings changed. What is shown must be loaded again, and an older recording may win.
     Fresh,
@@ -72,7 +73,7 @@ pub struct Situation<'a> {
 pub enum Verdict<R> {
     Best(R),
     /// It is shown only if there is nothing better, for this reason.
-    SecondBest(R, LoadError),
+    SecondBest(R, Diagnostic),
 }
 
 /// What to do with the screen.
@@ -86,7 +87,7 @@ pub enum Outcome<R> {
 pub struct Decision<R> {
     pub outcome: Outcome<R>,
     /// Why a newer recording is not the one shown.
-    pub rejection: Option<LoadError>,
+    pub rejection: Option<Diagnostic>,
     pub search: Search,
 }
 
@@ -94,7 +95,7 @@ pub struct Decision<R> {
 pub fn choose<R>(
     situation: Situation,
     newest_first: impl Iterator<Item = ProfileFiles>,
-    mut read: impl FnMut(&ProfileFiles) -> Result<Verdict<R>, LoadError>,
+    mut read: impl FnMut(&ProfileFiles) -> Result<Verdict<R>, Diagnostic>,
 ) -> Decision<R> {
     let (mut rejection, mut fallback, mut is_waiting) = (None, None, false);
     let (mut second_best, mut fallback_rank) = (0, None);
@@ -105,20 +106,18 @@ pub fn choose<R>(
         let verdict = if situation.has_rested(&files) {
             read(&files)
         } else {
-            Err(LoadError::Changed {
-                name: files.name.clone(),
-            })
+            Err(files.changed_while_read())
         };
         if let Ok(Verdict::SecondBest(_, why)) | Err(why) = &verdict {
-            tracing::info!(name = files.name, ?why, "looking for a better recording");
+            tracing::info!(name = files.name, %why, "looking for a better recording");
         }
         match verdict {
             Ok(Verdict::Best(recording)) => {
                 return Decision::show(files, recording, rejection, is_waiting);
             }
             Ok(Verdict::SecondBest(recording, why)) => {
-                let rank = match why {
-                    LoadError::CutShort { .. } => Rank::CutShort,
+                let rank = match why.code {
+                    Code::CutShort => Rank::CutShort,
                     _ => Rank::Foreign,
                 };
                 if fallback_rank < Some(rank) {
@@ -132,14 +131,14 @@ pub fn choose<R>(
                 }
             }
             // With something on screen, an older recording would only flicker past.
-            Err(LoadError::Changed { .. }) if situation.shown.is_some() => {
+            Err(why) if why.code == Code::ChangedWhileRead && situation.shown.is_some() => {
                 return Decision {
                     outcome: Outcome::Keep,
                     rejection,
                     search: situation.continued(),
                 };
             }
-            Err(LoadError::Changed { .. }) => is_waiting = true,
+            Err(why) if why.code == Code::ChangedWhileRead => is_waiting = true,
             Err(error) => _ = rejection.get_or_insert(error),
         }
     }
@@ -151,26 +150,11 @@ pub fn choose<R>(
     }
 }
 
-impl<R> Verdict<R> {
-    /// The recording, whole or not.
-    pub fn into_inner(self) -> R {
-        let (Self::Best(recording) | Self::SecondBest(recording, _)) = self;
-        recording
-    }
-
-    pub fn map<New>(self, change: impl FnOnce(R) -> New) -> Verdict<New> {
-        match self {
-            Self::Best(recording) => Verdict::Best(change(recording)),
-            Self::SecondBest(recording, why) => Verdict::SecondBest(change(recording), why),
-        }
-    }
-}
-
 impl<R> Decision<R> {
     fn show(
         files: ProfileFiles,
         recording: R,
-        rejection: Option<LoadError>,
+        rejection: Option<Diagnostic>,
         is_waiting: bool,
     ) -> Self {
         let search = if is_waiting {
@@ -237,7 +221,7 @@ impl Situation<'_> {
 
     /// Whether what is shown may give way to something older, or to nothing. After a failed
     /// recording the last good one stays, even if its file is gone.
-    fn may_go_back(&self, rejection: &Option<LoadError>) -> bool {
+    fn may_go_back(&self, rejection: &Option<Diagnostic>) -> bool {
         let is_long_gone = self
             .missing_since()
             .is_some_and(|since| self.age(since) > GRACE);
@@ -253,7 +237,7 @@ impl Situation<'_> {
         }
     }
 
-    fn without_a_winner<R>(&self, rejection: Option<LoadError>, is_waiting: bool) -> Decision<R> {
+    fn without_a_winner<R>(&self, rejection: Option<Diagnostic>, is_waiting: bool) -> Decision<R> {
         let (outcome, rejection, search) = match (self.shown, rejection) {
             (None, rejection) if is_waiting => (Outcome::Keep, rejection, self.continued()),
             (Some(shown), None) if self.may_go_back(&None) && !shown.is_chosen => {
@@ -271,9 +255,12 @@ impl Situation<'_> {
                 None,
             ) => (
                 Outcome::Keep,
-                Some(LoadError::Overwritten {
-                    name: files.name.clone(),
-                }),
+                Some(
+                    Code::Overwritten
+                        .warning(format!("{} is no longer a profile", files.name))
+                        .remedy("has the profiler finished?")
+                        .at(&files.name, None),
+                ),
                 Search::Done,
             ),
             (_, rejection) => (Outcome::Keep, rejection, Search::Done),

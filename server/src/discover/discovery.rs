@@ -7,11 +7,11 @@ use std::time::SystemTime;
 use globset::GlobSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::error::LoadError;
-use super::profile_files::{ProfileFiles, Stamp, display_path, leads_outside};
+use super::profile_files::{ProfileFiles, Stamp, display_path, leads_outside, name_of_files};
 use super::recorded_runs::RecordedRuns;
 use super::scanner::Scanner;
 use crate::formats::{self, Fit, Format, Part, Recognised, SiblingKey, Siblings};
+use crate::model::{Code, Diagnostic};
 use crate::source::globs;
 use crate::store::exports;
 
@@ -132,13 +132,13 @@ impl Discovery {
         self.has_wanted_file
     }
 
-    /// A message if the workspace has too many folders.
-    pub fn problem(&self) -> Option<String> {
-        self.scanner.is_cut.then(|| {
-            "the workspace has over 100,000 folders, and the deepest are not searched for \
-             profiles; name yours in `profiles`"
-                .to_owned()
-        })
+    /// A warning if the workspace has too many folders.
+    pub fn limit(&self) -> Option<Diagnostic> {
+        let cut =
+            "the workspace has over 100,000 folders, and the deepest are not searched for profiles";
+        self.scanner
+            .is_cut
+            .then(|| Code::Limit.warning(cut).remedy("name yours in `profiles`"))
     }
 
     fn is_named(&self, path: &Path) -> bool {
@@ -294,15 +294,15 @@ impl Discovery {
     }
 
     /// The recording that some files make up. One file brings its siblings. Several bring none.
-    pub fn find(&mut self, paths: &[PathBuf]) -> Result<ProfileFiles, LoadError> {
+    pub fn find(&mut self, paths: &[PathBuf]) -> Result<ProfileFiles, Diagnostic> {
         let (mut files, mut format, mut command) = (Vec::new(), None, None);
         for path in paths {
             let path = &formats::main_file(path);
-            let stamp = Stamp::of(path).ok_or_else(|| LoadError::Unreadable {
-                message: format!(
-                    "{} is not a file that can be read",
-                    display_path(path, &self.root)
-                ),
+            let stamp = Stamp::of(path).ok_or_else(|| {
+                let name = display_path(path, &self.root);
+                Code::Unreadable
+                    .error(format!("{name} is not a file that can be read"))
+                    .at(name, None)
             })?;
             files.push((path.clone(), stamp));
             let kind = self.kind(path, stamp);
@@ -313,17 +313,11 @@ impl Discovery {
                 self.add_siblings(path, &kind, &mut files);
             }
         }
-        let name = match &files[..] {
-            [] => {
-                return Err(LoadError::Unreadable {
-                    message: "no profile was named".to_owned(),
-                });
-            }
-            [(only, _)] => display_path(only, &self.root),
-            [(first, _), more @ ..] => {
-                format!("{} +{}", display_path(first, &self.root), more.len())
-            }
-        };
+        if files.is_empty() {
+            return Err(Code::Unreadable.error("no profile was named"));
+        }
+        let paths = Vec::from_iter(files.iter().map(|(path, _)| path.clone()));
+        let name = name_of_files(&paths, &self.root);
         let now = SystemTime::now();
         let written = files
             .iter()

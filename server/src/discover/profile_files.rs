@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::formats::main_file;
+use crate::model::{Code, Diagnostic};
 
 /// A file's date and size, which change when it is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,11 +61,29 @@ impl ProfileFiles {
         self.files.iter().any(|(own, _)| own == path)
     }
 
+    /// Why they cannot be shown, if they were written to meanwhile.
+    pub fn changed_while_read(&self) -> Diagnostic {
+        let message = format!("{} changed while it was being read", self.name);
+        Code::ChangedWhileRead.error(message).at(&self.name, None)
+    }
+
     /// Whether the files on disk still have these dates and sizes.
     pub fn is_unchanged(&self) -> bool {
         self.files
             .iter()
             .all(|(path, stamp)| Stamp::of(path) == Some(*stamp))
+    }
+}
+
+/// For the user: the first file, and how many more there are.
+pub fn name_of_files(paths: &[PathBuf], root: &Path) -> String {
+    let first = paths
+        .first()
+        .map(|path| display_path(path, root))
+        .unwrap_or_default();
+    match paths.len() {
+        0 | 1 => first,
+        count => format!("{first} +{}", count - 1),
     }
 }
 

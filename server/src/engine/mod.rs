@@ -1,29 +1,38 @@
-//! One workspace folder: its settings, the user's choices, and the snapshot that requests read.
+//! The one place that knows which profile, baseline, metric and filters the user means.
+//!
+//! A front end turns flags or messages into a `RunSource` and a `Request`. `Engine::load` takes the
+//! source through the stages, once, and `Engine::open` applies the request to it. The result is a
+//! `Snapshot`, of which `queries` answers every question. A command does that once. For an editor,
+//! `live` does it again whenever a file, a setting or a choice changes.
 
-mod awaited;
-mod baseline;
-mod choices;
+// Settings, and what is asked for.
 mod config;
-mod dependencies;
-mod earlier;
-mod history;
-mod layers;
+mod enclosing;
+mod request;
+mod settings;
+
+// From a source to a placed run.
 mod load;
 mod loader;
 mod placed_run;
-mod project;
-mod reading;
-mod settings;
-mod snapshot;
-mod trend;
-mod watcher;
+mod previous;
+mod recorder;
+mod sources;
 
-pub use choices::{BaselineChoice, Choice};
+// From a placed run to a snapshot.
+mod comparison;
+mod open;
+mod snapshot;
+
+pub mod live;
+
 pub use config::WorkspaceConfig;
-pub use earlier::{files_of, previous, run_name};
+pub use enclosing::workspace_with_runs;
 pub use load::{LoadOptions, Recording};
-pub use loader::ProfileLoader;
+pub use loader::Progress;
 pub use placed_run::PlacedRun;
-pub use project::Project;
+pub use recorder::{RecordOptions, Recorder};
+pub use request::{BaselineRequest, Request, RunSource};
 pub use settings::{Display, FILE_NAME, RelativeTo, Settings};
-pub use snapshot::{Event, HotInstructions, Listener, Snapshot};
+pub use snapshot::{FolderState, HotInstructions, Snapshot};
+pub use sources::Engine;

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::discover::leads_outside;
+use crate::model::{Code, Diagnostic};
 use crate::source::{globs, read_text};
 
 /// The settings file of a workspace folder.
@@ -123,58 +124,64 @@ impl Settings {
     }
 
     /// The settings of a folder's file, and what is wrong in it. Fails only if it is not TOML.
-    pub fn from_file(root: &Path) -> Result<(Self, Vec<String>)> {
+    pub fn from_file(root: &Path) -> Result<(Self, Vec<Diagnostic>), Diagnostic> {
         let (mut settings, mut problems) = Self::as_written(root)?;
         problems.extend(settings.keep_inside(root));
         Ok((settings, problems))
     }
 
     /// As `from_file`, before `keep_inside`.
-    pub(super) fn as_written(root: &Path) -> Result<(Self, Vec<String>)> {
+    pub(super) fn as_written(root: &Path) -> Result<(Self, Vec<Diagnostic>), Diagnostic> {
         let read = Self::parse(root);
         let is_right = read.as_ref().is_ok_and(|(_, problems)| problems.is_empty());
         // A message would quote the file, which may be anything of the user's.
-        ensure!(
-            is_right || !leads_outside(root, Path::new(FILE_NAME)),
-            "{FILE_NAME} is a link to a file outside the workspace, which holds more than right \
-             settings; copy it here to see what is wrong"
-        );
+        if !is_right && leads_outside(root, Path::new(FILE_NAME)) {
+            let link =
+                "is a link to a file outside the workspace, which holds more than right settings";
+            let warning = Code::BadSetting.warning(format!("{FILE_NAME} {link}"));
+            return Err(warning
+                .remedy("copy it here to see what is wrong")
+                .at(FILE_NAME, None));
+        }
         read
     }
 
-    fn parse(root: &Path) -> Result<(Self, Vec<String>)> {
+    fn parse(root: &Path) -> Result<(Self, Vec<Diagnostic>), Diagnostic> {
         let mut settings = Self::default();
-        let Some(text) = read_text(&root.join(FILE_NAME)) else {
-            return Ok((settings, Vec::new()));
-        };
+        let text = read_text(&root.join(FILE_NAME)).unwrap_or_default();
         let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
-            let line = error.span().map_or(0, |span| {
-                text.as_bytes()[..span.start.min(text.len())]
-                    .iter()
-                    .filter(|&&byte| byte == b'\n')
-                    .count()
-            }) + 1;
-            anyhow::anyhow!("{FILE_NAME}:{line}: {}", error.message())
+            let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+            let line = before.filter(|&byte| byte == b'\n').count() as u32 + 1;
+            Code::BadSetting
+                .warning(format!("{FILE_NAME}:{line}: {}", error.message()))
+                .at(FILE_NAME, Some(line))
         })?;
-        let problems = settings.apply(&serde_json::to_value(table)?, FILE_NAME);
-        Ok((settings, problems))
+        let problems = settings.apply(&serde_json::to_value(table).unwrap_or_default(), FILE_NAME);
+        let problems = problems
+            .into_iter()
+            .map(|problem| problem.at(FILE_NAME, None));
+        Ok((settings, problems.collect()))
     }
 
     /// Drops the paths that lead out of the workspace, since its file may come from a stranger.
     /// The result has a message for each.
-    pub fn keep_inside(&mut self, root: &Path) -> Vec<String> {
+    pub fn keep_inside(&mut self, root: &Path) -> Vec<Diagnostic> {
         let leaves = |path: &mut String| leads_outside(root, Path::new(path));
         let profiles = self.profiles.extract_if(.., leaves).map(|_| "profiles");
         let baseline = self.baseline.take_if(leaves).map(|_| "baseline");
         let remedy = "choose it in the editor or on the command line";
         let problem = |key| {
-            format!("{FILE_NAME}: `{key}` cannot name a file outside the workspace; {remedy}")
+            let message = format!("{FILE_NAME}: `{key}` cannot name a file outside the workspace");
+            Code::BadSetting
+                .warning(message)
+                .remedy(remedy)
+                .at(FILE_NAME, None)
         };
         profiles.chain(baseline).map(problem).collect()
     }
 
     /// Takes the keys that are right, and returns a message for each that is not.
-    pub fn apply(&mut self, values: &Value, origin: &str) -> Vec<String> {
+    pub fn apply(&mut self, values: &Value, origin: &str) -> Vec<Diagnostic> {
         let entries = values
             .as_object()
             .into_iter()
@@ -184,9 +191,16 @@ impl Settings {
             .filter_map(|(key, value)| {
                 self.set(key, value)
                     .err()
-                    .map(|error| format!("{origin}: `{key}`: {error:#}"))
+                    .map(|error| Code::BadSetting.warning(format!("{origin}: `{key}`: {error:#}")))
             })
             .collect()
+    }
+
+    /// Adds patterns to `external`, if all are valid.
+    pub fn add_external(&mut self, patterns: &[String]) -> Result<()> {
+        globs(patterns)?;
+        self.external.extend_from_slice(patterns);
+        Ok(())
     }
 
     fn set(&mut self, key: &str, value: &Value) -> Result<()> {

@@ -1,128 +1,157 @@
-//! What requests read, and how the editor hears that it has changed.
+//! What every question is answered from. A snapshot never changes: a load or a choice makes a new one.
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
 use super::config::WorkspaceConfig;
-use super::trend::Trend;
-use crate::analysis::Narrowing;
+use super::placed_run::PlacedRun;
 use crate::analysis::view::View;
-use crate::engine::placed_run::PlacedRun;
-use crate::model::{FileId, Placed};
+use crate::analysis::{Analysis, Narrowing, Of, Selection};
+use crate::model::{Diagnostic, FileId, Metric, Placed};
+
+const COMPARABLE: &str = "`open` keeps only a baseline that can be compared";
 
 /// The self cost and the text of the costliest instructions, by profiled line.
 pub type HotInstructions = FxHashMap<(FileId, u32), Vec<(i64, String)>>;
 
-/// All that is shown for one folder. It never changes: a load makes a new one.
-#[derive(Clone, Default)]
+/// The cost of the profile's lines in each earlier run, oldest first. A run has `None` for a file
+/// whose lines it cannot tell for sure.
+pub type Trend = Vec<FxHashMap<FileId, Option<FxHashMap<u32, i64>>>>;
+
+/// A profile with its baseline, its metric and its filters.
+#[derive(Clone)]
 pub struct Snapshot {
-    pub view: Option<Arc<View>>,
-    /// The run that `view` is of.
-    pub run: Option<PlacedRun>,
-    /// It comes a moment after the view.
-    pub trend: Arc<Trend>,
-    /// The filters that the user chose, and what `view` would be of without them.
-    pub narrowing: Narrowing,
-    pub unnarrowed: Option<Arc<Placed>>,
-    /// The first hover that needs them has them worked out, and sets the flag.
-    pub hot_instructions: Arc<(AtomicBool, OnceLock<HotInstructions>)>,
     pub config: WorkspaceConfig,
-    /// The files of the profile, its name and its date.
-    pub paths: Vec<PathBuf>,
-    pub name: String,
+    pub run: PlacedRun,
+    /// `None` for what was piped in.
     pub recorded_at: Option<SystemTime>,
-    /// The user picked the profile, so newer ones do not replace it.
-    pub is_chosen: bool,
-    pub is_against_previous: bool,
-    pub baseline_name: Option<String>,
-    pub baseline_paths: Vec<PathBuf>,
-    /// Why a newer recording is not the one shown.
-    pub rejection: Option<String>,
-    /// The settings and choices that could not be followed.
-    pub problems: Vec<String>,
-    /// The settings and choices that name files which are not there. They may come, so these raise
-    /// no message.
-    pub lapses: Vec<String>,
+    /// What figures are of: the run as it can be compared with the baseline, narrowed.
+    pub placed: Arc<Placed>,
+    /// The same before it was narrowed.
+    pub unnarrowed: Arc<Placed>,
+    pub selection: Selection,
+    /// What was asked for. `placed.narrowing` is empty if that could not be applied.
+    pub narrowing: Narrowing,
+    pub baseline: Option<Baseline>,
+    /// What could not be followed of the request, and what is wrong with the baseline.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Only an editor has one, and gets it a moment after the rest.
+    pub trend: Arc<Trend>,
+    pub derived: Arc<Derived>,
+}
+
+/// What is worked out from a snapshot when it is first needed, and then kept.
+#[derive(Default)]
+pub struct Derived {
+    pub view: OnceLock<Arc<View>>,
+    pub hot_instructions: OnceLock<HotInstructions>,
+    /// A request has started to work out `hot_instructions`, so no other need.
+    pub is_disassembling: AtomicBool,
+}
+
+/// The other side of a comparison.
+#[derive(Clone)]
+pub struct Baseline {
+    /// For the user.
+    pub name: String,
+    pub is_previous: bool,
+    pub run: PlacedRun,
+    /// As `Snapshot::placed`.
+    pub placed: Arc<Placed>,
+}
+
+impl Baseline {
+    pub(super) fn named(name: &str, run: &PlacedRun) -> Self {
+        Self {
+            name: name.to_owned(),
+            is_previous: false,
+            run: run.clone(),
+            placed: run.placed.clone(),
+        }
+    }
+
+    pub(super) fn previous(run: PlacedRun) -> Self {
+        let name = match run.info.recorded_by {
+            Some(_) => format!("@{}, the previous run", run.info.id),
+            None => format!("{}, the previous run", run.info.title()),
+        };
+        Self {
+            is_previous: true,
+            ..Self::named(&name, &run)
+        }
+    }
+}
+
+impl Snapshot {
+    pub fn metric(&self) -> &Metric {
+        &self.placed.about.metrics[self.selection.metric]
+    }
+
+    /// The side that an id belongs to, and the id.
+    pub fn locate<T>(&self, id: Of<T>) -> (&Placed, T) {
+        let baseline = self.baseline.as_ref().map(|baseline| &baseline.placed);
+        id.pick(&self.placed, baseline.unwrap_or(&self.placed))
+    }
+
+    pub fn baseline_name(&self) -> Option<&str> {
+        Some(&self.baseline.as_ref()?.name)
+    }
+
+    /// The profile's run, and the baseline's.
+    pub fn runs(&self) -> impl Iterator<Item = &PlacedRun> {
+        [&self.run]
+            .into_iter()
+            .chain(self.baseline.iter().map(|baseline| &baseline.run))
+    }
+
+    /// The costs of both sides, ready to be grouped. It takes a pass over each.
+    pub fn analysis(&self) -> Analysis<'_> {
+        let baseline = self.baseline.as_ref().map(|baseline| &*baseline.placed);
+        Analysis::new(&self.placed, &self.selection, baseline).expect(COMPARABLE)
+    }
+
+    /// The figures of every line and function. For an editor they are ready before the snapshot is
+    /// published, and a command that needs none does not wait for them.
+    pub fn view(&self) -> &Arc<View> {
+        let baseline = self.baseline.as_ref().map(|baseline| &baseline.placed);
+        let build = || View::new(&self.placed, self.selection.clone(), baseline).expect(COMPARABLE);
+        self.derived.view.get_or_init(|| Arc::new(build()))
+    }
+
+    /// What the request and the stages have to tell. Figures have more to say: see `queries`.
+    pub fn all_diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics
+            .iter()
+            .chain(&self.placed.about.diagnostics)
+    }
+}
+
+/// What is known of a workspace folder, whether or not it has a profile to show.
+#[derive(Clone, Default)]
+pub struct FolderState {
+    pub root: PathBuf,
+    pub snapshot: Option<Arc<Snapshot>>,
     /// The first search for a profile is over.
     pub is_ready: bool,
+    /// The user picked the profile, so newer ones do not replace it.
+    pub is_chosen: bool,
+    /// Why a newer recording is not the one shown.
+    pub rejection: Option<Diagnostic>,
+    /// Of its settings, and of the search.
+    pub diagnostics: Vec<Diagnostic>,
 }
 
-/// What a loading thread reports.
-pub enum Event {
-    Changed {
-        snapshot: Arc<Snapshot>,
-        had_profile: bool,
-    },
-    /// The percentage of a profile that has been read, and `None` at the end of its load.
-    Progress {
-        name: String,
-        percentage: Option<u32>,
-    },
-    Problem(String),
-}
-
-/// Is called on the loading thread.
-pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;
-
-/// Hands snapshots from the loading thread to requests.
-#[derive(Clone)]
-pub struct Publisher {
-    current: Arc<Mutex<Arc<Snapshot>>>,
-    listener: Listener,
-}
-
-impl Publisher {
-    pub fn new(listener: Listener) -> Self {
-        Self {
-            current: Arc::default(),
-            listener,
-        }
-    }
-
-    pub fn snapshot(&self) -> Arc<Snapshot> {
-        self.current
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
-    }
-
-    pub fn publish(&self, snapshot: Snapshot) {
-        // The old snapshot is freed here, after the lock, so that no request waits for that.
-        let snapshot = Arc::new(snapshot);
-        let old = std::mem::replace(
-            &mut *self.current.lock().unwrap_or_else(PoisonError::into_inner),
-            snapshot.clone(),
-        );
-        self.send(Event::Changed {
-            snapshot,
-            had_profile: old.view.is_some(),
-        });
-    }
-
-    /// Adds a trend to the snapshot. Nothing that an editor has drawn changes, so none is told.
-    pub fn add_trend(&self, trend: Trend) {
-        let snapshot = Arc::new(Snapshot {
-            trend: Arc::new(trend),
-            ..(*self.snapshot()).clone()
-        });
-        *self.current.lock().unwrap_or_else(PoisonError::into_inner) = snapshot;
-    }
-
-    pub fn send(&self, event: Event) {
-        if let Event::Problem(problem) = &event {
-            tracing::warn!(problem, "told the user");
-        }
-        (self.listener)(event);
-    }
-
-    /// Reports the problems that are not among those `told` before.
-    pub fn report_new(&self, problems: &[String], told: &[String]) {
-        for problem in problems.iter().filter(|problem| !told.contains(problem)) {
-            self.send(Event::Problem(problem.clone()));
-        }
+impl FolderState {
+    /// Its own, and those of its snapshot.
+    pub fn all_diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        let of_snapshot = self
+            .snapshot
+            .iter()
+            .flat_map(|snapshot| snapshot.all_diagnostics());
+        self.diagnostics.iter().chain(of_snapshot)
     }
 }

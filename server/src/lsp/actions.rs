@@ -5,25 +5,26 @@ use tower_lsp_server::ls_types::{
     CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams,
 };
 
+use super::capabilities::Capabilities;
 use super::command::Command;
 use super::positions::line_of;
-use crate::queries::Query;
+use crate::render::Words;
 
 /// The kind of all our actions.
 pub const KIND: CodeActionKind = CodeActionKind::new("source.profhint");
 
 /// With a plugin they appear only when asked for, so as not to crowd another server's actions.
 pub fn actions(
-    query: &Query,
+    query: &Words,
     params: &CodeActionParams,
-    is_plugin: bool,
+    can: Capabilities,
 ) -> Vec<CodeActionOrCommand> {
     let is_ours = |kind: &CodeActionKind| KIND.as_str().starts_with(kind.as_str());
     let is_wanted = params
         .context
         .only
         .as_ref()
-        .map_or(!is_plugin, |kinds| kinds.iter().any(is_ours));
+        .map_or(!can.is_plugin, |kinds| kinds.iter().any(is_ours));
     let (uri, position, view) = (&params.text_document.uri, params.range.start, &query.view);
     let applies = |command: &Command| match command {
         Command::Callers | Command::Callees | Command::Focus | Command::Ignore | Command::Hide => {
@@ -50,6 +51,9 @@ pub fn actions(
     let action = |command: Command| {
         let title = format!("Profhint: {}", command.title());
         let command = command.with(title.clone(), json!({ "uri": uri, "position": position }));
+        if !can.reads_action_literals {
+            return command.into();
+        }
         CodeAction {
             title,
             kind: Some(KIND),

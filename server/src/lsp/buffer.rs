@@ -10,7 +10,6 @@ use ropey::Rope;
 
 use crate::model::Source;
 use crate::queries::CurrentText;
-use crate::source::LineMap;
 
 /// A comparison that took this long is not made for each keystroke.
 const SLOW: Duration = Duration::from_millis(3);
@@ -84,7 +83,7 @@ impl Buffer {
                 let compared = Compared::new(source.clone(), self.text());
                 let earlier = lock(&self.state).last.replace(compared.clone());
                 if earlier.is_none_or(|earlier| !earlier.is_with(&source)) {
-                    rayon::spawn(move || LineMap::prepare(&source));
+                    rayon::spawn(move || CurrentText::prepare(&source));
                 }
                 compared.current
             })
@@ -100,11 +99,7 @@ impl Buffer {
             return Some(last.current.clone());
         }
         let before = Some(&last.current).filter(|_| last.is_slow)?;
-        let lines = before.lines.after_typing(source, &before.rope, rope)?;
-        let current = CurrentText {
-            rope: rope.clone(),
-            lines: Arc::new(lines),
-        };
+        let current = before.after_typing(source, rope)?;
         last.current = current.clone();
         if !std::mem::replace(&mut state.is_waiting, true) {
             let buffer = Arc::downgrade(self);

@@ -8,7 +8,7 @@ use tower_lsp_server::ls_types::{self, Uri};
 
 use super::filters::{Target, Verb};
 use super::uris::path_of;
-use crate::engine::{BaselineChoice, Choice};
+use crate::engine::live::{BaselineChoice, Choice};
 
 /// What every command's id starts with.
 const PREFIX: &str = "profhint.";
@@ -137,10 +137,10 @@ impl Command {
         };
         let target = || match (
             given("pattern").and_then(text),
-            argument["function"].as_u64(),
+            serde_json::from_value(argument["function"].clone()).ok(),
         ) {
             (Some(regex), _) => Target::Regex(regex),
-            (_, Some(function)) => Target::Row(function as usize, text(&argument["name"])),
+            (_, Some(id)) => Target::Function(id),
             _ => Target::Cursor,
         };
         match self {

@@ -12,7 +12,6 @@ use super::positions::char_index;
 use super::uris::{path_of, resolved};
 use crate::model::Source;
 use crate::queries::{CurrentText, CurrentTexts, SavedFiles};
-use crate::source::read_text;
 
 struct Document {
     buffer: Arc<Buffer>,
@@ -77,7 +76,7 @@ impl Documents {
     /// From the buffer, or from disk for a file that is not open.
     pub fn text(&self, real_path: &Path) -> Option<String> {
         let text = |buffer: Arc<Buffer>| buffer.text().into();
-        (self.buffer(real_path).map(text)).or_else(|| read_text(real_path))
+        (self.buffer(real_path).map(text)).or_else(|| SavedFiles::text(real_path))
     }
 
     /// Whether `current` has a long comparison to make, and will keep its result.

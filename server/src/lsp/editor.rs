@@ -7,11 +7,15 @@ use anyhow::{Context, Result};
 use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::{self, Uri};
 
+use super::capabilities::Capabilities;
 use super::documents::Documents;
 use super::positions::start_of;
-use super::session::{Capabilities, SharedSession};
-use crate::engine::{ProfileLoader, Project, Snapshot};
-use crate::queries::{Location, Query, Status};
+use super::session::SharedSession;
+use crate::engine::FolderState;
+use crate::engine::live::{Follower, Project};
+use crate::queries::{Location, Query};
+use crate::render::Status;
+use crate::render::Words;
 
 /// The error of a command that needs a profile.
 pub const NO_PROFILE: &str = "no profile is loaded; record one in this folder, or choose one";
@@ -36,12 +40,12 @@ impl Editor {
         Some(path)
     }
 
-    /// The folder that a request is about, and its snapshot.
-    pub fn project(&self, uri: Option<&Uri>) -> Result<(Arc<Project>, Arc<Snapshot>)> {
+    /// The folder that a request is about, and its state.
+    pub fn project(&self, uri: Option<&Uri>) -> Result<(Arc<Project>, Arc<FolderState>)> {
         self.project_of(self.visit(uri).as_deref())
     }
 
-    pub fn project_of(&self, path: Option<&Path>) -> Result<(Arc<Project>, Arc<Snapshot>)> {
+    pub fn project_of(&self, path: Option<&Path>) -> Result<(Arc<Project>, Arc<FolderState>)> {
         self.session
             .lock()
             .project(path)
@@ -49,30 +53,27 @@ impl Editor {
     }
 
     /// `None` if no profile is loaded.
-    pub fn query(&self, uri: Option<&Uri>) -> Option<Query> {
+    pub fn query(&self, uri: Option<&Uri>) -> Option<Words> {
         let path = self.visit(uri);
-        Query::new(
-            self.project_of(path.as_deref()).ok()?.1,
-            path,
-            self.documents.clone(),
-        )
+        let snapshot = self.project_of(path.as_deref()).ok()?.1.snapshot.clone()?;
+        Some(Words(Query::new(snapshot, path, self.documents.clone())))
     }
 
     pub fn status(&self, uri: Option<&Uri>) -> Status {
-        let snapshot = self.project(uri).ok().map(|(_, snapshot)| snapshot);
-        Status::new(snapshot.as_deref(), self.session.lock().is_hidden)
+        let state = self.project(uri).ok().map(|(_, state)| state);
+        Status::new(state.as_deref(), self.session.lock().is_hidden)
     }
 
     /// Runs `job` on the folder's loading thread, after any load that is under way.
     pub async fn ask<T: Send + 'static>(
         &self,
         uri: Option<&Uri>,
-        job: impl FnOnce(&mut ProfileLoader) -> T + Send + 'static,
+        job: impl FnOnce(&mut Follower) -> T + Send + 'static,
     ) -> Result<T> {
         let (reply, outcome) = tokio::sync::oneshot::channel();
         self.project(uri)?
             .0
-            .send(move |loader| drop(reply.send(job(loader))));
+            .send(move |follower| drop(reply.send(job(follower))));
         outcome.await.context("internal error; please report it")
     }
 

@@ -1,6 +1,6 @@
 //! Tells the editor what the loading threads report.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -12,14 +12,13 @@ use tracing::Level;
 
 use super::buffer::Refresh;
 use super::session::SharedSession;
-use crate::engine::{Event, Listener};
+use crate::engine::live::{Event, Listener};
 use crate::log::EditorLog;
 use crate::render::text::printable;
 
 /// Neovim is asked a second time after this long.
 const NEOVIM_REDRAW: Duration = Duration::from_millis(250);
-/// The most messages that one load may raise.
-const MAX_MESSAGES: usize = 2;
+
 /// The most lines of the log that are taken from its queue at once.
 const LOG_BATCH: usize = 512;
 
@@ -97,61 +96,24 @@ pub fn editor_log(client: Client) -> EditorLog {
 pub fn listener(client: Client, session: SharedSession) -> Listener {
     let (progress, steps) = unbounded_channel();
     tokio::spawn(show_progress(client.clone(), steps));
-    let (runtime, told) = (tokio::runtime::Handle::current(), Mutex::new(Vec::new()));
+    let runtime = tokio::runtime::Handle::current();
     Arc::new(move |event| {
         let _inside = runtime.enter();
-        let problems = match event {
-            Event::Progress { name, percentage } => {
-                if session.lock().capabilities.shows_progress {
-                    progress.send((name, percentage)).ok();
-                }
-                return;
+        let can = session.lock().capabilities;
+        match event {
+            Event::Progress { name, percentage } if can.shows_progress => {
+                drop(progress.send((name, percentage)))
             }
-            Event::Problem(problem) => vec![problem],
-            Event::Changed {
-                snapshot,
-                had_profile,
-            } => {
-                if snapshot.view.is_some() || had_profile || session.lock().capabilities.is_plugin {
-                    refresh(&client, &session);
-                }
-                let Some(view) = snapshot
-                    .view
-                    .as_ref()
-                    .filter(|view| !view.placed.is_provisional)
-                else {
-                    return;
-                };
-                // With nothing on screen, only a message can say why.
-                let advice = view
-                    .coverage
-                    .advice
-                    .iter()
-                    .filter(|_| view.files.is_empty())
-                    .map(|advice| format!("{}: {advice}", snapshot.name));
-                let mut told = told.lock().unwrap_or_else(PoisonError::into_inner);
-                let problems: Vec<_> = view
-                    .placed
-                    .about
-                    .diagnostics
-                    .iter()
-                    .filter(|it| it.is_problem())
-                    .map(ToString::to_string)
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .chain(advice)
-                    .take(MAX_MESSAGES)
-                    .collect();
-                let before = std::mem::replace(&mut *told, problems.clone());
-                problems
-                    .into_iter()
-                    .filter(|problem| !before.contains(problem))
-                    .collect()
+            Event::Changed { has_hints } if has_hints || can.is_plugin => {
+                refresh(&client, &session)
             }
-        };
-        for problem in problems {
-            let client = client.clone();
-            tokio::spawn(async move { tell(&client, MessageType::WARNING, &problem).await });
+            Event::Problem(problem) => {
+                let client = client.clone();
+                tokio::spawn(async move {
+                    tell(&client, MessageType::WARNING, &problem.to_string()).await
+                });
+            }
+            Event::Progress { .. } | Event::Changed { .. } => {}
         }
     })
 }

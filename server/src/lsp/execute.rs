@@ -16,8 +16,8 @@ use super::items::{Item, items};
 use super::offer::offer;
 use super::positions::line_of;
 use crate::analysis::Filter;
-use crate::engine::{Choice, ProfileLoader};
-use crate::queries;
+use crate::engine::live::{Choice, Follower};
+use crate::render;
 
 /// Boxed, since a command may offer a list whose pick is another command.
 pub fn execute(
@@ -28,7 +28,7 @@ pub fn execute(
     Box::pin(async move {
         let (command, cursor) = (Command::from_id(&id)?, Cursor::from_argument(&argument)?);
         let uri = cursor.uri.as_ref();
-        let choose = |choice| editor.ask(uri, |loader| loader.choose(choice));
+        let choose = |choice| editor.ask(uri, |follower| follower.choose(choice));
         match command.request(&argument) {
             Request::List => {
                 let items = items(&editor, command, cursor).await?;
@@ -48,8 +48,10 @@ pub fn execute(
                 choose(Choice::Narrow(Filter::Time(range))).await??
             }
             Request::ClearFilter(words) => {
-                let narrowing = editor.project(uri)?.1.narrowing.each();
-                if narrowing.iter().any(|(own, _)| *own == words) {
+                let snapshot = editor.project(uri)?.1.snapshot.clone();
+                if snapshot
+                    .is_some_and(|it| it.narrowing.each().iter().any(|(own, _)| *own == words))
+                {
                     choose(Choice::Narrow(Filter::Without(words))).await??
                 } else if editor.status(uri).filters.contains(&words) {
                     choose(Choice::Filter(None)).await??
@@ -57,15 +59,15 @@ pub fn execute(
             }
             Request::NameRun { run, name } => {
                 editor
-                    .ask(uri, move |loader| loader.name_run(&run, &name))
+                    .ask(uri, move |follower| follower.name_run(&run, &name))
                     .await??
             }
             Request::ForgetRun(run) => {
                 editor
-                    .ask(uri, move |loader| loader.forget_run(&run))
+                    .ask(uri, move |follower| follower.forget_run(&run))
                     .await??
             }
-            Request::Reload => editor.ask(uri, ProfileLoader::reload).await?,
+            Request::Reload => editor.ask(uri, Follower::reload).await?,
             Request::Toggle => {
                 editor.session.lock().is_hidden ^= true;
                 refresh(&editor.client, &editor.session);
@@ -109,10 +111,11 @@ async fn explain(editor: &Editor, cursor: &Cursor) -> Result<Value> {
     });
     let path =
         path.context("there is no file to explain; open a source file that has been saved")?;
-    let (snapshot, texts) = (editor.project_of(Some(&path))?.1, editor.documents.clone());
+    let (_, state) = editor.project_of(Some(&path))?;
+    let texts = editor.documents.clone();
     let line = cursor.position.map(line_of);
     let mut explanation =
-        tokio::task::spawn_blocking(move || queries::explain(snapshot, &path, line, texts)).await?;
+        tokio::task::spawn_blocking(move || render::explain(&state, &path, line, texts)).await?;
     if editor.session.lock().is_hidden {
         explanation.note_hidden();
     }

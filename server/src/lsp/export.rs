@@ -8,44 +8,39 @@ use tower_lsp_server::ls_types::{MessageType, Uri};
 use super::command::Export;
 use super::editor::{Editor, NO_PROFILE};
 use super::events::tell;
-use crate::analysis::{Analysis, By};
-use crate::render::export::{Naming, Target};
-use crate::store::exports;
+use crate::analysis::By;
+use crate::queries::{Breakdown, SavedFiles};
+use crate::render::export::{self, Naming, Target};
 
 /// Replies once the file is written.
 pub async fn export(editor: &Editor, request: Export, uri: Option<&Uri>) -> Result<Value> {
     let target = target(&request.to)?;
     // Waits its turn behind a load, so that it is of the profile that is about to be shown.
     editor.ask(uri, |_| ()).await?;
-    let (project, snapshot) = editor.project(uri)?;
-    let (view, is_named) = (
-        snapshot.view.clone().context(NO_PROFILE)?,
-        request.path.is_some(),
-    );
+    let query = editor.query(uri).context(NO_PROFILE)?;
+    let is_named = request.path.is_some();
     let write = move || -> Result<_> {
-        let mut numbered = (1..).map(|number| {
-            project
-                .root
-                .join(format!("profhint-{number}.{}", target.extension()))
-        });
-        let named = request.path.map(|path| project.root.join(path));
+        let root = &query.snapshot.config.root;
+        let mut numbered =
+            (1..).map(|number| root.join(format!("profhint-{number}.{}", target.extension())));
+        let named = request.path.map(|path| root.join(path));
         let path = named
             .or_else(|| numbered.find(|path| !path.exists()))
             .context("no path")?;
-        let baseline = view.baseline.as_deref().filter(|_| target.compares());
-        let analysis = Analysis::new(&view.placed, &view.selection, baseline)?;
         let naming = Naming {
             modules: request.modules,
             lines: request.lines,
             root_label: None,
         };
-        let mut inputs = [&snapshot.paths[..], &snapshot.baseline_paths].concat();
-        inputs.extend(snapshot.config.baselines_around(&path));
-        exports::write(&path, &inputs, |out| match &snapshot.run {
-            Some(run) if target == Target::Run => run.export(out),
-            _ => target.write(&analysis, &naming, By::parse(&request.by), out),
-        })?;
-        Ok((path, target.caveat(&analysis)))
+        let export = export::Export {
+            target,
+            naming,
+            by: By::parse(&request.by),
+        };
+        // An export is read beside the files as they are saved.
+        let breakdown = Breakdown::new(&query.snapshot, &SavedFiles);
+        export.write_file(&breakdown, &path)?;
+        Ok((path, target.caveat(&breakdown).map(|note| note.to_string())))
     };
     let (path, note) = tokio::task::spawn_blocking(write).await??;
     if !editor.can().is_plugin && (!is_named || note.is_some()) {

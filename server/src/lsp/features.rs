@@ -11,8 +11,10 @@ use super::command::Command;
 use super::cursor::Cursor;
 use super::editor::Editor;
 use super::positions::{line_length, line_of, start_of};
-use crate::languages::Runnable;
-use crate::queries::{self, Hint, Lens, Markup, Query, SelectionCost};
+
+use crate::queries;
+use crate::render::Words;
+use crate::render::{Hint, Lens, Markup, SelectionCost};
 
 /// One item of `profhint/heat`.
 #[derive(Serialize)]
@@ -34,7 +36,7 @@ pub struct SelectionParams {
     ranges: Vec<Range>,
 }
 
-pub fn inlay_hints(query: &Query, range: Range) -> Option<Vec<InlayHint>> {
+pub fn inlay_hints(query: &Words, range: Range) -> Option<Vec<InlayHint>> {
     let text = query.text()?;
     let inlay_hint = |hint: Hint| InlayHint {
         position: Position::new(hint.line - 1, line_length(&text, hint.line - 1)),
@@ -57,7 +59,7 @@ pub fn inlay_hints(query: &Query, range: Range) -> Option<Vec<InlayHint>> {
     )
 }
 
-pub fn heat(query: &Query) -> Vec<Heat> {
+pub fn heat(query: &Words) -> Vec<Heat> {
     let heat = |Hint {
                     line,
                     label,
@@ -75,7 +77,7 @@ pub fn heat(query: &Query) -> Vec<Heat> {
     query.hints(1..=u32::MAX).into_iter().map(heat).collect()
 }
 
-pub fn code_lenses(query: &Query, uri: &Uri) -> Vec<CodeLens> {
+pub fn code_lenses(query: &Words, uri: &Uri) -> Vec<CodeLens> {
     let code_lens = |Lens { line, title }| {
         // One string is much cheaper to send than an object, and a long file has many lenses.
         let command = Command::Calls.with(title, format!("{}#L{line}", uri.as_str()).into());
@@ -103,19 +105,14 @@ pub fn runnables(editor: &Editor, cursor: &Cursor) -> Option<Vec<Value>> {
         });
         found.truncate(1);
     }
-    let item = |Runnable {
-                    purpose,
-                    line,
-                    folder,
-                    command,
-                    ..
-                }| {
-        json!({ "line": line - 1, "kind": purpose, "folder": folder.to_string_lossy(), "command": command })
-    };
-    Some(found.into_iter().map(item).collect())
+    let items = found.into_iter().map(|it| {
+        let folder = it.folder.to_string_lossy();
+        json!({ "line": it.line - 1, "kind": it.purpose, "folder": folder, "command": it.command })
+    });
+    Some(items.collect())
 }
 
-pub fn hover(editor: &Editor, query: &Query, position: Position) -> Option<Hover> {
+pub fn hover(editor: &Editor, query: &Words, position: Position) -> Option<Hover> {
     let uri_of = |path: &_| Some(editor.session.lock().uri(path)?.as_str().to_owned());
     let (markup, kind) = if editor.can().reads_markdown {
         (Markup::Markdown(&uri_of), MarkupKind::Markdown)
@@ -129,7 +126,7 @@ pub fn hover(editor: &Editor, query: &Query, position: Position) -> Option<Hover
     })
 }
 
-pub fn selection(query: &Query, params: &SelectionParams) -> Option<SelectionCost> {
+pub fn selection(query: &Words, params: &SelectionParams) -> Option<SelectionCost> {
     let lines = |&Range { start, end }: &Range| {
         // A selection of whole lines ends at the start of the next one.
         let ends_above = end.character == 0 && end.line != start.line;

@@ -1,18 +1,18 @@
 //! The commands that narrow what is shown.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::cursor::Cursor;
 use super::editor::{Editor, NO_PROFILE};
 use super::positions::line_of;
-use crate::analysis::{Filter, Pattern};
+use crate::analysis::{Filter, Pattern, StableId};
 
 /// What `focus`, `ignore` or `hide` is about.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Target {
     Regex(String),
-    /// The `function` of a row, and the name that it had there.
-    Row(usize, Option<String>),
+    /// The `function` of a row.
+    Function(StableId),
     Cursor,
 }
 
@@ -27,18 +27,13 @@ pub fn filter(editor: &Editor, verb: Verb, target: Target, cursor: &Cursor) -> R
     let query = editor.query(cursor.uri.as_ref()).context(NO_PROFILE)?;
     let pattern = match target {
         Target::Regex(text) => Pattern::Regex(text),
-        Target::Row(function, name) => {
-            let is_there = function < query.view.functions.len()
-                && name.is_none_or(|name| name == query.short_name(function));
-            ensure!(
-                is_there,
-                "the profile has changed; choose the function again"
-            );
-            query.pattern_of(function)
+        Target::Function(id) => {
+            let function = query.view.names.find(id);
+            query.pattern(function.context("the profile has changed; choose the function again")?)
         }
         Target::Cursor => {
             let function = (cursor.position).and_then(|at| query.function_at(line_of(at)));
-            query.pattern_of(
+            query.pattern(
                 function.context("the profile has no cost for the function at the cursor")?,
             )
         }

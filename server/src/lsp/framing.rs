@@ -8,13 +8,16 @@ use std::time::Duration;
 
 use regex::{Captures, Regex};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::io::{AsyncWriteExt, DuplexStream};
 use tower_lsp_server::jsonrpc::{Id, Request, Response};
 
+use super::capabilities::shield_from_library;
 use super::uris::escaped;
 
+/// The method of the request that stands in for a bad message, and one that nothing handles.
 pub const MALFORMED: &str = "profhint/malformed";
+const UNKNOWN: &str = "profhint/unknown";
 /// Time for the replies that are under way when input ends.
 const FAREWELL: Duration = Duration::from_millis(500);
 /// The bytes, and the messages, that may wait for the server to read them.
@@ -22,6 +25,12 @@ const PIPE_SIZE: usize = 1 << 16;
 const QUEUED_MESSAGES: usize = 16;
 /// In bytes.
 const MAX_HEADER_LINE: u64 = 1 << 16;
+
+/// The parameters of `MALFORMED`.
+#[derive(Deserialize)]
+pub struct Malformed {
+    pub is_json: bool,
+}
 
 /// The checked input, and a future that ends soon after the editor has closed it or sent `exit`.
 pub fn well_formed_input() -> (DuplexStream, impl Future<Output = ()>) {
@@ -105,17 +114,39 @@ fn escape_uris(value: &mut Value) {
     }
 }
 
+/// Mends what the protocol allows and the library does not.
+fn adapt(message: &mut Map<String, Value>) {
+    let method = message
+        .get("method")
+        .and_then(Value::as_str)
+        .unwrap_or_default()
+        .to_owned();
+    match (&*method, message.get_mut("params")) {
+        ("initialize", Some(params)) => shield_from_library(params),
+        // These are another server's, may hold any values, and mean nothing to us.
+        ("textDocument/codeAction", Some(params)) => {
+            if let Some(diagnostics) = params.pointer_mut("/context/diagnostics") {
+                *diagnostics = json!([]);
+            }
+        }
+        // The library refuses these two if they have parameters, even empty ones.
+        ("shutdown" | "exit", _) => drop(message.remove("params")),
+        _ => {}
+    }
+    // The library drops all that starts with `$/`, but a request must get MethodNotFound.
+    if method.starts_with("$/") && message.contains_key("id") {
+        message.insert("method".to_owned(), UNKNOWN.into());
+    }
+}
+
+/// A message that the library can decode, and whether it is `exit`.
 fn checked(body: Vec<u8>) -> (Vec<u8>, bool) {
     let text = String::from_utf8_lossy(&body);
-    let mut message: Value =
-        serde_json::from_str(&without_lone_surrogates(&text)).unwrap_or_default();
+    let parsed = serde_json::from_str(&without_lone_surrogates(&text));
+    let is_json = parsed.is_ok();
+    let mut message: Value = parsed.unwrap_or_default();
     escape_uris(&mut message);
-    // The library refuses these two if they have parameters, even empty ones.
-    if message["method"] == "shutdown" || message["method"] == "exit" {
-        message
-            .as_object_mut()
-            .and_then(|message| message.remove("params"));
-    }
+    message.as_object_mut().map(adapt);
     let is_valid = if message.get("method").is_some() {
         Request::deserialize(&message).is_ok()
     } else {
@@ -129,7 +160,7 @@ fn checked(body: Vec<u8>) -> (Vec<u8>, bool) {
     }
     let id = Id::deserialize(&message["id"]).unwrap_or(Id::Null);
     (
-        json!({ "jsonrpc": "2.0", "id": id, "method": MALFORMED })
+        json!({ "jsonrpc": "2.0", "id": id, "method": MALFORMED, "params": { "is_json": is_json } })
             .to_string()
             .into_bytes(),
         false,

@@ -11,12 +11,14 @@ use super::cursor::Cursor;
 use super::editor::{Editor, NO_PROFILE};
 use super::positions::line_of;
 use crate::analysis::view::Ranking;
-use crate::analysis::{Terms, label_names, label_values, named_sums};
-use crate::engine::ProfileLoader;
+
+use crate::engine::live::Follower;
 use crate::model::Unit;
-use crate::queries::{Entry, LIMIT, Neighbours, Query, age};
+use crate::render::Words;
 use crate::render::export::Target;
+use crate::render::text::age;
 use crate::render::text::{amount, printable, short};
+use crate::render::{Entry, LIMIT, Neighbours};
 use crate::store::StoredRun;
 
 /// The most recordings that are offered. Each is opened to tell its format.
@@ -90,7 +92,7 @@ pub async fn items(editor: &Editor, command: Command, cursor: Cursor) -> Result<
 
 fn of_profile(
     editor: &Editor,
-    query: &Query,
+    query: &Words,
     command: Command,
     cursor: &Cursor,
 ) -> Result<Vec<Item>> {
@@ -148,7 +150,7 @@ fn of_profile(
     Ok(entries.into_iter().map(item).collect())
 }
 
-fn metrics(query: &Query) -> Vec<Item> {
+fn metrics(query: &Words) -> Vec<Item> {
     let view = &query.view;
     let item = |index: usize| {
         let (metric, is_current) = (
@@ -167,20 +169,17 @@ fn metrics(query: &Query) -> Vec<Item> {
             argument,
         )
     };
-    let sum = |(name, terms): (&str, Terms)| {
-        let parts = terms
-            .iter()
-            .map(|&(factor, metric)| factor.saturating_mul(view.wholes[metric]));
-        let whole = amount(parts.fold(0, i64::saturating_add), Unit::Count);
+    let sum = |(name, whole): (&str, i64)| {
+        let description = format!("{}, a sum", amount(whole, Unit::Count));
         Item::choice(
             name,
-            &format!("{whole}, a sum"),
+            &description,
             false,
             Command::ChooseMetric,
             json!({ "metric": name }),
         )
     };
-    let sums = named_sums(&view.placed.about).map(sum);
+    let sums = view.named_sums().map(sum);
     (0..view.wholes.len()).map(item).chain(sums).collect()
 }
 
@@ -202,16 +201,9 @@ fn filters(editor: &Editor, cursor: &Cursor) -> Vec<Item> {
         .collect()
 }
 
-/// Threads first, then the other labels that have more than one value.
-fn threads(query: &Query) -> Vec<Item> {
-    let (about, filter, command) = (
-        &query.view.placed.about,
-        &query.view.selection.filter,
-        Command::ChooseThread,
-    );
-    let mut labels = label_names(about);
-    labels.retain(|label| label_values(about, label).is_ok_and(|values| values.len() > 1));
-    labels.sort_by_key(|&label| label != "thread");
+fn threads(query: &Words) -> Vec<Item> {
+    let filter = &query.view.selection.filter;
+    let command = Command::ChooseThread;
     let mut items = vec![Item::choice(
         "All samples",
         "",
@@ -219,7 +211,7 @@ fn threads(query: &Query) -> Vec<Item> {
         command,
         json!({ "value": null }),
     )];
-    for label in labels {
+    for label in query.view.varying_labels() {
         let all = query.view.costs_by_label(label);
         for &(value, cost) in all.iter().take(LIMIT) {
             let is_current = filter
@@ -272,8 +264,8 @@ fn export_targets(target: &Target) -> Vec<Item> {
 
 /// Picking one shows it, or forgets it. A plugin offers more, by the argument's `run`.
 async fn runs(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<Item>> {
-    let runs = editor.ask(cursor.uri.as_ref(), ProfileLoader::runs).await?;
-    let snapshot = editor.project(cursor.uri.as_ref())?.1;
+    let runs = editor.ask(cursor.uri.as_ref(), Follower::runs).await?;
+    let snapshot = editor.project(cursor.uri.as_ref())?.1.snapshot.clone();
     let then = if command == Command::Runs {
         Command::ChooseProfile
     } else {
@@ -294,9 +286,8 @@ async fn runs(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<
             info.metric
         );
         let is_shown = snapshot
-            .run
             .as_ref()
-            .is_some_and(|shown| shown.info.id == info.id);
+            .is_some_and(|shown| shown.run.info.id == info.id);
         Item::choice(
             &label,
             &description,
@@ -310,10 +301,11 @@ async fn runs(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<
 
 async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<Item>> {
     let (uri, follows) = (cursor.uri.as_ref(), "follows new recordings");
-    let snapshot = editor.project(uri)?.1;
+    let (_, state) = editor.project(uri)?;
+    let baseline = state.snapshot.as_ref().and_then(|it| it.baseline.as_ref());
     let found = editor
-        .ask(uri, |loader| {
-            loader
+        .ask(uri, |follower| {
+            follower
                 .recordings()
                 .take(MAX_RECORDINGS + 1)
                 .collect::<Vec<_>>()
@@ -329,34 +321,28 @@ async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Resul
         )
     };
     let (mut items, current) = if command == Command::ChooseProfile {
-        let newest = choice(
-            "The newest profile",
-            follows,
-            !snapshot.is_chosen,
-            Value::Null,
-        );
+        let newest = choice("The newest profile", follows, !state.is_chosen, Value::Null);
         (
             vec![newest],
-            Some(&snapshot.name).filter(|_| snapshot.is_chosen),
+            state
+                .snapshot
+                .as_ref()
+                .map(|it| &it.run.name)
+                .filter(|_| state.is_chosen),
         )
     } else {
         let previous = choice(
             "The previous run",
             follows,
-            snapshot.is_against_previous,
+            baseline.is_some_and(|it| it.is_previous),
             "previous".into(),
         );
         (
             vec![
                 previous,
-                choice(
-                    "No baseline",
-                    "",
-                    snapshot.baseline_name.is_none(),
-                    Value::Null,
-                ),
+                choice("No baseline", "", baseline.is_none(), Value::Null),
             ],
-            snapshot.baseline_name.as_ref(),
+            baseline.map(|it| &it.name),
         )
     };
     items.extend(found.iter().take(MAX_RECORDINGS).map(|files| {

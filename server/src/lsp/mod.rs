@@ -11,6 +11,7 @@ mod server;
 
 // What is known of the editor.
 mod buffer;
+mod capabilities;
 mod documents;
 mod editor;
 mod positions;

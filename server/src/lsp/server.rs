@@ -12,21 +12,24 @@ use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
+use super::capabilities::Capabilities;
 use super::command::Command;
 use super::cursor::Cursor;
 use super::documents::Documents;
 use super::editor::{Editor, NO_PROFILE};
 use super::execute::execute;
 use super::features::{self, Heat, SelectionParams};
+use super::framing::Malformed;
 use super::items::{Item, items};
 use super::lane::Lane;
 use super::positions::line_of;
-use super::session::{Capabilities, SharedSession, folders_of, own_settings};
+use super::session::{SharedSession, folders_of, own_settings};
 use super::uris::path_of;
 use super::views::{self, ActivityParams, AsmParams, TableParams, TreeParams};
 use super::{actions, events};
-use crate::engine::Listener;
-use crate::queries::{Activity, Query, SelectionCost, Status};
+use crate::engine::live::Listener;
+use crate::render::Words;
+use crate::render::{SelectionCost, Status};
 
 /// The protocol's code for a request that was valid, but failed.
 const REQUEST_FAILED: i64 = -32803;
@@ -102,7 +105,7 @@ impl Server {
     async fn shown<T>(
         &self,
         uri: &Uri,
-        answer: impl FnOnce(&Query) -> Option<T>,
+        answer: impl FnOnce(&Words) -> Option<T>,
     ) -> Result<Option<T>> {
         if self.editor.session.lock().is_hidden {
             return Ok(None);
@@ -116,7 +119,7 @@ impl Server {
         &self,
         lane: &Lane,
         uri: Option<&Uri>,
-        answer: impl FnOnce(&Editor, &Query) -> Option<T> + Send + 'static,
+        answer: impl FnOnce(&Editor, &Words) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
         let (editor, query) = (self.editor.clone(), self.editor.query(uri));
         let answer = lane.run(move || answer(&editor, &query?)).await;
@@ -154,21 +157,20 @@ impl Server {
 
     pub async fn table(&self, params: TableParams) -> Result<Option<Value>> {
         let uri = params.uri.clone();
-        let table =
-            move |editor: &Editor, query: &Query| Some(views::table(editor, query, &params));
+        let table = move |editor: &Editor, query: &Words| views::table(editor, query, &params);
         self.in_background(&self.passes, uri.as_ref(), table).await
     }
 
-    pub async fn activity(&self, params: ActivityParams) -> Result<Option<Activity>> {
-        (self.in_background(&self.passes, params.uri.as_ref(), move |_, query| {
-            query.activity(params.slots)
-        }))
-        .await
+    pub async fn activity(&self, params: ActivityParams) -> Result<Option<Value>> {
+        let uri = params.uri.clone();
+        let activity = move |_: &Editor, query: &Words| views::activity(query, &params);
+        self.in_background(&self.passes, uri.as_ref(), activity)
+            .await
     }
 
     pub async fn asm(&self, params: AsmParams) -> Result<Value> {
         let uri = params.document.uri.clone();
-        let asm = move |editor: &Editor, query: &Query| Some(views::asm(editor, query, &params));
+        let asm = move |editor: &Editor, query: &Words| Some(views::asm(editor, query, &params));
         let answer = self.in_background(&self.listings, Some(&uri), asm).await?;
         answer
             .unwrap_or_else(|| Err(anyhow::anyhow!(NO_PROFILE)))
@@ -179,12 +181,15 @@ impl Server {
     async fn fetch_hot_instructions(&self, at: &TextDocumentPositionParams) {
         let start = || {
             let query = self.editor.query(Some(&at.text_document.uri))?;
-            let hot = query.snapshot.hot_instructions.clone();
-            let is_first = !hot.0.load(Ordering::Relaxed)
+            let derived = query.snapshot.derived.clone();
+            let is_first = !derived.is_disassembling.load(Ordering::Relaxed)
                 && query.has_hot_instructions(line_of(at.position))
-                && !hot.0.swap(true, Ordering::Relaxed);
-            is_first
-                .then(|| tokio::task::spawn_blocking(move || hot.1.set(query.hot_instructions())))
+                && !derived.is_disassembling.swap(true, Ordering::Relaxed);
+            is_first.then(|| {
+                tokio::task::spawn_blocking(move || {
+                    derived.hot_instructions.set(query.hot_instructions())
+                })
+            })
         };
         if let Ok(Some(work)) = guarded(start) {
             tokio::time::timeout(INSTRUCTIONS_WAIT, work).await.ok();
@@ -198,7 +203,7 @@ impl Server {
         };
         for folder in &self.editor.session.lock().folders {
             let path = path.clone();
-            (folder.project).send(move |loader| loader.note_document(path, is_open));
+            (folder.project).send(move |follower| follower.note_document(path, is_open));
         }
     }
 
@@ -226,8 +231,12 @@ impl Server {
             .change_folders(added, removed, &self.listener);
     }
 
-    pub async fn malformed(&self) -> Result<()> {
-        Err(Error::invalid_request())
+    pub async fn malformed(&self, fault: Malformed) -> Result<()> {
+        Err(if fault.is_json {
+            Error::invalid_request()
+        } else {
+            Error::parse_error()
+        })
     }
 
     fn fetch_settings(&self) {
@@ -277,14 +286,18 @@ impl Server {
             && session
                 .folders
                 .iter()
-                .any(|folder| !folder.project.snapshot().is_ready)
+                .any(|folder| !folder.project.state().is_ready)
     }
 }
 
-fn capabilities() -> ServerCapabilities {
+fn capabilities(can: Capabilities) -> ServerCapabilities {
     let folders = WorkspaceFoldersServerCapabilities {
         supported: Some(true),
         change_notifications: Some(OneOf::Left(true)),
+    };
+    let actions = CodeActionOptions {
+        code_action_kinds: Some(vec![actions::KIND]),
+        ..Default::default()
     };
     ServerCapabilities {
         text_document_sync: Some(TextDocumentSyncKind::INCREMENTAL.into()),
@@ -293,13 +306,11 @@ fn capabilities() -> ServerCapabilities {
             resolve_provider: Some(false),
         }),
         hover_provider: Some(true.into()),
-        code_action_provider: Some(
-            CodeActionOptions {
-                code_action_kinds: Some(vec![actions::KIND]),
-                ..Default::default()
-            }
-            .into(),
-        ),
+        code_action_provider: Some(if can.reads_action_literals {
+            actions.into()
+        } else {
+            true.into()
+        }),
         execute_command_provider: Some(ExecuteCommandOptions {
             commands: Command::all().map(Command::id).collect(),
             ..Default::default()
@@ -326,7 +337,7 @@ impl LanguageServer for Server {
             version: Some(env!("CARGO_PKG_VERSION").to_owned()),
         });
         Ok(InitializeResult {
-            capabilities: capabilities(),
+            capabilities: capabilities(session.capabilities),
             server_info,
             ..Default::default()
         })
@@ -414,12 +425,12 @@ impl LanguageServer for Server {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        let is_plugin = self.editor.can().is_plugin;
+        let can = self.editor.can();
         self.compare_first(&params.text_document.uri).await;
         guarded(|| {
             self.editor
                 .query(Some(&params.text_document.uri))
-                .map(|query| actions::actions(&query, &params, is_plugin))
+                .map(|query| actions::actions(&query, &params, can))
         })
     }
 

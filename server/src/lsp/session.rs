@@ -6,50 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde_json::{Map, Value};
 use tower_lsp_server::ls_types::{InitializeParams, Uri};
 
+use super::capabilities::Capabilities;
 use super::uris::{escaped, path_of, uri_of};
-use crate::engine::{Listener, Project, Settings, Snapshot};
-
-/// What the editor says that it can do, and which one it is.
-#[derive(Clone, Copy, Default)]
-pub struct Capabilities {
-    pub refreshes_hints: bool,
-    pub refreshes_lenses: bool,
-    pub shows_progress: bool,
-    pub reads_markdown: bool,
-    pub offers_choices: bool,
-    pub shows_documents: bool,
-    pub gives_settings: bool,
-    /// Our own plugin, which has pickers and a status item.
-    pub is_plugin: bool,
-    pub is_helix: bool,
-    pub is_neovim: bool,
-}
-
-impl Capabilities {
-    pub fn new(params: &InitializeParams) -> Self {
-        let offered = serde_json::to_value(&params.capabilities).unwrap_or_default();
-        let name = params
-            .client_info
-            .as_ref()
-            .map_or("", |client| &client.name);
-        let is_set = |pointer| offered.pointer(pointer) == Some(&Value::Bool(true));
-        Self {
-            refreshes_hints: is_set("/workspace/inlayHint/refreshSupport"),
-            refreshes_lenses: is_set("/workspace/codeLens/refreshSupport"),
-            shows_progress: is_set("/window/workDoneProgress"),
-            reads_markdown: offered
-                .pointer("/textDocument/hover/contentFormat")
-                .and_then(Value::as_array)
-                .is_none_or(|formats| formats.contains(&"markdown".into())),
-            offers_choices: offered.pointer("/window/showMessage").is_some(),
-            shows_documents: is_set("/window/showDocument/support"),
-            gives_settings: is_set("/workspace/configuration"),
-            is_plugin: is_set("/experimental/profhint"),
-            is_helix: name == "helix",
-            is_neovim: name == "Neovim",
-        }
-    }
-}
+use crate::engine::live::{Listener, Project};
+use crate::engine::{FolderState, Settings};
 
 /// One workspace folder.
 pub struct Folder {
@@ -160,32 +120,33 @@ impl Session {
                 .filter(|other| *other != project.root)
                 .collect();
             let settings = self.editor_settings(given);
-            project.send(move |loader| loader.configure(settings, others));
+            project.send(move |follower| follower.configure(settings, others));
         }
     }
 
     /// The folder whose profile speaks of a file: its own before another, the innermost first.
-    pub fn project(&self, path: Option<&Path>) -> Option<(Arc<Project>, Arc<Snapshot>)> {
+    pub fn project(&self, path: Option<&Path>) -> Option<(Arc<Project>, Arc<FolderState>)> {
         let path = path.or(self.last_path.as_deref());
-        let rank = |(project, snapshot): &(Arc<Project>, Arc<Snapshot>)| {
+        let view_of = |state: &FolderState| state.snapshot.as_ref().map(|it| it.view().clone());
+        let rank = |(project, state): &(Arc<Project>, Arc<FolderState>)| {
             let has_file = path
-                .zip(snapshot.view.as_ref())
+                .zip(view_of(state))
                 .is_some_and(|(path, view)| view.files.contains_key(path));
             let depth = path
                 .filter(|path| path.starts_with(&project.root))
                 .map(|_| project.root.components().count());
-            (has_file, depth.is_some(), snapshot.view.is_some(), depth)
+            (has_file, depth.is_some(), state.snapshot.is_some(), depth)
         };
         let folders = self.folders.iter().rev();
-        let all = folders.map(|folder| (folder.project.clone(), folder.project.snapshot()));
-        let (own, snapshot) = all.clone().max_by_key(rank)?;
+        let all = folders.map(|folder| (folder.project.clone(), folder.project.state()));
+        let (own, state) = all.clone().max_by_key(rank)?;
         // A folder with no profile may hold source of another's.
-        let reaches_it = |(_, other): &(Arc<Project>, Arc<Snapshot>)| {
-            let mut files = other.view.iter().flat_map(|view| view.files.keys());
-            files.any(|file| file.starts_with(&own.root))
+        let reaches_it = |(_, other): &(Arc<Project>, Arc<FolderState>)| {
+            view_of(other)
+                .is_some_and(|view| view.files.keys().any(|file| file.starts_with(&own.root)))
         };
-        let other = all.filter(|_| snapshot.view.is_none()).find(reaches_it);
-        Some(other.unwrap_or((own, snapshot)))
+        let other = all.filter(|_| state.snapshot.is_none()).find(reaches_it);
+        Some(other.unwrap_or((own, state)))
     }
 
     /// The innermost folder that holds a file.

@@ -7,9 +7,13 @@ use tower_lsp_server::ls_types::{Position, TextDocumentIdentifier, Uri};
 
 use super::editor::Editor;
 use super::positions::line_of;
-use crate::analysis::{Direction, Libraries, Listed};
-use crate::queries::{Branch, ListingRow, Query, Shape, Subject, TableRow, TableShape};
+use crate::analysis::{By, Direction, Libraries};
+use crate::queries::{Activity, Root, Search, Sort, Subject, TableShape, TreeShape};
+use crate::render::text::printable;
+use crate::render::{ListingRow, Words, panes};
 
+/// The most rows of a table that are given. A search finds the others.
+const TABLE_ROWS: usize = 200;
 /// A tree leaves out branches below this percentage, unless the request says otherwise.
 const TREE_MIN_SHARE: f64 = 0.1;
 
@@ -27,18 +31,21 @@ pub struct TreeParams {
 }
 
 /// The parameters of `profhint/table`.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct TableParams {
     pub uri: Option<Uri>,
-    #[serde(flatten)]
-    shape: TableShape,
+    lines: bool,
+    sort: Option<Sort>,
+    reversed: bool,
+    search: String,
 }
 
 /// The parameters of `profhint/activity`.
 #[derive(Deserialize)]
 pub struct ActivityParams {
     pub uri: Option<Uri>,
-    pub slots: usize,
+    slots: usize,
 }
 
 /// The parameters of `profhint/asm`.
@@ -49,82 +56,54 @@ pub struct AsmParams {
     position: Position,
 }
 
-/// Rows are flat, in reading order, so that no depth of stack can overflow a JSON parser.
-pub fn tree(editor: &Editor, query: &Query, params: &TreeParams) -> Option<Value> {
-    let shape = Shape {
+/// `None` if the position is in no function that has cost.
+pub fn tree(editor: &Editor, query: &Words, params: &TreeParams) -> Option<Value> {
+    let shape = TreeShape {
         root: match params.position {
-            Some(position) => Some(query.function_at(line_of(position))?),
+            Some(position) => Some(Root::Function(query.function_at(line_of(position))?)),
             None => None,
         },
-        direction: if params.callers {
-            Direction::Callers
-        } else {
-            Direction::Callees
-        },
+        direction: Direction::callers_if(params.callers),
         libraries: Libraries::shown_if(params.libraries),
         is_compared: params.compared,
         min_share: params.min_share.unwrap_or(TREE_MIN_SHARE),
+        levels: None,
     };
-    let row = |branch: Branch| {
-        let change = branch.change.map(|(change, text)| {
-            json!({ "before": change.before, "significant": change.is_significant, "text": text })
-        });
-        json!({
-            "name": branch.name,
-            "label": branch.label,
-            "function": branch.row.key,
-            "depth": branch.row.depth,
-            "self": branch.row.self_cost,
-            "total": branch.row.total,
-            "share": branch.share,
-            "text": branch.text,
-            "own": branch.is_own,
-            "location": editor.location(branch.location),
-            "dependency": editor.location(branch.dependency),
-            "change": change,
-        })
-    };
-    let Listed { rows, cut } = query.tree(&shape).ok()?;
-    let heading = query.heading() + &cut.map(|cut| format!(" · {cut}")).unwrap_or_default();
-    Some(json!({
-        "profile": query.snapshot.name,
-        "metric": query.view.metric().name,
-        "heading": heading,
-        "baseline": query.snapshot.baseline_name,
-        "total": query.view.whole(),
-        "estimated": query.view.tree.estimated,
-        "rows": Vec::from_iter(rows.into_iter().map(row)),
-    }))
+    let pane = panes::tree(&query.breakdown(), shape, &|at| editor.location(at));
+    serde_json::to_value(pane.ok()?).ok()
 }
 
-pub fn table(editor: &Editor, query: &Query, params: &TableParams) -> Value {
-    let row = |row: TableRow| {
-        let [own, self_cost, total] = row.shares;
-        let (function, name) = row.function.unzip();
-        json!({
-            "label": row.name,
-            "place": row.place,
-            "function": function,
-            "name": name,
-            "own": own,
-            "self": self_cost,
-            "total": total,
-            "change": row.change,
-            "location": editor.location(row.location),
-            "dependency": editor.location(row.dependency),
-        })
+pub fn table(editor: &Editor, query: &Words, params: &TableParams) -> Option<Value> {
+    let shape = TableShape {
+        sort: params.sort,
+        is_reversed: params.reversed,
+        search: Some(params.search.trim())
+            .filter(|text| !text.is_empty())
+            .map(Search::Anywhere),
+        limit: Some(TABLE_ROWS),
+        ..TableShape::whole(if params.lines { By::Line } else { By::Function })
     };
-    let (rows, count) = query.table(&params.shape);
-    json!({
-        "profile": query.snapshot.name,
-        "heading": query.heading(),
-        "baseline": query.snapshot.baseline_name,
-        "count": count,
-        "rows": Vec::from_iter(rows.into_iter().map(row)),
-    })
+    let pane = panes::table(&query.breakdown(), &shape, &|at| editor.location(at));
+    serde_json::to_value(pane.ok()?).ok()
 }
 
-pub fn asm(editor: &Editor, query: &Query, params: &AsmParams) -> Result<Value> {
+/// `None` if the metric has no times.
+pub fn activity(query: &Words, params: &ActivityParams) -> Option<Value> {
+    let Activity {
+        duration,
+        range,
+        threads,
+    } = query.activity(params.slots)?;
+    let nameless = if threads.len() > 1 { "others" } else { "all" };
+    let threads = threads.iter().map(|row| {
+        let levels = Vec::from_iter(row.levels.iter().map(|level| (100.0 * level).ceil() as u8));
+        let name = printable(row.thread.as_deref().unwrap_or(nameless));
+        json!({ "name": name, "value": row.thread, "levels": levels })
+    });
+    Some(json!({ "duration": duration, "range": range, "threads": Vec::from_iter(threads) }))
+}
+
+pub fn asm(editor: &Editor, query: &Words, params: &AsmParams) -> Result<Value> {
     let listing = query.instructions(&Subject::Around(line_of(params.position)))?;
     let [first, last] = query.lines_of(&listing).context("the function is gone")?;
     let row = |row: ListingRow| {

@@ -259,6 +259,19 @@ impl Placed {
             .map(FileId::new)
     }
 
+    /// The first workspace file that passes a test, and all of them as in `a.c and 2 more`.
+    pub fn name_files(&self, test: impl Fn(&Source) -> bool) -> Option<(&str, String)> {
+        let mut files = self
+            .files
+            .iter()
+            .filter(|file| file.source.as_ref().is_some_and(&test));
+        let first = &files.next()?.name;
+        Some(match files.count() {
+            0 => (first, first.clone()),
+            more => (first, format!("{first} and {more} more")),
+        })
+    }
+
     /// The user's own code, as against libraries and `external` files.
     pub fn is_own_file(&self, file: FileId) -> bool {
         self.source(file).is_some_and(|source| !source.external)

@@ -1,37 +1,39 @@
-//! Which lines get a hint, and what it says.
+//! Which lines get a hint, and with which figures.
 
 use std::ops::RangeInclusive;
 
-use super::query::Query;
-use crate::analysis::share;
-use crate::analysis::view::Line;
-use crate::engine::{Display, RelativeTo};
-use crate::model::Unit;
-use crate::render::text::{printable, short};
-use crate::source::CurrentLine;
+use super::query::{Doubt, Query};
+use crate::analysis::view::{Line, Measure};
+use crate::analysis::{Change, share};
+use crate::engine::RelativeTo;
 
 /// The share at which each level of heat above the first begins.
 const LEVELS: [f64; 4] = [2.0, 5.0, 10.0, 20.0];
 
 /// From 1 to 5.
-pub(super) fn heat(share: f64) -> usize {
+pub fn heat(share: f64) -> usize {
     1 + LEVELS.iter().filter(|&&start| share.abs() >= start).count()
 }
 
-/// The figure at the end of a line.
-pub struct Hint {
+/// A line that costs enough for a hint, or did in the baseline.
+pub struct HintedLine {
     pub line: u32,
-    pub label: String,
-    pub share: f64,
+    pub cost: i64,
+    /// What its percentage is a part of.
+    pub whole: i64,
+    pub is_estimated: bool,
+    pub change: Option<Change>,
+    pub is_change_estimated: bool,
+    /// How many it makes, or 0 if they are not counted.
+    pub calls: u64,
     /// The heat, from 1 to 5, or 0 for a line that only the baseline makes notable.
     pub level: usize,
-    pub stale: bool,
-    pub doubt: Option<&'static str>,
+    pub doubt: Option<Doubt>,
 }
 
 impl Query {
     /// In the order of their lines.
-    pub fn hints(&self, range: RangeInclusive<u32>) -> Vec<Hint> {
+    pub fn hinted_lines(&self, range: RangeInclusive<u32>) -> Vec<HintedLine> {
         let Some(open) = self.open() else {
             return Vec::new();
         };
@@ -41,7 +43,7 @@ impl Query {
                 .lines
                 .now(profiled)
                 .filter(|now| range.contains(&now.line))?;
-            self.hint(line, now, open.doubt(profiled, now.stale))
+            self.hinted(line, now.line, open.doubt(profiled, now.stale))
         };
         let mut hints: Vec<_> = open.costs.lines.iter().filter_map(hint).collect();
         hints.sort_by_key(|hint| hint.line);
@@ -49,7 +51,7 @@ impl Query {
     }
 
     /// A line's cost, and what its percentage is a part of.
-    pub(super) fn cost_and_whole(&self, line: &Line) -> (i64, i64) {
+    pub fn cost_and_whole(&self, line: &Line) -> (i64, i64) {
         let (view, cost) = (&self.view, self.view.line_cost(&line.measure.now));
         let is_relative = self.snapshot.config.settings.relative_to == RelativeTo::Function;
         let function = line.functions.first().filter(|_| is_relative);
@@ -61,59 +63,29 @@ impl Query {
         }
     }
 
-    fn hint(&self, line: &Line, now: CurrentLine, doubt: Option<&'static str>) -> Option<Hint> {
-        let (view, settings, figures) = (
-            &self.view,
-            &self.snapshot.config.settings,
-            &line.measure.now,
-        );
+    fn hinted(&self, line: &Line, number: u32, doubt: Option<Doubt>) -> Option<HintedLine> {
+        let view = &self.view;
+        let Measure { now, before, .. } = line.measure;
         let (cost, whole) = self.cost_and_whole(line);
-        let before = line
-            .measure
-            .before
-            .map(|before| (view.line_cost(&before), before.estimated));
-        let is_notable = |cost, whole| cost != 0 && share(cost, whole).abs() >= settings.min_share;
-        let was_notable =
-            before.is_some_and(|(before, _)| is_notable(before, view.baseline_basis.unwrap_or(0)));
-        if !is_notable(cost, whole) && !was_notable {
-            return None;
-        }
-        let mut label = self.figure(cost, whole, figures.estimated);
-        label += if doubt.is_some() && !now.stale {
-            "?"
-        } else {
-            ""
-        };
-        if !view.metric().is_work() && settings.display == Display::Percent {
-            label += &format!(" {}", printable(&view.metric().name));
-        }
-        label += if view.placed.has_call_sites {
-            ""
-        } else {
-            " self"
-        };
-        if let Some((_, estimated)) = before {
-            label += &self.change_after(
-                view.line_change(&line.measure),
-                estimated || figures.estimated,
-            );
-        } else if figures.calls_out > 1 && !now.stale && settings.display != Display::Both {
-            let calls = figures.calls_out.try_into().unwrap_or(i64::MAX);
-            label += &format!(" · {} calls", short(calls, Unit::Count));
-        }
-        label += if now.stale { " stale" } else { "" };
-        let share = share(cost, whole);
+        let min_share = self.snapshot.config.settings.min_share;
+        let is_notable = |cost, whole| cost != 0 && share(cost, whole).abs() >= min_share;
+        let was_notable = before
+            .zip(view.baseline_basis)
+            .is_some_and(|(before, basis)| is_notable(view.line_cost(&before), basis));
         let level = if is_notable(cost, whole) {
-            heat(share)
+            heat(share(cost, whole))
         } else {
             0
         };
-        Some(Hint {
-            line: now.line,
-            label,
-            share,
+        (level > 0 || was_notable).then(|| HintedLine {
+            line: number,
+            cost,
+            whole,
+            is_estimated: now.estimated,
+            change: view.line_change(&line.measure),
+            is_change_estimated: now.estimated || before.is_some_and(|before| before.estimated),
+            calls: now.calls_out,
             level,
-            stale: now.stale,
             doubt,
         })
     }

@@ -1,36 +1,33 @@
-//! Answers to what a user asks of a snapshot, as plain values. They know no protocol.
+//! Answers to what a user asks of a snapshot, as numbers and ids. `render` puts them into words.
 //!
-//! Lines count from 1, and are those of the text as it is now.
+//! A `Query` looks up what the snapshot's view has ready, for one file. A `Breakdown` takes a pass
+//! over the whole profile, for a table or a tree. Both give lines as they are in the text now,
+//! counted from 1.
 
-mod explain;
-mod filters;
+mod activity;
+mod breakdown;
+mod current;
+mod diagnostics;
 mod hints;
-mod hover;
 mod instructions;
 mod lenses;
-mod lists;
-mod metrics;
+mod names;
+mod order;
 mod query;
 mod runnables;
 mod selection;
-mod status;
-mod summary;
 mod table;
-mod trees;
+mod tree;
 
-pub use explain::{Explanation, explain};
-pub use filters::Activity;
-pub use hints::Hint;
-pub use hover::Markup;
-pub use instructions::{Listing, Row as ListingRow, Subject};
-pub use lenses::Lens;
-pub use lists::{Entry, LIMIT, Neighbours};
-pub use query::{CurrentText, CurrentTexts, Location, Query, SavedFiles};
+pub use activity::Activity;
+pub use breakdown::Breakdown;
+pub use current::{CurrentText, CurrentTexts, Location, SavedFiles};
+pub use diagnostics::{after_recording, drift};
+pub use hints::{HintedLine, heat};
+pub use instructions::{Instruction, Level, ListedFunction, Listing, Subject};
+pub use lenses::FunctionLens;
+pub use query::{Doubt, Query};
 pub use runnables::runnables;
-pub use selection::SelectionCost;
-pub use status::{Status, age, drift_note};
-pub use table::{TableRow, TableShape};
-pub use trees::{Branch, Shape};
-
-#[cfg(test)]
-mod tests;
+pub use selection::SelectedCost;
+pub use table::{Search, Sort, Table, TableShape};
+pub use tree::{Root, Tree, TreeShape};

@@ -6,11 +6,10 @@ use serde::Serialize;
 
 use super::query::Query;
 use crate::analysis::{Figures, Of};
-use crate::render::text::amount;
 
 /// A sample counts once, however many of the lines it passes through.
 #[derive(Serialize)]
-pub struct SelectionCost {
+pub struct SelectedCost {
     #[serde(rename = "self")]
     pub self_cost: i64,
     pub own: i64,
@@ -19,12 +18,11 @@ pub struct SelectionCost {
     pub estimated: bool,
     /// Some line that has cost has changed.
     pub stale: bool,
-    pub text: String,
 }
 
 impl Query {
     /// This takes a pass over the whole profile.
-    pub fn selection(&self, ranges: &[RangeInclusive<u32>]) -> Option<SelectionCost> {
+    pub fn selected_cost(&self, ranges: &[RangeInclusive<u32>]) -> Option<SelectedCost> {
         let open = self.open()?;
         let lines: Vec<_> = ranges
             .iter()
@@ -41,41 +39,12 @@ impl Query {
             ),
             Of::Baseline(_) => (Figures::default(), self.view.placed.inclusive),
         };
-        let Figures {
-            self_cost,
-            own,
-            estimated,
-            ..
-        } = figures;
-        let total = has_total.then_some(figures.total);
-        let metric = self.view.metric();
-        let part = |cost, estimated, kind| {
-            format!(
-                "{} {kind} ({})",
-                self.share(cost, estimated),
-                amount(cost, metric.unit)
-            )
-        };
-        let mut text = self.heading() + ": ";
-        if let Some(total) = total {
-            text += &format!("{}, ", part(total, estimated, "total"));
-        }
-        text += &part(self_cost, false, "self");
-        if self.view.placed.inclusive && !has_total {
-            text += "; the profile has no call lines, so only whole functions have a total";
-        }
-        text += if stale {
-            "; some lines have changed"
-        } else {
-            ""
-        };
-        Some(SelectionCost {
-            self_cost,
-            own,
-            total,
-            estimated,
+        Some(SelectedCost {
+            self_cost: figures.self_cost,
+            own: figures.own,
+            total: has_total.then_some(figures.total),
+            estimated: figures.estimated,
             stale,
-            text,
         })
     }
 }

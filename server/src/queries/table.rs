@@ -1,170 +1,193 @@
-//! The table of lines or functions that an editor shows, sorted and searched.
+//! The rows of a table, in their order, and the gate that judges their growth.
 
-use std::cmp::Reverse;
-
+use anyhow::Result;
 use serde::Deserialize;
 
-use super::query::{Location, Query};
-use crate::analysis::view::{Measure, SourceLine};
-use crate::render::text::{marked, printable};
+use super::breakdown::Breakdown;
+use super::order::order;
+use crate::analysis::{By, Growth, Row, Rows};
 use crate::source::lines;
 
-/// The most rows that are given. A search finds the others.
-const ROWS: usize = 200;
-/// In characters.
-const CODE_WIDTH: usize = 120;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+/// What rows are sorted by. The comments are the help of `--sort`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Column {
-    #[default]
-    Own,
+pub enum Sort {
+    #[value(name = "self")]
     #[serde(rename = "self")]
     SelfCost,
+    /// Own cost, and then self
+    Own,
     Total,
-    Change,
+    Calls,
     Name,
+    /// The size of the change in own cost, and then in self; significant ones first
+    Change,
+}
+
+/// Text that a row must hold, in any letter case.
+#[derive(Clone, Copy)]
+pub enum Search<'a> {
+    InName(&'a str),
+    /// In its name, its file, or the code of its line.
+    Anywhere(&'a str),
 }
 
 /// Which table is wanted.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct TableShape {
-    pub lines: bool,
-    pub sort: Column,
-    /// Costs ascend, and names descend.
-    pub reversed: bool,
-    /// Text that a row's name, code or file must hold, in any letter case.
-    pub search: String,
+pub struct TableShape<'a> {
+    pub by: By,
+    /// The default is by change if there is a baseline, and else by own cost.
+    pub sort: Option<Sort>,
+    pub is_reversed: bool,
+    pub search: Option<Search<'a>>,
+    pub limit: Option<usize>,
+    /// Each instantiation and clone of a definition has its own row, under its recorded name.
+    pub keeps_variants: bool,
 }
 
-pub struct TableRow {
-    /// Of a function, or the code of a line.
-    pub name: String,
-    pub place: String,
-    /// The one that it is, or is in, with its name.
-    pub function: Option<(usize, String)>,
-    /// Own, self and total.
-    pub shares: [String; 3],
-    pub change: Option<String>,
-    pub location: Option<Location>,
-    pub dependency: Option<Location>,
-}
-
-struct Candidate<'a> {
-    name: &'a str,
-    at: SourceLine,
-    function: Option<usize>,
-    measure: &'a Measure,
-}
-
-impl Query {
-    /// Also gives the number of rows that fit the search.
-    pub fn table(&self, shape: &TableShape) -> (Vec<TableRow>, usize) {
-        let (view, search) = (&self.view, shape.search.trim().to_lowercase());
-        let mut all = self.candidates(shape.lines);
-        all.retain(
-            |Candidate {
-                 name, at, measure, ..
-             }| {
-                let (placed, file) = view.locate(at.0);
-                let has = |text: &str| text.to_lowercase().contains(&search);
-                (measure.now.has_cost() || measure.before.is_some_and(|before| before.has_cost()))
-                    && (search.is_empty() || has(name) || has(&placed[file].name))
-            },
-        );
-        all.sort_by_cached_key(
-            |Candidate {
-                 name, at, measure, ..
-             }| {
-                let (now, change) = (measure.now, measure.blame_change().unwrap_or_default());
-                let cost = match shape.sort {
-                    Column::Own => (now.own, now.self_cost),
-                    Column::SelfCost => (now.self_cost, now.total),
-                    Column::Total => (now.total, now.own),
-                    Column::Change => (
-                        change.is_significant.into(),
-                        change.growth().saturating_abs(),
-                    ),
-                    Column::Name => (0, 0),
-                };
-                (Reverse(cost), *name, at.1)
-            },
-        );
-        if shape.reversed {
-            all.reverse();
+impl TableShape<'_> {
+    /// Every row, in the default order.
+    pub fn whole(by: By) -> Self {
+        Self {
+            by,
+            sort: None,
+            is_reversed: false,
+            search: None,
+            limit: None,
+            keeps_variants: false,
         }
-        let (count, shown) = (all.len(), &all[..all.len().min(ROWS)]);
-        let foreign = shown
-            .iter()
-            .filter(|_| !shape.lines)
-            .filter_map(|row| row.function);
-        let dependencies = self.dependencies(foreign);
-        let row = |&Candidate {
-                       name,
-                       at,
-                       function,
-                       measure,
-                   }: &Candidate| {
-            let (now, (place, location)) = (measure.now, self.describe(at));
-            let share = |cost, is_estimate| {
-                if cost == 0 {
-                    String::new()
-                } else {
-                    self.share(cost, is_estimate)
-                }
-            };
-            TableRow {
-                name: match function.filter(|_| !shape.lines) {
-                    Some(function) => self.compact_name(function),
-                    None => printable(&String::from_iter(name.chars().take(CODE_WIDTH))).into(),
-                },
-                place: printable(&place).into_owned(),
-                function: function.map(|function| (function, self.short_name(function))),
-                shares: [
-                    share(now.own, now.own_estimated),
-                    share(now.self_cost, view.placed.is_apportioned),
-                    share(now.total, now.estimated),
-                ],
-                change: (measure.blame_change()).map(|change| {
-                    marked(
-                        now.own_estimated && change.is_significant,
-                        self.ratio(change),
-                    )
-                }),
-                location,
-                dependency: function.and_then(|function| dependencies.get(&function).cloned()),
-            }
-        };
-        (shown.iter().map(row).collect(), count)
+    }
+}
+
+pub struct Table<'a, 's> {
+    pub breakdown: &'a Breakdown<'s>,
+    pub by: By,
+    all: Rows<'a>,
+    /// The indexes of the rows to show, for `get`.
+    pub shown: Vec<usize>,
+    /// How many more rows fit the search.
+    pub omitted: usize,
+}
+
+impl<'a> Table<'a, '_> {
+    pub fn get(&self, index: usize) -> Row<'a> {
+        self.breakdown.follow(self.all.get(index))
     }
 
-    fn candidates(&self, are_lines: bool) -> Vec<Candidate<'_>> {
-        let view = &self.view;
-        if !are_lines {
-            let functions = view.functions.iter().enumerate();
-            let candidates = functions.map(|(index, function)| Candidate {
-                name: view.name(index),
-                at: view.definition(index),
-                function: Some(index),
-                measure: &function.measure,
-            });
-            return candidates.collect();
+    pub fn rows(&self) -> impl Iterator<Item = Row<'a>> {
+        self.shown.iter().map(|&index| self.get(index))
+    }
+
+    /// Gives the profiled code of a row of a table by line.
+    pub fn code_reader(&self) -> impl FnMut(&Row<'a>) -> Option<&'a str> {
+        let mut texts = rustc_hash::FxHashMap::<_, Vec<&str>>::default();
+        let is_by_line = self.by == By::Line;
+        move |row| {
+            let text = row.source.filter(|_| is_by_line)?.profiled_text();
+            let split = texts
+                .entry(text.as_ptr())
+                .or_insert_with(|| lines(text).collect());
+            Some(split.get(row.recorded_line? as usize - 1)?.trim())
         }
-        let of_files = view.files.values().flat_map(|file| {
-            let text = view
-                .source(file.file)
-                .map_or("", |source| source.profiled_text());
-            (1..).zip(lines(text)).filter_map(|(number, code)| {
-                let line = file.lines.get(&number)?;
-                Some(Candidate {
-                    name: code.trim(),
-                    at: (file.file, number),
-                    function: line.functions.first().copied(),
-                    measure: &line.measure,
-                })
-            })
+    }
+
+    fn keep_found(&mut self, search: Search) {
+        let (Search::InName(text) | Search::Anywhere(text)) = search;
+        let text = text.to_lowercase();
+        let mut shown = std::mem::take(&mut self.shown);
+        let mut code_of = self.code_reader();
+        shown.retain(|&index| {
+            let row = self.all.get(index);
+            let located = row
+                .function
+                .map(|function| self.breakdown.snapshot.locate(function));
+            let recorded = located.map(|(placed, id)| placed.name(id));
+            let elsewhere = match search {
+                Search::InName(_) => [None, None],
+                Search::Anywhere(_) => [row.file, code_of(&row)],
+            };
+            let mut parts = [Some(row.name), recorded]
+                .into_iter()
+                .chain(elsewhere)
+                .flatten();
+            parts.any(|part| part.to_lowercase().contains(&text))
         });
-        of_files.collect()
+        drop(code_of);
+        self.shown = shown;
+    }
+}
+
+impl<'s> Breakdown<'s> {
+    /// Fails if the table is by a label that the profile lacks.
+    pub fn table(&self, shape: &TableShape) -> Result<Table<'_, 's>> {
+        let analysis = self.analysis();
+        let all = match shape.by {
+            By::Function if !shape.keeps_variants => analysis.definition_rows(self.functions()),
+            By::Line if !shape.keeps_variants => analysis.line_rows(Some(self.functions())),
+            _ => analysis.rows(&shape.by)?,
+        };
+        let default = if self.snapshot.baseline.is_some() {
+            Sort::Change
+        } else {
+            Sort::Own
+        };
+        let sort = shape.sort.unwrap_or(default);
+        let mut table = Table {
+            breakdown: self,
+            by: shape.by.clone(),
+            shown: order(&all, |row| rank(row, sort)),
+            all,
+            omitted: 0,
+        };
+        if let Some(search) = shape.search {
+            table.keep_found(search);
+        }
+        if shape.is_reversed {
+            table.shown.reverse();
+        }
+        let limit = shape.limit.unwrap_or(usize::MAX);
+        table.omitted = table.shown.len().saturating_sub(limit);
+        table.shown.truncate(limit);
+        Ok(table)
+    }
+
+    /// Why the comparison cannot show that nothing grew, if so.
+    pub fn flaw_of_comparison(&self) -> Option<String> {
+        Growth::flaw(self.analysis())
+    }
+
+    /// Of the whole, or of the functions whose recorded names hold a text in any letter case.
+    pub fn growth(&self, filter: Option<&str>) -> Result<Growth> {
+        let Some(text) = filter.map(str::to_lowercase) else {
+            return Ok(Growth::of_whole(self.analysis()));
+        };
+        Growth::of_functions(self.analysis(), |name| name.to_lowercase().contains(&text))
+    }
+}
+
+/// The figures that decide a row's place, most important first. Larger comes first.
+fn rank(row: &Row, sort: Sort) -> [i64; 3] {
+    let now = row.now;
+    let before = row.before.unwrap_or_default();
+    // The top bit puts each significant change before all that may be noise.
+    let change = |now: i64, before: i64, is_significant: bool| {
+        let size = now.abs_diff(before).min((1 << 62) - 1) as i64;
+        size | i64::from(is_significant && size > 0) << 62
+    };
+    match sort {
+        Sort::SelfCost => [now.self_cost, now.total, now.own],
+        Sort::Own => [now.own, now.self_cost, now.total],
+        Sort::Total => [now.total, now.self_cost, now.own],
+        Sort::Calls => [
+            row.calls
+                .map_or(0, |calls| calls.try_into().unwrap_or(i64::MAX)),
+            now.self_cost,
+            now.total,
+        ],
+        Sort::Name => [0; 3],
+        Sort::Change => [
+            change(now.own, before.own, row.changed.blame),
+            change(now.self_cost, before.self_cost, row.changed.self_cost),
+            now.total,
+        ],
     }
 }

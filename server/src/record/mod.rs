@@ -21,5 +21,5 @@ pub use gate::{LAUNCH, launch};
 pub use plan::Plan;
 pub use profilers::{profiler_for, profiler_names};
 pub use request::Request;
-pub use session::Session;
+pub use session::{Session, Tell};
 pub use signals::exit_like;

@@ -9,6 +9,7 @@ use super::gate::{self, Wrapping};
 use super::profilers::{Measure, PROFILERS, Profiler, Setup};
 use super::request::Request;
 use super::{cargo, go};
+use crate::model::{Code, Diagnostic};
 
 /// In a repeat's folder: the profiles, and the scripts that a runtime got from a transpiler.
 pub const PROFILES: &str = "profiles";
@@ -21,7 +22,7 @@ pub struct Plan {
     pub folder: PathBuf,
     pub repeats: usize,
     /// What the user should hear before it starts.
-    pub notes: Vec<String>,
+    pub notes: Vec<Diagnostic>,
     pub(super) profiler: &'static dyn Profiler,
     pub(super) measure: Measure,
     runtime: Runtime,
@@ -82,7 +83,10 @@ impl Plan {
             line,
             folder,
             repeats,
-            notes,
+            notes: notes
+                .into_iter()
+                .map(|note| Code::Profiler.note(note))
+                .collect(),
             profiler,
             measure,
             runtime,

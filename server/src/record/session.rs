@@ -16,7 +16,7 @@ use super::plan::{PROFILES, Plan, SCRIPTS};
 use super::profilers::Sampler;
 use super::signals::{self, Signals};
 use crate::discover::display_path;
-use crate::model::Witnessed;
+use crate::model::{Code, Diagnostic, Witnessed};
 use crate::source::{Files, find_commit, take_texts};
 use crate::store::{Ending, RecordedBy};
 
@@ -25,8 +25,8 @@ const POLL: Duration = Duration::from_millis(5);
 /// After Ctrl-C a build tool ends at once, while its child may still be writing a profile.
 const LAST_WRITES: Duration = Duration::from_secs(3);
 
-/// Gets a kind of message, such as `warning`, and its text.
-pub type Tell = fn(&str, &str);
+/// Tells the user something at once.
+pub type Tell = fn(&Diagnostic);
 
 /// One use of `profhint record`. Its files go when it is dropped.
 pub struct Session<'a> {
@@ -100,10 +100,7 @@ impl<'a> Session<'a> {
             if number == 1 || is_alike {
                 self.repeats.push(folder);
             } else {
-                (self.tell)(
-                    "warning",
-                    &format!("repeat {number} ended early, and is left out"),
-                );
+                self.warn_once(format!("repeat {number} ended early, and is left out"));
             }
             let has_run = self.passed > 0 || !self.plan.may_build();
             if !is_alike || !has_run || number == self.plan.repeats {
@@ -189,7 +186,7 @@ impl<'a> Session<'a> {
 
     fn warn_once(&mut self, warning: String) {
         if !self.told.contains(&warning) {
-            (self.tell)("warning", &warning);
+            (self.tell)(&Code::Profiler.warning(&warning));
             self.told.push(warning);
         }
     }
@@ -248,10 +245,8 @@ impl<'a> Session<'a> {
                         fs::remove_dir_all(self.scratch.path()).ok();
                         std::process::exit(signals::INTERRUPTED);
                     }
-                    (self.tell)(
-                        "note",
-                        "reading the profile; press Ctrl-C again to give it up",
-                    );
+                    let note = Code::Profiler.note("reading the profile");
+                    (self.tell)(&note.remedy("press Ctrl-C again to give it up"));
                 }
                 std::thread::sleep(POLL);
             }

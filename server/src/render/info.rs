@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::text::{amount, percent, printable};
 use crate::analysis::{Costs, Coverage, label_names, label_values, named_sums};
 use crate::model::paths::base_name;
-use crate::model::{File, FileId, Frame, Id, Interner, Name, Unit, Unplaced};
+use crate::model::{Diagnostic, File, FileId, Frame, Id, Interner, Name, Unit, Unplaced};
+use crate::queries::Breakdown;
 
 /// The text names at most this many files of each kind, and this many rivals of an ambiguous one.
 const LISTED: usize = 10;
@@ -20,15 +21,28 @@ type FileTest = fn(Option<&Unplaced>) -> bool;
 /// The report of `profhint info`.
 pub struct Info<'a> {
     costs: &'a Costs<'a>,
-    profiles: &'a [String],
+    profiles: Vec<String>,
+    warnings: Vec<&'a Diagnostic>,
     coverage: Coverage,
 }
 
+fn texts<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<String> {
+    diagnostics.into_iter().map(Diagnostic::to_string).collect()
+}
+
 impl<'a> Info<'a> {
-    pub fn new(costs: &'a Costs<'a>, profiles: &'a [String]) -> Self {
+    pub fn new(breakdown: &'a Breakdown) -> Self {
+        let costs = &breakdown.analysis().costs;
         Self {
             costs,
-            profiles,
+            profiles: breakdown.snapshot.run.file_names(),
+            warnings: costs
+                .placed
+                .about
+                .diagnostics
+                .iter()
+                .filter(|it| it.is_problem())
+                .collect(),
             coverage: Coverage::new(costs),
         }
     }
@@ -98,24 +112,25 @@ impl<'a> Info<'a> {
             |(metric, total)| json!({ "name": metric.name, "unit": metric.unit, "total": total }),
         );
         json!({
-            "profiles": self.profiles,
-            "format": placed.about.format,
-            "metrics": metrics.collect::<Vec<_>>(),
-            "metric": self.costs.metric().name,
-            "filters": self.costs.selection.in_force(placed),
-            "inclusive": placed.inclusive,
-            "labels": label_names(&placed.about),
-            "files": {
-                "mapped": names(|why| why.is_none()),
-                "ambiguous": names(|why| matches!(why, Some(Unplaced::Ambiguous(_)))),
-                "missing": names(|why| {
-                    matches!(why, Some(Unplaced::Missing(_) | Unplaced::Library))
-                }),
-            },
-            "placed": self.coverage.placed,
-            "unplaced": self.coverage.unplaced,
-            "warnings": placed.about.diagnostics.iter().filter(|it| it.is_problem()).map(ToString::to_string).collect::<Vec<_>>(),
-            "advice": self.coverage.advice,
+                    "profiles": self.profiles,
+                    "format": placed.about.format,
+                    "metrics": metrics.collect::<Vec<_>>(),
+                    "metric": self.costs.metric().name,
+                    "filters": self.costs.selection.in_force(placed),
+                    "inclusive": placed.inclusive,
+                    "labels": label_names(&placed.about),
+                    "files": {
+                        "mapped": names(|why| why.is_none()),
+                        "ambiguous": names(|why| matches!(why, Some(Unplaced::Ambiguous(_)))),
+                        "missing": names(|why| {
+                            matches!(why, Some(Unplaced::Missing(_) | Unplaced::Library))
+                        }),
+                    },
+                    "placed": self.coverage.placed,
+                    "unplaced": self.coverage.unplaced,
+                    "warnings": texts(self.warnings.iter().copied()),
+        "advice": texts(&self.coverage.advice),
+        "diagnostics": Vec::from_iter(self.warnings.iter().copied().chain(&self.coverage.advice)),
         })
     }
 
@@ -227,15 +242,7 @@ impl<'a> Info<'a> {
                 .chain(modules.map(|(name, cost)| format!("{:>6}  {name}", percent(cost, basis))))
                 .collect(),
         )?;
-        section(
-            "Warnings",
-            about
-                .diagnostics
-                .iter()
-                .filter(|it| it.is_problem())
-                .map(ToString::to_string)
-                .collect::<Vec<_>>(),
-        )?;
-        Ok(section("Advice", self.coverage.advice.clone())?)
+        section("Warnings", texts(self.warnings.iter().copied()))?;
+        Ok(section("Advice", texts(&self.coverage.advice))?)
     }
 }

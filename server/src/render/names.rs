@@ -1,5 +1,8 @@
-//! Function names as people type them, and as they fit into the room that there is.
+//! Function names as they fit into the room that there is.
 
+use super::text::printable;
+use crate::analysis::NamedFunction;
+use crate::engine::Snapshot;
 use crate::languages::{Symbol, bracketed};
 
 /// No width is near this many bytes, so a longer tail need not be tried.
@@ -47,25 +50,15 @@ pub fn compact(name: &str) -> String {
     }
 }
 
-/// Which names are this one; else this one less parameters or outer scopes; else hold it. Empty if
-/// none does.
-pub fn find_named<'a>(names: impl Iterator<Item = &'a str> + Clone, wanted: &str) -> Vec<bool> {
-    let sought = Symbol::parse(wanted);
-    let is_sought = |symbol: Symbol| {
-        !symbol.base.is_empty()
-            && symbol.base == sought.base
-            && symbol.scopes.ends_with(&sought.scopes)
+/// A function's label for a narrow place that shows no file.
+pub fn compact_name(snapshot: &Snapshot, function: &NamedFunction) -> String {
+    let (placed, id) = snapshot.locate(function.variants[0].0);
+    let name = match placed[id].label {
+        Some(_) => shorten(&function.label, 4 * COMPACT),
+        None => compact(&function.label),
     };
-    let is_short_for = |name: &str| name.contains(&sought.base) && is_sought(Symbol::parse(name));
-    let tests: [&dyn Fn(&str) -> bool; 3] = [&|name| name == wanted, &is_short_for, &|name| {
-        name.contains(wanted)
-    }];
-    let mut found = tests
-        .iter()
-        .map(|test| Vec::from_iter(names.clone().map(test)));
-    found
-        .find(|found| found.contains(&true))
-        .unwrap_or_default()
+    let qualifier = function.qualifier.iter().map(|place| format!(" ({place})"));
+    printable(&String::from_iter([name].into_iter().chain(qualifier))).into_owned()
 }
 
 fn elide_groups(name: &str, bracket: char) -> String {

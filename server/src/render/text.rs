@@ -1,9 +1,19 @@
 //! Figures and names as people read them.
 
 use std::borrow::Cow;
+use std::time::SystemTime;
 
-use crate::analysis::{Change, Noise, share};
+use crate::analysis::{Change, Cut, Noise, Row, share};
+use crate::languages::is_library;
 use crate::model::Unit;
+use crate::model::paths::base_name;
+
+/// The room for a place in a library, whose folders say little.
+const WIDEST_LIBRARY: usize = 32;
+/// In seconds.
+const MINUTE: u64 = 60;
+const HOUR: u64 = 60 * MINUTE;
+const DAY: u64 = 24 * HOUR;
 
 pub fn commas(value: impl Into<i128>) -> String {
     let value = value.into();
@@ -170,6 +180,43 @@ pub fn path_end(path: &str, width: usize) -> String {
 pub fn file_and_line(file: &str, line: Option<u32>) -> String {
     line.filter(|&line| line > 0)
         .map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
+}
+
+/// `file:line`, or else the module, with a mark if the line may not be the one that ran.
+pub fn place_of_row(row: &Row) -> String {
+    let place = match row.file {
+        None => base_name(row.module.unwrap_or("")).to_owned(),
+        Some(file) if is_library(file) => path_end(&file_and_line(file, row.line), WIDEST_LIBRARY),
+        Some(file) => file_and_line(file, row.line),
+    };
+    if row.is_removed {
+        format!("{place} (removed)")
+    } else if row.stale {
+        format!("{place} (stale)")
+    } else if row.is_doubted {
+        format!("{place}?")
+    } else {
+        place
+    }
+}
+
+/// How long ago something was, roughly.
+pub fn age(time: SystemTime) -> String {
+    match time.elapsed().unwrap_or_default().as_secs() {
+        ..MINUTE => "just now".to_owned(),
+        seconds @ ..HOUR => format!("{} min ago", seconds / MINUTE),
+        seconds if seconds < 2 * DAY => format!("{} h ago", seconds / HOUR),
+        seconds => format!("{} days ago", seconds / DAY),
+    }
+}
+
+pub fn cut(cut: Cut) -> String {
+    let (count, things) = match cut {
+        Cut::Callers(count) => (count, "callers"),
+        Cut::Levels(count) => (count, "levels"),
+        Cut::Rows(count) => (count, "rows"),
+    };
+    format!("cut at {} {things}", commas(count as u64))
 }
 
 #[cfg(test)]

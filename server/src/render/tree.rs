@@ -2,12 +2,13 @@
 
 use std::io::Write;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::text::{amount, calls, file_and_line, marked, percent, printable, short};
-use crate::analysis::{CallTree, Costs, Direction, Extent, Libraries, Listed};
-use crate::model::{FunctionId, Id};
-use crate::render::names::{find_named, shorten};
+use super::names::shorten;
+use super::text::{amount, calls, cut, marked, percent, place_of_row, printable, short};
+use crate::analysis::Direction;
+use crate::model::{Code, Diagnostic};
+use crate::queries::{Breakdown, TreeShape};
 
 /// Deeper rows show their depth as a number, so that a deep stack still fits.
 const MAX_INDENT: usize = 24;
@@ -17,52 +18,18 @@ const RESERVED_WIDTH: usize = 44;
 const NARROWEST_NAME: usize = 12;
 const WIDEST_NAME: usize = 160;
 
-/// The flags of `profhint tree`.
-pub struct Options<'a> {
-    pub function: Option<&'a str>,
-    pub direction: Direction,
-    pub libraries: Libraries,
-    pub min_share: f64,
-    pub depth: Option<usize>,
-    pub width: Option<usize>,
-}
-
-/// The result says where a limit has cut the tree.
+/// `width` is that of the terminal. The result is a warning if a limit has cut the tree.
 pub fn write(
-    costs: &Costs,
-    options: &Options,
+    breakdown: &Breakdown,
+    shape: &TreeShape,
+    width: Option<usize>,
     out: &mut dyn Write,
-) -> Result<Option<&'static str>> {
-    let (placed, unit) = (costs.placed, costs.metric().unit);
-    let names = (0..placed.functions.len()).map(|index| placed.name(FunctionId::new(index)));
-    let focus = options.function.map(|name| find_named(names, name));
-    ensure!(
-        focus.as_ref().is_none_or(|found| !found.is_empty()),
-        "the profile has no function `{}`; `profhint table` lists them",
-        options.function.unwrap_or("")
-    );
-    // Whoever names a library's function wants to see inside that library.
-    let is_foreign = |found: &Vec<bool>| {
-        let mut frames = placed.frames.keys().iter();
-        !frames.any(|frame| found[frame.function.index()] && placed.is_own(frame))
-    };
-    let libraries = match focus.as_ref().is_some_and(is_foreign) {
-        true => Libraries::Shown,
-        false => options.libraries,
-    };
-    let is_focus = focus.map(|found| move |key: usize| found[key]);
-    let tree = CallTree::new(
-        &[(costs, &|frame| placed[frame].function.index())],
-        libraries,
-    );
-    let Listed { rows, cut } = tree.rows(&Extent {
-        direction: options.direction,
-        focus: is_focus.as_ref().map(|test| test as _),
-        min_share: options.min_share,
-        levels: options.depth,
-    });
-
-    let note = if tree.estimated {
+) -> Result<Option<Diagnostic>> {
+    let tree = breakdown.tree(shape)?;
+    let rows = &tree.rows;
+    let costs = &breakdown.analysis().costs;
+    let unit = costs.metric().unit;
+    let note = if tree.is_estimated {
         "; ~ paths are apportioned from a call graph"
     } else {
         ""
@@ -82,8 +49,8 @@ pub fn write(
         .iter()
         .map(|row| {
             marked(
-                tree.estimated,
-                if tree.estimated {
+                tree.is_estimated,
+                if tree.is_estimated {
                     short(row.total, unit)
                 } else {
                     amount(row.total, unit)
@@ -103,7 +70,7 @@ pub fn write(
         "total",
         "%",
         "self",
-        if options.direction == Direction::Callers {
+        if shape.direction == Direction::Callers {
             "function, then its callers"
         } else {
             "function"
@@ -115,7 +82,7 @@ pub fn write(
         open.resize(row.depth + 1, false);
         continues[index] = std::mem::replace(&mut open[row.depth], true);
     }
-    let max_indent = options.width.map_or(MAX_INDENT, |width| {
+    let max_indent = width.map_or(MAX_INDENT, |width| {
         (width.saturating_sub(column + RESERVED_WIDTH) / 2).clamp(1, MAX_INDENT)
     });
     for ((row, total), continues) in rows.iter().zip(totals).zip(continues) {
@@ -132,27 +99,27 @@ pub fn write(
             _ => branch += if continues { "├ " } else { "└ " },
         }
         open.push(continues);
-        let (id, self_share) = (
-            FunctionId::new(row.key),
-            if row.self_cost == 0 {
-                String::new()
-            } else {
-                percent(row.self_cost, costs.basis)
-            },
-        );
+        let self_share = if row.self_cost == 0 {
+            String::new()
+        } else {
+            percent(row.self_cost, costs.basis)
+        };
         let start = format!(
             "{total:>column$} {:>6} {self_share:>6}  {branch}",
             percent(row.total, costs.basis)
         );
-        let room = options.width.map_or(WIDEST_NAME, |width| {
+        let room = width.map_or(WIDEST_NAME, |width| {
             width
                 .saturating_sub(start.chars().count())
                 .max(NARROWEST_NAME)
         });
-        let mut text = shorten(placed.name_alone(id), room);
-        let place = placed
-            .source(placed[id].file)
-            .map(|_| file_and_line(&placed[placed[id].file].name, Some(placed[id].line)));
+        let function = breakdown.describe(row.key);
+        let mut text = shorten(function.name, room);
+        let qualifier = &breakdown.functions()[row.key].qualifier;
+        let place = function
+            .source
+            .map(|_| place_of_row(&function))
+            .or(qualifier.clone());
         for detail in (row.calls > 0)
             .then(|| calls(row.calls))
             .into_iter()
@@ -164,5 +131,8 @@ pub fn write(
         }
         writeln!(out, "{start}{}", printable(&text))?;
     }
-    Ok(cut)
+    let warning = |at| Code::Limit.warning(format!("the tree is {}", cut(at)));
+    Ok(tree
+        .cut
+        .map(|at| warning(at).remedy("narrow it with --min-share, --depth or --function")))
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Unit;
+use crate::model::{Code, Diagnostic, Placed, Unit};
 
 /// The header of a run file. It is a stored format: a new key needs a default.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +48,24 @@ pub enum Ending {
 }
 
 impl RunInfo {
+    /// What a profile says of itself, given the metric that it opens on. The caller adds the rest.
+    pub fn of(placed: &Placed, metric: usize) -> Self {
+        let samples = placed.samples.rows().map(|row| row.values[metric]);
+        let sites = placed.sites.rows().map(|row| row.values[metric]);
+        Self {
+            id: String::new(),
+            file: String::new(),
+            command: placed.about.command.clone(),
+            recorded_at: 0,
+            commit: None,
+            format: placed.about.format.clone(),
+            metric: placed.about.metrics[metric].name.clone(),
+            unit: placed.about.metrics[metric].unit,
+            total: samples.chain(sites).sum(),
+            recorded_by: None,
+        }
+    }
+
     pub fn date(&self) -> SystemTime {
         from_nanoseconds(self.recorded_at)
     }
@@ -67,9 +85,11 @@ impl RunInfo {
     }
 
     /// What to tell the user if it follows no other run.
-    pub fn lacks_previous(&self) -> String {
+    pub fn lacks_previous(&self) -> Diagnostic {
         let thing = self.command.as_ref().unwrap_or(&self.file);
-        format!("there is no previous run of `{thing}` yet; record it again, or name a baseline")
+        Code::NoPreviousRun
+            .error(format!("there is no previous run of `{thing}` yet"))
+            .remedy("record it again, or name a baseline")
     }
 
     /// The command decides if both have one, and else the file's name.

@@ -69,6 +69,17 @@ impl Store {
         self.folder.is_some() && path.parent() == self.folder.as_deref()
     }
 
+    /// The id of the run that a file of the store holds.
+    pub fn id_at<'a>(&self, path: &'a Path) -> Option<&'a str> {
+        path.file_stem()?
+            .to_str()
+            .filter(|_| self.holds(path) && path.is_file())
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        self.path_of_run(id).is_ok_and(|path| path.is_file())
+    }
+
     /// When a file was last added or removed.
     pub fn changed_at(&self) -> Option<std::time::SystemTime> {
         self.folder.as_ref()?.metadata().ok()?.modified().ok()
@@ -96,14 +107,8 @@ impl Store {
 
     /// The run with this name or id. The `@` may be left out, and so may the end of an id.
     pub fn find(&self, word: &str) -> Result<StoredRun> {
-        let (word, runs) = (word.strip_prefix('@').unwrap_or(word), self.list());
-        if word == LATEST || word == PREVIOUS {
-            let latest = runs.first().context("this workspace has no stored run")?;
-            let found = runs
-                .iter()
-                .find(|run| word == LATEST || latest.info.follows(&run.info));
-            return found.cloned().context(latest.info.lacks_previous());
-        }
+        let word = word.strip_prefix('@').unwrap_or(word);
+        let runs = self.list();
         if let Some(named) = runs.iter().find(|run| run.name.as_deref() == Some(word)) {
             return Ok(named.clone());
         }

@@ -4,22 +4,24 @@ use anyhow::{Result, anyhow};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::functions::StableId;
 use crate::model::{Frame, FunctionId, Id, Placed};
 
-/// It speaks of names, so that it holds for a baseline and for the next run too.
+/// It holds for a baseline and for the next run too.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Pattern {
     /// It may match anywhere in the name of a frame's function, file or module.
     Regex(String),
-    /// One definition, under each of its recorded names.
+    /// One function as the user sees it.
     Function {
         title: String,
+        /// Those of its variants.
+        #[serde(default)]
+        ids: Vec<StableId>,
+        /// Its recorded names. They count only in a run that has none of the ids, where the function
+        /// may have no definition or lie in another build folder.
         names: Vec<String>,
-        /// `None` for a library's.
-        file: Option<String>,
-        /// Closures share a name.
-        label: Option<String>,
     },
 }
 
@@ -53,17 +55,18 @@ impl Pattern {
                 };
                 Ok(frames.map(matches).collect())
             }
-            Self::Function {
-                names, file, label, ..
-            } => {
-                let is_it = |id| {
-                    names.iter().any(|name| name == placed.name(id))
-                        && file
-                            .iter()
-                            .all(|file| *file == placed[placed[id].file].name)
-                        && label.iter().all(|label| label == placed.label(id))
+            Self::Function { ids, names, .. } => {
+                let has_id = |id| ids.contains(&StableId::of(placed, id));
+                let has_name = |id: FunctionId| {
+                    let is_told_by_id = placed[id].definition.is_some() && !ids.is_empty();
+                    !is_told_by_id && names.iter().any(|name| name == placed.name(id))
                 };
-                let functions = Vec::from_iter(functions.map(is_it));
+                let by_id = Vec::from_iter(functions.clone().map(has_id));
+                let functions = if by_id.contains(&true) {
+                    by_id
+                } else {
+                    functions.map(has_name).collect()
+                };
                 Ok(frames
                     .map(|frame| functions[frame.function.index()])
                     .collect())

@@ -8,39 +8,26 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::inlined;
-use super::lookup::{CallSite, FileView, Line, Measure, MetricCost, SourceFunction, View};
+use super::lookup::{
+    CallSite, FileView, Line, Measure, MetricCost, SourceFunction, SourceLine, View,
+};
 use crate::analysis::aligned::Of;
 use crate::analysis::costs::Costs;
 use crate::analysis::coverage::Coverage;
 use crate::analysis::edges::{Edge, Link, edges};
 use crate::analysis::figures::Figures;
+use crate::analysis::functions::Functions;
 use crate::analysis::groups::{Analysis, Group};
 use crate::analysis::selection::Selection;
-use crate::analysis::tree::{CallTree, Libraries, Side};
-use crate::model::{FileId, FrameId, FunctionId, Id, Interner, Placed};
-
-/// What makes recorded functions one `SourceFunction`: the same definition.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum FunctionKey {
-    Defined(FileId, u32),
-    Alone(Of<FunctionId>),
-}
-
-impl FunctionKey {
-    fn of(function: Of<FunctionId>, placed: &Placed) -> Self {
-        match function {
-            Of::Current(id) if placed[id].extent.is_some() => {
-                Self::Defined(placed[id].file, placed[id].line)
-            }
-            _ => Self::Alone(function),
-        }
-    }
-}
+use crate::analysis::tree::{CallTree, Libraries};
+use crate::model::{FileId, FrameId, Id, Interner, Placed};
 
 /// The frames grouped by function and by line. The `_keys` give each frame's group.
 struct Builder<'a> {
     analysis: Analysis<'a>,
-    functions: Vec<Group<FunctionKey>>,
+    names: Functions,
+    /// In the order of `names`, since both list functions as the frames first have them.
+    functions: Vec<Group<usize>>,
     function_keys: Vec<Option<usize>>,
     lines: Vec<Group<(Of<FileId>, u32)>>,
     line_keys: Vec<Option<usize>>,
@@ -58,10 +45,7 @@ impl View {
             baseline.map(|old| &**old),
         )?);
         let costs = &builder.analysis.costs;
-        let tree = CallTree::new(
-            &[(costs, &|frame| builder.function_of(frame))],
-            Libraries::Folded,
-        );
+        let tree = CallTree::of(&builder.analysis, &builder.names, Libraries::Folded, false);
         let mut functions = builder.functions(&tree);
         let mut lines = builder.lines();
         let calls = builder.calls(&mut functions, &mut lines);
@@ -73,9 +57,6 @@ impl View {
             wholes,
             bases,
             sample_weights,
-            function_keys: (0..placed.frames.count())
-                .map(|at| builder.function_of(Id::new(at)))
-                .collect(),
             baseline_basis: builder.analysis.baseline_costs().map(|costs| costs.basis),
             comparison: builder.analysis.comparison(),
             samples: costs.samples(),
@@ -86,44 +67,16 @@ impl View {
             functions,
             calls,
             tree,
+            names: builder.names,
         })
-    }
-}
-
-impl View {
-    /// Another tree than `tree`. It takes a pass over the profile.
-    pub fn tree_of(&self, libraries: Libraries, is_compared: bool) -> Result<CallTree> {
-        let baseline = self.baseline.as_deref().filter(|_| is_compared);
-        let analysis = Analysis::new(&self.placed, &self.selection, baseline)?;
-        let functions = self
-            .functions
-            .iter()
-            .enumerate()
-            .filter(|_| baseline.is_some());
-        let variants = functions.flat_map(|(index, function)| {
-            function
-                .variants
-                .iter()
-                .map(move |&(variant, _)| (variant, index))
-        });
-        let (variants, frames) = (FxHashMap::from_iter(variants), analysis.baseline_frames());
-        let now = |frame: FrameId| self.function_keys[frame.index()];
-        let before = |frame: FrameId| {
-            variants
-                .get(&frames[frame.index()].function)
-                .copied()
-                .unwrap_or(0)
-        };
-        let mut sides: Vec<Side> = vec![(&analysis.costs, &now)];
-        sides.extend(analysis.baseline_costs().map(|costs| (costs, &before as _)));
-        Ok(CallTree::new(&sides, libraries))
     }
 }
 
 impl<'a> Builder<'a> {
     fn new(analysis: Analysis<'a>) -> Self {
+        let names = Functions::new(&analysis);
         let (functions, function_keys) =
-            analysis.group(|frame| Some(FunctionKey::of(frame.function, analysis.costs.placed)));
+            analysis.group(|frame| Some(names.index_of(frame.function)));
         let (lines, line_keys) = analysis.group_lines(|frame| {
             let line = frame.line.filter(|&line| line > 0 && !frame.is_misplaced)?;
             let (placed, file) = analysis.locate(frame.file);
@@ -132,6 +85,7 @@ impl<'a> Builder<'a> {
         });
         Self {
             analysis,
+            names,
             functions: functions.iter().collect(),
             function_keys,
             lines: lines.iter().collect(),
@@ -143,6 +97,18 @@ impl<'a> Builder<'a> {
         self.function_keys[frame.index()].unwrap_or(0)
     }
 
+    /// Where a function of the current profile is defined, if a lens can stand there.
+    fn lens_line(&self, function: usize) -> Option<SourceLine> {
+        let Of::Current(id) = self.names[function].variants[0].0 else {
+            return None;
+        };
+        let function = &self.analysis.costs.placed[id];
+        function
+            .extent
+            .as_ref()
+            .map(|_| (Of::Current(function.file), function.line))
+    }
+
     fn is_own_line(&self, line: usize) -> bool {
         let (file, number) = self.lines[line].key;
         let (placed, file) = self.analysis.locate(file);
@@ -150,18 +116,8 @@ impl<'a> Builder<'a> {
     }
 
     fn functions(&self, tree: &CallTree) -> Vec<SourceFunction> {
-        let (costs, count) = (&self.analysis.costs, self.functions.len());
-        let mut variants = FxHashMap::<_, Vec<_>>::default();
-        for variant in self.analysis.group(|frame| Some(frame.function)).0.iter() {
-            let function = FunctionKey::of(variant.key, costs.placed);
-            variants
-                .entry(function)
-                .or_default()
-                .push((variant.key, variant.now.total));
-        }
-        variants
-            .values_mut()
-            .for_each(|variants| variants.sort_by_key(|&(_, total)| Reverse(total)));
+        let costs = &self.analysis.costs;
+        let count = self.functions.len();
         let frames = self.function_keys.iter().zip(&self.line_keys);
         let lineless: Vec<_> = frames
             .map(|(function, line)| {
@@ -176,7 +132,6 @@ impl<'a> Builder<'a> {
             .zip(inlined::by_function(costs, &self.function_keys, count));
         let functions = parts.map(
             |(((group, heaviest_node), lineless), inlined)| SourceFunction {
-                variants: variants.remove(&group.key).unwrap_or_default(),
                 measure: Measure::of(group),
                 own_without_line: lineless.own,
                 inlined,
@@ -277,8 +232,7 @@ impl<'a> Builder<'a> {
         lines: &mut [Line],
     ) -> Vec<(i64, (i64, f64))> {
         let shown = &self.analysis.costs;
-        let is_defined =
-            |&function: &usize| matches!(self.functions[function].key, FunctionKey::Defined(..));
+        let is_defined = |&function: &usize| self.lens_line(function).is_some();
         let defined: Vec<_> = self
             .function_keys
             .iter()
@@ -340,10 +294,11 @@ impl<'a> Builder<'a> {
             }
         }
         for (index, (group, function)) in self.functions.iter().zip(functions).enumerate() {
-            let definition = match group.key {
-                FunctionKey::Defined(file, line) => Some((Of::Current(file), line)),
-                FunctionKey::Alone(function) => self.analysis.surviving_definition(function),
+            let surviving = || {
+                self.analysis
+                    .surviving_definition(self.names[index].variants[0].0)
             };
+            let definition = self.lens_line(index).or_else(surviving);
             if let Some((file, line)) = definition
                 && let Some(path) = path(file)
                 && (function.measure.has_cost() || group.now.calls_in > 0)

@@ -12,9 +12,11 @@ use crate::analysis::costs::Costs;
 use crate::analysis::coverage::Coverage;
 use crate::analysis::edges::Edge;
 use crate::analysis::figures::Figures;
+use crate::analysis::formulas::named_sums;
+use crate::analysis::functions::Functions;
 use crate::analysis::groups::Comparison;
 use crate::analysis::rows::label_sums;
-use crate::analysis::selection::Selection;
+use crate::analysis::selection::{Selection, label_names, label_values};
 use crate::analysis::tree::CallTree;
 use crate::model::{FileId, Frame, Function, FunctionId, Metric, Placed, Source, StackId, UNKNOWN};
 
@@ -61,10 +63,8 @@ pub struct MetricCost {
 /// A file, and a line of its profiled text or 0.
 pub type SourceLine = (Of<FileId>, u32);
 
-/// One definition in the source, with all its instantiations and clones.
+/// The figures and the calls of one of `Functions`.
 pub struct SourceFunction {
-    /// Costliest first, each with its total.
-    pub variants: Vec<(Of<FunctionId>, i64)>,
     pub measure: Measure,
     /// Its own cost that the profile places on none of its lines.
     pub own_without_line: i64,
@@ -112,14 +112,14 @@ pub struct View {
     pub bases: Vec<i64>,
     /// The cost that one sample stands for, or 0 if all was counted.
     pub sample_weights: Vec<f64>,
-    /// The function of each frame.
-    pub function_keys: Vec<usize>,
+
     pub baseline_basis: Option<i64>,
     pub comparison: Option<Comparison>,
     /// `None` if the format does not count them.
     pub samples: Option<u64>,
     pub counts_calls: bool,
     pub coverage: Coverage,
+    pub names: Functions,
     pub functions: Vec<SourceFunction>,
     pub calls: Vec<CallSite>,
     pub files: FxHashMap<PathBuf, FileView>,
@@ -152,32 +152,25 @@ impl View {
 
     /// The costliest variant of a function.
     pub fn costliest_variant(&self, function: usize) -> (&Placed, FunctionId) {
-        self.locate(self.functions[function].variants[0].0)
+        self.locate(self.names[function].variants[0].0)
     }
 
     pub fn name(&self, function: usize) -> &str {
-        let (placed, function) = self.costliest_variant(function);
-        placed.label(function)
+        &self.names[function].label
     }
 
     /// Where a function is defined, or else the line that the profile gives for it.
     pub fn definition(&self, function: usize) -> SourceLine {
         let (placed, id) = self.costliest_variant(function);
-        let file = match self.functions[function].variants[0].0 {
+        let file = match self.names[function].variants[0].0 {
             Of::Current(_) => Of::Current(placed[id].file),
             Of::Baseline(_) => Of::Baseline(placed[id].file),
         };
         (file, placed[id].line)
     }
 
-    /// What a line is charged with. A flat profile has no totals, but its own cost includes what
-    /// was inlined into the line.
     pub fn line_cost(&self, figures: &Figures) -> i64 {
-        if self.placed.inclusive {
-            figures.total
-        } else {
-            figures.blame()
-        }
+        figures.of_line(&self.placed)
     }
 
     /// That of `line_cost`.
@@ -205,6 +198,25 @@ impl View {
             .map(|(_, &function)| function)
             .find(holds_line)
             .or_else(|| file.lines.get(&line)?.functions.first().copied())
+    }
+
+    /// The sums that have names and that could be chosen as the metric, each with its whole.
+    pub fn named_sums(&self) -> impl Iterator<Item = (&'static str, i64)> {
+        named_sums(&self.placed.about).map(|(name, terms)| {
+            let parts = terms
+                .iter()
+                .map(|&(factor, metric)| factor.saturating_mul(self.wholes[metric]));
+            (name, parts.fold(0, i64::saturating_add))
+        })
+    }
+
+    /// The labels that have more than one value, threads first.
+    pub fn varying_labels(&self) -> Vec<&str> {
+        let about = &self.placed.about;
+        let mut labels = label_names(about);
+        labels.retain(|label| label_values(about, label).is_ok_and(|values| values.len() > 1));
+        labels.sort_by_key(|&label| label != "thread");
+        labels
     }
 
     /// The values of a label with their cost in all samples, costliest first.

@@ -57,20 +57,13 @@ fn server(search: Search, shown: Option<(&ProfileFiles, OnDisk)>) -> Situation<'
 #[track_caller]
 fn check(situation: Situation, folder: &str, wanted: &str) {
     let decision = choose(situation, folder.split_whitespace().map(files), |files| {
-        let name = files.name.clone();
-        match name.as_str() {
-            "cut" => Ok(Verdict::SecondBest(
-                (),
-                LoadError::CutShort {
-                    name: files.name.clone(),
-                },
-            )),
-            "foreign" => Ok(Verdict::SecondBest((), LoadError::Foreign { name })),
-            "empty" => Err(LoadError::NoCost { name }),
-            "broken" => Err(LoadError::Unreadable {
-                message: "broken is damaged".into(),
-            }),
-            "changing" => Err(LoadError::Changed { name }),
+        let why = |code: Code| code.warning(format!("{} is {code}", files.name));
+        match files.name.as_str() {
+            "cut" => Ok(Verdict::SecondBest((), why(Code::CutShort))),
+            "foreign" => Ok(Verdict::SecondBest((), why(Code::ForeignProfile))),
+            "empty" => Err(why(Code::NoCost)),
+            "broken" => Err(Code::Unreadable.error("broken is damaged")),
+            "changing" => Err(files.changed_while_read()),
             "unread" => panic!("there was no need to read this one"),
             _ => Ok(Verdict::Best(())),
         }
@@ -101,16 +94,8 @@ fn the_newest_whole_recording_with_cost_wins() {
         "broken@9 empty@8 old@1",
         "show old, Done: broken is damaged",
     );
-    check(
-        command,
-        "cut@9 old@1",
-        "show old, Done: cut is cut short; has the profiler finished?",
-    );
-    check(
-        command,
-        "empty@9",
-        "keep, Done: empty has no cost yet; was the run too short?",
-    );
+    check(command, "cut@9 old@1", "show old, Done: cut is cut-short");
+    check(command, "empty@9", "keep, Done: empty is no-cost");
 }
 
 #[test]
@@ -131,7 +116,7 @@ fn one_that_is_cut_short_is_better_than_nothing_but_not_than_the_last_good_one()
         "show cut, Done",
     );
     let (good, cut) = (files("good@5"), files("cut@5"));
-    let kept = "keep, Done: cut is cut short; has the profiler finished?";
+    let kept = "keep, Done: cut is cut-short";
     check(
         server(Search::Done, Some((&good, OnDisk::Unchanged))),
         "cut@9 good@5",
@@ -146,7 +131,7 @@ fn one_that_is_cut_short_is_better_than_nothing_but_not_than_the_last_good_one()
 
 #[test]
 fn a_whole_one_beats_one_that_is_cut_short_even_with_nothing_in_the_workspace() {
-    let why = "Done: cut is cut short; has the profiler finished?";
+    let why = "Done: cut is cut-short";
     let (first, foreign) = (server(Search::First, None), files("foreign@5"));
     check(first, "cut@9 foreign@5", &format!("show foreign, {why}"));
     let shown = server(Search::Done, Some((&foreign, OnDisk::Unchanged)));

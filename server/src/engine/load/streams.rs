@@ -7,10 +7,10 @@ use std::time::SystemTime;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::discover::LoadError;
+use super::options::LoadOptions;
 use crate::discover::display_path;
-use crate::formats::{OnDisk, ReadOptions, Reader, Stream};
-use crate::model::Recorded;
+use crate::formats::{OnDisk, ReadError, ReadOptions, Reader, Stream};
+use crate::model::{Code, Diagnostic, Recorded};
 
 /// An id has this many bits, which is 12 hexadecimal digits.
 const ID_BITS: u32 = 48;
@@ -26,13 +26,31 @@ pub struct Content {
     pub written: Option<SystemTime>,
 }
 
+/// Lets the readers open the binaries of a recording that was `written` then.
+pub fn reading(options: &mut LoadOptions, written: Option<SystemTime>) -> ReadOptions {
+    let (files, placing) = (options.files(), options.placing.clone());
+    ReadOptions {
+        find_binary: Some(std::sync::Arc::new(move |module, build, ran| {
+            crate::symbols::find_binary(module, build, ran.or(written), &files, &placing)
+        })),
+        ..options.reading.clone()
+    }
+}
+
+fn refusal(error: ReadError) -> Diagnostic {
+    match error {
+        ReadError::Unfinished(message) => Code::StillBeingWritten.error(message),
+        ReadError::Invalid(message) => Code::Unreadable.error(message),
+    }
+}
+
 /// Sums the files at `paths`. `-` is standard input.
 pub fn read(
     paths: &[PathBuf],
     root: &Path,
     options: ReadOptions,
     progress: Progress,
-) -> Result<Content, LoadError> {
+) -> Result<Content, Diagnostic> {
     let regular: Vec<_> = paths
         .iter()
         .filter_map(|path| path.metadata().ok())
@@ -53,32 +71,39 @@ pub fn read(
             done: &mut done,
             report,
         };
-        reader.read(&name, Box::new(metered), path.is_file().then_some(on_disk))?;
+        reader
+            .read(&name, Box::new(metered), path.is_file().then_some(on_disk))
+            .map_err(refusal)?;
     }
     // Of a file that its reader opens again, only the start has passed through.
     checksum.update(&size.to_le_bytes());
     let dates = regular.iter().filter_map(|file| file.modified().ok());
     Ok(Content {
-        recorded: reader.finish()?,
+        recorded: reader.finish().map_err(refusal)?,
         id: id_from(checksum.digest()),
         written: dates.max().filter(|_| regular.len() == paths.len()),
     })
 }
 
 /// Sums the files of each repeat, and takes the mean of the repeats.
-pub fn read_repeats(repeats: &[Vec<PathBuf>], options: ReadOptions) -> Result<Recorded, LoadError> {
+pub fn read_repeats(
+    repeats: &[Vec<PathBuf>],
+    options: ReadOptions,
+) -> Result<Recorded, Diagnostic> {
     let mut reader = Reader::new(options);
     for paths in repeats {
         for path in paths {
             let (name, stream) = open(path, path.parent().unwrap_or(path))?;
             let progress = &|_| {};
-            reader.read(&name, stream, Some(OnDisk { path, progress }))?;
+            reader
+                .read(&name, stream, Some(OnDisk { path, progress }))
+                .map_err(refusal)?;
         }
         if repeats.len() > 1 {
             reader.end_repeat();
         }
     }
-    Ok(reader.finish()?)
+    reader.finish().map_err(refusal)
 }
 
 pub fn id_from(hash: u64) -> String {
@@ -86,7 +111,7 @@ pub fn id_from(hash: u64) -> String {
 }
 
 /// A file's name for messages, and its bytes.
-pub fn open(path: &Path, root: &Path) -> Result<(String, Stream<'static>), LoadError> {
+pub fn open(path: &Path, root: &Path) -> Result<(String, Stream<'static>), Diagnostic> {
     if path == Path::new("-") {
         return Ok(("standard input".to_owned(), Box::new(io::stdin())));
     }
@@ -99,7 +124,7 @@ pub fn open(path: &Path, root: &Path) -> Result<(String, Stream<'static>), LoadE
             Err(error) => format!("{name} cannot be opened: {error}"),
         }
     };
-    Err(LoadError::Unreadable { message })
+    Err(Code::Unreadable.error(message).at(name, None))
 }
 
 /// Counts and checksums the bytes that pass through it.

@@ -11,8 +11,8 @@ use crate::analysis::{AddressCosts, Figures, Narrowing, share};
 use crate::model::paths::{base_name, normalise};
 use crate::model::recorded::{Frame, FunctionId};
 use crate::model::{FileId, Id, Placed, Run};
+use crate::queries::names::find_named;
 use crate::queries::query::Query;
-use crate::render::names::find_named;
 use crate::symbols::{Disassembled, Inlined};
 
 /// Which code is wanted.
@@ -46,7 +46,7 @@ pub struct Instruction {
     pub chain: Vec<Level>,
 }
 
-pub struct Function {
+pub struct ListedFunction {
     pub name: String,
     pub module: String,
     pub instructions: Vec<Instruction>,
@@ -54,7 +54,7 @@ pub struct Function {
 
 pub struct Listing {
     /// First the one with most of what was asked for.
-    pub functions: Vec<Function>,
+    pub functions: Vec<ListedFunction>,
     pub basis: i64,
     /// The metric, and the filters that it follows.
     pub title: String,
@@ -94,10 +94,8 @@ impl Sources {
 impl Query {
     /// This reads the binary, and takes a pass over the whole profile.
     pub fn instructions(&self, subject: &Subject) -> Result<Listing> {
-        let (placed_run, view) = (
-            self.snapshot.run.as_ref().context("no run is loaded")?,
-            &self.view,
-        );
+        let placed_run = &self.snapshot.run;
+        let view = &self.view;
         let run = &*placed_run.run;
         // Hiding frames changes no instruction's cost, and a call graph has no samples to filter.
         let narrowing = match view.placed.narrowing.is_empty() || !run.sites().is_empty() {
@@ -265,7 +263,7 @@ fn function(
     asked: &FxHashSet<Frame>,
     costs: &AddressCosts,
     sources: &Sources,
-) -> Function {
+) -> ListedFunction {
     let instruction = |at: crate::symbols::Instruction| {
         let mut figures = Figures::default();
         for part in at
@@ -291,7 +289,7 @@ fn function(
             chain,
         }
     };
-    Function {
+    ListedFunction {
         name: code.name,
         module: base_name(module).to_owned(),
         instructions: code.instructions.into_iter().map(instruction).collect(),

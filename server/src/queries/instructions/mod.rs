@@ -2,7 +2,5 @@
 
 mod hottest;
 mod listing;
-mod page;
 
-pub use listing::{Listing, Subject};
-pub use page::Row;
+pub use listing::{Instruction, Level, ListedFunction, Listing, Subject};

@@ -11,7 +11,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use figures::ReportCosts;
-pub use options::Options;
+pub use options::{Metrics, Options};
 use page::Report;
 
 use crate::analysis::Selection;

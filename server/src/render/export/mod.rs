@@ -1,17 +1,21 @@
 //! Writes any profile in any format that we write.
 
-mod callgrind;
-mod folded;
-mod pprof;
-mod speedscope;
+pub mod callgrind;
+pub mod folded;
+pub mod pprof;
+pub mod speedscope;
 
 use std::io::Write;
+use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 pub use folded::Naming;
 
-use super::table::{self, Table};
-use crate::analysis::{Analysis, By};
+use super::table;
+use crate::analysis::By;
+use crate::model::{Code, Diagnostic};
+use crate::queries::{Breakdown, TableShape};
+use crate::store::exports;
 
 /// A format to export to. The comments are its help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -60,8 +64,9 @@ impl Target {
     }
 
     /// What the user should know of this export.
-    pub fn caveat(self, analysis: &Analysis) -> Option<String> {
-        let (costs, filters) = (&analysis.costs, analysis.costs.filters());
+    pub fn caveat(self, breakdown: &Breakdown) -> Option<Diagnostic> {
+        let costs = &breakdown.analysis().costs;
+        let filters = costs.filters();
         let has_stacks = matches!(
             self,
             Self::Folded | Self::Flamegraph | Self::Pprof | Self::Speedscope
@@ -83,28 +88,55 @@ impl Target {
                     .to_owned()
             }),
         ];
-        Some(Vec::from_iter(notes.into_iter().flatten()).join("; ")).filter(|all| !all.is_empty())
+        let notes = Vec::from_iter(notes.into_iter().flatten());
+        (!notes.is_empty()).then(|| Code::ExportContent.note(notes.join("; ")))
+    }
+}
+
+/// What is to be exported.
+pub struct Export {
+    pub target: Target,
+    pub naming: Naming,
+    /// For the targets that are tables.
+    pub by: By,
+}
+
+impl Export {
+    pub fn write(&self, breakdown: &Breakdown, out: &mut dyn Write) -> Result<()> {
+        let analysis = breakdown.analysis();
+        let format = match self.target {
+            Target::Folded => return folded::write(&analysis.costs, &self.naming, out),
+            Target::Flamegraph => return folded::write_flame_graph(analysis, &self.naming, out),
+            Target::Callgrind => return callgrind::write(&analysis.costs, out),
+            Target::Pprof => return pprof::write(&analysis.costs, out),
+            Target::Speedscope => return speedscope::write(&analysis.costs, out),
+            Target::Run => return breakdown.snapshot.run.export(out),
+            Target::Csv => table::Format::Csv,
+            Target::Markdown => table::Format::Markdown,
+            Target::Json => table::Format::Json,
+        };
+        table::write(
+            breakdown,
+            TableShape::whole(self.by.clone()),
+            format,
+            None,
+            out,
+        )
     }
 
-    /// `PlacedRun::export` writes a run.
-    pub fn write(
-        self,
-        analysis: &Analysis,
-        naming: &Naming,
-        by: By,
-        out: &mut dyn Write,
-    ) -> Result<()> {
-        let format = match self {
-            Self::Folded => return folded::write(&analysis.costs, naming, out),
-            Self::Flamegraph => return folded::write_flame_graph(analysis, naming, out),
-            Self::Callgrind => return callgrind::write(&analysis.costs, out),
-            Self::Pprof => return pprof::write(&analysis.costs, out),
-            Self::Speedscope => return speedscope::write(&analysis.costs, out),
-            Self::Run => bail!("a run is written from more than its figures"),
-            Self::Csv => table::Format::Csv,
-            Self::Markdown => table::Format::Markdown,
-            Self::Json => table::Format::Json,
-        };
-        Table::new(analysis, by, None)?.write(format, None, out)
+    /// Replaces a file whole or not at all, unless it is a recording or is in use as a profile.
+    pub fn write_file(&self, breakdown: &Breakdown, path: &Path) -> Result<()> {
+        let snapshot = breakdown.snapshot;
+        let mut in_use = snapshot.config.baselines_around(path);
+        in_use.extend(snapshot.runs().flat_map(|run| run.paths.clone()));
+        exports::write(path, &in_use, |out| self.write(breakdown, out))
+    }
+
+    /// `out` may be redirected to a file, which must not be taken for a recording later.
+    pub fn write_standard_output(&self, breakdown: &Breakdown, out: &mut dyn Write) -> Result<()> {
+        self.write(breakdown, out)?;
+        out.flush()?;
+        exports::remember_standard_output();
+        Ok(())
     }
 }

@@ -1,14 +1,13 @@
 //! A table as text, CSV, Markdown or JSON.
 
-mod contents;
-mod order;
 mod readable;
 mod records;
 
 use std::io::Write;
 
 use anyhow::Result;
-pub use contents::{Sort, Table};
+
+use crate::queries::{Breakdown, TableShape};
 
 /// What a table is written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -19,13 +18,24 @@ pub enum Format {
     Json,
 }
 
-impl Table<'_> {
-    pub fn write(&self, format: Format, width: Option<usize>, out: &mut dyn Write) -> Result<()> {
-        match format {
-            Format::Text => self.write_text(width, out),
-            Format::Markdown => self.write_markdown(out),
-            Format::Csv => self.write_csv(out),
-            Format::Json => self.write_json(out),
-        }
+/// People get a row for each definition, as in the editor. Scripts get one for each recorded
+/// function, which they can sum as they like. `width` is that of the terminal.
+pub fn write(
+    breakdown: &Breakdown,
+    shape: TableShape,
+    format: Format,
+    width: Option<usize>,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let keeps_variants = matches!(format, Format::Csv | Format::Json);
+    let table = breakdown.table(&TableShape {
+        keeps_variants,
+        ..shape
+    })?;
+    match format {
+        Format::Text => readable::write_text(&table, width, out),
+        Format::Markdown => readable::write_markdown(&table, out),
+        Format::Csv => records::write_csv(&table, out),
+        Format::Json => records::write_json(&table, out),
     }
 }

@@ -7,8 +7,8 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::contents::{Table, per_call};
-use crate::analysis::Row;
+use crate::analysis::{By, Row};
+use crate::queries::Table;
 use crate::render::text::{inert_json, printable};
 
 /// How many rows a thread spells at a time.
@@ -24,16 +24,30 @@ enum Field<'a> {
     Flag(bool),
 }
 
-impl<'a> Table<'a> {
+/// What decides which fields of a table have values.
+#[derive(Clone, Copy)]
+struct Fields {
+    has_own: bool,
+    has_samples: bool,
+}
+
+impl Fields {
+    fn of(table: &Table) -> Self {
+        Self {
+            has_own: !matches!(table.by, By::Label(_)),
+            has_samples: table.breakdown.analysis().costs.samples().is_some(),
+        }
+    }
+
     /// Inlined, so that JSON is written with no loop over keys and no match on their types.
     #[inline(always)]
-    fn each_field(&self, row: &Row<'a>, mut visit: impl FnMut(&'static str, Option<Field<'a>>)) {
+    fn each<'a>(self, row: &Row<'a>, mut visit: impl FnMut(&'static str, Option<Field<'a>>)) {
         use Field::{Cost, Count, Flag, Text};
         visit("name", Some(Text(row.name)));
         visit("file", row.file.map(Text));
         visit("line", row.line.map(|line| Count(line.into())));
         visit("self", Some(Cost(row.now.self_cost)));
-        visit("own", (!self.is_by_label()).then_some(Cost(row.now.own)));
+        visit("own", self.has_own.then_some(Cost(row.now.own)));
         visit("total", Some(Cost(row.now.total)));
         visit("estimated", Some(Flag(row.now.estimated)));
         visit("calls", row.calls.map(Count));
@@ -47,7 +61,7 @@ impl<'a> Table<'a> {
             row.before.map(|before| Cost(before.total)),
         );
         visit("module", row.module.map(Text));
-        visit("per_call", per_call(row).map(Cost));
+        visit("per_call", row.per_call().map(Cost));
         visit("own_estimated", Some(Flag(row.now.own_estimated)));
         visit(
             "baseline_estimated",
@@ -60,71 +74,79 @@ impl<'a> Table<'a> {
         visit("stale", Some(Flag(row.stale)));
         visit(
             "samples",
-            self.counts_samples.then_some(Count(row.now.samples)),
+            self.has_samples.then_some(Count(row.now.samples)),
         );
         visit("significant", row.before.map(|_| Flag(row.changed.any())));
-    }
-
-    pub(super) fn write_csv(&self, out: &mut dyn Write) -> Result<()> {
-        let (mut csv, mut record) = (
-            csv::Writer::from_writer(Vec::new()),
-            csv::StringRecord::new(),
+        visit(
+            "baseline_own",
+            row.before
+                .filter(|_| self.has_own)
+                .map(|before| Cost(before.own)),
         );
-        self.each_field(&Row::default(), |key, _| record.push_field(key));
-        csv.write_record(&record)?;
-        for row in self.rows() {
-            record.clear();
-            self.each_field(&row, |_, field| {
-                record.push_field(&field.map_or("".into(), Field::cell))
-            });
-            csv.write_record(&record)?;
-        }
-        Ok(out.write_all(&csv.into_inner()?)?)
     }
+}
 
-    /// A row a line, so that a long table can be searched and compared.
-    pub(super) fn write_json(&self, out: &mut dyn Write) -> Result<()> {
-        let head = json!({
-            "metric": self.metric.name,
-            "unit": self.metric.unit,
-            "total": self.whole,
-            "baseline_total": self.baseline_whole,
-            "inclusive": self.inclusive,
-            "filters": self.in_force,
+pub fn write_csv(table: &Table, out: &mut dyn Write) -> Result<()> {
+    let fields = Fields::of(table);
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    let mut record = csv::StringRecord::new();
+    fields.each(&Row::default(), |key, _| record.push_field(key));
+    csv.write_record(&record)?;
+    for row in table.rows() {
+        record.clear();
+        fields.each(&row, |_, field| {
+            record.push_field(&field.map_or("".into(), Field::cell))
         });
-        let head = inert_json(head);
-        write!(out, "{},\"rows\":[", &head[..head.len() - 1])?;
-        let mut comma = "";
-        for batch in self.shown.chunks(PAGE * PAGES_A_BATCH) {
-            let pages: Vec<_> = batch
-                .par_chunks(PAGE)
-                .map(|page| self.json_rows(page))
-                .collect();
-            for page in pages {
-                out.write_all(std::mem::replace(&mut comma, ",").as_bytes())?;
-                out.write_all(&page)?;
-            }
-        }
-        Ok(writeln!(out, "\n]}}")?)
+        csv.write_record(&record)?;
     }
+    Ok(out.write_all(&csv.into_inner()?)?)
+}
 
-    fn json_rows(&self, page: &[usize]) -> Vec<u8> {
-        // Rows lie all over memory, and a tight loop waits for many at once.
-        let rows: Vec<_> = page.iter().map(|&index| self.all.get(index)).collect();
-        let mut text = Vec::with_capacity(512 * rows.len());
-        for row in &rows {
-            text.extend_from_slice(b"\n{");
-            self.each_field(
-                row,
-                #[inline(always)]
-                |key, field| push_member(&mut text, key, field),
-            );
-            text.pop();
-            text.extend_from_slice(b"},");
+/// A row a line, so that a long table can be searched and compared.
+pub fn write_json(table: &Table, out: &mut dyn Write) -> Result<()> {
+    let fields = Fields::of(table);
+    let analysis = table.breakdown.analysis();
+    let costs = &analysis.costs;
+    let head = json!({
+        "metric": costs.metric().name,
+        "unit": costs.metric().unit,
+        "total": costs.whole,
+        "baseline_total": analysis.baseline_costs().map(|costs| costs.whole),
+        "inclusive": costs.placed.inclusive,
+        "filters": costs.selection.in_force(costs.placed),
+    });
+    let head = inert_json(head);
+    write!(out, "{},\"rows\":[", &head[..head.len() - 1])?;
+    let mut comma = "";
+    for batch in table.shown.chunks(PAGE * PAGES_A_BATCH) {
+        let pages: Vec<_> = batch
+            .par_chunks(PAGE)
+            .map(|page| json_rows(table, fields, page))
+            .collect();
+        for page in pages {
+            out.write_all(std::mem::replace(&mut comma, ",").as_bytes())?;
+            out.write_all(&page)?;
         }
-        text.pop();
-        text
     }
+    Ok(writeln!(out, "\n]}}")?)
+}
+
+fn json_rows(table: &Table, fields: Fields, page: &[usize]) -> Vec<u8> {
+    // Rows lie all over memory, and a tight loop waits for many at once.
+    let rows: Vec<_> = page.iter().map(|&index| table.get(index)).collect();
+    let mut text = Vec::with_capacity(512 * rows.len());
+    for row in &rows {
+        text.extend_from_slice(b"\n{");
+        fields.each(
+            row,
+            #[inline(always)]
+            |key, field| push_member(&mut text, key, field),
+        );
+        text.pop();
+        text.extend_from_slice(b"},");
+    }
+    text.pop();
+    text
 }
 
 /// `"key":value,`. Through serde, the rows of a large profile take a tenth of its whole load.

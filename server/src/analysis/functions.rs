@@ -1,0 +1,187 @@
+//! The functions that the user sees: one for each definition, with an id and a label.
+//!
+//! A profile has a function for each instantiation and each clone of a definition. Those are its
+//! *variants* here. Filters, zoom and selection must survive a reload, an edit and the next run, so
+//! an id is a hash of what the source calls the definition, and not a position in any table.
+
+use std::cmp::Reverse;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
+
+use super::aligned::Of;
+use super::groups::Analysis;
+use crate::model::paths::base_name;
+use crate::model::{FileId, FunctionId, FunctionKind, Interner, Placed};
+
+/// Lua prints a number with 14 digits, and an id must come back from a plugin as it was.
+const ID_RANGE: u64 = 100_000_000_000_000;
+
+/// Identifies a function in any run of the same source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct StableId(u64);
+
+impl StableId {
+    pub fn of(placed: &Placed, id: FunctionId) -> Self {
+        let function = &placed[id];
+        let file = &placed[function.file].name;
+        let (name, discriminator) = match function.definition {
+            Some(defined) => (&*placed.names[defined.qualified], defined.discriminator),
+            None => (placed.name(id), function.line.into()),
+        };
+        // One definition may be compiled into several modules.
+        let module = match function.definition {
+            Some(_) => "",
+            None => base_name(&placed.names[function.module]),
+        };
+        let text = [file, name, module].join("\0");
+        Self(xxhash_rust::xxh3::xxh3_64_with_seed(text.as_bytes(), discriminator) % ID_RANGE)
+    }
+}
+
+/// One definition with all its variants, or a function for which no definition was found.
+pub struct NamedFunction {
+    pub id: StableId,
+    /// Its recorded name. Several variants are named after their definition, and a name that
+    /// another function has too gains its class.
+    pub label: String,
+    /// Its file or module, if even the label is another function's too.
+    pub qualifier: Option<String>,
+    /// Costliest first, each with its total.
+    pub variants: Vec<(Of<FunctionId>, i64)>,
+}
+
+/// Every function of a profile and its baseline, by index.
+pub struct Functions {
+    all: Vec<NamedFunction>,
+    by_variant: FxHashMap<Of<FunctionId>, usize>,
+}
+
+/// What makes variants one function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    /// The line of the lens, which closures may share.
+    Defined(FileId, u32),
+    /// A definition that only the baseline ran.
+    Former(StableId),
+    Alone(Of<FunctionId>),
+}
+
+impl Functions {
+    pub fn new(analysis: &Analysis) -> Self {
+        let mut keys = Interner::<usize, Key>::default();
+        let mut key_of_definition = FxHashMap::default();
+        let mut by_variant = FxHashMap::default();
+        let mut variants: Vec<Vec<_>> = Vec::new();
+        // The profile's functions come before those of the baseline.
+        for variant in analysis.group(|frame| Some(frame.function)).0.iter() {
+            let (placed, id) = analysis.locate(variant.key);
+            let function = &placed[id];
+            let named = function
+                .definition
+                .filter(|_| function.kind == FunctionKind::Named);
+            let named = named.map(|_| StableId::of(placed, id));
+            let key = match (variant.key, named) {
+                (Of::Current(_), _) if function.extent.is_some() => {
+                    Key::Defined(function.file, function.line)
+                }
+                (Of::Baseline(_), Some(id)) => {
+                    *key_of_definition.get(&id).unwrap_or(&Key::Former(id))
+                }
+                _ => Key::Alone(variant.key),
+            };
+            key_of_definition.extend(named.map(|id| (id, key)));
+            let index = keys.intern(key);
+            variants.resize_with(keys.count(), Vec::new);
+            variants[index].push((variant.key, variant.now.total));
+            by_variant.insert(variant.key, index);
+        }
+        let mut all = Vec::from_iter(variants.into_iter().map(|all| named(all, analysis)));
+        for function in namesakes(&mut all) {
+            let (placed, id) = analysis.locate(function.variants[0].0);
+            if let Some(name) =
+                defined_name(placed, id).filter(|name| name.ends_with(&function.label))
+            {
+                function.label = name.to_owned();
+            }
+        }
+        for function in namesakes(&mut all) {
+            let (placed, id) = analysis.locate(function.variants[0].0);
+            let places = [
+                &*placed[placed[id].file].name,
+                &*placed.names[placed[id].module],
+            ];
+            let place = places.into_iter().find(|place| !place.is_empty());
+            function.qualifier = place.map(|place| base_name(place).to_owned());
+        }
+        for function in namesakes(&mut all) {
+            let (placed, id) = analysis.locate(function.variants[0].0);
+            let place = format!("{}:{}", placed[placed[id].file].name, placed[id].line);
+            function.qualifier = function
+                .qualifier
+                .take()
+                .map(|short| if placed[id].line > 0 { place } else { short });
+        }
+        Self { all, by_variant }
+    }
+
+    pub fn all(&self) -> &[NamedFunction] {
+        &self.all
+    }
+
+    pub fn index_of(&self, variant: Of<FunctionId>) -> usize {
+        self.by_variant[&variant]
+    }
+
+    pub fn find(&self, id: StableId) -> Option<usize> {
+        self.all.iter().position(|function| function.id == id)
+    }
+}
+
+impl std::ops::Index<usize> for Functions {
+    type Output = NamedFunction;
+
+    fn index(&self, index: usize) -> &NamedFunction {
+        &self.all[index]
+    }
+}
+
+fn named(mut variants: Vec<(Of<FunctionId>, i64)>, analysis: &Analysis) -> NamedFunction {
+    variants.sort_by_key(|&(_, total)| Reverse(total));
+    let located = || {
+        variants
+            .iter()
+            .map(|&(variant, _)| analysis.locate(variant))
+    };
+    let (placed, first) = analysis.locate(variants[0].0);
+    let is_sum = located().any(|(other, id)| other.label(id) != placed.label(first));
+    let defined = defined_name(placed, first).filter(|_| is_sum);
+    let ids = located().map(|(placed, id)| StableId::of(placed, id));
+    NamedFunction {
+        id: ids.fold(StableId(u64::MAX), StableId::min),
+        label: defined.unwrap_or(placed.label(first)).to_owned(),
+        qualifier: None,
+        variants,
+    }
+}
+
+/// What the source calls a function, if it has a name of its own there.
+pub(super) fn defined_name(placed: &Placed, id: FunctionId) -> Option<&str> {
+    let definition = placed[id]
+        .definition
+        .filter(|_| placed[id].kind == FunctionKind::Named)?;
+    Some(&placed.names[definition.qualified])
+}
+
+/// The functions that a reader could not tell from some other.
+fn namesakes(all: &mut [NamedFunction]) -> impl Iterator<Item = &mut NamedFunction> {
+    let look =
+        |function: &NamedFunction| FxBuildHasher.hash_one((&function.label, &function.qualifier));
+    let mut counts = FxHashMap::<u64, usize>::default();
+    for function in &*all {
+        *counts.entry(look(function)).or_default() += 1;
+    }
+    all.iter_mut()
+        .filter(move |function| counts[&look(function)] > 1)
+}

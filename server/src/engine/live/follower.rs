@@ -1,0 +1,359 @@
+//! Keeps a folder's state true to its files and its settings. `choosing.rs` adds the user's part.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde_json::Value;
+
+use super::choices::Choices;
+use super::layers::SettingsLayers;
+use super::missing_files::MissingFiles;
+use super::publisher::Publisher;
+use super::trend::EarlierRuns;
+use super::watcher::{ShownRun, Watcher};
+use crate::discover::{Outcome, ProfileFiles, Stamp};
+use crate::engine::config::WorkspaceConfig;
+use crate::engine::placed_run::PlacedRun;
+use crate::engine::request::{BaselineRequest, Request};
+use crate::engine::snapshot::{FolderState, Snapshot};
+use crate::engine::sources::Engine;
+use crate::model::{Code, Diagnostic, Severity};
+use crate::place::has_dependency;
+
+/// Tells the time.
+pub type Clock = Box<dyn Fn() -> SystemTime>;
+
+/// A baseline file as it was when it was read, and its run unless that failed.
+struct BaselineFile {
+    path: PathBuf,
+    stamp: Option<Stamp>,
+    run: Option<PlacedRun>,
+}
+
+/// Runs on the folder's loading thread.
+pub struct Follower {
+    pub(super) engine: Engine,
+    pub(super) choices: Choices,
+    pub(super) watcher: Watcher,
+    pub(super) shown: Option<ShownRun>,
+    pub(super) publisher: Publisher,
+    layers: SettingsLayers,
+    baseline_file: Option<BaselineFile>,
+    missing: MissingFiles,
+    earlier: EarlierRuns,
+    /// Every file that the editor has open, with links resolved.
+    open_files: BTreeSet<PathBuf>,
+    /// A snapshot has been published, and `catch_up` has not seen it.
+    is_behind: bool,
+    clock: Clock,
+}
+
+impl Follower {
+    pub(super) fn new(
+        root: PathBuf,
+        other_roots: Vec<PathBuf>,
+        editor_settings: Value,
+        publisher: Publisher,
+        clock: Clock,
+    ) -> Self {
+        let mut layers = SettingsLayers::new(editor_settings);
+        let settings = layers.read(&root);
+        let config = WorkspaceConfig {
+            root,
+            other_roots,
+            settings,
+            ..WorkspaceConfig::default()
+        };
+        let engine = Engine::new(config, publisher.progress_listener());
+        Self {
+            choices: Choices::restore(&engine.loader.store, &engine.config().settings),
+            engine,
+            watcher: Watcher::default(),
+            shown: None,
+            publisher,
+            layers,
+            baseline_file: None,
+            missing: MissingFiles::default(),
+            earlier: EarlierRuns::default(),
+            open_files: BTreeSet::new(),
+            is_behind: false,
+            clock,
+        }
+    }
+
+    /// Acts on whatever has changed on disk.
+    pub(super) fn poll(&mut self) {
+        self.engine.loader.expire_listing();
+        if self.layers.file_has_changed(&self.engine.config().root) {
+            self.read_settings();
+        }
+        if self.missing.has_changed() {
+            tracing::info!("a file of the profile has appeared or gone");
+            self.missing = MissingFiles::default();
+            self.load_afresh();
+        }
+        let discovery = self.engine.discovery();
+        let last_recorded = discovery.last_recorded();
+        let is_due = discovery.poll() || self.watcher.is_searching();
+        // Whoever records wants to see the result, whatever they chose before.
+        if discovery.last_recorded() > last_recorded && self.choices.profile.take().is_some() {
+            self.save_choices();
+        }
+        // A chosen file may lie where the scanner does not look.
+        if is_due || self.choices.profile.is_some() {
+            self.look_for_profile();
+        }
+        let baseline = self.choices.baseline_path(self.engine.config());
+        if self.shown.is_some() && baseline.is_some_and(|path| self.kept_baseline(&path).is_none())
+        {
+            self.publish();
+        }
+        let old = self.publisher.state();
+        let new = self.state_with(old.snapshot.clone());
+        if (&old.diagnostics, &old.rejection, old.is_ready)
+            != (&new.diagnostics, &new.rejection, new.is_ready)
+        {
+            self.publisher.publish(new);
+        }
+        drop(old);
+        self.catch_up();
+    }
+
+    /// Does what no hint should wait for: storing runs, the trend, and freeing memory.
+    pub(super) fn catch_up(&mut self) {
+        let state = self.publisher.state();
+        if std::mem::take(&mut self.is_behind)
+            && let Some(snapshot) = &state.snapshot
+        {
+            snapshot.runs().for_each(PlacedRun::store);
+            let trend = Arc::new(self.earlier.trend(snapshot, &mut self.engine.loader));
+            let snapshot = Some(Arc::new(Snapshot {
+                trend,
+                ..Snapshot::clone(snapshot)
+            }));
+            self.publisher.replace(FolderState {
+                snapshot,
+                ..FolderState::clone(&state)
+            });
+        }
+        self.release_unused(state.snapshot.as_deref());
+    }
+
+    /// Frees all runs but those on screen, and a previous run that the store could not take.
+    fn release_unused(&mut self, snapshot: Option<&Snapshot>) {
+        let runs = snapshot.into_iter().flat_map(Snapshot::runs);
+        let mut wanted = Vec::from_iter(runs.map(|run| run.info.id.clone()));
+        let loader = &mut self.engine.loader;
+        let unstored = loader.kept().rfind(|kept| {
+            !loader.store.has(&kept.info.id)
+                && !kept.placed.about.cut_short
+                && snapshot.is_none_or(|snapshot| snapshot.run.info.follows(&kept.info))
+        });
+        wanted.extend(unstored.map(|run| run.info.id.clone()));
+        loader.retain(|kept| wanted.contains(&kept.info.id));
+        let is_unused = |run: &PlacedRun| !wanted.contains(&run.info.id);
+        self.engine
+            .previous
+            .take_if(|(_, found)| found.as_ref().is_some_and(is_unused));
+    }
+
+    /// Makes the next look place everything again.
+    pub(super) fn load_afresh(&mut self) {
+        self.watcher.start_over();
+        self.engine.loader.outdate();
+        self.engine.previous = None;
+        self.baseline_file = None;
+        self.earlier = EarlierRuns::default();
+    }
+
+    /// Lists the folder and loads everything again.
+    pub fn reload(&mut self) {
+        self.engine.discovery = None;
+        self.load_afresh();
+        self.look_for_profile();
+    }
+
+    /// The editor has opened or closed a file, which may be a library's.
+    pub fn note_document(&mut self, path: PathBuf, is_open: bool) {
+        let snapshot = self.publisher.state().snapshot.clone();
+        if !is_open {
+            self.open_files.remove(&path);
+        } else if self.open_files.insert(path.clone())
+            && snapshot.is_some_and(|snapshot| has_dependency(&snapshot.placed, &path))
+        {
+            self.publish();
+        }
+    }
+
+    /// Takes the editor's settings and its other folders.
+    pub fn configure(&mut self, editor_settings: Value, other_roots: Vec<PathBuf>) {
+        if other_roots != self.engine.config().other_roots {
+            self.engine.loader.set_other_roots(other_roots);
+            self.load_afresh();
+        } else if editor_settings == self.layers.editor {
+            return;
+        }
+        self.layers.editor = editor_settings;
+        self.read_settings();
+    }
+
+    fn read_settings(&mut self) {
+        let config = &mut self.engine.loader.config;
+        let new = self.layers.read(&config.root);
+        let old = std::mem::replace(&mut config.settings, new.clone());
+        if self.choices.follow_settings(&new) {
+            self.save_choices();
+        }
+        if old.profiles != new.profiles {
+            self.engine.discovery = None;
+        }
+        if old.profiles != new.profiles || old.places_differently(&new) {
+            self.load_afresh();
+        }
+        self.publish();
+    }
+
+    pub(super) fn save_choices(&self) {
+        self.choices.save(&self.engine.loader.store);
+    }
+
+    pub(super) fn look_for_profile(&mut self) {
+        let (outcome, news) = self.watcher.look(
+            (self.clock)(),
+            self.shown.as_ref(),
+            &self.choices,
+            &mut self.engine,
+        );
+        // With a profile on screen, the status item is enough.
+        if let Some(problem) = news.filter(|_| self.shown.is_none()) {
+            self.publisher.tell(problem);
+        }
+        match outcome {
+            Outcome::Show(files, run) => self.show(files, run),
+            Outcome::Clear => {
+                tracing::info!("no recording is left to show");
+                self.shown = None;
+                self.publish();
+            }
+            Outcome::Keep => {}
+        }
+    }
+
+    /// Publishes what could be had quickly, and then the rest.
+    pub(super) fn show(&mut self, files: ProfileFiles, run: PlacedRun) {
+        tracing::info!(name = files.name, "showing a recording");
+        self.missing = MissingFiles::new(&run.placed, self.engine.config());
+        self.shown = Some(ShownRun {
+            files: files.clone(),
+            run: run.clone(),
+        });
+        self.publish();
+        if run.placed.is_provisional {
+            let finished = self.engine.loader.finish(&run);
+            if !finished.placed.is_provisional {
+                self.show(files, finished);
+            }
+        }
+    }
+
+    /// What was read of a baseline file, unless it must be read again. If the profiler overwrites
+    /// the file that is also on screen, or the user deletes it, the baseline stays what it was.
+    fn kept_baseline(&self, path: &Path) -> Option<&BaselineFile> {
+        let known = self
+            .baseline_file
+            .as_ref()
+            .filter(|known| known.path == path)?;
+        let is_shown = self
+            .shown
+            .as_ref()
+            .is_some_and(|shown| shown.files.contains(path));
+        let stays = known.run.is_some() && (is_shown || !path.exists());
+        (stays || known.stamp == Stamp::of(path)).then_some(known)
+    }
+
+    /// The profile that is shown, as some choices want it.
+    pub(super) fn open(&mut self, choices: &Choices) -> Option<Snapshot> {
+        let ShownRun { files, run } = self.shown.as_ref()?;
+        let mut request = Request {
+            opened: self.open_files.iter().cloned().collect(),
+            ..choices.request(&self.engine.config().root)
+        };
+        let path = choices.baseline_path(self.engine.config());
+        if let Some(kept) = path.and_then(|path| self.kept_baseline(&path)?.run.clone()) {
+            request.baseline = BaselineRequest::Loaded(Box::new(kept));
+        }
+        let mut snapshot = self.engine.open(run, &request);
+        // A file that is dated in the future counts from when it was first seen.
+        snapshot.recorded_at = Some(run.info.date().min(files.written));
+        Some(snapshot)
+    }
+
+    pub(super) fn publish(&mut self) {
+        let snapshot = self.open(&self.choices.clone());
+        self.publish_opened(snapshot);
+    }
+
+    /// `snapshot` is what `open` gave for the choices in force.
+    pub(super) fn publish_opened(&mut self, mut snapshot: Option<Snapshot>) {
+        if let Some(snapshot) = &mut snapshot {
+            match self.choices.baseline_path(self.engine.config()) {
+                Some(path)
+                    if self
+                        .kept_baseline(&path)
+                        .is_some_and(|kept| kept.run.is_some()) => {}
+                path => {
+                    let run = snapshot
+                        .baseline
+                        .as_ref()
+                        .map(|baseline| baseline.run.clone());
+                    self.baseline_file = path.map(|path| BaselineFile {
+                        stamp: Stamp::of(&path),
+                        path,
+                        run,
+                    });
+                }
+            }
+            for it in &mut snapshot.diagnostics {
+                if (it.code, it.severity) == (Code::BadFilter, Severity::Error) {
+                    it.message = format!("the filters are not applied, as {}", it.message);
+                }
+            }
+        }
+        let state = self.state_with(snapshot.map(Arc::new));
+        self.publisher.publish(state);
+        self.is_behind = true;
+    }
+
+    fn state_with(&mut self, snapshot: Option<Arc<Snapshot>>) -> FolderState {
+        let (loader, discovery) = self.engine.loader_and_discovery();
+        let config = &loader.config;
+        let is_chosen = self.choices.profile.is_some();
+        let mut diagnostics = self.layers.problems.clone();
+        diagnostics.extend(config.missing_binaries());
+        diagnostics.extend(config.missing_profiles(discovery));
+        diagnostics.extend(self.shown.as_ref().filter(|_| is_chosen).and_then(deleted));
+        diagnostics.extend(discovery.limit());
+        FolderState {
+            root: config.root.clone(),
+            snapshot,
+            is_ready: self.watcher.is_ready(),
+            is_chosen,
+            rejection: self.watcher.rejection.clone(),
+            diagnostics,
+        }
+    }
+}
+
+/// A warning if the profile that the user chose has been deleted.
+fn deleted(shown: &ShownRun) -> Option<Diagnostic> {
+    let message = format!(
+        "{} is gone, but is shown since you chose it",
+        shown.run.name
+    );
+    let warning = Code::MissingFile
+        .warning(message)
+        .remedy("choose the newest profile to move on");
+    (!shown.files.first().exists()).then_some(warning)
+}

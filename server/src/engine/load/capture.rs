@@ -1,0 +1,40 @@
+//! A recording from what `profhint record` has just captured.
+
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::options::LoadOptions;
+use super::recording::{Content, Recording};
+use super::streams;
+use crate::analysis::find_metric;
+use crate::model::Diagnostic;
+use crate::record::Capture;
+use crate::symbols;
+
+impl Recording {
+    pub fn of_capture(capture: Capture, mut options: LoadOptions) -> Result<Self, Diagnostic> {
+        let started = capture.witnessed.started;
+        let reading = streams::reading(&mut options, Some(capture.ended));
+        let mut recorded = streams::read_repeats(&capture.repeats, reading)?;
+        let about = &mut recorded.about;
+        let named = capture
+            .metric
+            .and_then(|name| find_metric(about, name).ok());
+        about.default_metric = named.or(about.default_metric);
+        about.command = Some(capture.command.clone());
+        let built_at = symbols::build_dates(&recorded, Some(started));
+
+        let mut recording = Self::of(Content::Read(Arc::new(recorded)), options);
+        recording.provenance.built_at = built_at;
+        recording.provenance.recorded_at = Some(capture.ended);
+        recording.provenance.witnessed = Some(Arc::new(capture.witnessed));
+        // Two runs may count exactly alike and are still two, so the id is no hash of the content.
+        let moment = format!("{started:?} {:?} {}", capture.ended, std::process::id());
+        recording.id = streams::id_from(xxh3_64(moment.as_bytes()));
+        recording.file = capture.command;
+        recording.commit = capture.commit;
+        recording.recorded_by = Some(capture.by);
+        Ok(recording)
+    }
+}

@@ -1,0 +1,171 @@
+//! Applies a request to a run: the one rule each for the baseline, the metric and the filters.
+//!
+//! Opening never fails. What cannot be followed is left out, and becomes a diagnostic: an error if
+//! the request asked for it, or a warning if only a setting did. A command fails on an error. An
+//! editor refuses a new choice that gives one, and shows the rest of an old choice that does.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::comparison::Comparable;
+use super::config::{Role, WorkspaceConfig};
+use super::placed_run::PlacedRun;
+use super::request::{BaselineRequest, Request, RunSource};
+use super::snapshot::{Baseline, Snapshot};
+use super::sources::Engine;
+use crate::analysis::{Narrowing, Selection, baseline_selection, select};
+use crate::model::{Code, Diagnostic, Placed, Severity};
+
+impl Engine {
+    pub fn open(&mut self, run: &PlacedRun, request: &Request) -> Snapshot {
+        let baseline = self.baseline(run, request);
+        let run = self.loader.with_libraries(run, &request.opened);
+        let compared = baseline.and_then(|baseline| {
+            let Some(baseline) = baseline else {
+                return Ok(None);
+            };
+            let old = self.loader.with_libraries(&baseline.run, &request.opened);
+            let snapshot = compare(&run, &old, baseline, request, self.config());
+            snapshot
+                .map(Some)
+                .map_err(|error| Code::BadBaseline.error(error))
+        });
+        let problem = match compared {
+            Ok(Some(snapshot)) => return snapshot,
+            Ok(None) => None,
+            Err(problem) => Some(problem),
+        };
+        let (mut snapshot, _) = narrow(&run, &run.placed, None, request, self.config());
+        snapshot.diagnostics.extend(problem);
+        snapshot
+    }
+
+    fn baseline(
+        &mut self,
+        run: &PlacedRun,
+        request: &Request,
+    ) -> Result<Option<Baseline>, Diagnostic> {
+        let is_configured = self.config().settings.baseline.is_some();
+        let revision = request.baseline_revision.as_deref();
+        let (source, severity) = match &request.baseline {
+            BaselineRequest::None => return Ok(None),
+            BaselineRequest::Loaded(old) => return Ok(Some(Baseline::named(&old.name, old))),
+            BaselineRequest::ConfiguredOrPrevious if !is_configured => {
+                let previous = run
+                    .info
+                    .recorded_by
+                    .as_ref()
+                    .map(|_| self.previous(run, revision));
+                return Ok(previous.and_then(Result::ok).map(Baseline::previous));
+            }
+            BaselineRequest::Of(source) => (Some(source.clone()), Severity::Error),
+            _ => (self.config().baseline(), Severity::Warning),
+        };
+        let Some(source) = source else {
+            return Ok(None);
+        };
+        if source == RunSource::Previous {
+            let previous = self.previous(run, revision);
+            let previous = previous.map_err(|lack| Diagnostic { severity, ..lack })?;
+            return Ok(Some(Baseline::previous(previous)));
+        }
+        let old = self.load_as(&source, Role::Baseline { revision });
+        let old = old.map_err(|error| Code::BadBaseline.error(error.context("baseline")))?;
+        Ok(Some(match source {
+            RunSource::Stored(word) => Baseline::named(&format!("@{word}"), &old),
+            _ => Baseline::named(&old.name, &old),
+        }))
+    }
+}
+
+/// `old` is the baseline's run as it is to be compared. Fails if it lacks the metric or a label.
+fn compare(
+    run: &PlacedRun,
+    old: &PlacedRun,
+    baseline: Baseline,
+    request: &Request,
+    config: &WorkspaceConfig,
+) -> Result<Snapshot> {
+    let sides = Comparable::new(run, old);
+    let (mut snapshot, narrowed) =
+        narrow(run, &sides.current, Some(&sides.baseline), request, config);
+    let placed = narrowed.unwrap_or(sides.baseline);
+    baseline_selection(snapshot.metric(), &snapshot.selection, &placed)?;
+    let flaws = old
+        .placed
+        .about
+        .diagnostics
+        .iter()
+        .filter(|flaw| flaw.is_problem());
+    let flaws = flaws.filter(|flaw| !run.placed.about.diagnostics.contains(flaw));
+    snapshot
+        .diagnostics
+        .extend(flaws.cloned().chain(sides.warning));
+    if !old.placed.has_any_cost() {
+        snapshot
+            .diagnostics
+            .push(Code::NoCost.warning(format!("the baseline {} has no cost", old.name)));
+    }
+    snapshot.baseline = Some(Baseline { placed, ..baseline });
+    Ok(snapshot)
+}
+
+/// A snapshot of `whole`, which is a placing of `run`, and the baseline narrowed alike.
+fn narrow(
+    run: &PlacedRun,
+    whole: &Arc<Placed>,
+    baseline: Option<&Arc<Placed>>,
+    request: &Request,
+    config: &WorkspaceConfig,
+) -> (Snapshot, Option<Arc<Placed>>) {
+    let mut diagnostics = Vec::new();
+    let (whole, selection) = choose_samples(whole, request, config, &mut diagnostics);
+    let apply = |narrowing: &Narrowing| narrowing.apply(&whole, selection.metric, baseline);
+    let sides = apply(&request.narrowing).or_else(|error| {
+        diagnostics.push(Code::BadFilter.error(error));
+        apply(&Narrowing::default())
+    });
+    let (placed, baseline) = sides.unwrap_or_else(|_| (whole.clone(), None));
+    let snapshot = Snapshot {
+        config: config.clone(),
+        recorded_at: run.run.provenance.recorded_at,
+        run: run.clone(),
+        placed,
+        unnarrowed: whole,
+        selection,
+        narrowing: request.narrowing.clone(),
+        baseline: None,
+        diagnostics,
+        trend: Arc::default(),
+        derived: Arc::default(),
+    };
+    (snapshot, baseline)
+}
+
+/// The metric is the request's, else that of the settings, else the profile's own. The profile
+/// gains it as a column if it is a sum of others.
+fn choose_samples(
+    placed: &Arc<Placed>,
+    request: &Request,
+    config: &WorkspaceConfig,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> (Arc<Placed>, Selection) {
+    let of_labels = Selection::new(placed, None, request.labels.clone()).or_else(|error| {
+        diagnostics.push(Code::BadFilter.error(error));
+        Selection::new(placed, None, Vec::new())
+    });
+    let of_labels = of_labels.unwrap_or_default();
+    // The setting is meant for the project's usual profile, not for every one.
+    let wishes = [
+        (&request.metric, Severity::Error),
+        (&config.settings.metric, Severity::Warning),
+    ];
+    for (metric, severity) in wishes.into_iter().filter(|(metric, _)| metric.is_some()) {
+        match select(placed, metric.as_deref(), of_labels.filter.clone()) {
+            Ok(selected) => return selected,
+            Err(error) => diagnostics.push(Code::BadMetric.with(severity, error)),
+        }
+    }
+    (placed.clone(), of_labels)
+}

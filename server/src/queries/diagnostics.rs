@@ -1,0 +1,112 @@
+//! What the figures of a snapshot give reason to tell the user.
+
+use super::breakdown::Breakdown;
+use crate::analysis::Comparison;
+use crate::analysis::view::View;
+use crate::engine::Snapshot;
+use crate::model::{Code, Diagnostic, Placed, Source, TextOrigin};
+use crate::record::profiler_for;
+use crate::store::Ending;
+
+/// Drift is mentioned from this percentage up.
+const NOTABLE_DRIFT: f64 = 8.0;
+/// With fewer samples, a line of 10% could as well be one of 5% or of 15%.
+const ENOUGH_SAMPLES: u64 = 150;
+
+/// What the machine may have done to all lines alike, which no hint shows.
+pub fn drift(comparison: Comparison) -> Option<Diagnostic> {
+    let percent = comparison
+        .drift
+        .filter(|percent| percent.abs() >= NOTABLE_DRIFT)?;
+    let way = if percent > 0.0 { "slower" } else { "faster" };
+    let note = Code::Drift.note(format!(
+        "the whole run was {:.0}% {way}, on all lines alike, which may be the machine",
+        percent.abs()
+    ));
+    Some(note.remedy(match comparison.noise.is_measured {
+        true => "the repeats vary as much",
+        false => "`--repeat 5` on both sides would tell",
+    }))
+}
+
+impl Breakdown<'_> {
+    /// What goes with a table. Text marks doubtful rows with `?`, but the formats for scripts have
+    /// no place for that.
+    pub fn notes(&self) -> impl Iterator<Item = Diagnostic> {
+        let baseline = self.snapshot.baseline.as_ref();
+        [
+            doubted_files(&self.snapshot.placed, "profile"),
+            baseline.and_then(|baseline| doubted_files(&baseline.placed, "baseline")),
+            self.analysis().comparison().and_then(drift),
+        ]
+        .into_iter()
+        .flatten()
+    }
+}
+
+fn doubted_files(placed: &Placed, side: &str) -> Option<Diagnostic> {
+    let (first, names) = placed.name_files(|source| source.text.origin.is_doubted())?;
+    let message =
+        format!("lines may be off in {names}: the source was newer than the {side} or its binary");
+    Some(Code::NewerSource.note(message).at(first, None))
+}
+
+/// All that `record` has to say of the run that it has just made.
+pub fn after_recording(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let view = snapshot.view();
+    let mut all = Vec::from_iter(
+        snapshot
+            .all_diagnostics()
+            .filter(|it| it.is_problem())
+            .cloned(),
+    );
+    all.extend(forgotten_build(&snapshot.placed));
+    let brevity = brevity(view);
+    match wrong_profiler(view) {
+        Some(note) => all.push(note),
+        // All that a run which was too short lacks is samples, and `record` chose its own flags.
+        None if brevity.is_none() => {
+            let advice = view.coverage.advice.iter();
+            all.extend(advice.filter(|it| it.code != Code::FlatProfile).cloned());
+        }
+        None => {}
+    }
+    all.extend(brevity);
+    let ending = snapshot.run.info.recorded_by.as_ref().map(|by| by.ending);
+    if snapshot.baseline.is_some() && ending == Some(Ending::Interrupted) {
+        all.push(
+            Code::UnlikeRuns
+                .note("both runs were stopped by hand, so they may have done different work"),
+        );
+    }
+    all.extend(view.comparison.and_then(drift));
+    all.sort_by_key(|it| !it.is_problem());
+    all
+}
+
+fn brevity(view: &View) -> Option<Diagnostic> {
+    let samples = view.samples.filter(|&count| count < ENOUGH_SAMPLES)?;
+    let warning = Code::TooFewSamples.warning(format!(
+        "the run was too short to mean much, with only {samples} of the {ENOUGH_SAMPLES} samples that it takes"
+    ));
+    Some(warning.remedy("give the program more work, or add --repeat"))
+}
+
+fn forgotten_build(placed: &Placed) -> Option<Diagnostic> {
+    let is_unbuilt = |source: &Source| source.text.origin == TextOrigin::NewerThanBinary;
+    let (file, _) = placed.name_files(is_unbuilt)?;
+    let warning = Code::NewerSource.warning(format!("{file} is newer than the binary that ran"));
+    Some(warning.remedy("build, and record again").at(file, None))
+}
+
+/// For a run that has no cost in the workspace because its time went to an interpreter.
+fn wrong_profiler(view: &View) -> Option<Diagnostic> {
+    let processes = view.costs_by_label("process");
+    let &(name, _) = processes.first().filter(|_| view.coverage.placed == 0)?;
+    let remedy = format!("to see its scripts, add `--with {}`", profiler_for(name)?);
+    Some(
+        Code::Profiler
+            .note(format!("the time went to {name}"))
+            .remedy(remedy),
+    )
+}

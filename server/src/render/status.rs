@@ -1,0 +1,182 @@
+//! Which profile is shown, and what keeps it from being shown better.
+
+use std::time::UNIX_EPOCH;
+
+use serde::Serialize;
+
+use crate::analysis::share;
+use crate::engine::{FolderState, Snapshot};
+use crate::model::Diagnostic;
+use crate::model::paths::base_name;
+use crate::queries::drift;
+use crate::render::text::{age, amount, printable, verdict};
+
+/// The status bar mentions unplaced cost from this percentage up.
+const NOTABLE_UNPLACED: f64 = 0.5;
+/// The most characters of a command that the status bar shows.
+const COMMAND_WIDTH: usize = 30;
+/// Whether there is a profile to show.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum State {
+    Loading,
+    #[default]
+    None,
+    Ready,
+}
+
+/// What a status item shows. docs/protocol.md lists its keys.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    state: State,
+    hidden: bool,
+    profile: Option<String>,
+    metric: Option<String>,
+    baseline: Option<String>,
+    /// What the user has chosen, in the words that `clearFilters` takes.
+    pub filters: Vec<String>,
+    /// Seconds since 1970.
+    recorded_at: Option<u64>,
+    /// The percentage of cost in files that are ambiguous or missing.
+    unplaced: f64,
+    /// What is wrong, each with its remedy.
+    pub problems: Vec<String>,
+    advice: Vec<String>,
+    /// Both again, for programs.
+    diagnostics: Vec<Diagnostic>,
+    /// For a status bar, and for a message.
+    text: String,
+    pub details: Vec<String>,
+}
+
+impl Status {
+    /// `folder` is `None` if the editor has none open.
+    pub fn new(folder: Option<&FolderState>, hidden: bool) -> Self {
+        let mut status = Self {
+            hidden,
+            text: "no profile".to_owned(),
+            ..Self::default()
+        };
+        let Some(folder) = folder else {
+            status
+                .details
+                .push("No folder is open, so there is nowhere to look for a profile.".to_owned());
+            return status;
+        };
+        status.diagnostics.extend(
+            folder
+                .all_diagnostics()
+                .filter(|it| it.is_problem())
+                .cloned(),
+        );
+        match &folder.snapshot {
+            Some(snapshot) => status.describe(snapshot, folder.is_chosen),
+            None if folder.is_ready => status.details.push(
+                "No profile was found. Record one with `profhint record -- COMMAND`.".to_owned(),
+            ),
+            None => {
+                status.state = State::Loading;
+                status.text = "looking for a profile".to_owned();
+            }
+        }
+        status.problems.extend(rejection(folder));
+        for diagnostic in &status.diagnostics {
+            let list = if diagnostic.is_problem() {
+                &mut status.problems
+            } else {
+                &mut status.advice
+            };
+            list.push(diagnostic.to_string());
+        }
+        status.diagnostics.splice(..0, folder.rejection.clone());
+        status
+            .details
+            .extend(status.problems.iter().chain(&status.advice).cloned());
+        let lists = [
+            &mut status.details,
+            &mut status.problems,
+            &mut status.advice,
+        ];
+        for text in lists.into_iter().flatten().chain([&mut status.text]) {
+            *text = printable(text).into_owned();
+        }
+        status
+    }
+
+    fn describe(&mut self, snapshot: &Snapshot, is_chosen: bool) {
+        let view = snapshot.view();
+        let run = &snapshot.run;
+        let metric = view.metric();
+        self.state = State::Ready;
+        self.profile = Some(run.name.clone());
+        self.metric = Some(metric.name.clone());
+        self.baseline = snapshot.baseline_name().map(str::to_owned);
+        self.recorded_at = snapshot
+            .recorded_at
+            .and_then(|time| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs()));
+        let labels = view.selection.filter.iter();
+        self.filters
+            .extend(labels.map(|(label, value)| format!("{label} {value}")));
+        self.filters.extend(
+            snapshot
+                .narrowing
+                .each()
+                .into_iter()
+                .map(|(words, _)| words),
+        );
+        self.unplaced = share(view.coverage.unplaced, view.basis());
+        self.diagnostics
+            .extend(view.coverage.advice.iter().cloned());
+        self.diagnostics.extend(view.comparison.and_then(drift));
+
+        // The name of a run that `record` made is a command, which has no folders to drop.
+        let is_recorded = run.info.recorded_by.is_some();
+        let title = match is_recorded {
+            true => console::truncate_str(&run.info.file, COMMAND_WIDTH, "…"),
+            false => base_name(&run.name).into(),
+        };
+        let baseline = snapshot
+            .baseline_name()
+            .map(|name| if is_recorded { name } else { base_name(name) });
+        let mut notes = view.selection.in_force(&view.placed);
+        notes.extend(baseline.map(|name| format!("vs {name}")));
+        notes.extend(view.comparison.map(|all| verdict(all.whole, &all.noise)));
+        if self.unplaced >= NOTABLE_UNPLACED {
+            notes.push(format!("{:.0}% unplaced", self.unplaced.max(1.0)));
+        }
+        notes.extend(self.hidden.then(|| "hidden".to_owned()));
+        let age = snapshot.recorded_at.map(age).unwrap_or_default();
+        let start = [title.into_owned(), metric.name.clone(), age.clone()];
+        self.text = [&start[..], &notes].concat().join(" · ");
+
+        let choice = if is_chosen { ", chosen by you" } else { "" };
+        self.details = vec![
+            format!(
+                "{} ({}), recorded {age}{choice}",
+                run.name, view.placed.about.format
+            ),
+            format!(
+                "{}: {} in all, {:.0}% of it in workspace files",
+                metric.name,
+                amount(view.whole(), metric.unit),
+                share(view.coverage.placed, view.basis())
+            ),
+        ];
+        self.details.extend(notes);
+    }
+}
+
+/// Why a newer recording is not shown, and that an older one is.
+fn rejection(folder: &FolderState) -> Option<String> {
+    let mut reason = folder.rejection.as_ref()?.to_string();
+    if folder.snapshot.is_some() {
+        reason += if reason.ends_with(['.', '?']) {
+            ""
+        } else {
+            "."
+        };
+        reason += " The last good profile is shown.";
+    }
+    Some(reason)
+}

@@ -1,0 +1,153 @@
+//! What `record` says when it is done: the hottest lines, and what has really changed.
+
+use super::words::Words;
+use crate::analysis::view::{Ranked, Ranking};
+use crate::analysis::{Change, share};
+use crate::render::names::shorten;
+use crate::render::text::{age, amount, commas, printable, ratio};
+use crate::source::lines;
+
+/// The most rows of each list.
+const ROWS: usize = 5;
+/// Below this percentage of either run, a line or a change is not worth a row.
+const MIN_SHARE: f64 = 0.5;
+/// As a percentage.
+const MOST: f64 = 50.0;
+/// In characters: the least room for code or a name.
+const NARROWEST_TEXT: usize = 20;
+
+/// A figure, a change, a place, and the code or name there.
+type Row = [String; 4];
+
+impl Words {
+    /// No row is wider than `width`, where that leaves room for text.
+    pub fn summary_of_run(&self, width: usize) -> String {
+        let hottest = self.view.rank(Ranking::HottestLines);
+        let hottest = match &hottest[..] {
+            [] => (
+                "Hottest functions",
+                self.view.rank(Ranking::HottestFunctions),
+            ),
+            _ => ("Hottest lines", hottest),
+        };
+        let sections = [
+            (hottest.0, self.rows(&hottest.1, |item| self.hot_row(item))),
+            ("Gains", self.changes(Ranking::Gains)),
+            ("Losses", self.changes(Ranking::Losses)),
+        ];
+        let mut text = vec![format!(
+            "Run @{}: {}",
+            self.snapshot.run.info.id,
+            self.whole_cost()
+        )];
+        text.extend(self.verdict(sections[1..].iter().all(|(_, rows)| rows.is_empty())));
+        for (title, rows) in sections.iter().filter(|(_, rows)| !rows.is_empty()) {
+            text.extend([String::new(), (*title).to_owned()]);
+            text.extend(table(rows, width));
+        }
+        let own: i64 = self
+            .view
+            .functions
+            .iter()
+            .map(|function| function.measure.now.own)
+            .sum();
+        if own > 0 && share(own, self.view.basis()) < MOST {
+            let own = self.share(own, false);
+            text.extend([
+                String::new(),
+                format!("Only {own} is in or under your code; `profhint table` has the rest."),
+            ]);
+        }
+        let rows: Vec<_> = text.iter().map(|row| printable(row)).collect();
+        rows.join("\n")
+    }
+
+    fn whole_cost(&self) -> String {
+        let metric = self.view.metric();
+        let samples = self.view.samples.filter(|_| metric.name != "samples");
+        let samples = samples.map(|count| format!(", from {} samples", commas(count)));
+        let cost = amount(self.view.whole(), metric.unit);
+        format!("{cost} {}{}", metric.name, samples.unwrap_or_default())
+    }
+
+    fn verdict(&self, is_unchanged: bool) -> Option<String> {
+        let whole = self.view.comparison?.whole;
+        let age = age(self.snapshot.baseline.as_ref()?.run.info.date());
+        let before = amount(whole.before, self.view.metric().unit);
+        let verdict = match whole.is_significant {
+            true => ratio(whole.now, whole.before),
+            false if is_unchanged && whole.now == whole.before => "no change".to_owned(),
+            false if is_unchanged => "≈, no change beyond noise".to_owned(),
+            false => "≈ for the total".to_owned(),
+        };
+        Some(format!(
+            "Against {before} in the previous run ({age}): {verdict}"
+        ))
+    }
+
+    fn rows(&self, items: &[Ranked], row: impl Fn(&Ranked) -> Option<Row>) -> Vec<Row> {
+        items.iter().map_while(row).take(ROWS).collect()
+    }
+
+    fn hot_row(&self, item: &Ranked) -> Option<Row> {
+        (share(item.cost, self.view.basis()) >= MIN_SHARE).then_some(())?;
+        let figure = self.share(item.cost, item.measure.now.own_estimated);
+        let change = item.measure.blame_change().map(|change| self.ratio(change));
+        Some(self.row(figure, change.unwrap_or_default(), item))
+    }
+
+    /// Functions, since cost moves between the lines of one that is rewritten. A line is listed
+    /// only where its function as a whole shows nothing.
+    fn changes(&self, ranking: Ranking) -> Vec<Row> {
+        let view = &self.view;
+        let is_ours = |item: &Ranked| {
+            let (placed, file) = view.locate(item.at.0);
+            placed.is_own_line(file, item.at.1.max(1))
+        };
+        let is_told_by_function = |item: &Ranked| {
+            let path = view.source(item.at.0).map(|source| &source.path);
+            let around = path.and_then(|path| view.function_at(path, item.at.1));
+            item.function.is_none()
+                && around.is_some_and(|function| view.functions[function].measure.changed.blame)
+        };
+        let mut items = view.rank(ranking);
+        items.retain(|item| is_ours(item) && !is_told_by_function(item));
+        let basis = view.basis().min(view.baseline_basis.unwrap_or(0));
+        self.rows(&items, |item| {
+            let change: Change = item.change()?;
+            (share(change.growth(), basis).abs() >= MIN_SHARE).then_some(())?;
+            Some(self.row(self.ratio(change), self.growth(change), item))
+        })
+    }
+
+    fn row(&self, first: String, second: String, item: &Ranked) -> Row {
+        let code = || {
+            let text = self.view.source(item.at.0)?.profiled_text();
+            Some(lines(text).nth(item.at.1 as usize - 1)?.trim().to_owned())
+        };
+        let text = match item.function {
+            Some(function) => shorten(self.view.name(function), 4 * NARROWEST_TEXT),
+            None => code().unwrap_or_default(),
+        };
+        let source = self.view.source(item.at.0);
+        let doubt = if source.is_some_and(|source| source.is_doubtful_at(item.at.1)) {
+            "?"
+        } else {
+            ""
+        };
+        [first, second, self.describe(item.at).0 + doubt, text]
+    }
+}
+
+fn table(rows: &[Row], width: usize) -> impl Iterator<Item = String> {
+    let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let [figures, changes, places] = std::array::from_fn(|column| widest(column).unwrap_or(0));
+    let gap = if changes == 0 { "" } else { "  " };
+    rows.iter().map(move |[figure, change, place, text]| {
+        let start = format!("  {figure:>figures$}{gap}{change:>changes$}  {place:places$}  ");
+        let room = width
+            .saturating_sub(start.chars().count())
+            .max(NARROWEST_TEXT);
+        start + &console::truncate_str(&printable(text), room, "…")
+    })
+}
