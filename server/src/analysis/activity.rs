@@ -20,7 +20,9 @@ pub struct Busy {
 pub fn activity(placed: &Placed, metric: usize, slots: usize) -> Option<(u64, Vec<Busy>)> {
     let samples = &placed.samples;
     let [first, last] = samples.times.span.filter(|[first, last]| first < last)?;
-    TimeRange::applies_to(samples, metric).then_some(())?;
+    if !TimeRange::applies_to(samples, metric) {
+        return None;
+    }
     let threads = Vec::from_iter(placed.about.labels.keys().iter().map(|set| {
         let thread = set.iter().find(|(key, _)| key == "thread");
         thread.map(|(_, value)| value.as_str())

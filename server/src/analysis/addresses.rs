@@ -37,7 +37,8 @@ impl AddressCosts {
             terms.fold(0, i64::saturating_add)
         };
         let cut = (narrowing.time).map(|time| time.cut(run.samples(), about.metrics.len()).0);
-        let (is_kept, mut ending) = (narrowing.kept_stacks(placed)?, vec![0; stacks.count()]);
+        let is_kept = narrowing.kept_stacks(placed)?;
+        let mut ending = vec![0; stacks.count()];
         for row in cut.as_ref().unwrap_or(run.samples()).rows() {
             let stack = row.key.stack.index();
             if has_labels[row.key.labels.index()] && is_kept[placed.recorded_stacks[stack].index()]
@@ -51,10 +52,8 @@ impl AddressCosts {
             basis: ending.iter().map(|cost| cost.abs()).sum(),
         };
         let passing = stacks.accumulate(ending.clone());
-        let (mut figures, mut depths) = (
-            vec![Figures::default(); run.frames().len()],
-            vec![0; run.frames().len()],
-        );
+        let mut figures = vec![Figures::default(); run.frames().len()];
+        let mut depths = vec![0; run.frames().len()];
         // A frame that the profiler expanded is at the instruction of the one that holds it.
         let mut hosts = vec![0; stacks.count()];
         for (stack, parent, frame) in stacks.iter() {
@@ -84,10 +83,8 @@ impl AddressCosts {
             .rows()
             .filter(|row| has_labels[row.key.labels.index()])
         {
-            let (figures, cost) = (
-                costs.by_frame.entry(row.key.at).or_default(),
-                cost(row.values),
-            );
+            let figures = costs.by_frame.entry(row.key.at).or_default();
+            let cost = cost(row.values);
             (figures.self_cost, figures.total) = (figures.self_cost + cost, figures.total + cost);
             costs.basis += cost.abs();
         }

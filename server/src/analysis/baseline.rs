@@ -7,7 +7,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::aligned::{AlignedFrame, Of};
 use super::costs::Costs;
-use super::functions::defined_name;
 use super::selection::{Selection, find_metric};
 use crate::model::paths::{base_name, normalise};
 use crate::model::{FileId, Frame, Function, FunctionId, FunctionKind, Id, Metric, Placed, Unit};
@@ -225,12 +224,15 @@ impl<'a> Baseline<'a> {
         let (frames, guessed) = old.frames.keys().iter().map(aligned).unzip();
         let definition = |(function, matched): (&Function, &Of<FunctionId>)| {
             let is_gone = matches!(matched, Of::Baseline(_)) && function.extent.is_some();
-            (is_gone && function.kind == FunctionKind::Named).then_some(())?;
+            if !is_gone || function.kind != FunctionKind::Named {
+                return None;
+            }
             let file = files[function.file.index()];
             let Of::Current(current) = file else {
                 return Some((file, function.line));
             };
-            let (before, after) = (old.source(function.file)?, new.source(current)?);
+            let before = old.source(function.file)?;
+            let after = new.source(current)?;
             let map = maps
                 .entry(current)
                 .or_insert_with(|| LineMap::new(before, after.profiled_text()));
@@ -258,8 +260,11 @@ impl<'a> Baseline<'a> {
 
 /// By function: a hash of what the source calls it, or 0 if it has no definition or no name.
 fn class_anchors(placed: &Placed) -> Vec<u32> {
-    let anchor =
-        |id| defined_name(placed, id).map_or(0, |name| FxBuildHasher.hash_one(name) as u32);
+    let anchor = |id| {
+        placed
+            .defined_name(id)
+            .map_or(0, |name| FxBuildHasher.hash_one(name) as u32)
+    };
     (0..placed.functions.len())
         .map(FunctionId::new)
         .map(anchor)

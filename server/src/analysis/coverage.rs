@@ -135,7 +135,8 @@ impl Contested {
     }
 
     fn advice(&self, costs: &Costs) -> Option<Diagnostic> {
-        let (placed, share) = (costs.placed, share(self.cost, costs.basis));
+        let placed = costs.placed;
+        let share = share(self.cost, costs.basis);
         let remedy = placed
             .about
             .remedies

@@ -100,8 +100,9 @@ impl Functions {
         let mut all = Vec::from_iter(variants.into_iter().map(|all| named(all, analysis)));
         for function in namesakes(&mut all) {
             let (placed, id) = analysis.locate(function.variants[0].0);
-            if let Some(name) =
-                defined_name(placed, id).filter(|name| name.ends_with(&function.label))
+            if let Some(name) = placed
+                .defined_name(id)
+                .filter(|name| name.ends_with(&function.label))
             {
                 function.label = name.to_owned();
             }
@@ -156,7 +157,7 @@ fn named(mut variants: Vec<(Of<FunctionId>, i64)>, analysis: &Analysis) -> Named
     };
     let (placed, first) = analysis.locate(variants[0].0);
     let is_sum = located().any(|(other, id)| other.label(id) != placed.label(first));
-    let defined = defined_name(placed, first).filter(|_| is_sum);
+    let defined = placed.defined_name(first).filter(|_| is_sum);
     let ids = located().map(|(placed, id)| StableId::of(placed, id));
     NamedFunction {
         id: ids.fold(StableId(u64::MAX), StableId::min),
@@ -164,14 +165,6 @@ fn named(mut variants: Vec<(Of<FunctionId>, i64)>, analysis: &Analysis) -> Named
         qualifier: None,
         variants,
     }
-}
-
-/// What the source calls a function, if it has a name of its own there.
-pub(super) fn defined_name(placed: &Placed, id: FunctionId) -> Option<&str> {
-    let definition = placed[id]
-        .definition
-        .filter(|_| placed[id].kind == FunctionKind::Named)?;
-    Some(&placed.names[definition.qualified])
 }
 
 /// The functions that a reader could not tell from some other.

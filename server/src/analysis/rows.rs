@@ -253,7 +253,8 @@ impl<'a> Analysis<'a> {
             }
         }
         Rows::new(groups.count(), move |index| {
-            let (group, first) = (groups.get(index), functions[index]);
+            let group = groups.get(index);
+            let first = functions[index];
             let (file, function, line) = group.key;
             let mut row = self.file_row(&group, file, line.unwrap_or(0));
             row.function = function.or(first.map(|(function, _)| Of::Current(function)));
@@ -301,10 +302,8 @@ impl<'a> Analysis<'a> {
 
     fn label_rows(&self, label: &str) -> Result<Rows<'a>> {
         label_values(&self.costs.placed.about, label)?;
-        let (now, before) = (
-            label_sums(&self.costs, label),
-            self.baseline_costs().map(|costs| label_sums(costs, label)),
-        );
+        let now = label_sums(&self.costs, label);
+        let before = self.baseline_costs().map(|costs| label_sums(costs, label));
         let gone = before
             .iter()
             .flat_map(|before| before.keys())

@@ -62,7 +62,9 @@ impl<'a> Selected<'a> {
         let is_base: Vec<_> = sets
             .map(|set| set.iter().any(|(key, _)| key == BASE_LABEL))
             .collect();
-        is_base.contains(&true).then_some(())?;
+        if !is_base.contains(&true) {
+            return None;
+        }
         let rows = self.placed.samples.rows();
         let base = rows.filter(|row| self.keeps(row.key.labels) && is_base[row.key.labels.index()]);
         let size = base.fold(0i64, |sum, row| {

@@ -104,7 +104,8 @@ pub struct CallTree {
 
 /// As `Unfolded::merge_into`, and whether each stack's own frame is left out.
 fn fold(unfolded: &Unfolded, (costs, key): Side, stacks: &mut Stacks<u32>) -> Vec<(StackId, bool)> {
-    let (placed, all) = (costs.placed, &unfolded.stacks);
+    let placed = costs.placed;
+    let all = &unfolded.stacks;
     // By stack: whether its innermost frame is the user's, and whether any is.
     let mut is_own = vec![(false, false); all.count()];
     for (stack, parent, frame) in all.iter() {
@@ -163,8 +164,11 @@ impl CallTree {
 
     /// `sides` has the profile, and perhaps its baseline.
     pub fn new(sides: &[Side], libraries: Libraries) -> Self {
-        let (mut stacks, mut self_costs) = (Stacks::default(), [Vec::new(), Vec::new()]);
-        let (mut calls, mut estimated, mut is_folded) = (Vec::new(), false, false);
+        let mut stacks = Stacks::default();
+        let mut self_costs = [Vec::new(), Vec::new()];
+        let mut calls = Vec::new();
+        let mut estimated = false;
+        let mut is_folded = false;
         for (side, &(costs, key)) in sides.iter().enumerate() {
             let unfolded = Unfolded::new(costs);
             cancel::check();
@@ -210,7 +214,8 @@ impl CallTree {
 
     /// The nodes in focus that have none in focus above them.
     fn outermost(&self, is_focus: &dyn Fn(usize) -> bool) -> Vec<StackId> {
-        let (mut found, mut depth) = (Vec::new(), 0);
+        let mut found = Vec::new();
+        let mut depth = 0;
         self.stacks.walk(|step, node, key| {
             if is_focus(key as usize) {
                 found.extend((step == Step::Enter && depth == 0).then_some(node));
@@ -248,7 +253,8 @@ impl CallTree {
             * min_share
             / 100.0)
             .ceil() as i64;
-        let (mut rows, mut pending) = (Vec::new(), self.branches(starts, 0, least));
+        let mut rows = Vec::new();
+        let mut pending = self.branches(starts, 0, least);
         let mut cut = None;
         while let Some((mut row, nodes)) = pending.pop() {
             cancel::check();

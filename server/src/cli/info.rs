@@ -27,7 +27,13 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     let opened = arguments
         .common
         .open(&arguments.profiles, Needs::default())?;
-    opened.snapshot.diagnostics.iter().for_each(report);
+    // What is wrong with the profile itself is a part of the answer.
+    (opened
+        .folder
+        .diagnostics
+        .iter()
+        .chain(&opened.snapshot.diagnostics))
+    .for_each(report);
     let breakdown = opened.breakdown();
     let info = Info::new(&breakdown);
     match arguments.format {

@@ -136,7 +136,7 @@ impl Opened {
             return Ok(());
         };
         match error.code {
-            Code::BadMetric | Code::BadFilter => {
+            Code::BadMetric | Code::BadLabel | Code::BadFilter => {
                 Err(error.clone()).context(self.snapshot.run.file_names().join(", "))
             }
             _ => Err(error.clone().into()),

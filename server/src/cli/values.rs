@@ -35,7 +35,8 @@ pub fn pair(text: &str) -> Result<(String, String), String> {
 
 /// `FILE`, `FILE:LINE`, or `FILE:LINE:COLUMN` as compilers print it. A file of that name wins.
 pub fn file_and_line(text: &str) -> Result<(PathBuf, Option<u32>), String> {
-    let (mut file, mut line) = (text.strip_suffix(':').unwrap_or(text), None);
+    let mut file = text.strip_suffix(':').unwrap_or(text);
+    let mut line = None;
     while let Some((rest, last)) = file.rsplit_once(':').filter(|_| !Path::new(file).exists()) {
         let Ok(number) = last.parse() else { break };
         (file, line) = (rest, Some(number));

@@ -97,8 +97,11 @@ pub fn choose<R>(
     newest_first: impl Iterator<Item = ProfileFiles>,
     mut read: impl FnMut(&ProfileFiles) -> Result<Verdict<R>, Diagnostic>,
 ) -> Decision<R> {
-    let (mut rejection, mut fallback, mut is_waiting) = (None, None, false);
-    let (mut second_best, mut fallback_rank) = (0, None);
+    let mut rejection = None;
+    let mut fallback = None;
+    let mut is_waiting = false;
+    let mut second_best = 0;
+    let mut fallback_rank = None;
     for files in newest_first.filter(|files| !situation.is_baseline(files)) {
         if !situation.may_go_back(&rejection) && situation.is_no_newer(&files) {
             break;

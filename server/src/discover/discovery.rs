@@ -38,10 +38,9 @@ fn kind_of(path: &Path) -> Option<Kind> {
     let name = path.file_name()?.to_string_lossy();
     let Recognised { format, fit, head } =
         formats::recognise(Box::new(std::fs::File::open(path).ok()?))?;
-    let (fits, is_export) = (
-        fit == Fit::Sure && format.may_be_called(&name) || formats::surely_names_a_profile(&name),
-        || exports::is_ours(path, &head),
-    );
+    let fits =
+        fit == Fit::Sure && format.may_be_called(&name) || formats::surely_names_a_profile(&name);
+    let is_export = || exports::is_ours(path, &head);
     let is_sure = fits && !is_export();
     tracing::debug!(
         file = ?path,
@@ -202,7 +201,8 @@ impl Discovery {
     fn move_bystander(&mut self, path: &Path) -> bool {
         let may_count = |kind: &Kind| kind.is_sure || kind.format.is_companion;
         let counted = (self.kinds.get(path)).is_some_and(|(_, kind)| kind.iter().any(may_count));
-        let (stamp, now) = (self.scanner.stamp(path), SystemTime::now());
+        let stamp = self.scanner.stamp(path);
+        let now = SystemTime::now();
         if counted
             || has_default_name(path)
             || self.is_named(path)
@@ -295,7 +295,9 @@ impl Discovery {
 
     /// The recording that some files make up. One file brings its siblings. Several bring none.
     pub fn find(&mut self, paths: &[PathBuf]) -> Result<ProfileFiles, Diagnostic> {
-        let (mut files, mut format, mut command) = (Vec::new(), None, None);
+        let mut files = Vec::new();
+        let mut format = None;
+        let mut command = None;
         for path in paths {
             let path = &formats::main_file(path);
             let stamp = Stamp::of(path).ok_or_else(|| {
@@ -490,10 +492,8 @@ mod tests {
 
     #[test]
     fn the_workers_or_fibers_of_one_process_are_one_recording() {
-        let (v8, ruby) = (
-            r#"{"nodes": [{"callFrame": {}}]}"#,
-            "events: wall_time\nfn=f\n1 1\n",
-        );
+        let v8 = r#"{"nodes": [{"callFrame": {}}]}"#;
+        let ruby = "events: wall_time\nfn=f\n1 1\n";
         let files = [
             ("CPU.20260101.120000.7.0.001.cpuprofile", v8),
             ("CPU.20260101.120001.7.1.002.cpuprofile", v8),

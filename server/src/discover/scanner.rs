@@ -162,7 +162,8 @@ impl Scanner {
     fn list_from(&mut self, start: PathBuf) {
         let mut pending = VecDeque::from([start]);
         while let Some(path) = pending.pop_front() {
-            let (started, date) = (Instant::now(), modified(&path));
+            let started = Instant::now();
+            let date = modified(&path);
             if date.is_none() && path != self.root {
                 let gone = self.folders.remove(&path).into_iter();
                 (self.changed).extend(gone.flat_map(|folder| folder.files.into_keys()));

@@ -152,7 +152,7 @@ fn choose_samples(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> (Arc<Placed>, Selection) {
     let of_labels = Selection::new(placed, None, request.labels.clone()).or_else(|error| {
-        diagnostics.push(Code::BadFilter.error(error));
+        diagnostics.push(Code::BadLabel.error(error));
         Selection::new(placed, None, Vec::new())
     });
     let of_labels = of_labels.unwrap_or_default();

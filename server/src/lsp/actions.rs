@@ -25,7 +25,9 @@ pub fn actions(
         .only
         .as_ref()
         .map_or(!can.is_plugin, |kinds| kinds.iter().any(is_ours));
-    let (uri, position, view) = (&params.text_document.uri, params.range.start, &query.view);
+    let uri = &params.text_document.uri;
+    let position = params.range.start;
+    let view = &query.view;
     let applies = |command: &Command| match command {
         Command::Callers | Command::Callees | Command::Focus | Command::Ignore | Command::Hide => {
             query.function_at(line_of(position)).is_some()

@@ -121,7 +121,8 @@ impl Compared {
     }
 
     fn is_with(&self, source: &Source) -> bool {
-        let (ours, theirs) = (&self.source.text, &source.text);
+        let ours = &self.source.text;
+        let theirs = &source.text;
         Arc::ptr_eq(ours, theirs) || ours.content == theirs.content
     }
 }

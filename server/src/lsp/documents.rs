@@ -113,10 +113,8 @@ mod tests {
         let folder = Folder::with(&[("a.c", "f();\n")]);
         let placed = folder.place("events: Ir\nfl=a.c\nfn=f\n1 1\n");
         let source = placed.files[1].source.as_ref().unwrap();
-        let (documents, uri) = (
-            Documents::new(Arc::new(|| ())),
-            Uri::from_file_path(&source.path).unwrap(),
-        );
+        let documents = Documents::new(Arc::new(|| ()));
+        let uri = Uri::from_file_path(&source.path).unwrap();
         let lines = || documents.current(source).unwrap().lines;
         documents.open(&uri, "\nf();\n");
         assert_eq!(lines().now(1).unwrap().line, 2);

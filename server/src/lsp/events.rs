@@ -119,7 +119,8 @@ pub fn listener(client: Client, session: SharedSession) -> Listener {
 }
 
 async fn show_progress(client: Client, mut steps: UnboundedReceiver<(String, Option<u32>)>) {
-    let (mut bars, mut count) = (std::collections::HashMap::new(), 0);
+    let mut bars = std::collections::HashMap::new();
+    let mut count = 0;
     while let Some((name, percentage)) = steps.recv().await {
         match (bars.remove(&name), percentage) {
             (None, Some(percentage)) => {

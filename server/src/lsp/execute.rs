@@ -26,7 +26,8 @@ pub fn execute(
     argument: Value,
 ) -> Pin<Box<dyn Future<Output = Result<Value>> + Send>> {
     Box::pin(async move {
-        let (command, cursor) = (Command::from_id(&id)?, Cursor::from_argument(&argument)?);
+        let command = Command::from_id(&id)?;
+        let cursor = Cursor::from_argument(&argument)?;
         let uri = cursor.uri.as_ref();
         let choose = |choice| editor.ask(uri, |follower| follower.choose(choice));
         match command.request(&argument) {

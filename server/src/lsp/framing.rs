@@ -64,7 +64,8 @@ pub fn well_formed_input() -> (DuplexStream, impl Future<Output = ()>) {
 }
 
 fn next_body(input: &mut impl BufRead) -> Option<Vec<u8>> {
-    let (mut length, mut header) = (None, Vec::new());
+    let mut length = None;
+    let mut header = Vec::new();
     loop {
         header.clear();
         input

@@ -83,10 +83,8 @@ pub async fn items(editor: &Editor, command: Command, cursor: Cursor) -> Result<
         command != Command::NameRun,
         "`nameRun` needs the keys `run` and `name`"
     );
-    let (query, editor) = (
-        editor.query(cursor.uri.as_ref()).context(NO_PROFILE)?,
-        editor.clone(),
-    );
+    let query = editor.query(cursor.uri.as_ref()).context(NO_PROFILE)?;
+    let editor = editor.clone();
     tokio::task::spawn_blocking(move || of_profile(&editor, &query, command, &cursor)).await?
 }
 
@@ -153,14 +151,10 @@ fn of_profile(
 fn metrics(query: &Words) -> Vec<Item> {
     let view = &query.view;
     let item = |index: usize| {
-        let (metric, is_current) = (
-            &view.placed.about.metrics[index],
-            index == view.selection.metric,
-        );
-        let (whole, argument) = (
-            amount(view.wholes[index], metric.unit),
-            json!({ "metric": metric.name }),
-        );
+        let metric = &view.placed.about.metrics[index];
+        let is_current = index == view.selection.metric;
+        let whole = amount(view.wholes[index], metric.unit);
+        let argument = json!({ "metric": metric.name });
         Item::choice(
             &metric.name,
             &whole,
@@ -237,13 +231,11 @@ fn export_targets(target: &Target) -> Vec<Item> {
     let Some(value) = target.to_possible_value() else {
         return Vec::new();
     };
-    let (name, help) = (
-        value.get_name(),
-        value
-            .get_help()
-            .map(ToString::to_string)
-            .unwrap_or_default(),
-    );
+    let name = value.get_name();
+    let help = value
+        .get_help()
+        .map(ToString::to_string)
+        .unwrap_or_default();
     let item = |label: &str, help: &str, by: &str| {
         let argument = json!({ "to": name, "extension": target.extension(), "by": by });
         Item::choice(label, help, false, Command::Export, argument)
@@ -272,10 +264,8 @@ async fn runs(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<
         command
     };
     let item = |StoredRun { info, name, .. }: &StoredRun| {
-        let (run, thing) = (
-            format!("@{}", info.id),
-            info.command.as_ref().unwrap_or(&info.file),
-        );
+        let run = format!("@{}", info.id);
+        let thing = info.command.as_ref().unwrap_or(&info.file);
         let label = name
             .as_ref()
             .map_or_else(|| thing.clone(), |name| format!("{name}: {thing}"));
@@ -300,7 +290,8 @@ async fn runs(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<
 }
 
 async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<Item>> {
-    let (uri, follows) = (cursor.uri.as_ref(), "follows new recordings");
+    let uri = cursor.uri.as_ref();
+    let follows = "follows new recordings";
     let (_, state) = editor.project(uri)?;
     let baseline = state.snapshot.as_ref().and_then(|it| it.baseline.as_ref());
     let found = editor

@@ -15,7 +15,8 @@ impl Lane {
         &self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Option<T> {
-        let (turn, wanted) = (self.0.clone().lock_owned().await, Arc::new(()));
+        let turn = self.0.clone().lock_owned().await;
+        let wanted = Arc::new(());
         let interest = Arc::downgrade(&wanted);
         let in_turn = move || {
             let _turn = turn;

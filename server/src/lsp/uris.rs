@@ -35,7 +35,9 @@ pub fn escaped(uri: &str) -> String {
 
 /// `None` for anything but a `file:` URI.
 pub fn path_of(uri: &Uri) -> Option<PathBuf> {
-    (uri.scheme().as_str().eq_ignore_ascii_case("file")).then_some(())?;
+    if !uri.scheme().as_str().eq_ignore_ascii_case("file") {
+        return None;
+    }
     let host = uri.authority().map_or("", |authority| authority.as_str());
     if cfg!(windows) && !matches!(host, "" | "localhost") && !host.ends_with(':') {
         let share = format!("//{host}{}", uri.path().as_str());

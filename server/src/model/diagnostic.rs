@@ -75,6 +75,8 @@ pub enum Code {
     MissingFile,
     BadRevision,
     BadMetric,
+    /// No sample has the label, or the value of it, that was asked for.
+    BadLabel,
     BadFilter,
     /// The baseline cannot be loaded, or cannot be compared with the profile.
     BadBaseline,

@@ -230,6 +230,14 @@ impl Placed {
             .map_or_else(|| self.name(function), |label| &self.names[label])
     }
 
+    /// What the source calls a function, if it has a name of its own there.
+    pub fn defined_name(&self, id: FunctionId) -> Option<&str> {
+        let definition = self[id]
+            .definition
+            .filter(|_| self[id].kind == FunctionKind::Named)?;
+        Some(&self.names[definition.qualified])
+    }
+
     /// Whether any frame is in the workspace.
     pub fn has_source(&self) -> bool {
         self.files.iter().any(|file| file.source.is_some())

@@ -7,7 +7,8 @@ use crate::model::Interner;
 
 /// The indexes of rows: costliest first, then by name, file and line.
 pub fn order(rows: &Rows, costs_of: impl Fn(&Row) -> [i64; 3]) -> Vec<usize> {
-    let (mut texts, mut last) = (Interner::<usize, _>::default(), None);
+    let mut texts = Interner::<usize, _>::default();
+    let mut last = None;
     // Two plain numbers compare much faster than a tuple of six.
     let mut keys = Vec::new();
     for (index, row) in rows.indexed() {

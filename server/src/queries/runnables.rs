@@ -120,10 +120,9 @@ mod tests {
 
     #[test]
     fn python_runs_a_script_a_module_or_one_test() {
-        let (main, tests) = (
-            "if __name__ == '__main__':\n    pass\n",
-            "def test_a():\n    def test_inner(): pass\nclass TestB:\n    def test_c(self): pass\n",
-        );
+        let main = "if __name__ == '__main__':\n    pass\n";
+        let tests =
+            "def test_a():\n    def test_inner(): pass\nclass TestB:\n    def test_c(self): pass\n";
         check(
             &[
                 ("-c.py", main),

@@ -116,7 +116,8 @@ impl CommandLine {
     pub fn program(&self, folder: &Path) -> Result<PathBuf> {
         let name = self.words.first().context("name a command after `--`")?;
         which::which_in(name, self.variable("PATH"), folder).map_err(|_| {
-            let (shown, is_here) = (name.display(), folder.join(name).is_file());
+            let shown = name.display();
+            let is_here = folder.join(name).is_file();
             match (is_here, Path::new(name).components().count() > 1) {
                 (true, true) => anyhow::anyhow!("{shown} is not executable; name its interpreter"),
                 (true, false) => anyhow::anyhow!("`{shown}` is not on PATH; try ./{shown}"),

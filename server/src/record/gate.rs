@@ -91,7 +91,8 @@ pub fn launch(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
     let wrapping: Wrapping = serde_json::from_slice(&fs::read(folder.join(WRAPPING))?)?;
     let id = std::process::id().to_string();
     let file = folder.join(WAITING).join(&id);
-    let (draft, path) = (file.with_extension("new"), which::which(program)?);
+    let draft = file.with_extension("new");
+    let path = which::which(program)?;
     fs::write(&draft, path.to_string_lossy().as_bytes())?;
     fs::rename(&draft, &file)?;
     let started = Instant::now();

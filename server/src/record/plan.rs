@@ -45,7 +45,8 @@ impl Plan {
             Measure::Time
         };
         let (runtime, candidates) = candidates(line.runtime(&folder)?, measure, &request.with)?;
-        let (mut notes, mut chosen) = (Vec::new(), None);
+        let mut notes = Vec::new();
+        let mut chosen = None;
         for profiler in candidates {
             match profiler.check(&line) {
                 Ok(()) => chosen = Some(profiler),
@@ -99,7 +100,8 @@ impl Plan {
 
     /// Makes `scratch` ready for one repeat.
     pub(super) fn steps(&self, scratch: &Path) -> Result<Steps> {
-        let (mut run, mut wrapping) = (self.line.clone(), Wrapping::default());
+        let mut run = self.line.clone();
+        let mut wrapping = Wrapping::default();
         for name in [PROFILES, SCRIPTS] {
             std::fs::create_dir_all(scratch.join(name))?;
         }

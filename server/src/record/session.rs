@@ -238,7 +238,8 @@ impl<'a> Session<'a> {
     /// Does some work while a stray Ctrl-C is ignored. A second one ends profhint.
     pub fn shielded<T: Send>(&mut self, work: impl FnOnce() -> T + Send) -> T {
         std::thread::scope(|scope| {
-            let (worker, mut is_warned) = (scope.spawn(work), false);
+            let worker = scope.spawn(work);
+            let mut is_warned = false;
             while !worker.is_finished() {
                 if self.signals.pass_on(None).is_some() {
                     if std::mem::replace(&mut is_warned, true) {

@@ -137,7 +137,8 @@ impl Page<'_> {
 
     fn link(&self, at: SourceLine) -> Option<String> {
         let (text, location) = self.query.describe(at);
-        let (text, location) = (self.code(&path_end(&text, PATH_WIDTH)), location?);
+        let text = self.code(&path_end(&text, PATH_WIDTH));
+        let location = location?;
         let Markup::Markdown(uri_of) = self.markup else {
             return Some(text);
         };
@@ -205,7 +206,9 @@ impl Page<'_> {
     }
 
     fn line(&mut self, line: &Line, at: SourceLine) {
-        let (query, view, now) = (self.query, &self.query.view, line.measure.now);
+        let query = self.query;
+        let view = &self.query.view;
+        let now = line.measure.now;
         let total = view
             .placed
             .has_call_sites

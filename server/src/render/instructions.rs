@@ -136,10 +136,8 @@ impl Words {
                     .fill(true);
             }
             rows.extend((!rows.is_empty()).then(ListingRow::default));
-            let (name, part) = (
-                shorten(&function.name, TEXT_WIDTH),
-                percent(cost, listing.basis),
-            );
+            let name = shorten(&function.name, TEXT_WIDTH);
+            let part = percent(cost, listing.basis);
             let asked = match asked == cost {
                 true => String::new(),
                 false => format!(", {} in what you asked for", percent(asked, listing.basis)),
@@ -165,7 +163,8 @@ impl Words {
     ) {
         let shown = || all.iter().zip(is_shown).filter(|(_, is_shown)| **is_shown);
         let targets = BTreeSet::from_iter(shown().filter_map(|(at, _)| at.target));
-        let (mut row_of, mut jumps) = (vec![None; all.len()], Vec::new());
+        let mut row_of = vec![None; all.len()];
+        let mut jumps = Vec::new();
         let width = format!("{:x}", all.last().map_or(0, |last| last.address)).len();
         for (index, at) in all.iter().enumerate() {
             let follows = index.checked_sub(1).filter(|&before| is_shown[before]);

@@ -32,7 +32,8 @@ impl Words {
                 total,
                 estimated,
             } = *cost;
-            let (name, own) = (code(&metric.name), amount(self_cost, metric.unit));
+            let name = code(&metric.name);
+            let own = amount(self_cost, metric.unit);
             let share = percent(total, view.bases[index]);
             match total {
                 0 if self_cost == 0 => zeros.push(name),
@@ -60,7 +61,8 @@ impl Words {
     }
 
     fn baseline_row(&self, measure: &Measure) -> Option<String> {
-        let (view, before) = (&self.view, measure.before?);
+        let view = &self.view;
+        let before = measure.before?;
         let part = |change: Change, estimated, kind| {
             let now = match self.change(change, estimated) {
                 sign if sign == "≈" => format!("≈: {} is within noise", self.growth(change)),

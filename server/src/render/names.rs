@@ -62,7 +62,8 @@ pub fn compact_name(snapshot: &Snapshot, function: &NamedFunction) -> String {
 }
 
 fn elide_groups(name: &str, bracket: char) -> String {
-    let (mut out, mut rest) = (String::new(), name);
+    let mut out = String::new();
+    let mut rest = name;
     while let Some(at) = rest.find(bracket) {
         out.push_str(&rest[..=at]);
         let follows_name = rest[..at]

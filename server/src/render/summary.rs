@@ -90,7 +90,9 @@ impl Words {
     }
 
     fn hot_row(&self, item: &Ranked) -> Option<Row> {
-        (share(item.cost, self.view.basis()) >= MIN_SHARE).then_some(())?;
+        if share(item.cost, self.view.basis()) < MIN_SHARE {
+            return None;
+        }
         let figure = self.share(item.cost, item.measure.now.own_estimated);
         let change = item.measure.blame_change().map(|change| self.ratio(change));
         Some(self.row(figure, change.unwrap_or_default(), item))
@@ -115,7 +117,9 @@ impl Words {
         let basis = view.basis().min(view.baseline_basis.unwrap_or(0));
         self.rows(&items, |item| {
             let change: Change = item.change()?;
-            (share(change.growth(), basis).abs() >= MIN_SHARE).then_some(())?;
+            if share(change.growth(), basis).abs() < MIN_SHARE {
+                return None;
+            }
             Some(self.row(self.ratio(change), self.growth(change), item))
         })
     }

@@ -30,7 +30,8 @@ pub fn short(value: i64, unit: Unit) -> String {
         Unit::Bytes => (1024.0, &["B", "KiB", "MiB", "GiB", "TiB"]),
         Unit::Count => (1000.0, &["", "k", "M", "G", "T"]),
     };
-    let (mut scaled, mut level) = (value as f64, 0);
+    let mut scaled = value as f64;
+    let mut level = 0;
     while scaled.abs() >= step - 0.5 && level + 1 < suffixes.len() {
         (scaled, level) = (scaled / step, level + 1);
     }
@@ -120,7 +121,8 @@ fn steers(next: char) -> bool {
 
 /// Written JSON, with an escape for each character that would steer a terminal.
 pub fn inert_json(json: impl std::fmt::Display) -> String {
-    let (json, mut text) = (json.to_string(), String::new());
+    let json = json.to_string();
+    let mut text = String::new();
     for next in json.chars() {
         // A line feed within a string is escaped already.
         if next != '\n' && steers(next) {

@@ -77,7 +77,8 @@ pub fn write(
         }
     )?;
     // Whether each row has a later sibling, found from the end.
-    let (mut continues, mut open) = (vec![false; rows.len()], Vec::new());
+    let mut continues = vec![false; rows.len()];
+    let mut open = Vec::new();
     for (index, row) in rows.iter().enumerate().rev() {
         open.resize(row.depth + 1, false);
         continues[index] = std::mem::replace(&mut open[row.depth], true);

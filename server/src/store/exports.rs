@@ -127,7 +127,8 @@ fn remember(file: &File, written: &Path, path: &Path) -> Option<()> {
 
 /// Of a file's size and its first bytes.
 fn fingerprint(path: &Path) -> Option<[u8; 8]> {
-    let (file, mut head) = (File::open(path).ok()?, Vec::new());
+    let file = File::open(path).ok()?;
+    let mut head = Vec::new();
     let size = file.metadata().ok()?.len();
     file.take(REMEMBERED).read_to_end(&mut head).ok()?;
     Some(xxhash_rust::xxh3::xxh3_64_with_seed(&head, size).to_le_bytes())

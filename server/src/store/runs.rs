@@ -160,10 +160,8 @@ impl Store {
 
     /// A name belongs to one run, so this takes it from any other. An empty one removes the name.
     pub fn name(&self, run: &StoredRun, name: &str) -> Result<()> {
-        let (name, own) = (
-            name.strip_prefix('@').unwrap_or(name),
-            run.path.with_extension(NAME_EXTENSION),
-        );
+        let name = name.strip_prefix('@').unwrap_or(name);
+        let own = run.path.with_extension(NAME_EXTENSION);
         if name.is_empty() {
             return remove(&own);
         }

@@ -174,7 +174,8 @@ impl Narrowing {
             if !placed.sites.is_empty() {
                 stacks::unfold(&mut placed);
             }
-            let (is_kept, is_hidden) = (self.kept_stacks(&placed)?, any_of(&self.hide, &placed)?);
+            let is_kept = self.kept_stacks(&placed)?;
+            let is_hidden = any_of(&self.hide, &placed)?;
             let selects = !(self.focus.is_empty() && self.ignore.is_empty());
             let broken = stacks::share_of(&placed, metric, &placed.broken_stacks);
             let hidden = stacks::rebuild(&mut placed, metric, &is_kept, &is_hidden);

@@ -9,7 +9,8 @@ use crate::model::{Id, Placed, Sample, StackId, Table};
 /// A call graph does not say which samples have a frame, so it is split into stacks first.
 pub fn unfold(placed: &mut Placed) {
     let width = placed.about.metrics.len();
-    let (mut stacks, mut samples) = (Default::default(), Table::new(width));
+    let mut stacks = Default::default();
+    let mut samples = Table::new(width);
     for (labels, part) in parts(placed, Some) {
         let unfold = |metric| part.unfold(metric);
         let all: Vec<_> = (0..width).into_par_iter().map(unfold).collect();
@@ -53,7 +54,8 @@ pub fn share_of(placed: &Placed, metric: usize, stacks: &[bool]) -> f64 {
 /// Keeps the samples of some stacks, less the hidden frames. One that has no other is dropped, and
 /// the result is the percentage of the metric that those had.
 pub fn rebuild(placed: &mut Placed, metric: usize, is_kept: &[bool], is_hidden: &[bool]) -> f64 {
-    let (old, mut new) = (std::mem::take(&mut placed.stacks), vec![StackId::EMPTY]);
+    let old = std::mem::take(&mut placed.stacks);
+    let mut new = vec![StackId::EMPTY];
     for (_, parent, frame) in old.iter() {
         new.push(match is_hidden[frame.index()] {
             true => new[parent.index()],
@@ -68,7 +70,8 @@ pub fn rebuild(placed: &mut Placed, metric: usize, is_kept: &[bool], is_hidden: 
     // Calls of a hidden function are no calls of its caller.
     let mut samples = Table::new(placed.about.metrics.len());
     for row in placed.samples.rows() {
-        let (from, stack) = (row.key.stack, new[row.key.stack.index()]);
+        let from = row.key.stack;
+        let stack = new[row.key.stack.index()];
         if is_kept[from.index()] && stack != StackId::EMPTY {
             let key = Sample { stack, ..*row.key };
             let is_shown = old

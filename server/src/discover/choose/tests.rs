@@ -132,7 +132,8 @@ fn one_that_is_cut_short_is_better_than_nothing_but_not_than_the_last_good_one()
 #[test]
 fn a_whole_one_beats_one_that_is_cut_short_even_with_nothing_in_the_workspace() {
     let why = "Done: cut is cut-short";
-    let (first, foreign) = (server(Search::First, None), files("foreign@5"));
+    let first = server(Search::First, None);
+    let foreign = files("foreign@5");
     check(first, "cut@9 foreign@5", &format!("show foreign, {why}"));
     let shown = server(Search::Done, Some((&foreign, OnDisk::Unchanged)));
     check(shown, "cut@9 foreign@5", &format!("keep, {why}"));
@@ -225,7 +226,8 @@ fn new_settings_load_the_profile_again_or_an_older_one() {
 
 #[test]
 fn the_baseline_is_passed_over_unless_it_is_on_screen() {
-    let (baseline, shown) = (Some(Path::new("saved")), files("saved@5"));
+    let baseline = Some(Path::new("saved"));
+    let shown = files("saved@5");
     check(
         Situation {
             baseline,

@@ -46,11 +46,7 @@ impl Follower {
             }
             Choice::Filter(filter) => {
                 choices.filter = filter;
-                if choices.filter.is_some() {
-                    &[Code::BadFilter]
-                } else {
-                    &[]
-                }
+                &[Code::BadLabel]
             }
             Choice::Narrow(filter) => {
                 let only_widens = matches!(filter, Filter::Without(_) | Filter::Time(None));

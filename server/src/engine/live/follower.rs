@@ -144,19 +144,20 @@ impl Follower {
     /// Frees all runs but those on screen, and a previous run that the store could not take.
     fn release_unused(&mut self, snapshot: Option<&Snapshot>) {
         let runs = snapshot.into_iter().flat_map(Snapshot::runs);
-        let mut wanted = Vec::from_iter(runs.map(|run| run.info.id.clone()));
+        let mut wanted = Vec::from_iter(runs.map(|it| it.run.clone()));
         let loader = &mut self.engine.loader;
         let unstored = loader.kept().rfind(|kept| {
             !loader.store.has(&kept.info.id)
                 && !kept.placed.about.cut_short
                 && snapshot.is_none_or(|snapshot| snapshot.run.info.follows(&kept.info))
         });
-        wanted.extend(unstored.map(|run| run.info.id.clone()));
-        loader.retain(|kept| wanted.contains(&kept.info.id));
-        let is_unused = |run: &PlacedRun| !wanted.contains(&run.info.id);
+        wanted.extend(unstored.map(|it| it.run.clone()));
+        // Ids would not do, since a file that is written again alike gives a second copy of its run.
+        let is_wanted = |it: &PlacedRun| wanted.iter().any(|run| Arc::ptr_eq(run, &it.run));
+        loader.retain(is_wanted);
         self.engine
             .previous
-            .take_if(|(_, found)| found.as_ref().is_some_and(is_unused));
+            .take_if(|(_, found)| found.as_ref().is_some_and(|it| !is_wanted(it)));
     }
 
     /// Makes the next look place everything again.

@@ -24,9 +24,11 @@ fn profile(cost: u32) -> String {
 
 impl Fixture {
     fn new(files: &[(&str, &str)]) -> Self {
-        let (folder, now) = (Folder::with(files), Rc::new(Cell::new(SystemTime::now())));
+        let folder = Folder::with(files);
+        let now = Rc::new(Cell::new(SystemTime::now()));
         let problems = Arc::<Mutex<Vec<String>>>::default();
-        let (heard, time) = (problems.clone(), now.clone());
+        let heard = problems.clone();
+        let time = now.clone();
         let publisher = Publisher::new(Arc::new(move |event| {
             if let Event::Problem(problem) = event {
                 heard.lock().unwrap().push(problem.to_string());
@@ -122,4 +124,20 @@ fn the_user_hears_once_of_a_bad_file_and_never_of_an_unfinished_one() {
         matches!(&problems[..], [only] if only.starts_with("callgrind.out.1: this is not")),
         "{problems:?}"
     );
+}
+
+#[test]
+fn only_the_runs_on_screen_stay_in_memory() {
+    let mut fixture = Fixture::new(&[("a.c", "void f() {}\n"), ("a.callgrind", &profile(1))]);
+    for cost in [1, 1, 2, 3, 3] {
+        fixture.folder.write("a.callgrind", &profile(cost));
+        assert_eq!(fixture.shown(), format!("a.callgrind {cost}"));
+        assert_eq!(fixture.follower.engine.loader.kept().count(), 1);
+    }
+    fixture
+        .follower
+        .choose(Choice::Baseline(BaselineChoice::Previous))
+        .unwrap();
+    assert_eq!(fixture.shown(), "a.callgrind 3 against 2");
+    assert_eq!(fixture.follower.engine.loader.kept().count(), 2);
 }

@@ -122,7 +122,8 @@ impl Query {
             hosts,
             lines,
         } = self.wanted(run, subject, &costs, &sources)?;
-        let (mut functions, mut refusal) = (Vec::new(), None);
+        let mut functions = Vec::new();
+        let mut refusal = None;
         for module in BTreeSet::from_iter(hosts.keys().map(|&host| run.function(host).module)) {
             match placed_run.disassemble(module, &|frame| hosts.contains_key(&frame.function)) {
                 Ok(found) => functions.extend(found.into_iter().map(|code| {

@@ -18,7 +18,8 @@ pub struct Heaptrack;
 /// The script says where the part is, relative to itself.
 fn part(variable: &str, name: &str) -> Result<PathBuf> {
     let script = find("heaptrack", "install it (Debian: `apt install heaptrack`)")?;
-    let (script, start) = (dunce::canonicalize(script)?, format!("{variable}="));
+    let script = dunce::canonicalize(script)?;
+    let start = format!("{variable}=");
     let text = std::fs::read_to_string(&script).unwrap_or_default();
     let folder = text.lines().find_map(|row| row.strip_prefix(&start));
     (folder.map(|folder| script.with_file_name(folder.trim_matches('"')).join(name)))

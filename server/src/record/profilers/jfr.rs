@@ -54,7 +54,8 @@ impl Profiler for Jfr {
     fn set_up(&self, setup: Setup) -> Result<()> {
         let file = setup.folder.join("profhint.jfc");
         std::fs::write(&file, settings(setup.measure))?;
-        let (file, output) = (file.display(), setup.output.display());
+        let file = file.display();
+        let output = setup.output.display();
         let flags = [
             &format!("-XX:StartFlightRecording=settings={file},filename={output},maxsize=0"),
             "-XX:FlightRecorderOptions=stackdepth=1024",

@@ -55,7 +55,8 @@ fn line(process: &str, output: &Path, stacks: &str, optional: &[&str]) -> Comman
         process,
         "--output",
     ];
-    let (mut line, words) = (sampling(stacks), optional.iter().chain(&control));
+    let mut line = sampling(stacks);
+    let words = optional.iter().chain(&control);
     line.words
         .extend(words.map(Into::into).chain([output.into()]));
     line

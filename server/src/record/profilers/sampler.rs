@@ -22,7 +22,8 @@ pub struct Sampler {
 impl Sampler {
     /// Nothing that it prints reaches the user's terminal.
     pub fn start(line: &CommandLine) -> Result<Self> {
-        let (errors, mut command) = (tempfile::tempfile()?, line.to_command(Path::new(".")));
+        let errors = tempfile::tempfile()?;
+        let mut command = line.to_command(Path::new("."));
         let child = signals::detach(&mut command)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -74,19 +74,13 @@ impl ReportCosts {
             calls: 0,
             estimated: false,
         };
-        let (mut wholes, mut functions) = (
-            zero.values.clone(),
-            vec![zero.clone(); placed.functions.len()],
-        );
+        let mut wholes = zero.values.clone();
+        let mut functions = vec![zero.clone(); placed.functions.len()];
         let mut bases = wholes.clone();
-        let (mut pairs, mut lines) = (
-            Gathered(BTreeMap::new(), zero.clone()),
-            Gathered(BTreeMap::new(), zero.clone()),
-        );
-        let (mut calls, mut lineless) = (
-            Gathered(BTreeMap::new(), zero.clone()),
-            Gathered(BTreeMap::new(), zero),
-        );
+        let mut pairs = Gathered(BTreeMap::new(), zero.clone());
+        let mut lines = Gathered(BTreeMap::new(), zero.clone());
+        let mut calls = Gathered(BTreeMap::new(), zero.clone());
+        let mut lineless = Gathered(BTreeMap::new(), zero);
         let by_function: Vec<_> = placed
             .frames
             .keys()
@@ -128,7 +122,8 @@ impl ReportCosts {
                 calls.add(key, metric, bounded(key.1, edge));
             }
             for ((frame, _), cost) in self_costs(&costs) {
-                let (frame, edge) = (placed[frame], Edge::of(cost));
+                let frame = placed[frame];
+                let edge = Edge::of(cost);
                 let function = &placed[frame.function];
                 match frame.line {
                     0 if function.extent.is_some() => lineless.add(

@@ -15,7 +15,8 @@ use crate::source::{lines, read_text};
 impl Report<'_> {
     pub(super) fn write_sources(&mut self, listed: &[FunctionId]) -> Result<()> {
         let (placed, options) = (self.placed, self.options);
-        let (mut done, mut missing) = (FxHashSet::default(), BTreeSet::new());
+        let mut done = FxHashSet::default();
+        let mut missing = BTreeSet::new();
         let mut annotated = vec![0; self.figures.wholes.len()];
         for path in &options.sources {
             let file = self.named_by_user(path);
@@ -179,7 +180,8 @@ impl Report<'_> {
                 )?;
             }
         }
-        let (figures, range) = (&self.figures, (file, 1)..=(file, u32::MAX));
+        let figures = &self.figures;
+        let range = (file, 1)..=(file, u32::MAX);
         let related = || {
             figures
                 .calls

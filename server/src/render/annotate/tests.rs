@@ -27,7 +27,8 @@ fn=leaf
 ";
 
 fn check(options: Options, expected: Expect) {
-    let (placed, mut out) = (Folder::with(&[]).place(PROFILE), Vec::new());
+    let placed = Folder::with(&[]).place(PROFILE);
+    let mut out = Vec::new();
     let options = Options {
         show: vec![0],
         sort: vec![(0, 100.0)],

@@ -81,7 +81,8 @@ impl Definitions {
 
     /// Whether one of them has a recorded name. `None` if the name or the language cannot tell.
     pub fn define(&self, name: &str) -> Option<bool> {
-        let (language, symbol) = (self.language?, Symbol::of(name, self.language?));
+        let language = self.language?;
+        let symbol = Symbol::of(name, self.language?);
         let is_it = |definition| has_name(&symbol, definition, language);
         (!symbol.base.is_empty()).then(|| self.all.iter().any(is_it))
     }

@@ -108,7 +108,8 @@ fn inlined(query: &Words, definitions: &Definitions, profiled: u32, told: &mut E
 }
 
 fn figures(query: &Words, line: &Line, samples: u64, told: &mut Explanation) {
-    let (view, now) = (&query.view, line.measure.now);
+    let view = &query.view;
+    let now = line.measure.now;
     let part = |cost, estimated, kind| {
         format!(
             "{} {kind} ({})",
@@ -140,10 +141,8 @@ fn figures(query: &Words, line: &Line, samples: u64, told: &mut Explanation) {
 fn too_little(query: &Words, line: &Line, told: &mut Explanation) {
     let (view, (cost, whole)) = (&query.view, query.cost_and_whole(line));
     if cost != 0 {
-        let (share, least) = (
-            share(cost, whole).abs(),
-            query.snapshot.config.settings.min_share,
-        );
+        let share = share(cost, whole).abs();
+        let least = query.snapshot.config.settings.min_share;
         // Two significant digits, rounded down so that the setting is sure to let the line through.
         let decimals = (1 - share.log10().floor() as i32).max(0);
         let enough = (share * 10f64.powi(decimals)).floor() / 10f64.powi(decimals);

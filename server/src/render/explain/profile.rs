@@ -42,7 +42,8 @@ pub fn shown(query: &Words, folder: &FolderState, told: &mut Explanation) {
         .filter
         .iter()
         .map(|(label, value)| format!(", only {label} {value}"));
-    let (metric, filters) = (view.metric(), filters.collect::<String>());
+    let metric = view.metric();
+    let filters = filters.collect::<String>();
     told.step(
         Topic::Profile,
         format!(

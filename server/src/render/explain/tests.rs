@@ -119,7 +119,8 @@ fn a_line_past_the_end() {
 
 #[test]
 fn a_line_below_the_least_share_and_the_setting_that_shows_it() {
-    let (folder, profile) = (one_file(), format!("{PROFILE}work (src/a.py:4) 2000\n"));
+    let folder = one_file();
+    let profile = format!("{PROFILE}work (src/a.py:4) 2000\n");
     let told = ask(&folder, &profile, "src/a.py", Some(5));
     folder.write(
         "profhint.toml",
@@ -335,10 +336,8 @@ fn an_entry_for_the_folder_is_not_offered_if_it_would_move_other_files() {
         ("two/a.py", SOURCE),
         ("one/lib/b.py", "def main():\n    pass\n"),
     ];
-    let (folder, profile) = (
-        Folder::with(&files),
-        "main (/ci/lib/b.py:2);work (/ci/a.py:4) 10\n",
-    );
+    let folder = Folder::with(&files);
+    let profile = "main (/ci/lib/b.py:2);work (/ci/a.py:4) 10\n";
     let entry = remedy(
         &ask(&folder, profile, "two/a.py", None),
         "profhint.toml: ",

@@ -27,10 +27,8 @@ pub fn explain(query: &Words, path: &Path, name: &str, line: Option<u32>, told: 
     let alike = of_the_same_name(query, name);
     let is_listed = is_searched(path, &query.snapshot.config.root);
     for &(recorded, file) in alike.iter().take(LISTED) {
-        let (share, fate) = (
-            percent(view.coverage.of(file), view.basis()),
-            fate(&placed[file], is_listed),
-        );
+        let share = percent(view.coverage.of(file), view.basis());
+        let fate = fate(&placed[file], is_listed);
         told.step(
             Topic::Path,
             format!("{recorded} ({share} of self cost) {fate}"),
@@ -216,7 +214,8 @@ fn placed_files(query: &Words, told: &mut Explanation) {
 
 /// The shortest `pathMap` entry that turns a normalised recorded path into a workspace one.
 fn path_map_entry(recorded: &str, name: &str) -> (String, String) {
-    let (mut from, mut to) = (recorded, name);
+    let mut from = recorded;
+    let mut to = name;
     while let Some((folder, last)) = from
         .rsplit_once('/')
         .filter(|(folder, _)| !folder.is_empty())

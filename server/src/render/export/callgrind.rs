@@ -45,11 +45,9 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
         filters => format!("{command} [{}]", filters.join(", ")),
     };
     writeln!(out, "cmd: {}\npositions: line", printable(&command))?;
-    let (mut rows, mut events, mut totals) = (
-        BTreeMap::<Place, (u64, Vec<i64>)>::new(),
-        Vec::new(),
-        Vec::new(),
-    );
+    let mut rows = BTreeMap::<Place, (u64, Vec<i64>)>::new();
+    let mut events = Vec::new();
+    let mut totals = Vec::new();
     let place = |frame: FrameId, nested, callee| {
         (
             placed[frame].function,
@@ -137,7 +135,8 @@ fn write_rows(
             names.spell(&format!("{name}{}", if nested { "'2" } else { "" })),
         )
     };
-    let (mut current, mut current_file) = (None, FileId::default());
+    let mut current = None;
+    let mut current_file = FileId::default();
     for (&(function, nested, file, line, callee), (count, values)) in rows {
         if current.replace((function, nested)) != Some((function, nested)) {
             let (object, name) = spell_function(function, nested);

@@ -99,7 +99,8 @@ impl Folding {
     /// With what lies deeper than a flame graph shows as one frame, which says so.
     fn cut_to_size(mut self) -> Self {
         let deeper = self.name(&format!("[deeper than {MAX_LEVELS} frames]"));
-        let (mut stacks, mut costs) = (Stacks::default(), [vec![0], vec![0]]);
+        let mut stacks = Stacks::default();
+        let mut costs = [vec![0], vec![0]];
         let mut cut = vec![(StackId::EMPTY, 0)];
         for (stack, parent, name) in self.stacks.iter() {
             let (above, depth) = cut[parent.index()];
@@ -133,7 +134,8 @@ impl Folding {
             (0..2).for_each(|side| by_name[name.index()][side] += self.costs[side][stack.index()]);
         }
         let has_changed = |[now, before]: [i64; 2]| noise.is_exceeded(now, before, 0.0);
-        let (mut told, mut stacks) = (Self::default(), vec![StackId::EMPTY]);
+        let mut told = Self::default();
+        let mut stacks = vec![StackId::EMPTY];
         told.costs = [vec![0], vec![0]];
         for (stack, parent, name) in self.stacks.iter() {
             let [own, total] =
@@ -158,7 +160,8 @@ impl Folding {
     ) -> std::io::Result<()> {
         let ranks = self.names.ranks();
         let children = self.stacks.children_by(|_, name| ranks[name.index()]);
-        let (mut row, mut pending) = (String::new(), vec![(StackId::EMPTY, 0)]);
+        let mut row = String::new();
+        let mut pending = vec![(StackId::EMPTY, 0)];
         while let Some((stack, length)) = pending.pop() {
             row.truncate(length);
             if let Some((_, name)) = self.stacks.split(stack) {
@@ -187,8 +190,9 @@ pub fn write(costs: &Costs, naming: &Naming, out: &mut dyn Write) -> Result<()> 
 }
 
 pub fn write_flame_graph(analysis: &Analysis, naming: &Naming, out: &mut dyn Write) -> Result<()> {
-    let (costs, metric, mut folding) =
-        (&analysis.costs, analysis.costs.metric(), Folding::default());
+    let costs = &analysis.costs;
+    let metric = analysis.costs.metric();
+    let mut folding = Folding::default();
     ensure!(
         costs.whole > 0 && !costs.is_signed,
         "a flame graph cannot show `{}`, which is zero or has negative costs; \

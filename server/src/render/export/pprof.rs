@@ -17,11 +17,9 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     let mut strings = Names::default();
     let mut text = |text: &str| strings.name(text).index() as i64;
     text(EXPORT_MARK);
-    let (mut body, mut stacks, mut samples) = (
-        Vec::new(),
-        Stacks::<FrameId>::default(),
-        Table::<_>::new(placed.about.metrics.len()),
-    );
+    let mut body = Vec::new();
+    let mut stacks = Stacks::<FrameId>::default();
+    let mut samples = Table::<_>::new(placed.about.metrics.len());
     for (index, metric) in placed.about.metrics.iter().enumerate() {
         let unit = if metric.unit == Unit::Nanoseconds {
             "nanoseconds"
@@ -90,10 +88,8 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
         );
     }
     // In pprof a line's file is its function's, so inlined code needs a function for each file.
-    let (mut functions, mut modules) = (
-        Interner::<usize, (FunctionId, FileId)>::default(),
-        Interner::<usize, Name>::default(),
-    );
+    let mut functions = Interner::<usize, (FunctionId, FileId)>::default();
+    let mut modules = Interner::<usize, Name>::default();
     for (id, frame) in placed.frames.iter() {
         let line = proto::Line {
             function: functions.intern((frame.function, frame.file)) as u64 + 1,

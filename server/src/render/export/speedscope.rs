@@ -14,10 +14,13 @@ use crate::render::text::inert_json;
 const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
 
 pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
-    let (placed, metric, unfolded) = (costs.placed, costs.metric(), Unfolded::new(costs));
+    let placed = costs.placed;
+    let metric = costs.metric();
+    let unfolded = Unfolded::new(costs);
     // speedscope shows each frame as its own function, so lines would split them.
     let frame = |index: usize| {
-        let (id, function) = (Id::new(index), &placed.functions[index]);
+        let id = Id::new(index);
+        let function = &placed.functions[index];
         let mut frame = json!({ "name": placed.name_alone(id) });
         if !placed[function.file].name.is_empty() {
             frame["file"] = json!(placed[function.file].name);
