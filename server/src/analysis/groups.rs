@@ -38,7 +38,8 @@ impl<K: Copy + Hash + Eq> Groups<K> {
     }
 
     pub fn get(&self, index: usize) -> Group<K> {
-        let (now, before) = (self.now[index], self.before.as_ref().map(|all| all[index]));
+        let now = self.now[index];
+        let before = self.before.as_ref().map(|all| all[index]);
         let changed = before.map(|before| {
             let sides = self.spreads.iter().filter_map(|side| side.get(index));
             let spread = std::array::from_fn(|figure| sides.clone().map(|all| all[figure]).sum());
@@ -96,11 +97,14 @@ impl<'a> Analysis<'a> {
 
     fn measure_noise(&self) -> Option<Noise> {
         let old = self.baseline_costs()?;
-        (self.costs.sample_weight() + old.sample_weight() > 0.0).then_some(())?;
+        if self.costs.sample_weight() + old.sample_weight() == 0.0 {
+            return None;
+        }
         let lines = self.lines_of(|_| true);
         let side = |index: usize, costs, figures: &[Figures]| Side {
             costs,
             lines: figures.iter().map(|line| line.self_cost).collect(),
+            own: figures.iter().map(|line| line.own).collect(),
             totals: figures.iter().map(|line| line.total).collect(),
             spreads: lines.spreads[index].iter().map(|all| all[0]).collect(),
             wholes: self.repeats[index].wholes(),
@@ -119,7 +123,8 @@ impl<'a> Analysis<'a> {
 
     /// `None` where there is no baseline.
     pub fn comparison(&self) -> Option<Comparison> {
-        let (now, before) = (self.costs.whole, self.baseline_costs()?.whole);
+        let now = self.costs.whole;
+        let before = self.baseline_costs()?.whole;
         let mut whole = Change {
             now,
             before,
@@ -208,10 +213,8 @@ impl<'a> Analysis<'a> {
         &self,
         key: impl Fn(&AlignedFrame<'a>) -> Option<K>,
     ) -> (Groups<K>, Vec<Option<usize>>) {
-        let (mut interner, frames) = (
-            Interner::<usize, K>::default(),
-            self.costs.placed.frames.keys(),
-        );
+        let frames = self.costs.placed.frames.keys();
+        let mut interner = Interner::<usize, K>::default();
         interner.reserve(frames.len());
         let mut index = |frame: &AlignedFrame<'a>| key(frame).map(|key| interner.intern(key));
         let keys: Vec<_> = frames

@@ -30,7 +30,8 @@ const MEDIAN_SIZE: f64 = 0.6745;
 pub(super) struct Side<'a> {
     pub costs: &'a Costs<'a>,
     pub lines: Vec<i64>,
-    /// The same with all that the line calls.
+    /// The same with the library code that the line calls, and with all that it calls.
+    pub own: Vec<i64>,
     pub totals: Vec<i64>,
     /// By line: the variance of its mean over the repeats. Empty for a single run.
     pub spreads: Vec<f64>,
@@ -54,6 +55,9 @@ pub struct Noise {
     /// have caused.
     typical: f64,
     drift: f64,
+    /// The lower and upper quartile of the factors by which the own costs of lines have changed.
+    /// `None` if the user's code has too few samples.
+    own_quartiles: Option<[f64; 2]>,
     /// The relative variance that the machine gives to a difference of the whole runs.
     mood: f64,
     /// Whether both sides have repeats.
@@ -68,15 +72,15 @@ impl Noise {
         threshold: 0.0,
         typical: 1.0,
         drift: 1.0,
+        own_quartiles: None,
         mood: 0.0,
         is_measured: false,
     };
 
     pub(super) fn new(now: &Side, before: &Side) -> Self {
         let weights = [now, before].map(|side| side.costs.sample_weight());
-        let pairs = now.lines.iter().zip(&before.lines);
-        let pairs = pairs.map(|(&now, &before)| [now, before].map(|cost| cost.max(0) as f64));
-        let lines = Lines::new(pairs, weights[0].max(weights[1]));
+        let weight = weights[0].max(weights[1]);
+        let lines = Lines::new(&now.lines, &before.lines, weight);
         let broken =
             |side: &Side| side.costs.broken.unwrap_or(0.0) / 100.0 * side.costs.basis as f64;
         let totals = now.totals.iter().zip(&before.totals);
@@ -95,7 +99,9 @@ impl Noise {
                 (Some(now), Some(before)) => now.max(before),
                 _ => ASSUMED_MAX_DRIFT,
             };
-            noise.typical = lines.typical_ratio();
+            let own = Lines::new(&now.own, &before.own, weight);
+            noise.own_quartiles = own.ratio(0.25).zip(own.ratio(0.75)).map(Into::into);
+            noise.typical = lines.ratio(0.5).unwrap_or(1.0);
             noise.drift = noise.typical.clamp(limit.recip(), limit);
             noise.jitter = now.jitter(weights[0]) + before.jitter(weights[1]);
             noise.mood = (limit.ln() / threshold(FALSE_ALARMS)).powi(2) + noise.jitter / 2.0;
@@ -104,9 +110,12 @@ impl Noise {
         noise
     }
 
-    /// Whether most lines have moved with the whole, by this factor.
+    /// Whether the lines have moved with the whole, by at least half as much as `factor`. Most of
+    /// all lines must have, and three quarters of the user's: the many library lines under one
+    /// call move together when that call alone has changed.
     pub(super) fn is_drift(&self, factor: f64) -> bool {
-        (self.typical - 1.0) / (factor - 1.0) > 0.5
+        let follows = |ratio: f64| (ratio - 1.0) / (factor - 1.0) > 0.5;
+        follows(self.typical) && self.own_quartiles.into_iter().flatten().all(follows)
     }
 
     /// For the whole cost. With `by_sampling_alone`, the machine is taken to have been the same.
@@ -175,7 +184,7 @@ impl Noise {
             (unexplained / (cost * cost), cost.sqrt())
         };
         let all = lines.notable.iter().map(excess).collect();
-        let typical = median(all).filter(|_| lines.notable.len() >= ENOUGH_LINES);
+        let typical = quantile(all, 0.5).filter(|_| lines.notable.len() >= ENOUGH_LINES);
         typical.unwrap_or(0.0).min(MAX_SCATTER * MAX_SCATTER)
     }
 }
@@ -222,7 +231,9 @@ struct Lines {
 }
 
 impl Lines {
-    fn new(pairs: impl Iterator<Item = [f64; 2]>, weight: f64) -> Self {
+    fn new(now: &[i64], before: &[i64], weight: f64) -> Self {
+        let pair = |(&now, &before): (&i64, &i64)| [now, before].map(|cost| cost.max(0) as f64);
+        let pairs = now.iter().zip(before).map(pair);
         let enough = weight * ENOUGH_SAMPLES;
         let (notable, small): (Vec<_>, Vec<_>) = pairs.partition(|[a, b]| a + b >= enough);
         let sum = |side: usize| small.iter().map(|pair| pair[side]).sum();
@@ -233,28 +244,29 @@ impl Lines {
         }
     }
 
-    /// A line's vote grows with the root of its cost, so that one hot line cannot outvote the rest.
-    fn typical_ratio(&self) -> f64 {
+    /// A quantile of the factors by which the lines have changed. A line's vote grows with the
+    /// root of its cost, so that one hot line cannot outvote the rest.
+    fn ratio(&self, fraction: f64) -> Option<f64> {
         let vote = |&[now, before]: &[f64; 2]| (now / before, now.min(before).sqrt());
         let mut votes: Vec<_> = self.notable.iter().map(vote).collect();
         let [now, before] = self.rest;
         if now + before >= self.enough {
             votes.push((now / before, now.min(before) / self.enough.sqrt()));
         }
-        median(votes).unwrap_or(1.0)
+        quantile(votes, fraction)
     }
 }
 
-/// Of values with weights.
-fn median(mut values: Vec<(f64, f64)>) -> Option<f64> {
+/// Of `(value, weight)` pairs, the value that has this fraction of the weight below it.
+fn quantile(mut values: Vec<(f64, f64)>, fraction: f64) -> Option<f64> {
     values.retain(|&(_, weight)| weight > 0.0);
     values.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut left = values.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
-    let middle = values.into_iter().find(|(_, weight)| {
+    let mut left = values.iter().map(|(_, weight)| weight).sum::<f64>() * fraction;
+    let found = values.into_iter().find(|(_, weight)| {
         left -= weight;
         left <= 0.0
     });
-    middle.map(|(value, _)| value)
+    found.map(|(value, _)| value)
 }
 
 /// How many standard deviations a normal value strays beyond, either way, with this chance.

@@ -5,7 +5,10 @@ use crate::testing::Folder;
 
 /// The lines that changed, whether the whole did, and the drift in percent.
 fn compare(now: &str, before: &str) -> (Vec<u32>, bool, i64) {
-    let folder = Folder::with(&[]);
+    compare_in(&Folder::with(&[]), now, before)
+}
+
+fn compare_in(folder: &Folder, now: &str, before: &str) -> (Vec<u32>, bool, i64) {
     let (now, before) = (folder.place(now), folder.place(before));
     let analysis = Analysis::new(&now, &Selection::default(), Some(&before)).unwrap();
     let rows = analysis.rows(&By::Line).unwrap();
@@ -47,6 +50,20 @@ fn a_slower_machine_is_drift_and_does_not_hide_a_line_that_was_halved() {
 fn a_line_that_did_not_drift_with_the_rest_has_not_changed_either() {
     let now = sampled(&[5200, 5200, 5200, 5200, 4000]);
     assert_eq!(compare(&now, &sampled(&[4000; 5])), (vec![], false, 24));
+}
+
+#[test]
+fn a_gain_under_one_call_is_no_drift_however_many_library_lines_share_it() {
+    let folder = Folder::with(&[("a.py", "def main():\n    count()\n    draw()\n")]);
+    let under = |line: u32, library_lines: u32, cost: i64| -> String {
+        let row = |at| format!("main (a.py:{line});f (/usr/lib/python3/m{line}.py:{at}) {cost}\n");
+        (1..=library_lines).map(row).collect()
+    };
+    let run = |count, draw| under(2, 12, count) + &under(3, 4, draw);
+    let drift = |now: String| compare_in(&folder, &now, &run(50, 100)).2;
+    assert_eq!(drift(run(39, 100)), 0);
+    assert_eq!(drift(run(61, 100)), 0);
+    assert_eq!(drift(run(43, 86)), -14);
 }
 
 #[test]
