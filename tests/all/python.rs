@@ -200,3 +200,16 @@ fn nested_imports_claim_no_more_than_the_run() {
         table.total()
     );
 }
+
+#[test]
+fn a_function_that_imports_has_its_whole_total_in_the_tree() {
+    let program = "import json\ndef main():\n    import argparse, decimal, logging\nmain()\n";
+    let workspace = recorded(program, "python3 -m cProfile -o app.prof");
+    let folded = workspace.run("export app.prof --to folded -o -");
+    let has_main = |row: &&str| row.split([';', ' ']).any(|word| word == "main");
+    let under_main = folded.lines().filter(has_main);
+    let cost = |row: &str| row.rsplit(' ').next().unwrap().parse::<i64>().unwrap();
+    let total: i64 = under_main.map(cost).sum();
+    let table = workspace.table("app.prof");
+    assert_near(&table.row("main")["total"], &(total as f64 / 1e9).into());
+}

@@ -11,7 +11,7 @@ use crate::model::{FrameId, Id, StackId};
 pub struct Node(pub usize);
 
 impl Node {
-    fn new(function: usize, nested: bool) -> Self {
+    pub fn new(function: usize, nested: bool) -> Self {
         Self(2 * function + usize::from(nested))
     }
 
@@ -78,7 +78,7 @@ pub struct Graph {
 }
 
 /// Each node's strongly connected component, callers first, and whether it lies on a cycle.
-fn components(nodes: usize, arcs: impl Iterator<Item = (usize, usize)>) -> Vec<(usize, bool)> {
+pub fn components(nodes: usize, arcs: impl Iterator<Item = (usize, usize)>) -> Vec<(usize, bool)> {
     let mut graph = DiGraph::<(), ()>::with_capacity(nodes, 0);
     for _ in 0..nodes {
         graph.add_node(());
@@ -163,24 +163,25 @@ impl Graph {
     }
 
     fn condense(&mut self, count: usize) {
-        let folded = components(
+        let by_function = components(
             count,
             self.costly_arcs()
                 .map(|arc| (arc.host.function(), arc.callee.function())),
         );
-        let unfolded = components(
+        let by_node = components(
             2 * count,
             self.costly_arcs().map(|arc| (arc.host.0, arc.callee.0)),
         );
         let mut functions: Vec<_> = (0..count)
             .map(|index| Function {
-                component: folded[index].0,
-                is_tracked: !unfolded[2 * index].1,
+                component: by_function[index].0,
+                is_tracked: !by_node[2 * index].1,
                 ..Function::default()
             })
             .collect();
         let mut components = vec![Component::default(); count];
-        let (mut self_costs, mut inflows) = (vec![0; count], vec![None::<i64>; count]);
+        let mut self_costs = vec![0; count];
+        let mut inflows = vec![None::<i64>; count];
         for site in &self.sites {
             let function = &mut functions[site.host.function()];
             components[function.component].total += site.cost;
@@ -198,10 +199,8 @@ impl Graph {
         }
         nested().for_each(|arc| functions[arc.callee.function()].is_tracked = true);
         for arc in self.costly_arcs() {
-            let (from, to) = (
-                folded[arc.host.function()].0,
-                folded[arc.callee.function()].0,
-            );
+            let from = by_function[arc.host.function()].0;
+            let to = by_function[arc.callee.function()].0;
             let function = &mut functions[arc.host.function()];
             function.is_tracked &= arc.host != arc.callee || arc.host.is_nested();
             function.recursive_arcs += usize::from(from == to);
@@ -220,10 +219,11 @@ impl Graph {
         for (index, function) in functions.iter_mut().enumerate() {
             function.ceiling = function.ceiling.min(components[function.component].total);
             function.is_inconsistent = inflows[index].is_some_and(|inflow| {
-                !folded[index].1
+                !by_function[index].1
                     && (inflow > whole || inflow < self_costs[index] && self_costs[index] > 0)
             });
         }
-        (self.functions, self.components) = (functions, components);
+        self.functions = functions;
+        self.components = components;
     }
 }

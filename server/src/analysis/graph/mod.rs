@@ -8,6 +8,6 @@ mod own;
 mod rollup;
 mod union;
 
-pub use components::{Arc, Graph, SelfCost};
+pub use components::{Graph, Node, SelfCost, components};
 pub use own::foreign_parts;
 pub use rollup::add_figures;

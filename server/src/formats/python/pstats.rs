@@ -10,7 +10,7 @@ use crate::formats::format::{FileNames, Fit, Format, Sniff};
 use crate::formats::input::Input;
 use crate::formats::values;
 use crate::model::recorded::{Frame, Function, FunctionId};
-use crate::model::{Call, LabelsId, Recorded, Site, Unit};
+use crate::model::{Call, LabelsId, Recorded, Site, Unit, split_in_proportion};
 
 pub static FORMAT: Format = Format {
     name: "cProfile",
@@ -70,7 +70,8 @@ fn graph(objects: &Objects, root: Id, profile: &mut Recorded) -> Option<Graph> {
     };
     let time = |id| objects.float(id).map(values::nanoseconds);
     let count = |id| u64::try_from(objects.integer(id)?).ok();
-    let (mut graph, mut visit) = (Graph::default(), objects.limit());
+    let mut graph = Graph::default();
+    let mut visit = objects.limit();
     for &[key, entry] in objects.pairs(root)? {
         let [outermost, calls, self_cost, total, callers] = objects.tuple(entry)?;
         let (callee, calls, total) = (function(key)?, count(calls)?, time(total)?);
@@ -116,7 +117,8 @@ fn share(cost: i64, part: i128, whole: i128) -> i64 {
 /// The calls out of a recursive function overlap. Only as much of them as fits its total is given
 /// to its outermost call, and so that total stays exact.
 fn add(function: FunctionId, graph: &Graph, metric: usize, profile: &mut Recorded) {
-    let (figures, file) = (&graph[&function], profile.functions[function].file);
+    let figures = &graph[&function];
+    let file = profile.functions[function].file;
     let site = |nested| Site {
         at: Frame {
             function,
@@ -127,13 +129,11 @@ fn add(function: FunctionId, graph: &Graph, metric: usize, profile: &mut Recorde
         labels: LabelsId::default(),
     };
     (profile.sites).add_one(site(false), 0, metric, figures.self_cost);
-    let others = figures.arcs.iter().filter(|arc| arc.callee != function);
-    let sum: i128 = others.map(|arc| i128::from(arc.cost)).sum();
-    let room = i128::from(figures.total - figures.self_cost);
-    for arc in &figures.arcs {
+    let costs = (figures.arcs.iter()).map(|arc| if arc.callee == function { 0 } else { arc.cost });
+    let room = figures.total.saturating_sub(figures.self_cost).max(0);
+    for (arc, part) in figures.arcs.iter().zip(split_in_proportion(room, costs)) {
         let outermost = match figures.is_recursive {
-            _ if arc.callee == function => 0,
-            true => share(arc.cost, room, sum.min(i64::MAX.into())),
+            true => part.min(arc.cost),
             false => arc.cost,
         };
         let mut add = |nested: bool, count, cost| {
