@@ -239,6 +239,35 @@ function scenarios.the_keyboard_walks_and_narrows_the_flame_graph()
   end)
 end
 
+function scenarios.the_flame_graph_tells_two_methods_of_one_name_apart()
+  t.project()
+  vim.fn.writefile({
+    'class Reader:',
+    '    def run(self):',
+    '        parse()',
+    'class Writer:',
+    '    def run(self):',
+    '        flush()',
+    'def main():',
+    '    Reader().run(), Writer().run()',
+  }, 'app.py')
+  vim.fn.writefile({
+    'main (app.py:8);run (app.py:3);parse 70',
+    'main (app.py:8);run (app.py:6);flush 30',
+  }, 'a.folded')
+  t.load_plugin()
+  vim.cmd.edit('app.py')
+  t.wait_for('100%.0%%', t.drawn, 8)
+  vim.cmd('Profhint flame')
+  t.wait_for('▏parse *▏flush', panel_text, 'flame')
+  press('jlz')
+  t.wait_for('\n▏[%w.]*run *\n▏flush *$', panel_text, 'flame')
+  press('<BS>')
+  t.wait_for('▏parse *▏flush', panel_text, 'flame')
+  press('<CR>')
+  t.wait_for('app%.py:5$', t.place)
+end
+
 function scenarios.instructions_follow_the_cursor()
   record('--with callgrind ./app 500 10')
   vim.cmd('16')

@@ -58,7 +58,8 @@ export class Page {
   /** A hidden page is gone, and asks again when it is back. */
   async refresh(): Promise<void> {
     if (!this.shape || !this.host.visible) return;
-    const [token, { uri }] = [this.latest.next(), cursor()];
+    const token = this.latest.next();
+    const { uri } = cursor();
     const [data, status, activity] = await Promise.all([
       this.fetch(token),
       this.server.query<Status>("profhint/status", { uri }),
@@ -96,7 +97,7 @@ export class Page {
       case "filter": {
         const row = this.shown?.rows[message.row];
         const verb = (["focus", "ignore", "hide"] as const).find((verb) => verb === message.verb);
-        return row && verb && execute(verb, { function: row.function, name: row.name });
+        return row && verb && execute(verb, { function: row.function });
       }
       case "time":
         return execute("chooseTime", { range: message.range });
@@ -109,9 +110,11 @@ export class Page {
 
   private async open(index: number, takeFocus: boolean): Promise<void> {
     // Edits may have moved the line since the page was drawn.
-    const [drawn, row] = [this.shown?.rows[index], (await this.fetch())?.rows[index]];
+    const drawn = this.shown?.rows[index];
+    const row = (await this.fetch())?.rows[index];
     const location = row?.location ?? row?.dependency;
-    if (!location || row?.label !== drawn?.label) return;
+    // The rows of a function's lines share its id, and differ in their labels.
+    if (!location || row?.function !== drawn?.function || row?.label !== drawn?.label) return;
     const viewColumn = sourceColumn("viewColumn" in this.host ? this.host.viewColumn : undefined);
     await open(location, { viewColumn, preserveFocus: !takeFocus });
   }

@@ -47,7 +47,7 @@ export interface Explanation {
 /** A row of the tree or of the table. */
 export interface Row {
   label: string;
-  /** The filters take these two. */
+  /** The function's id, which the filters take. Names may be equal, and ids are not. */
   function: number | null;
   name: string | null;
   location: Location | null;
@@ -55,6 +55,7 @@ export interface Row {
 }
 
 export interface TreeRow extends Row {
+  function: number;
   name: string;
   depth: number;
   total: number;

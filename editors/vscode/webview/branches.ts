@@ -27,16 +27,20 @@ export function pathTo(branch: Branch | undefined): Branch[] {
   return path.reverse();
 }
 
-/** The last branch that a path of names still leads to. */
-export function follow(all: Branch[], names: string[]): Branch | undefined {
-  let [found, choices]: [Branch | undefined, Branch[]] = [
-    undefined,
-    all.filter(({ parent }) => !parent),
-  ];
-  for (const name of names) {
-    const next: Branch | undefined = choices.find(({ row }) => row.name === name);
+/** The functions from the root to a branch. Unlike its index, they outlast a new profile. */
+export function idsTo(branch: Branch | undefined): number[] {
+  return pathTo(branch).map(({ row }) => row.function);
+}
+
+/** The last branch that a path of function ids still leads to. */
+export function follow(all: Branch[], ids: number[]): Branch | undefined {
+  let found: Branch | undefined;
+  let choices = all.filter(({ parent }) => !parent);
+  for (const id of ids) {
+    const next = choices.find(({ row }) => row.function === id);
     if (!next) break;
-    [found, choices] = [next, next.children];
+    found = next;
+    choices = next.children;
   }
   return found;
 }

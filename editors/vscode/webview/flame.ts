@@ -2,7 +2,7 @@
 
 import type { ToPage } from "../src/messages";
 import type { Tree, TreeRow } from "../src/protocol";
-import { type Branch, follow, pathTo } from "./branches";
+import { type Branch, follow, idsTo, pathTo } from "./branches";
 import { Graph, describe } from "./graph";
 import { actOnRow, element, keptState, onData, onKey, send } from "./host";
 import { strip } from "./strip";
@@ -16,14 +16,14 @@ const CHANGE_HELP =
 
 type Mode = "callers" | "libraries" | "compared";
 
-/** `zoom` and `selected` are paths of names, which outlast a new profile. */
+/** `zoom` and `selected` are paths of function ids, which outlast a new profile. */
 const [state, keep] = keptState({
   callers: false,
   libraries: false,
   compared: false,
   search: "",
-  zoom: [] as string[],
-  selected: [] as string[],
+  zoom: [] as number[],
+  selected: [] as number[],
 });
 const title = element("span", { id: "title" });
 const filters = element("span", { id: "filters" });
@@ -41,7 +41,6 @@ const search = element("input", {
 let graph = new Graph([]);
 let help = HELP;
 
-const namesTo = (branch?: Branch): string[] => pathTo(branch).map(({ row }) => row.name);
 const selected = (): Branch | undefined => {
   const kept = pathTo(follow(graph.branches, state.selected)).findLast((at) => graph.drawn.has(at));
   return kept ?? graph.drawn.keys().next().value;
@@ -62,21 +61,22 @@ function mark(): void {
 
 function draw(): void {
   const term = state.search.trim().toLowerCase();
-  const matches = (row: TreeRow): boolean => row.name.toLowerCase().includes(term);
+  const matches = (row: TreeRow): boolean =>
+    [row.name, row.label].some((text) => text.toLowerCase().includes(term));
   graph.draw(canvas, follow(graph.branches, state.zoom), term ? matches : undefined);
   found.textContent = term ? `~${(100 * graph.shareOf(matches)).toFixed(1)}%` : "";
   mark();
 }
 
 function select(branch: Branch): void {
-  keep({ selected: namesTo(branch) });
+  keep({ selected: idsTo(branch) });
   mark();
   details.textContent = describe(branch.row);
   graph.drawn.get(branch)?.scrollIntoView({ block: "nearest" });
 }
 
 function zoomTo(branch?: Branch): void {
-  keep({ zoom: namesTo(branch) });
+  keep({ zoom: idsTo(branch) });
   draw();
 }
 

@@ -37,11 +37,10 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
 }
 
 /** Gives an element the editor's own menu, with the filters. */
-export function offerFilters(target: HTMLElement, { function: id, name }: Row): void {
+export function offerFilters(target: HTMLElement, { function: id }: Row): void {
   const context = {
     webviewSection: "function",
     function: id,
-    name,
     preventDefaultContextMenuItems: true,
   };
   if (id !== null) target.dataset.vscodeContext = JSON.stringify(context);

@@ -79,7 +79,7 @@ onData<Tree>(({ data }) => {
     data?.profile,
     data?.heading,
     all.length,
-    all[0]?.row.name,
+    all[0]?.row.function,
     all[0]?.row.total,
   ]);
   if (of !== state.of) {

@@ -16,7 +16,7 @@ local selection = vim.api.nvim_create_namespace('profhint.selected')
 ---@field tree? { profile: string, heading: string, baseline?: string, rows: profhint.TreeRow[] }
 ---@field activity? { duration: number, range?: number[], threads: { name: string, levels: integer[] }[] }
 ---@field whole number
----@field zoom string[] A path of names, which outlasts a new profile.
+---@field zoom integer[] A path of function ids, which outlasts a new profile.
 ---@field top integer The lines above the graph.
 ---@field frames profhint.Frame[][]
 ---@field turn integer
@@ -94,7 +94,7 @@ function Flame:mark_time()
   end
 end
 
----@param selected string[] The path of the frame to put the cursor on.
+---@param selected integer[] The path of the frame to put the cursor on.
 function Flame:draw(selected)
   local tree, panel = self.tree, self.panel
   if not tree then
@@ -130,9 +130,9 @@ function Flame:draw(selected)
   self:go_to(layout.follow(tree.rows, selected) or tree.rows[1])
 end
 
----@return string[]
+---@return integer[]
 function Flame:selected()
-  return layout.names_to((self:current() or {}).row)
+  return layout.ids_to((self:current() or {}).row)
 end
 
 function Flame:fetch()
@@ -178,7 +178,7 @@ end
 
 ---@param row profhint.TreeRow?
 function Flame:zoom_to(row)
-  self.zoom = layout.names_to(row)
+  self.zoom = layout.ids_to(row)
   self:draw(self:selected())
 end
 
@@ -232,7 +232,7 @@ function Flame:map_keys()
   end)
   for key, verb in pairs({ F = 'focus', I = 'ignore', H = 'hide' }) do
     on_frame(key, verb, function(row)
-      self:execute(verb, { ['function'] = row['function'], name = row.name })
+      self:execute(verb, { ['function'] = row['function'] })
     end)
   end
   panel:map('X', 'Clear the filters', function()

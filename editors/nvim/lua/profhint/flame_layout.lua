@@ -9,7 +9,7 @@ M.MARGIN = 12
 ---@class profhint.TreeRow
 ---@field name string
 ---@field label string
----@field function integer
+---@field function integer Its id. Names may be equal, and ids are not.
 ---@field depth integer
 ---@field total number
 ---@field text string
@@ -52,23 +52,24 @@ function M.link(rows)
 end
 
 ---@param row profhint.TreeRow?
----@return string[]
-function M.names_to(row)
-  local names = {}
+---@return integer[] ids The functions from the root to the row.
+function M.ids_to(row)
+  local ids = {}
   while row do
-    names[row.depth + 1], row = row.name, row.parent
+    ids[row.depth + 1] = row['function']
+    row = row.parent
   end
-  return names
+  return ids
 end
 
----The last row that a path of names still leads to.
+---The last row that a path of function ids still leads to.
 ---@param rows profhint.TreeRow[]
----@param names string[]
+---@param ids integer[]
 ---@return profhint.TreeRow?
-function M.follow(rows, names)
+function M.follow(rows, ids)
   local found
   for _, row in ipairs(rows) do
-    if row.parent == found and row.name == names[row.depth + 1] then
+    if row.parent == found and row['function'] == ids[row.depth + 1] then
       found = row
     end
   end
