@@ -205,7 +205,7 @@ test("a second run is listed, and the flame graph shows what changed", async () 
   const flame = await view("flame");
   await flame.check("#compared");
   await flame.locator('.frame[title^="checksum"][title*="−"]').first().waitFor();
-  await (await view("table")).click("#change");
+  await named(await view("table"), "#change", "↓").waitFor();
   await named(await view("table"), ".list .row:first-child .change", "−").waitFor();
   await screenshot("vscode-change");
   const runs = page.locator('[aria-label="Runs"] .monaco-list-row');

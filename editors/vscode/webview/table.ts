@@ -15,18 +15,26 @@ const MEANINGS = {
   name: "Name",
 };
 
-const [shape, keep] = keptState({ lines: true, sort: "own", reversed: false, search: "" });
+interface Shape {
+  lines: boolean;
+  /** Null until the user picks a column. The server then sorts as the command line does. */
+  sort: Figure | "name" | null;
+  reversed: boolean;
+  search: string;
+}
+
+const [shape, keep] = keptState<Shape>({ lines: true, sort: null, reversed: false, search: "" });
 const list = new List("listbox", "Costs");
 const headings = element("div", { className: "row headings" });
 const note = element("p", { className: "note" });
 
-function change(part: Partial<typeof shape>): void {
+function change(part: Partial<Shape>): void {
   keep(part);
   send({ kind: "fetch", shape });
 }
 
-function heading(column: Figure | "name"): HTMLElement {
-  const isSorted = column === shape.sort;
+function heading(column: Figure | "name", sorted: Figure | "name"): HTMLElement {
+  const isSorted = column === sorted;
   const arrow = shape.reversed === (column === "name") ? "↓" : "↑";
   const properties = {
     id: column,
@@ -60,12 +68,13 @@ function item(row: TableRow, figures: Figure[]): HTMLElement {
 onData<Table>(({ data }) => {
   const { rows = [], count = 0, baseline } = data ?? {};
   const figures: Figure[] = ["own", baseline ? "change" : "self", "total"];
-  if (data && ![...figures, "name"].includes(shape.sort)) {
-    change({ sort: "own", reversed: false });
+  const sorted = shape.sort ?? (baseline ? "change" : "own");
+  if (data && ![...figures, "name"].includes(sorted)) {
+    change({ sort: null, reversed: false });
     return;
   }
   const focused = headings.contains(document.activeElement) && document.activeElement?.id;
-  headings.replaceChildren(...[...figures, "name" as const].map(heading));
+  headings.replaceChildren(...[...figures, "name" as const].map((it) => heading(it, sorted)));
   if (focused) document.getElementById(focused)?.focus();
   list.show(new Map(rows.map((row, index) => [index, item(row, figures)])));
   if (!data) note.textContent = "No profile is loaded.";
