@@ -4,6 +4,8 @@
 mod log;
 pub mod model;
 
+pub mod binaries;
+
 pub mod languages;
 
 pub mod formats;

@@ -1,6 +1,9 @@
-//! What is said of a binary that gives no lines.
+//! How binaries are read, and what is said of one that gives no lines.
 
+use profhint::binaries::{Binary, Lines};
 use profhint::formats::pprof::proto::{self, field};
+use profhint::source::Files;
+use profhint::symbols::binaries_in;
 use prost::encoding::{message, string};
 use serde_json::json;
 
@@ -67,4 +70,95 @@ app 7 1.000001: 1 cpu-clock:
             .run("info perf.txt"),
         "No file    100.0% of self cost\n            75.0%  libc.so.6\n            25.0%  libm.so.6\n",
     );
+}
+
+/// `twice` is inlined into `main`.
+const INLINED: &str = "\
+static inline __attribute__((always_inline)) int twice(volatile int *a) {
+  return *a * 2;
+}
+int main(void) {
+  volatile int a = 0;
+  return twice(&a);
+}
+";
+
+/// Calls `check` with the binary `app`, and the address of its `main`.
+fn with_app(workspace: &Workspace, check: impl FnOnce(&Binary, u64)) {
+    let files = Files::new(&workspace.root, &[]);
+    let binaries = binaries_in(&files, &Default::default(), None);
+    let app = binaries.open(&workspace.root.join("app")).unwrap();
+    let functions = app.functions().unwrap();
+    let is_main = |name: &str| name.trim_start_matches('_') == "main";
+    let &(main, _) = functions.iter().find(|(_, name)| is_main(name)).unwrap();
+    check(app, main);
+}
+
+/// Whether `twice` is found inside `main`, on its line.
+fn has_inlined_line(lines: &Lines, main: u64) -> bool {
+    (main..main + 64).any(|address| {
+        let levels = lines.at(address);
+        let chain = levels.iter().map(|level| (&*level.function, level.line));
+        chain.eq([("twice", 2), ("main", 6)])
+    })
+}
+
+#[test]
+fn dwarf_is_found_wherever_a_build_puts_it() {
+    for build in [
+        "cc -g -gz a.c -o app",
+        "cc -g -gsplit-dwarf -c a.c; cc a.o -o app; rm a.o",
+        "cc -gdwarf-4 -gsplit-dwarf -c a.c; cc a.o -o app; llvm-dwp a.dwo -o app.dwp; rm a.dwo",
+        "cc -g a.c -o app; objcopy --only-keep-debug --compress-debug-sections app app.debug
+         objcopy --strip-all --add-gnu-debuglink=app.debug app",
+        "clang --target=arm64-apple-macos11 -g -c a.c; llvm-ar --format=darwin rcs liba.a a.o; rm a.o
+         lld -flavor darwin -arch arm64 -platform_version macos 11 11 -all_load liba.a -o app",
+    ] {
+        let workspace = Workspace::empty();
+        workspace.write("a.c", INLINED).shell(build);
+        with_app(&workspace, |app, main| {
+            assert!(has_inlined_line(&Lines::of(app).unwrap(), main), "{build}");
+        });
+    }
+}
+
+#[test]
+fn a_binary_that_is_overwritten_while_it_is_open_gives_nothing_of_the_new_build() {
+    for overwrite in [": > app", "cc -g a.c -o new; cp new app"] {
+        let workspace = Workspace::empty();
+        workspace.write("a.c", INLINED).shell("cc -g a.c -o app");
+        with_app(&workspace, |app, main| {
+            let lines = Lines::of(app).unwrap();
+            assert!(!app.has_changed());
+            workspace.shell(overwrite);
+            // What was read before may still answer.
+            has_inlined_line(&lines, main);
+            assert!(app.has_changed() && app.code(main, 1).is_none());
+            assert!(Lines::of(app).is_none_or(|lines| lines.at(main).is_empty()));
+        });
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn only_the_needed_pages_of_a_large_section_are_read() {
+    let bytes_read = || {
+        let counts = std::fs::read_to_string("/proc/thread-self/io").unwrap();
+        counts
+            .split_whitespace()
+            .nth(1)
+            .unwrap()
+            .parse::<u64>()
+            .unwrap()
+    };
+    let padding = r#"__asm__(".pushsection .debug_str,\"MS\",@progbits,1;"
+        ".fill 16000000, 1, 65; .byte 0; .popsection");"#;
+    let workspace = Workspace::empty();
+    workspace.write("a.c", format!("{INLINED}{padding}\n"));
+    workspace.shell("cc -g a.c -o app; test $(wc -c < app) -gt 16000000");
+    let before = bytes_read();
+    with_app(&workspace, |app, main| {
+        assert!(has_inlined_line(&Lines::of(app).unwrap(), main));
+    });
+    assert!(bytes_read() - before < 1 << 20);
 }

@@ -2,8 +2,9 @@
 
 use std::any::Any;
 use std::fmt::Display;
+use std::sync::Arc;
 
-use super::binaries::FindBinary;
+use crate::binaries::Binaries;
 use crate::model::{Code, Diagnostic, Recorded};
 
 /// A damaged file could otherwise raise one for each row.
@@ -16,8 +17,9 @@ pub struct ReadOptions {
     pub groups: Vec<String>,
     /// How many threads may read a file, if not one a core.
     pub threads: Option<usize>,
-    /// Without it, no binary is opened and no program is run.
-    pub find_binary: Option<FindBinary>,
+    /// A recording of bare addresses needs the binaries that ran. Without them, no other file is
+    /// opened and no program is run.
+    pub binaries: Option<Arc<Binaries<'static>>>,
 }
 
 /// The profile so far, and the faults of the file that is being read.

@@ -1,6 +1,5 @@
 //! From a file's bytes to unpacked, decoded text in blocks of whole lines.
 
-use std::borrow::Cow;
 use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,6 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use super::block::Block;
+pub use crate::model::recorded::text;
 
 /// The longest row, or JSON string, in bytes.
 pub const MAX_LINE: usize = 16 << 20;
@@ -134,22 +134,6 @@ impl<'a> Input<'a> {
             filled += count;
         }
     }
-}
-
-/// A byte that is not UTF-8 becomes U+FFFD and its two hexadecimal digits. That keeps names apart
-/// with no guess at their encoding.
-pub fn text(bytes: &[u8]) -> Cow<'_, str> {
-    let valid = encoding_rs::UTF_8.decode_without_bom_handling_and_without_replacement(bytes);
-    valid.unwrap_or_else(|| {
-        let mut text = String::new();
-        for chunk in bytes.utf8_chunks() {
-            text += chunk.valid();
-            for byte in chunk.invalid() {
-                text += &format!("{}{byte:02X}", char::REPLACEMENT_CHARACTER);
-            }
-        }
-        text.into()
-    })
 }
 
 /// Splits a result of `text` after `count` characters, of which a byte in hexadecimal is one.

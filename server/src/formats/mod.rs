@@ -18,7 +18,6 @@ mod unread;
 mod vtune;
 
 // What they share.
-mod binaries;
 mod block;
 mod builder;
 mod error;
@@ -26,12 +25,9 @@ mod format;
 mod idle;
 mod input;
 mod nesting;
-pub mod object_file;
 mod owners;
-pub mod pdb;
 mod pipeline;
 mod stages;
-mod symbol;
 mod values;
 
 // What drives them.
@@ -39,13 +35,11 @@ mod reader;
 mod registry;
 mod repeats;
 
-pub use binaries::{Build, FindBinary, FoundBinary, hexadecimal, in_perfs_cache, is_same_build};
 pub use builder::ReadOptions;
 pub use callgrind::UNCOUNTED;
 pub use error::ReadError;
 pub use format::{EXPORT_MARK, Fit, Format, Part, SiblingKey, Siblings};
 pub use input::Stream;
-pub use object_file::{Layout, ObjectFile};
 pub use reader::{OnDisk, Reader};
 pub use registry::{
     Recognised, default_file_names, main_file, may_name_a_profile, recognise,

@@ -1,5 +1,6 @@
 //! The first stage: a profile as its producer wrote it.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 
 use anyhow::{Result, ensure};
@@ -232,4 +233,20 @@ pub fn check_depth(depth: usize) -> Result<()> {
         "a stack is more than {MAX_DEPTH} frames deep; limit the depth when recording"
     );
     Ok(())
+}
+
+/// Recorded bytes as text. A byte that is not UTF-8 becomes U+FFFD and its two hexadecimal digits,
+/// which keeps names apart with no guess at their encoding.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    let valid = encoding_rs::UTF_8.decode_without_bom_handling_and_without_replacement(bytes);
+    valid.unwrap_or_else(|| {
+        let mut text = String::new();
+        for chunk in bytes.utf8_chunks() {
+            text += chunk.valid();
+            for byte in chunk.invalid() {
+                text += &format!("{}{byte:02X}", char::REPLACEMENT_CHARACTER);
+            }
+        }
+        text.into()
+    })
 }

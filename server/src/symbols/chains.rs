@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::additions::Additions;
-use super::lines::{Level, Lines};
 use super::locate::{Need, locate};
 use super::modules::may_be_in_workspace;
+use crate::binaries::{Binaries, Level, Lines};
 use crate::model::recorded::{Frame, Function};
 use crate::model::{DebugInfo, Name};
 use crate::source::{Files, PlacingOptions};
@@ -14,22 +14,27 @@ use crate::source::{Files, PlacingOptions};
 pub fn add_chains(
     additions: &mut Additions,
     module: Name,
+    binaries: &Binaries,
     files: &Files,
     options: &PlacingOptions,
 ) -> DebugInfo {
-    let located = match locate(&additions.run, module, Need::Lines, files, options) {
+    let located = match locate(&additions.run, module, Need::Lines, binaries) {
         Ok(located) => located,
         Err(why) => return why,
     };
-    let Some(lines) = located.debug.lines() else {
-        return DebugInfo::Stripped;
+    let lines = &located.lines;
+    let path = located.binary.path().to_owned();
+    // What was read before an overwrite is right, but it is not all.
+    let unless_overwritten = |outcome| match located.binary.has_changed() {
+        true => DebugInfo::Rebuilt,
+        false => outcome,
     };
-    if !has_source(&located.frames, &lines, files, options) {
-        return DebugInfo::Unrelated(located.path.clone());
+    if !has_source(&located.frames, lines, files, options) {
+        return unless_overwritten(DebugInfo::Unrelated(path));
     }
     let mut expanded = FxHashSet::default();
     for (frame, address) in &located.frames {
-        if let Some(chain) = chain(additions, frame, *address, &lines) {
+        if let Some(chain) = chain(additions, frame, *address, lines) {
             additions.run.chains.insert(*frame, chain);
             expanded.insert(frame.address);
         }
@@ -40,7 +45,7 @@ pub fn add_chains(
         .iter()
         .filter(|frame| expanded.contains(&frame.address));
     (additions.run.chains).extend(replaced.map(|&frame| (frame, Vec::new())));
-    DebugInfo::Read(located.path.clone())
+    unless_overwritten(DebugInfo::Read(path))
 }
 
 /// Whether any line at these addresses may be in the workspace.

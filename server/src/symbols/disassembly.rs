@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use object::{Object, ObjectSection};
 use rustc_hash::FxHashMap;
 
 use super::decode::{Decoded, decode};
 use super::demangle::demangle;
-use super::lines::Lines;
 use super::locate::{Need, locate};
-use crate::formats::{FoundBinary, Layout, ObjectFile, object_file};
+use super::workspace::binaries_in;
+use crate::binaries::Lines;
 use crate::model::paths::base_name;
 use crate::model::recorded::Frame;
 use crate::model::{DebugInfo, Name, Run};
@@ -54,24 +53,13 @@ pub fn disassemble(
     options: &PlacingOptions,
 ) -> Result<Vec<Disassembled>> {
     let name = base_name(&run.names[module]);
-    let located =
-        locate(run, module, Need::Code, files, options).map_err(|why| refusal(name, &why))?;
-    let unreadable = || format!("{name} cannot be read; build it, and record again");
-    let file = object_file::open(&located.path).with_context(unreadable)?;
-    let object = ObjectFile::parse(&file).ok().with_context(unreadable)?;
-    let (layout, lines) = (
-        Layout::of(&object),
-        located.debug.lines().with_context(unreadable)?,
-    );
-    let binary = FoundBinary {
-        path: located.path.clone(),
-        debug_file: located.binary.debug_file.clone(),
-        build_id: None,
-        is_checked: true,
-    };
+    let binaries = binaries_in(files, options, None);
+    let located = locate(run, module, Need::Code, &binaries).map_err(|why| refusal(name, &why))?;
+    let binary = located.binary;
+    let layout = &binary.layout;
     let symbols_at = |addresses: &[u64]| {
         let offsets = Vec::from_iter(addresses.iter().map(|&at| layout.offset(at).unwrap_or(0)));
-        object_file::symbols(&binary, &offsets).unwrap_or_default()
+        binary.symbols(&offsets).unwrap_or_default()
     };
     let wanted = located.frames.iter().filter(|(frame, _)| is_wanted(frame));
     let symbols = symbols_at(&Vec::from_iter(wanted.map(|&(_, address)| address)));
@@ -82,10 +70,9 @@ pub fn disassemble(
     let mut decoded = Vec::new();
     for (start, symbol) in BTreeMap::from_iter(symbols) {
         let length = (symbol.addresses.end.wrapping_sub(symbol.addresses.start)).min(MAX_FUNCTION);
-        let code = object
-            .sections()
-            .find_map(|at| at.data_range(start, length).ok()?);
-        let all = decode(object.architecture(), code.with_context(unreadable)?, start);
+        let unreadable = || format!("{name} cannot be read; build it, and record again");
+        let code = binary.code(start, length).with_context(unreadable)?;
+        let all = decode(binary.architecture, &code, start);
         let all = all.with_context(|| format!("{name} is neither for x86 nor for AArch64"))?;
         decoded.push((
             demangle(&symbol.name).into_owned(),
@@ -117,7 +104,7 @@ pub fn disassemble(
         });
     let names = FxHashMap::from_iter(named);
     let finish = |(function, end, all): (String, u64, Vec<Decoded>)| {
-        let mut instructions = describe(&all, &names, &lines);
+        let mut instructions = describe(&all, &names, &located.lines);
         for &(frame, address) in located.frames.iter().filter(|&&(_, address)| address < end) {
             if let Some(index) = all
                 .partition_point(|at| at.address <= address)

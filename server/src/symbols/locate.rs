@@ -1,25 +1,28 @@
 //! Finds a module's recorded addresses in a binary that is proved to be the right one.
+//!
+//! A build id is proof. Without one, the binary must agree with nearly all the names and lines that
+//! the profile has. Profilers record virtual addresses, offsets into the file, or addresses at run
+//! time, so each frame's virtual address is worked out first.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::binary::Binary;
-use super::candidates::{Lead, candidates, debug_folders};
 use super::demangle::demangle;
-use super::lines::{DebugFile, Lines};
-use crate::formats::is_same_build;
+use crate::binaries::{Binaries, Binary, Lead, Lines, is_same_build};
 use crate::languages::{Symbol, identifiers};
 use crate::model::recorded::{Frame, Function};
 use crate::model::{DebugInfo, Name, Run};
-use crate::source::{Files, PlacingOptions};
 
 /// With no build id, one frame in this many may disagree with the binary. A profiler that records
 /// virtual addresses read the same line tables as we do.
 const FRAMES_A_MISMATCH_BY_LINE: usize = 2000;
-/// Others may know a function by another of its names.
+/// Other profilers may know a function by another of its names.
 const FRAMES_A_MISMATCH_BY_NAME: usize = 100;
+
+/// The bits of an address that say where in its page it is.
+const PAGE: u64 = 0xfff;
 
 /// Files that were copied together have dates this close, in any order.
 const COPYING: Duration = Duration::from_secs(60);
@@ -31,24 +34,23 @@ pub enum Need {
     Code,
 }
 
-pub struct Located {
-    pub path: PathBuf,
-    pub binary: Binary,
-    pub debug: DebugFile,
+/// A module's binary, and where its frames are in it.
+pub struct Located<'a> {
+    pub binary: &'a Binary,
+    pub lines: Lines<'a>,
     /// Each with its virtual address.
     pub frames: Vec<(Frame, u64)>,
-    /// Those that the profiler expanded from the others.
+    /// The frames that the profiler itself expanded from the addresses of the others.
     pub inlined: Vec<Frame>,
 }
 
 /// The first binary that is the recorded one, or else why none is of use.
-pub fn locate(
+pub fn locate<'a>(
     run: &Run,
     module: Name,
     need: Need,
-    files: &Files,
-    options: &PlacingOptions,
-) -> Result<Located, DebugInfo> {
+    binaries: &'a Binaries,
+) -> Result<Located<'a>, DebugInfo> {
     let is_wanted = |frame: &&Frame| {
         (frame.needs_lookup() || need == Need::Code && frame.address != 0)
             && run.function(frame.function).module == module
@@ -63,50 +65,46 @@ pub fn locate(
         frames.into_iter().partition(|frame| frame.inlined);
     frames.sort_unstable_by_key(|frame| (frame.address, frame.function, frame.file, frame.line));
     let build_id = run.recorded().build_ids.get(&module).map(String::as_str);
-    let (folders, mut refusal) = (debug_folders(files, options), DebugInfo::NotFound);
-    for (path, lead) in candidates(&run.names[module], build_id, files, options) {
-        let binary = Binary::open(&path, &folders);
-        let Some(binary) = binary.filter(|binary| binary.has_code || need == Need::Lines) else {
-            continue;
-        };
+    let mut refusal = DebugInfo::NotFound;
+    let candidates = binaries.candidates(&run.names[module], build_id);
+    for (binary, lead) in candidates.filter(|(binary, _)| binary.has_code || need == Need::Lines) {
+        let path = binary.path();
         let check = || {
             let ids = build_id.zip(binary.build_id.as_ref());
             if ids.is_some_and(|(recorded, actual)| !is_same_build(recorded, actual)) {
                 return Err(DebugInfo::Rebuilt);
             }
-            if ids.is_none() && need == Need::Code && is_newer(run, module, &path, lead) {
+            if ids.is_none() && need == Need::Code && is_newer(run, module, path, lead) {
                 return Err(DebugInfo::Rebuilt);
             }
-            let bare =
-                || DebugFile::of_symbols(&path).filter(|_| need == Need::Code && ids.is_some());
-            let debug = DebugFile::of(&binary)
-                .or_else(bare)
-                .ok_or(DebugInfo::Stripped)?;
-            let lines = debug.lines().ok_or(DebugInfo::Stripped)?;
-            let addresses = addresses(run, &frames, &binary, &lines, ids.is_some());
+            if !(binary.has_debug_info() || need == Need::Code && ids.is_some()) {
+                return Err(DebugInfo::Stripped);
+            }
+            let lines = Lines::of(binary).ok_or(DebugInfo::Stripped)?;
+            let addresses = addresses(run, &frames, binary, &lines, ids.is_some());
             if ids.is_none() {
                 check_agreement(run, &frames, &addresses, &lines)?;
             }
-            drop(lines);
-            Ok((debug, addresses))
+            Ok((lines, addresses))
         };
         match check() {
-            Ok((debug, addresses)) => {
+            Ok((lines, addresses)) => {
                 let all = frames.into_iter().zip(addresses);
                 let frames = all
                     .filter_map(|(frame, address)| Some((frame, address?)))
                     .collect();
                 return Ok(Located {
-                    path,
                     binary,
-                    debug,
+                    lines,
                     frames,
                     inlined,
                 });
             }
             Err(reason) => {
                 tracing::debug!(binary = ?path, ?reason, "passed over a binary");
-                if refusal != DebugInfo::Rebuilt {
+                if binary.has_changed() {
+                    refusal = DebugInfo::Rebuilt;
+                } else if refusal != DebugInfo::Rebuilt {
                     refusal = reason;
                 }
             }
@@ -137,7 +135,7 @@ fn addresses(
     is_proved: bool,
 ) -> Vec<Option<u64>> {
     let (mut words, mut starts) = (FxHashMap::default(), FxHashMap::default());
-    let functions = std::cell::LazyCell::new(|| binary.functions());
+    let functions = std::cell::LazyCell::new(|| Functions::of(binary));
     let address = |frame: &Frame| {
         let Function { name, start, .. } = run.function(frame.function);
         if run.about().virtual_addresses {
@@ -155,7 +153,7 @@ fn addresses(
         let has_name = |symbol: &str| {
             symbol.contains(word.as_str()) || demangle(symbol).contains(word.as_str())
         };
-        let by_offset = binary.virtual_address(frame.address);
+        let by_offset = binary.layout.virtual_address(frame.address);
         if start != 0 {
             let find = || {
                 let functions = functions.as_ref()?;
@@ -177,6 +175,43 @@ fn addresses(
             })
     };
     frames.iter().map(address).collect()
+}
+
+/// Where a binary's functions start.
+struct Functions<'a> {
+    binary: &'a Binary,
+    /// By the address within a page, which loading never changes.
+    by_page_offset: FxHashMap<u64, Vec<(u64, &'a str)>>,
+}
+
+impl<'a> Functions<'a> {
+    fn of(binary: &'a Binary) -> Option<Self> {
+        let mut by_page_offset = FxHashMap::<_, Vec<_>>::default();
+        for (address, name) in binary.functions()? {
+            by_page_offset
+                .entry(address & PAGE)
+                .or_default()
+                .push((address, name));
+        }
+        Some(Self {
+            binary,
+            by_page_offset,
+        })
+    }
+
+    /// The virtual address of a function that starts at `start`, a file offset or a run-time
+    /// address.
+    fn find(&self, start: u64, has_name: impl Fn(&str) -> bool) -> Option<u64> {
+        let alike = self.by_page_offset.get(&(start & PAGE))?.iter();
+        let named = alike.filter(|(_, name)| has_name(name));
+        let mut fitting = Vec::from_iter(named.map(|&(address, _)| address));
+        fitting.dedup();
+        let exact = [self.binary.layout.virtual_address(start), Some(start)]
+            .into_iter()
+            .flatten()
+            .find(|address| fitting.contains(address));
+        exact.or((fitting.len() == 1).then(|| fitting[0]))
+    }
 }
 
 /// With no build id, a binary must agree with the recorded symbols and lines.

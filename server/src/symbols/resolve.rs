@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::additions::Additions;
 use super::demangle::demangle;
 use super::scripts::{self, Scripts};
+use super::workspace::binaries_in;
 use super::{chains, modules};
 use crate::model::{DebugInfo, Provenance, Recorded, Run};
 use crate::source::{Effort, Files, PlacingOptions};
@@ -24,10 +25,11 @@ pub fn resolve(
 ) -> Run {
     let mut additions = Additions::new(recorded, Run::new(recorded.clone(), provenance));
     scripts::follow(&mut additions, scripts, files, options);
+    let binaries = binaries_in(files, options, None);
     for module in modules::worth_reading(recorded, files, options) {
         let outcome = match effort {
             Effort::Quick => DebugInfo::NotYetRead,
-            Effort::Full => chains::add_chains(&mut additions, module, files, options),
+            Effort::Full => chains::add_chains(&mut additions, module, &binaries, files, options),
         };
         tracing::info!(
             module = &*recorded.names[module],

@@ -3,6 +3,7 @@
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use xxhash_rust::xxh3::Xxh3;
@@ -11,6 +12,7 @@ use super::options::LoadOptions;
 use crate::discover::display_path;
 use crate::formats::{OnDisk, ReadError, ReadOptions, Reader, Stream};
 use crate::model::{Code, Diagnostic, Recorded};
+use crate::symbols::binaries_in;
 
 /// An id has this many bits, which is 12 hexadecimal digits.
 const ID_BITS: u32 = 48;
@@ -28,11 +30,9 @@ pub struct Content {
 
 /// Lets the readers open the binaries of a recording that was `written` then.
 pub fn reading(options: &mut LoadOptions, written: Option<SystemTime>) -> ReadOptions {
-    let (files, placing) = (options.files(), options.placing.clone());
+    let binaries = binaries_in(options.files(), &options.placing, written);
     ReadOptions {
-        find_binary: Some(std::sync::Arc::new(move |module, build, ran| {
-            crate::symbols::find_binary(module, build, ran.or(written), &files, &placing)
-        })),
+        binaries: Some(Arc::new(binaries)),
         ..options.reading.clone()
     }
 }

@@ -5,9 +5,8 @@ use std::time::SystemTime;
 use rustc_hash::FxHashMap;
 
 use super::tables::Library;
-use crate::formats::binaries::Build;
+use crate::binaries::{Build, FoundBinary};
 use crate::formats::builder::Builder;
-use crate::formats::object_file;
 use crate::model::paths::base_name;
 use crate::model::recorded::{Frame, FrameId, Function};
 use crate::model::{Recorded, is_system_module};
@@ -20,13 +19,13 @@ pub fn frames(
     builder: &mut Builder,
 ) -> FxHashMap<u64, FrameId> {
     let build = library.build_id().map_or(Build::Unknown, Build::Id);
-    let find = builder.options.find_binary.as_ref();
-    let binary = find.and_then(|find| find(&library.path, &build, started));
-    let offsets =
-        (binary.as_ref()).and_then(|binary| object_file::offsets(&binary.path, addresses));
-    let (Some(binary), Some(offsets)) = (binary, offsets) else {
+    let binaries = builder.options.binaries.clone();
+    let found = (binaries.as_ref()).and_then(|all| all.find(&library.path, &build, started));
+    let Some(FoundBinary { binary, .. }) = found else {
         // The libraries of macOS are no files.
-        if find.is_some() && library.path.contains(['/', '\\']) && !is_system_module(&library.path)
+        if binaries.is_some()
+            && library.path.contains(['/', '\\'])
+            && !is_system_module(&library.path)
         {
             builder.warn(format!(
                 "code in {} has no names, as the binary that ran was replaced or not found; \
@@ -43,7 +42,14 @@ pub fn frames(
     profile
         .build_ids
         .extend(binary.build_id.clone().map(|id| (module, id)));
-    let symbols = object_file::symbols(&binary, &offsets).unwrap_or_default();
+    let layout = &binary.layout;
+    let offset = |address: &u64| {
+        layout
+            .offset(address.wrapping_add(layout.base))
+            .unwrap_or(0)
+    };
+    let offsets = Vec::from_iter(addresses.iter().map(offset));
+    let symbols = binary.symbols(&offsets).unwrap_or_default();
     let frame = |(index, &address): (usize, &u64)| {
         let symbol = symbols.get(index).and_then(Option::as_ref);
         let function = Function {

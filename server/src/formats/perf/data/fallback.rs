@@ -20,7 +20,7 @@ const MAX_MESSAGE: u64 = 600;
 const ELSEWHERE: &str = "run `perf script > perf.txt` where it was recorded";
 
 pub fn read(path: &Path, reason: NeedsPerf, input: &Input, builder: &mut Builder) -> Result<()> {
-    if builder.options.find_binary.is_none() {
+    if builder.options.binaries.is_none() {
         bail!("{reason}; {ELSEWHERE}");
     }
     let header = Header::read(&DataFile::new(File::open(path)?)?).unwrap_or_default();

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 
+use crate::binaries::read_at;
+
 /// It is read and not mapped, since a file that shrinks under a mapping kills the process.
 pub struct DataFile {
     file: File,
@@ -20,26 +22,9 @@ impl DataFile {
     pub fn read<'a>(&self, range: Range<u64>, buffer: &'a mut Vec<u8>) -> io::Result<&'a [u8]> {
         let wanted = range.end.min(self.length).saturating_sub(range.start) as usize;
         buffer.resize(buffer.len().max(wanted), 0);
-        let mut filled = 0;
-        while filled < wanted {
-            let at = range.start + filled as u64;
-            match read_at(&self.file, &mut buffer[filled..wanted], at)? {
-                0 => return Err(io::Error::other("it was rewritten while it was read")),
-                count => filled += count,
-            }
-        }
+        read_at(&self.file, &mut buffer[..wanted], range.start)?;
         Ok(&buffer[..wanted])
     }
-}
-
-#[cfg(unix)]
-fn read_at(file: &File, buffer: &mut [u8], at: u64) -> io::Result<usize> {
-    std::os::unix::fs::FileExt::read_at(file, buffer, at)
-}
-
-#[cfg(windows)]
-fn read_at(file: &File, buffer: &mut [u8], at: u64) -> io::Result<usize> {
-    std::os::windows::fs::FileExt::seek_read(file, buffer, at)
 }
 
 /// The part of a file that was read last.

@@ -12,7 +12,7 @@ use super::event::Event;
 use super::file::DataFile;
 use super::needs_perf::NeedsPerf;
 use super::records::{self, Fields, Head, kind, padded_text};
-use crate::formats::binaries::hexadecimal;
+use crate::binaries::hexadecimal;
 use crate::formats::error::Unfinished;
 use crate::model::About;
 use crate::model::paths::base_name;

@@ -6,8 +6,8 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::binaries::{Symbol, Symbols};
 use crate::formats::input::text;
-use crate::formats::symbol::{Symbol, Symbols};
 use crate::formats::values;
 
 /// Whether `python -X perf` wrote it.

@@ -8,8 +8,7 @@ use std::path::PathBuf;
 use tempfile::{NamedTempFile, TempPath};
 
 use super::header::Header;
-use crate::formats::binaries::{Build, hexadecimal, in_perfs_cache};
-use crate::formats::symbol::Symbol;
+use crate::binaries::{Build, Symbol, hexadecimal, in_perfs_cache};
 use crate::formats::values;
 use crate::model::paths::base_name;
 
@@ -24,10 +23,7 @@ pub fn module_name(path: &str) -> String {
 }
 
 pub fn cached(build: &Build, name: &str) -> Option<PathBuf> {
-    match build {
-        Build::Id(id) => in_perfs_cache(id, name),
-        _ => None,
-    }
+    in_perfs_cache(build.id()?, name)
 }
 
 /// Whether this machine runs the kernel that was recorded.
@@ -39,7 +35,7 @@ pub fn is_running(build: &Build, header: &Header) -> bool {
     }
 }
 
-/// It is in no file, but this process has it too.
+/// The vdso is in no file, but this process has it in memory too.
 pub fn copy_own_vdso() -> Option<TempPath> {
     let maps = std::fs::read("/proc/self/maps").ok()?;
     let maps = String::from_utf8_lossy(&maps);

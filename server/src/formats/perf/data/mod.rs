@@ -16,7 +16,6 @@ mod survey;
 mod timeline;
 
 // The second pass.
-mod frame_rules;
 mod machine;
 mod samples;
 mod second_pass;
@@ -44,7 +43,6 @@ use self::event::Event;
 use self::file::DataFile;
 use self::header::Header;
 use self::kernel::KernelSymbols;
-use self::machine::Architecture;
 use self::modules::Modules;
 use self::naming::Naming;
 use self::needs_perf::NeedsPerf;
@@ -95,8 +93,9 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder) -> Result<()> {
         }
     }
     let mut survey = Survey::of(header, &files)?;
-    let (header, find) = (&survey.header, builder.options.find_binary.clone());
-    let architecture = Architecture::of(header);
+    let header = &survey.header;
+    let binaries = builder.options.binaries.clone();
+    let architecture = machine::architecture(header);
     let is_unwound = header.events.iter().any(Event::copies_stacks);
     ensure!(
         !is_unwound || architecture.is_some(),
@@ -114,7 +113,7 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder) -> Result<()> {
     let modules = Modules::new(
         &survey.modules,
         header,
-        find.as_ref(),
+        binaries.as_deref(),
         folder,
         dates.as_ref(),
     );

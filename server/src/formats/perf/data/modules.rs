@@ -12,7 +12,7 @@ use super::header::Header;
 use super::kernel::{self, KERNEL};
 use super::place::ModuleId;
 use super::timeline::{Change, Mapping, Owner, Span};
-use crate::formats::binaries::{Build, FindBinary, FoundBinary};
+use crate::binaries::{Binaries, Binary, Build, FoundBinary};
 use crate::model::paths::base_name;
 use crate::model::{Id, Interner};
 
@@ -113,12 +113,12 @@ impl ModuleList {
 /// All modules, with the binaries of those that were asked for.
 pub struct Modules<'a> {
     pub all: Vec<Module>,
-    /// For each, a date by which it was running.
+    /// For each module, a date by which it was running.
     ran: Vec<Option<SystemTime>>,
     header: &'a Header,
-    /// Without it, no file is opened.
-    find: Option<&'a FindBinary>,
-    /// The recording's, where the maps of generated code may have been copied with it.
+    /// Without them, no file is opened.
+    binaries: Option<&'a Binaries<'static>>,
+    /// The recording's folder, where the maps of generated code may have been copied with it.
     folder: Option<&'a Path>,
     found: Vec<OnceLock<Option<FoundBinary>>>,
     own_vdso: OnceLock<Option<TempPath>>,
@@ -128,7 +128,7 @@ impl<'a> Modules<'a> {
     pub fn new(
         list: &ModuleList,
         header: &'a Header,
-        find: Option<&'a FindBinary>,
+        binaries: Option<&'a Binaries<'static>>,
         folder: Option<&'a Path>,
         dates: Option<&Dates>,
     ) -> Self {
@@ -142,9 +142,9 @@ impl<'a> Modules<'a> {
             .map(|(id, module)| (&module.path, id.index()))
             .collect();
         for (path, index) in last {
-            // Or of one that was made meanwhile, and never ran.
+            // The id may also be that of a build that was made meanwhile, and never ran.
             let was_replaced = || {
-                let dates = dates.filter(|dates| dates.is_original && find.is_some())?;
+                let dates = dates.filter(|dates| dates.is_original && binaries.is_some())?;
                 let changed = std::fs::metadata(path).ok()?.modified().ok()?;
                 Some(ran[index]? < changed && changed <= dates.written)
             };
@@ -160,14 +160,14 @@ impl<'a> Modules<'a> {
             all,
             ran,
             header,
-            find,
+            binaries,
             folder,
             own_vdso: OnceLock::new(),
         }
     }
 
     pub fn may_open_files(&self) -> bool {
-        self.find.is_some()
+        self.binaries.is_some()
     }
 
     pub fn get(&self, id: ModuleId) -> &Module {
@@ -175,14 +175,21 @@ impl<'a> Modules<'a> {
     }
 
     /// The very build that ran, or none.
-    pub fn binary(&self, id: ModuleId) -> Option<&FoundBinary> {
+    pub fn found(&self, id: ModuleId) -> Option<&FoundBinary> {
         let module = self.get(id);
         let find = || match module.kind {
-            Kind::File => self.find?(&module.path, &module.build, self.ran[id.index()]),
-            Kind::Vdso if self.may_open_files() => self.vdso(&module.build),
+            Kind::File => (self.binaries?).find(&module.path, &module.build, self.ran[id.index()]),
+            Kind::Vdso => Some(FoundBinary {
+                binary: self.binaries?.open(&self.vdso(&module.build)?)?.clone(),
+                is_checked: true,
+            }),
             _ => None,
         };
         self.found[id.index()].get_or_init(find).as_ref()
+    }
+
+    pub fn binary(&self, id: ModuleId) -> Option<&Binary> {
+        Some(&self.found(id)?.binary)
     }
 
     /// The file with the names of generated code.
@@ -193,17 +200,12 @@ impl<'a> Modules<'a> {
         (copy.into_iter().chain([path.into()])).find(|path| path.is_file())
     }
 
-    fn vdso(&self, build: &Build) -> Option<FoundBinary> {
+    fn vdso(&self, build: &Build) -> Option<PathBuf> {
         let own = || {
             let copy = self.own_vdso.get_or_init(kernel::copy_own_vdso).as_ref()?;
             kernel::is_running(self.kernel_build(), self.header).then(|| copy.to_path_buf())
         };
-        Some(FoundBinary {
-            path: kernel::cached(build, "vdso").or_else(own)?,
-            debug_file: None,
-            build_id: None,
-            is_checked: true,
-        })
+        kernel::cached(build, "vdso").or_else(own)
     }
 
     pub fn kernel_build(&self) -> &Build {

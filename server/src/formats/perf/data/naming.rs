@@ -8,17 +8,15 @@ use super::jit_map;
 use super::kernel::KernelSymbols;
 use super::modules::{Kind, Modules};
 use super::place::{ModuleId, Place};
-use crate::formats::binaries::Build;
-use crate::formats::object_file;
+use crate::binaries::{Build, Symbols, symbols_at};
 use crate::formats::perf::jit;
-use crate::formats::symbol::{Symbols, each};
 use crate::model::Recorded;
 use crate::model::recorded::{Frame, FrameId};
 
 /// Where names come from.
 pub struct Naming<'a> {
     pub modules: &'a Modules<'a>,
-    /// It may still be on its way.
+    /// Another thread may still be listing the kernel's symbols.
     pub kernel: &'a OnceLock<Option<KernelSymbols>>,
 }
 
@@ -80,10 +78,12 @@ impl Naming<'_> {
         match module.kind {
             Kind::Kernel => {
                 let kernel = self.kernel.wait().as_ref()?;
-                Some(each(addresses, |address| kernel.at(address, &module.path)))
+                Some(symbols_at(addresses, |address| {
+                    kernel.at(address, &module.path)
+                }))
             }
             Kind::Generated => jit_map::symbols(&self.modules.jit_map(id)?, addresses),
-            _ => object_file::symbols(self.modules.binary(id)?, addresses),
+            _ => self.modules.binary(id)?.symbols(addresses),
         }
     }
 }

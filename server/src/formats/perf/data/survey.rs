@@ -15,7 +15,7 @@ use super::modules::{Mapped, ModuleList};
 use super::needs_perf::NeedsPerf;
 use super::records::{self, Fields, Head, kind};
 use super::timeline::{Change, Dated, Owner, Span};
-use crate::formats::binaries::{Build, hexadecimal};
+use crate::binaries::{Build, hexadecimal};
 use crate::formats::input::text;
 use crate::model::Names;
 

@@ -4,10 +4,13 @@ use framehop::FrameAddress;
 use linux_perf_data::linux_perf_event_reader::Regs;
 use rustc_hash::FxHashMap;
 
-use super::machine::{ADDRESS_BITS, Architecture, LINK, Registers, StackCopy};
+use super::machine;
 use super::place::Place;
 use super::timeline::Addresses;
-use super::unwind_tables::{HopCache, Step, UnwindTables};
+use super::unwind_tables::{Step, UnwindTables};
+use crate::binaries::unwinding::{
+    ADDRESS_BITS, Architecture, HopCache, LINK, Registers, StackCopy,
+};
 
 /// A copy of the largest size holds no more frames.
 const MAX_FRAMES: usize = 8192;
@@ -51,7 +54,9 @@ impl<'a> Unwinder<'a> {
     ) {
         let (architecture, before) = (self.tables.architecture, places.len());
         for restored in [Restored::Pointers, Restored::All] {
-            let Some(registers) = architecture.registers(sampled, restored == Restored::All) else {
+            let Some(registers) =
+                machine::registers(architecture, sampled, restored == Restored::All)
+            else {
                 return;
             };
             let start = registers[architecture.pointers()[1]];
@@ -134,7 +139,7 @@ fn leave_python_stub(registers: &mut Registers, has_called: bool, stack: &StackC
 #[inline]
 fn remembered<'a, 'b>(
     steps: &'b mut FxHashMap<Place, Option<(Step<'a>, usize)>>,
-    tables: &'a UnwindTables,
+    tables: &'a UnwindTables<'a>,
     place: Place,
 ) -> Option<&'b (Step<'a>, usize)> {
     let cache = steps.len() % CACHES;

@@ -4,7 +4,6 @@ use super::modules::{Kind, Modules};
 use super::place::ModuleId;
 use super::survey::Survey;
 use super::tally::Tally;
-use crate::formats::binaries::Build;
 use crate::formats::builder::Builder;
 use crate::model::Id;
 use crate::model::paths::base_name;
@@ -45,9 +44,9 @@ pub fn report_binaries(modules: &Modules, tally: &Tally, is_unwound: bool, build
             continue;
         }
         let name = base_name(&module.path);
-        match modules.binary(ModuleId::new(index)) {
-            None if is_unwound || !matches!(module.build, Build::Id(_)) => missing.push(name),
-            Some(binary) if !binary.is_checked => unchecked.push(name),
+        match modules.found(ModuleId::new(index)) {
+            None if is_unwound || module.build.id().is_none() => missing.push(name),
+            Some(found) if !found.is_checked => unchecked.push(name),
             _ => {}
         }
     }

@@ -1,9 +1,6 @@
-//! How a reader asks for the binaries that ran. A recording of bare addresses needs them for its
-//! names and stacks.
+//! How one build of a binary is told from another.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::SystemTime;
 
 /// What a recording has by which to tell the binary that ran from another build.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,20 +15,14 @@ pub enum Build {
     Unknown,
 }
 
-/// The binary that ran.
-#[derive(Clone)]
-pub struct FoundBinary {
-    pub path: PathBuf,
-    /// The file with its DWARF, which may be itself.
-    pub debug_file: Option<PathBuf>,
-    pub build_id: Option<String>,
-    /// Else we have only the user's word for it.
-    pub is_checked: bool,
+impl Build {
+    pub fn id(&self) -> Option<&str> {
+        match self {
+            Self::Id(id) => Some(id),
+            _ => None,
+        }
+    }
 }
-
-/// Gets a module's recorded path and, if that is known, a time by which it was running.
-pub type FindBinary =
-    Arc<dyn Fn(&str, &Build, Option<SystemTime>) -> Option<FoundBinary> + Send + Sync>;
 
 pub fn hexadecimal(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use object::Object;
 
-use crate::formats::ObjectFile;
+use super::file::ObjectFile;
 use crate::model::paths::base_name;
 
-/// What a binary says of that place.
+/// What a binary says of where its debug information is.
 pub enum Link {
     /// The name of an ELF file, if it gives one.
     Elf(Option<String>),
@@ -37,7 +37,7 @@ impl Link {
         Self::Elf((binary.gnu_debuglink().ok().flatten()).map(|(name, _)| text(name)))
     }
 
-    /// The files that may be it. `chosen` has the user's files and folders.
+    /// The files that may hold the debug information. `chosen` has the user's files and folders.
     pub fn candidates(&self, binary: &Path, id: Option<&str>, chosen: &[PathBuf]) -> Vec<PathBuf> {
         let beside = binary.parent().unwrap_or(binary);
         let named = |name: &str, usual: &[PathBuf]| {

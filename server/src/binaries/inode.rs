@@ -4,13 +4,13 @@ use std::path::Path;
 
 #[cfg(unix)]
 pub fn is_same(path: &Path, number: u64, generation: u64) -> bool {
-    let is_new = || {
+    let is_reused = || {
         let generation = u32::try_from(generation).ok().filter(|&known| known != 0)?;
-        let wanted = crate::formats::hexadecimal(&generation.to_le_bytes());
+        let wanted = super::build::hexadecimal(&generation.to_le_bytes());
         Some(!handle(path)?.contains(&wanted))
     };
     (path.metadata()).is_ok_and(|file| std::os::unix::fs::MetadataExt::ino(&file) == number)
-        && is_new() != Some(true)
+        && is_reused() != Some(true)
 }
 
 #[cfg(not(unix))]
@@ -18,8 +18,8 @@ pub fn is_same(_: &Path, _: u64, _: u64) -> bool {
     false
 }
 
-/// In hexadecimal. Each file system puts the generation somewhere in it. Linux shows the handle of
-/// a watched file, and its other ways to ask would need `unsafe`.
+/// The file's handle, in hexadecimal. Each file system puts the generation somewhere in it. Linux
+/// shows the handle of a watched file, and its other ways to ask would need `unsafe`.
 #[cfg(target_os = "linux")]
 fn handle(path: &Path) -> Option<String> {
     use rustix::fs::inotify::{CreateFlags, WatchFlags, add_watch, init};

@@ -1,19 +1,19 @@
-//! The symbols of an ELF, Mach-O or PE file, by offset into it.
+//! The symbol that holds an address of an ELF, Mach-O or PE file, as perf would name it.
+//!
+//! A symbol table is untidy. Several names may share an address, a label has no size, one symbol
+//! may lie inside another, and the stubs through which shared libraries are called have no symbols.
 
 use std::cmp::Reverse;
-use std::fs::File;
 use std::ops::Range;
-use std::path::Path;
 
 use object::{
-    BinaryFormat, Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, ReadCache,
-    SectionKind, SymbolIndex, SymbolKind,
+    BinaryFormat, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, SectionKind, SymbolIndex,
+    SymbolKind,
 };
 
-use super::binaries::FoundBinary;
-use super::input::text;
-use super::pdb;
-use super::symbol::{Symbol, Symbols, each};
+use super::file::{BinaryFile, ObjectFile};
+use super::symbol::Symbol;
+use crate::model::recorded::text;
 
 /// The size of an entry in the procedure linkage table, and the most that its header takes.
 const STUB: u64 = 16;
@@ -22,89 +22,6 @@ const STUB_HEADER: u64 = 32;
 const MAX_PASSED: usize = 256;
 /// Where a signal handler returns to.
 const SIGNAL_RETURNS: [&str; 2] = ["__restore_rt", "__kernel_rt_sigreturn"];
-
-pub type ObjectFile<'a> = object::File<'a, &'a ReadCache<File>>;
-
-/// Only the parts that are asked for are read.
-pub fn open(path: &Path) -> Option<ReadCache<File>> {
-    Some(ReadCache::new(File::open(path).ok()?))
-}
-
-/// Those at some offsets into a binary.
-pub fn symbols(found: &FoundBinary, offsets: &[u64]) -> Option<Symbols> {
-    let separate = found.debug_file.as_ref().filter(|&at| *at != found.path);
-    let files = (open(&found.path)?, separate.and_then(|at| open(at)));
-    let binary = ObjectFile::parse(&files.0).ok()?;
-    let debug_file = (files.1.as_ref()).and_then(|file| ObjectFile::parse(file).ok());
-    let table = SymbolTable::new(&binary, debug_file.as_ref());
-    if let Some(pdb) = separate.filter(|_| debug_file.is_none()) {
-        let (pdb, base) = (pdb::open(pdb)?, binary.relative_address_base());
-        let context = pdb.make_context().ok()?;
-        let find = |address| pdb::symbol(&context, base, address);
-        return Some(each(offsets, |offset| table.layout.symbol(offset, find)));
-    }
-    Some(each(offsets, |offset| {
-        table.layout.symbol(offset, |address| table.at(address))
-    }))
-}
-
-/// The offsets of addresses that count from where the file's header is loaded. 0 is outside all.
-pub fn offsets(path: &Path, addresses: &[u64]) -> Option<Vec<u64>> {
-    let file = open(path)?;
-    let file = ObjectFile::parse(&file).ok()?;
-    let base = match file.format() {
-        BinaryFormat::Elf => file.segments().next()?.address(),
-        BinaryFormat::MachO => {
-            (file.segments().find(|at| at.name() == Ok(Some("__TEXT")))?).address()
-        }
-        _ => file.relative_address_base(),
-    };
-    let layout = Layout::of(&file);
-    let offset = |address: &u64| layout.offset(address.wrapping_add(base));
-    Some(addresses.iter().map(|at| offset(at).unwrap_or(0)).collect())
-}
-
-/// The offset, size and virtual address of each part that is loaded.
-pub struct Layout(Vec<[u64; 3]>);
-
-impl Layout {
-    pub fn of_segments(file: &ObjectFile) -> Self {
-        let segments = file.segments().map(|at| (at.file_range(), at.address()));
-        Self(segments.map(|((at, size), to)| [at, size, to]).collect())
-    }
-
-    /// With its sections of code too, since `perf inject` may write files with no segments.
-    pub fn of(file: &ObjectFile) -> Self {
-        let Self(mut parts) = Self::of_segments(file);
-        let code = file.sections().filter(|at| at.kind() == SectionKind::Text);
-        let code = code.filter_map(|at| Some((at.file_range()?, at.address())));
-        parts.extend(code.map(|((at, size), to)| [at, size, to]));
-        Self(parts)
-    }
-
-    #[inline]
-    pub fn virtual_address(&self, offset: u64) -> Option<u64> {
-        let holds = |[start, size, _]: &&[u64; 3]| offset.wrapping_sub(*start) < *size;
-        let [start, _, address] = self.0.iter().find(holds)?;
-        Some(address.wrapping_add(offset - start))
-    }
-
-    pub fn offset(&self, address: u64) -> Option<u64> {
-        self.0.iter().find_map(|&[start, size, first]| {
-            let within = address.wrapping_sub(first);
-            (within < size).then(|| start.wrapping_add(within))
-        })
-    }
-
-    /// What `find` has at the virtual address of an offset, in offsets.
-    fn symbol(&self, offset: u64, find: impl Fn(u64) -> Option<Symbol>) -> Option<Symbol> {
-        let address = self.virtual_address(offset)?;
-        let Symbol { name, addresses } = find(address)?;
-        let to_offset = |own: u64| own.wrapping_sub(address).wrapping_add(offset);
-        let addresses = to_offset(addresses.start)..to_offset(addresses.end);
-        Some(Symbol { name, addresses })
-    }
-}
 
 struct Entry {
     start: u64,
@@ -128,10 +45,9 @@ fn preference(binding: Binding, name: &str) -> impl Ord + use<> {
 }
 
 /// A symbol table. A name is read only when it is needed.
-struct SymbolTable<'a> {
+pub struct SymbolTable<'a> {
     binary: &'a ObjectFile<'a>,
-    layout: Layout,
-    table: Option<object::SymbolTable<'a, 'a, &'a ReadCache<File>>>,
+    table: Option<object::SymbolTable<'a, 'a, &'a BinaryFile>>,
     /// By address.
     entries: Vec<Entry>,
     code: Vec<Range<u64>>,
@@ -142,7 +58,8 @@ struct SymbolTable<'a> {
 #[derive(Default)]
 struct Stubs {
     start: u64,
-    /// For each, the dynamic symbol that it calls, or else the address that chooses its target.
+    /// For each stub, the dynamic symbol that it calls, or else 0 and the address of the function
+    /// that chooses its target.
     targets: Vec<(usize, u64)>,
 }
 
@@ -172,7 +89,6 @@ impl<'a> SymbolTable<'a> {
         entries.sort_unstable_by_key(|entry| (entry.start, entry.index.0));
         Self {
             binary,
-            layout: Layout::of(binary),
             table,
             entries,
             code,
@@ -180,7 +96,7 @@ impl<'a> SymbolTable<'a> {
         }
     }
 
-    fn at(&self, address: u64) -> Option<Symbol> {
+    pub fn at(&self, address: u64) -> Option<Symbol> {
         (self.stub(address))
             .or_else(|| self.listed(address))
             .or_else(|| self.signal_return_after(address))
@@ -269,7 +185,7 @@ impl Stubs {
         let rows = relocations.as_chunks::<8>().0.as_chunks::<3>().0.iter();
         let rows = rows.map(|row| row.map(u64::from_le_bytes));
         let mut slots: Vec<_> = rows
-            .map(|[at, to, or]| (at, (to >> 32) as usize, or))
+            .map(|[slot, info, addend]| (slot, (info >> 32) as usize, addend))
             .collect();
         slots.sort_unstable();
         let section = [".plt.sec", ".plt"].map(|name| binary.section_by_name(name));
@@ -277,7 +193,10 @@ impl Stubs {
         let header = section.size().checked_sub(STUB * slots.len() as u64)?;
         (binary.is_64() && header <= STUB_HEADER).then(|| Self {
             start: section.address().wrapping_add(header),
-            targets: slots.iter().map(|&(_, to, or)| (to, or)).collect(),
+            targets: slots
+                .iter()
+                .map(|&(_, symbol, addend)| (symbol, addend))
+                .collect(),
         })
     }
 }
