@@ -8,8 +8,8 @@ use crate::formats::format::Fit;
 use crate::formats::input::Input;
 use crate::formats::pipeline::each_line;
 use crate::formats::values;
-use crate::model::Recorded;
 use crate::model::recorded::{FrameId, check_depth};
+use crate::model::{Code, Recorded};
 
 /// `NO name(` or `NO @thread name(`.
 fn call(row: &str) -> Option<(u64, &str)> {
@@ -75,9 +75,11 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     each_line(input, |_, row| on_row(row.trim()))?;
     on_row("")?;
     if replay.backtraces.is_empty() {
-        builder.warn(
-            "the dump has no backtraces; \
-             trace with APITRACE_BACKTRACE=\"glDraw* glClear\" to get lines",
+        let remedy = "trace with APITRACE_BACKTRACE=\"glDraw* glClear\" to get lines";
+        builder.report(
+            Code::NoLines
+                .warning("the dump has no backtraces")
+                .remedy(remedy),
         );
     }
     builder.keep(replay);

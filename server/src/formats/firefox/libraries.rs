@@ -9,7 +9,7 @@ use crate::binaries::{Build, FoundBinary};
 use crate::formats::builder::Builder;
 use crate::model::paths::base_name;
 use crate::model::recorded::{Frame, FrameId, Function};
-use crate::model::{Recorded, is_system_module};
+use crate::model::{Code, Recorded, is_system_module};
 
 /// The frame at each of some addresses, which ascend and count from the start of the library.
 pub fn frames(
@@ -27,11 +27,13 @@ pub fn frames(
             && library.path.contains(['/', '\\'])
             && !is_system_module(&library.path)
         {
-            builder.warn(format!(
-                "code in {} has no names, as the binary that ran was replaced or not found; \
-                 name it in `binaries`, or save the profile again from the viewer of `samply load`",
+            let message = format!(
+                "code in {} has no names, as the binary that ran was replaced or not found",
                 base_name(&library.path)
-            ));
+            );
+            let remedy =
+                "name it in `binaries`, or save the profile again from the viewer of `samply load`";
+            builder.report(Code::UnusableBinary.warning(message).remedy(remedy));
         }
         let function = builder.profile.function("", "", &library.path);
         let frame = builder.profile.frame(function, 0);

@@ -8,7 +8,7 @@ use crate::formats::builder::Builder;
 use crate::formats::values;
 use crate::languages::java_parameters;
 use crate::model::recorded::{Function, MAX_DEPTH};
-use crate::model::{Interner, LabelsId, Moment, Recorded, Sample, StackId, Timeline, Unit};
+use crate::model::{Code, Interner, LabelsId, Moment, Recorded, Sample, StackId, Timeline, Unit};
 
 /// In the order in which they are offered.
 const METRICS: [(&str, Unit); 6] = [
@@ -134,10 +134,10 @@ impl Events {
         samples.times.take_from(&self.times, |key, _| [places[key]]);
         let share = 100 * self.truncated / self.sums.iter().map(|sum| sum.0).sum::<u64>();
         if share >= NOTABLE_SHARE {
-            builder.warn(format!(
-                "{share}% of the stacks lack their outer frames, so totals are too low; record \
-                 with `-XX:FlightRecorderOptions:stackdepth=1024`"
-            ));
+            let message =
+                format!("{share}% of the stacks lack their outer frames, so totals are too low");
+            let remedy = "record with `-XX:FlightRecorderOptions:stackdepth=1024`";
+            builder.report(Code::BrokenStacks.warning(message).remedy(remedy));
         }
         Ok(())
     }

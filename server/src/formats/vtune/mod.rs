@@ -16,6 +16,7 @@ use super::builder::Builder;
 use super::format::{FileNames, Fit, Format, Sniff};
 use super::input::{self, Input};
 use super::pipeline::each_line;
+use crate::model::Code;
 
 /// Each kind of report has its own `Shape`.
 pub static FORMAT: Format = Format {
@@ -58,9 +59,12 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         _ => Box::<shapes::Flat>::default(),
     };
     if columns.assembly.is_some() {
-        builder.warn(format!(
-            "an assembly report does not say which file a line is in; use {BY_LINE}"
-        ));
+        let message = "an assembly report does not say which file a line is in";
+        builder.report(
+            Code::NoLines
+                .warning(message)
+                .remedy(format!("use {BY_LINE}")),
+        );
     }
     let (mut header, mut ended) = (String::new(), false);
     let (has_index, mut sums) = (columns.graph.is_some(), sum_rows::RunningSums::default());

@@ -7,7 +7,7 @@ use super::layout::Row;
 use super::sum_rows::is_sum_of;
 use crate::formats::builder::Builder;
 use crate::model::recorded::{Frame, FrameId, Function, FunctionId, check_depth};
-use crate::model::{Call, LabelsId, Recorded, Sample, Site, StackId, split_in_proportion};
+use crate::model::{Call, Code, LabelsId, Recorded, Sample, Site, StackId, split_in_proportion};
 
 /// Takes the rows of one kind of report, in order.
 pub trait Shape: Send {
@@ -134,11 +134,10 @@ impl Shape for TopDown {
             (share - 100.0 * cost as f64 / self.whole.max(1.0)).abs() > 2.0
         };
         if self.leaves.iter().any(hides_cost) || (self.leaves.is_empty() && !self.has_total_row) {
-            builder.warn(
-                "rows that were collapsed in the GUI are missing, \
-                 so the total is only the sum of those copied; \
-                 expand all rows, or use `vtune -report top-down`",
-            );
+            let message = "rows that were collapsed in the GUI are missing, \
+                           so the total is only the sum of those copied";
+            let remedy = "expand all rows, or use `vtune -report top-down`";
+            builder.report(Code::FlawedProfile.warning(message).remedy(remedy));
         }
         Ok(())
     }

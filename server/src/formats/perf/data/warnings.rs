@@ -5,12 +5,12 @@ use super::place::ModuleId;
 use super::survey::Survey;
 use super::tally::Tally;
 use crate::formats::builder::Builder;
-use crate::model::Id;
 use crate::model::paths::base_name;
+use crate::model::{Code, Id};
 
-/// A warning names so many binaries.
+/// A warning names at most this many binaries.
 const MAX_NAMED: usize = 3;
-/// In percent of the samples.
+/// Code with no names is reported from this share of the samples up, in percent.
 const NOTABLE_SHARE: f64 = 5.0;
 
 pub fn report_losses(survey: &Survey, tally: &Tally, builder: &mut Builder) {
@@ -25,10 +25,10 @@ pub fn report_losses(survey: &Survey, tally: &Tally, builder: &mut Builder) {
     let share = 100.0 * lost as f64 / (lost as f64 + tally.samples as f64);
     // Less would not show in any figure.
     if share >= 0.1 {
-        builder.warn(format!(
-            "perf lost {lost} samples ({share:.1}%), so costs are too low; \
-             record on a less busy machine, or give perf a lower `--freq` or a larger `--mmap-pages`"
-        ));
+        let message = format!("perf lost {lost} samples ({share:.1}%), so costs are too low");
+        let remedy = "record on a less busy machine, \
+                      or give perf a lower `--freq` or a larger `--mmap-pages`";
+        builder.report(Code::FlawedProfile.warning(message).remedy(remedy));
     }
 }
 
@@ -52,16 +52,17 @@ pub fn report_binaries(modules: &Modules, tally: &Tally, is_unwound: bool, build
     }
     if let Some(names) = listed(missing) {
         let callers = if is_unwound { " or callers" } else { "" };
-        builder.warn(format!(
-            "code in {names} has no names{callers}, as the build that ran was replaced or not \
-             found; record again, or name that build in `binaries`, under the same file name"
-        ));
+        let message = format!(
+            "code in {names} has no names{callers}, as the build that ran was replaced or not found"
+        );
+        let remedy = "record again, or name that build in `binaries`, under the same file name";
+        builder.report(Code::UnusableBinary.warning(message).remedy(remedy));
     }
     if let Some(names) = listed(unchecked) {
-        builder.warn(format!(
+        builder.report(Code::UnusableBinary.warning(format!(
             "the recording has no build id for {names}, so the file in `binaries` is taken \
              unchecked; if it is another build, names and lines are wrong"
-        ));
+        )));
     }
 }
 
@@ -83,27 +84,33 @@ pub fn report_nameless(
     builder: &mut Builder,
 ) {
     let counts = tally.samples_by_module();
-    let mut report = |is_meant: &dyn Fn(ModuleId) -> bool, cause: &str| {
+    let mut report = |is_meant: &dyn Fn(ModuleId) -> bool, cause: &str, remedy: Option<&str>| {
         let meant = counts.iter().filter(|(id, _)| is_meant(**id));
         let count: u64 = meant.map(|(_, count)| count).sum();
         let share = 100.0 * count as f64 / counts.values().sum::<u64>() as f64;
         if share >= NOTABLE_SHARE {
-            builder.warn(format!("{share:.0}% of the samples are {cause}"));
+            let mut warning =
+                Code::FlawedProfile.warning(format!("{share:.0}% of the samples are {cause}"));
+            warning.remedy = remedy.map(str::to_owned);
+            builder.report(warning);
         }
     };
     report(
         &|id| id == ModuleId::default(),
         "in no mapping that perf recorded, so they have no names; perf leaves mappings out when \
          it loses records, and with `--synth=no` or `--overwrite`",
+        None,
     );
     report(
         &|id| modules.get(id).kind == Kind::Generated && modules.jit_map(id).is_none(),
         "in generated code, whose names are in a `perf-PID.map` that is neither beside the \
-         recording nor in /tmp; Node writes it with `--perf-basic-prof`",
+         recording nor in /tmp",
+        Some("Node writes it with `--perf-basic-prof`"),
     );
     report(
         &|id| modules.get(id).kind == Kind::Kernel && !knows_kernel,
         "in the kernel, whose names are given only for a whole recording, on the machine that \
          made it, to a user who may read the addresses in /proc/kallsyms",
+        None,
     );
 }
