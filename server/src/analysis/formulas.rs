@@ -97,8 +97,16 @@ pub fn with_metric(placed: &Arc<Placed>, wanted: &str) -> Result<Arc<Placed>> {
     }
     let (name, terms) = terms_of(&placed.about, wanted)?;
     let (mut placed, index) = (Placed::clone(placed), placed.about.metrics.len());
-    let unit = placed.about.metrics[terms[0].1].unit;
-    placed.about.metrics.push(Metric { name, unit });
+    let metrics = &mut placed.about.metrics;
+    let first = &metrics[terms[0].1];
+    let mut sum = Metric::new(name, first.unit);
+    if terms
+        .iter()
+        .all(|&(_, term)| metrics[term].kind == first.kind)
+    {
+        sum.kind = first.kind;
+    }
+    metrics.push(sum);
     placed.samples.widen(index + 1);
     placed.sites.widen(index + 1);
     placed.calls.widen(index + 1);

@@ -1,8 +1,8 @@
 //! Which metric, and which samples.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::model::{About, Placed};
+use crate::model::{About, Metric, MetricKind, Placed, Unit};
 
 /// A message lists at most this many of a label's values.
 const LISTED: usize = 20;
@@ -146,7 +146,7 @@ fn default_metric(placed: &Placed) -> usize {
 }
 
 /// By its name, in any letter case, or by its name less a VTune prefix, an Xdebug unit or perf's
-/// modifiers.
+/// modifiers. If no metric is called `cpu`, `wall` or `waiting`, those words find one by its kind.
 pub fn find_metric(about: &About, wanted: &str) -> Result<usize> {
     let names: Vec<_> = about
         .metrics
@@ -170,15 +170,34 @@ pub fn find_metric(about: &About, wanted: &str) -> Result<usize> {
                 .is_some_and(|rest| rest.starts_with([':', '/']))
         },
     ];
-    tests
-        .iter()
-        .find_map(|test| names.iter().position(|name| test(name)))
-        .with_context(|| {
-            format!(
-                "the profile has no metric `{wanted}`; choose from: {}",
-                names.join(", ")
-            )
-        })
+    let by_name = |test: &&dyn Fn(&str) -> bool| names.iter().position(|name| test(name));
+    match (tests.iter().find_map(by_name), wanted.parse()) {
+        (Some(metric), _) => Ok(metric),
+        (None, Ok(kind @ (MetricKind::Cpu | MetricKind::Wall | MetricKind::Waiting))) => {
+            metric_of_kind(about, kind)
+        }
+        (None, _) => bail!(
+            "the profile has no metric `{wanted}`; choose from: {}",
+            names.join(", ")
+        ),
+    }
+}
+
+/// Of several, a time comes before a count, and then the one that the profile opens on.
+fn metric_of_kind(about: &About, kind: MetricKind) -> Result<usize> {
+    let metrics = &about.metrics;
+    let fitting = (0..metrics.len()).filter(|&index| metrics[index].kind == kind);
+    let rank = |&index: &usize| {
+        let is_count = metrics[index].unit != Unit::Nanoseconds;
+        (is_count, about.default_metric != Some(index))
+    };
+    fitting.min_by_key(rank).with_context(|| {
+        let describe = |metric: &Metric| format!("{} ({})", metric.name, metric.kind);
+        format!(
+            "the profile has no metric `{kind}`, by name or by kind; choose from: {}",
+            Vec::from_iter(metrics.iter().map(describe)).join(", ")
+        )
+    })
 }
 
 #[cfg(test)]

@@ -24,6 +24,7 @@ mod error;
 mod format;
 mod idle;
 mod input;
+mod kinds;
 mod nesting;
 mod owners;
 mod pipeline;
@@ -40,6 +41,7 @@ pub use callgrind::UNCOUNTED;
 pub use error::ReadError;
 pub use format::{EXPORT_MARK, Fit, Format, Part, SiblingKey, Siblings};
 pub use input::Stream;
+pub use kinds::infer_metric_kinds;
 pub use reader::{OnDisk, Reader};
 pub use registry::{
     Recognised, default_file_names, main_file, may_name_a_profile, recognise,

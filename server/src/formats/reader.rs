@@ -9,7 +9,8 @@ use super::error::{NotAProfile, ReadError, Unfinished};
 use super::format::Format;
 use super::idle;
 use super::input::{Input, Stream};
-use super::registry::{FORMATS, detect};
+use super::kinds::infer_metric_kinds;
+use super::registry::{FORMATS, detect, id_of};
 use super::repeats::{self, Repeat};
 use crate::model::{Recorded, Remedies};
 
@@ -51,7 +52,7 @@ impl Reader {
             if !error.is::<NotAProfile>() {
                 return ReadError::new(name, &error);
             }
-            let known: Vec<_> = FORMATS.iter().map(|format| format.name).collect();
+            let known: Vec<_> = FORMATS.iter().map(|(_, format)| format.name).collect();
             ReadError::new(name, &anyhow!("{error}: {}", known.join("; ")))
         })
     }
@@ -84,6 +85,7 @@ impl Reader {
         if self.formats.iter().all(|earlier| earlier.is_companion) {
             let about = &mut self.builder.profile.about;
             about.format = format.name.to_owned();
+            about.format_id = id_of(format).to_owned();
             about.remedies = Remedies {
                 calls: format.to_get_calls.to_owned(),
                 lines: format.to_get_lines.map(str::to_owned),
@@ -145,6 +147,7 @@ impl Reader {
         if !self.repeats.is_empty() {
             repeats::add_mean(&self.repeats, &mut self.builder.profile);
         }
+        infer_metric_kinds(&mut self.builder.profile.about);
         idle::remove(&mut self.builder.profile);
         Ok(())
     }

@@ -12,36 +12,47 @@ use super::{
 };
 
 /// In order of testing: binary formats first, the weakest sign last.
-pub(super) static FORMATS: &[&Format] = &[
-    &perf::DATA,
-    &jfr::FORMAT,
-    &python::pstats::FORMAT,
-    &python::line_profiler::FORMAT,
-    &pprof::FORMAT,
-    &python::scalene::FORMAT,
-    &python::pyinstrument::FORMAT,
-    &stackprof::FORMAT,
-    &heap::dhat::FORMAT,
-    &firefox::FORMAT,
-    &json::FORMAT,
-    &heap::heaptrack::FORMAT,
-    &heap::massif::FORMAT,
-    &callgrind::FORMAT,
-    &apitrace::REPLAY,
-    &apitrace::DUMP,
-    &trace::FORMAT,
-    &hot_path::FORMAT,
-    &vtune::FORMAT,
-    &perf::SCRIPT,
-    &folded::FORMAT,
+///
+/// Each has an id, which run files hold. A name may change, but an id never does.
+pub(super) static FORMATS: &[(&str, &Format)] = &[
+    ("perf-data", &perf::DATA),
+    ("jfr", &jfr::FORMAT),
+    ("cprofile", &python::pstats::FORMAT),
+    ("line-profiler", &python::line_profiler::FORMAT),
+    ("pprof", &pprof::FORMAT),
+    ("scalene", &python::scalene::FORMAT),
+    ("pyinstrument", &python::pyinstrument::FORMAT),
+    ("stackprof", &stackprof::FORMAT),
+    ("dhat", &heap::dhat::FORMAT),
+    ("samply-or-firefox", &firefox::FORMAT),
+    ("json", &json::FORMAT),
+    ("heaptrack", &heap::heaptrack::FORMAT),
+    ("massif", &heap::massif::FORMAT),
+    ("callgrind", &callgrind::FORMAT),
+    ("apitrace", &apitrace::REPLAY),
+    ("apitrace-dump", &apitrace::DUMP),
+    ("enter-exit-trace", &trace::FORMAT),
+    ("hot-path-tree", &hot_path::FORMAT),
+    ("vtune", &vtune::FORMAT),
+    ("perf-script", &perf::SCRIPT),
+    ("folded-stacks", &folded::FORMAT),
 ];
 
 /// Words that people put in the name of a profile of any format.
 const COMMON_WORDS: [&str; 2] = ["prof", "trace"];
 
-/// Those that we only name come first, as some would pass for JSON or for folded stacks.
+/// The formats that we recognise but do not read come first, as some would pass for JSON or for
+/// folded stacks.
 fn known() -> impl Iterator<Item = &'static Format> {
-    unread::FORMATS.iter().chain(FORMATS.iter().copied())
+    unread::FORMATS
+        .iter()
+        .chain(FORMATS.iter().map(|&(_, format)| format))
+}
+
+/// It is empty for a format that is not read.
+pub(super) fn id_of(format: &Format) -> &'static str {
+    let entry = FORMATS.iter().find(|(_, own)| std::ptr::eq(*own, format));
+    entry.map_or("", |(id, _)| id)
 }
 
 /// The first format that fits. Text is decoded on the way, for its reader too.

@@ -10,7 +10,7 @@ use super::format::{Format, Sniff};
 use super::input::Input;
 use super::{json, values};
 use crate::model::recorded::{Frame, Function};
-use crate::model::{Call, LabelsId, Recorded, Sample, Site, Unit};
+use crate::model::{Call, LabelsId, MetricKind, Recorded, Sample, Site, Unit};
 
 pub static FORMAT: Format = Format {
     name: "stackprof",
@@ -65,6 +65,10 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         // The CPU's timer fires at the kernel's tick, whatever the interval.
         _ => ("samples", Unit::Count, 1),
     };
+    let metric = profile.metric(name, unit)?;
+    if file.mode == "cpu" {
+        profile.about.metrics[metric].kind = MetricKind::Cpu;
+    }
     let function = |(&id, method): (&u64, &Method)| {
         let path = method.file.as_deref().filter(|&path| path != "<cfunc>");
         let function = profile.function(&method.name, path.unwrap_or_default(), "");
@@ -73,7 +77,7 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     };
     let mut reader = Reader {
         functions: file.frames.iter().map(function).collect(),
-        metric: profile.metric(name, unit)?,
+        metric,
         weight,
         profile,
     };

@@ -30,8 +30,10 @@ pub struct Remedies {
 /// A profile's metrics and labels, what it can tell, and what was wrong with its files.
 #[derive(Clone, Debug, Default)]
 pub struct About {
-    /// For people to read. No code decides anything by it.
+    /// The format's name, for people to read. No code decides anything by it.
     pub format: String,
+    /// Identifies the format in run files, so it stays the same in every release.
+    pub format_id: String,
     pub remedies: Remedies,
     pub metrics: Vec<Metric>,
     pub default_metric: Option<usize>,

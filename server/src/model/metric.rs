@@ -47,16 +47,56 @@ impl Unit {
     }
 }
 
-/// One kind of cost, such as an event or a column.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+/// What a metric measures, whatever its profiler calls it. Run files hold these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::EnumString, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum MetricKind {
+    /// Work of the CPU: its time, or a count of its cycles, instructions or samples.
+    Cpu,
+    /// Elapsed time, whether the thread worked or waited.
+    Wall,
+    /// Time for which a thread was blocked.
+    Waiting,
+    /// Any other time: the profile does not name its clock, or it is a GPU's or a part of a whole.
+    Time,
+    /// Bytes, or allocations.
+    Memory,
+    /// Any other events.
+    Count,
+}
+
+impl MetricKind {
+    /// The kind of a metric of which only the unit is known.
+    pub fn of_unit(unit: Unit) -> Self {
+        match unit {
+            Unit::Nanoseconds => Self::Time,
+            Unit::Bytes => Self::Memory,
+            Unit::Count => Self::Count,
+        }
+    }
+}
+
+/// One column of costs, such as an event.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Metric {
     pub name: String,
     pub unit: Unit,
+    pub kind: MetricKind,
 }
 
 impl Metric {
+    pub fn new(name: impl Into<String>, unit: Unit) -> Self {
+        Self {
+            name: name.into(),
+            unit,
+            kind: MetricKind::of_unit(unit),
+        }
+    }
+
     /// Whether it measures time or instructions, which is what a bare percentage is taken for.
     pub fn is_work(&self) -> bool {
+        /// Samples of an unknown clock, and many a hardware event, show only by their names.
         const WORDS: [&str; 7] = [
             "sample",
             "instr",
@@ -66,8 +106,13 @@ impl Metric {
             "tick",
             "time",
         ];
-        let name = self.name.to_lowercase();
-        let is_named_so = name == "ir" || WORDS.iter().any(|word| name.contains(word));
-        self.unit == Unit::Nanoseconds || self.unit == Unit::Count && is_named_so
+        match self.kind {
+            MetricKind::Cpu | MetricKind::Wall | MetricKind::Waiting | MetricKind::Time => true,
+            MetricKind::Memory => false,
+            MetricKind::Count => {
+                let name = self.name.to_lowercase();
+                WORDS.iter().any(|word| name.contains(word))
+            }
+        }
     }
 }

@@ -25,7 +25,7 @@ pub use diagnostic::{Code, Diagnostic, Severity};
 pub(crate) use intern::id;
 pub use intern::{Id, Interner, Name, Names, UNKNOWN};
 pub use keys::{Call, LabelsId, Sample, Site};
-pub use metric::{Metric, Unit};
+pub use metric::{Metric, MetricKind, Unit};
 pub use placed::{
     DefinitionName, File, FileId, Frame, FrameId, Function, FunctionId, FunctionKind, Placed,
     Source,

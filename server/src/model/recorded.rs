@@ -140,10 +140,7 @@ impl Recorded {
             metrics.len() < MAX_METRICS,
             "more than {MAX_METRICS} metrics; record fewer events"
         );
-        metrics.push(Metric {
-            name: name.to_owned(),
-            unit,
-        });
+        metrics.push(Metric::new(name, unit));
         let width = metrics.len();
         self.samples.widen(width);
         self.sites.widen(width);

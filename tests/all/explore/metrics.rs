@@ -1,4 +1,4 @@
-//! Sums of metrics, and rates.
+//! Kinds of metric, sums of metrics, and rates.
 
 use crate::client::Client;
 use crate::support::*;
@@ -35,6 +35,41 @@ fn a_sum_is_a_metric_on_both_sides_of_a_comparison() {
     assert_holds(
         workspace.refusal("table mixed -m cycles+cpu-clock"),
         "different units",
+    );
+}
+
+#[test]
+fn a_metric_is_found_by_its_kind_unless_one_has_that_name() {
+    let workspace = Workspace::empty();
+    let perf = |events: &[&str]| {
+        String::from_iter(
+            events
+                .iter()
+                .map(|event| format!("a 1 1.0: 5 {event}: 1 f (/a)\n")),
+        )
+    };
+    let timed = perf(&["cycles:u", "cpu-clock:u", "offcpu-time"]);
+    let austin = "# austin: 3.6.0\n# mode: wall\n\nP1;T1;a.py:f:1 5\n";
+    for (profile, wanted, found) in [
+        (&*timed, "cpu", "cpu-clock"),
+        (&timed, "waiting", "offcpu-time"),
+        (&timed, "cycles", "cycles"),
+        (&perf(&["page-faults", "cycles:P"]), "CPU", "cycles"),
+        (SIMULATED, "cpu", "Ir"),
+        ("events: Ir cpu\nfn=f\n1 2 3\n", "cpu", "cpu"),
+        ("events: Time_(10ns)\nfn=f\n1 2\n", "wall", "Time_(10ns)"),
+        ("Function,Wait Time,CPU Time\nf,1,2\n", "cpu", "CPU Time"),
+        (austin, "wall", "wall"),
+    ] {
+        let table = workspace.table_of(profile, &format!("-m {wanted}"));
+        assert_eq!(table.0["metric"], found, "{profile}");
+    }
+    assert_holds(
+        workspace
+            .write("timed", timed)
+            .refusal("table timed -m wall"),
+        "no metric `wall`, by name or by kind; \
+         choose from: cycles (cpu), cpu-clock (cpu), offcpu-time (waiting)",
     );
 }
 

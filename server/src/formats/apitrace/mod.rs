@@ -40,7 +40,7 @@ pub static DUMP: Format = Format {
 
 fn refuse_alone(builder: &mut Builder) -> Result<()> {
     ensure!(
-        builder.profile.about.format != DUMP.name,
+        builder.profile.about.format_id != "apitrace-dump",
         "an apitrace dump has no times; \
          give it together with the output of `apitrace replay --pgpu`"
     );

@@ -99,7 +99,7 @@ impl Sums {
         };
         let (busy, wall) = (total(0)?, total(1)?);
         if (0..wall).contains(&busy) {
-            let note = idle::describe(&Metric { name, unit }, wall - busy, wall);
+            let note = idle::describe(&Metric::new(name, unit), wall - busy, wall);
             profile.about.descriptions.push(note);
         }
         Ok(())

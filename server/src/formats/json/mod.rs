@@ -26,7 +26,7 @@ use super::error::NotAProfile;
 use super::format::{FileNames, Fit, Format, Part, SiblingKey, Siblings, Sniff};
 use super::input::{Input, text};
 
-/// The profile is given a more exact name once the file has been read.
+/// The profile is given a more exact id and name once the file has been read.
 pub static FORMAT: Format = Format {
     name: "V8, Chrome trace or speedscope JSON",
     sniff: Sniff::Text(sniff),
@@ -173,12 +173,12 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         Err(error) if fit == Fit::Weak && !error.is_io() && !error.is_eof() => bail!(NotAProfile),
         Err(error) => return Err(parse::refusal(error)),
     }
-    let name = if !speedscope.is_empty() {
+    let (id, name) = if !speedscope.is_empty() {
         speedscope.convert(builder)?;
-        "speedscope"
+        ("speedscope", "speedscope")
     } else if !chrome.is_empty() {
         chrome.convert(builder)?;
-        "Chrome trace"
+        ("chrome-trace", "Chrome trace")
     } else if !v8.is_empty() {
         let thread = node_ids(&builder.file).map_or("", |(_, thread)| thread);
         let labels = builder.profile.labels(&[("thread", thread)]);
@@ -189,8 +189,9 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     } else {
         bail!(NotAProfile);
     };
-    if builder.profile.about.format == FORMAT.name {
-        builder.profile.about.format = name.to_owned();
+    let about = &mut builder.profile.about;
+    if about.format_id == "json" {
+        (about.format_id, about.format) = (id.to_owned(), name.to_owned());
     }
     Ok(())
 }

@@ -12,10 +12,12 @@ use crate::formats::owners::{Owner, Owners};
 use crate::formats::values::RBSPY_C_MARK;
 use crate::formats::values::Rounder;
 use crate::model::recorded::{FrameId, Function, check_depth};
-use crate::model::{Id, Sample, StackId, Stacks, UNKNOWN, Unit};
+use crate::model::{Id, MetricKind, Sample, StackId, Stacks, UNKNOWN, Unit};
 
 /// The format does not say what `line` is. It is the definition, except from these exporters.
 const RUNNING_LINE_EXPORTERS: [&str; 4] = ["py-spy", "rbspy", "Austin2Speedscope", "memray"];
+/// These sample a thread whether it works or waits.
+const WALL_CLOCK_EXPORTERS: [&str; 2] = ["pyinstrument", "Microsoft.Diagnostics.Tracing"];
 
 /// The titles of profiles that measure something, rather than being a thread, and their metrics.
 const METRIC_TITLES: [(&str, &str); 8] = [
@@ -143,6 +145,9 @@ impl File {
             let (unit, _) = Unit::parse(&recording.unit);
             let (name, owners) = recording.subject(unit, &titled);
             let metric = builder.profile.metric(name, unit)?;
+            if let Some(kind) = self.clock(recording).filter(|_| unit == Unit::Nanoseconds) {
+                builder.profile.about.metrics[metric].kind = kind;
+            }
             if name == "cpu" {
                 builder.profile.about.default_metric.get_or_insert(metric);
             }
@@ -155,6 +160,21 @@ impl File {
             recording.add_events(&frames, calls, builder)?;
         }
         Ok(())
+    }
+
+    /// Whether times are of the CPU or elapsed, where a title or the exporter tells.
+    fn clock(&self, recording: &Recording) -> Option<MetricKind> {
+        let is_wall = |name: &&str| self.exporter.starts_with(name);
+        let by_exporter = || {
+            WALL_CLOCK_EXPORTERS
+                .iter()
+                .any(is_wall)
+                .then_some(MetricKind::Wall)
+        };
+        (recording
+            .title()
+            .and_then(|(metric, _)| metric.parse().ok()))
+        .or_else(by_exporter)
     }
 
     /// The metrics that titles name, with their units.

@@ -246,7 +246,11 @@ impl Recording {
     }
 
     /// Returns the name of the format.
-    pub fn convert(&self, builder: &mut Builder, labels: LabelsId) -> Result<&'static str> {
+    pub fn convert(
+        &self,
+        builder: &mut Builder,
+        labels: LabelsId,
+    ) -> Result<(&'static str, &'static str)> {
         let profile = &mut builder.profile;
         let is_heap = self.nodes.values().any(|node| node.bytes.is_some());
         let (format, metric, costs) = if is_heap {
@@ -259,13 +263,13 @@ impl Recording {
                 ((id, 0), (count, node.bytes.unwrap_or(0.0) as i64).into())
             });
             (
-                "V8 heap profile",
+                ("v8-heap-profile", "V8 heap profile"),
                 profile.metric("size", Unit::Bytes)?,
                 sizes.collect(),
             )
         } else {
             (
-                "V8 CPU profile",
+                ("v8-cpu-profile", "V8 CPU profile"),
                 profile.metric("time", Unit::Nanoseconds)?,
                 self.times()?,
             )

@@ -210,6 +210,7 @@ impl Bounds {
     fn about(self, about: stored::About) -> Option<About> {
         let (calls, lines, addresses) = about.remedies;
         Some(About {
+            format_id: String::new(),
             format: about.format,
             remedies: Remedies {
                 calls,
@@ -217,10 +218,7 @@ impl Bounds {
                 addresses,
             },
             metrics: all(about.metrics, |(name, stored)| {
-                Some(Metric {
-                    name,
-                    unit: unit(stored),
-                })
+                Some(Metric::new(name, unit(stored)))
             })?,
             default_metric: about
                 .default_metric
