@@ -30,6 +30,8 @@ pub(super) struct Builder {
     /// The name of the current file, for warnings.
     pub file: String,
     pub skipped: Skipped,
+    /// A hash of each file that a reader opened itself, and so did not take whole from its stream.
+    pub unstreamed: Vec<u64>,
     /// What formats keep from one file to the next, one value of each type.
     pending: Vec<Box<dyn Any + Send>>,
 }

@@ -121,6 +121,11 @@ impl Reader {
         }
     }
 
+    /// A hash of each file so far whose bytes did not all pass through its stream.
+    pub fn unstreamed_hashes(&self) -> &[u64] {
+        &self.builder.unstreamed
+    }
+
     /// Says that the files since the last call were one run, of several whose mean is wanted.
     pub fn end_repeat(&mut self) {
         self.repeats

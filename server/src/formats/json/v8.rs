@@ -245,7 +245,7 @@ impl Recording {
         Ok(base.0)
     }
 
-    /// Returns the name of the format.
+    /// Returns the id and the name of the format.
     pub fn convert(
         &self,
         builder: &mut Builder,

@@ -2,6 +2,7 @@
 //! then the distinct addresses get their names. Lines come from DWARF later.
 
 // The file.
+mod checksum;
 mod chunks;
 mod event;
 mod file;
@@ -37,6 +38,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
+use xxhash_rust::xxh3::Xxh3;
 
 use self::dates::Dates;
 use self::event::Event;
@@ -76,15 +78,23 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
             copy.path().to_owned()
         }
     };
-    let outcome = stages::guarded(|| read_file(&path, input, builder)).flatten();
+    let mut checksum = Xxh3::new();
+    let outcome = stages::guarded(|| read_file(&path, input, builder, &mut checksum)).flatten();
     match outcome.map_err(anyhow::Error::downcast::<NeedsPerf>) {
-        Ok(()) => Ok(()),
-        Err(Ok(reason)) => fallback::read(&path, reason, input, builder),
-        Err(Err(error)) => Err(error),
+        Ok(()) => {}
+        Err(Ok(reason)) => {
+            fallback::read(&path, reason, input, builder)?;
+            checksum::add_remainder(&DataFile::new(File::open(&path)?)?, &[], &mut checksum)?;
+        }
+        Err(Err(error)) => return Err(error),
     }
+    if input.path.is_some() {
+        builder.unstreamed.push(checksum.digest());
+    }
+    Ok(())
 }
 
-fn read_file(path: &Path, input: &Input, builder: &mut Builder) -> Result<()> {
+fn read_file(path: &Path, input: &Input, builder: &mut Builder, checksum: &mut Xxh3) -> Result<()> {
     let mut files = vec![DataFile::new(File::open(path)?)?];
     let header = Header::read(&files[0])?;
     if header.is_in_folder {
@@ -133,11 +143,14 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder) -> Result<()> {
         // The kernel takes long to list its symbols.
         scope.spawn(|| _ = kernel.set(stages::guarded(list_kernel).unwrap_or(None)));
         let reader = SampleReader::new(header, &timeline, tables.as_ref());
-        let tally = second_pass::tally(&survey.parts, header, reader, input)?;
+        let tally = second_pass::tally(&survey.parts, header, reader, input, checksum)?;
         drop(tables);
         let frames = naming.frames(tally.places.keys(), profile);
         anyhow::Ok((tally, frames))
     })?;
+    for file in &files {
+        checksum::add_remainder(file, &survey.parts, checksum)?;
+    }
     tally.add_to(profile, &frames, header, &survey.thread_names, &mut events)?;
     let about = &mut profile.about;
     about.native = true;

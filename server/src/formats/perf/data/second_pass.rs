@@ -4,6 +4,7 @@ use std::io;
 use std::ops::Range;
 
 use anyhow::Result;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::chunks::{Part, Stored, Unpacker};
 use super::file::DataFile;
@@ -23,6 +24,8 @@ struct Job<'a> {
     /// How many bytes of the files it stands for.
     stored: u64,
     batch: Batch,
+    /// Of a plain chunk.
+    hash: Option<u64>,
     failure: Option<io::Error>,
 }
 
@@ -62,11 +65,13 @@ impl<'a> Chunks<'a> {
     }
 }
 
+/// Also adds each plain chunk to `checksum`.
 pub fn tally(
     parts: &[Part],
     header: &Header,
     mut reader: SampleReader,
     input: &Input,
+    checksum: &mut Xxh3,
 ) -> Result<Tally> {
     let (mut tally, mut done, progress) = (Tally::default(), 0, input.progress);
     let mut chunks = Chunks {
@@ -78,16 +83,21 @@ pub fn tally(
         |job| Ok(chunks.fill(job)),
         |_| {},
         move |job| {
+            let is_plain = job.unread.is_some();
             let chunk = match job.unread.take() {
                 Some((file, range)) => file.read(range, &mut job.buffer),
                 None => Ok(&job.buffer[..job.length]),
             };
+            job.hash = chunk.as_deref().ok().filter(|_| is_plain).map(xxh3_64);
             let read = chunk.map(|chunk| reader.read(chunk, job.position, &mut job.batch));
             job.failure = read.err();
         },
         |job| {
             let job = job?;
             job.failure.take().map_or(Ok(()), Err)?;
+            if let Some(hash) = job.hash {
+                checksum.update(&hash.to_le_bytes());
+            }
             tally.add(&job.batch, header);
             done += job.stored;
             progress(done);

@@ -1,0 +1,30 @@
+//! A hash of all of a recording's bytes, which becomes its run's id.
+//!
+//! The second pass hashes each chunk of samples while it has it in the cache. That leaves little
+//! to be read here: the header, the records between chunks, and what is compressed.
+
+use std::io;
+use std::ops::Range;
+
+use xxhash_rust::xxh3::Xxh3;
+
+use super::chunks::{CHUNK, Part, Stored};
+use super::file::DataFile;
+
+/// Adds the bytes of `file` that lie outside its plain `parts`.
+pub fn add_remainder(file: &DataFile, parts: &[Part], checksum: &mut Xxh3) -> io::Result<()> {
+    let own = parts.iter().filter(|part| std::ptr::eq(part.file, file));
+    let hashed = own.filter_map(|part| match &part.stored {
+        Stored::Plain(chunk) => Some(chunk.clone()),
+        Stored::Compressed(_) => None,
+    });
+    let mut buffer = Vec::new();
+    let mut done = 0;
+    for Range { start, end } in hashed.chain(std::iter::once(file.length..file.length)) {
+        for at in (done..start).step_by(CHUNK) {
+            checksum.update(file.read(at..start.min(at + CHUNK as u64), &mut buffer)?);
+        }
+        done = end;
+    }
+    Ok(())
+}
