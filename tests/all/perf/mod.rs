@@ -4,6 +4,7 @@ mod against_perf;
 mod builds;
 mod damage;
 mod generated_code;
+mod ids;
 mod other_machines;
 mod text;
 mod written;

@@ -12,6 +12,7 @@ use super::options::LoadOptions;
 use crate::discover::display_path;
 use crate::formats::{OnDisk, ReadError, ReadOptions, Reader, Stream};
 use crate::model::{Code, Diagnostic, Recorded};
+use crate::store::Store;
 use crate::symbols::binaries_in;
 
 /// An id has this many bits, which is 12 hexadecimal digits.
@@ -75,14 +76,32 @@ pub fn read(
             .read(&name, Box::new(metered), path.is_file().then_some(on_disk))
             .map_err(refusal)?;
     }
-    // Of a file that its reader opens again, only the start has passed through.
-    checksum.update(&size.to_le_bytes());
     let dates = regular.iter().filter_map(|file| file.modified().ok());
+    let written = dates.max().filter(|_| regular.len() == paths.len());
+    checksum.update(&size.to_le_bytes());
+    let streamed_id = id_from(checksum.digest());
+    for hash in reader.unstreamed_hashes() {
+        checksum.update(&hash.to_le_bytes());
+    }
+    let mut id = id_from(checksum.digest());
+    if id != streamed_id && written.is_some_and(|written| is_stored(&streamed_id, written, root)) {
+        id = streamed_id;
+    }
     Ok(Content {
         recorded: reader.finish().map_err(refusal)?,
-        id: id_from(checksum.digest()),
-        written: dates.max().filter(|_| regular.len() == paths.len()),
+        id,
+        written,
     })
+}
+
+/// Whether the store has a run with this id and date. Releases that wrote run files of version 1
+/// hashed only what was streamed. Such a run keeps its id, or its file would lose its stored texts
+/// and be compared with itself.
+fn is_stored(id: &str, written: SystemTime, root: &Path) -> bool {
+    let stored = dunce::canonicalize(root)
+        .ok()
+        .and_then(|root| Store::of(&root).find(id).ok());
+    stored.is_some_and(|run| run.info.date() == written)
 }
 
 /// Sums the files of each repeat, and takes the mean of the repeats.
