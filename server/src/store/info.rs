@@ -18,7 +18,11 @@ pub struct RunInfo {
     /// Nanoseconds since 1970.
     pub recorded_at: u64,
     pub commit: Option<String>,
+    /// The format's name, for people to read.
     pub format: String,
+    /// Identifies the format. A header of version 1 lacks it, and gets it when it is read.
+    #[serde(default)]
+    pub format_id: String,
     /// The metric that it opens on, and the total of that.
     pub metric: String,
     pub unit: Unit,
@@ -59,6 +63,7 @@ impl RunInfo {
             recorded_at: 0,
             commit: None,
             format: placed.about.format.clone(),
+            format_id: placed.about.format_id.clone(),
             metric: placed.about.metrics[metric].name.clone(),
             unit: placed.about.metrics[metric].unit,
             total: samples.chain(sites).sum(),
@@ -79,7 +84,7 @@ impl RunInfo {
     pub fn follows(&self, other: &Self) -> bool {
         other.id != self.id
             && other.recorded_at <= self.recorded_at
-            && (&self.format, &self.metric) == (&other.format, &other.metric)
+            && (&self.format_id, &self.metric) == (&other.format_id, &other.metric)
             && self.is_of(&other.file, other.command.as_deref())
             && self.recorded_by == other.recorded_by
     }

@@ -1,10 +1,12 @@
-//! From the body of a file to a run. Each step gives `None` if later stages could trip over it.
+//! From the sections of a file to a run. Each step gives `None` for what later stages could trip
+//! over, such as an index that is out of range.
 
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use super::times::Times;
-use super::version_1 as stored;
+use super::run_section as stored;
+use super::sections::{Sections, StoredDiagnostic};
+use crate::formats::infer_metric_kinds;
 use crate::model::recorded::{Frame, Function, MAX_DEPTH, MAX_METRICS};
 use crate::model::{
     About, Call, Code, DebugInfo, Id, Interner, Metric, Peak, ProfiledText, Provenance, Recorded,
@@ -26,7 +28,8 @@ struct Bounds {
     metrics: usize,
 }
 
-pub fn run(body: stored::Body, times: Option<Times>, info: &RunInfo) -> Option<Run> {
+pub fn run(sections: Sections, info: &RunInfo) -> Option<Run> {
+    let body = sections.run;
     let bounds = Bounds {
         names: body.names.len(),
         functions: body.functions.len(),
@@ -36,8 +39,18 @@ pub fn run(body: stored::Body, times: Option<Times>, info: &RunInfo) -> Option<R
     };
     let frames = interner(all(body.frames, |at| bounds.frame(at))?)?;
     let stacks = stacks(&body.stacks, frames.count())?;
+    let mut about = bounds.about(body.about, info)?;
+    let diagnostics = sections.diagnostics.into_iter().flatten();
+    about
+        .diagnostics
+        .extend(diagnostics.map(StoredDiagnostic::decode));
+    match sections.kinds {
+        Some(kinds) => (about.metrics.iter_mut().zip(kinds))
+            .for_each(|(metric, kind)| metric.kind = kind.parse().unwrap_or(metric.kind)),
+        None => infer_metric_kinds(&mut about),
+    }
     let mut recorded = Recorded {
-        about: bounds.about(body.about)?,
+        about,
         names: interner(body.names.into_iter().map(Box::<str>::from).collect())?,
         entries: all(body.entries, |(function, line)| {
             Some((id(function, bounds.functions)?, line))
@@ -64,7 +77,7 @@ pub fn run(body: stored::Body, times: Option<Times>, info: &RunInfo) -> Option<R
         ..Recorded::default()
     };
     recorded.check_sums().ok()?;
-    if let Some(times) = times {
+    if let Some(times) = sections.times {
         recorded.samples.times = times.decode(recorded.samples.count(), bounds.metrics)?;
     }
     recorded
@@ -207,10 +220,10 @@ impl Bounds {
         Some(table)
     }
 
-    fn about(self, about: stored::About) -> Option<About> {
+    fn about(self, about: stored::About, info: &RunInfo) -> Option<About> {
         let (calls, lines, addresses) = about.remedies;
         Some(About {
-            format_id: String::new(),
+            format_id: info.format_id.clone(),
             format: about.format,
             remedies: Remedies {
                 calls,

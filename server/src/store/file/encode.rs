@@ -1,14 +1,35 @@
-//! From a run to the body of its file.
+//! From a run to the sections of its file.
 
 use std::hash::{BuildHasher, Hash};
 
-use super::version_1 as stored;
+use super::run_section as stored;
+use super::sections::{Sections, StoredDiagnostic};
+use super::times::Times;
 use crate::model::recorded::{Frame, Function};
 use crate::model::{About, DebugInfo, Id, Run, Site, Table, TextOrigin, Unit};
 use crate::store::info::nanoseconds;
 
+pub fn sections(run: &Run) -> Sections {
+    let About {
+        metrics,
+        diagnostics,
+        ..
+    } = run.about();
+    Sections {
+        run: body(run),
+        times: Times::of(&run.samples().times),
+        kinds: Some(
+            metrics
+                .iter()
+                .map(|metric| metric.kind.to_string())
+                .collect(),
+        ),
+        diagnostics: Some(diagnostics.iter().map(StoredDiagnostic::of).collect()),
+    }
+}
+
 /// Lists are sorted, so that one run always gives the same bytes.
-pub fn body(run: &Run) -> stored::Body {
+fn body(run: &Run) -> stored::Body {
     let (recorded, provenance, width) =
         (run.recorded(), &run.provenance, run.about().metrics.len());
     let function = |function: &Function| {
@@ -145,7 +166,7 @@ fn about(about: &About) -> stored::About {
         ),
         command: about.command.clone(),
         descriptions: about.descriptions.clone(),
-        warnings: about.diagnostics.iter().map(ToString::to_string).collect(),
+        warnings: Vec::new(),
         cut_short: about.cut_short,
         native: about.native,
         base_names: about.base_names,

@@ -4,8 +4,9 @@
 
 mod decode;
 mod encode;
+mod run_section;
+mod sections;
 mod times;
-mod version_1;
 
 use std::fs::File;
 use std::io::{Read, Write};
@@ -16,25 +17,22 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
-use self::times::Times;
+use self::sections::Sections;
 use super::info::RunInfo;
 use crate::model::Run;
 
 pub const EXTENSION: &str = "profhint";
 /// The first bytes. Tools that take the file for text stop at the zero.
 pub const MAGIC: &[u8; 9] = b"profhint\0";
-const VERSION: u32 = 1;
-/// In bytes: the header, and the body once it is unpacked.
+const VERSION: u32 = 2;
+/// The most bytes of the header, and of the body once it is unpacked.
 const MAX_HEADER: u32 = 1 << 20;
 const MAX_BODY: u64 = 256 << 20;
 const DAMAGED: &str = "this run file is damaged or cut short; export or copy it again";
 
 pub fn write(info: &RunInfo, run: &Run, out: &mut dyn Write) -> Result<()> {
     let header = serde_json::to_vec(info)?;
-    let mut body = postcard::to_stdvec(&encode::body(run))?;
-    if let Some(times) = Times::of(&run.samples().times) {
-        body = postcard::to_extend(&times, body)?;
-    }
+    let body = encode::sections(run).to_bytes()?;
     ensure!(
         header.len() <= MAX_HEADER as usize && body.len() as u64 <= MAX_BODY,
         "the run is too large for a run file, which holds {} MiB",
@@ -52,6 +50,11 @@ pub fn write(info: &RunInfo, run: &Run, out: &mut dyn Write) -> Result<()> {
 
 /// Reads no further than the header.
 pub fn read_info(input: &mut dyn Read) -> Result<RunInfo> {
+    Ok(read_header(input)?.1)
+}
+
+/// The file's version, and its header.
+fn read_header(input: &mut dyn Read) -> Result<(u32, RunInfo)> {
     ensure!(bytes(input)? == *MAGIC, "this is no run file");
     let version = u32::from_le_bytes(bytes(input)?);
     ensure!(
@@ -63,11 +66,17 @@ pub fn read_info(input: &mut dyn Read) -> Result<RunInfo> {
     ensure!(version > 0 && length <= MAX_HEADER, DAMAGED);
     let mut header = vec![0; length as usize];
     input.read_exact(&mut header).ok().context(DAMAGED)?;
-    serde_json::from_slice(&header).ok().context(DAMAGED)
+    let mut info: RunInfo = serde_json::from_slice(&header).ok().context(DAMAGED)?;
+    if version == 1 {
+        // Version 1 has only the format's name. The ids of that time were made from the names so.
+        let name = info.format.to_lowercase();
+        info.format_id = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+    }
+    Ok((version, info))
 }
 
 pub fn read(input: &mut dyn Read) -> Result<(RunInfo, Run)> {
-    let info = read_info(input)?;
+    let (version, info) = read_header(input)?;
     let mut body = Vec::new();
     // Reading to the end checks the gzip checksum.
     let length = GzDecoder::new(input)
@@ -77,15 +86,21 @@ pub fn read(input: &mut dyn Read) -> Result<(RunInfo, Run)> {
         length.is_ok_and(|length| length as u64 <= MAX_BODY),
         DAMAGED
     );
-    let run = read_body(&body, &info).context(DAMAGED)?;
+    let run = decode_body(version, &body, &info).context(DAMAGED)?;
     Ok((info, run))
 }
 
-/// The body once it is unpacked. A fuzzer starts here, as it could never pass the checksum.
+fn decode_body(version: u32, body: &[u8], info: &RunInfo) -> Option<Run> {
+    let sections = match version {
+        1 => Sections::of_version_1(body),
+        _ => Sections::of_version_2(body),
+    };
+    decode::run(sections?, info)
+}
+
+/// Reads an unpacked body of any version. A fuzzer starts here, as it could never pass the checksum.
 pub fn read_body(body: &[u8], info: &RunInfo) -> Option<Run> {
-    let (body, rest) = postcard::take_from_bytes(body).ok()?;
-    let times = (!rest.is_empty()).then(|| postcard::from_bytes(rest));
-    decode::run(body, times.transpose().ok()?, info)
+    (1..=VERSION).find_map(|version| decode_body(version, body, info))
 }
 
 fn bytes<const LENGTH: usize>(input: &mut dyn Read) -> Result<[u8; LENGTH]> {

@@ -1,4 +1,4 @@
-//! The times of a run's samples, which follow the body if it has any. A reader may ignore them.
+//! The section `times`: when each sample was taken.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +7,7 @@ use crate::model::{Moment, Timeline};
 /// The order of fields is the format.
 #[derive(Serialize, Deserialize)]
 pub struct Times {
-    /// The first and the last, in nanoseconds.
+    /// The first and the last moment, in nanoseconds.
     span: [i64; 2],
     /// A row of `samples`, a metric, whether it is merged, its start less that of the one before,
     /// its length, and its weight.

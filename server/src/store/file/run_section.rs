@@ -1,7 +1,7 @@
-//! The body of a run file, version 1, in postcard's encoding.
+//! The section `run`, which has the costs and the texts, in postcard's encoding.
 //!
-//! The order of fields and variants is the format. Never change them: add a `version_2`, and
-//! convert from this one. Numbers that name things are indexes into the lists of `Body`.
+//! The order of fields and variants is the format. Never change them: a new fact goes in a new
+//! section. Numbers that name things are indexes into the lists of `Body`.
 
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +48,7 @@ pub struct About {
     pub peaks: Vec<(u32, u32, i64, u64)>,
     pub command: Option<String>,
     pub descriptions: Vec<String>,
+    /// Only version 1 has any here.
     pub warnings: Vec<String>,
     pub cut_short: bool,
     pub native: bool,
