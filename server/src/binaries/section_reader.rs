@@ -25,8 +25,8 @@ struct Section {
     range: CompressedFileRange,
     endian: RunTimeEndian,
     page_bits: u32,
-    /// `None` for a page that could not be read.
-    pages: Vec<OnceCell<Option<Vec<u8>>>>,
+    /// A page that could not be read is empty.
+    pages: Vec<OnceCell<Vec<u8>>>,
 }
 
 impl Section {
@@ -40,16 +40,20 @@ impl Section {
         self.file.read(self.range.offset.checked_add(start)?, size)
     }
 
-    /// The bytes from `offset` to the end of its page. There is at least one.
-    #[inline]
+    /// The bytes from `offset` to the end of its page, if that page has been read.
+    #[inline(always)]
+    fn known_rest_of_page(&self, offset: usize) -> Option<&[u8]> {
+        let number = offset >> self.page_bits;
+        let page = self.pages.get(number)?.get()?;
+        page.get(offset - (number << self.page_bits)..)
+    }
+
+    /// The same, with the page read if need be. There is at least one byte.
     fn rest_of_page(&self, offset: usize) -> Result<&[u8]> {
         let number = offset >> self.page_bits;
-        let page = self.pages[number].get_or_init(|| self.read_page(number));
-        let within = offset - (number << self.page_bits);
-        match page {
-            Some(page) if within < page.len() => Ok(&page[within..]),
-            _ => Err(Error::Io),
-        }
+        self.pages[number].get_or_init(|| self.read_page(number).unwrap_or_default());
+        let rest = self.known_rest_of_page(offset);
+        rest.filter(|rest| !rest.is_empty()).ok_or(Error::Io)
     }
 }
 
@@ -92,12 +96,18 @@ impl SectionReader {
     }
 
     /// The offset that lies `length` bytes ahead, if there are so many.
-    #[inline]
+    #[inline(always)]
     fn ahead(&self, length: usize) -> Result<usize> {
         if length > self.len() {
             return Err(Error::UnexpectedEof(self.offset_id()));
         }
         Ok(self.start + length)
+    }
+
+    #[cold]
+    fn copy_from_pages(&self, buffer: &mut [u8]) -> Result<()> {
+        buffer.copy_from_slice(&self.clone().split(buffer.len())?.to_slice()?);
+        Ok(())
     }
 
     /// Calls `visit` with what is left, page by page, until it gives a result.
@@ -129,6 +139,7 @@ impl Reader for SectionReader {
         self.section.endian
     }
 
+    #[inline]
     fn len(&self) -> usize {
         self.end - self.start
     }
@@ -191,15 +202,14 @@ impl Reader for SectionReader {
             .into())
     }
 
-    #[inline]
+    /// A parser reads a few bytes at a time. Inlined, each copy has a length that is known.
+    #[inline(always)]
     fn read_slice(&mut self, buffer: &mut [u8]) -> Result<()> {
         let end = self.ahead(buffer.len())?;
-        if buffer.is_empty() {
-            return Ok(());
-        }
-        match self.section.rest_of_page(self.start)?.get(..buffer.len()) {
+        let known = self.section.known_rest_of_page(self.start);
+        match known.and_then(|rest| rest.get(..buffer.len())) {
             Some(bytes) => buffer.copy_from_slice(bytes),
-            None => buffer.copy_from_slice(&self.clone().split(buffer.len())?.to_slice()?),
+            None => self.copy_from_pages(buffer)?,
         }
         self.start = end;
         Ok(())
