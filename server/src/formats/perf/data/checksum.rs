@@ -1,7 +1,8 @@
 //! A hash of all of a recording's bytes, which becomes its run's id.
 //!
-//! The second pass hashes each chunk of samples while it has it in the cache. That leaves little
-//! to be read here: the header, the records between chunks, and what is compressed.
+//! The second pass takes a CRC of each chunk of samples while it has it in the cache, since no hash
+//! is faster where the CPU has instructions for that. Little is left to be read here: the header,
+//! the records between chunks, and what is compressed.
 
 use std::io;
 use std::ops::Range;

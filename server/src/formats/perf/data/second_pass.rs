@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 
 use anyhow::Result;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::Xxh3;
 
 use super::chunks::{Part, Stored, Unpacker};
 use super::file::DataFile;
@@ -24,8 +24,8 @@ struct Job<'a> {
     /// How many bytes of the files it stands for.
     stored: u64,
     batch: Batch,
-    /// Of a plain chunk.
-    hash: Option<u64>,
+    /// The CRC of a plain chunk.
+    hash: Option<u32>,
     failure: Option<io::Error>,
 }
 
@@ -88,7 +88,11 @@ pub fn tally(
                 Some((file, range)) => file.read(range, &mut job.buffer),
                 None => Ok(&job.buffer[..job.length]),
             };
-            job.hash = chunk.as_deref().ok().filter(|_| is_plain).map(xxh3_64);
+            job.hash = chunk
+                .as_deref()
+                .ok()
+                .filter(|_| is_plain)
+                .map(crc32fast::hash);
             let read = chunk.map(|chunk| reader.read(chunk, job.position, &mut job.batch));
             job.failure = read.err();
         },
