@@ -109,7 +109,7 @@ impl<'a> Info<'a> {
                 .collect::<Vec<_>>()
         };
         let metrics = placed.about.metrics.iter().zip(self.totals()).map(
-            |(metric, total)| json!({ "name": metric.name, "unit": metric.unit, "total": total }),
+            |(metric, total)| json!({ "name": metric.name, "kind": metric.kind, "unit": metric.unit, "total": total }),
         );
         json!({
                     "profiles": self.profiles,

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use super::additions::Additions;
 use super::demangle::demangle;
 use super::scripts::{self, Scripts};
-use super::workspace::binaries_in;
 use super::{chains, modules};
+use crate::binaries::Binaries;
 use crate::model::{DebugInfo, Provenance, Recorded, Run};
 use crate::source::{Effort, Files, PlacingOptions};
 
@@ -19,17 +19,17 @@ pub fn resolve(
     recorded: &Arc<Recorded>,
     provenance: Provenance,
     scripts: &Scripts,
+    binaries: &Binaries,
     files: &Files,
     options: &PlacingOptions,
     effort: Effort,
 ) -> Run {
     let mut additions = Additions::new(recorded, Run::new(recorded.clone(), provenance));
     scripts::follow(&mut additions, scripts, files, options);
-    let binaries = binaries_in(files, options, None);
     for module in modules::worth_reading(recorded, files, options) {
         let outcome = match effort {
             Effort::Quick => DebugInfo::NotYetRead,
-            Effort::Full => chains::add_chains(&mut additions, module, &binaries, files, options),
+            Effort::Full => chains::add_chains(&mut additions, module, binaries, files, options),
         };
         tracing::info!(
             module = &*recorded.names[module],

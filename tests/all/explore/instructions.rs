@@ -1,5 +1,7 @@
 //! `profhint asm`, against objdump and against the table by line.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use crate::support::*;
@@ -63,11 +65,19 @@ fn instructions_are_objdumps_and_add_up_to_their_lines() {
         {
             assert_eq!(ours, theirs);
         }
-        let on_line = all
-            .iter()
-            .filter(|at| at["file"] == "a.c" && at["line"] == 3);
-        let cost: i64 = on_line.map(|at| at["self"].as_i64().unwrap()).sum();
-        assert_eq!(table.row("a.c:3")["self"], cost, "{command}");
+        // Which of a loop's lines a sample lands on depends on the processor, so all are compared.
+        let cost_of = |rows: &mut dyn Iterator<Item = &Value>| {
+            let mut by_line = BTreeMap::<_, i64>::new();
+            for row in rows.filter(|row| row["file"] == "a.c" && row["self"] != 0) {
+                *by_line.entry(row["line"].as_u64().unwrap()).or_default() +=
+                    row["self"].as_i64().unwrap();
+            }
+            by_line.retain(|line, _| (3..=10).contains(line));
+            by_line
+        };
+        let in_work = cost_of(&mut all.iter());
+        assert!(!in_work.is_empty() && (command != CALLGRIND || in_work.contains_key(&3)));
+        assert_eq!(in_work, cost_of(&mut table.rows()), "{command}");
         assert_eq!(listing(&workspace, "mix"), all);
         let call = listing(&workspace, "main")
             .into_iter()

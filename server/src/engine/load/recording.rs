@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use super::options::LoadOptions;
 use crate::analysis::Selection;
+use crate::binaries::Binaries;
 use crate::engine::placed_run::PlacedRun;
 use crate::model::{Code, DebugInfo, Diagnostic, Placed, Provenance, Recorded, Run, TextOrigin};
 use crate::source::{Effort, Files, PlacingOptions, find_commit};
@@ -27,6 +28,8 @@ pub struct Recording {
     pub(super) stored: Option<(RunInfo, Run)>,
     pub(super) provenance: Provenance,
     files: Arc<Files>,
+    /// With those that the reader has opened.
+    binaries: Arc<Binaries<'static>>,
     options: PlacingOptions,
     bad_revision: Option<Diagnostic>,
     // These four become the fields of `RunInfo` that have their names.
@@ -46,8 +49,10 @@ impl Recording {
         let files = options.files();
         let find = |revision: String| find_commit(files.root(), &revision);
         let commit = options.revision.map(find).transpose();
+        let unopened = || Arc::new(symbols::binaries_in(files.clone(), &options.placing, None));
         Self {
             content,
+            binaries: options.reading.binaries.unwrap_or_else(unopened),
             stored: None,
             bad_revision: commit
                 .as_ref()
@@ -100,7 +105,15 @@ impl Recording {
         let (files, options) = (&self.files, &self.options);
         let scripts = place::locate_scripts(recorded, files, options);
         let provenance = self.provenance.clone();
-        let afresh = symbols::resolve(recorded, provenance, &scripts, files, options, effort);
+        let afresh = symbols::resolve(
+            recorded,
+            provenance,
+            &scripts,
+            &self.binaries,
+            files,
+            options,
+            effort,
+        );
         let Some(stored) = stored.filter(|run| resolved_parts(run) >= resolved_parts(&afresh))
         else {
             return afresh;

@@ -29,13 +29,12 @@ pub struct Content {
     pub written: Option<SystemTime>,
 }
 
-/// Lets the readers open the binaries of a recording that was `written` then.
+/// Lets the readers open the binaries of a recording that was `written` then. They stay open in
+/// `options`, for the lines.
 pub fn reading(options: &mut LoadOptions, written: Option<SystemTime>) -> ReadOptions {
     let binaries = binaries_in(options.files(), &options.placing, written);
-    ReadOptions {
-        binaries: Some(Arc::new(binaries)),
-        ..options.reading.clone()
-    }
+    options.reading.binaries = Some(Arc::new(binaries));
+    options.reading.clone()
 }
 
 fn refusal(error: ReadError) -> Diagnostic {
