@@ -1,10 +1,12 @@
 //! C, as gcc and clang compile it.
 
+use std::ops::Range;
+
 use tree_sitter::Node;
 
 use super::language::{Inlining, Language, Namesake, Role, Word, passes_through};
-use super::preprocessor;
 use super::words::is_number;
+use super::{abridged, preprocessor};
 
 /// The folders of glibc's source.
 const GLIBC_FOLDERS: &str = "csu ctype debug dirent dlfcn elf gmon iconv intl io libio locale \
@@ -55,6 +57,10 @@ impl Language for C {
 
     fn masked(&self, text: &str) -> Option<String> {
         preprocessor::masked(text)
+    }
+
+    fn inessential(&self, text: &str) -> Vec<Range<usize>> {
+        abridged::inessential(text)
     }
 
     fn last_part<'t>(&self, name: Node<'t>) -> Node<'t> {

@@ -1,6 +1,6 @@
 //! C++, and CUDA once `cuda` has masked what it adds.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use tree_sitter::Node;
 
@@ -42,6 +42,10 @@ impl Language for Cpp {
     fn masked(&self, text: &str) -> Option<String> {
         let plain = cuda::masked(text);
         C.masked(plain.as_deref().unwrap_or(text)).or(plain)
+    }
+
+    fn inessential(&self, text: &str) -> Vec<Range<usize>> {
+        C.inessential(text)
     }
 
     /// Implicit members are on the line that names their type, and others on their `= default`.

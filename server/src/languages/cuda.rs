@@ -42,6 +42,8 @@ pub fn masked(text: &str) -> Option<String> {
 }
 
 fn qualifiers(text: &str) -> impl Iterator<Item = Range<usize>> {
+    // Most C++ has no such word, and this search is much faster than the one by words.
+    let text = if text.contains("__") { text } else { "" };
     let reserved = identifiers(text).filter(|(_, word)| word.starts_with("__"));
     reserved.filter_map(|(start, word)| {
         let end = start + word.len();

@@ -1,12 +1,13 @@
 //! Finds the functions that a file defines.
 
+use std::borrow::Cow;
 use std::ops::{ControlFlow, RangeInclusive};
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize};
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
+use super::abridged::Abridged;
 use super::language::{Language, Role, UNNAMED_TYPE, text_of};
 use super::symbol::Symbol;
 
@@ -15,10 +16,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// Scopes that are nested deeper than this are ignored.
 const MAX_SCOPES: usize = 64;
 
-static RETURNS: LazyLock<Regex> = LazyLock::new(|| Regex::new("\r\n?").expect("it is valid"));
-
 /// What a definition defines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     Function,
     /// A function whose body is recorded as a closure inside it.
@@ -47,7 +46,7 @@ impl Kind {
 }
 
 /// A function, a closure, a type or a macro in a source text.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Definition {
     pub kind: Kind,
     /// As a profile would have it, without its scopes.
@@ -93,14 +92,61 @@ pub fn find_definitions(language: &dyn Language, text: &str) -> Vec<Definition> 
 
 /// As `find_definitions`, but `None` if the parser ran out of time.
 pub fn find_in_time(language: &dyn Language, text: &str) -> Option<Vec<Definition>> {
-    // The parser ends a line only at a line feed.
-    let text = &*RETURNS.replace_all(text, |found: &Captures| match &found[0] {
-        "\r" => "\n",
-        _ => "\r\n",
+    let text = with_line_feeds(text);
+    let text = language.masked(&text).map_or(text, Cow::Owned);
+    let left_out = language.inessential(&text);
+    if !left_out.is_empty() {
+        let abridged = Abridged::new(&text, left_out);
+        let tree = parse(language, &abridged.text)?;
+        // How the parser recovers from a grave error depends on all the text around it.
+        if !has_stray_brace(&tree, &abridged.text) {
+            let mut found = walk(language, &tree, &abridged.text);
+            for Definition { bytes, .. } in &mut found {
+                *bytes = abridged.original(bytes.start)..abridged.original(bytes.end);
+            }
+            return Some(found);
+        }
+    }
+    Some(walk(language, &parse(language, &text)?, &text))
+}
+
+/// The parser ends a line only at a line feed, so a carriage return that stands alone becomes one.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let mut changed = Cow::Borrowed(text);
+    for (at, _) in text.match_indices('\r') {
+        if !text[at..].starts_with("\r\n") {
+            changed.to_mut().replace_range(at..=at, "\n");
+        }
+    }
+    changed
+}
+
+/// Whether the parser has skipped a brace, or made one up.
+fn has_stray_brace(tree: &Tree, text: &str) -> bool {
+    let mut is_found = false;
+    visit_nodes(tree, |node| {
+        is_found |= node.is_missing() && node.kind() == "}"
+            || node.is_error() && text_of(node, text).contains(['{', '}']);
+        node.has_error() && !is_found
     });
-    let masked = language.masked(text);
-    let text = masked.as_deref().unwrap_or(text);
-    let tree = parse(language, text)?;
+    is_found
+}
+
+/// Visits nodes in the order of the text, and the children of those for which `visit` says so.
+fn visit_nodes(tree: &Tree, mut visit: impl FnMut(Node) -> bool) {
+    let mut cursor = tree.walk();
+    loop {
+        if !(visit(cursor.node()) && cursor.goto_first_child()) {
+            while !cursor.goto_next_sibling() {
+                if !cursor.goto_parent() {
+                    return;
+                }
+            }
+        }
+    }
+}
+
+fn walk(language: &dyn Language, tree: &Tree, text: &str) -> Vec<Definition> {
     let mut walk = Walk {
         language,
         text,
@@ -109,17 +155,11 @@ pub fn find_in_time(language: &dyn Language, text: &str) -> Option<Vec<Definitio
         decorated_from: None,
         found: Vec::new(),
     };
-    let mut cursor = tree.walk();
-    loop {
-        walk.visit(cursor.node());
-        if !cursor.goto_first_child() {
-            while !cursor.goto_next_sibling() {
-                if !cursor.goto_parent() {
-                    return Some(walk.found);
-                }
-            }
-        }
-    }
+    visit_nodes(tree, |node| {
+        walk.visit(node);
+        true
+    });
+    walk.found
 }
 
 /// The state of a walk over a syntax tree, in the order of the text.
@@ -371,6 +411,18 @@ mod tests {
             &[2, 3],
         );
         check_closures("a.rb", "3.times { 1 }\n3.times do\nend\n", &[1, 2]);
+    }
+
+    #[test]
+    fn an_abridged_text_has_the_definitions_of_the_whole_one() {
+        let cpp = language_of("a.cc").unwrap();
+        let sound = "// é\nstruct T {\n  T *get(U) {\n    return 0;\n  };\n};\n/* f */ int f(int /*n*/) {\n  \
+            if (x) { g(); }\n  auto h = [](int) { return 1; };\n}\n#define M 1 // m\n";
+        for text in [sound, &format!("}} namespace n {{ {sound}")] {
+            let whole = walk(cpp, &parse(cpp, text).unwrap(), text);
+            assert_eq!(whole.len(), 5);
+            assert_eq!(find_definitions(cpp, text), whole);
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What a language declares about itself. Nothing outside `languages` asks which one a file is in.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use tree_sitter::Node;
@@ -42,6 +42,11 @@ pub trait Language: Sync {
     /// mislead the grammar.
     fn masked(&self, _text: &str) -> Option<String> {
         None
+    }
+
+    /// The stretches of a masked text that define nothing, and need not be parsed. In order.
+    fn inessential(&self, _text: &str) -> Vec<Range<usize>> {
+        Vec::new()
     }
 
     /// Whether the body of a function runs as a closure, and is named like one.

@@ -20,6 +20,7 @@ mod swift;
 mod zig;
 
 // What they share.
+mod abridged;
 mod language;
 mod preprocessor;
 mod runnables;

@@ -76,7 +76,9 @@ fn code_rows(text: &str) -> Vec<Row<'_>> {
     let mut start = 0;
     let rows = text.split_inclusive('\n').map(|line| {
         let indent = line.len() - line.trim_start().len();
-        let code = line[indent..].split("//").next().unwrap_or("").trim_end();
+        let mut slashes = memchr::memchr_iter(b'/', line.as_bytes());
+        let comment = slashes.find(|&at| line[at..].starts_with("//"));
+        let code = line[indent..comment.unwrap_or(line.len())].trim_end();
         start += line.len();
         Row {
             start: start - line.len() + indent,
@@ -120,7 +122,9 @@ fn keyword_for(name: &str, rest: &str, next: &str) -> Option<&'static str> {
 
 /// The macro that follows `keyword` at the start of a row: its bytes, and the code after it.
 fn macro_after<'a>(keyword: &str, row: &Row<'a>) -> Option<(Range<usize>, &'a str)> {
-    (first_word(row.code) == keyword).then_some(())?;
+    if !row.code.starts_with(keyword) || first_word(row.code) != keyword {
+        return None;
+    }
     let rest = row.code[keyword.len()..].trim_start();
     let name = leading_macro(rest)?;
     let start = row.start + row.code.len() - rest.len();
@@ -194,8 +198,8 @@ fn unparsable_conditionals(rows: &[Row]) -> Vec<Range<usize>> {
             }
             Some(_) => {}
             None => {
-                depth += row.code.matches('{').count() as isize;
-                depth -= row.code.matches('}').count() as isize;
+                let step = |byte| isize::from(byte == b'{') - isize::from(byte == b'}');
+                depth += row.code.bytes().map(step).sum::<isize>();
             }
         }
     }
