@@ -213,3 +213,81 @@ fn the_documented_settings_file_is_read_whole() {
         (Some("v1.4.0"), 2, 1.0)
     );
 }
+
+/// A workspace whose source is long enough for its definitions to be cached, and a profile of it.
+fn worth_caching() -> Workspace {
+    let workspace = Workspace::empty();
+    for name in ["a", "b"] {
+        let function = |number| format!("int {name}{number}(void) {{\n  return 1;\n}}\n");
+        workspace.write(
+            &format!("{name}.c"),
+            String::from_iter((0..200).map(function)),
+        );
+    }
+    workspace.write(
+        "input",
+        "events: Ir\nfl=a.c\nfn=a1\n5 1\nfl=b.c\nfn=b2\n8 2\n",
+    );
+    workspace
+}
+
+/// The table of `input`, and how many texts were parsed for it.
+fn table_and_parses(workspace: &Workspace, flags: &str) -> (String, usize) {
+    let output = workspace.try_run(&format!("-v table input {flags}"));
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{log}");
+    let table = String::from_utf8(output.stdout).unwrap();
+    (table, log.matches("parsed a text").count())
+}
+
+#[test]
+fn only_source_that_has_changed_is_parsed_again() {
+    let workspace = worth_caching();
+    let (table, parses) = table_and_parses(&workspace, "");
+    assert_eq!(parses, 2);
+    assert_eq!(table_and_parses(&workspace, ""), (table, 0));
+    workspace
+        .write("b.c", workspace.read("b.c").replace("b2(", "c2("))
+        .write("input", workspace.read("input").replace("b2", "c2"));
+    let (table, parses) = table_and_parses(&workspace, "");
+    assert_eq!(parses, 1);
+    assert_holds(table, "b.c:7");
+}
+
+#[test]
+fn a_baseline_on_unchanged_source_parses_nothing() {
+    let workspace = worth_caching();
+    workspace.write("old", workspace.read("input") + "8 1\n");
+    assert_eq!(table_and_parses(&workspace, "--baseline old").1, 2);
+}
+
+#[test]
+fn cached_definitions_that_are_damaged_or_of_another_text_are_not_used() {
+    let workspace = worth_caching();
+    let fresh = table_and_parses(&workspace, "");
+    let folder = workspace.cache().join("profhint/definitions");
+    let paths = Vec::from_iter(
+        folder
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path()),
+    );
+    let entries = Vec::from_iter(paths.iter().map(|path| std::fs::read(path).unwrap()));
+    let mut flipped = entries[0].clone();
+    flipped[40] ^= 1;
+    for damaged in [
+        [&entries[1][..], &entries[0]],
+        [&flipped, &entries[1][..100]],
+        [&[], &[0xff; 64]],
+    ] {
+        for (path, content) in paths.iter().zip(damaged) {
+            std::fs::write(path, content).unwrap();
+        }
+        assert_eq!(table_and_parses(&workspace, ""), fresh);
+    }
+    #[cfg(unix)]
+    for path in [&folder, &paths[0]] {
+        use std::os::unix::fs::MetadataExt;
+        assert_eq!(path.metadata().unwrap().mode() & 0o077, 0);
+    }
+}

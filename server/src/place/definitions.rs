@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::closures::{self, Clues};
@@ -16,7 +15,7 @@ use crate::model::recorded::FunctionId;
 use crate::model::{
     FunctionKind, Id, Interner, MatchedBy, Name, RecordedLine, Run, TextOrigin, is_system_module,
 };
-use crate::source::{DefinitionRef, Files, ParsedText, Texts};
+use crate::source::{DefinitionRef, Files, ParsedText, Texts, parse_all};
 
 /// Looks for the definitions of a run's functions.
 pub struct Finder<'a, 'texts> {
@@ -199,12 +198,7 @@ impl Finder<'_, '_> {
     /// The first lookup of a function that finds anything is the one that counts.
     fn look_up(&mut self, lookups: &[Lookup], found: &mut [FunctionFindings]) {
         let paths: FxHashSet<_> = lookups.iter().flat_map(|lookup| &lookup.paths).collect();
-        let texts: Vec<_> = paths.into_iter().map(|path| self.texts.get(path)).collect();
-        // Parsing is the slow part, and each text keeps its result.
-        texts
-            .par_iter()
-            .with_max_len(1)
-            .for_each(|text| _ = text.definitions());
+        parse_all(paths.into_iter().map(|path| self.texts.get(path)).collect());
         for lookup in lookups {
             let known = &mut found[lookup.function.index()];
             if known.definitions.is_empty() && known.kind == FunctionKind::Named {

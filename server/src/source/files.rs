@@ -1,13 +1,15 @@
 //! The files of a workspace. Nothing outside it is ever offered as source.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+use super::definition_cache::DefinitionCache;
 use super::ignored::Ignored;
 use super::listing::Listing;
 use super::parsed::ParsedText;
+use crate::languages::language_of;
 use crate::model::ProfiledText;
 
 /// A file of more bytes than this is not read as source.
@@ -18,9 +20,15 @@ pub struct Files {
     /// Canonical. The first is the profile's own folder; the rest are the editor's other folders.
     roots: Vec<PathBuf>,
     listing: OnceLock<Listing>,
-    /// The text of each file that was last parsed.
-    parsed: Mutex<FxHashMap<PathBuf, Arc<ParsedText>>>,
+    parses: Mutex<Parses>,
     ignored: Ignored,
+}
+
+#[derive(Default)]
+struct Parses {
+    /// The text that was last asked for as each file's, during this load.
+    by_path: FxHashMap<PathBuf, Arc<ParsedText>>,
+    definitions: DefinitionCache,
 }
 
 /// Why a file has no hints, if its size is the cause.
@@ -52,21 +60,21 @@ impl Files {
                 .map(|root| dunce::canonicalize(root).unwrap_or_else(|_| root.to_owned()))
                 .collect(),
             listing: OnceLock::new(),
-            parsed: Mutex::default(),
+            parses: Mutex::default(),
             ignored: Ignored::default(),
         }
     }
 
     /// The same workspace as it is now. The engine calls this before each load, and holds the result
-    /// until the next. What depends only on a text is kept, so that it is not parsed again.
+    /// until the next. Only the definitions of recent texts are kept.
     pub fn refreshed(&self) -> Self {
-        let parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
-        Self {
-            roots: self.roots.clone(),
-            listing: OnceLock::new(),
-            parsed: Mutex::new(parsed.clone()),
-            ignored: Ignored::default(),
-        }
+        let refreshed = Self::new(self.root(), &self.roots[1..]);
+        refreshed.parses().definitions = self.parses().definitions.for_next_load();
+        refreshed
+    }
+
+    fn parses(&self) -> MutexGuard<'_, Parses> {
+        self.parses.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn root(&self) -> &Path {
@@ -100,16 +108,17 @@ impl Files {
         }
     }
 
-    /// A text ready to be parsed. Placing a run again does not parse the same text again.
+    /// A text of a file, with its definitions if an equal text has been parsed.
     pub(super) fn parsed(&self, path: &Path, text: Arc<ProfiledText>) -> Arc<ParsedText> {
-        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
-        if parsed.get(path).is_none_or(|known| known.text != text) {
-            parsed.insert(
-                path.to_owned(),
-                Arc::new(ParsedText::new(path.to_owned(), text)),
-            );
+        let mut parses = self.parses();
+        if let Some(known) = parses.by_path.get(path).filter(|known| known.text == text) {
+            return known.clone();
         }
-        parsed[path].clone()
+        let definitions =
+            language_of(path).map(|language| parses.definitions.entry(language, &text.content));
+        let parsed = Arc::new(ParsedText::new(path.to_owned(), text, definitions));
+        parses.by_path.insert(path.to_owned(), parsed.clone());
+        parsed
     }
 
     /// Whether git ignores a file, as it does the copies that a build makes.
@@ -131,8 +140,8 @@ impl Files {
 
     /// A message for each limit that listing and parsing have met so far.
     pub fn problems(&self) -> Vec<String> {
-        let parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
-        let slow = parsed.values().filter(|text| text.is_too_slow_to_parse());
+        let parses = self.parses();
+        let slow = parses.by_path.values().filter(|text| text.timed_out());
         let mut problems = Vec::from_iter(slow.map(|text| {
             let name = self.relative(&text.path);
             format!("{name} took too long to parse, so its functions get no lenses")

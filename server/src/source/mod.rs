@@ -1,6 +1,7 @@
 //! The workspace's source: its files, their texts as profiled, and the edits since.
 
 mod cache;
+mod definition_cache;
 mod edits;
 mod files;
 mod git;
@@ -20,6 +21,6 @@ pub use git::find_commit;
 pub use index::CROWD;
 pub use listing::{is_never_searched, is_searched};
 pub use options::{Effort, PlacingOptions, globs};
-pub use parsed::{DefinitionRef, ParsedText};
+pub use parsed::{DefinitionRef, ParsedText, parse_all};
 pub use taken::take_texts;
 pub use texts::Texts;

@@ -1,16 +1,19 @@
 //! A profiled text with the functions that it defines.
 
+use std::cmp::Reverse;
 use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::definition_cache::LazyDefinitions;
 use super::edits::lines;
 use super::index::{Index, around};
 use super::mentions::Mentions;
-use crate::languages::{Definition, Language, find_in_time, language_of};
+use crate::languages::{Definition, Language, language_of};
 use crate::model::ProfiledText;
 
 /// A file's profiled text, which is parsed when its definitions are first asked for.
@@ -18,7 +21,8 @@ pub struct ParsedText {
     pub path: PathBuf,
     pub text: Arc<ProfiledText>,
     pub language: Option<&'static dyn Language>,
-    definitions: OnceLock<Option<Vec<Definition>>>,
+    /// `None` if it is in no language that we parse.
+    definitions: Option<Arc<LazyDefinitions>>,
     index: OnceLock<Index>,
     /// The definitions whose `generated` lines are nothing else's.
     generating: OnceLock<Vec<usize>>,
@@ -35,14 +39,28 @@ struct Line {
     callable: Option<u32>,
 }
 
+/// Parses and indexes texts on all cores, so that later steps find that done.
+pub fn parse_all(mut texts: Vec<Arc<ParsedText>>) {
+    // A long text that came last would keep one core busy while the others idle.
+    texts.sort_by_key(|text| Reverse(text.content().len()));
+    texts.iter().par_bridge().for_each(|text| {
+        text.index();
+        text.has_code(1);
+    });
+}
+
 impl ParsedText {
-    pub fn new(path: PathBuf, text: Arc<ProfiledText>) -> Self {
+    pub(super) fn new(
+        path: PathBuf,
+        text: Arc<ProfiledText>,
+        definitions: Option<Arc<LazyDefinitions>>,
+    ) -> Self {
         let language = language_of(&path);
         Self {
             path,
             text,
             language,
-            definitions: OnceLock::new(),
+            definitions,
             index: OnceLock::new(),
             generating: OnceLock::new(),
             discriminators: OnceLock::new(),
@@ -56,16 +74,14 @@ impl ParsedText {
     }
 
     pub fn definitions(&self) -> &[Definition] {
-        let find = || match self.language {
-            Some(language) => find_in_time(language, self.content()),
-            None => Some(Vec::new()),
-        };
-        self.definitions.get_or_init(find).as_deref().unwrap_or(&[])
+        (self.definitions.as_ref()).map_or(&[], |lazy| lazy.get(self.content()))
     }
 
     /// Whether a parse was tried, and ran out of time.
-    pub(super) fn is_too_slow_to_parse(&self) -> bool {
-        matches!(self.definitions.get(), Some(None))
+    pub(super) fn timed_out(&self) -> bool {
+        self.definitions
+            .as_ref()
+            .is_some_and(|lazy| lazy.timed_out())
     }
 
     pub fn index(&self) -> &Index {

@@ -11,7 +11,7 @@ use crate::languages::{is_library, is_vendored, may_be_standard_library, standar
 use crate::model::paths::{apply_map, is_absolute};
 use crate::model::{MappedBy, Missing, Names};
 use crate::place::findings::PathMatch;
-use crate::source::{Files, Texts};
+use crate::source::{Files, Texts, parse_all};
 
 /// The decisions so far, and what they imply for the paths that are left.
 pub struct Mapper<'a> {
@@ -110,6 +110,10 @@ impl<'a> Mapper<'a> {
             .matches
             .iter()
             .any(|found| matches!(found, Some(PathMatch::Mapped(_, MappedBy::Manifest))));
+        let to_check = (self.recorded.iter().zip(&self.matches))
+            .filter(|(file, _)| file.may_be_shortened())
+            .filter_map(|(_, found)| found.as_ref()?.file());
+        parse_all(to_check.map(|path| texts.get(path)).collect());
         for (index, file) in self.recorded.iter().enumerate() {
             let is_unqualified =
                 has_import_paths && file.may_be_shortened() && may_be_standard_library(&file.path);
