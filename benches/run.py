@@ -16,25 +16,26 @@ import change
 import editing
 import generate
 import growth
+import reloads
 
-# The runs that the benchmark places must not end up in the store of the user.
+# The runs that the benchmark places must not end up in the store or the cache of the user.
 STORE = tempfile.TemporaryDirectory()
-os.environ["XDG_DATA_HOME"] = STORE.name
+os.environ["XDG_DATA_HOME"] = os.environ["XDG_CACHE_HOME"] = STORE.name
 HERE = Path(__file__).resolve().parent
 ROUNDS = 9
 PROGRAM, INPUTS = sys.argv[1], Path(sys.argv[2])
 Cost = tuple[float, float]
 
 
-def measure(*command: object) -> Cost:
-    """Seconds and peak MiB. The command runs in an empty folder, with an empty cache."""
+def measure(*command: object, cache: str = "", store: str = "") -> Cost:
+    """Seconds and peak MiB. It runs in an empty folder, by default with an empty cache and store."""
     with tempfile.TemporaryDirectory() as empty:
         start = time.perf_counter()
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         child = subprocess.Popen(
             list(map(str, command)),
             cwd=empty,
-            env={**os.environ, "XDG_CACHE_HOME": empty, "XDG_DATA_HOME": empty},
+            env={**os.environ, "XDG_CACHE_HOME": cache or empty, "XDG_DATA_HOME": store or empty},
             **quiet,
         )
         _, status, usage = os.wait4(child.pid, 0)
@@ -66,6 +67,10 @@ def compare(path: Path, runs: dict[str, Callable[[], Cost]]) -> None:
         print(
             f"  {name:22} {seconds:6.3f} s {memory:6.0f} MiB   {seconds / our_seconds:5.2f}x our time, {memory / our_memory:5.2f}x our memory"
         )
+    if peer := costs.get("callgrind_annotate"):
+        ours = {name: cost[0] for name, cost in costs.items() if name.startswith("profhint")}
+        ratios = (f"{name} {peer[0] / seconds:.2f}x" for name, seconds in ours.items())
+        print("  against callgrind_annotate:", "; ".join(ratios))
 
 
 def callgrind() -> None:
@@ -100,8 +105,12 @@ def ordinary() -> None:
                 subprocess.check_output([PROGRAM, "info", path, "--root", root, "-f", "json"])
             )["placed"]:
                 sys.exit(f"nothing of {path} is placed in {root}")
+            measure(*table, cache=scratch, store=scratch)
             runs = {
                 "profhint": partial(measure, *table),
+                # A new recording of unchanged source, and then one that has been loaded before.
+                "profhint, cached": partial(measure, *table, cache=scratch),
+                "profhint, stored too": partial(measure, *table, cache=scratch, store=scratch),
                 "callgrind_annotate": partial(measure, "callgrind_annotate", "--auto=yes", path),
                 "KCachegrind": partial(kcachegrind, path),
             }
@@ -192,6 +201,7 @@ PARTS = {
     "scaling": scaling,
     "growth": lambda: growth.measure(PROGRAM, measure),
     "server": lambda: editing.measure(PROGRAM, INPUTS / "large.callgrind"),
+    "reloads": lambda: reloads.measure(PROGRAM, INPUTS),
     "dwarf": dwarf,
     "change": lambda: change.measure(PROGRAM, INPUTS),
 }
