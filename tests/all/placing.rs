@@ -291,3 +291,26 @@ fn cached_definitions_that_are_damaged_or_of_another_text_are_not_used() {
         assert_eq!(path.metadata().unwrap().mode() & 0o077, 0);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn lines_are_in_doubt_once_a_checkout_brings_another_text_that_may_have_run() {
+    let doubts_after = |recorded: &str, change: &str| {
+        let workspace = Workspace::empty();
+        let recorded = recorded.replace("ROOT", workspace.root.to_str().unwrap());
+        let said = workspace.shell(&format!(
+            r#"commit() {{ git -c user.name=a -c user.email=a@b commit -qam x; }}
+            write() {{ printf "int f(int n) {{\n$1  n--;\n  return n;\n}}\n" >a.c; }}
+            git init -q; write ''; git add a.c; commit; git branch first
+            write '  n++;\n'; commit; write '  n += 2;\n'
+            printf 'events: Ir\nfl={recorded}\nfn=f\n3 1\n' >input
+            "$PROFHINT" info input >/dev/null 2>&1; {change}; touch -d tomorrow a.c
+            "$PROFHINT" info input 2>&1"#
+        ));
+        said.contains("checked out at another commit")
+    };
+    assert!(doubts_after("a.c", "git checkout -qf first"));
+    assert!(!doubts_after("ROOT/a.c", "git checkout -qf first"));
+    assert!(!doubts_after("a.c", "git reset -q --hard"));
+    assert!(!doubts_after("a.c", "write ''; commit"));
+}

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::language::{Inlining, Language, Namesake, Role, Word, passes_through};
+use super::language::{Inlining, Language, NameMatch, Role, Word, passes_through};
 use super::words::is_number;
 use super::{abridged, preprocessor};
 
@@ -100,8 +100,8 @@ impl Language for C {
             .any(|root| root == name.trim_start_matches('_'))
     }
 
-    fn accounts_for(&self, namesake: &Namesake) -> bool {
-        namesake.outer.is_empty() && namesake.shared == 0
+    fn accounts_for(&self, found: &NameMatch) -> bool {
+        found.outer.is_empty() && found.shared == 0
     }
 
     fn is_library(&self, path: &str) -> bool {

@@ -6,7 +6,7 @@ use tree_sitter::Node;
 
 use super::c::C;
 use super::cuda;
-use super::language::{Inlining, Language, Namesake, Role, Word, passes_through};
+use super::language::{Inlining, Language, NameMatch, Role, Word, passes_through};
 use super::words::bracketed;
 
 /// Its declarators are C's.
@@ -105,17 +105,16 @@ impl Language for Cpp {
         matches!(base, "operator()" | "_FUN")
     }
 
-    fn accounts_for(&self, namesake: &Namesake) -> bool {
+    fn accounts_for(&self, found: &NameMatch) -> bool {
         let is_opened = |scope: &&str| {
             *scope != "std"
-                && namesake
+                && found
                     .file
                     .lines()
                     .any(|line| line.contains("using namespace") && line.contains(scope))
         };
-        namesake.is_fully_qualified()
-            && (namesake.outer.is_empty()
-                || namesake.shared > 0 && namesake.outer.iter().all(is_opened))
+        found.is_fully_qualified()
+            && (found.outer.is_empty() || found.shared > 0 && found.outer.iter().all(is_opened))
     }
 
     fn is_library(&self, path: &str) -> bool {

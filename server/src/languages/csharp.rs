@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use tree_sitter::Node;
 
-use super::language::{Language, Namesake, Parts, Role, SearchTerm, Word, child_of_kind, text_of};
+use super::language::{Language, NameMatch, Parts, Role, SearchTerm, Word, child_of_kind, text_of};
 use super::words::{bracketed, identifiers, in_parentheses, split_outside_brackets, up_to};
 
 /// The class and the method that hold top-level statements.
@@ -220,8 +220,8 @@ impl Language for CSharp {
         base == type_name || base == STATIC_CONSTRUCTOR
     }
 
-    fn accounts_for(&self, namesake: &Namesake) -> bool {
-        namesake.shared > 0 && namesake.is_fully_qualified() && namesake.outer.is_empty()
+    fn accounts_for(&self, found: &NameMatch) -> bool {
+        found.shared > 0 && found.is_fully_qualified() && found.outer.is_empty()
     }
 }
 

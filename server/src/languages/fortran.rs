@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::c::C;
-use super::language::{Inlining, Language, Namesake, Role, Word};
+use super::language::{Inlining, Language, NameMatch, Role, Word};
 
 /// Its names have no letter case, and the compiler decorates them.
 pub struct Fortran;
@@ -64,7 +64,7 @@ impl Language for Fortran {
         C.respelt(recorded)
     }
 
-    fn accounts_for(&self, _namesake: &Namesake) -> bool {
+    fn accounts_for(&self, _found: &NameMatch) -> bool {
         true
     }
 }

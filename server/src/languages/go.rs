@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::language::{ImportManifest, Inlining, Language, Namesake, Role, Word, passes_through};
+use super::language::{ImportManifest, Inlining, Language, NameMatch, Role, Word, passes_through};
 use super::runnables::{self, Runnable, SourceFile};
 use super::words::is_number;
 
@@ -92,8 +92,8 @@ impl Language for Go {
         name.is_some_and(|name| STACK_ROOTS.contains(&name))
     }
 
-    fn accounts_for(&self, namesake: &Namesake) -> bool {
-        namesake.is_fully_qualified()
+    fn accounts_for(&self, found: &NameMatch) -> bool {
+        found.is_fully_qualified()
     }
 
     fn runnables(&self) -> Option<fn(&SourceFile) -> Vec<Runnable>> {

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::language::{Language, Namesake, Role, UNNAMED_TYPE, Word};
+use super::language::{Language, NameMatch, Role, UNNAMED_TYPE, Word};
 use super::words::is_number;
 
 /// What we call a class's static initialiser, after the word that starts one.
@@ -113,8 +113,8 @@ impl Language for Java {
         base == type_name || base == STATIC
     }
 
-    fn accounts_for(&self, namesake: &Namesake) -> bool {
-        namesake.shared > 0 && namesake.outer.is_empty()
+    fn accounts_for(&self, found: &NameMatch) -> bool {
+        found.shared > 0 && found.outer.is_empty()
     }
 }
 

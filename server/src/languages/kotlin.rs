@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::java;
 use super::language::{
-    Inlining, Language, Namesake, Parts, Role, SearchTerm, UNNAMED_TYPE, Word, child_of_kind,
+    Inlining, Language, NameMatch, Parts, Role, SearchTerm, UNNAMED_TYPE, Word, child_of_kind,
     text_of,
 };
 use super::words::{identifiers, in_parentheses, is_number, split_outside_brackets, up_to};
@@ -195,16 +195,16 @@ impl Language for Kotlin {
         base == type_name || base == STATIC_INITIALISER
     }
 
-    fn accounts_for(&self, namesake: &Namesake) -> bool {
+    fn accounts_for(&self, found: &NameMatch) -> bool {
         let is_in_class = || {
-            let mut lines = namesake.file.lines();
+            let mut lines = found.file.lines();
             let package = lines.find_map(|line| line.strip_prefix("package "));
-            namesake.depth > package.map_or(0, |name| name.split('.').count())
+            found.depth > package.map_or(0, |name| name.split('.').count())
         };
-        namesake.is_fully_qualified()
-            && match namesake.outer {
+        found.is_fully_qualified()
+            && match found.outer {
                 [] => is_in_class(),
-                [class] => *class == file_class(namesake),
+                [class] => *class == file_class(found),
                 _ => false,
             }
     }
@@ -241,17 +241,13 @@ fn chosen_file_class(text: &str) -> Option<&str> {
     Some(up_to(rest, &['"']))
 }
 
-fn file_class(namesake: &Namesake) -> String {
+fn file_class(found: &NameMatch) -> String {
     let after_file = || {
-        let stem = namesake
-            .path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy();
+        let stem = found.path.file_stem().unwrap_or_default().to_string_lossy();
         let stem = stem.replace(|letter: char| !letter.is_alphanumeric(), "_");
         with_first(&stem, char::to_ascii_uppercase) + FILE_CLASS
     };
-    chosen_file_class(namesake.file).map_or_else(after_file, str::to_owned)
+    chosen_file_class(found.file).map_or_else(after_file, str::to_owned)
 }
 
 /// `pay` for `pay-WZ4Q5Ns` and `pay-impl`, which value classes give rise to.

@@ -168,11 +168,8 @@ pub trait Language: Sync {
 
     /// Whether a name that came with no file is this definition's. Every qualifier must be
     /// accounted for, so that `std::vector::size` never lands on the user's own `size`.
-    fn accounts_for(&self, namesake: &Namesake) -> bool {
-        namesake
-            .outer
-            .iter()
-            .all(|scope| namesake.is_in_path(scope))
+    fn accounts_for(&self, found: &NameMatch) -> bool {
+        found.outer.iter().all(|scope| found.is_in_path(scope))
     }
 
     /// Whether a file's qualifier may be written neither in it nor in its path.
@@ -356,7 +353,7 @@ impl Word<'_> {
 }
 
 /// A definition that has a recorded function's name, and whose scopes do not contradict it.
-pub struct Namesake<'a> {
+pub struct NameMatch<'a> {
     /// The recorded qualifiers in front of those that the definition has too.
     pub outer: &'a [&'a str],
     /// How many qualifiers both have.
@@ -372,7 +369,7 @@ pub struct Namesake<'a> {
     pub manifest: &'a dyn Fn(&str) -> Option<String>,
 }
 
-impl Namesake<'_> {
+impl NameMatch<'_> {
     /// Whether the recorded name has every scope of the definition.
     pub fn is_fully_qualified(&self) -> bool {
         self.shared == self.depth

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::language::{Inlining, Language, Namesake, Parts, Role, Word, passes_through, text_of};
+use super::language::{Inlining, Language, NameMatch, Parts, Role, Word, passes_through, text_of};
 use super::words::identifiers;
 
 /// By custom, the table that a file returns. Its callers know it by the name of the file.
@@ -83,11 +83,11 @@ impl Language for Lua {
         recorded == "main chunk"
     }
 
-    fn accounts_for(&self, namesake: &Namesake) -> bool {
-        match namesake.outer {
-            [table] if MODULE_TABLES.contains(table) => is_in_table(namesake, table),
+    fn accounts_for(&self, found: &NameMatch) -> bool {
+        match found.outer {
+            [table] if MODULE_TABLES.contains(table) => is_in_table(found, table),
             [table] if STANDARD_TABLES.split(' ').any(|known| known == *table) => false,
-            outer => outer.iter().all(|scope| namesake.is_in_path(scope)),
+            outer => outer.iter().all(|scope| found.is_in_path(scope)),
         }
     }
 
@@ -122,11 +122,11 @@ fn assigned_to(function: Node) -> Option<Node> {
 }
 
 /// Whether a definition is written `function M.f` or `M.f = function`.
-fn is_in_table(namesake: &Namesake, table: &str) -> bool {
+fn is_in_table(found: &NameMatch, table: &str) -> bool {
     // The definition is a slice of the file, and another may have the same text.
-    let start = namesake.source.as_ptr().addr() - namesake.file.as_ptr().addr();
-    let line = namesake.file[..start].rsplit('\n').next().unwrap_or("");
-    let head = identifiers(line).chain(identifiers(namesake.source));
+    let start = found.source.as_ptr().addr() - found.file.as_ptr().addr();
+    let line = found.file[..start].rsplit('\n').next().unwrap_or("");
+    let head = identifiers(line).chain(identifiers(found.source));
     let mut words = head.map(|(_, word)| word);
     words.find(|word| *word != "function") == Some(table)
 }

@@ -34,14 +34,14 @@ mod symbol;
 
 pub use definitions::{Definition, Kind, find_definitions, find_in_time};
 pub use java::parameters as java_parameters;
-pub use language::{Inlining, Language, Namesake, Word};
+pub use language::{Inlining, Language, NameMatch, Word};
 pub use parameters::ParameterMatch;
 pub use preprocessor::is_macro_name;
 pub use registry::{
     is_library, is_stack_root, is_system_source, is_tool_folder, is_vendored, language_of,
     may_be_standard_library, spellings, standard_library_root,
 };
-pub use runnables::{Function as RunnableFunction, Purpose, Runnable, SourceFile};
+pub use runnables::{Purpose, Runnable, RunnableFunction, SourceFile};
 pub use symbol::Symbol;
 pub use words::{bracketed, identifiers};
 

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use tree_sitter::Node;
 
 use super::c::C;
-use super::language::{Inlining, Language, Namesake, Role, Word, passes_through};
+use super::language::{Inlining, Language, NameMatch, Role, Word, passes_through};
 use super::runnables::{self, Runnable, SourceFile};
 
 /// A recorded name starts with its crate, then the modules that its path spells.
@@ -77,19 +77,19 @@ impl Language for Rust {
         "::"
     }
 
-    fn accounts_for(&self, namesake: &Namesake) -> bool {
+    fn accounts_for(&self, found: &NameMatch) -> bool {
         let is_unmangled = || {
-            namesake
+            found
                 .source
                 .lines()
                 .next()
                 .is_some_and(|line| line.contains("extern"))
         };
-        match namesake.outer {
-            [] => namesake.shared > 0 || namesake.depth == 0 && is_unmangled(),
+        match found.outer {
+            [] => found.shared > 0 || found.depth == 0 && is_unmangled(),
             [krate, modules @ ..] => {
-                modules.iter().all(|module| namesake.is_in_path(module))
-                    && (namesake.is_in_path(krate) || is_crate_of(krate, namesake))
+                modules.iter().all(|module| found.is_in_path(module))
+                    && (found.is_in_path(krate) || is_crate_of(krate, found))
             }
         }
     }
@@ -131,11 +131,11 @@ fn starts_with_a_release(path: &str) -> bool {
     })
 }
 
-fn is_crate_of(name: &str, namesake: &Namesake) -> bool {
+fn is_crate_of(name: &str, found: &NameMatch) -> bool {
     let names_it = |line: &str| {
         line.starts_with("name") && line.replace('-', "_").contains(&format!("\"{name}\""))
     };
-    match (namesake.manifest)("Cargo.toml") {
+    match (found.manifest)("Cargo.toml") {
         Some(manifest) => manifest.lines().any(names_it),
         None => !["std", "core", "alloc"].contains(&name),
     }

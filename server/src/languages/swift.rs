@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::language::{
-    Inlining, Language, Namesake, Parts, Role, SearchTerm, Word, child_of_kind, passes_through,
+    Inlining, Language, NameMatch, Parts, Role, SearchTerm, Word, child_of_kind, passes_through,
     text_of,
 };
 use super::words::{bracketed, identifiers, in_parentheses, split_outside_brackets, up_to};
@@ -135,12 +135,12 @@ impl Language for Swift {
     }
 
     /// A module is named after the folder of its sources, or after its only file.
-    fn accounts_for(&self, namesake: &Namesake) -> bool {
-        namesake.is_fully_qualified()
-            && match namesake.outer {
+    fn accounts_for(&self, found: &NameMatch) -> bool {
+        found.is_fully_qualified()
+            && match found.outer {
                 [] | ["main"] => true,
                 ["Swift" | "Foundation"] => false,
-                [module] => namesake.is_in_path(module) && !may_be_type(namesake, module),
+                [module] => found.is_in_path(module) && !may_be_type(found, module),
                 _ => false,
             }
     }
@@ -151,12 +151,9 @@ impl Language for Swift {
 }
 
 /// Whether the qualifier of a top-level function is a type. `Box.swift` is in the path too.
-fn may_be_type(namesake: &Namesake, qualifier: &str) -> bool {
-    let is_file = namesake
-        .path
-        .file_stem()
-        .is_some_and(|stem| stem == qualifier);
-    namesake.depth == 0 && is_file && qualifier.starts_with(char::is_uppercase)
+fn may_be_type(found: &NameMatch, qualifier: &str) -> bool {
+    let is_file = found.path.file_stem().is_some_and(|stem| stem == qualifier);
+    found.depth == 0 && is_file && qualifier.starts_with(char::is_uppercase)
 }
 
 fn accessor_word(kind: &str) -> Option<&'static str> {

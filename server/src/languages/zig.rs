@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::language::{
-    Inlining, Language, Namesake, Parts, Role, Word, child_of_kind, passes_through, text_of,
+    Inlining, Language, NameMatch, Parts, Role, Word, child_of_kind, passes_through, text_of,
 };
 use super::words::{is_number, split_outside_brackets, up_to};
 
@@ -89,13 +89,13 @@ impl Language for Zig {
         Some(Parts::new(path.into_iter().map(plain)))
     }
 
-    fn accounts_for(&self, namesake: &Namesake) -> bool {
-        let Some(first) = namesake.outer.first() else {
-            let head = up_to(namesake.source, &['(']);
-            return namesake.shared == 0 && head.split_whitespace().any(|word| word == "export");
+    fn accounts_for(&self, found: &NameMatch) -> bool {
+        let Some(first) = found.outer.first() else {
+            let head = up_to(found.source, &['(']);
+            return found.shared == 0 && head.split_whitespace().any(|word| word == "export");
         };
-        let file: std::path::PathBuf = namesake.outer.iter().collect();
-        namesake.path.with_extension("").ends_with(file)
+        let file: std::path::PathBuf = found.outer.iter().collect();
+        found.path.with_extension("").ends_with(file)
             && !STANDARD_MODULES.split(' ').any(|known| known == *first)
     }
 

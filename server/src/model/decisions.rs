@@ -9,7 +9,7 @@ pub enum MappedBy {
     Setting,
     /// It starts with the import path that a manifest such as `go.mod` declares.
     Manifest,
-    /// The two paths end alike, and no rival is as well supported. This is the recorded start
+    /// The two paths end alike, and no other file is as well supported. This is the recorded start
     /// that was dropped.
     Suffix(String),
     /// It leads to this path, whose profiled text is now in the file.

@@ -6,9 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::rivals::Rivals;
+use super::candidates::Candidates;
 use crate::model::recorded::FunctionId;
-use crate::model::{FunctionKind, Id, MappedBy, MatchedBy, Missing, Name, Run};
+use crate::model::{self, FunctionKind, Id, MappedBy, MatchedBy, Missing, Name, Run};
 use crate::source::{DefinitionRef, ParsedText};
 
 /// What a recorded path is in the workspace.
@@ -45,6 +45,9 @@ pub type PathMatches = FxHashMap<Name, PathMatch>;
 /// The profiled text of each recorded path that is certainly a workspace file.
 pub type RecordedTexts = FxHashMap<Name, Arc<ParsedText>>;
 
+/// A placed function, the recorded one that it came from, and its definition.
+pub type DefinedFunction<'a> = (model::FunctionId, FunctionId, &'a DefinitionRef);
+
 /// What is known of one recorded function.
 #[derive(Default)]
 pub struct FunctionFindings {
@@ -56,18 +59,18 @@ pub struct FunctionFindings {
     pub definitions: Vec<DefinitionRef>,
     pub matched_by: Option<MatchedBy>,
     pub kind: FunctionKind,
-    rivals: OnceLock<Rivals>,
+    candidates: OnceLock<Candidates>,
 }
 
 impl FunctionFindings {
-    /// It is made once, so `definitions` must be final.
-    pub fn rivals(&self) -> &Rivals {
-        (self.rivals).get_or_init(|| Rivals::new(&self.definitions, &self.lines))
+    /// An index of `definitions` by line. It is made once, so they must be final.
+    pub fn candidates(&self) -> &Candidates {
+        (self.candidates).get_or_init(|| Candidates::new(&self.definitions, &self.lines))
     }
 
     /// The indexes of the definitions that hold a line.
     pub fn holding(&self, line: u32) -> Vec<usize> {
-        self.rivals().holding(&self.definitions, line)
+        self.candidates().holding(&self.definitions, line)
     }
 
     /// Its recorded lines within a range, in any file.

@@ -5,11 +5,11 @@ use std::time::SystemTime;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::checks::{self, broken_stacks, moved, remarks};
 use super::definitions::Finder;
-use super::file_ids::FileIds;
 use super::findings::{Findings, PathMatch, PathMatches};
-use super::placer::Placer;
-use super::{dependencies, paths, remarks, renames};
+use super::frames::{FileIds, Placer};
+use super::paths;
 use crate::languages::language_of;
 use crate::model::{DebugInfo, Name, Placed, RecordedLine, Run};
 use crate::source::{Effort, Files, PlacingOptions, Texts};
@@ -18,9 +18,7 @@ use crate::source::{Effort, Files, PlacingOptions, Texts};
 pub fn place(run: &Run, files: &Files, options: &PlacingOptions, effort: Effort) -> Placed {
     let lines = run.lines();
     let mut texts = Texts::new(&run.provenance, files);
-    let mut paths = paths::map(run, &lines, files, options, &mut texts);
-    renames::follow(run, files, &mut paths, &mut texts);
-    dependencies::map(run, &options.opened, &mut paths);
+    let paths = paths::map(run, &lines, files, options, &mut texts);
 
     texts.set_build_dates(build_dates(run, &lines, &paths));
     let text = |(&name, path): (&Name, &PathMatch)| Some((name, texts.get(path.file()?)));
@@ -41,8 +39,13 @@ pub fn place(run: &Run, files: &Files, options: &PlacingOptions, effort: Effort)
         texts: &recorded_texts,
         functions: &functions,
     };
-    let mut placed =
-        Placer::new(found, FileIds::new(found, files, texts, options)).place(lines.len());
+    let file_ids = FileIds::new(found, files, &mut texts, options);
+    let (mut placed, defined) = Placer::new(found, file_ids).place(lines.len());
+
+    moved::mark(&defined, found, &mut placed);
+    checks::texts::describe_lines(&mut texts, &mut placed);
+    checks::texts::doubt_other_checkout(&mut texts, &mut placed);
+    placed.broken_stacks = broken_stacks::find(run, &placed);
     remarks::add(found, &lines, &mut placed);
     remarks::add_limits(files, &mut placed);
     placed.is_provisional = is_search_left

@@ -2,9 +2,9 @@
 
 use expect_test::{Expect, expect};
 
-use crate::model::{Function, Placed};
-use crate::source::Effort;
-use crate::testing::{Folder, check_rows, spell_frame};
+use crate::model::{Function, Placed, ProfiledText, Provenance, Run, TextOrigin};
+use crate::source::{Effort, PlacingOptions};
+use crate::testing::{Folder, check_rows, recorded, spell_frame};
 
 const WORK: &str = "int work(void) {\n  return 1;\n}\n";
 
@@ -136,6 +136,61 @@ fn a_quick_placing_puts_off_the_search_by_name() {
         expect![[r#"
         run (b.c:1) by NameAlone
         work (a.c:1) by RecordedFile
+    "#]],
+    );
+}
+
+/// A text of ten lines, each of which tells its number.
+fn numbered(first: usize) -> String {
+    String::from_iter((first..first + 10).map(|number| format!("int v{number};\n")))
+}
+
+/// Places a run that profiled these files, as a baseline for `later` if that is given.
+fn place_texts(folder: &Folder, profiled: &[(&str, String)], later: Option<&Placed>) -> Placed {
+    let mut provenance = Provenance::default();
+    let mut profile = "events: Ir\n".to_owned();
+    for (name, content) in profiled {
+        let text = ProfiledText {
+            content: content.clone(),
+            origin: TextOrigin::Built,
+        };
+        provenance.texts.insert(name.to_string(), text.into());
+        profile += &format!("fl={name}\nfn=f\n1 1\n");
+    }
+    let later_files = later.iter().flat_map(|placed| &placed.files);
+    let options = PlacingOptions {
+        compared_with: later_files.filter_map(|file| file.source.clone()).collect(),
+        ..PlacingOptions::default()
+    };
+    let run = Run::new(recorded(&profile).unwrap().into(), provenance);
+    super::place(&run, &folder.files(), &options, Effort::Full)
+}
+
+#[test]
+fn a_baseline_that_is_far_from_todays_text_follows_a_rename_through_the_later_run() {
+    let folder = Folder::with(&[("new.c", &numbered(24))]);
+    let renamed_after_both = place_texts(&folder, &[("old.c", numbered(20))], None);
+    let renamed_between = place_texts(&folder, &[("new.c", numbered(20))], None);
+    for (later, first) in [(renamed_after_both, 0), (renamed_between, 16)] {
+        let baseline = [("old.c", numbered(first))];
+        assert!(!place_texts(&folder, &baseline, None).has_source());
+        check_paths(
+            &place_texts(&folder, &baseline, Some(&later)),
+            expect![[r#"
+            new.c is [("old.c", Renamed("old.c"))]
+        "#]],
+        );
+    }
+}
+
+#[test]
+fn of_two_files_that_are_gone_only_the_more_alike_becomes_the_new_one() {
+    let folder = Folder::with(&[("new.c", &numbered(0))]);
+    check_paths(
+        &place_texts(&folder, &[("a.c", numbered(1)), ("b.c", numbered(3))], None),
+        expect![[r#"
+        new.c is [("a.c", Renamed("a.c"))]
+        b.c is Missing(NoSuchName)
     "#]],
     );
 }

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
@@ -55,6 +56,32 @@ pub fn find_commit(root: &Path, revision: &str) -> Result<String> {
          fetch it, or correct the setting"
     );
     Ok(String::from_utf8_lossy(&lookup.stdout).trim().to_owned())
+}
+
+/// The commit that is checked out, if it existed at `date` and was checked out only afterwards.
+pub fn older_commit_checked_out_since(root: &Path, date: SystemTime) -> Option<String> {
+    // Checking a signature would run the program that the repository's configuration names.
+    let log = git(root)
+        .args([
+            "log",
+            "--no-show-signature",
+            "--walk-reflogs",
+            "-n64",
+            "--date=unix",
+        ])
+        .args(["--format=%H %ct %gd %gs", "HEAD", "--"])
+        .output();
+    let log = String::from_utf8_lossy(&log.ok()?.stdout).into_owned();
+    let head = log.split(' ').next()?;
+    // The newest entry is first. A stash or a new branch adds one, and leaves the commit as it is.
+    let arrival = log.lines().take_while(|row| row.starts_with(head)).last()?;
+    let [_, committed, entry, action, ..] = Vec::from_iter(arrival.split(' '))[..] else {
+        return None;
+    };
+    let arrived = entry.strip_prefix("HEAD@{")?.strip_suffix('}')?;
+    let seconds = committed.parse::<u64>().ok()?..=arrived.parse().ok()?;
+    let is_between = seconds.contains(&date.duration_since(UNIX_EPOCH).ok()?.as_secs());
+    (is_between && !action.starts_with("commit")).then(|| head.to_owned())
 }
 
 impl Revision {

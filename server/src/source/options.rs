@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use globset::{Glob, GlobSet, GlobSetBuilder};
 
+use crate::model::Source;
+
 /// The settings that bear on placing one profile.
 #[derive(Clone, Default)]
 pub struct PlacingOptions {
@@ -16,6 +18,8 @@ pub struct PlacingOptions {
     pub external: GlobSet,
     /// Files of libraries that the user has opened, and that get hints therefore.
     pub opened: Vec<PathBuf>,
+    /// For a baseline: the files of the run that it is compared with, which show what was renamed.
+    pub compared_with: Vec<Source>,
 }
 
 /// How much work to do before anything is shown.

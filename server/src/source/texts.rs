@@ -1,4 +1,8 @@
 //! Finds the text that was profiled: in git, in the run, or in the file as it is first seen.
+//!
+//! Every recorded line number refers to that text, so a later edit must not replace it. A text that
+//! the run already has therefore wins over the file, unless it was in doubt and the file's date now
+//! shows the file to be the one that ran. docs/placing.md lists the sources in their order.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,8 +10,9 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
 
+use super::edits::lines;
 use super::files::{Files, read_text};
-use super::git::Revision;
+use super::git::{Revision, older_commit_checked_out_since};
 use super::parsed::ParsedText;
 use crate::model::paths::is_absolute;
 use crate::model::{ProfiledText, Provenance, TextOrigin};
@@ -25,6 +30,8 @@ pub struct Texts<'a> {
     /// By the file that it was renamed to: the text of one that is gone.
     renamed: FxHashMap<PathBuf, Arc<ProfiledText>>,
     found: FxHashMap<PathBuf, Arc<ParsedText>>,
+    /// An older commit that was checked out after the recording. Git is asked on first need.
+    checkout: Option<Option<Revision>>,
 }
 
 impl<'a> Texts<'a> {
@@ -38,10 +45,12 @@ impl<'a> Texts<'a> {
             built_at: FxHashMap::default(),
             renamed: FxHashMap::default(),
             found: FxHashMap::default(),
+            checkout: None,
         }
     }
 
-    /// Texts are then decided afresh, since a date can make one certain.
+    /// Gives the date of each file's binary. Those files' texts are decided afresh, since a date can
+    /// make a text certain.
     pub fn set_build_dates(&mut self, built_at: FxHashMap<PathBuf, SystemTime>) {
         self.found.retain(|path, _| !built_at.contains_key(path));
         self.built_at = built_at;
@@ -74,6 +83,7 @@ impl<'a> Texts<'a> {
         self.renamed.insert(to.to_owned(), text);
     }
 
+    /// The profiled text of a workspace file.
     pub fn get(&mut self, path: &Path) -> Arc<ParsedText> {
         if let Some(found) = self.found.get(path) {
             return found.clone();
@@ -91,6 +101,28 @@ impl<'a> Texts<'a> {
         let parsed = self.files.parsed(path, text);
         self.found.insert(path.to_owned(), parsed.clone());
         parsed
+    }
+
+    /// Where a text that only its date vouches for starts to differ from that of a commit which has
+    /// been checked out since, and which is old enough to be the profiled one too.
+    pub fn first_line_changed_by_checkout(&mut self, path: &Path) -> Option<u32> {
+        let (text, root) = (self.get(path), self.files.root());
+        let provenance = self.provenance;
+        // The texts of a run file, and those that `record` took, are no guess.
+        let is_guess = text.text.origin == TextOrigin::FirstRead
+            && !provenance.is_own_commit
+            && provenance.witnessed.is_none();
+        let is_from_earlier = self.known(path).is_some_and(|known| *known == text.text);
+        if !is_guess || !is_from_earlier || read_text(path)? == text.content() {
+            return None;
+        }
+        let checkout = self.checkout.get_or_insert_with(|| {
+            let commit = older_commit_checked_out_since(root, provenance.recorded_at?)?;
+            Revision::open(root, &commit).ok()
+        });
+        let other = checkout.as_mut()?.read(&self.files.relative(path))?;
+        let mut pairs = lines(text.content()).zip(lines(&other));
+        Some(pairs.position(|(first, other)| first != other)? as u32 + 1)
     }
 
     fn committed(&mut self, path: &Path) -> Option<Arc<ProfiledText>> {
@@ -147,7 +179,8 @@ impl<'a> Texts<'a> {
         }
     }
 
-    /// In another checkout it is the one text whose path ends most like the file's.
+    /// The text that the run already has for a file. If the run is from another checkout, that is
+    /// the one text whose path ends most like the file's.
     fn known(&self, path: &Path) -> Option<&Arc<ProfiledText>> {
         let (key, texts) = (self.files.key(path), &self.provenance.texts);
         if texts.contains_key(&key) || !self.provenance.is_from_elsewhere {

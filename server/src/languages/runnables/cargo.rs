@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::file::{Function, Purpose, Runnable, SourceFile, manifest_text};
+use super::file::{Purpose, Runnable, RunnableFunction, SourceFile, manifest_text};
 
 /// Each kind of target that has a name, and the folder in which Cargo finds those by itself.
 const KINDS: [(&str, &str); 4] = [
@@ -40,7 +40,7 @@ pub fn find(file: &SourceFile) -> Vec<Runnable> {
     } else {
         format!("--{kind}={name}")
     };
-    let runnable = |function: &Function| {
+    let runnable = |function: &RunnableFunction| {
         let path = [&modules[..], function.scopes, &[function.name.to_owned()]]
             .concat()
             .join("::");
@@ -82,7 +82,7 @@ pub fn find(file: &SourceFile) -> Vec<Runnable> {
 }
 
 /// The path of each attribute above a function.
-fn attributes<'a>(function: &Function<'a>) -> impl Iterator<Item = &'a str> {
+fn attributes<'a>(function: &RunnableFunction<'a>) -> impl Iterator<Item = &'a str> {
     let above = function.before.trim_end().lines().rev().map(str::trim);
     let own = above.take_while(|line| line.starts_with("#[") || line.starts_with("//"));
     own.filter_map(|line| line.strip_prefix("#[")?.split([']', '(']).next())

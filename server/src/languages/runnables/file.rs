@@ -24,7 +24,7 @@ pub struct Runnable {
 }
 
 /// A function or a closure of the file.
-pub struct Function<'a> {
+pub struct RunnableFunction<'a> {
     /// Empty for a closure.
     pub name: &'a str,
     pub scopes: &'a [String],
@@ -40,10 +40,10 @@ pub struct SourceFile<'a> {
     pub root: &'a Path,
     pub path: &'a Path,
     pub text: &'a str,
-    pub functions: Vec<Function<'a>>,
+    pub functions: Vec<RunnableFunction<'a>>,
 }
 
-impl Function<'_> {
+impl RunnableFunction<'_> {
     pub fn run_by(&self, purpose: Purpose, folder: &Path, command: &[&str]) -> Runnable {
         Runnable {
             purpose,

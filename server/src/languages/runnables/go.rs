@@ -1,6 +1,6 @@
 //! `go run` and `go test`.
 
-use super::file::{Function, Purpose, Runnable, SourceFile};
+use super::file::{Purpose, Runnable, RunnableFunction, SourceFile};
 
 pub fn find(file: &SourceFile) -> Vec<Runnable> {
     let (folder, is_test) = (
@@ -8,7 +8,7 @@ pub fn find(file: &SourceFile) -> Vec<Runnable> {
         file.name().ends_with("_test.go"),
     );
     let is_program = file.line_that(|line| line.split_whitespace().take(2).eq(["package", "main"]));
-    let runnable = |function: &Function| {
+    let runnable = |function: &RunnableFunction| {
         let (name, takes) = (function.name, |kind| function.parameters.contains(kind));
         let only = format!("^{name}$");
         let (purpose, command): (_, &[&str]) = match name {

@@ -9,4 +9,4 @@ pub(super) mod go;
 pub(super) mod node;
 pub(super) mod python;
 
-pub use file::{Function, Purpose, Runnable, SourceFile};
+pub use file::{Purpose, Runnable, RunnableFunction, SourceFile};

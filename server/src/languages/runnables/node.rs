@@ -1,6 +1,6 @@
 //! A script, and the tests of `node:test`, Vitest and Jest.
 
-use super::file::{Function, Purpose, Runnable, SourceFile, manifest_text};
+use super::file::{Purpose, Runnable, RunnableFunction, SourceFile, manifest_text};
 
 /// `--no` keeps npx from downloading what the project has not installed.
 const NPX: [&str; 3] = ["npx", "--no", "--"];
@@ -38,7 +38,7 @@ pub fn find(file: &SourceFile, is_typed: bool) -> Vec<Runnable> {
     } else {
         (Vec::new(), "")
     };
-    let test = |function: &Function| {
+    let test = |function: &RunnableFunction| {
         let (line, name) = test_name(function).filter(|_| !runner.is_empty())?;
         let filter = format!("{flag}{}$", pattern(name));
         let command = [&runner[..], &[&filter, &path]].concat();
@@ -48,7 +48,8 @@ pub fn find(file: &SourceFile, is_typed: bool) -> Vec<Runnable> {
             ..function.run_by(Purpose::Test, folder, &command)
         })
     };
-    let is_main = |function: &&Function| function.name == "main" && function.scopes.is_empty();
+    let is_main =
+        |function: &&RunnableFunction| function.name == "main" && function.scopes.is_empty();
     let guard = file.line_that(|line| line.starts_with("if (require.main === module"));
     let main = file
         .functions
@@ -66,7 +67,7 @@ pub fn find(file: &SourceFile, is_typed: bool) -> Vec<Runnable> {
 }
 
 /// The line and the name of the test whose body a closure is.
-fn test_name<'a>(function: &Function<'a>) -> Option<(u32, &'a str)> {
+fn test_name<'a>(function: &RunnableFunction<'a>) -> Option<(u32, &'a str)> {
     let call = function.before.rsplit('\n').next()?.trim_start();
     let call = call.strip_prefix("await ").unwrap_or(call);
     let (callee, arguments) = call.split_once('(')?;

@@ -1,6 +1,6 @@
 //! A script, a module, and pytest's tests.
 
-use super::file::{Function, Purpose, Runnable, SourceFile};
+use super::file::{Purpose, Runnable, RunnableFunction, SourceFile};
 
 const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 const PROJECT_FILES: [&str; 4] = ["pyproject.toml", "pytest.ini", "setup.cfg", "setup.py"];
@@ -9,7 +9,7 @@ pub fn find(file: &SourceFile) -> Vec<Runnable> {
     let folder = file.folder_with(&PROJECT_FILES).unwrap_or(file.root);
     let has_tests = file.name().starts_with("test_") || file.name().ends_with("_test.py");
     let is_function = |scope: &String| file.functions.iter().any(|other| other.name == scope);
-    let test = |function: &Function| {
+    let test = |function: &RunnableFunction| {
         (has_tests
             && function.name.starts_with("test")
             && !function.scopes.iter().any(is_function))

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::proposals::{MAX_RIVALS, Proposal};
+use super::proposals::{MAX_COMPETING, Proposal};
 use super::recorded_files::RecordedFile;
 use crate::languages::{Symbol, language_of};
 use crate::model::Names;
-use crate::place::matching::{has_name, is_of_another_type};
+use crate::place::definitions::{has_name, is_of_another_type};
 use crate::source::Texts;
 
 /// A function is about where it was recorded if it is within this many lines. Edits move it.
@@ -29,14 +29,14 @@ impl Likeness {
         for &(name, line) in &file.functions {
             let symbol = Symbol::of(&names[name], language);
             let symbol = symbol.outer().unwrap_or(symbol);
-            let namesakes = text.definitions().iter().filter(|definition| {
-                // A line may fall in a namesake by chance, but a method is always in some type.
+            let same_named = text.definitions().iter().filter(|definition| {
+                // A line may fall in a function of that name by chance, but a method is always in some type.
                 let is_method_or_free = !symbol.is_in_a_type() || !definition.scopes.is_empty();
                 has_name(&symbol, definition, language)
                     && (definition.lines.contains(&line) && is_method_or_free
                         || !is_of_another_type(&symbol, definition))
             });
-            let distances = namesakes.map(|definition| match line {
+            let distances = same_named.map(|definition| match line {
                 0 => 0,
                 _ => line.abs_diff(line.clamp(*definition.lines.start(), *definition.lines.end())),
             });
@@ -65,7 +65,7 @@ pub fn refute(proposals: &mut [Proposal], file: &RecordedFile, names: &Names, te
         language_of(&file.path).is_some_and(|language| language.is_standard_module(&file.path));
     for proposal in proposals
         .iter_mut()
-        .take(MAX_RIVALS)
+        .take(MAX_COMPETING)
         .filter(|proposal| !proposal.contradicted)
     {
         let likeness = Likeness::new(file, proposal.target, names, texts);

@@ -1,13 +1,21 @@
-//! Maps recorded paths onto workspace files. Better no file than a look-alike.
+//! Step 1: maps recorded paths onto workspace files. Better no file than a look-alike.
+//!
+//! A path that leads to a file, as it is or through `pathMap`, needs no guess. For each other path,
+//! the files that end like it are `proposals`, less the `look_alikes` that lack its functions. Files
+//! that were built together share a root, so the `mapper` accepts proposals root by root, the best
+//! supported first. What is left may be one of the `renames`, or a library's file that is `opened`.
 
 mod look_alikes;
 mod mapper;
+mod opened;
 mod proposals;
 mod recorded_files;
+mod renames;
 
 use std::path::PathBuf;
 
 use mapper::Mapper;
+pub use opened::has_dependency;
 use proposals::propose;
 use recorded_files::{RecordedFile, RecordedFiles, Use};
 
@@ -59,11 +67,11 @@ pub fn map(
             why => tracing::debug!(recorded, ?why, "left a path unmapped"),
         }
     }
-    recorded
-        .spellings
-        .into_iter()
-        .map(|(name, index)| (name, matches[index].clone()))
-        .collect()
+    let by_name = |(name, index): (Name, usize)| (name, matches[index].clone());
+    let mut paths = recorded.spellings.into_iter().map(by_name).collect();
+    renames::follow(run, files, &options.compared_with, &mut paths, texts);
+    opened::map(run, &options.opened, &mut paths);
+    paths
 }
 
 /// Finds the scripts whose source maps a run needs. The run's own paths come from those maps.

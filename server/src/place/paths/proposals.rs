@@ -11,7 +11,7 @@ use crate::model::paths::{has_drive, is_absolute};
 use crate::source::{Files, read_text};
 
 /// With more files of one name than this, only those with the longest suffixes compete.
-pub const MAX_RIVALS: usize = 32;
+pub const MAX_COMPETING: usize = 32;
 
 /// That a recorded file is a workspace file, since they end alike.
 pub struct Proposal<'a> {
@@ -86,8 +86,10 @@ pub fn propose<'a>(
             contradicted: false,
         })
     };
-    let alike = files.ending_like(&parts, 2 * MAX_RIVALS);
-    (alike.len() <= room.max(2 * MAX_RIVALS)).then_some(())?;
+    let alike = files.ending_like(&parts, 2 * MAX_COMPETING);
+    if alike.len() > room.max(2 * MAX_COMPETING) {
+        return None;
+    }
     let mut proposals: Vec<_> = alike.iter().filter_map(proposal).collect();
     // A copy that git ignores does not compete with a file that fits as well.
     if proposals.len() > 1 {
@@ -100,11 +102,11 @@ pub fn propose<'a>(
         });
     }
     proposals.sort_by_key(|proposal| (std::cmp::Reverse(proposal.suffix), proposal.target));
-    let cut = proposals.get(MAX_RIVALS).map(|proposal| proposal.suffix);
+    let cut = proposals.get(MAX_COMPETING).map(|proposal| proposal.suffix);
     if let Some(cut) = cut.filter(|&cut| cut < proposals[0].suffix) {
         proposals.retain(|proposal| proposal.suffix > cut);
     }
-    if proposals.len() <= MAX_RIVALS && proposals.iter().any(|proposal| proposal.suffix == 1) {
+    if proposals.len() <= MAX_COMPETING && proposals.iter().any(|proposal| proposal.suffix == 1) {
         let words = function_words(file, names);
         for proposal in proposals
             .iter_mut()

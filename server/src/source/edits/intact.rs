@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::comparison::Comparison;
-use super::outline::{Function, Outline};
+use super::outline::{Outline, OutlinedFunction};
 use super::text::Text;
 use crate::languages::Language;
 
@@ -66,7 +66,7 @@ fn contested_names<'a>(
     }
     if may_have_changed_scopes(diff, outline) {
         let name = |&index: &usize| &*outline.functions[index].name;
-        names.extend(outline.namesakes.iter().map(name));
+        names.extend(outline.overloaded.iter().map(name));
     }
     names
 }
@@ -77,7 +77,7 @@ fn may_have_changed_scopes(diff: &Comparison, outline: &Outline) -> bool {
     let (old, new) = (diff.old, diff.new);
     let mut depths = FxHashMap::default();
     for function in outline
-        .namesakes
+        .overloaded
         .iter()
         .map(|&index| &outline.functions[index])
     {
@@ -99,7 +99,7 @@ fn may_have_changed_scopes(diff: &Comparison, outline: &Outline) -> bool {
 
 /// A function is in one piece if its lines keep their order and indentation, and all that was
 /// written among them is indented as its body is.
-fn span(diff: &Comparison, function: &Function) -> Option<Range<usize>> {
+fn span(diff: &Comparison, function: &OutlinedFunction) -> Option<Range<usize>> {
     let (old, new) = (diff.old, diff.new);
     let start = diff.unchanged(function.lines.start)?;
     diff.now[function.lines.end - 1]?;

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::comparison::Comparison;
 use super::diff::TRIVIAL_LINE;
-use super::outline::{Function, Outline};
+use super::outline::{Outline, OutlinedFunction};
 use super::text::Text;
 use crate::languages::identifiers;
 
@@ -26,7 +26,7 @@ enum Shared {
 }
 
 impl Shared {
-    fn key(self, function: &Function) -> (&[String], &str, &str) {
+    fn key(self, function: &OutlinedFunction) -> (&[String], &str, &str) {
         match self {
             Self::Signature => (&function.scopes, &function.name, &function.parameters),
             Self::Name => (&function.scopes, &function.name, ""),
@@ -38,7 +38,7 @@ impl Shared {
 /// A function that has no partner yet.
 struct Candidate<'a> {
     index: usize,
-    function: &'a Function,
+    function: &'a OutlinedFunction,
     text: &'a Text<'a>,
     /// The hashes of its body's lines: as they are, and without its name, for it may call itself.
     body: OnceCell<[FxHashSet<u64>; 2]>,
@@ -56,7 +56,7 @@ impl<'a> Candidate<'a> {
 
     fn body(&self) -> &[FxHashSet<u64>; 2] {
         self.body.get_or_init(|| {
-            let Function {
+            let OutlinedFunction {
                 name,
                 header,
                 lines,

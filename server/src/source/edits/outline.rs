@@ -11,7 +11,7 @@ const MAX_NESTING: usize = 32;
 
 /// A named definition. Lines count from 0.
 #[derive(Clone)]
-pub struct Function {
+pub struct OutlinedFunction {
     pub name: String,
     pub scopes: Vec<String>,
     pub parameters: String,
@@ -22,7 +22,7 @@ pub struct Function {
     pub is_removable: bool,
 }
 
-impl Function {
+impl OutlinedFunction {
     fn new(definition: Definition, text: &str, lines: &[&str]) -> Option<Self> {
         let (before, after) = (
             text.get(..definition.bytes.start)?,
@@ -58,7 +58,7 @@ impl Function {
 }
 
 /// The functions of some lines, each before those inside it. A line starts only one.
-pub fn find_functions(language: &dyn Language, lines: &[&str]) -> Vec<Function> {
+pub fn find_functions(language: &dyn Language, lines: &[&str]) -> Vec<OutlinedFunction> {
     // The parser knows only LF.
     let text = lines.join("\n") + "\n";
     let mut definitions = find_definitions(language, &text);
@@ -67,7 +67,7 @@ pub fn find_functions(language: &dyn Language, lines: &[&str]) -> Vec<Function> 
     definitions.dedup_by_key(|definition| *definition.lines.start());
     let mut functions: Vec<_> = definitions
         .into_iter()
-        .filter_map(|definition| Function::new(definition, &text, lines))
+        .filter_map(|definition| OutlinedFunction::new(definition, &text, lines))
         .collect();
     let mut ends = Vec::new();
     functions.retain(|function| {
@@ -82,16 +82,16 @@ pub fn find_functions(language: &dyn Language, lines: &[&str]) -> Vec<Function> 
 /// The functions of one version of a file.
 pub struct Outline {
     /// By their first line.
-    pub functions: Vec<Function>,
+    pub functions: Vec<OutlinedFunction>,
     /// By line, the innermost function that holds it.
     pub owners: Vec<Option<usize>>,
     pub names: FxHashSet<String>,
     /// The functions that share their name with another.
-    pub namesakes: Vec<usize>,
+    pub overloaded: Vec<usize>,
 }
 
 impl Outline {
-    pub fn new(mut functions: Vec<Function>, lines: usize) -> Self {
+    pub fn new(mut functions: Vec<OutlinedFunction>, lines: usize) -> Self {
         functions.sort_by_key(|function| function.lines.start);
         let mut owners = vec![None; lines];
         for (index, function) in functions.iter().enumerate() {
@@ -101,9 +101,9 @@ impl Outline {
         for function in &functions {
             *counts.entry(function.name.clone()).or_default() += 1;
         }
-        let namesakes = (0..functions.len()).filter(|&index| counts[&functions[index].name] > 1);
+        let overloaded = (0..functions.len()).filter(|&index| counts[&functions[index].name] > 1);
         Self {
-            namesakes: namesakes.collect(),
+            overloaded: overloaded.collect(),
             names: counts.into_keys().collect(),
             functions,
             owners,

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::comparison::Comparison;
-use super::outline::{Function, Outline, find_functions};
+use super::outline::{Outline, OutlinedFunction, find_functions};
 use crate::languages::Language;
 
 /// Parses `open_lines` of the new text alone. `open` are the old functions that they may hold.
@@ -35,10 +35,10 @@ pub fn outline(
 /// The old functions whose headers are still there, though a syntax error hid them from the parser.
 fn missed<'a>(
     diff: &Comparison,
-    open: impl Iterator<Item = &'a Function>,
+    open: impl Iterator<Item = &'a OutlinedFunction>,
     open_lines: &[usize],
-    found: &[Function],
-) -> Vec<Function> {
+    found: &[OutlinedFunction],
+) -> Vec<OutlinedFunction> {
     let names: FxHashSet<_> = found.iter().map(|function| &*function.name).collect();
     let hidden = open.filter(|function| !names.contains(&*function.name));
     let mut by_header = FxHashMap::default();
@@ -52,7 +52,7 @@ fn missed<'a>(
         let function = by_header.remove(diff.new.lines[header])??;
         let end = header + (function.lines.end - function.header);
         let next = found.get(found.partition_point(|other| other.lines.start <= header));
-        Some(Function {
+        Some(OutlinedFunction {
             header,
             lines: header..end.min(next.map_or(diff.new.len(), |next| next.lines.start)),
             ..function.clone()
@@ -63,7 +63,7 @@ fn missed<'a>(
 
 /// An open bracket makes a function swallow what follows it. That is known by a line which began
 /// a function or lay outside all, and is not indented under this one.
-fn true_end(diff: &Comparison, old: &Outline, function: &Function) -> usize {
+fn true_end(diff: &Comparison, old: &Outline, function: &OutlinedFunction) -> usize {
     let is_outside =
         |line: usize| old.owners[line].is_none_or(|owner| old.functions[owner].lines.start == line);
     let is_swallowed = |&line: &usize| {

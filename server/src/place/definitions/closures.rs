@@ -1,6 +1,6 @@
 //! Finds the source of code that was recorded with no name, by its lines.
 
-use super::rivals::Rivals;
+use crate::place::candidates::Candidates;
 use crate::source::DefinitionRef;
 
 /// What the profile says of where such code is, in one file.
@@ -15,7 +15,7 @@ pub struct Clues<'a> {
     pub depth: usize,
 }
 
-/// The closures among `candidates` that it may be. They are in the order of their text.
+/// The closures among `candidates` that the code may be. They are in the order of their text.
 pub fn choose(candidates: Vec<DefinitionRef>, clues: &Clues) -> Vec<DefinitionRef> {
     if let Some(start) = clues.start {
         let starts_there = |closure: &DefinitionRef| closure.get().line == start;
@@ -31,8 +31,8 @@ pub fn choose(candidates: Vec<DefinitionRef>, clues: &Clues) -> Vec<DefinitionRe
         return candidates;
     }
     // A stray line, or one of inlined code, is in no closure.
-    let rivals = Rivals::new(&candidates, &[]);
-    let innermost = |line: u32| Some(&candidates[rivals.holding(&candidates, line).pop()?]);
+    let by_line = Candidates::new(&candidates, &[]);
+    let innermost = |line: u32| Some(&candidates[by_line.holding(&candidates, line).pop()?]);
     let held: Vec<_> = clues
         .lines
         .iter()

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::languages::{Definition, Kind, Language, Namesake, ParameterMatch, Symbol};
+use crate::languages::{Definition, Kind, Language, NameMatch, ParameterMatch, Symbol};
 use crate::source::{DefinitionRef, read_text};
 
 /// How well a definition fits a recorded function. Greater is better, field by field.
@@ -95,7 +95,7 @@ pub fn is_same_function(symbol: &Symbol, candidate: &DefinitionRef, root: &Path)
             .take_while(|folder| folder.starts_with(root));
         folders.find_map(|folder| read_text(&folder.join(name)))
     };
-    let namesake = Namesake {
+    let found = NameMatch {
         outer,
         shared,
         depth,
@@ -107,5 +107,5 @@ pub fn is_same_function(symbol: &Symbol, candidate: &DefinitionRef, root: &Path)
     *inner == definition.scopes[depth - shared..]
         && file
             .language
-            .is_some_and(|language| language.accounts_for(&namesake))
+            .is_some_and(|language| language.accounts_for(&found))
 }

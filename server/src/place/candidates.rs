@@ -4,21 +4,21 @@
 use crate::model::Name;
 use crate::source::{CROWD, DefinitionRef};
 
-/// Those of one file.
+/// The candidates that are in one file.
 struct InFile {
     /// Indexes among the file's definitions, in order, and the same among the function's.
     in_text: Vec<usize>,
     in_function: Vec<usize>,
 }
 
-/// Each index that it gives is into the `definitions` that it was made of.
-pub struct Rivals {
+/// Finds a function's candidate definitions by line. Its results are indexes into `definitions`.
+pub struct Candidates {
     files: Vec<InFile>,
-    /// Recorded lines that none of them holds. Of a crowd's, only the first.
+    /// The recorded lines that no candidate holds. With over `CROWD` candidates, only so many lines.
     pub strays: Vec<(Name, u32)>,
 }
 
-impl Rivals {
+impl Candidates {
     pub fn new(definitions: &[DefinitionRef], lines: &[(Name, u32)]) -> Self {
         let mut order = Vec::from_iter(0..definitions.len());
         order.sort_by_key(|&at| (&definitions[at].file.path, definitions[at].index));
@@ -28,7 +28,7 @@ impl Rivals {
             in_function: same.to_vec(),
         };
         let files = order.chunk_by(|&a, &b| path(a) == path(b)).map(in_file);
-        let mut rivals = Self {
+        let mut candidates = Self {
             files: files.collect(),
             strays: Vec::new(),
         };
@@ -36,12 +36,12 @@ impl Rivals {
             0..=CROWD => lines.len(),
             _ => CROWD,
         };
-        let is_stray = |&(_, line): &(Name, u32)| rivals.holding(definitions, line).is_empty();
-        rivals.strays = lines.iter().copied().filter(is_stray).take(most).collect();
-        rivals
+        let is_stray = |&(_, line): &(Name, u32)| candidates.holding(definitions, line).is_empty();
+        candidates.strays = lines.iter().copied().filter(is_stray).take(most).collect();
+        candidates
     }
 
-    /// By file, and then outermost first.
+    /// The candidates that hold a line: by file, and then outermost first.
     pub fn holding(&self, definitions: &[DefinitionRef], line: u32) -> Vec<usize> {
         let mut found = Vec::new();
         for file in &self.files {
@@ -54,7 +54,7 @@ impl Rivals {
         found
     }
 
-    /// Those that are the only one in their file.
+    /// The candidates that are the only one in their file.
     pub fn alone_in_a_file(&self) -> impl Iterator<Item = usize> {
         let alone = self.files.iter().filter(|file| file.in_function.len() == 1);
         alone.map(|file| file.in_function[0])

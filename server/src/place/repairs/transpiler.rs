@@ -1,20 +1,22 @@
 //! A transpiler puts functions of its own, such as `get`, in front of a file's code. With no source
-//! map they would take the user's namesakes. It keeps the order of the user's, which tells them apart.
+//! map they would take the user's definitions of the same names. The transpiler keeps the order of
+//! the user's functions, which tells the two kinds apart.
 
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::findings::FunctionFindings;
 use crate::model::{FunctionKind, Id, Run};
+use crate::place::findings::FunctionFindings;
 use crate::source::DefinitionRef;
 use crate::symbols::transpiled_functions;
 
-/// Takes from a function each definition that is written after that of one which was generated later.
-pub fn rule_out(run: &Run, found: &mut [FunctionFindings]) {
+/// Goes through the functions from the end of the generated script. Each loses the definitions
+/// that stand below one which a later function has taken.
+pub fn rule_out_helpers(run: &Run, found: &mut [FunctionFindings]) {
     let mut functions = transpiled_functions(run);
     functions.sort_unstable_by_key(|&(function, position)| (Reverse(position), function));
-    // By file, the byte at which the first of the later ones ends.
+    // By file, the byte at which the topmost definition that has been taken ends.
     let mut limits = FxHashMap::default();
     for (function, _) in functions {
         let known = &mut found[function.index()];

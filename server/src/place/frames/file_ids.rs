@@ -4,28 +4,28 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::findings::{Findings, PathMatch};
 use crate::languages::{is_library, is_vendored};
 use crate::model::paths::normalise;
-use crate::model::{File, FileId, Id, Missing, Name, Placed, Source, Unplaced};
+use crate::model::{File, FileId, Id, Missing, Name, Source, Unplaced};
+use crate::place::findings::{Findings, PathMatch};
 use crate::source::{Files, PlacingOptions, Texts};
 
 /// Gives out the ids of `Placed::files`, adding a file when it is first met.
-pub struct FileIds<'a> {
+pub struct FileIds<'a, 'texts> {
     found: Findings<'a>,
     workspace: &'a Files,
-    texts: Texts<'a>,
+    texts: &'a mut Texts<'texts>,
     options: &'a PlacingOptions,
     by_name: FxHashMap<Name, FileId>,
     by_real_path: FxHashMap<PathBuf, FileId>,
     unplaced_by_spelling: FxHashMap<String, FileId>,
 }
 
-impl<'a> FileIds<'a> {
+impl<'a, 'texts> FileIds<'a, 'texts> {
     pub fn new(
         found: Findings<'a>,
         workspace: &'a Files,
-        texts: Texts<'a>,
+        texts: &'a mut Texts<'texts>,
         options: &'a PlacingOptions,
     ) -> Self {
         Self {
@@ -103,25 +103,6 @@ impl<'a> FileIds<'a> {
         );
         self.by_real_path.insert(path.to_owned(), file);
         file
-    }
-
-    /// Notes which of each file's recorded lines are the compiler's, and which hold no code.
-    pub fn describe_lines(&mut self, placed: &mut Placed) {
-        let mut lines = vec![Vec::new(); placed.files.len()];
-        for frame in placed.frames.keys() {
-            if frame.line > 0 && placed.source(frame.file).is_some() {
-                lines[frame.file.index()].push(frame.line);
-            }
-        }
-        for (file, mut lines) in placed.files.iter_mut().zip(lines) {
-            if let Some(source) = file.source.as_mut().filter(|_| !lines.is_empty()) {
-                let text = self.texts.get(&source.path);
-                lines.retain(|&line| !text.has_code(line));
-                lines.sort_unstable();
-                source.strays = lines;
-                source.generated = text.generated().collect();
-            }
-        }
     }
 
     fn unplaced(&mut self, spelling: &str, why: Unplaced, files: &mut Vec<File>) -> FileId {

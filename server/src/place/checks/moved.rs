@@ -9,17 +9,12 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 
 use super::evidence::{Evidence, Verdict};
-use super::findings::Findings;
-use crate::languages::Inlining;
-use crate::model::{FileId, FunctionId, Id, Placed, TextOrigin, recorded};
-use crate::source::DefinitionRef;
+use crate::model::{FileId, FunctionId, Id, Placed, TextOrigin};
+use crate::place::findings::{DefinedFunction, Findings};
 
-/// The suspects of a file have moved if there are two, and they are one in this many of the
-/// functions from the first of them on.
+/// A suspect function has moved if another suspect follows it, and if at least one in this many of
+/// the functions from there to the end of the file is suspect.
 const FUNCTIONS_A_SUSPECT: usize = 3;
-
-/// A placed function, the recorded one that it came from, and its definition.
-pub type Defined<'a> = (FunctionId, recorded::FunctionId, &'a DefinitionRef);
 
 /// A function with the verdict on its lines.
 struct Judged<'a> {
@@ -35,7 +30,7 @@ impl Judged<'_> {
 }
 
 /// Marks the functions whose recorded lines do not fit their definitions, and those in doubt.
-pub fn mark(functions_with_definition: &[Defined], found: Findings, placed: &mut Placed) {
+pub fn mark(functions_with_definition: &[DefinedFunction], found: Findings, placed: &mut Placed) {
     let mut by_file = FxHashMap::<FileId, Vec<_>>::default();
     for &(function, id, definition) in functions_with_definition {
         // Whatever the optimiser did to its lines, this is the text that was built.
@@ -101,8 +96,9 @@ fn first_moved(definitions: &[&Judged]) -> Option<usize> {
     })
 }
 
-/// The edit may be anywhere below the last function that is certainly in place. One that would
-/// fit as well after the shift of the `first` that has moved is not.
+/// The lines that may have moved along with the function at index `first`. The edit may be anywhere
+/// below the last function that is certainly in place. A function is not certainly in place if its
+/// lines would fit just as well after the shift that the moved functions show.
 fn doubted_lines(definitions: &[&Judged], first: usize) -> Vec<RangeInclusive<u32>> {
     let moved = definitions[first..]
         .iter()
@@ -127,19 +123,4 @@ fn doubted_lines(definitions: &[&Judged], first: usize) -> Vec<RangeInclusive<u3
     }
     doubted.push(from..=u32::MAX);
     doubted
-}
-
-/// V8 gives a function the lines of the code that it inlined, with no word of their file, and
-/// ruby-prof those of the blocks that it ran. They are in this file if they lie in what it names.
-pub fn is_of_another_file(definition: &DefinitionRef, line: u32) -> bool {
-    line > 0
-        && definition
-            .file
-            .language
-            .is_some_and(|language| language.inlining() == Inlining::WithoutFile)
-        && !definition.contains(line)
-        && !definition
-            .inlinable()
-            .iter()
-            .any(|callee| callee.lines.contains(&line))
 }

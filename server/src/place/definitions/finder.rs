@@ -1,4 +1,4 @@
-//! Decides where each recorded function is defined.
+//! Takes each recorded function through the files that it may be in, and keeps its best definitions.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -6,15 +6,16 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::closures::{self, Clues};
-use super::findings::{FunctionFindings, PathMatch, PathMatches};
 use super::matching::{MatchScore, has_name, is_of_another_type, is_same_function};
 use super::search::{self, Wanted};
-use super::{namesakes, preludes};
+use super::shortlist;
 use crate::languages::{Definition, Inlining, Kind, Symbol, is_macro_name, spellings};
 use crate::model::recorded::FunctionId;
 use crate::model::{
     FunctionKind, Id, Interner, MatchedBy, Name, RecordedLine, Run, TextOrigin, is_system_module,
 };
+use crate::place::findings::{FunctionFindings, PathMatch, PathMatches};
+use crate::place::repairs::transpiler;
 use crate::source::{DefinitionRef, Files, ParsedText, Texts, parse_all};
 
 /// Looks for the definitions of a run's functions.
@@ -61,7 +62,7 @@ impl Finder<'_, '_> {
             self.look_up(&by_name, &mut found);
         }
         self.narrow_by_callers(&mut found);
-        preludes::rule_out(self.run, &mut found);
+        transpiler::rule_out_helpers(self.run, &mut found);
         if may_search {
             self.look_in_macros(&mut found);
         }
@@ -152,8 +153,8 @@ impl Finder<'_, '_> {
         if open.is_empty() || self.files.sources().next().is_none() {
             return Vec::new();
         }
-        // With lines only in other people's files, a bare name is theirs. A qualified one can
-        // prove itself.
+        // With lines only in other people's files, a bare name is theirs. A qualified name may
+        // still prove to be the user's.
         let is_foreign = |lookup: &Lookup| {
             let known = &found[lookup.function.index()];
             known.some_file != Name::UNKNOWN
@@ -245,7 +246,7 @@ impl Finder<'_, '_> {
                 by_lines.extend(self.closures(&sought));
                 continue;
             }
-            let scored = self.namesakes(&sought);
+            let scored = self.same_named(&sought);
             if !scored
                 .iter()
                 .any(|(score, _)| score.holds_line || score.holds_entry)
@@ -272,7 +273,7 @@ impl Finder<'_, '_> {
     }
 
     /// The definitions that have its name, and that nothing else rules out.
-    fn namesakes(&self, sought: &Sought) -> Vec<(MatchScore, DefinitionRef)> {
+    fn same_named(&self, sought: &Sought) -> Vec<(MatchScore, DefinitionRef)> {
         let Sought { file, symbol, .. } = sought;
         // An optimiser may give inlined code a line of its caller, whose file is then its own.
         let is_inlined = sought.function.index() >= self.run.recorded().functions.count();
@@ -280,11 +281,13 @@ impl Finder<'_, '_> {
         let scored = |index| {
             let candidate = file.definition(index);
             let definition = candidate.get();
-            has_name(symbol, definition, file.language?).then_some(())?;
+            if !has_name(symbol, definition, file.language?) {
+                return None;
+            }
             let score = MatchScore::new(symbol, &candidate, sought.entry, &sought.lines);
             let is_admitted = match sought.by {
                 MatchedBy::NameAlone => is_same_function(symbol, &candidate, self.files.root()),
-                // A derived method has no definition, and must not take a namesake's.
+                // A derived method has no definition, and must not take another method's.
                 MatchedBy::RecordedFile if definition.kind != Kind::Closure => {
                     let may_be_elsewhere = !needs_line || sought.lines.is_empty();
                     score.holds_line
@@ -295,7 +298,7 @@ impl Finder<'_, '_> {
             };
             is_admitted.then_some((score, candidate))
         };
-        let candidates = namesakes::candidates(file, symbol, sought.by, &sought.all_lines());
+        let candidates = shortlist::of(file, symbol, sought.by, &sought.all_lines());
         candidates.into_iter().filter_map(scored).collect()
     }
 
@@ -303,7 +306,7 @@ impl Finder<'_, '_> {
     fn closures(&self, sought: &Sought) -> Vec<DefinitionRef> {
         let outer = sought.symbol.outer().map(|symbol| {
             let (file, lines) = (sought.file.clone(), sought.lines.clone());
-            best(self.namesakes(&Sought {
+            best(self.same_named(&Sought {
                 symbol: &symbol,
                 file,
                 lines,
@@ -349,7 +352,9 @@ impl Finder<'_, '_> {
 
     /// A runtime may name a closure after where it is stored, and a macro may make up a name.
     fn under_another_name(&self, sought: &Sought) -> Option<DefinitionRef> {
-        (sought.by != MatchedBy::NameAlone).then_some(())?;
+        if sought.by == MatchedBy::NameAlone {
+            return None;
+        }
         if sought.file.language?.inlining() == Inlining::WithoutFile {
             let start = self.clues(sought).start?;
             return sought
@@ -428,7 +433,7 @@ impl Finder<'_, '_> {
 }
 
 impl Sought<'_> {
-    /// With its entry.
+    /// Its recorded lines and its entry line, in order.
     fn all_lines(&self) -> Vec<u32> {
         let mut lines = Vec::from_iter(self.lines.iter().chain(&self.entry).copied());
         lines.sort_unstable();

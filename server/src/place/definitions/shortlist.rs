@@ -5,14 +5,14 @@ use crate::languages::Symbol;
 use crate::model::MatchedBy;
 use crate::source::{CROWD, ParsedText};
 
-/// In the order of the text. `lines` are the function's recorded ones, in order.
-pub fn candidates(file: &ParsedText, symbol: &Symbol, by: MatchedBy, lines: &[u32]) -> Vec<usize> {
+/// The indexes of those definitions, in the order of the text. `lines` are the function's recorded ones, in order.
+pub fn of(file: &ParsedText, symbol: &Symbol, by: MatchedBy, lines: &[u32]) -> Vec<usize> {
     let (Some(language), index, base) = (file.language, file.index(), &*symbol.base) else {
         return Vec::new();
     };
     let (mut lists, mut found) = (Vec::new(), Vec::<usize>::new());
     let overloads = (symbol.parameters.as_ref()).and_then(|list| index.taking(base, list));
-    // One that lacks a rare type of the recorded parameters is not the overload that is meant.
+    // A definition that lacks a rare type of the recorded parameters is not the overload that is meant.
     let overloads = overloads.filter(|few| few.len() <= CROWD);
     let all = |list: &'_ [usize]| match overloads {
         Some(_) => list.len().min(CROWD),

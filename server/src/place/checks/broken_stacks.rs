@@ -5,7 +5,7 @@ use crate::model::{FrameId, Id, Placed, Run, StackId, is_system_module};
 
 /// By placed stack: it does not reach the start of its thread. Empty unless machine stacks were
 /// unwound, since other profilers may begin a stack anywhere.
-pub fn stacks(run: &Run, placed: &Placed) -> Vec<bool> {
+pub fn find(run: &Run, placed: &Placed) -> Vec<bool> {
     let is_unwound = run.about().native && run.frames().iter().any(|frame| frame.address != 0);
     if !is_unwound || !placed.has_source() {
         return Vec::new();

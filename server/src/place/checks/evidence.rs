@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::findings::Findings;
 use crate::languages::{Inlining, Kind};
 use crate::model::{Name, recorded};
+use crate::place::findings::Findings;
 use crate::source::DefinitionRef;
 
 /// With no entry line, this many lines outside a function may all be code that was inlined.
@@ -33,15 +33,17 @@ impl<'a> Evidence<'a> {
     pub fn new(id: recorded::FunctionId, definition: &'a DefinitionRef, found: Findings) -> Self {
         let (known, declared) = (found.of(id), found.run.function(id));
         let is_here = |file: Name| found.file(file).map(|path| path == definition.file.path);
-        let is_a_rivals = |line: u32| !definition.contains(line) && !known.holding(line).is_empty();
+        let is_in_another_candidate =
+            |line: u32| !definition.contains(line) && !known.holding(line).is_empty();
         let mut own = known.lines_in(&definition.get().lines);
-        own.extend(&known.rivals().strays);
+        own.extend(&known.candidates().strays);
         own.sort_unstable();
         let own = own.iter().filter(|&&(file, _)| {
             is_here(file).unwrap_or(file == declared.file && known.definitions.len() == 1)
         });
-        let entry = Some(found.run.entry(id))
-            .filter(|&line| line > 0 && is_here(declared.file) == Some(true) && !is_a_rivals(line));
+        let entry = Some(found.run.entry(id)).filter(|&line| {
+            line > 0 && is_here(declared.file) == Some(true) && !is_in_another_candidate(line)
+        });
         Self {
             definition,
             entry,

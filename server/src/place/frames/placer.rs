@@ -1,35 +1,31 @@
-//! Builds the placed profile: each recorded frame, in its caller's context, becomes placed ones.
-
-use std::ops::RangeInclusive;
+//! Turns each recorded stack, site and call into a placed one, and applies the repairs to its frames.
 
 use super::file_ids::FileIds;
-use super::findings::{Findings, PathMatch};
-use super::functions::{FunctionIds, share_labels};
-use super::{broken, moved};
-use crate::languages::{Inlining, identifiers};
+use super::function_ids::{FunctionIds, share_labels};
 use crate::model::{
-    Call, File, FileId, Frame, FrameId, Function, FunctionKind, Id, Interner, Name, Placed,
-    RecordedLine, Sample, Site, StackId, recorded,
+    Call, File, FileId, Frame, FrameId, Function, Id, Interner, Name, Placed, RecordedLine, Sample,
+    Site, StackId, recorded,
 };
-use crate::source::{DefinitionRef, lines};
+use crate::place::findings::{DefinedFunction, Findings, PathMatch};
+use crate::place::repairs::gcc::SplitFunctions;
+use crate::place::repairs::{optimiser, v8};
 
 /// A `Placed` in the making.
-pub struct Placer<'a> {
+pub struct Placer<'a, 'texts> {
     found: Findings<'a>,
     placed: Placed,
-    functions: FunctionIds<'a>,
+    functions: FunctionIds<'a, 'texts>,
     /// Each line is just where its function starts.
     has_only_first_lines: bool,
     /// Neighbouring instructions are mostly on one line.
     last_line: Option<(RecordedLine, StackId)>,
     /// By frame, the stack of that frame alone. Most sites of a call graph are such a stack.
     alone: Vec<Option<StackId>>,
-    /// By frame: it is on the signature of its function, where no call is written.
-    on_signature: Vec<bool>,
+    splits: SplitFunctions,
 }
 
-impl<'a> Placer<'a> {
-    pub fn new(found: Findings<'a>, files: FileIds<'a>) -> Self {
+impl<'a, 'texts> Placer<'a, 'texts> {
+    pub fn new(found: Findings<'a>, files: FileIds<'a, 'texts>) -> Self {
         let mut placed = Placed {
             about: found.run.about().clone(),
             files: vec![File::default()],
@@ -46,12 +42,12 @@ impl<'a> Placer<'a> {
             has_only_first_lines: found.has_only_first_lines(),
             last_line: None,
             alone: Vec::new(),
-            on_signature: vec![false],
+            splits: SplitFunctions::default(),
         }
     }
 
-    /// `lines` is the length of `Run::lines`.
-    pub fn place(mut self, lines: usize) -> Placed {
+    /// Also returns the functions that got a definition. `lines` is the length of `Run::lines`.
+    pub fn place(mut self, lines: usize) -> (Placed, Vec<DefinedFunction<'a>>) {
         let run = self.found.run;
         // Growing a hash table costs more than filling it. About half of the lines are distinct.
         self.placed.frames.reserve(lines / 2);
@@ -83,9 +79,6 @@ impl<'a> Placer<'a> {
             rayon::join(|| run.sites().regroup(sites), || run.calls().regroup(calls));
         let mut placed = self.placed;
         share_labels(&mut placed);
-        moved::mark(&self.functions.with_definition, self.found, &mut placed);
-        self.functions.files.describe_lines(&mut placed);
-        placed.broken_stacks = broken::stacks(run, &placed);
         let has_line = |stack| {
             placed
                 .stacks
@@ -103,7 +96,7 @@ impl<'a> Placer<'a> {
                 .stacks()
                 .iter()
                 .any(|(_, parent, _)| parent != StackId::EMPTY);
-        placed
+        (placed, self.functions.with_definition)
     }
 
     /// The placed stack of each recorded one.
@@ -121,51 +114,20 @@ impl<'a> Placer<'a> {
                 .take()
                 .unwrap_or_else(|| self.chain(chain, context));
             for &frame in &frames {
-                stack = self.call(stack, frame);
+                stack = self.splits.caller_of(stack, frame, &mut self.placed);
+                stack = self.placed.stacks.push(stack, frame);
                 let function = &self.placed[self.placed[frame].function];
                 // Past a caller that could not be placed, the one before it says nothing.
                 if self.placed.source(function.file).is_some() || !function.rivals.is_empty() {
                     context = function.file;
                 }
             }
-            let is_contested =
+            let has_several_definitions =
                 |frame: &recorded::Frame| self.found.of(frame.function).definitions.len() > 1;
-            known[id.index()] = Some(frames).filter(|_| !chain.iter().any(is_contested));
+            known[id.index()] = Some(frames).filter(|_| !chain.iter().any(has_several_definitions));
             stacks.push((stack, context));
         }
         stacks.into_iter().map(|(stack, _)| stack).collect()
-    }
-
-    /// `stack` with one more frame.
-    fn call(&mut self, stack: StackId, callee: FrameId) -> StackId {
-        let stack = self.caller_of(stack, callee);
-        self.placed.stacks.push(stack, callee)
-    }
-
-    /// `stack` as it calls `callee`. gcc enters a part of a function from the signature of the
-    /// rest, which is no line that calls anything.
-    fn caller_of(&mut self, stack: StackId, callee: FrameId) -> StackId {
-        match self.placed.stacks.split(stack) {
-            Some((parent, caller)) if self.is_split(caller, callee) => {
-                let caller = self.intern(
-                    Frame {
-                        line: 0,
-                        ..self.placed[caller]
-                    },
-                    false,
-                );
-                self.placed.stacks.push(parent, caller)
-            }
-            _ => stack,
-        }
-    }
-
-    fn is_split(&self, caller: FrameId, callee: FrameId) -> bool {
-        let place = |frame: FrameId| {
-            let function = &self.placed[self.placed[frame].function];
-            (function.file, function.line)
-        };
-        self.on_signature[caller.index()] && place(caller) == place(callee)
     }
 
     fn place_site(&mut self, site: &Site<recorded::Frame>) -> Site<StackId> {
@@ -206,7 +168,7 @@ impl<'a> Placer<'a> {
         let callee = self.frame(anywhere, FileId::default(), false);
         Call {
             site: Site {
-                at: self.caller_of(site.at, callee),
+                at: self.splits.caller_of(site.at, callee, &mut self.placed),
                 ..site
             },
             callee,
@@ -218,24 +180,8 @@ impl<'a> Placer<'a> {
     fn chain(&mut self, chain: &[recorded::Frame], mut caller: FileId) -> Vec<FrameId> {
         let mut frames: Vec<FrameId> = Vec::with_capacity(chain.len());
         for recorded in chain {
-            let mut frame = self.frame(recorded.into(), caller, !frames.is_empty());
-            if let Some(outer) = frames.pop_if(|&mut outer| self.is_split(outer, frame)) {
-                // A function that is inlined into a part of itself is one frame.
-                let function = self.placed[outer].function;
-                let on_signature = self.on_signature[frame.index()];
-                frame = self.intern(
-                    Frame {
-                        function,
-                        ..self.placed[frame]
-                    },
-                    on_signature,
-                );
-            } else if let Some([host, inlined]) = self.inlined_without_a_frame(recorded, frame) {
-                frames.push(host);
-                frame = inlined;
-            } else {
-                frame = self.returned_to_caller(frame, &frames).unwrap_or(frame);
-            }
+            let frame = self.frame(recorded.into(), caller, !frames.is_empty());
+            let frame = self.repaired(recorded, frame, &mut frames);
             let file = self.placed[self.placed[frame].function].file;
             caller = self.placed.source(file).map_or(caller, |_| file);
             frames.push(frame);
@@ -243,49 +189,28 @@ impl<'a> Placer<'a> {
         frames
     }
 
-    /// An optimiser may give inlined library code a line of its caller. The line is the caller's.
-    fn returned_to_caller(&mut self, id: FrameId, outer: &[FrameId]) -> Option<FrameId> {
-        let frame = self.placed[id];
-        let stray = &self.placed[frame.function];
-        (stray.extent.is_none() && stray.kind != FunctionKind::Generated).then_some(())?;
-        let mut callers = outer.iter().rev().map(|&outer| self.placed[outer].function);
-        let function = callers.find(|&caller| {
-            let caller = &self.placed[caller];
-            caller.file == frame.file
-                && caller
-                    .extent
-                    .as_ref()
-                    .is_some_and(|lines| lines.contains(&frame.line))
-        })?;
-        Some(self.intern(Frame { function, ..frame }, false))
-    }
-
-    /// V8 gives a function the lines of those that it inlined. They get their frames back.
-    fn inlined_without_a_frame(
+    /// A frame after the first repair that applies to it. That may add to or take from `callers`,
+    /// the frames that it is inlined into.
+    fn repaired(
         &mut self,
         recorded: &recorded::Frame,
         id: FrameId,
-    ) -> Option<[FrameId; 2]> {
-        let frame = self.placed[id];
-        let host = &self.placed[frame.function];
-        let text = self.found.texts.get(&recorded.file)?;
-        (text.language?.inlining() == Inlining::WithoutFile).then_some(())?;
-        let holder = text.holder(frame.line)?;
-        let is_inside = |lines: &RangeInclusive<u32>| {
-            holder.contains(*lines.start())
-                && holder.contains(*lines.end())
-                && lines.contains(&frame.line)
-        };
-        (host.file == frame.file
-            && host.extent.is_some()
-            && !host.extent.as_ref().is_some_and(is_inside))
-        .then_some(())?;
-        let module = self.found.run.function(recorded.function).module;
-        let function = self.functions.holding(&holder, module, &mut self.placed);
-        Some(
-            [Frame { line: 0, ..frame }, Frame { function, ..frame }]
-                .map(|frame| self.intern(frame, false)),
-        )
+        callers: &mut Vec<FrameId>,
+    ) -> FrameId {
+        let placed = &mut self.placed;
+        let frame = placed[id];
+        if let Some(joined) = self.splits.join_inlined_part(id, callers, placed) {
+            return joined;
+        }
+        let text = self.found.texts.get(&recorded.file);
+        if let Some(inlined) = text.and_then(|text| v8::inlined_definition(placed, frame, text)) {
+            let module = self.found.run.function(recorded.function).module;
+            let function = self.functions.holding(&inlined, module, placed);
+            callers.push(placed.frames.intern(Frame { line: 0, ..frame }));
+            return placed.frames.intern(Frame { function, ..frame });
+        }
+        optimiser::return_line_to_caller(placed, frame, callers)
+            .map_or(id, |returned| placed.frames.intern(returned))
     }
 
     /// Which of its function's definitions a line is in. `caller` is its caller's file.
@@ -313,7 +238,7 @@ impl<'a> Placer<'a> {
             .filter(|last| by_line.iter().all(|other| path(other) == path(last)));
         let beside_caller = || {
             let caller = &self.placed.source(caller)?.path;
-            (known.rivals().alone_in_a_file()).find(|index| path(index) == caller)
+            (known.candidates().alone_in_a_file()).find(|index| path(index) == caller)
         };
         innermost.copied().or_else(beside_caller)
     }
@@ -353,7 +278,7 @@ impl<'a> Placer<'a> {
                 .recorded(at.file, &mut self.placed.files)
         };
         let is_foreign =
-            definition.is_some_and(|definition| moved::is_of_another_file(definition, at.line));
+            definition.is_some_and(|definition| v8::is_of_another_file(definition, at.line));
         let has_line = file != FileId::default() && !is_foreign && !self.has_only_first_lines;
         let frame = Frame {
             function,
@@ -361,37 +286,11 @@ impl<'a> Placer<'a> {
             line: if has_line { at.line } else { 0 },
             module: self.functions.module(declared.module, &mut self.placed),
         };
+        let next_id = FrameId::new(self.placed.frames.count());
         let id = self.placed.frames.intern(frame);
-        if id.index() == self.on_signature.len() {
-            let is_own_file = self.placed.about.native && file == self.placed[function].file;
-            let is_on_it = |definition| is_own_file && is_signature(definition, frame.line);
-            self.on_signature.push(definition.is_some_and(is_on_it));
+        if let Some(definition) = definition.filter(|_| id == next_id) {
+            self.splits.note_frame(id, definition, &self.placed);
         }
         id
     }
-
-    fn intern(&mut self, frame: Frame, on_signature: bool) -> FrameId {
-        let id = self.placed.frames.intern(frame);
-        self.on_signature
-            .resize(self.placed.frames.count(), on_signature);
-        id
-    }
-}
-
-/// Whether a line is in a function's signature, and has no room for a call of that function.
-fn is_signature(at: &DefinitionRef, line: u32) -> bool {
-    let definition = at.get();
-    let mentions = || {
-        let mut code = lines(&at.file.content()[definition.bytes.clone()]);
-        let code = code
-            .nth((line - definition.lines.start()) as usize)
-            .unwrap_or("");
-        identifiers(code)
-            .filter(|&(_, word)| word == definition.name)
-            .count()
-    };
-    definition.kind.is_function()
-        && (*definition.lines.start()..=definition.body_line).contains(&line)
-        && line < *definition.lines.end()
-        && mentions() <= usize::from(line == definition.line)
 }

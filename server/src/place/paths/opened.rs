@@ -3,9 +3,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::findings::{PathMatch, PathMatches};
 use crate::model::paths::{base_name, is_absolute, normalise};
 use crate::model::{MappedBy, Missing, Placed, Run, Unplaced};
+use crate::place::findings::{PathMatch, PathMatches};
 
 /// Whether a profile has code in a file that is not placed. `opened` has its links resolved.
 pub fn has_dependency(placed: &Placed, opened: &Path) -> bool {
@@ -17,6 +17,7 @@ pub fn has_dependency(placed: &Placed, opened: &Path) -> bool {
     })
 }
 
+/// Maps the recorded paths that have no workspace file to the `opened` files that they name.
 pub fn map(run: &Run, opened: &[PathBuf], paths: &mut PathMatches) {
     for (&name, path) in paths {
         let is_free = matches!(
@@ -32,7 +33,7 @@ pub fn map(run: &Run, opened: &[PathBuf], paths: &mut PathMatches) {
     }
 }
 
-/// It is the recorded file, or the same file of the same release of a package.
+/// Whether `opened` is the recorded file, or the same file of the same release of a package.
 fn is_same(recorded: &str, opened: &Path) -> bool {
     if opened
         .file_name()

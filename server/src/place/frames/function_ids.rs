@@ -7,14 +7,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::file_ids::FileIds;
-use super::findings::Findings;
-use super::moved::Defined;
 use crate::languages::{Inlining, Kind, Symbol};
 use crate::model::paths::base_name;
 use crate::model::{
     DefinitionName, FileId, Function, FunctionId, FunctionKind, Id, Interner, MatchedBy, Name,
     Placed, UNKNOWN, recorded,
 };
+use crate::place::findings::{DefinedFunction, Findings};
 use crate::source::{DefinitionRef, ParsedText};
 
 /// How many lines are searched for the first code at the top level of a file.
@@ -30,9 +29,9 @@ struct Identity {
 }
 
 /// Gives out the ids of `Placed::functions`, adding a function when it is first met.
-pub struct FunctionIds<'a> {
+pub struct FunctionIds<'a, 'texts> {
     found: Findings<'a>,
-    pub files: FileIds<'a>,
+    pub files: FileIds<'a, 'texts>,
     /// The placed name of each recorded module.
     modules: FxHashMap<Name, Name>,
     /// By recorded function and the index of its definition.
@@ -41,10 +40,11 @@ pub struct FunctionIds<'a> {
     /// By file, index of the definition, and recorded module.
     by_definition: FxHashMap<(FileId, usize, Name), FunctionId>,
     sole: OnceCell<SoleDefinitions<'a>>,
-    pub with_definition: Vec<Defined<'a>>,
+    pub with_definition: Vec<DefinedFunction<'a>>,
 }
 
-/// By path, index of the definition and recorded module: the first function that has no other.
+/// By path, index of the definition and recorded module: the first recorded function that has
+/// this definition and no other.
 type SoleDefinitions<'a> = FxHashMap<(&'a Path, usize, Name), recorded::FunctionId>;
 
 fn sole_definitions(found: Findings) -> SoleDefinitions {
@@ -54,7 +54,7 @@ fn sole_definitions(found: Findings) -> SoleDefinitions {
             continue;
         };
         let entry = found.run.entry(id);
-        // One that a source map has replaced keeps the line of the generated text.
+        // A function that a source map has replaced keeps the line of the generated text.
         if !known.lines.is_empty() || entry == 0 || definition.contains(entry) {
             let module = found.run.function(id).module;
             let key = (&*definition.file.path, definition.index, module);
@@ -64,8 +64,8 @@ fn sole_definitions(found: Findings) -> SoleDefinitions {
     sole
 }
 
-impl<'a> FunctionIds<'a> {
-    pub fn new(found: Findings<'a>, files: FileIds<'a>) -> Self {
+impl<'a, 'texts> FunctionIds<'a, 'texts> {
+    pub fn new(found: Findings<'a>, files: FileIds<'a, 'texts>) -> Self {
         Self {
             found,
             files,
@@ -168,7 +168,8 @@ impl<'a> FunctionIds<'a> {
             Some(label) if is_bare() => label,
             _ => placed.names.name(name),
         };
-        (function.module, function.entry) = (self.module(declared.module, placed), run.entry(id));
+        function.module = self.module(declared.module, placed);
+        function.entry = run.entry(id);
         tracing::trace!(
             function = name,
             file = placed[function.file].name,
@@ -225,16 +226,17 @@ impl<'a> FunctionIds<'a> {
         }
     }
 
-    /// It stays in its recorded file, or goes to the one file that has all its rivals.
+    /// A function that has no definition, or several. It goes to the file that has all of those, or
+    /// else stays in its recorded file.
     fn without_definition(&mut self, id: recorded::FunctionId, placed: &mut Placed) -> Function {
         let (found, run) = (self.found, self.found.run);
         let (declared, known) = (run.function(id), found.of(id));
         let name = &*run.names[declared.name];
-        let rival = |rival: &DefinitionRef| (self.files.name(&rival.file.path), rival.get().line);
+        let location = |at: &DefinitionRef| (self.files.name(&at.file.path), at.get().line);
         let mut function = Function {
             line: run.entry(id),
             kind: known.kind,
-            rivals: known.definitions.iter().map(rival).collect(),
+            rivals: known.definitions.iter().map(location).collect(),
             ..Function::default()
         };
         if let [first, others @ ..] = &known.definitions[..]
@@ -358,7 +360,9 @@ fn label(at: &DefinitionRef, recorded: &str) -> Option<String> {
     let (definition, language) = (at.get(), at.file.language?);
     if definition.kind == Kind::Closure {
         let base = Symbol::of(recorded, language).base;
-        (base.is_empty() || language.may_name_closure(&base)).then_some(())?;
+        if !base.is_empty() && !language.may_name_closure(&base) {
+            return None;
+        }
         let outer = at.ancestors().find(|outer| !outer.name.is_empty());
         let file = at.file.path.file_name()?.to_string_lossy();
         let word = own_word(recorded).unwrap_or(language.closure_word());

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::findings::Findings;
 use crate::model::{Code, DebugInfo, Name, Placed, RecordedLine, Run, Severity, Unplaced};
+use crate::place::findings::Findings;
 use crate::source::{Files, size_problem};
 use crate::symbols::{Cause, lineless_scripts};
 
@@ -69,7 +69,7 @@ fn add_lineless_scripts(found: Findings, placed: &mut Placed) {
     }
 }
 
-/// Not if all its files turned out to be other people's.
+/// Whether a module may have code from the workspace: not if all its files are other people's.
 fn may_have_source(module: Name, found: Findings, lines: &[RecordedLine]) -> bool {
     let mut lines = lines
         .iter()
@@ -80,7 +80,7 @@ fn may_have_source(module: Name, found: Findings, lines: &[RecordedLine]) -> boo
     })
 }
 
-/// As against generated code, which profilers call `//anon` or `/tmp/perf-1.map`.
+/// Whether a module is a file. Profilers call generated code `//anon` or `/tmp/perf-1.map`.
 fn is_file_name(module: &str) -> bool {
     module.starts_with('/') && !module.starts_with("//") && !module.ends_with(".map")
 }
@@ -107,8 +107,7 @@ fn lacks_lines(run: &Run, placed: &Placed) -> bool {
 /// Says what a limit has left out.
 pub fn add_limits(files: &Files, placed: &mut Placed) {
     let unread = placed.files.iter().filter_map(|file| {
-        let source = file.source.as_ref()?;
-        source.profiled_text().is_empty().then_some(())?;
+        let source = (file.source.as_ref()).filter(|source| source.profiled_text().is_empty())?;
         Some(format!("{} {}", file.name, size_problem(&source.path)?))
     });
     let limits = unread.chain(files.problems());

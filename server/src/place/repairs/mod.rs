@@ -1,0 +1,6 @@
+//! A pass for each known way in which a compiler or a runtime misreports where code is.
+
+pub mod gcc;
+pub mod optimiser;
+pub mod transpiler;
+pub mod v8;
