@@ -10,18 +10,6 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memmem};
 
-/// Words that may stand before the brace of a block of statements, or before its condition.
-/// `try` is not one, as it may open the body of a function.
-const CONTROL: [&[u8]; 7] = [
-    b"if",
-    b"else",
-    b"for",
-    b"while",
-    b"do",
-    b"switch",
-    b"constexpr",
-];
-
 /// A text with some stretches reduced to their line breaks.
 pub struct Abridged {
     pub text: String,
@@ -66,7 +54,7 @@ struct Block {
 /// round brackets stays, since a definition keeps the text of its parameters.
 pub fn inessential(text: &str) -> Vec<Range<usize>> {
     let (mut found, mut blocks) = (Vec::<Range<usize>>::new(), Vec::<Block>::new());
-    // By open round bracket: it follows a `CONTROL` word.
+    // By open round bracket: it holds the condition of a statement.
     let mut brackets = Vec::new();
     // Whether a brace here would open plain statements or values.
     let mut is_plain_next = false;
@@ -82,7 +70,7 @@ pub fn inessential(text: &str) -> Vec<Range<usize>> {
                 found.extend(brackets.is_empty().then_some(start..end));
                 continue;
             }
-            b"(" => brackets.push(CONTROL.contains(&previous)),
+            b"(" => brackets.push(takes_condition(previous)),
             b")" => {
                 (is_plain_next, previous) = (brackets.pop() == Some(true), token);
                 continue;
@@ -119,7 +107,11 @@ pub fn inessential(text: &str) -> Vec<Range<usize>> {
             block.may_hold_definition |= may_define;
             block.semicolon = block.semicolon.or(semicolon);
         }
-        is_plain_next = matches!(token, b"=" | b"," | b":" | b"(" | b"{" | b"else" | b"do");
+        // After a list of parameters, `try` opens the body of a function.
+        let is_try = matches!(token, b"try" | [.., b'_', b'T', b'R', b'Y'])
+            && matches!(previous, b";" | b"{" | b"}");
+        is_plain_next =
+            is_try || matches!(token, b"=" | b"," | b":" | b"(" | b"{" | b"else" | b"do");
         previous = token;
     }
     found
@@ -164,6 +156,13 @@ fn token_length(rest: &[u8], previous: &[u8]) -> usize {
     }
 }
 
+fn takes_condition(word: &[u8]) -> bool {
+    matches!(
+        word,
+        b"if" | b"constexpr" | b"for" | b"while" | b"switch" | b"catch"
+    ) || word.ends_with(b"_CATCH")
+}
+
 fn is_in_word(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
 }
@@ -193,6 +192,14 @@ mod tests {
         );
         check(
             "f() { g(1'0, '}', \"\\\"}\", R\"x(\"})\")x\"); /*}*/ }",
+            "f() { ; }",
+        );
+    }
+
+    #[test]
+    fn a_handler_of_exceptions_is_a_statement() {
+        check(
+            "f() { LIB_TRY { g(); } LIB_CATCH(...) {} try {} catch (T) {} }",
             "f() { ; }",
         );
     }

@@ -42,9 +42,10 @@ pub fn masked(text: &str) -> Option<String> {
 }
 
 fn qualifiers(text: &str) -> impl Iterator<Item = Range<usize>> {
-    // Most C++ has no such word, and this search is much faster than the one by words.
-    let text = if text.contains("__") { text } else { "" };
-    let reserved = identifiers(text).filter(|(_, word)| word.starts_with("__"));
+    let reserved = memchr::memmem::find_iter(text.as_bytes(), "__").filter_map(|start| {
+        let is_start = !text[..start].ends_with(|last: char| last.is_alphanumeric() || last == '_');
+        is_start.then(|| Some((start, identifiers(&text[start..]).next()?.1)))?
+    });
     reserved.filter_map(|(start, word)| {
         let end = start + word.len();
         // `#define __device__` and `#ifndef __host__` need their word.

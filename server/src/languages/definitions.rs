@@ -463,5 +463,11 @@ mod tests {
              struct LIB_STATE g(void) {}\n",
             "f:1 g:11",
         );
+        check(
+            "a.hpp",
+            "struct T {\ntemplate <class X,\n#if A\nclass Y,\n#endif\nclass Z>\n#if B\nconstexpr\n#endif\n\
+             int a() { return 1; }\n#define M(x) \\\n  /* c */ \\\n  int x() { \\\n  }\nvoid b() {}\n};\n",
+            "T.a:10 T.b:15",
+        );
     }
 }

@@ -8,6 +8,8 @@ use super::words::bracketed;
 const ACCESS: &str = "public";
 /// Stands in for a macro that is the head of a namespace.
 const NAMESPACE: &str = "namespace";
+/// In rows.
+const MAX_TEMPLATE_HEAD: usize = 32;
 
 /// `text` with those uses as spaces or keywords, if it has any.
 pub fn masked(text: &str) -> Option<String> {
@@ -16,6 +18,7 @@ pub fn masked(text: &str) -> Option<String> {
     let mut keywords = Vec::new();
     for (index, row) in rows.iter().enumerate() {
         let Some(name) = leading_macro(row.code) else {
+            blanks.extend(comment_in_macro(row));
             blanks.extend(export_macro(row).or_else(|| condition_macro(row)));
             continue;
         };
@@ -142,6 +145,16 @@ fn export_macro(row: &Row) -> Option<Range<usize>> {
     (!is_use && !matches!(name, "" | "final")).then_some(bytes)
 }
 
+/// A comment on a line that a backslash continues. The grammar would end the macro there.
+fn comment_in_macro(row: &Row) -> Option<Range<usize>> {
+    let code = row.code.strip_suffix('\\')?;
+    let start = code
+        .find("/*")
+        .filter(|&start| !code[..start].contains('"'))?;
+    let end = start + code[start + 2..].find("*/")? + "/**/".len();
+    Some(row.start + start..row.start + end)
+}
+
 /// The macro in `if LIB_LIKELY(condition)`.
 fn condition_macro(row: &Row) -> Option<Range<usize>> {
     let code = row.code.trim_start_matches(['}', ' ']);
@@ -152,8 +165,16 @@ fn condition_macro(row: &Row) -> Option<Range<usize>> {
     Some(bytes)
 }
 
+/// Whether these rows end after a `template` whose declaration has not ended, or opened its body.
+fn is_in_template_head(rows: &[Row]) -> bool {
+    let near = rows.iter().rev().take(MAX_TEMPLATE_HEAD);
+    near.filter(|row| row.directive().is_none())
+        .take_while(|row| !row.code.ends_with([';', '{', '}', '/']))
+        .any(|row| first_word(row.code) == "template")
+}
+
 /// The directives and later branches of each `#if` whose branches all open or close a brace, or
-/// that stands between an `else` and its `if`.
+/// that stands between an `else` and its `if`, or within the head of a template.
 fn unparsable_conditionals(rows: &[Row]) -> Vec<Range<usize>> {
     struct Conditional {
         first: usize,
@@ -188,7 +209,8 @@ fn unparsable_conditionals(rows: &[Row]) -> Vec<Range<usize>> {
                     after_first != before && depth - after_first == after_first - before;
                 let splits_statement = is_else(first + 1)
                     || is_else(index + 1)
-                    || rows[second - 1].code.ends_with("else");
+                    || rows[second - 1].code.ends_with("else")
+                    || is_in_template_head(&rows[..first]);
                 if is_unbalanced || splits_statement {
                     blanks.extend([rows[first].bytes(), rows[second].start..row.bytes().end]);
                 }
