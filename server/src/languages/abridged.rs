@@ -13,30 +13,32 @@ use memchr::{memchr, memchr_iter, memmem};
 /// A text with some stretches reduced to their line breaks.
 pub struct Abridged {
     pub text: String,
-    /// Where each stretch ends: in this text, and in the original.
-    ends: Vec<(usize, usize)>,
+    /// What stands for each stretch in this text, and where the stretch ends in the original.
+    gaps: Vec<(Range<usize>, usize)>,
 }
 
 impl Abridged {
     /// The stretches to leave out are in order, and do not overlap.
     pub fn new(original: &str, left_out: Vec<Range<usize>>) -> Self {
-        let (mut text, mut ends) = (String::new(), vec![(0, 0)]);
+        let mut text = String::new();
+        let mut gaps = Vec::new();
         let mut copied = 0;
         for stretch in left_out {
             text.push_str(&original[copied..stretch.start]);
+            let start = text.len();
             text.push(' ');
             copied = stretch.end;
             text.extend(memchr_iter(b'\n', original[stretch].as_bytes()).map(|_| '\n'));
-            ends.push((text.len(), copied));
+            gaps.push((start..text.len(), copied));
         }
         text.push_str(&original[copied..]);
-        Self { text, ends }
+        Self { text, gaps }
     }
 
-    /// The offset in the original text of a token's start or end in this one.
+    /// The offset in the original text of one in this text. Within a gap, that of the gap's end.
     pub fn original(&self, at: usize) -> usize {
-        let (end, original_end) = self.ends[self.ends.partition_point(|&(end, _)| end <= at) - 1];
-        original_end + (at - end)
+        let before = &self.gaps[..self.gaps.partition_point(|(gap, _)| gap.start < at)];
+        (before.last()).map_or(at, |(gap, end)| end + at.saturating_sub(gap.end))
     }
 }
 
@@ -66,7 +68,7 @@ pub fn inessential(text: &str) -> Vec<Range<usize>> {
         let mut semicolon = (token == b";").then_some(start);
         match token {
             [first, ..] if first.is_ascii_whitespace() => continue,
-            [b'/', b'/' | b'*', ..] => {
+            [b'/', b'/', ..] | [b'/', b'*', .., b'*', b'/'] => {
                 found.extend(brackets.is_empty().then_some(start..end));
                 continue;
             }
@@ -99,8 +101,9 @@ pub fn inessential(text: &str) -> Vec<Range<usize>> {
                 }
             }
             b"default" | b"delete" => may_define = previous == b"=",
-            // A directive, or a quotation mark that is never closed.
-            [b'#', ..] | b"'" | b"\"" => may_define = true,
+            [b'"', .., b'"'] | [b'\'', .., b'\''] => {}
+            // A directive, or a quotation that is never closed.
+            [b'#' | b'\'' | b'"', ..] => may_define = true,
             _ => {}
         }
         if let Some(block) = blocks.last_mut() {
@@ -120,23 +123,24 @@ pub fn inessential(text: &str) -> Vec<Range<usize>> {
 /// The length of the token, comment, directive or white space that `rest` starts with.
 fn token_length(rest: &[u8], previous: &[u8]) -> usize {
     let run = |is_part: fn(&u8) -> bool| rest.iter().take_while(|byte| is_part(byte)).count();
-    let through =
-        |end: &[u8], from: usize| Some(from + memmem::find(&rest[from..], end)? + end.len());
+    let through = |end: &[u8], from: usize| {
+        memmem::find(&rest[from..], end).map_or(rest.len(), |at| from + at + end.len())
+    };
     match rest {
         [first, ..] if first.is_ascii_whitespace() => run(u8::is_ascii_whitespace),
         [b'0'..=b'9', ..] => run(|byte| is_in_word(byte) || *byte == b'\''),
         [first, ..] if is_in_word(first) => run(is_in_word),
-        [b'/', b'*', ..] => through(b"*/", 2).unwrap_or(1),
+        [b'/', b'*', ..] => through(b"*/", 2),
         [b'/', b'/', ..] => line_length(rest),
         [b'#', ..] => {
             // A comment that starts in a directive may go on below it.
             let line = &rest[..line_length(rest)];
-            let comment = memmem::rfind(line, b"/*").and_then(|start| through(b"*/", start + 2));
+            let comment = memmem::rfind(line, b"/*").map(|start| through(b"*/", start + 2));
             comment.unwrap_or(0).max(line.len())
         }
         [b'"', raw @ ..] if matches!(previous, b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => {
             let closed = |open| through(&[b")", &raw[..open], b"\""].concat(), open + 1);
-            memchr(b'(', raw).and_then(closed).unwrap_or(rest.len())
+            memchr(b'(', raw).map_or(rest.len(), closed)
         }
         [quote @ (b'"' | b'\''), ..] => {
             let mut at = 1;
@@ -146,11 +150,7 @@ fn token_length(rest: &[u8], previous: &[u8]) -> usize {
             {
                 at += 1 + usize::from(rest[at] == b'\\');
             }
-            if rest.get(at) == Some(quote) {
-                at + 1
-            } else {
-                1
-            }
+            rest.len().min(at + 1)
         }
         _ => 1,
     }
@@ -197,6 +197,15 @@ mod tests {
     }
 
     #[test]
+    fn an_offset_never_falls_within_what_was_left_out() {
+        let abridged = Abridged::new("a/*é\n\n*/b", inessential("a/*é\n\n*/b"));
+        assert_eq!(
+            [0, 1, 2, 3, 4, 5].map(|at| abridged.original(at)),
+            [0, 1, 9, 9, 9, 10]
+        );
+    }
+
+    #[test]
     fn a_handler_of_exceptions_is_a_statement() {
         check(
             "f() { LIB_TRY { g(); } LIB_CATCH(...) {} try {} catch (T) {} }",
@@ -213,7 +222,8 @@ mod tests {
             "f() {\n#define G \\\n // }\n g(); }",
             "CLASS(T) { T() = default; }",
             "CLASS(T) { void f() try {} catch (...) {} int x; }",
-            "f() { it's; }",
+            "f() { g(); it's\n }",
+            "/* f() { g(); }",
         ] {
             check(text, text);
         }

@@ -56,7 +56,9 @@ fn qualifiers(text: &str) -> impl Iterator<Item = Range<usize>> {
         if QUALIFIERS.contains(&word) {
             return (!is_subject()).then_some(start..end);
         }
-        (ATTRIBUTES.contains(&word) && !is_subject()).then_some(())?;
+        if !ATTRIBUTES.contains(&word) || is_subject() {
+            return None;
+        }
         let rest = text[end..].trim_start();
         let arguments = in_parentheses(rest)?;
         Some(start..text.len() - rest.len() + arguments.len() + "()".len())
@@ -67,7 +69,9 @@ fn qualifiers(text: &str) -> impl Iterator<Item = Range<usize>> {
 fn launches(text: &str) -> impl Iterator<Item = Range<usize>> {
     text.match_indices("<<<").filter_map(|(start, _)| {
         // `operator<<<T>` is plain C++.
-        (!text[..start].trim_end().ends_with("operator")).then_some(())?;
+        if text[..start].trim_end().ends_with("operator") {
+            return None;
+        }
         let rest = &text.as_bytes()[start..];
         let near = rest.windows(3).take(MAX_LAUNCH);
         let mut statement = near.take_while(|next| next[0] != b';');
