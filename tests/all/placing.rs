@@ -314,3 +314,18 @@ fn lines_are_in_doubt_once_a_checkout_brings_another_text_that_may_have_run() {
     assert!(!doubts_after("a.c", "git reset -q --hard"));
     assert!(!doubts_after("a.c", "write ''; commit"));
 }
+
+#[test]
+fn a_baseline_follows_a_rename_however_much_the_file_has_changed_since() {
+    let workspace = Workspace::empty();
+    for (profile, word, cost) in [("old", "before", 5), ("new", "after", 7)] {
+        let body = String::from_iter((0..9).map(|number| format!("  {word}({number});\n")));
+        workspace
+            .write("a.c", format!("void f(void) {{\n  hot();\n{body}}}\n"))
+            .write(profile, format!("events: Ir\nfl=a.c\nfn=f\n2 {cost}\n"))
+            .info(profile);
+    }
+    workspace.write("b.c", workspace.read("a.c")).remove("a.c");
+    let table = workspace.table("new --baseline old --by line");
+    assert_eq!(table.row("b.c:2")["baseline_self"], 5);
+}

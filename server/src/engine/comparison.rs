@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::placed_run::PlacedRun;
 use crate::analysis::{Analysis, By, Selection};
 use crate::model::paths::base_name;
-use crate::model::{Code, DebugInfo, Diagnostic, Name, Placed, Run};
+use crate::model::{Code, DebugInfo, Diagnostic, File, Name, Placed, Run, Unplaced};
 use crate::place::place;
-use crate::source::Effort;
+use crate::source::{Effort, PlacingOptions};
 
 /// Two sides that can be compared.
 pub struct Comparable {
@@ -22,6 +22,8 @@ pub struct Comparable {
 
 impl Comparable {
     pub fn new(current: &PlacedRun, baseline: &PlacedRun) -> Self {
+        let renamed = follow_renames(baseline, current);
+        let baseline = renamed.as_ref().unwrap_or(baseline);
         let ours = finer_modules(&current.run, &baseline.run);
         let theirs = finer_modules(&baseline.run, &current.run);
         let lack = |fine: &PlacedRun, coarse: &PlacedRun, modules: &[Name]| {
@@ -41,6 +43,23 @@ impl Comparable {
             warning: warning.filter(|_| !current.placed.is_provisional),
         }
     }
+}
+
+/// The baseline placed again, if a file of it is gone and has not been followed. The current run
+/// may show what that file is called now.
+fn follow_renames(baseline: &PlacedRun, current: &PlacedRun) -> Option<PlacedRun> {
+    let is_lost = |file: &File| matches!(file.unplaced, Some(Unplaced::Missing(_)));
+    let is_gone = |path| current.files.inside(path).is_none();
+    let has_lost_a_file = baseline.placed.files.iter().any(is_lost)
+        && baseline.run.provenance.texts.keys().any(is_gone);
+    has_lost_a_file.then(|| {
+        let files = current.placed.files.iter();
+        let options = PlacingOptions {
+            compared_with: files.filter_map(|file| file.source.clone()).collect(),
+            ..baseline.options.clone()
+        };
+        baseline.placed_again(current.files.clone(), options)
+    })
 }
 
 /// The modules whose binary gave a run its lines.

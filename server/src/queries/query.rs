@@ -36,7 +36,7 @@ pub struct OpenFile<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Doubt {
     Edited,
-    /// Functions near it have moved since the recording.
+    /// Functions near it have moved since the recording, or its text was that of another commit.
     Shifted,
     NewerThanBinary,
     NewerThanProfile,

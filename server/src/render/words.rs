@@ -34,7 +34,7 @@ pub fn doubt_in_words(doubt: Doubt) -> &'static str {
     match doubt {
         Doubt::Edited => "This line has changed since it was profiled.",
         Doubt::Shifted => {
-            "Functions in this file have moved since the recording, so lines may be off. \
+            "This file may not be the text that ran, so lines may be off. \
              Set revision to the profiled commit."
         }
         Doubt::NewerThanBinary => {
