@@ -159,6 +159,8 @@ impl Opened {
 impl Drop for Opened {
     fn drop(&mut self) {
         self.storing.take().map(JoinHandle::join);
+        // The process is about to end, and freeing a large profile would take a twentieth of its time.
+        std::mem::forget(self.snapshot.clone());
     }
 }
 
