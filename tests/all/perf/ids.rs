@@ -1,4 +1,4 @@
-//! The id of a recording depends on all of its bytes.
+//! The id of a recording depends on all of its records.
 
 use std::collections::BTreeSet;
 

@@ -92,7 +92,7 @@ pub fn tally(
                 .as_deref()
                 .ok()
                 .filter(|_| is_plain)
-                .map(crc32fast::hash);
+                .map(super::checksum::of_chunk);
             let read = chunk.map(|chunk| reader.read(chunk, job.position, &mut job.batch));
             job.failure = read.err();
         },
