@@ -1,6 +1,8 @@
 //! profhint's layers, each using only those above it. This is no public API: the library exists
 //! for the binary, the tests and the fuzz targets. See docs/architecture.md.
 
+#![deny(unsafe_code)]
+
 mod log;
 pub mod model;
 

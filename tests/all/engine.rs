@@ -288,3 +288,74 @@ fn diagnostics_have_codes_for_scripts_and_plugins() {
     );
     assert!(all.contains(lost));
 }
+
+#[test]
+fn a_method_answers_to_its_class_in_every_filter_and_in_the_gate() {
+    let workspace = classes();
+    let gate = |method: &str| {
+        let arguments = "table new.folded --baseline old.folded --fail-above 100 --format json";
+        let output = workspace.try_run(&format!("{arguments} --filter {method}"));
+        let table: Value = serde_json::from_slice(&output.stdout).unwrap();
+        (rows(&table).count(), output.status.code())
+    };
+    assert_eq!(
+        [gate("writer"), gate("Reader.run")],
+        [(1, Some(3)), (1, Some(0))]
+    );
+    // The class counts even where no other `run` was sampled.
+    workspace.write(
+        "one.folded",
+        "main (a.py:9);run (a.py:6) 3\nmain (a.py:8) 4\n",
+    );
+    assert_eq!(workspace.table("one.folded --focus Writer.run").total(), 3);
+    assert_holds(
+        workspace.run("tree one.folded --function Writer.run"),
+        "run  a.py:5",
+    );
+}
+
+#[test]
+fn library_code_that_was_inlined_has_no_own_cost_on_either_side() {
+    let workspace = Workspace::empty();
+    workspace
+        .write("a.c", "void f() {\n  g();\n}\n")
+        .age("a.c", 99);
+    workspace.write(
+        "a.out",
+        "events: Ir\nfl=a.c\nfn=f\n2 1\nfi=/usr/include/g.h\n7 50\n",
+    );
+    let table = workspace.table("a.out --baseline a.out --by line");
+    assert_eq!(table.rows().count(), 2);
+    assert!(table.rows().all(|row| row["own"] == row["baseline_own"]));
+}
+
+#[test]
+fn a_focus_stays_on_its_closure_when_another_is_added_and_its_file_is_renamed() {
+    let workspace = Workspace::empty();
+    let source = |first: &str| {
+        format!("def main():\n{first}    f = lambda: 1\n    g = lambda: 2\n    f(g())\n")
+    };
+    let profile = |line: u32, cost: u32| {
+        format!(
+            "main (a.py:{0});<lambda> (a.py:{line}) 70\nmain (a.py:{0});<lambda> (a.py:{1}) {cost}\n",
+            line + 2,
+            line + 1
+        )
+    };
+    workspace
+        .write("a.py", source(""))
+        .age("a.py", 99)
+        .write("a.folded", profile(2, 30));
+    let mut client = started(&workspace);
+    let cursor = json!({ "uri": client.uri("a.py"), "position": { "line": 2, "character": 16 } });
+    assert_holds(client.execute("focus", cursor), "30 in all");
+
+    let edited = source("    h = lambda: 0\n");
+    workspace
+        .write("a.py", &edited)
+        .age("a.py", 9)
+        .write("a.folded", profile(3, 20));
+    client.wait("20 in all", Client::status);
+    workspace.write("b.py", &edited).remove("a.py");
+    client.wait_for_hint("b.py", "[4] 100.0%");
+}

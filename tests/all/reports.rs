@@ -14,28 +14,28 @@ fn text_reports_fit_the_terminal() {
     expect![[r#"
         Ir: 20,797,546 in all
 
-         self      %     own  total   calls  function             defined at
-        11.3M  54.1%  ~59.2%  59.2%      50  wordfreq::nearest    …rust/src/main.rs:34
-        1.79M   8.6%           8.6%  82,892  __memcmp_avx2_movbe  …cmp-avx2-movbe.S:80
-        1.28M   6.2%          10.6%  13,583  …::hash_one          …src/hash/mod.rs:694
+         self      %     own  total  calls  function           defined at
+        11.3M  54.1%  ~59.2%  59.2%     50  wordfreq::nearest  src/rust/src/main.rs:34
+         346k   1.7%  ~15.0%  15.0%      2  wordfreq::count    src/rust/src/main.rs:20
+        50.6k   0.2%  ~13.1%  98.5%      1  wordfreq::main     src/rust/src/main.rs:51
         … 366 more rows (--limit 0 shows all)
         samples: 2,000 in all
 
         total      %   self  function
-        1,500  75.0%   5.0%  worker  src/c/main.c:37
-          900  45.0%  35.0%  ├ stats_summary  src/c/stats/util.c:20
-          200  10.0%  10.0%  │ └ by_value  src/c/stats/util.c:4
-          400  20.0%  20.0%  └ parse_records  src/c/parse/util.c:12
+        1,500  75.0%   5.0%  worker  src/c/main.c:37?
+          900  45.0%  35.0%  ├ stats_summary  src/c/stats/util.c:20?
+          200  10.0%  10.0%  │ └ by_value  src/c/stats/util.c:4?
+          400  20.0%  20.0%  └ parse_records  src/c/parse/util.c:12?
           450  22.5%   0.5%  main
-          440  22.0%   2.0%  └ fib  src/c/main.c:8
-          400  20.0%   7.5%    └ fib  src/c/main.c:8
-          250  12.5%  12.5%      └ fib  src/c/main.c:8
+          440  22.0%   2.0%  └ fib  src/c/main.c:8?
+          400  20.0%   7.5%    └ fib  src/c/main.c:8?
+          250  12.5%  12.5%      └ fib  src/c/main.c:8?
         time: 13.2ms in all
 
          total      %   self  function, then its callers
-        4.19ms  31.8%  31.8%  by_value  232 calls  src/c/stats/util.c:4
-        4.19ms  31.8%         └ stats_summary  src/c/stats/util.c:20
-        4.19ms  31.8%           └ worker  src/c/main.c:37
+        4.19ms  31.8%  31.8%  by_value  232 calls  src/c/stats/util.c:4?
+        4.19ms  31.8%         └ stats_summary  src/c/stats/util.c:20?
+        4.19ms  31.8%           └ worker  src/c/main.c:37?
     "#]]
     .assert_eq(&text);
 }

@@ -93,8 +93,8 @@ fn ratios_are_never_metrics_and_numbers_may_be_in_any_locale() {
             ),
         );
         let wanted = serde_json::json!([
-            { "name": "CPU Time", "unit": "ns", "total": 1_794_500_000_000_i64 },
-            { "name": "Clockticks", "unit": "count", "total": 6_363_088 },
+            { "name": "CPU Time", "kind": "cpu", "unit": "ns", "total": 1_794_500_000_000_i64 },
+            { "name": "Clockticks", "kind": "cpu", "unit": "count", "total": 6_363_088 },
         ]);
         assert_eq!(workspace.info("input")["metrics"], wanted, "{time}");
     }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::aligned::Of;
 use super::groups::Analysis;
 use crate::model::paths::base_name;
-use crate::model::{FileId, FunctionId, FunctionKind, Interner, Placed};
+use crate::model::{FileId, FunctionId, FunctionKind, Interner, MappedBy, Placed};
 
 /// Lua prints a number with 14 digits, and an id must come back from a plugin as it was.
 const ID_RANGE: u64 = 100_000_000_000_000;
@@ -24,8 +24,27 @@ pub struct StableId(u64);
 
 impl StableId {
     pub fn of(placed: &Placed, id: FunctionId) -> Self {
+        Self::in_file(placed, id, &placed[placed[id].file].name)
+    }
+
+    /// Its id, and those that it had before its file was renamed.
+    pub(super) fn under_any_file_name(
+        placed: &Placed,
+        id: FunctionId,
+    ) -> impl Iterator<Item = Self> {
+        let recorded = placed
+            .source(placed[id].file)
+            .into_iter()
+            .flat_map(|source| &source.recorded_as);
+        let former = recorded.filter_map(move |(_, by)| match by {
+            MappedBy::Renamed(name) => Some(Self::in_file(placed, id, name)),
+            _ => None,
+        });
+        [Self::of(placed, id)].into_iter().chain(former)
+    }
+
+    fn in_file(placed: &Placed, id: FunctionId, file: &str) -> Self {
         let function = &placed[id];
-        let file = &placed[function.file].name;
         let (name, discriminator) = match function.definition {
             Some(defined) => (&*placed.names[defined.qualified], defined.discriminator),
             None => (placed.name(id), function.line.into()),
@@ -107,22 +126,11 @@ impl Functions {
                 function.label = name.to_owned();
             }
         }
-        for function in namesakes(&mut all) {
-            let (placed, id) = analysis.locate(function.variants[0].0);
-            let places = [
-                &*placed[placed[id].file].name,
-                &*placed.names[placed[id].module],
-            ];
-            let place = places.into_iter().find(|place| !place.is_empty());
-            function.qualifier = place.map(|place| base_name(place).to_owned());
-        }
-        for function in namesakes(&mut all) {
-            let (placed, id) = analysis.locate(function.variants[0].0);
-            let place = format!("{}:{}", placed[placed[id].file].name, placed[id].line);
-            function.qualifier = function
-                .qualifier
-                .take()
-                .map(|short| if placed[id].line > 0 { place } else { short });
+        for detail in 0..3 {
+            for function in namesakes(&mut all) {
+                let (placed, id) = analysis.locate(function.variants[0].0);
+                function.qualifier = qualifier(placed, id, detail);
+            }
         }
         Self { all, by_variant }
     }
@@ -165,6 +173,23 @@ fn named(mut variants: Vec<(Of<FunctionId>, i64)>, analysis: &Analysis) -> Named
         qualifier: None,
         variants,
     }
+}
+
+/// Where a function is: by the name of its file or module, then with its folder, then in full.
+fn qualifier(placed: &Placed, id: FunctionId, detail: usize) -> Option<String> {
+    let function = &placed[id];
+    let places = [
+        &*placed[function.file].name,
+        &*placed.names[function.module],
+    ];
+    let place = places.into_iter().find(|place| !place.is_empty())?;
+    let folder = place.rmatch_indices(['/', '\\']).nth(1);
+    Some(match detail {
+        0 => base_name(place).to_owned(),
+        1 => place[folder.map_or(0, |(at, _)| at + 1)..].to_owned(),
+        _ if function.line == 0 => place.to_owned(),
+        _ => format!("{place}:{}", function.line),
+    })
 }
 
 /// The functions that a reader could not tell from some other.

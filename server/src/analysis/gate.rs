@@ -58,7 +58,7 @@ impl Growth {
     pub fn of_functions(analysis: &Analysis, is_selected: impl Fn(&str) -> bool) -> Result<Self> {
         let is_meant = |function| {
             let (placed, function) = analysis.locate(function);
-            is_selected(placed.name(function))
+            placed.spellings(function).any(&is_selected)
         };
         let (groups, _) = analysis.group(|frame| is_meant(frame.function).then_some(()));
         let group = groups.iter().next();

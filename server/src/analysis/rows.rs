@@ -169,18 +169,29 @@ impl<'a> Analysis<'a> {
     /// `line` is 0 for the whole file.
     fn file_row<K>(&self, group: &Group<K>, file: Of<FileId>, line: u32) -> Row<'a> {
         let (placed, file) = self.locate(file);
-        let now = if placed.is_own_line(file, line) {
-            group.now
+        let is_own = placed.is_own_line(file, line);
+        let shown = |figures: Figures| {
+            if is_own {
+                figures
+            } else {
+                figures.without_own()
+            }
+        };
+        let blame = if is_own {
+            group.changed.blame
         } else {
-            group.now.without_own()
+            group.changed.self_cost
         };
         let name = known(&placed[file].name);
         Row {
             name: name.unwrap_or(UNKNOWN),
             file: name,
-            now,
-            before: group.before,
-            changed: group.changed,
+            now: shown(group.now),
+            before: group.before.map(shown),
+            changed: Changed {
+                blame,
+                ..group.changed
+            },
             ..Row::default()
         }
     }

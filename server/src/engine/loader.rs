@@ -35,7 +35,7 @@ pub type ProgressListener = Box<dyn Fn(&str, Progress) + Send + Sync>;
 /// A run in memory, with what it was loaded from.
 struct KeptRun {
     run: PlacedRun,
-    /// By path of the run. `None` if any was piped in.
+    /// By path of the run. `None` if asking for those paths must read them again, as after a pipe.
     stamps: Option<Vec<Stamp>>,
     revision: Option<String>,
     is_outdated: bool,
@@ -187,6 +187,7 @@ impl Loader {
         if !self.kept[index].is_outdated {
             return Some(run);
         }
+        // Only the settings for placing are taken, and those are the same in any role.
         let placing = self
             .options(&run.paths, Role::Baseline { revision: None })
             .placing;

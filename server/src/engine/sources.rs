@@ -21,7 +21,8 @@ pub struct Engine {
     pub(super) loader: Loader,
     /// Listing a workspace takes time, so it waits until a recording must be looked for.
     pub(super) discovery: Option<Discovery>,
-    /// The id of a run, and what the search for its previous run found.
+    /// The id of a run, and what the search for its previous run found. A command searches once for
+    /// each run, and an editor never gives a revision, so the id is key enough.
     pub(super) previous: Option<(String, Option<PlacedRun>)>,
 }
 

@@ -238,6 +238,13 @@ impl Placed {
         Some(&self.names[definition.qualified])
     }
 
+    /// All that a user may call a function, and so all that a filter or a search must try.
+    pub fn spellings(&self, id: FunctionId) -> impl Iterator<Item = &str> {
+        [self.name(id), self.label(id)]
+            .into_iter()
+            .chain(self.defined_name(id))
+    }
+
     /// Whether any frame is in the workspace.
     pub fn has_source(&self) -> bool {
         self.files.iter().any(|file| file.source.is_some())

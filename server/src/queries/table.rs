@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::breakdown::Breakdown;
 use super::order::order;
-use crate::analysis::{By, Growth, Row, Rows};
+use crate::analysis::{By, Functions, Growth, Row, Rows};
 use crate::source::lines;
 
 /// What rows are sorted by. The comments are the help of `--sort`.
@@ -90,25 +90,31 @@ impl<'a> Table<'a, '_> {
         }
     }
 
-    fn keep_found(&mut self, search: Search) {
+    /// With `functions`, a row stands for all variants of its function.
+    fn keep_found(&mut self, search: Search, functions: Option<&Functions>) {
         let (Search::InName(text) | Search::Anywhere(text)) = search;
         let text = text.to_lowercase();
         let mut shown = std::mem::take(&mut self.shown);
         let mut code_of = self.code_reader();
         shown.retain(|&index| {
             let row = self.all.get(index);
-            let located = row
-                .function
-                .map(|function| self.breakdown.snapshot.locate(function));
-            let recorded = located.map(|(placed, id)| placed.name(id));
+            let variants = match (row.function, functions) {
+                (Some(variant), Some(all)) => &all[all.index_of(variant)].variants[..],
+                (Some(variant), None) => &[(variant, 0)],
+                (None, _) => &[],
+            };
+            let spellings = variants.iter().flat_map(|&(variant, _)| {
+                let (placed, id) = self.breakdown.snapshot.locate(variant);
+                placed.spellings(id)
+            });
             let elsewhere = match search {
                 Search::InName(_) => [None, None],
                 Search::Anywhere(_) => [row.file, code_of(&row)],
             };
-            let mut parts = [Some(row.name), recorded]
+            let mut parts = [row.name]
                 .into_iter()
-                .chain(elsewhere)
-                .flatten();
+                .chain(spellings)
+                .chain(elsewhere.into_iter().flatten());
             parts.any(|part| part.to_lowercase().contains(&text))
         });
         drop(code_of);
@@ -139,7 +145,7 @@ impl<'s> Breakdown<'s> {
             omitted: 0,
         };
         if let Some(search) = shape.search {
-            table.keep_found(search);
+            table.keep_found(search, (!shape.keeps_variants).then(|| self.functions()));
         }
         if shape.is_reversed {
             table.shown.reverse();
@@ -155,7 +161,7 @@ impl<'s> Breakdown<'s> {
         Growth::flaw(self.analysis())
     }
 
-    /// Of the whole, or of the functions whose recorded names hold a text in any letter case.
+    /// Of the whole, or of the functions whose names hold a text in any letter case.
     pub fn growth(&self, filter: Option<&str>) -> Result<Growth> {
         let Some(text) = filter.map(str::to_lowercase) else {
             return Ok(Growth::of_whole(self.analysis()));

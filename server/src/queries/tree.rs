@@ -82,10 +82,9 @@ impl Breakdown<'_> {
         };
         let mut names = Vec::new();
         for (index, function) in self.functions().all().iter().enumerate() {
-            names.push((index, &*function.label));
             for &(variant, _) in &function.variants {
                 let (placed, id) = self.snapshot.locate(variant);
-                names.push((index, placed.name(id)));
+                names.extend(placed.spellings(id).map(|name| (index, name)));
             }
         }
         let found = find_named(names.iter().map(|&(_, name)| name), name);

@@ -14,6 +14,8 @@ pub struct Capture {
     pub by: RecordedBy,
     /// The metric to open on, if not the one that the files declare.
     pub metric: Option<&'static str>,
+    /// Its one metric is of the CPU, although the files do not say so.
+    pub is_of_cpu: bool,
     pub commit: Option<String>,
     pub ended: SystemTime,
     pub witnessed: Witnessed,

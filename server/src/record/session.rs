@@ -229,6 +229,7 @@ impl<'a> Session<'a> {
                 ending: self.ending,
             },
             metric: self.plan.profiler.metric(self.plan.measure),
+            is_of_cpu: self.plan.profiler.samples_only_cpu(),
             commit: self.commit.clone(),
             ended: SystemTime::now(),
             witnessed,

@@ -176,9 +176,12 @@ impl ParsedText {
 
 /// By definition: a number that tells it from the others of its name, and is 0 if there are none.
 ///
-/// Overloads differ by their parameters. Closures, and definitions that differ in nothing else,
-/// differ by their order within the definition around them.
-fn discriminators(definitions: &[Definition]) -> Vec<u64> {
+/// Overloads differ by their parameters. Closures differ by the code before them on their line, such
+/// as `key=`, which stays when their body is edited or another is added. What differs in nothing
+/// else goes by its order within the definition around it.
+fn discriminators(definitions: &[Definition], text: &str) -> Vec<u64> {
+    /// In bytes. A minified file has all its closures on one line.
+    const MAX_LEAD: usize = 64;
     let mut counts = FxHashMap::<_, usize>::default();
     for definition in definitions {
         *counts
@@ -195,7 +198,14 @@ fn discriminators(definitions: &[Definition]) -> Vec<u64> {
         }
         let outer = definition.parent.map(|at| (&definitions[at].name, all[at]));
         let parameters = String::from_iter(definition.parameters.split_whitespace());
-        let alike = FxBuildHasher.hash_one((outer, scopes, name, parameters));
+        let start = definition.bytes.start;
+        let before = text
+            .as_bytes()
+            .get(start.saturating_sub(MAX_LEAD)..start)
+            .filter(|_| name.is_empty());
+        let lead = before.and_then(|before| before.rsplit(|&byte| byte == b'\n').next());
+        let lead = lead.map(<[u8]>::trim_ascii);
+        let alike = FxBuildHasher.hash_one((outer, scopes, name, parameters, lead));
         let rank = seen.entry(alike).or_default();
         *rank += 1;
         all.push(alike.wrapping_add(*rank));
@@ -239,7 +249,7 @@ impl DefinitionRef {
 
     /// See `DefinitionName::discriminator`.
     pub fn discriminator(&self) -> u64 {
-        let find = || discriminators(self.file.definitions());
+        let find = || discriminators(self.file.definitions(), self.file.content());
         self.file.discriminators.get_or_init(find)[self.index]
     }
 

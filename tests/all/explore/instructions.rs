@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use crate::support::*;
 
+/// A sample lands on the instruction after a slow one, so `mix` needs two divisions to get any.
 const PROGRAM: &str = "#include <stdlib.h>
 static inline __attribute__((always_inline)) long mix(long s, long i) {
-  return s * 31 % (i + 7);
+  return s * 31 % (i + 7) % (i + 3);
 }
 __attribute__((noinline)) long work(long count) {
   long s = 1;
@@ -65,7 +66,7 @@ fn instructions_are_objdumps_and_add_up_to_their_lines() {
         {
             assert_eq!(ours, theirs);
         }
-        // Which of a loop's lines a sample lands on depends on the processor, so all are compared.
+
         let cost_of = |rows: &mut dyn Iterator<Item = &Value>| {
             let mut by_line = BTreeMap::<_, i64>::new();
             for row in rows.filter(|row| row["file"] == "a.c" && row["self"] != 0) {
@@ -76,7 +77,7 @@ fn instructions_are_objdumps_and_add_up_to_their_lines() {
             by_line
         };
         let in_work = cost_of(&mut all.iter());
-        assert!(!in_work.is_empty() && (command != CALLGRIND || in_work.contains_key(&3)));
+        assert!(in_work.contains_key(&3), "{command}");
         assert_eq!(in_work, cost_of(&mut table.rows()), "{command}");
         assert_eq!(listing(&workspace, "mix"), all);
         let call = listing(&workspace, "main")

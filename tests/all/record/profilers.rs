@@ -162,6 +162,7 @@ fn py_spy_reaches_python_through_a_script_and_a_fork_and_keeps_the_users_sitecus
         "as before",
     );
     assert_eq!(workspace.hottest(), "total a.py:4");
+    assert_eq!(workspace.info("--metric cpu")["metrics"][0]["kind"], "cpu");
 }
 
 const JAVASCRIPT: &str = "\

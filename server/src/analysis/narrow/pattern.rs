@@ -44,7 +44,7 @@ impl Pattern {
                     anyhow!("`{text}` is no regular expression: {cause}; put \\ before a sign such as ( or +")
                 })?;
                 let has = |text: &str| !text.is_empty() && regex.is_match(text);
-                let is_named = |id| has(placed.name(id)) || has(placed.label(id));
+                let is_named = |id| placed.spellings(id).any(has);
                 let functions = Vec::from_iter(functions.map(is_named));
                 let files = Vec::from_iter(placed.files.iter().map(|file| has(&file.name)));
                 let names = Vec::from_iter(placed.names.keys().iter().map(|name| has(name)));
@@ -56,7 +56,8 @@ impl Pattern {
                 Ok(frames.map(matches).collect())
             }
             Self::Function { ids, names, .. } => {
-                let has_id = |id| ids.contains(&StableId::of(placed, id));
+                let has_id =
+                    |id| StableId::under_any_file_name(placed, id).any(|id| ids.contains(&id));
                 let has_name = |id: FunctionId| {
                     let is_told_by_id = placed[id].definition.is_some() && !ids.is_empty();
                     !is_told_by_id && names.iter().any(|name| name == placed.name(id))

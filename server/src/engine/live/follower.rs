@@ -1,4 +1,4 @@
-//! Keeps a folder's state true to its files and its settings. `choosing.rs` adds the user's part.
+//! Keeps a folder's state true to its files and its settings. `commands.rs` adds the user's part.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -274,6 +274,23 @@ impl Follower {
         (stays || known.stamp == Stamp::of(path)).then_some(known)
     }
 
+    /// Remembers what came of reading the baseline's file, unless an earlier reading still stands.
+    fn keep_baseline(&mut self, snapshot: &Snapshot) {
+        let path = self.choices.baseline_path(self.engine.config());
+        let kept = path.as_ref().and_then(|path| self.kept_baseline(path));
+        if kept.is_none_or(|kept| kept.run.is_none()) {
+            let run = snapshot
+                .baseline
+                .as_ref()
+                .map(|baseline| baseline.run.clone());
+            self.baseline_file = path.map(|path| BaselineFile {
+                stamp: Stamp::of(&path),
+                path,
+                run,
+            });
+        }
+    }
+
     /// The profile that is shown, as some choices want it.
     pub(super) fn open(&mut self, choices: &Choices) -> Option<Snapshot> {
         let ShownRun { files, run } = self.shown.as_ref()?;
@@ -299,23 +316,8 @@ impl Follower {
     /// `snapshot` is what `open` gave for the choices in force.
     pub(super) fn publish_opened(&mut self, mut snapshot: Option<Snapshot>) {
         if let Some(snapshot) = &mut snapshot {
-            match self.choices.baseline_path(self.engine.config()) {
-                Some(path)
-                    if self
-                        .kept_baseline(&path)
-                        .is_some_and(|kept| kept.run.is_some()) => {}
-                path => {
-                    let run = snapshot
-                        .baseline
-                        .as_ref()
-                        .map(|baseline| baseline.run.clone());
-                    self.baseline_file = path.map(|path| BaselineFile {
-                        stamp: Stamp::of(&path),
-                        path,
-                        run,
-                    });
-                }
-            }
+            self.keep_baseline(snapshot);
+            // A command fails on such a filter, but an editor goes on, and must say so.
             for it in &mut snapshot.diagnostics {
                 if (it.code, it.severity) == (Code::BadFilter, Severity::Error) {
                     it.message = format!("the filters are not applied, as {}", it.message);

@@ -2,7 +2,7 @@
 //! or a choice of the user's changes, and publishes the result.
 
 mod choices;
-mod choosing;
+mod commands;
 mod follower;
 mod layers;
 mod missing_files;

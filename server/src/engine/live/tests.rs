@@ -55,6 +55,7 @@ impl Fixture {
         self.follower.engine.discovery = None;
         self.follower.poll();
         self.follower.look_for_profile();
+        self.follower.catch_up();
         let Some(snapshot) = self.follower.publisher.state().snapshot.clone() else {
             return "nothing".to_owned();
         };
@@ -128,7 +129,9 @@ fn the_user_hears_once_of_a_bad_file_and_never_of_an_unfinished_one() {
 
 #[test]
 fn only_the_runs_on_screen_stay_in_memory() {
-    let mut fixture = Fixture::new(&[("a.c", "void f() {}\n"), ("a.callgrind", &profile(1))]);
+    // A run is stored only if it has source.
+    let profile = |cost| format!("events: Ir\nfl=a.c\nfn=f\n1 {cost}\n");
+    let mut fixture = Fixture::new(&[("a.c", "void f() {}\n")]);
     for cost in [1, 1, 2, 3, 3] {
         fixture.folder.write("a.callgrind", &profile(cost));
         assert_eq!(fixture.shown(), format!("a.callgrind {cost}"));

@@ -8,7 +8,7 @@ use super::options::LoadOptions;
 use super::recording::{Content, Recording};
 use super::streams;
 use crate::analysis::find_metric;
-use crate::model::Diagnostic;
+use crate::model::{Diagnostic, MetricKind};
 use crate::record::Capture;
 use crate::symbols;
 
@@ -22,6 +22,9 @@ impl Recording {
             .metric
             .and_then(|name| find_metric(about, name).ok());
         about.default_metric = named.or(about.default_metric);
+        if let (true, [only]) = (capture.is_of_cpu, &mut about.metrics[..]) {
+            only.kind = MetricKind::Cpu;
+        }
         about.command = Some(capture.command.clone());
         let built_at = symbols::build_dates(&recorded, Some(started));
 

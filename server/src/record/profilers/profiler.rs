@@ -70,6 +70,11 @@ pub trait Profiler: Sync {
         None
     }
 
+    /// Whether we have it leave out the time that a thread waits, which its files do not say.
+    fn samples_only_cpu(&self) -> bool {
+        false
+    }
+
     /// Whether it counts the same on each run, so that repeats add nothing.
     fn is_exact(&self) -> bool {
         false

@@ -34,6 +34,10 @@ impl Profiler for PySpy {
         &[Runtime::Python]
     }
 
+    fn samples_only_cpu(&self) -> bool {
+        true
+    }
+
     fn check(&self, _: &CommandLine) -> Result<()> {
         find("py-spy", "install it with `pip install py-spy`").map(drop)
     }

@@ -50,6 +50,10 @@ impl Profiler for Rbspy {
         "gives no lines"
     }
 
+    fn samples_only_cpu(&self) -> bool {
+        true
+    }
+
     fn check(&self, _: &CommandLine) -> Result<()> {
         find("rbspy", "install it with `cargo install rbspy --locked`").map(drop)
     }
