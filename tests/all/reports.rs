@@ -5,10 +5,10 @@ use crate::support::*;
 #[test]
 fn text_reports_fit_the_terminal() {
     let script = "export COLUMNS=80; P=$FIXTURES/profiles; \
-        cp $P/callgrind/rust.callgrind .; \
+        cp $P/callgrind/rust.callgrind $FIXTURES/written/hotpath.txt .; cp $P/trace/* trace; \
         $PROFHINT table rust.callgrind -n 3; \
-        $PROFHINT tree $FIXTURES/written/hotpath.txt --min-share 10; \
-        $PROFHINT tree $P/trace/* --callers --function by_value";
+        $PROFHINT tree hotpath.txt --min-share 10; \
+        $PROFHINT tree trace --callers --function by_value";
     let text = Workspace::demo().shell(script);
     assert!(text.lines().all(|row| row.chars().count() <= 80));
     expect![[r#"
@@ -22,20 +22,20 @@ fn text_reports_fit_the_terminal() {
         samples: 2,000 in all
 
         total      %   self  function
-        1,500  75.0%   5.0%  worker  src/c/main.c:37?
-          900  45.0%  35.0%  ├ stats_summary  src/c/stats/util.c:20?
-          200  10.0%  10.0%  │ └ by_value  src/c/stats/util.c:4?
-          400  20.0%  20.0%  └ parse_records  src/c/parse/util.c:12?
+        1,500  75.0%   5.0%  worker  src/c/main.c:37
+          900  45.0%  35.0%  ├ stats_summary  src/c/stats/util.c:20
+          200  10.0%  10.0%  │ └ by_value  src/c/stats/util.c:4
+          400  20.0%  20.0%  └ parse_records  src/c/parse/util.c:12
           450  22.5%   0.5%  main
-          440  22.0%   2.0%  └ fib  src/c/main.c:8?
-          400  20.0%   7.5%    └ fib  src/c/main.c:8?
-          250  12.5%  12.5%      └ fib  src/c/main.c:8?
+          440  22.0%   2.0%  └ fib  src/c/main.c:8
+          400  20.0%   7.5%    └ fib  src/c/main.c:8
+          250  12.5%  12.5%      └ fib  src/c/main.c:8
         time: 13.2ms in all
 
          total      %   self  function, then its callers
-        4.19ms  31.8%  31.8%  by_value  232 calls  src/c/stats/util.c:4?
-        4.19ms  31.8%         └ stats_summary  src/c/stats/util.c:20?
-        4.19ms  31.8%           └ worker  src/c/main.c:37?
+        4.19ms  31.8%  31.8%  by_value  232 calls  src/c/stats/util.c:4
+        4.19ms  31.8%         └ stats_summary  src/c/stats/util.c:20
+        4.19ms  31.8%           └ worker  src/c/main.c:37
     "#]]
     .assert_eq(&text);
 }

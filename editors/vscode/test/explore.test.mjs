@@ -59,10 +59,12 @@ test("the table is sorted and searched, and opens source", async () => {
   // The two functions that start a thread may have a sample more.
   await until(async () => (await names()).slice(0, 3).includes("worker"), "the costliest function");
   await table.locator("input").pressSequentially("CHECKS");
-  await until(async () => (await names()).join() === "checksum,checksum", "the search");
+  const both = "checksum (parse/util.c),checksum (stats/util.c)";
+  await until(async () => (await names()).sort().join() === both, "the search");
   await table.fill("input", "stats/");
   await table.click("#name");
-  await until(async () => (await names()).join() === "by_value,checksum,stats_summary", "names");
+  const inOrder = "by_value,checksum (stats/util.c),stats_summary";
+  await until(async () => (await names()).join() === inOrder, "names");
   await table.click("#name");
   await until(async () => (await names())[0] === "stats_summary", "the reverse");
   await table.press("input", "ArrowDown");
@@ -205,7 +207,7 @@ test("a second run is listed, and the flame graph shows what changed", async () 
   const flame = await view("flame");
   await flame.check("#compared");
   await flame.locator('.frame[title^="checksum"][title*="−"]').first().waitFor();
-  await named(await view("table"), "#change", "↓").waitFor();
+  await (await view("table")).click("#change");
   await named(await view("table"), ".list .row:first-child .change", "−").waitFor();
   await screenshot("vscode-change");
   const runs = page.locator('[aria-label="Runs"] .monaco-list-row');

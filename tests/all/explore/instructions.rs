@@ -96,7 +96,10 @@ fn the_text_has_inline_chains_and_jumps_and_follows_edits() {
     let text = workspace
         .write("a.c", format!("\n\n{PROGRAM}"))
         .run("asm a.c:10");
-    assert_holds(&text, "; mix a.c:5 ← a.c:10  return s * 31 % (i + 7);");
+    assert_holds(
+        &text,
+        "; mix a.c:5 ← a.c:10  return s * 31 % (i + 7) % (i + 3);",
+    );
     let jump = text.lines().find(|row| row.ends_with('↑')).unwrap();
     assert_holds(&text, &format!("▸{}", jump.rsplit(' ').nth(1).unwrap()));
 }
