@@ -1,5 +1,7 @@
 //! The language server: the protocol, and nothing about profiles. `queries` has the answers.
 
+mod allocator;
+
 // Messages in.
 mod command;
 mod cursor;
@@ -39,6 +41,7 @@ const CONCURRENT_REQUESTS: usize = 256;
 
 /// Serves one editor on standard input and output. `verbosity` is for the log on standard error.
 pub fn serve(verbosity: u8) -> ExitCode {
+    allocator::return_large_blocks();
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()
