@@ -147,15 +147,7 @@ fn read(text: &str, piece: usize, threads: usize) -> Recorded {
         .read("input", Box::new(Pieces(text.as_bytes(), piece)), None)
         .unwrap();
     let profile = reader.finish().unwrap();
-    assert_eq!(
-        profile
-            .about
-            .diagnostics
-            .iter()
-            .map(ToString::to_string)
-            .collect::<Vec<_>>(),
-        [""; 0]
-    );
+    assert_eq!(profile.about.diagnostics, []);
     profile
 }
 

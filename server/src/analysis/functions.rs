@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::aligned::Of;
 use super::groups::Analysis;
 use crate::model::paths::base_name;
-use crate::model::{FileId, FunctionId, FunctionKind, Interner, MappedBy, Placed};
+use crate::model::{FileId, FunctionId, Interner, MappedBy, Placed};
 
 /// Lua prints a number with 14 digits, and an id must come back from a plugin as it was.
 const ID_RANGE: u64 = 100_000_000_000_000;
@@ -71,6 +71,13 @@ pub struct NamedFunction {
     pub variants: Vec<(Of<FunctionId>, i64)>,
 }
 
+impl NamedFunction {
+    /// The variant that stands for all of them.
+    pub fn costliest(&self) -> Of<FunctionId> {
+        self.variants[0].0
+    }
+}
+
 /// Every function of a profile and its baseline, by index.
 pub struct Functions {
     all: Vec<NamedFunction>,
@@ -97,10 +104,7 @@ impl Functions {
         for variant in analysis.group(|frame| Some(frame.function)).0.iter() {
             let (placed, id) = analysis.locate(variant.key);
             let function = &placed[id];
-            let named = function
-                .definition
-                .filter(|_| function.kind == FunctionKind::Named);
-            let named = named.map(|_| StableId::of(placed, id));
+            let named = placed.defined_name(id).map(|_| StableId::of(placed, id));
             let key = match (variant.key, named) {
                 (Of::Current(_), _) if function.extent.is_some() => {
                     Key::Defined(function.file, function.line)
@@ -118,7 +122,7 @@ impl Functions {
         }
         let mut all = Vec::from_iter(variants.into_iter().map(|all| named(all, analysis)));
         for function in namesakes(&mut all) {
-            let (placed, id) = analysis.locate(function.variants[0].0);
+            let (placed, id) = analysis.locate(function.costliest());
             if let Some(name) = placed
                 .defined_name(id)
                 .filter(|name| name.ends_with(&function.label))
@@ -128,7 +132,7 @@ impl Functions {
         }
         for detail in 0..3 {
             for function in namesakes(&mut all) {
-                let (placed, id) = analysis.locate(function.variants[0].0);
+                let (placed, id) = analysis.locate(function.costliest());
                 function.qualifier = qualifier(placed, id, detail);
             }
         }

@@ -35,7 +35,7 @@ pub use costs::Costs;
 pub use coverage::Coverage;
 pub use edges::{Edge, Link, edges, self_costs};
 pub use figures::{Figures, share};
-pub use formulas::{Terms, named_sums, select, terms_of};
+pub use formulas::{named_sums, select, terms_of};
 pub use functions::{Functions, NamedFunction, StableId};
 pub use gate::Growth;
 pub use groups::{Analysis, Comparison, Group};

@@ -207,7 +207,7 @@ impl<'a> Analysis<'a> {
     pub fn definition_rows(&'a self, functions: &'a Functions) -> Rows<'a> {
         let (groups, _) = self.group(|frame| Some(functions.index_of(frame.function)));
         self.rows_of_functions(groups, |index| {
-            let variant = functions[index].variants[0].0;
+            let variant = functions[index].costliest();
             Row {
                 name: &functions[index].label,
                 ..Row::of_function(self.locate(variant).0, variant)

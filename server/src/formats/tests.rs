@@ -76,14 +76,7 @@ fn check(bytes: impl AsRef<[u8]>, expected: Expect) {
         ));
     }
     rows.extend(profile.about.descriptions.clone());
-    rows.extend(
-        profile
-            .about
-            .diagnostics
-            .iter()
-            .map(ToString::to_string)
-            .collect::<Vec<_>>(),
-    );
+    rows.extend(profile.about.diagnostics.iter().map(ToString::to_string));
     check_rows(rows, expected);
 }
 

@@ -84,7 +84,7 @@ impl<'a> Breakdown<'a> {
     /// The name and the place of one of `functions`, with no figures.
     pub fn describe(&self, function: usize) -> Row<'_> {
         let function = &self.functions()[function];
-        let variant = function.variants[0].0;
+        let variant = function.costliest();
         let (placed, _) = self.snapshot.locate(variant);
         self.follow(Row {
             name: &function.label,

@@ -98,9 +98,7 @@ impl Breakdown<'_> {
 
     /// Whether the user wrote a function.
     pub fn is_own(&self, function: usize) -> bool {
-        let (placed, id) = self
-            .snapshot
-            .locate(self.functions()[function].variants[0].0);
+        let (placed, id) = self.snapshot.locate(self.functions()[function].costliest());
         placed.is_own_file(placed[id].file) && placed[id].kind != FunctionKind::Generated
     }
 

@@ -52,7 +52,7 @@ pub fn compact(name: &str) -> String {
 
 /// A function's label for a narrow place that shows no file.
 pub fn compact_name(snapshot: &Snapshot, function: &NamedFunction) -> String {
-    let (placed, id) = snapshot.locate(function.variants[0].0);
+    let (placed, id) = snapshot.locate(function.costliest());
     let name = match placed[id].label {
         Some(_) => shorten(&function.label, 4 * COMPACT),
         None => compact(&function.label),

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::names::{compact_name, shorten};
 use super::text::{marked, percent, place_of_row, printable, short, verdict};
 use super::words::heading;
-use crate::analysis::{By, Change, Row, StableId, TreeRow};
+use crate::analysis::{Change, Row, StableId, TreeRow};
 use crate::model::cancel;
 use crate::queries::{Breakdown, Location, TableShape, TreeShape};
 
@@ -130,7 +130,7 @@ pub fn table<'a, L>(
     let mut code_of = table.code_reader();
     let rows = table.rows().map(|row| {
         let mut subject = subject(breakdown, &row, &dependencies, locate);
-        if let Some(code) = code_of(&row).filter(|_| table.by == By::Line) {
+        if let Some(code) = code_of(&row) {
             subject.label = printable(&String::from_iter(code.chars().take(TEXT_WIDTH))).into();
         }
         let change = row.before.map(|before| Change {

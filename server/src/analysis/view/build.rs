@@ -99,7 +99,7 @@ impl<'a> Builder<'a> {
 
     /// Where a function of the current profile is defined, if a lens can stand there.
     fn lens_line(&self, function: usize) -> Option<SourceLine> {
-        let Of::Current(id) = self.names[function].variants[0].0 else {
+        let Of::Current(id) = self.names[function].costliest() else {
             return None;
         };
         let function = &self.analysis.costs.placed[id];
@@ -296,7 +296,7 @@ impl<'a> Builder<'a> {
         for (index, (group, function)) in self.functions.iter().zip(functions).enumerate() {
             let surviving = || {
                 self.analysis
-                    .surviving_definition(self.names[index].variants[0].0)
+                    .surviving_definition(self.names[index].costliest())
             };
             let definition = self.lens_line(index).or_else(surviving);
             if let Some((file, line)) = definition

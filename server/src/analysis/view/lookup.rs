@@ -152,7 +152,7 @@ impl View {
 
     /// The costliest variant of a function.
     pub fn costliest_variant(&self, function: usize) -> (&Placed, FunctionId) {
-        self.locate(self.names[function].variants[0].0)
+        self.locate(self.names[function].costliest())
     }
 
     pub fn name(&self, function: usize) -> &str {
@@ -162,7 +162,7 @@ impl View {
     /// Where a function is defined, or else the line that the profile gives for it.
     pub fn definition(&self, function: usize) -> SourceLine {
         let (placed, id) = self.costliest_variant(function);
-        let file = match self.names[function].variants[0].0 {
+        let file = match self.names[function].costliest() {
             Of::Current(_) => Of::Current(placed[id].file),
             Of::Baseline(_) => Of::Baseline(placed[id].file),
         };
