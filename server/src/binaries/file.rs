@@ -78,6 +78,20 @@ impl BinaryFile {
         self.extent.end - self.extent.start
     }
 
+    /// When it was last written to before it was opened.
+    pub fn date(&self) -> Option<SystemTime> {
+        self.stamp.1
+    }
+
+    pub fn inode(&self) -> Option<u64> {
+        super::inode::number(&self.held.as_ref()?.metadata().ok()?)
+    }
+
+    /// Whether its path still leads to it, and not to a newer build.
+    pub fn is_at_its_path(&self) -> bool {
+        self.path.metadata().ok().map(stamp) == Some(self.stamp)
+    }
+
     /// Whether the file was written to since it was opened.
     pub fn has_changed(&self) -> bool {
         let now = (self.held.as_ref()).map_or_else(|| self.path.metadata(), File::metadata);

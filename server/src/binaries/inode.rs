@@ -1,6 +1,17 @@
 //! Whether a file is the one that the kernel saw, by its inode.
 
+use std::fs::Metadata;
 use std::path::Path;
+
+#[cfg(unix)]
+pub fn number(file: &Metadata) -> Option<u64> {
+    Some(std::os::unix::fs::MetadataExt::ino(file))
+}
+
+#[cfg(not(unix))]
+pub fn number(_: &Metadata) -> Option<u64> {
+    None
+}
 
 #[cfg(unix)]
 pub fn is_same(path: &Path, number: u64, generation: u64) -> bool {
@@ -9,7 +20,7 @@ pub fn is_same(path: &Path, number: u64, generation: u64) -> bool {
         let wanted = super::build::hexadecimal(&generation.to_le_bytes());
         Some(!handle(path)?.contains(&wanted))
     };
-    (path.metadata()).is_ok_and(|file| std::os::unix::fs::MetadataExt::ino(&file) == number)
+    (path.metadata()).is_ok_and(|file| self::number(&file) == Some(number))
         && is_reused() != Some(true)
 }
 

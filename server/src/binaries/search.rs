@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use elsa::sync::FrozenMap;
+use elsa::sync::{FrozenMap, FrozenVec};
 use rustc_hash::FxHashSet;
 
 use super::binary::Binary;
 use super::build::{Build, in_perfs_cache, is_same_build};
 use super::inode;
+use crate::model::is_system_module;
 use crate::model::paths::{apply_map, base_name, normalise};
 
 /// Of the workspace files that have a module's name, this many are tried.
@@ -41,6 +42,8 @@ pub struct Binaries<'a> {
     search: Search,
     listing: Box<dyn Listing + 'a>,
     opened: FrozenMap<PathBuf, Box<OnceLock<Option<Arc<Binary>>>>>,
+    /// Those that were opened while they ran. A path may have several.
+    held: FrozenVec<Box<Arc<Binary>>>,
 }
 
 /// Why a file may be a module.
@@ -48,6 +51,8 @@ pub struct Binaries<'a> {
 pub enum Lead {
     /// The `binaries` or `pathMap` setting.
     Setting,
+    /// It was at the module's path while the program ran, and has been open since.
+    Held,
     /// Its path, its name or its build id.
     Guess,
 }
@@ -66,6 +71,7 @@ impl<'a> Binaries<'a> {
             search,
             listing: Box::new(listing),
             opened: FrozenMap::new(),
+            held: FrozenVec::new(),
         }
     }
 
@@ -74,6 +80,40 @@ impl<'a> Binaries<'a> {
         let slot = self.opened.insert(path.to_owned(), Box::default());
         slot.get_or_init(|| Binary::open(path, &self.search.chosen).map(Arc::new))
             .as_ref()
+    }
+
+    /// Keeps a binary that is running now, so that a build may replace or delete its file.
+    pub fn hold(&self, path: &Path) {
+        let Ok(path) = dunce::canonicalize(path) else {
+            return;
+        };
+        let is_known = self
+            .held_at(&path)
+            .any(|binary| binary.file.is_at_its_path());
+        if !is_known
+            && !is_system_module(&path.to_string_lossy())
+            && let Some(binary) = Binary::open(&path, &self.search.chosen)
+        {
+            self.held.push(Box::new(binary.into()));
+        }
+    }
+
+    fn held_at(&self, path: &Path) -> impl Iterator<Item = &Arc<Binary>> + use<'_> {
+        let path = path.to_owned();
+        self.held.iter().filter(move |binary| binary.path() == path)
+    }
+
+    /// When the binary at a path was built. One that is held counts, and not its replacement.
+    pub fn build_date(&self, path: &Path) -> Option<SystemTime> {
+        match self.held_at(path).next() {
+            Some(binary) => binary.file.date(),
+            None => path
+                .metadata()
+                .ok()
+                .filter(|file| file.is_file())?
+                .modified()
+                .ok(),
+        }
     }
 
     /// The binaries that a recorded module may be, the user's choice first.
@@ -89,6 +129,7 @@ impl<'a> Binaries<'a> {
             ..
         } = &self.search;
         let module = normalise(module.trim_end_matches(" (deleted)"));
+        let held = self.held_at(Path::new(&module));
         let name = base_name(&module).to_owned();
         let chosen = chosen.iter().filter_map(|path| match path.is_dir() {
             true => Some(path.join(&name)),
@@ -105,11 +146,12 @@ impl<'a> Binaries<'a> {
             (same_name.cloned()).chain(build_id.and_then(|id| in_perfs_cache(id, "elf")))
         });
         let mut seen = FxHashSet::default();
-        (near.into_iter())
+        let on_disk = (near.into_iter())
             .chain(far.flatten().map(|path| (path, Lead::Guess)))
             .filter_map(|(path, lead)| Some((dunce::canonicalize(path).ok()?, lead)))
             .filter(move |(path, _)| seen.insert(path.clone()))
-            .filter_map(|(path, lead)| Some((self.open(&path)?, lead)))
+            .filter_map(|(path, lead)| Some((self.open(&path)?, lead)));
+        held.map(|binary| (binary, Lead::Held)).chain(on_disk)
     }
 
     /// The very build that ran, for a recording that has no names to check one by. Without a build
@@ -133,9 +175,13 @@ impl<'a> Binaries<'a> {
         };
         let mut candidates = self.candidates(module, build.id());
         candidates.find_map(|(binary, lead)| {
-            let is_checked = match build.id() {
-                Some(recorded) => is_same_build(recorded, binary.build_id.as_ref()?),
-                None => is_unchanged(binary.path()),
+            let is_checked = match *build {
+                Build::Id(ref recorded) => is_same_build(recorded, binary.build_id.as_ref()?),
+                // No other file gets the number of one that is open.
+                Build::Inode { number, .. } if lead == Lead::Held => {
+                    binary.file.inode() == Some(number)
+                }
+                _ => is_unchanged(binary.path()),
             };
             // A setting that names the build folder does not vouch for each new build in it.
             let is_chosen =

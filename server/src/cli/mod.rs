@@ -77,7 +77,7 @@ enum Command {
 /// Runs the command that the process was started with.
 pub fn run() -> ExitCode {
     // The arguments of a launch are another program's, so they are not parsed.
-    if let Some(outcome) = Recorder::launch_if_asked(&Vec::from_iter(std::env::args_os())) {
+    if let Some(outcome) = Recorder::run_hidden_command(&Vec::from_iter(std::env::args_os())) {
         return outcome.unwrap_or_else(|error| {
             tell("error", &format!("{error:#}"));
             ExitCode::FAILURE

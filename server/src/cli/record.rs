@@ -33,6 +33,9 @@ pub struct Arguments {
     /// Name the run, which also keeps it for good
     #[arg(long)]
     name: Option<String>,
+    /// The Python whose environment a bare command takes [default: the active one, else the project's]
+    #[arg(long, value_name = "FILE")]
+    python: Option<PathBuf>,
     /// Print what would be run, and run nothing
     #[arg(long)]
     dry_run: bool,
@@ -67,6 +70,7 @@ impl Arguments {
             memory: typed.memory || self.memory,
             repeat: typed.repeat.or(self.repeat),
             name: typed.name.or(self.name.clone()),
+            python: typed.python.or(self.python.clone()),
             dry_run: typed.dry_run || self.dry_run,
             root: typed.root.or(self.root.clone()),
             ..typed
@@ -85,6 +89,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
         memory: arguments.memory,
         repeat: arguments.repeat.map(usize::from),
         name: arguments.name.clone(),
+        python: arguments.python.clone(),
     })?;
     let plan = &recorder.plan;
     plan.notes.iter().for_each(report);
@@ -92,10 +97,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
         writeln!(out, "{}", plan.dry_run()?)?;
         return Ok(ExitCode::SUCCESS);
     }
-    tell(
-        &format!("recording with {}", plan.profiler()),
-        &plan.line.spelt(),
-    );
+    tell(&format!("recording with {}", plan.profiler()), &plan.shown);
     recorder.record(report, |snapshot| match snapshot {
         Ok(snapshot) => summarise(snapshot),
         Err(error) => tell("error", &format!("{error:#}")),

@@ -1,7 +1,7 @@
 //! Records a command, stores its run, and opens that against the previous one.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -12,8 +12,8 @@ use super::load::Recording;
 use super::request::{BaselineRequest, Request};
 use super::snapshot::Snapshot;
 use super::sources::Engine;
-use crate::model::{Code, Diagnostic};
-use crate::record::{self, Capture, CommandLine, Plan, Session, Tell};
+use crate::model::Code;
+use crate::record::{self, CommandLine, Plan, Session, Tell};
 use crate::source::Effort;
 use crate::store::Store;
 
@@ -28,6 +28,7 @@ pub struct RecordOptions {
     pub memory: bool,
     pub repeat: Option<usize>,
     pub name: Option<String>,
+    pub python: Option<PathBuf>,
 }
 
 /// A command that is ready to be recorded.
@@ -48,14 +49,9 @@ impl Recorder {
         record::split(typed)
     }
 
-    /// If this process was started to launch a program for a recording, it does so.
-    pub fn launch_if_asked(arguments: &[OsString]) -> Option<Result<ExitCode>> {
-        match arguments {
-            [_, verb, folder, words @ ..] if verb == record::LAUNCH => {
-                Some(record::launch(folder.as_ref(), words))
-            }
-            _ => None,
-        }
+    /// If a recording started this process for a job of its own, it does that.
+    pub fn run_hidden_command(arguments: &[OsString]) -> Option<Result<ExitCode>> {
+        record::run_hidden_command(arguments)
     }
 
     /// Chooses the profiler, and enters the command's folder.
@@ -71,10 +67,24 @@ impl Recorder {
                 with: None,
                 memory: false,
                 repeat: 1,
+                python: None,
             },
         };
-        request.with = options.with.or(request.with);
+        // What is typed now outranks what was kept, where the two cannot both hold.
+        let kept_with = request
+            .with
+            .take()
+            .filter(|name| !options.memory || record::measures_memory(name));
+        request.memory &= options
+            .with
+            .as_ref()
+            .is_none_or(|name| record::measures_memory(name));
         request.memory |= options.memory;
+        request.with = options.with.or(kept_with);
+        request.python = options
+            .python
+            .map(|python| options.folder.join(python))
+            .or(request.python);
         request.repeat = options.repeat.unwrap_or(request.repeat);
         options.name.as_deref().map(Store::check_name).transpose()?;
         std::env::set_current_dir(&request.folder)
@@ -83,7 +93,7 @@ impl Recorder {
             request.line.set("PWD", &request.folder);
         }
         Ok(Self {
-            plan: Plan::new(&request)?,
+            plan: Plan::new(&request, &root)?,
             request,
             root,
             name: options.name,
@@ -99,44 +109,27 @@ impl Recorder {
     ) -> Result<ExitCode> {
         // If this fails, so will storing the run, which says so.
         self.request.keep(&Store::of(&self.root)).ok();
-        let mut session = Session::new(&self.plan, &self.root, tell)?;
+        let (mut config, _) = WorkspaceConfig::read(self.root.clone());
+        // These two are meant for the project's usual profile, and the summary is of this run.
+        config.settings.metric = None;
+        config.settings.baseline = None;
+        let mut engine = Engine::new(config, Box::new(|_, _| {}));
+        let mut options = (engine.loader).options(&[], Role::Baseline { revision: None });
+        let reading = Recording::reading_for_capture(&mut options);
+        let mut session = Session::new(&self.plan, &self.root, reading, tell)?;
         let status = session.run()?;
         let capture = session.capture();
-        let why_nothing = session.why_nothing();
         session.shielded(|| {
-            let snapshot =
-                capture.map(|capture| open(capture, &self.root, self.name.as_deref(), tell));
-            show(
-                snapshot
-                    .transpose()
-                    .and_then(|found| found.flatten().context(why_nothing)),
-            );
+            let recording = capture.map(|capture| Recording::of_capture(capture, options));
+            show(recording.map(|it| open(it, &mut engine, self.name.as_deref(), tell)));
         });
         drop(session);
         Ok(record::exit_like(status))
     }
 }
 
-/// `None` if the run has no cost.
-fn open(capture: Capture, root: &Path, name: Option<&str>, tell: Tell) -> Result<Option<Snapshot>> {
-    let (mut config, _) = WorkspaceConfig::read(root.to_owned());
-    // These two are meant for the project's usual profile, and the summary is of this run.
-    config.settings.metric = None;
-    config.settings.baseline = None;
-    let mut engine = Engine::new(config, Box::new(|_, _| {}));
-    let options = engine
-        .loader
-        .options(&[], Role::Baseline { revision: None });
-    let run = match Recording::of_capture(capture, options) {
-        Err(Diagnostic {
-            code: Code::StillBeingWritten,
-            ..
-        }) => return Ok(None),
-        recording => recording?.place(Effort::Full),
-    };
-    if !run.placed.has_any_cost() {
-        return Ok(None);
-    }
+fn open(mut recording: Recording, engine: &mut Engine, name: Option<&str>, tell: Tell) -> Snapshot {
+    let run = recording.place(Effort::Full);
     let stored = engine.loader.store.write(&run.info, &run.run);
     let named =
         stored.and_then(|()| name.map_or(Ok(()), |name| engine.name_run(&run.info.id, name)));
@@ -147,5 +140,5 @@ fn open(capture: Capture, root: &Path, name: Option<&str>, tell: Tell) -> Result
         baseline: BaselineRequest::ConfiguredOrPrevious,
         ..Request::default()
     };
-    Ok(Some(engine.open(&run, &request)))
+    engine.open(&run, &request)
 }

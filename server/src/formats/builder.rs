@@ -8,7 +8,7 @@ use crate::binaries::Binaries;
 use crate::model::{Code, Diagnostic, Recorded};
 
 /// A damaged file could otherwise raise one for each row.
-const MAX_WARNINGS: usize = 100;
+pub const MAX_WARNINGS: usize = 100;
 
 /// What the user asks of the readers.
 #[derive(Clone, Default)]

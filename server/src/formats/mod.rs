@@ -32,6 +32,7 @@ mod stages;
 mod values;
 
 // What drives them.
+mod merge;
 mod reader;
 mod registry;
 mod repeats;
@@ -40,7 +41,8 @@ pub use builder::ReadOptions;
 pub use callgrind::UNCOUNTED;
 pub use error::ReadError;
 pub use format::{EXPORT_MARK, Fit, Format, Part, SiblingKey, Siblings};
-pub use input::Stream;
+pub use input::{Stream, text};
+pub use jfr::{CHUNK_HEADER_SIZE, ChunkHeader};
 pub use kinds::infer_metric_kinds;
 pub use reader::{OnDisk, Reader};
 pub use registry::{

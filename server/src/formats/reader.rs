@@ -7,11 +7,11 @@ use anyhow::{Result, anyhow, bail, ensure};
 use super::builder::{Builder, ReadOptions, Skipped};
 use super::error::{NotAProfile, ReadError, Unfinished};
 use super::format::Format;
-use super::idle;
 use super::input::{Input, Stream};
 use super::kinds::infer_metric_kinds;
 use super::registry::{FORMATS, detect, id_of};
 use super::repeats::{self, Repeat};
+use super::{idle, merge, perf};
 use crate::model::{Recorded, Remedies};
 
 /// Where a stream's bytes are, for a format that is not read from start to end.
@@ -81,6 +81,44 @@ impl Reader {
                 format.name
             );
         }
+        self.start(format);
+        (format.read)(&mut input, &mut self.builder)?;
+        self.report_damage(&input);
+        self.builder.profile.check_sums()
+    }
+
+    /// Reads what `perf record -o -` writes, while it does so.
+    pub fn read_running_perf(&mut self, stream: Stream) -> Result<(), ReadError> {
+        self.builder.file = "perf".to_owned();
+        self.start(&perf::DATA);
+        perf::read_stream(stream, &mut self.builder).map_err(|error| ReadError::new("perf", &error))
+    }
+
+    /// For costs that a sampler of our own has summed.
+    pub fn of(profile: Recorded) -> Self {
+        let mut reader = Self::default();
+        reader.builder.profile = profile;
+        reader
+    }
+
+    /// Adds all that another reader has read. So several threads can read at once.
+    pub fn absorb(&mut self, mut other: Self) -> Result<(), ReadError> {
+        let merged = other
+            .finish_formats()
+            .and_then(|()| merge::add(other.builder.profile, &mut self.builder.profile));
+        merged.map_err(|error| ReadError::new(&other.builder.file, &error))
+    }
+
+    pub fn has_costs(&self) -> bool {
+        let mut values = self.builder.profile.self_costs().flatten();
+        values.any(|&value| value != 0)
+    }
+
+    fn finish_formats(&mut self) -> Result<()> {
+        (self.formats.iter()).try_for_each(|format| (format.finish)(&mut self.builder))
+    }
+
+    fn start(&mut self, format: &'static Format) {
         // The first file that has costs says what the profile is.
         if self.formats.iter().all(|earlier| earlier.is_companion) {
             let about = &mut self.builder.profile.about;
@@ -93,9 +131,6 @@ impl Reader {
             };
         }
         self.formats.push(format);
-        (format.read)(&mut input, &mut self.builder)?;
-        self.report_damage(&input);
-        self.builder.profile.check_sums()
     }
 
     fn report_damage(&mut self, input: &Input) {
@@ -139,12 +174,10 @@ impl Reader {
     }
 
     fn complete(&mut self) -> Result<()> {
-        if self.formats.is_empty() {
+        if self.builder.profile.about.format.is_empty() {
             bail!(Unfinished("the file is empty"));
         }
-        self.formats
-            .iter()
-            .try_for_each(|format| (format.finish)(&mut self.builder))?;
+        self.finish_formats()?;
         ensure!(
             !self.builder.profile.about.metrics.is_empty(),
             Unfinished("it holds no costs")

@@ -37,6 +37,7 @@ pub use java::parameters as java_parameters;
 pub use language::{Inlining, Language, NameMatch, Word};
 pub use parameters::ParameterMatch;
 pub use preprocessor::is_macro_name;
+pub use python::{PYTHON_PROGRAMS, is_in_python_environment, is_python_environment};
 pub use registry::{
     is_library, is_stack_root, is_system_source, is_tool_folder, is_vendored, language_of,
     may_be_standard_library, spellings, standard_library_root,

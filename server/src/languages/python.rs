@@ -1,5 +1,7 @@
 //! Python.
 
+use std::path::Path;
+
 use super::language::{Language, Role, Word, passes_through};
 use super::runnables::{self, Runnable, SourceFile};
 use crate::model::paths::{has_drive, is_absolute};
@@ -103,4 +105,20 @@ impl Language for Python {
                 ],
             )
     }
+}
+
+/// The folder of an environment that has its interpreter and its tools' launchers.
+pub const PYTHON_PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+
+/// Whether a folder is a virtual environment, or one of conda's.
+pub fn is_python_environment(folder: &Path) -> bool {
+    folder.join("pyvenv.cfg").is_file() || folder.join("conda-meta").is_dir()
+}
+
+/// Whether a file is among the programs of an environment, which a package manager put there.
+pub fn is_in_python_environment(file: &Path) -> bool {
+    file.parent().is_some_and(|programs| {
+        (programs.ends_with("bin") || programs.ends_with("Scripts"))
+            && programs.parent().is_some_and(is_python_environment)
+    })
 }

@@ -196,6 +196,22 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
         table
     }
 
+    /// Adds the rows of another table under new keys. `metrics` has our column for each of its own.
+    pub fn absorb(&mut self, other: &Self, metrics: &[usize], key: impl Fn(&K) -> K) {
+        let mut rows = Vec::with_capacity(other.count());
+        for from in other.rows() {
+            let row = self.row(key(from.key));
+            self.count_calls(row, from.calls);
+            for (index, (&metric, &value)) in metrics.iter().zip(from.values).enumerate() {
+                self.add_value(row, metric, value);
+                self.count_samples(row, metric, from.sample_count(index));
+            }
+            rows.push(row);
+        }
+        self.overflowed |= other.overflowed;
+        (self.times).take_from(&other.times, |row, metric| [(rows[row], metrics[metric])]);
+    }
+
     pub fn reserve(&mut self, rows: usize) {
         self.keys.reserve(rows);
     }

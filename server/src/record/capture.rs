@@ -1,20 +1,18 @@
-//! What `profhint record` hands on to be read.
+//! What `profhint record` hands on to be placed.
 
-use std::path::PathBuf;
 use std::time::SystemTime;
 
-use crate::model::Witnessed;
+use crate::model::{Recorded, Witnessed};
 use crate::store::RecordedBy;
 
-/// A profiler's files, with all that is known of the run that wrote them.
+/// The costs of a run, with all that is known of it.
 pub struct Capture {
-    /// The files of each repeat.
-    pub repeats: Vec<Vec<PathBuf>>,
+    pub recorded: Recorded,
     pub command: String,
     pub by: RecordedBy,
-    /// The metric to open on, if not the one that the files declare.
+    /// The metric to open on, if not the one that the profiler declares.
     pub metric: Option<&'static str>,
-    /// Its one metric is of the CPU, although the files do not say so.
+    /// Its one metric is of the CPU, although the profiler does not say so.
     pub is_of_cpu: bool,
     pub commit: Option<String>,
     pub ended: SystemTime,

@@ -1,53 +1,18 @@
-//! The command to be recorded, and what kind of program it runs.
+//! The command to be recorded.
 
 use std::ffi::{OsStr, OsString};
-use std::io::Read;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail};
+use regex::Regex;
 
-/// The most bytes of a `#!` line that Linux reads.
-const MAX_SHEBANG: u64 = 256;
 /// What parts the folders in a variable such as PATH.
 pub const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 /// What a shell would act on, and a program would only be confused by.
 const SHELL_OPERATORS: [&str; 8] = ["|", "||", "&", "&&", ";", "<", ">", ">>"];
-
-/// What runs the user's code, which decides the profiler.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Runtime {
-    /// Machine code, or a script that may start some.
-    Native,
-    Cargo,
-    GoRun,
-    GoTest,
-    Python,
-    Node,
-    Php,
-    Ruby,
-    Java,
-}
-
-/// Interpreters, and the tools that are written to start one. Versions may follow each name.
-const PROGRAMS: [(Runtime, &[&str]); 6] = [
-    (Runtime::Cargo, &["cargo"]),
-    (
-        Runtime::Python,
-        &[
-            "python", "py", "pytest", "uv", "uvx", "poetry", "pipenv", "pdm", "hatch",
-        ],
-    ),
-    (
-        Runtime::Node,
-        &[
-            "node", "nodejs", "npm", "npx", "yarn", "pnpm", "tsx", "ts-node", "vitest", "jest",
-        ],
-    ),
-    (Runtime::Php, &["php", "phpunit", "composer"]),
-    (Runtime::Ruby, &["ruby", "bundle", "rake", "rails", "rspec"]),
-    (Runtime::Java, &["java", "mvn", "mvnw", "gradle", "gradlew"]),
-];
 
 /// A program with its arguments, and the variables that are set for it alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -102,6 +67,16 @@ impl CommandLine {
         self.set(name, list);
     }
 
+    /// Turns its variables into the words of an `env` command.
+    pub fn spell_out_variables(&mut self) {
+        let assignment = |(name, value)| OsString::from_iter([name, "=".into(), value]);
+        let assignments = Vec::from_iter(self.variables.drain(..).map(assignment));
+        if !assignments.is_empty() {
+            self.words
+                .splice(..0, ["env".into()].into_iter().chain(assignments));
+        }
+    }
+
     /// Whether its program has this name, in any folder and version.
     pub fn runs(&self, name: &str) -> bool {
         stem(&self.words[0]) == name
@@ -112,10 +87,18 @@ impl CommandLine {
         words.any(is_meant)
     }
 
+    /// The file that this command's PATH, or else `folder`, has for a program's name.
+    pub fn find(&self, name: &OsStr, folder: &Path) -> Option<PathBuf> {
+        let on_path = which::which_in(name, self.variable("PATH"), folder).ok();
+        // Windows looks in the current folder too.
+        let here = || which::which_in(name, Some(folder), folder).ok();
+        on_path.or_else(|| cfg!(windows).then(here)?)
+    }
+
     /// The file that would be run from `folder`.
     pub fn program(&self, folder: &Path) -> Result<PathBuf> {
         let name = self.words.first().context("name a command after `--`")?;
-        which::which_in(name, self.variable("PATH"), folder).map_err(|_| {
+        self.find(name, folder).ok_or_else(|| {
             let shown = name.display();
             let is_here = folder.join(name).is_file();
             match (is_here, Path::new(name).components().count() > 1) {
@@ -124,24 +107,6 @@ impl CommandLine {
                 (false, true) => anyhow::anyhow!("{shown} does not exist; is it built?"),
                 (false, false) => anyhow::anyhow!("`{shown}` is not on PATH"),
             }
-        })
-    }
-
-    /// By the program's name, or else by that in its `#!` line.
-    pub fn runtime(&self, folder: &Path) -> Result<Runtime> {
-        let program = self.program(folder)?;
-        let is_native_build = self.words[0].as_encoded_bytes().contains(&b'/')
-            && program.starts_with(folder)
-            && super::binary::has_debug_info(&program) == Some(true);
-        Ok(match (stem(&self.words[0]).as_str(), self.words.get(1)) {
-            ("go", Some(verb)) if verb == "run" => Runtime::GoRun,
-            ("go", Some(verb)) if verb == "test" => Runtime::GoTest,
-            ("go", _) => bail!("of Go's commands, `go run` and `go test` can be recorded"),
-            // Whoever builds a `./ruby` wants to see its C.
-            _ => runtime_of(&self.words[0])
-                .filter(|_| !is_native_build)
-                .or_else(|| interpreter_of(&program))
-                .unwrap_or(Runtime::Native),
         })
     }
 
@@ -155,8 +120,12 @@ impl CommandLine {
         }
     }
 
+    /// Windows finds only an `.exe` by its bare name, so there the path that was found is started.
     pub fn to_command(&self, folder: &Path) -> Command {
-        let mut command = Command::new(&self.words[0]);
+        let found = cfg!(windows)
+            .then(|| self.find(&self.words[0], folder))
+            .flatten();
+        let mut command = Command::new(found.unwrap_or_else(|| self.words[0].clone().into()));
         command
             .args(&self.words[1..])
             .envs(self.variables.iter().cloned())
@@ -182,7 +151,8 @@ impl std::fmt::Display for CommandLine {
 
 /// Splits what was typed in an editor as a shell would.
 pub fn split(text: &str) -> Result<Vec<String>> {
-    let words = shlex::split(text).context("the command has a quote that is not closed")?;
+    let words =
+        words_of(text, !cfg!(windows)).context("the command has a quote that is not closed")?;
     let is_operator =
         |word: &&str| SHELL_OPERATORS.contains(word) && words.iter().any(|whole| whole == word);
     if let Some(operator) = text.split_whitespace().find(is_operator) {
@@ -194,9 +164,27 @@ pub fn split(text: &str) -> Result<Vec<String>> {
     Ok(words)
 }
 
+/// Where backslashes are no escapes, they are hidden from the shell's rules as a character that no
+/// command can hold.
+fn words_of(text: &str, has_escapes: bool) -> Option<Vec<String>> {
+    const HIDDEN: &str = "\0";
+    if has_escapes {
+        return shlex::split(text);
+    }
+    let words = shlex::split(&text.replace('\\', HIDDEN))?;
+    Some(
+        words
+            .iter()
+            .map(|word| word.replace(HIDDEN, "\\"))
+            .collect(),
+    )
+}
+
 fn quoted(word: &OsStr) -> String {
     let word = word.to_string_lossy();
-    let is_plain = |next: char| next.is_alphanumeric() || "-_./:=,@%+".contains(next);
+    let is_plain = |next: char| {
+        next.is_alphanumeric() || "-_./:=,@%+".contains(next) || next == std::path::MAIN_SEPARATOR
+    };
     if word.is_empty() || !word.chars().all(is_plain) {
         format!("'{}'", word.replace('\'', r"'\''"))
     } else {
@@ -213,28 +201,14 @@ fn variable(word: &OsStr) -> Option<(OsString, OsString)> {
     is_name.then(|| (name.into(), value.into()))
 }
 
-/// `python` for `/usr/bin/python3.12` and for `Python.exe`.
-fn stem(program: &OsStr) -> String {
+/// `python` for `/usr/bin/python3.12`, for the free-threaded `python3.14t` and for `Python.exe`.
+pub fn stem(program: &OsStr) -> String {
+    static ENDING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)([0-9][0-9.]*[tdm]{0,2}(-dbg)?)?(\.exe|\.cmd|\.bat)?$").unwrap()
+    });
     let name = Path::new(program).file_name().unwrap_or_default();
     let name = name.to_string_lossy().to_lowercase();
-    let name = name.trim_end_matches(".exe").trim_end_matches(".cmd");
-    name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.')
-        .to_owned()
-}
-
-pub fn runtime_of(program: &OsStr) -> Option<Runtime> {
-    let stem = stem(program);
-    let known = PROGRAMS.iter().find(|(_, names)| names.contains(&&*stem));
-    known.map(|&(runtime, _)| runtime)
-}
-
-fn interpreter_of(script: &Path) -> Option<Runtime> {
-    let mut head = Vec::new();
-    let file = std::fs::File::open(script).ok()?;
-    file.take(MAX_SHEBANG).read_to_end(&mut head).ok()?;
-    let head = String::from_utf8_lossy(head.strip_prefix(b"#!")?);
-    let mut words = head.lines().next()?.split_whitespace();
-    words.find_map(|word| runtime_of(word.as_ref()))
+    ENDING.replace(&name, "").into_owned()
 }
 
 #[cfg(test)]
@@ -266,10 +240,10 @@ mod tests {
     }
 
     #[test]
-    fn a_version_or_an_ending_does_not_hide_an_interpreter() {
-        for name in ["/usr/bin/python3.12", "Python.exe", "pytest"] {
-            assert_eq!(runtime_of(name.as_ref()), Some(Runtime::Python));
-        }
-        assert_eq!(runtime_of("./nodes".as_ref()), None);
+    fn a_backslash_is_no_escape_where_it_parts_folders() {
+        let typed = r#"bin\app.exe "C:\my data\" \\host\share 'a\b'"#;
+        let words = [r"bin\app.exe", r"C:\my data\", r"\\host\share", r"a\b"];
+        assert_eq!(words_of(typed, false).unwrap(), words);
+        assert_eq!(words_of(r"a\ b", true).unwrap(), ["a b"]);
     }
 }

@@ -1,25 +1,66 @@
 //! Runs a command under a profiler that suits it. docs/recording.md says what users can rely on.
 //!
-//! profhint starts the command itself, so its streams, signals and exit status stay its own. Each
-//! process that is to be profiled first stops at the `gate`, until its profiler is ready.
+//! profhint starts the command itself, so its streams, signals and exit status stay its own. A
+//! process that needs a sampler first stops at the `gate`, until that is ready. Whatever a profiler
+//! produces is summed while the program runs, by a `Feed`.
 
+// What to run.
 mod binary;
-mod capture;
 mod cargo;
 mod command_line;
-mod gate;
+mod environment;
 mod go;
 mod plan;
-mod profilers;
 mod request;
-mod session;
+mod runtime;
+
+// Keeping the program as it is.
+mod family;
+mod input;
 mod signals;
+#[cfg(unix)]
+mod witness;
+
+// Reaching its processes.
+mod gate;
+mod hooks;
+mod launcher;
+mod profilers;
+mod scratch;
+
+// Collecting their costs.
+mod capture;
+mod feed;
+mod sums;
+
+// Driving all that.
+mod choice;
+mod session;
+mod supervisor;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
 
 pub use capture::Capture;
 pub use command_line::{CommandLine, split};
-pub use gate::{LAUNCH, launch};
 pub use plan::Plan;
-pub use profilers::{profiler_for, profiler_names};
+pub use profilers::{measures_memory, profiler_for, profiler_names};
 pub use request::Request;
-pub use session::{Session, Tell};
+pub use session::Session;
 pub use signals::exit_like;
+pub use supervisor::Tell;
+
+/// A recording starts profhint again for three small jobs. `None` if this process is for none.
+pub fn run_hidden_command(arguments: &[OsString]) -> Option<anyhow::Result<ExitCode>> {
+    match arguments {
+        [_, verb, folder, words @ ..] if verb == gate::LAUNCH => {
+            Some(launcher::launch(folder.as_ref(), words))
+        }
+        [_, verb, report, words @ ..] if verb == launcher::LAUNCH_BELOW => {
+            Some(launcher::launch_below(report.as_ref(), words))
+        }
+        #[cfg(unix)]
+        [_, verb] if verb == witness::WITNESS => Some(witness::serve()),
+        _ => None,
+    }
+}

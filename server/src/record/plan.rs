@@ -1,133 +1,132 @@
-//! Chooses the profiler for a command, and works out what to run.
+//! Works out what to run, and under which profiler.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 
-use super::command_line::{CommandLine, Runtime};
+use super::choice::{Choice, candidates};
+use super::command_line::CommandLine;
+use super::environment::Environments;
 use super::gate::{self, Wrapping};
-use super::profilers::{Measure, PROFILERS, Profiler, Setup};
+use super::profilers::{Measure, Setup};
 use super::request::Request;
+use super::runtime::{self, Runtime};
+use super::scratch::Scratch;
 use super::{cargo, go};
+use crate::discover::display_path;
 use crate::model::{Code, Diagnostic};
-
-/// In a repeat's folder: the profiles, and the scripts that a runtime got from a transpiler.
-pub const PROFILES: &str = "profiles";
-pub const SCRIPTS: &str = "scripts";
 
 /// A command, and the profiler that will record it.
 pub struct Plan {
-    pub line: CommandLine,
+    /// As the user typed it, less its variables.
+    pub typed: String,
+    /// The same, with the path of a program that is taken from the project's environment.
+    pub shown: String,
     /// Where it runs.
     pub folder: PathBuf,
     pub repeats: usize,
     /// What the user should hear before it starts.
     pub notes: Vec<Diagnostic>,
-    pub(super) profiler: &'static dyn Profiler,
+    pub(super) choice: Choice,
     pub(super) measure: Measure,
     runtime: Runtime,
+    /// Such as `timeout 9`. They stand before `line`.
+    wrappers: Vec<OsString>,
+    line: CommandLine,
 }
 
-/// The commands of one repeat.
-pub(super) struct Steps {
-    /// It is not profiled.
-    pub build: Option<CommandLine>,
-    pub run: CommandLine,
-    wrapping: Wrapping,
+/// A command that is ready to start.
+pub(super) struct Step {
+    pub line: CommandLine,
+    pub folder: PathBuf,
+    /// What each launcher does, whatever the profiler.
+    pub wrapping: Wrapping,
 }
 
 impl Plan {
-    pub fn new(request: &Request) -> Result<Self> {
-        let (line, folder) = (request.line.clone(), request.folder.clone());
-        let measure = if request.memory {
-            Measure::Memory
-        } else {
-            Measure::Time
+    pub fn new(request: &Request, root: &Path) -> Result<Self> {
+        let (mut line, folder) = (request.line.clone(), request.folder.clone());
+        let environments = Environments {
+            folder: &folder,
+            root,
+            chosen: request.python.as_deref(),
         };
-        let (runtime, candidates) = candidates(line.runtime(&folder)?, measure, &request.with)?;
-        let mut notes = Vec::new();
-        let mut chosen = None;
-        for profiler in candidates {
-            match profiler.check(&line) {
-                Ok(()) => chosen = Some(profiler),
-                Err(why) => notes.push(format!("{why:#}")),
-            }
-            if chosen.is_some() {
-                break;
-            }
+        let wrappers = runtime::unwrap(&mut line, |word| {
+            request.line.find(word, &folder).is_some() || environments.has(&request.line, word)
+        });
+        let mut shown = request.line.clone();
+        if let Some(program) = environments.enter(&mut line) {
+            shown.words[wrappers.len()] = display_path(&program, &folder).into();
         }
-        let Some(profiler) = chosen else {
-            bail!(notes.join(". Or: "));
-        };
-        if let Some(last) = notes.last_mut() {
-            *last += &format!(
-                ". Meanwhile {} is used, which {}",
-                profiler.name(),
-                profiler.drawback()
-            );
-        }
+        go::put_verb_first(&mut line);
+        let measure = Measure::of(request.memory);
+        let found = Runtime::of(&line, &folder)?;
+        let (runtime, candidates) = candidates(found, measure, request.with.as_deref())?;
+        let (choice, note) = Choice::new(candidates, &line)?;
         let caveat = match runtime {
             Runtime::Cargo => cargo::caveat(&line)?,
             Runtime::GoTest => go::caveat(&line),
             _ => None,
         };
-        notes.extend(caveat.map(str::to_owned));
-        let mut repeats = request.repeat.max(1);
-        if repeats > 1 && profiler.is_exact() {
-            notes.push(format!(
-                "{} counts exactly, so it is run once",
-                profiler.name()
-            ));
-            repeats = 1;
-        }
+        let notes = note.as_deref().into_iter().chain(caveat);
         Ok(Self {
-            line,
+            typed: request.line.spelt(),
+            shown: shown.spelt(),
             folder,
-            repeats,
-            notes: notes
-                .into_iter()
-                .map(|note| Code::Profiler.note(note))
-                .collect(),
-            profiler,
+            repeats: request.repeat.max(1),
+            notes: notes.map(|note| Code::Profiler.note(note)).collect(),
+            choice,
             measure,
             runtime,
+            wrappers,
+            line,
         })
     }
 
     pub fn profiler(&self) -> &'static str {
-        self.profiler.name()
+        self.choice.profiler.name()
     }
 
-    /// Makes `scratch` ready for one repeat.
-    pub(super) fn steps(&self, scratch: &Path) -> Result<Steps> {
-        let mut run = self.line.clone();
+    /// The build that comes before all repeats, if any. It is not profiled.
+    pub(super) fn build(&self, scratch: &Path) -> Option<Step> {
+        (self.runtime == Runtime::GoRun).then(|| Step {
+            line: go::Run::parse(&self.line).build(scratch),
+            folder: self.folder.clone(),
+            wrapping: Wrapping::default(),
+        })
+    }
+
+    /// The command of the repeat that has `repeat` for its folder.
+    pub(super) fn step(&self, scratch: &Path, repeat: &Path) -> Result<Step> {
+        let (mut line, mut folder) = (self.line.clone(), self.folder.clone());
         let mut wrapping = Wrapping::default();
-        for name in [PROFILES, SCRIPTS] {
-            std::fs::create_dir_all(scratch.join(name))?;
-        }
-        // Under Yama, the hooks let this process and its children trace them.
-        std::fs::write(scratch.join("recorder"), std::process::id().to_string())?;
-        // Each repeat must have the same binary, or their frames would not add up.
-        let binary = scratch.with_file_name("program");
-        let build = (self.runtime == Runtime::GoRun).then(|| go::build_apart(&mut run, &binary));
-        self.profiler.set_up(Setup {
+        gate::open(repeat)?;
+        self.choice.profiler.set_up(Setup {
             measure: self.measure,
-            folder: scratch,
-            output: &scratch.join(PROFILES),
-            line: &mut run,
-            wrapping: &mut wrapping,
+            folder: repeat,
+            line: &mut line,
         })?;
-        gate::build(scratch, &wrapping)?;
-        let launcher = gate::launcher(scratch)?;
+        let launcher = gate::launcher(repeat)?;
         match self.runtime {
-            Runtime::Native | Runtime::GoRun => drop(run.words.splice(..0, launcher)),
-            Runtime::Cargo => cargo::through(&launcher, &mut run)?,
-            Runtime::GoTest => go::test_through(&launcher, &mut run),
+            Runtime::Native => drop(line.words.splice(..0, launcher)),
+            Runtime::GoRun => {
+                let run = go::Run::parse(&line);
+                if let Some(other) = &run.folder {
+                    folder = dunce::canonicalize(folder.join(other))?;
+                    line.set("PWD", &folder);
+                }
+                line.words = [launcher.into(), run.command(scratch)].concat();
+                wrapping.runner = run.runner;
+            }
+            Runtime::Cargo => wrapping = cargo::through(&launcher, &mut line, &folder)?,
+            Runtime::GoTest => wrapping.runner = go::test_through(&launcher, &mut line),
             _ => {}
         }
-        Ok(Steps {
-            build,
-            run,
+        line.words.splice(..0, self.wrappers.clone());
+        Ok(Step {
+            line,
+            folder,
             wrapping,
         })
     }
@@ -139,64 +138,33 @@ impl Plan {
 
     /// What would be run, a command a line.
     pub fn dry_run(&self) -> Result<String> {
-        let scratch = tempfile::tempdir()?;
-        let Steps {
-            build,
-            run,
-            wrapping,
-        } = self.steps(&scratch.path().join("1"))?;
-        let mut rows = vec![format!("profiler: {}", self.profiler())];
-        rows.extend(build.map(|build| format!("build:    {build}")));
-        rows.push(format!("run:      {run}"));
-        if !(wrapping.before.is_empty() && wrapping.flags.is_empty()) {
-            let mut words = wrapping.profiler_words("PID");
-            words.push("PROGRAM".into());
-            words.extend(wrapping.flags.iter().map(Into::into));
-            rows.push(format!("launch:   {}", CommandLine::new(words)));
+        let (scratch, mut choice) = (Scratch::new()?, self.choice.clone());
+        while let Err(why) = choice.profiler.try_out() {
+            choice.move_on(&why)?;
         }
-        let sampler = self.profiler.sampler_line("PID", Path::new("FILE"));
+        let (scratch, profiler) = (scratch.path(), choice.profiler);
+        let repeat = scratch.join("1");
+        let Step { line, .. } = self.step(scratch, &repeat)?;
+        let mut rows = vec![format!("profiler: {}", profiler.name())];
+        rows.extend(
+            self.build(scratch)
+                .map(|build| format!("build:    {}", build.line)),
+        );
+        rows.push(format!("run:      {line}"));
+        let mut wrapping = Wrapping::default();
+        profiler.wrap(&mut wrapping, "PID", self.measure, &repeat)?;
+        let mut launch =
+            CommandLine::new([wrapping.before, vec!["PROGRAM".into()], wrapping.flags].concat());
+        for (name, value, separator) in wrapping.prefixes {
+            launch.prepend(&name, value, &separator);
+        }
+        if launch != CommandLine::new(["PROGRAM"]) {
+            rows.push(format!("launch:   {launch}"));
+        }
+        let sampler = profiler.sampler_line("PID");
         rows.extend(sampler.map(|line| format!("attach:   {line}")));
-        let scratch = scratch.path().display().to_string();
-        Ok(rows.join("\n").replace(&scratch, "SCRATCH"))
+        Ok(rows
+            .join("\n")
+            .replace(&scratch.display().to_string(), "SCRATCH"))
     }
-}
-
-/// The profilers to try, best first, and what they take the command for.
-fn candidates(
-    runtime: Runtime,
-    measure: Measure,
-    with: &Option<String>,
-) -> Result<(Runtime, Vec<&'static dyn Profiler>)> {
-    let all = PROFILERS.iter().copied();
-    if let Some(named) = all
-        .clone()
-        .find(|known| Some(known.name()) == with.as_deref())
-    {
-        ensure!(
-            named.measures().contains(&measure) || measure == Measure::Time,
-            "{} does not measure memory; leave out --with or --memory",
-            named.name()
-        );
-        let is_suited = named.runtimes().contains(&runtime);
-        let taken_for = if is_suited {
-            runtime
-        } else {
-            named.runtimes()[0]
-        };
-        ensure!(
-            is_suited || ![taken_for, runtime].contains(&Runtime::GoTest),
-            "`go test` is recorded by pprof, which records nothing else; leave out --with"
-        );
-        return Ok((taken_for, vec![named]));
-    }
-    let suits = |profiler: &&dyn Profiler| {
-        profiler.runtimes().contains(&runtime) && profiler.measures().contains(&measure)
-    };
-    let suited: Vec<_> = all.filter(suits).collect();
-    ensure!(
-        !suited.is_empty(),
-        "--memory works for native programs, Cargo, `go test`, Java, Node and PHP, but not for this; \
-         for Python, run `scalene run`, whose file is read"
-    );
-    Ok((runtime, suited))
 }

@@ -19,6 +19,8 @@ pub struct Request {
     pub with: Option<String>,
     pub memory: bool,
     pub repeat: usize,
+    /// The interpreter that the user has chosen in the editor.
+    pub python: Option<PathBuf>,
 }
 
 impl Request {

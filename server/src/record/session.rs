@@ -1,254 +1,216 @@
-//! Runs a plan: starts the command, lets its processes through the gate, and collects the files.
+//! Runs a plan as often as it says, and makes one capture of the repeats.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+use std::path::Path;
+use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context, Result};
-use tempfile::TempDir;
+use anyhow::{Result, bail};
 
-use super::binary::has_debug_info;
 use super::capture::Capture;
-use super::command_line::CommandLine;
-use super::gate::{self, Waiting};
-use super::plan::{PROFILES, Plan, SCRIPTS};
-use super::profilers::Sampler;
-use super::signals::{self, Signals};
+use super::gate::POLL;
+use super::hooks::{FAILURES, SCRIPTS};
+use super::input::Input;
+use super::plan::Plan;
+use super::scratch::{Scratch, lack_of_room};
+use super::signals;
+use super::sums::{Sums, files_in};
+use super::supervisor::{Supervisor, Tell};
 use crate::discover::display_path;
-use crate::model::{Code, Diagnostic, Witnessed};
-use crate::source::{Files, find_commit, take_texts};
+use crate::formats::{ReadOptions, Reader};
+use crate::model::Code;
+use crate::source::find_commit;
 use crate::store::{Ending, RecordedBy};
-
-/// How often the gate, the signals and the program are looked at.
-const POLL: Duration = Duration::from_millis(5);
-/// After Ctrl-C a build tool ends at once, while its child may still be writing a profile.
-const LAST_WRITES: Duration = Duration::from_secs(3);
-
-/// Tells the user something at once.
-pub type Tell = fn(&Diagnostic);
 
 /// One use of `profhint record`. Its files go when it is dropped.
 pub struct Session<'a> {
     plan: &'a Plan,
     root: &'a Path,
-    tell: Tell,
-    scratch: TempDir,
-    signals: Signals,
-    witnessed: Option<Witnessed>,
+    reading: ReadOptions,
+    scratch: Scratch,
+    supervisor: Supervisor<'a>,
     commit: Option<String>,
-    /// The folder of each repeat that counts.
-    repeats: Vec<PathBuf>,
-    is_interrupted: bool,
-    /// That of the first repeat.
+    /// The repeats that count.
+    repeats: Vec<Arc<Sums>>,
+    /// How the first repeat ended, and how long it took.
     ending: Ending,
-    /// The command's processes that have passed the gate.
-    passed: usize,
-    has_failed_to_attach: bool,
-    told: Vec<String>,
+    elapsed: Duration,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(plan: &'a Plan, root: &'a Path, tell: Tell) -> Result<Self> {
+    /// The binaries that run are held open in `reading`.
+    pub fn new(plan: &'a Plan, root: &'a Path, reading: ReadOptions, tell: Tell) -> Result<Self> {
+        let mut supervisor = Supervisor::new(plan, root, tell)?;
+        let scratch = Scratch::new()?;
+        supervisor.signals.guard_folder(scratch.path());
         Ok(Self {
             plan,
             root,
-            tell,
-            scratch: TempDir::with_prefix("profhint-").context("there is no temporary folder")?,
-            signals: Signals::catch()?,
-            witnessed: None,
+            reading,
+            scratch,
+            supervisor,
             commit: find_commit(root, "HEAD").ok(),
             repeats: Vec::new(),
-            is_interrupted: false,
             ending: Ending::Failed,
-            passed: 0,
-            has_failed_to_attach: false,
-            told: Vec::new(),
+            elapsed: Duration::ZERO,
         })
     }
 
     /// Returns the status of the last repeat. One that is interrupted, or ends otherwise than the
     /// first, is the last, and counts only if it is also the first.
     pub fn run(&mut self) -> Result<ExitStatus> {
-        let mut first = None;
-        loop {
-            let number = self.repeats.len() + 1;
-            let folder = self.scratch.path().join(number.to_string());
-            let steps = self.plan.steps(&folder)?;
-            if let Some(build) = steps.build.filter(|_| number == 1) {
-                let status = self.supervise(&build, &folder)?;
-                if !status.success() {
-                    return Ok(status);
-                }
-            }
-            if !self.plan.may_build() {
-                self.take_source();
-            }
-            let status = self.supervise(&steps.run, &folder)?;
-            gate::close(&folder);
-            if let Err(error) = self.plan.profiler.finish(&folder, &folder.join(PROFILES)) {
-                self.warn_once(format!("{error:#}"));
-            }
-            let is_alike = *first.get_or_insert(status) == status && !self.is_interrupted;
-            if number == 1 {
-                self.ending = match status.success() {
-                    _ if self.is_interrupted => Ending::Interrupted,
-                    true => Ending::Succeeded,
-                    false => Ending::Failed,
-                };
-            }
-            if number == 1 || is_alike {
-                self.repeats.push(folder);
-            } else {
-                self.warn_once(format!("repeat {number} ended early, and is left out"));
-            }
-            let has_run = self.passed > 0 || !self.plan.may_build();
-            if !is_alike || !has_run || number == self.plan.repeats {
+        if let Some(build) = self.plan.build(self.scratch.path()) {
+            let status = (self.supervisor).run(&build, Stdio::null(), &self.new_sums("build")?)?;
+            if !status.success() {
                 return Ok(status);
             }
         }
-    }
-
-    /// After a build and before the program, since the user may edit during either.
-    fn take_source(&mut self) {
-        let files = Files::new(self.root, &[]);
-        self.witnessed.get_or_insert_with(|| take_texts(&files));
-    }
-
-    fn supervise(&mut self, line: &CommandLine, folder: &Path) -> Result<ExitStatus> {
-        let mut command = line.to_command(&self.plan.folder);
-        let mut child = command
-            .spawn()
-            .with_context(|| format!("{} did not start", line.words[0].display()))?;
-        let mut processes = Vec::new();
-        let status = loop {
-            if let Some(signal) = self.signals.pass_on(Some(child.id())) {
-                self.is_interrupted = true;
-                // Node's hook reads this.
-                fs::write(folder.join("signal"), signal).ok();
-            }
-            if let Some(status) = child.try_wait()? {
-                break status;
-            }
-            for process in gate::waiting(folder) {
-                self.admit(&process, folder, &mut processes);
-            }
-            std::thread::sleep(POLL);
+        let (input, started) = (Input::for_repeats(self.plan.repeats), Instant::now());
+        let (first, sums) = self.repeat(input.rewind()?)?;
+        self.elapsed = started.elapsed();
+        self.repeats.push(sums);
+        self.ending = match first.success() {
+            _ if self.supervisor.is_interrupted => Ending::Interrupted,
+            true => Ending::Succeeded,
+            false => Ending::Failed,
         };
-        self.is_interrupted |= self.signals.pass_on(None).is_some();
-        let ended = Instant::now();
-        let is_writing =
-            |(id, sampler): &(u32, Option<_>)| sampler.is_none() && signals::is_alive(*id);
-        while self.is_interrupted
-            && processes.iter().any(is_writing)
-            && ended.elapsed() < LAST_WRITES
-        {
-            std::thread::sleep(POLL);
-        }
-        for mut sampler in processes.into_iter().filter_map(|(_, sampler)| sampler) {
-            if let Some(complaint) = sampler.stop() {
-                tracing::info!(complaint, "a profiler failed");
+        while self.should_repeat() {
+            let Ok(input) = (input.rewind()).map_err(|why| self.warn(&why.to_string())) else {
+                break;
+            };
+            let (status, sums) = self.repeat(input)?;
+            if status != first || self.supervisor.is_interrupted {
+                let number = self.repeats.len() + 1;
+                self.warn(&format!("repeat {number} ended early, and is left out"));
+                return Ok(status);
             }
+            self.repeats.push(sums);
         }
-        Ok(status)
+        Ok(first)
     }
 
-    fn admit(&mut self, process: &Waiting, folder: &Path, known: &mut Vec<(u32, Option<Sampler>)>) {
-        self.take_source();
-        self.passed += 1;
-        // A process comes again if it has replaced its program, which its sampler does not know.
-        known.retain_mut(|(id, sampler)| {
-            *id != process.id && !sampler.as_mut().is_some_and(Sampler::has_ended)
-        });
-        if process.program.starts_with(self.root) && has_debug_info(&process.program) == Some(false)
-        {
-            self.warn_once(format!(
-                "{} has no debug information, so its costs will have no lines; build it with -g",
-                display_path(&process.program, self.root)
-            ));
+    fn should_repeat(&mut self) -> bool {
+        let supervisor = &mut self.supervisor;
+        let has_run = supervisor.arrivals > 0 || !self.plan.may_build();
+        let is_wanted =
+            self.repeats.len() < self.plan.repeats && has_run && !supervisor.is_interrupted;
+        let profiler = supervisor.choice.profiler;
+        if is_wanted && profiler.is_exact() {
+            let note = format!("{} counts exactly, so it is run once", profiler.name());
+            supervisor.tell_once(Code::Profiler.note(note));
         }
-        let output =
-            folder
-                .join(PROFILES)
-                .join(format!("{}-{}", self.plan.profiler(), self.passed));
-        match self.plan.profiler.attach(process, &output) {
-            Ok(sampler) => known.push((process.id, sampler)),
-            Err(error) => {
-                fs::remove_file(output).ok();
-                self.has_failed_to_attach = true;
-                self.warn_once(format!(
-                    "{} could not attach: {error:#}",
-                    self.plan.profiler()
-                ));
-            }
+        is_wanted && !profiler.is_exact()
+    }
+
+    fn new_sums(&self, name: &str) -> Result<Arc<Sums>> {
+        Sums::new(self.scratch.path().join(name), self.reading.clone())
+    }
+
+    fn repeat(&mut self, input: Stdio) -> Result<(ExitStatus, Arc<Sums>)> {
+        let sums = self.new_sums(&(self.repeats.len() + 1).to_string())?;
+        let step = self.plan.step(self.scratch.path(), &sums.folder)?;
+        if !self.plan.may_build() {
+            self.supervisor.take_source();
+        }
+        // This signal came too early to reach the program.
+        if self.supervisor.signals.pass_on() {
+            self.supervisor.is_interrupted = true;
+            return Ok((signals::interrupted(), sums));
+        }
+        let status = self.supervisor.run(&step, input, &sums)?;
+        let profiler = self.supervisor.choice.profiler;
+        for failure in files_in(&sums.folder.join(FAILURES)) {
+            let cause = failure.file_name().unwrap_or_default().display();
+            let complaint = format!(
+                "{} failed in a process, so costs are missing: {cause}",
+                profiler.name()
+            );
+            self.supervisor.complain(&complaint);
+        }
+        if let Some(complaint) = lack_of_room(&sums.folder) {
+            self.supervisor.complain(&complaint);
+        }
+        if profiler.writes_at_exit() && !self.supervisor.survivors.is_empty() {
+            self.scratch.leave_to(&self.supervisor.survivors);
+        }
+        Ok((status, sums))
+    }
+
+    fn warn(&mut self, warning: &str) {
+        self.supervisor.tell_once(Code::Profiler.warning(warning));
+    }
+
+    /// Why there is no cost to show. It states only what was seen.
+    fn why_nothing(&self) -> String {
+        let profiler = self.supervisor.choice.profiler;
+        let has_started = self.supervisor.arrivals > 0 || !self.plan.may_build();
+        if self.repeats.is_empty() || !has_started {
+            "no program was started".to_owned()
+        } else if self.supervisor.has_complained {
+            "see the warning above".to_owned()
+        } else if self.ending == Ending::Failed {
+            "the command failed before there was any cost".to_owned()
+        } else {
+            let (name, milliseconds) = (profiler.name(), self.elapsed.as_millis());
+            let needs = profiler.sees();
+            format!(
+                "{name} saw no cost in the {milliseconds} ms that the command took; it sees {needs}"
+            )
         }
     }
 
-    fn warn_once(&mut self, warning: String) {
-        if !self.told.contains(&warning) {
-            (self.tell)(&Code::Profiler.warning(&warning));
-            self.told.push(warning);
-        }
-    }
-
-    /// Why there is no cost to show.
-    pub fn why_nothing(&self) -> String {
-        let why = match self.passed {
-            0 if self.repeats.is_empty() || self.plan.may_build() => "no program was started",
-            _ if self.has_failed_to_attach => {
-                "the profiler could not attach; try another, with --with"
+    /// What was recorded, or why nothing was.
+    pub fn capture(&mut self) -> Result<Capture> {
+        let readers = self.repeats.iter().map(|sums| sums.take());
+        let readers = Vec::from_iter(readers.filter(Reader::has_costs));
+        let (mut all, count) = (Reader::new(self.reading.clone()), readers.len());
+        for reader in readers {
+            all.absorb(reader)?;
+            if count > 1 {
+                all.end_repeat();
             }
-            _ if self.ending == Ending::Failed => "the command failed before there was any cost",
-            _ => self.plan.profiler.why_nothing(),
+        }
+        let recorded = (count > 0).then(|| all.finish()).transpose()?;
+        let recorded = recorded.filter(|it| it.self_costs().flatten().any(|&cost| cost != 0));
+        let Some((recorded, mut witnessed)) = recorded.zip(self.supervisor.witnessed.take()) else {
+            bail!("nothing was recorded: {}", self.why_nothing());
         };
-        format!("nothing was recorded: {why}")
-    }
-
-    /// What was recorded. `None` if the profiler wrote nothing.
-    pub fn capture(&mut self) -> Option<Capture> {
-        let repeats = self
-            .repeats
-            .iter()
-            .map(|folder| files_in(&folder.join(PROFILES)));
-        let repeats: Vec<_> = repeats.filter(|files| !files.is_empty()).collect();
-        let mut witnessed = self.witnessed.take().filter(|_| !repeats.is_empty())?;
-        let lists = self
-            .repeats
-            .iter()
-            .flat_map(|folder| files_in(&folder.join(SCRIPTS)));
+        let lists = (self.repeats.iter()).flat_map(|sums| files_in(&sums.folder.join(SCRIPTS)));
         for list in lists.filter_map(|path| fs::read(path).ok()) {
             let mut scripts = serde_json::from_slice(&list).unwrap_or_default();
             witnessed.scripts.append(&mut scripts);
         }
-        Some(Capture {
-            repeats,
-            command: self.plan.line.spelt(),
+        let profiler = self.supervisor.choice.profiler;
+        Ok(Capture {
+            recorded,
+            command: self.plan.typed.clone(),
             by: RecordedBy {
-                profiler: self.plan.profiler().to_owned(),
+                profiler: profiler.name().to_owned(),
                 folder: display_path(&self.plan.folder, self.root),
                 ending: self.ending,
             },
-            metric: self.plan.profiler.metric(self.plan.measure),
-            is_of_cpu: self.plan.profiler.samples_only_cpu(),
+            metric: profiler.metric(self.plan.measure),
+            is_of_cpu: profiler.samples_only_cpu(),
             commit: self.commit.clone(),
             ended: SystemTime::now(),
             witnessed,
         })
     }
 
-    /// Does some work while a stray Ctrl-C is ignored. A second one ends profhint.
+    /// Does some work while a stray Ctrl-C is ignored. A second one ends profhint, and the witness
+    /// then removes its files.
     pub fn shielded<T: Send>(&mut self, work: impl FnOnce() -> T + Send) -> T {
         std::thread::scope(|scope| {
             let worker = scope.spawn(work);
             let mut is_warned = false;
             while !worker.is_finished() {
-                if self.signals.pass_on(None).is_some() {
+                if self.supervisor.signals.pass_on() {
                     if std::mem::replace(&mut is_warned, true) {
-                        fs::remove_dir_all(self.scratch.path()).ok();
                         std::process::exit(signals::INTERRUPTED);
                     }
                     let note = Code::Profiler.note("reading the profile");
-                    (self.tell)(&note.remedy("press Ctrl-C again to give it up"));
+                    (self.supervisor).tell_once(note.remedy("press Ctrl-C again to give it up"));
                 }
                 std::thread::sleep(POLL);
             }
@@ -257,13 +219,4 @@ impl<'a> Session<'a> {
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     }
-}
-
-/// Those that are not empty, in the order of their names.
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let filled = entries.filter(|entry| entry.metadata().is_ok_and(|file| file.len() > 0));
-    let mut paths: Vec<_> = filled.map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
 }

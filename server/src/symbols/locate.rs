@@ -117,9 +117,9 @@ pub fn locate<'a>(
 fn is_newer(run: &Run, module: Name, path: &Path, lead: Lead) -> bool {
     let is_in_place = dunce::canonicalize(&*run.names[module]).is_ok_and(|real| real == path);
     let leeway = match lead {
-        _ if is_in_place => Duration::ZERO,
+        Lead::Guess | Lead::Setting if is_in_place => Duration::ZERO,
         Lead::Guess => COPYING,
-        Lead::Setting => return false,
+        Lead::Setting | Lead::Held => return false,
     };
     let built = path.metadata().and_then(|file| file.modified()).ok();
     (built.zip(run.provenance.recorded_at))

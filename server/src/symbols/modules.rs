@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashSet;
 
+use crate::binaries::Binaries;
 use crate::languages::{is_library, is_system_source};
 use crate::model::paths::{apply_map, base_name, is_absolute, normalise};
 use crate::model::{Name, Recorded, is_system_module};
@@ -46,6 +47,7 @@ pub fn worth_reading(recorded: &Recorded, files: &Files, options: &PlacingOption
 /// The date of each binary that is still where it ran, and was not written after the recording.
 pub fn build_dates(
     recorded: &Recorded,
+    binaries: &Binaries,
     recorded_at: Option<SystemTime>,
 ) -> BTreeMap<String, SystemTime> {
     let modules: FxHashSet<_> = recorded
@@ -57,12 +59,7 @@ pub fn build_dates(
     let date = |module: Name| {
         let path = Some(&*recorded.names[module])
             .filter(|path| is_local(path) && !is_system_module(path))?;
-        let built = Path::new(path)
-            .metadata()
-            .ok()
-            .filter(|file| file.is_file())?
-            .modified()
-            .ok()?;
+        let built = binaries.build_date(Path::new(path))?;
         // Nix and some build systems date every output at the start of 1970.
         let is_real = built > SystemTime::UNIX_EPOCH + FIRST_REAL_DATE;
         (is_real && built <= recorded_at?).then(|| (path.to_owned(), built))

@@ -8,15 +8,19 @@ use super::options::LoadOptions;
 use super::recording::{Content, Recording};
 use super::streams;
 use crate::analysis::find_metric;
-use crate::model::{Diagnostic, MetricKind};
+use crate::formats::ReadOptions;
+use crate::model::MetricKind;
 use crate::record::Capture;
 use crate::symbols;
 
 impl Recording {
-    pub fn of_capture(capture: Capture, mut options: LoadOptions) -> Result<Self, Diagnostic> {
-        let started = capture.witnessed.started;
-        let reading = streams::reading(&mut options, Some(capture.ended));
-        let mut recorded = streams::read_repeats(&capture.repeats, reading)?;
+    /// How a recording is to read what its profiler writes. `options` keeps the binaries that it opens.
+    pub fn reading_for_capture(options: &mut LoadOptions) -> ReadOptions {
+        streams::reading(options, None)
+    }
+
+    pub fn of_capture(capture: Capture, options: LoadOptions) -> Self {
+        let (started, mut recorded) = (capture.witnessed.started, capture.recorded);
         let about = &mut recorded.about;
         let named = capture
             .metric
@@ -26,10 +30,11 @@ impl Recording {
             only.kind = MetricKind::Cpu;
         }
         about.command = Some(capture.command.clone());
-        let built_at = symbols::build_dates(&recorded, Some(started));
+        let recorded = Arc::new(recorded);
 
-        let mut recording = Self::of(Content::Read(Arc::new(recorded)), options);
-        recording.provenance.built_at = built_at;
+        let mut recording = Self::of(Content::Read(recorded.clone()), options);
+        recording.provenance.built_at =
+            symbols::build_dates(&recorded, &recording.binaries, Some(started));
         recording.provenance.recorded_at = Some(capture.ended);
         recording.provenance.witnessed = Some(Arc::new(capture.witnessed));
         // Two runs may count exactly alike and are still two, so the id is no hash of the content.
@@ -38,6 +43,6 @@ impl Recording {
         recording.file = capture.command;
         recording.commit = capture.commit;
         recording.recorded_by = Some(capture.by);
-        Ok(recording)
+        recording
     }
 }

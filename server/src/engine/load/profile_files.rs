@@ -45,15 +45,16 @@ impl Recording {
             id,
             written,
         } = streams::read(paths, &options.root, reading, progress)?;
-        let built_at = symbols::build_dates(&recorded, written);
+        let recorded = Arc::new(recorded);
         let stored = written.and_then(|_| Store::of(files.root()).read(&id));
 
-        let mut recording = Self::of(Content::Read(Arc::new(recorded)), options);
+        let mut recording = Self::of(Content::Read(recorded.clone()), options);
         let first = paths.first().cloned().unwrap_or_default();
         recording.file = display_path(&dunce::canonicalize(&first).unwrap_or(first), files.root());
         recording.id = id;
         recording.provenance.recorded_at = written;
-        recording.provenance.built_at = built_at;
+        recording.provenance.built_at =
+            symbols::build_dates(&recorded, &recording.binaries, written);
         if let Some((info, run)) = stored {
             // A copy under another name is no later run.
             if !info.is_of(&recording.file, None) {

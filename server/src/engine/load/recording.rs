@@ -29,7 +29,7 @@ pub struct Recording {
     pub(super) provenance: Provenance,
     files: Arc<Files>,
     /// With those that the reader has opened.
-    binaries: Arc<Binaries<'static>>,
+    pub(super) binaries: Arc<Binaries<'static>>,
     options: PlacingOptions,
     bad_revision: Option<Diagnostic>,
     // These four become the fields of `RunInfo` that have their names.

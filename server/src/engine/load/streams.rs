@@ -103,27 +103,6 @@ fn is_stored(id: &str, written: SystemTime, root: &Path) -> bool {
     stored.is_some_and(|run| run.info.date() == written)
 }
 
-/// Sums the files of each repeat, and takes the mean of the repeats.
-pub fn read_repeats(
-    repeats: &[Vec<PathBuf>],
-    options: ReadOptions,
-) -> Result<Recorded, Diagnostic> {
-    let mut reader = Reader::new(options);
-    for paths in repeats {
-        for path in paths {
-            let (name, stream) = open(path, path.parent().unwrap_or(path))?;
-            let progress = &|_| {};
-            reader
-                .read(&name, stream, Some(OnDisk { path, progress }))
-                .map_err(refusal)?;
-        }
-        if repeats.len() > 1 {
-            reader.end_repeat();
-        }
-    }
-    reader.finish().map_err(refusal)
-}
-
 pub fn id_from(hash: u64) -> String {
     format!("{:012x}", hash >> (u64::BITS - ID_BITS))
 }

@@ -17,14 +17,31 @@ const METADATA_AT: usize = 24;
 const DATE_AT: usize = 32;
 const FIRST_TICK_AT: usize = 48;
 const TICKS_A_SECOND_AT: usize = 56;
+/// One byte, which counts the JVM's flushes until the chunk is finished.
+const STATE_AT: usize = 64;
 
 fn word(header: &[u8], at: usize) -> Option<u64> {
     Some(u64::from_be_bytes(*header.get(at..)?.first_chunk()?))
 }
 
-/// With its header.
-pub fn size(header: &[u8]) -> Option<u64> {
-    word(header, SIZE_AT).filter(|_| header.starts_with(MAGIC))
+/// What the first bytes of a chunk say of it.
+pub struct ChunkHeader {
+    /// With the header. While the JVM writes the chunk, it is that of the part which can be read.
+    pub size: u64,
+    /// When it was begun, in nanoseconds.
+    pub date: u64,
+    pub is_finished: bool,
+}
+
+impl ChunkHeader {
+    pub fn parse(header: &[u8]) -> Option<Self> {
+        let size = word(header, SIZE_AT).filter(|_| header.starts_with(MAGIC))?;
+        Some(Self {
+            size,
+            date: word(header, DATE_AT)?,
+            is_finished: *header.get(STATE_AT)? == 0 && size > HEADER_SIZE as u64,
+        })
+    }
 }
 
 pub struct Chunk<'a> {

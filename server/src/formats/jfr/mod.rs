@@ -10,6 +10,7 @@ use std::io::Read;
 use anyhow::{Context, Result, bail, ensure};
 
 use self::chunk::{Chunk, HEADER_SIZE, MAGIC};
+pub use self::chunk::{ChunkHeader, HEADER_SIZE as CHUNK_HEADER_SIZE};
 use self::events::Events;
 use super::builder::Builder;
 use super::error::Unfinished;
@@ -38,7 +39,7 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         if stream.take(HEADER_SIZE as u64).read_to_end(&mut bytes)? == 0 {
             break;
         }
-        let size = chunk::size(&bytes).unwrap_or(0);
+        let size = ChunkHeader::parse(&bytes).map_or(0, |header| header.size);
         ensure!(
             size <= MAX_CHUNK,
             "a chunk is larger than 2 GiB; is the file damaged?"

@@ -10,6 +10,7 @@ mod script;
 use super::format::{FileNames, Format, Sniff};
 
 pub use self::data::MAIN_FILE;
+pub(super) use self::data::stream::read as read_stream;
 
 const TO_GET_CALLS: &str = "`perf record --call-graph dwarf` records calls";
 

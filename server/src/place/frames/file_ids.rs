@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use crate::languages::{is_library, is_vendored};
+use crate::languages::{is_in_python_environment, is_library, is_vendored};
 use crate::model::paths::normalise;
 use crate::model::{File, FileId, Id, Missing, Name, Source, Unplaced};
 use crate::place::findings::{Findings, PathMatch};
@@ -81,6 +81,7 @@ impl<'a, 'texts> FileIds<'a, 'texts> {
         let external = self.options.external.is_match(&name)
             || is_library(&name)
             || is_vendored(&name)
+            || is_in_python_environment(path)
             || self.options.opened.iter().any(|opened| opened == path);
         tracing::debug!(file = name, from = ?text.origin, external, "took the profiled text");
         let source = Source {

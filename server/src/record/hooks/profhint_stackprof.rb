@@ -1,5 +1,6 @@
-# Runs stackprof in each Ruby process, and writes its samples beside this file as folded stacks.
+# Runs stackprof in each Ruby process, and writes its samples as folded stacks.
 module ProfhintStackprof
+  RECORDING = ENV["PROFHINT_RECORDING"]
   MICROSECONDS_A_SAMPLE = 1000
 
   class << self
@@ -12,9 +13,10 @@ module ProfhintStackprof
       return unless @process == Process.pid && StackProf.stop
 
       name = "#{Process.pid}-#{Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)}"
-      File.write(File.join(__dir__, "profiles", name), folded(StackProf.results).join)
-    rescue SystemCallError
-      # The recording is over, and this process has outlived it.
+      File.write(File.join(RECORDING, name), folded(StackProf.results).join)
+      File.rename(File.join(RECORDING, name), File.join(RECORDING, "profiles", name))
+    rescue StandardError
+      # The recording is over and this process has outlived it, or the disk is full.
     end
 
     private
@@ -50,19 +52,28 @@ module ProfhintStackprof
     end
   end
 
-  # The timer would outlive the program, and kill the next.
-  module BeforeExec
+  # These end the program with no `at_exit`. After `exec`, the timer would also kill the next one.
+  module BeforeLeaving
     def exec(*arguments, **options)
       ProfhintStackprof.save
       super
     ensure
       ProfhintStackprof.start
     end
+
+    def exit!(*arguments)
+      ProfhintStackprof.save
+      super
+    end
   end
 
-  module BareExec
+  module BareLeaving
     private def exec(*arguments, **options)
       Kernel.exec(*arguments, **options)
+    end
+
+    private def exit!(*arguments)
+      Kernel.exit!(*arguments)
     end
   end
 
@@ -76,18 +87,25 @@ module ProfhintStackprof
         ProfhintStackprof.start
       end
     end
+
+    # It forks without `_fork`.
+    def daemon(*arguments)
+      ProfhintStackprof.save
+      super
+    ensure
+      ProfhintStackprof.start
+    end
   end
 end
 
-# By its path, since Bundler hides a gem that the Gemfile does not name.
-library = File.read(File.join(__dir__, "library"))
 begin
-  require library
-  [Kernel, Process].each { |owner| owner.singleton_class.prepend(ProfhintStackprof::BeforeExec) }
-  Object.include(ProfhintStackprof::BareExec)
+  # By its path, since Bundler hides a gem that the Gemfile does not name.
+  require File.read(File.join(ProfhintStackprof::RECORDING, "library"))
+  [Kernel, Process].each { |owner| owner.singleton_class.prepend(ProfhintStackprof::BeforeLeaving) }
+  Object.include(ProfhintStackprof::BareLeaving)
   Process.singleton_class.prepend(ProfhintStackprof::AfterFork) if Process.respond_to?(:_fork)
   at_exit { ProfhintStackprof.save }
   ProfhintStackprof.start
-rescue LoadError
-  # This is another Ruby than the one that has stackprof.
+rescue LoadError, StandardError
+  # This is another Ruby than the one that has stackprof, or the recording is over.
 end

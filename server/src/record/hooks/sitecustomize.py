@@ -4,42 +4,63 @@ import os
 import sys
 import time
 
-FOLDER = os.path.dirname(__file__)
+HOOKS = os.path.dirname(__file__)
+RECORDING = os.environ.get("PROFHINT_RECORDING", "")
 PATIENCE = 30
 PR_SET_PTRACER = 0x59616D61
+uses_cprofile = False
 
 
 def allow_tracing() -> None:
-    """Under Yama, only an ancestor may trace a process unless that names another."""
+    """Under Yama, only an ancestor may read a process's memory unless that names another."""
     if os.path.exists("/proc/sys/kernel/yama/ptrace_scope"):
-        import ctypes
-
-        with open(os.path.join(FOLDER, "recorder")) as recorder:
-            ctypes.CDLL(None).prctl(PR_SET_PTRACER, ctypes.c_ulong(int(recorder.read())), 0, 0, 0)
+        try:
+            import ctypes
+        except ImportError:
+            return
+        recorder = int(os.listdir(os.path.join(RECORDING, "recorder"))[0])
+        ctypes.CDLL(None).prctl(PR_SET_PTRACER, ctypes.c_ulong(recorder), 0, 0, 0)
 
 
 def wait_at_gate() -> None:
-    ticket = os.path.join(FOLDER, "waiting", str(os.getpid()))
+    ticket = os.path.join(RECORDING, "waiting", str(os.getpid()))
+    allow_tracing()
+    os.close(os.open(ticket, os.O_WRONLY | os.O_CREAT))
+    for _ in range(PATIENCE * 1000):
+        if not os.access(ticket, os.F_OK):
+            return
+        sleep(0.001)
+
+
+def start_cprofile() -> None:
+    global uses_cprofile
+    uses_cprofile = True
+    sys.path.insert(0, HOOKS)
     try:
-        allow_tracing()
-        open(ticket, "w").close()
-    except (ImportError, OSError):
-        return  # The recording is over, and this process has outlived it.
-    end = time.monotonic() + PATIENCE
+        import profhint_cprofile
+    finally:
+        sys.path.remove(HOOKS)
+    profhint_cprofile.start(RECORDING)
+
+
+def get_profiled() -> None:
     try:
-        while os.path.exists(ticket) and time.monotonic() < end:
-            time.sleep(0.005)
+        if not uses_cprofile:
+            wait_at_gate()
+            if os.access(os.path.join(RECORDING, "cprofile", str(os.getpid())), os.F_OK):
+                start_cprofile()
     except KeyboardInterrupt:
         # Python would report it as a failure to start.
         import signal
 
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         os.kill(os.getpid(), signal.SIGINT)
+    except Exception:
+        pass  # The recording is over, or cannot be reached. The program goes on without it.
 
 
 def run_the_hidden_one() -> None:
     """This file hides any other of its name."""
-    sys.path[:] = [path for path in sys.path if path != FOLDER]
     ours = sys.modules.pop(__name__)
     try:
         __import__(__name__)
@@ -50,34 +71,11 @@ def run_the_hidden_one() -> None:
         sys.modules.setdefault(__name__, ours)
 
 
-def start_cprofile() -> None:
-    import atexit
-    import cProfile
-
-    profile = cProfile.Profile()
-
-    def save() -> None:
-        try:
-            profile.dump_stats(os.path.join(FOLDER, "profiles", f"{os.getpid()}.pstats"))
-        except OSError:
-            pass  # The recording is over.
-
-    # The later one runs first, so `save` is not in the profile.
-    atexit.register(save)
-    atexit.register(profile.disable)
-    after_fork(profile.clear)
-    profile.enable()
-
-
-def after_fork(action: object) -> None:
+# A program may replace this before it forks, as tests and gevent do.
+sleep = time.sleep
+sys.path[:] = [path for path in sys.path if os.path.normcase(path) != os.path.normcase(HOOKS)]
+if RECORDING:
+    get_profiled()
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=action)
-
-
-if os.path.exists(os.path.join(FOLDER, "cprofile")):
-    run_the_hidden_one()
-    start_cprofile()
-else:
-    wait_at_gate()
-    after_fork(wait_at_gate)
-    run_the_hidden_one()
+        os.register_at_fork(after_in_child=get_profiled)
+run_the_hidden_one()

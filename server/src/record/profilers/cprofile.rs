@@ -1,10 +1,14 @@
 //! cProfile, which comes with Python and times each call.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
-use super::profiler::{Profiler, Setup};
+use super::profiler::{Process, Profiler, Setup};
 use super::python_hook;
-use crate::record::command_line::{CommandLine, Runtime};
+use crate::record::feed::Feed;
+use crate::record::runtime::Runtime;
+use crate::record::sums::Sums;
 
 pub struct CProfile;
 
@@ -18,19 +22,24 @@ impl Profiler for CProfile {
     }
 
     fn drawback(&self) -> &'static str {
-        "shows functions but no lines, and slows each call"
-    }
-
-    fn check(&self, _: &CommandLine) -> Result<()> {
-        Ok(())
+        "shows functions but no lines, counts waits, and slows each call"
     }
 
     fn set_up(&self, setup: Setup) -> Result<()> {
-        std::fs::write(setup.folder.join("cprofile"), "")?;
         python_hook::install(setup)
     }
 
-    fn why_nothing(&self) -> &'static str {
-        "Python was killed, or was not started, or was run with -I, -E or -S, which hide it"
+    /// The hook looks for this mark when it has passed the gate.
+    fn attach(&self, process: Process, sums: &Arc<Sums>) -> Result<Option<Feed>> {
+        std::fs::create_dir_all(sums.folder.join("cprofile").join(process.id.to_string()))?;
+        Ok(None)
+    }
+
+    fn mixes(&self) -> bool {
+        true
+    }
+
+    fn sees(&self) -> &'static str {
+        "each Python process that is not run with -I, -E or -S, unless SIGKILL ends it"
     }
 }

@@ -1,9 +1,13 @@
 //! The profiler that is built into Go's test binaries.
 
+use std::path::Path;
+
 use anyhow::Result;
 
-use super::profiler::{Measure, Profiler, Setup};
-use crate::record::command_line::{CommandLine, Runtime};
+use super::profiler::{Measure, Profiler};
+use crate::record::gate::Wrapping;
+use crate::record::hooks::WRITING;
+use crate::record::runtime::Runtime;
 
 /// One allocation is sampled in so many bytes. Go's default of 512 KiB misses all of a small test.
 const HEAP_INTERVAL: u32 = 16 << 10;
@@ -24,23 +28,30 @@ impl Profiler for GoPprof {
         &[Measure::Time, Measure::Memory]
     }
 
-    fn check(&self, _: &CommandLine) -> Result<()> {
-        Ok(())
+    fn writes_at_exit(&self) -> bool {
+        true
     }
 
-    fn set_up(&self, setup: Setup) -> Result<()> {
-        let file = setup.output.join("%p.pprof");
-        setup.wrapping.flags = match setup.measure {
+    fn wrap(
+        &self,
+        wrapping: &mut Wrapping,
+        process: &str,
+        measure: Measure,
+        folder: &Path,
+    ) -> Result<()> {
+        let file = folder.join(WRITING).join(format!("{process}.pprof"));
+        let flags = match measure {
             Measure::Time => vec![format!("-test.cpuprofile={}", file.display())],
             Measure::Memory => vec![
                 format!("-test.memprofile={}", file.display()),
                 format!("-test.memprofilerate={HEAP_INTERVAL}"),
             ],
         };
+        wrapping.flags = flags.into_iter().map(Into::into).collect();
         Ok(())
     }
 
-    fn why_nothing(&self) -> &'static str {
-        "a Go test writes its profile only if it runs to its end, and takes 10 ms or more"
+    fn sees(&self) -> &'static str {
+        "a test binary that runs to its end, with a sample every 10 ms"
     }
 }

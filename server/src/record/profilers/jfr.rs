@@ -1,14 +1,24 @@
 //! The JDK's Flight Recorder, which samples the lines of running Java threads.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::jfr_chunks::{self, REPOSITORY};
 use super::profiler::{Measure, Profiler, Setup};
-use crate::record::command_line::{CommandLine, Runtime};
+use crate::record::command_line::CommandLine;
+use crate::record::feed::Feed;
+use crate::record::hooks::{self, WRITING};
+use crate::record::runtime::Runtime;
+use crate::record::sums::Sums;
 
 /// Else it greets the user on the program's own output. A JVM before 17 refuses the flag.
 const QUIET: &str = "-Xlog:jfr+startup=off";
+
+const SETTINGS: &str = "profhint.jfc";
+/// How much of its finished chunks a JVM keeps. We read each within a tenth of a second.
+const KEPT: &str = "16M";
 
 /// It records one kind of event, and so nothing of the environment.
 pub struct Jfr;
@@ -47,18 +57,23 @@ impl Profiler for Jfr {
         &[Measure::Time, Measure::Memory]
     }
 
-    fn check(&self, _: &CommandLine) -> Result<()> {
-        Ok(())
+    fn collect(&self, sums: Arc<Sums>) -> Feed {
+        jfr_chunks::collect(sums)
+    }
+
+    fn writes_at_exit(&self) -> bool {
+        true
     }
 
     fn set_up(&self, setup: Setup) -> Result<()> {
-        let file = setup.folder.join("profhint.jfc");
-        std::fs::write(&file, settings(setup.measure))?;
-        let file = file.display();
-        let output = setup.output.display();
+        let file =
+            hooks::install(&[(SETTINGS, &settings(setup.measure))], setup.folder)?.join(SETTINGS);
+        let (output, repository) = (setup.folder.join(WRITING), setup.folder.join(REPOSITORY));
+        std::fs::create_dir_all(&repository)?;
+        let [file, output, repository] = [&file, &output, &repository].map(|path| path.display());
         let flags = [
-            &format!("-XX:StartFlightRecording=settings={file},filename={output},maxsize=0"),
-            "-XX:FlightRecorderOptions=stackdepth=1024",
+            &format!("-XX:StartFlightRecording=settings={file},filename={output},maxsize={KEPT}"),
+            &format!("-XX:FlightRecorderOptions=stackdepth=1024,repository={repository}"),
             // Else compiled code has lines only where it can be stopped.
             "-XX:+UnlockDiagnosticVMOptions",
             "-XX:+DebugNonSafepoints",
@@ -80,7 +95,7 @@ impl Profiler for Jfr {
         Ok(())
     }
 
-    fn why_nothing(&self) -> &'static str {
-        "the JVM only waited, or was killed, or is older than version 11 (16 for --memory)"
+    fn sees(&self) -> &'static str {
+        "Java code that runs, from version 11 (16 for --memory), with a sample every 2 ms"
     }
 }

@@ -4,6 +4,7 @@ mod cprofile;
 mod go_pprof;
 mod heaptrack;
 mod jfr;
+mod jfr_chunks;
 mod perf;
 mod profiler;
 mod py_spy;
@@ -15,11 +16,11 @@ mod stackprof;
 mod v8;
 mod valgrind;
 mod xdebug;
+mod xdebug_files;
 
-pub use profiler::{Measure, Profiler, Setup};
-pub use sampler::Sampler;
+pub use profiler::{Measure, Process, Profiler, Setup};
 
-use super::command_line::{Runtime, runtime_of};
+use super::runtime::Runtime;
 
 /// Of those that suit a command, the first that works here is taken.
 pub static PROFILERS: [&dyn Profiler; 13] = [
@@ -43,9 +44,15 @@ pub fn profiler_names() -> Vec<&'static str> {
     PROFILERS.iter().map(|profiler| profiler.name()).collect()
 }
 
+/// Whether the profiler of this name can record allocations.
+pub fn measures_memory(name: &str) -> bool {
+    let named = PROFILERS.iter().find(|profiler| profiler.name() == name);
+    named.is_some_and(|profiler| profiler.measures().contains(&Measure::Memory))
+}
+
 /// The profiler that sees inside an interpreter of this name.
 pub fn profiler_for(program: &str) -> Option<&'static str> {
-    let runtime = runtime_of(program.as_ref()).filter(|&runtime| runtime != Runtime::Cargo)?;
+    let runtime = Runtime::named(program.as_ref()).filter(|&runtime| runtime != Runtime::Cargo)?;
     let suited = PROFILERS
         .iter()
         .find(|profiler| profiler.runtimes().contains(&runtime));

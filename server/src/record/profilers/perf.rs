@@ -1,31 +1,33 @@
 //! Linux perf, which samples the time of machine code.
 
+use std::io::Write;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
-use super::profiler::{Profiler, find};
-use super::sampler::Sampler;
+use super::profiler::{Process, Profiler, find};
+use super::sampler::{Sampler, widen};
 use crate::record::binary::has_frame_pointers;
-use crate::record::command_line::{CommandLine, Runtime};
-use crate::record::gate::Waiting;
+use crate::record::command_line::CommandLine;
+use crate::record::feed::{Feed, Stop};
+use crate::record::runtime::Runtime;
+use crate::record::sums::Sums;
 
 /// Unlike `cycles`, it is in nanoseconds, and virtual machines have it.
 const EVENT: &str = "cpu-clock";
 /// Samples a second. An odd rate does not fall in step with a timer.
 const RATE: &str = "1999";
-/// So many bytes of the stack are copied with each sample, to be unwound later.
+/// So many bytes of the stack are copied with each sample, to be unwound.
 const DWARF: &str = "dwarf,32768";
-/// An older perf or kernel lacks the last of these, or more. The first leaves out the launcher's
-/// own libraries. The second makes the file a fortieth. The usual buffer holds 8 ms of samples, so a
-/// busy machine loses some, but a user may not be allowed to lock a larger one.
-const OPTIONAL: [&str; 4] = [
-    "--synth=no",
-    "--compression-level=1",
-    "--buildid-mmap",
-    "--mmap-pages=2M",
-];
+/// perf writes when a buffer is half full, which can take seconds. It is made to do so this often,
+/// so that a library is opened soon after it was mapped.
+const FLUSHING: Duration = Duration::from_millis(50);
+/// Each core's buffer, in KiB, where the user may lock that much. The usual one holds only 8 ms of
+/// samples, so a busy machine loses some.
+const BUFFER: u64 = 2048;
 const SETTING: &str = "/proc/sys/kernel/perf_event_paranoid";
 /// Above this, only root may use perf.
 const STRICTEST_USABLE: i32 = 2;
@@ -33,33 +35,140 @@ const STRICTEST_USABLE: i32 = 2;
 /// It is attached to a process, and follows that one's threads and children, and no others.
 pub struct Perf;
 
-/// Newer kernels refuse stacks to all but root, unless the kernel's part is left out.
-fn sampling(stacks: &str) -> CommandLine {
-    let event = ["perf", "record", "--event", EVENT, "--freq", RATE];
-    let stacks = ["--call-graph", stacks, "--user-callchains"];
-    CommandLine::new(
-        [
-            &event[..],
-            &stacks,
-            &["--no-buildid-cache", "--no-bpf-event"],
-        ]
-        .concat(),
-    )
+/// The flags that an older perf or kernel may lack. The one that a kernel is likeliest to refuse is
+/// last.
+fn optional_flags() -> Vec<String> {
+    vec![
+        // Else it watches the whole machine for BPF programs, and takes a second to end.
+        "--no-bpf-event".to_owned(),
+        // The launcher's own libraries are of no use.
+        "--synth=no".to_owned(),
+        format!("--mmap-pages={}K", buffer_size()),
+        // Each mapping then says which build it is of.
+        "--buildid-mmap".to_owned(),
+    ]
 }
 
-fn line(process: &str, output: &Path, stacks: &str, optional: &[&str]) -> CommandLine {
-    let control = [
-        "--delay=-1",
-        "--control=fd:0,1",
-        "--pid",
-        process,
-        "--output",
-    ];
-    let mut line = sampling(stacks);
-    let words = optional.iter().chain(&control);
+/// A user may lock 512 KiB on each core, and their own limit besides.
+#[cfg(target_os = "linux")]
+fn buffer_size() -> u64 {
+    use rustix::process::{Resource, geteuid, getrlimit};
+
+    let limit = getrlimit(Resource::Memlock)
+        .current
+        .filter(|_| !geteuid().is_root());
+    let cores = std::fs::read_to_string("/proc/cpuinfo")
+        .map_or(1, |all| all.matches("processor\t").count());
+    let allowed = limit.map_or(BUFFER, |bytes| 512 + bytes / 1024 / cores.max(1) as u64);
+    1 << allowed.min(BUFFER).ilog2()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn buffer_size() -> u64 {
+    BUFFER
+}
+
+fn sampling(stacks: &str) -> CommandLine {
+    let mut line = CommandLine::new(["perf", "record", "--event", EVENT, "--freq", RATE]);
+    // Newer kernels refuse stacks to all but root, unless the kernel's part is left out.
+    let stacks = ["--call-graph", stacks, "--user-callchains"];
+    let output = ["--no-buildid-cache", "--output", "-"];
     line.words
-        .extend(words.map(Into::into).chain([output.into()]));
+        .extend(stacks.iter().chain(&output).map(Into::into));
     line
+}
+
+fn line(process: &str, stacks: &str, optional: &[String]) -> CommandLine {
+    let mut line = sampling(stacks);
+    line.words.extend(optional.iter().map(Into::into));
+    let control = ["--delay=-1", "--control=fd:0,2", "--pid", process];
+    line.words.extend(control.map(Into::into));
+    line
+}
+
+/// A perf that may see where the kernel lies reads /proc/kallsyms three times as it starts, which
+/// takes a tenth of a second. So it is started by a thread that has given up that right.
+#[cfg(target_os = "linux")]
+fn spawn(command: &mut Command) -> Result<Sampler> {
+    use rustix::thread::{CapabilitySet, remove_capability_from_bounding_set};
+
+    let with_fewer_rights = || {
+        remove_capability_from_bounding_set(CapabilitySet::SYSLOG).ok()?;
+        Sampler::start("perf", command).ok()
+    };
+    let started = std::thread::scope(|scope| scope.spawn(with_fewer_rights).join().ok().flatten());
+    started.map_or_else(|| Sampler::start("perf", command), Ok)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn spawn(command: &mut Command) -> Result<Sampler> {
+    Sampler::start("perf", command)
+}
+
+fn send(sampler: &mut Sampler, command: &str) {
+    if let Some(input) = &mut sampler.child.stdin {
+        input.write_all(format!("{command}\n").as_bytes()).ok();
+    }
+}
+
+/// Returns once perf samples, or else fails with what it said.
+fn start(line: &CommandLine) -> Result<Sampler> {
+    let mut sampler = spawn(&mut line.to_command(Path::new(".")))?;
+    sampler.child.stdout.as_ref().map(widen);
+    send(&mut sampler, "enable");
+    match sampler.has_acknowledged() {
+        true => Ok(sampler),
+        false => Err(anyhow!(sampler.end()?.1)),
+    }
+}
+
+/// Tries all flags at first, since asking perf which it has would be paid for by every recording.
+fn start_with_what_it_has(process: &str, stacks: &str) -> Result<Sampler> {
+    let mut flags = optional_flags();
+    let mut outcome = start(&line(process, stacks, &flags));
+    if outcome.is_err() {
+        let known = Command::new("perf")
+            .args(["record", "--list-opts"])
+            .output()?
+            .stdout;
+        let known = String::from_utf8_lossy(&known);
+        let has = |flag: &str| {
+            known
+                .split_whitespace()
+                .any(|it| flag.split('=').next() == Some(it))
+        };
+        ensure!(
+            has("--control") || !has("--call-graph"),
+            "this perf is too old; install version 5.10 or later"
+        );
+        if flags.extract_if(.., |flag| !has(flag)).count() > 0 {
+            outcome = start(&line(process, stacks, &flags));
+        }
+    }
+    while outcome.is_err() && flags.pop().is_some() {
+        outcome = start(&line(process, stacks, &flags));
+    }
+    outcome.map_err(|said| refusal(&format!("{said:#}")))
+}
+
+fn stream(mut sampler: Sampler, sums: &Sums, stop: &Stop) -> Result<()> {
+    let output = sampler.child.stdout.take().context("perf has no output")?;
+    std::thread::scope(|scope| {
+        let reading = scope.spawn(|| {
+            let mut reader = sums.new_reader();
+            reader.read_running_perf(Box::new(output))?;
+            sums.add(reader)
+        });
+        while !sampler.has_ended() && !stop.comes_within(FLUSHING) {
+            send(&mut sampler, "ping");
+        }
+        let ended = sampler.stop();
+        // If the reading has failed, perf has died of that.
+        reading
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            .and(ended)
+    })
 }
 
 impl Profiler for Perf {
@@ -71,58 +180,55 @@ impl Profiler for Perf {
         &[Runtime::Native, Runtime::Cargo, Runtime::GoRun]
     }
 
+    fn sees(&self) -> &'static str {
+        "CPU time, with a sample every 0.5 ms"
+    }
+
     fn check(&self, _: &CommandLine) -> Result<()> {
         find(
             "perf",
             "on Linux, install it (Debian: `apt install linux-perf`)",
-        )?;
-        let run = |line: CommandLine| {
-            line.to_command(Path::new("."))
-                .stdin(Stdio::null())
-                .output()
-        };
-        let help = run(CommandLine::new(["perf", "record", "-h"]))?;
-        let help = String::from_utf8_lossy(&[help.stdout, help.stderr].concat()).into_owned();
-        ensure!(
-            help.contains("--control") || !help.contains("--call-graph"),
-            "this perf is too old; install version 5.10 or later"
-        );
+        )
+        .map(drop)
+    }
+
+    fn try_out(&self) -> Result<()> {
         let mut trial = sampling(DWARF);
-        trial
-            .words
-            .extend(["--output", "-", "--", "true"].map(Into::into));
-        let trial = run(trial)?;
-        let level = std::fs::read_to_string(SETTING)
-            .ok()
-            .and_then(|level| level.trim().parse().ok());
+        trial.words.extend(["--", "true"].map(Into::into));
+        let trial = trial
+            .to_command(Path::new("."))
+            .stdin(Stdio::null())
+            .output()?;
         ensure!(
             trial.status.success(),
-            why_not(&String::from_utf8_lossy(&trial.stderr), level)
+            refusal(&String::from_utf8_lossy(&trial.stderr))
         );
         Ok(())
     }
 
-    fn attach(&self, process: &Waiting, output: &Path) -> Result<Option<Sampler>> {
-        let stacks = if has_frame_pointers(&process.program) {
-            "fp"
-        } else {
-            DWARF
+    fn attach(&self, process: Process, sums: &Arc<Sums>) -> Result<Option<Feed>> {
+        let stacks = match process.program.is_some_and(has_frame_pointers) {
+            true => "fp",
+            false => DWARF,
         };
-        let start = |optional| {
-            std::fs::remove_file(output).ok();
-            let line = line(&process.id.to_string(), output, stacks, optional);
-            Sampler::start(&line)?.ready_after("enable\n")
-        };
-        let mut started = start(&OPTIONAL);
-        for count in (0..OPTIONAL.len()).rev() {
-            started = started.or_else(|_| start(&OPTIONAL[..count]));
-        }
-        started.map(Some)
+        let (sampler, sums) = (
+            start_with_what_it_has(&process.id.to_string(), stacks)?,
+            sums.clone(),
+        );
+        Ok(Some(Feed::start(move |stop| stream(sampler, &sums, stop))))
     }
 
-    fn sampler_line(&self, process: &str, output: &Path) -> Option<CommandLine> {
-        Some(line(process, output, DWARF, &OPTIONAL))
+    fn sampler_line(&self, process: &str) -> Option<CommandLine> {
+        Some(line(process, DWARF, &optional_flags()))
     }
+}
+
+fn refusal(said: &str) -> anyhow::Error {
+    let level = std::fs::read_to_string(SETTING).ok();
+    anyhow!(why_not(
+        said,
+        level.and_then(|level| level.trim().parse().ok())
+    ))
 }
 
 /// `level` is the value of `SETTING`.
@@ -132,10 +238,10 @@ fn why_not(said: &str, level: Option<i32>) -> String {
         .any(|sign| said.to_lowercase().contains(sign));
     match level {
         _ if !is_refused => {
-            let first = said.lines().find(|row| !row.trim().is_empty());
+            let said = Some(said.trim()).filter(|said| !said.is_empty());
             format!(
                 "perf does not work here: {}",
-                first.unwrap_or("it failed").trim()
+                said.unwrap_or("it failed, and said nothing")
             )
         }
         Some(level) if level > STRICTEST_USABLE => format!(

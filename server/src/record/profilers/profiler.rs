@@ -1,12 +1,17 @@
 //! What a profiler's module declares.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
-use super::sampler::Sampler;
-use crate::record::command_line::{CommandLine, Runtime};
-use crate::record::gate::{Waiting, Wrapping};
+use crate::record::command_line::CommandLine;
+use crate::record::family::Relative;
+use crate::record::feed::Feed;
+use crate::record::gate::Wrapping;
+use crate::record::hooks;
+use crate::record::runtime::Runtime;
+use crate::record::sums::Sums;
 
 /// What the user wants to know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,18 +20,40 @@ pub enum Measure {
     Memory,
 }
 
+impl Measure {
+    pub fn of(is_memory: bool) -> Self {
+        if is_memory { Self::Memory } else { Self::Time }
+    }
+}
+
 /// One run of the command, while it is made ready.
 pub struct Setup<'a> {
     pub measure: Measure,
-    /// The profiler's own, for hooks.
+    /// The repeat's temporary folder.
     pub folder: &'a Path,
-    /// Each file that appears in this is read as a profile.
-    pub output: &'a Path,
     pub line: &'a mut CommandLine,
-    pub wrapping: &'a mut Wrapping,
 }
 
-/// Drives one profiler.
+impl Setup<'_> {
+    /// Returns a folder that has these files, and tells the hooks among them where to write.
+    pub fn install(&mut self, files: &[(&str, &str)]) -> Result<PathBuf> {
+        self.line.set(hooks::RECORDING, self.folder);
+        hooks::install(files, self.folder)
+    }
+}
+
+/// A process that is to be profiled.
+#[derive(Clone, Copy)]
+pub struct Process<'a> {
+    pub id: u32,
+    /// What it is about to run, if it is a launcher.
+    pub program: Option<&'a Path>,
+    /// It is at the gate. Else it was found running.
+    pub is_waiting: bool,
+}
+
+/// Drives one profiler. Those that can stand in for one another have the same `set_up` and
+/// `collect`, since the choice among them may change at the gate.
 pub trait Profiler: Sync {
     fn name(&self) -> &'static str;
 
@@ -42,27 +69,68 @@ pub trait Profiler: Sync {
         "is the next best"
     }
 
-    /// Fails, with the remedy, if it cannot work on this machine.
-    fn check(&self, line: &CommandLine) -> Result<()>;
+    /// What it can see, for a user whose run has no cost.
+    fn sees(&self) -> &'static str;
 
-    /// Adds variables, hooks or a wrapping.
+    /// Fails, with the remedy, if it plainly cannot work. Every recording waits for this.
+    fn check(&self, _line: &CommandLine) -> Result<()> {
+        Ok(())
+    }
+
+    /// Fails where `attach` would. Only a dry run needs it.
+    fn try_out(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Adds variables, flags or hooks to the command.
     fn set_up(&self, _setup: Setup) -> Result<()> {
         Ok(())
     }
 
-    /// Starts to sample a process at the gate, if that is how it works. `output` is a new file.
-    fn attach(&self, _process: &Waiting, _output: &Path) -> Result<Option<Sampler>> {
+    /// Says how a launcher is to start its program. `folder` is the repeat's.
+    fn wrap(
+        &self,
+        _wrapping: &mut Wrapping,
+        _process: &str,
+        _measure: Measure,
+        _folder: &Path,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// Returns once it is ready for a process. It fails, with the remedy, if it is refused.
+    fn attach(&self, _process: Process, _sums: &Arc<Sums>) -> Result<Option<Feed>> {
         Ok(None)
     }
 
     /// The command line of `attach`, for a dry run.
-    fn sampler_line(&self, _process: &str, _output: &Path) -> Option<CommandLine> {
+    fn sampler_line(&self, _process: &str) -> Option<CommandLine> {
         None
     }
 
-    /// Makes profiles in `output` of what it left in its own `folder`, once the command has ended.
-    fn finish(&self, _folder: &Path, _output: &Path) -> Result<()> {
-        Ok(())
+    /// Reads the files that it writes, while the command runs.
+    fn collect(&self, sums: Arc<Sums>) -> Feed {
+        sums.collect_files()
+    }
+
+    /// Whether to attach it to a process that has not come to the gate.
+    fn can_join(&self, _process: &Relative) -> bool {
+        false
+    }
+
+    /// What to tell the user, if it should see this process and cannot. `root` is the workspace.
+    fn overlooks(&self, _process: &Relative, _root: &Path) -> Option<String> {
+        None
+    }
+
+    /// Whether its costs can be added to those of the profiler that it stands in for.
+    fn mixes(&self) -> bool {
+        false
+    }
+
+    /// Whether a process writes its profile only as it ends, and complains if it cannot.
+    fn writes_at_exit(&self) -> bool {
+        false
     }
 
     /// The metric to open on, if not the one that its files declare.
@@ -78,11 +146,6 @@ pub trait Profiler: Sync {
     /// Whether it counts the same on each run, so that repeats add nothing.
     fn is_exact(&self) -> bool {
         false
-    }
-
-    /// Why a command may have left no profile.
-    fn why_nothing(&self) -> &'static str {
-        "the program may have ended before the first sample"
     }
 }
 

@@ -5,10 +5,18 @@ use anyhow::Result;
 use super::profiler::Setup;
 use crate::record::command_line::PATH_SEPARATOR;
 
-const HOOK: &str = include_str!("../hooks/sitecustomize.py");
+/// The file that Python imports as it starts.
+pub const HOOK: &str = "sitecustomize.py";
+const FILES: [(&str, &str); 2] = [
+    (HOOK, include_str!("../hooks/sitecustomize.py")),
+    (
+        "profhint_cprofile.py",
+        include_str!("../hooks/profhint_cprofile.py"),
+    ),
+];
 
-pub fn install(setup: Setup) -> Result<()> {
-    std::fs::write(setup.folder.join("sitecustomize.py"), HOOK)?;
-    (setup.line).prepend("PYTHONPATH", setup.folder, PATH_SEPARATOR);
+pub fn install(mut setup: Setup) -> Result<()> {
+    let folder = setup.install(&FILES)?;
+    setup.line.prepend("PYTHONPATH", folder, PATH_SEPARATOR);
     Ok(())
 }

@@ -1,15 +1,18 @@
 //! rbspy, which samples a Ruby process from outside. It can tell methods apart, but not lines.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 
-use super::profiler::{Profiler, Setup, find};
+use super::profiler::{Process, Profiler, Setup, find};
 use super::sampler::Sampler;
 use super::stackprof::add_hook;
-use crate::record::command_line::{CommandLine, Runtime};
-use crate::record::gate::Waiting;
+use crate::record::command_line::CommandLine;
+use crate::record::feed::Feed;
+use crate::record::runtime::Runtime;
+use crate::record::sums::{COLLECTING, Sums};
 
 /// Samples a second. Each stops the program for a moment.
 const RATE: &str = "249";
@@ -62,14 +65,30 @@ impl Profiler for Rbspy {
         add_hook("profhint_gate", HOOK, &mut setup)
     }
 
-    fn attach(&self, process: &Waiting, output: &Path) -> Result<Option<Sampler>> {
-        let mut sampler = Sampler::start(&line(&process.id.to_string(), output))?;
-        std::thread::sleep(START_UP);
-        ensure!(!sampler.has_ended(), sampler.complaint());
-        Ok(Some(sampler))
+    fn sees(&self) -> &'static str {
+        "the CPU time of Ruby processes, with a sample every 4 ms"
     }
 
-    fn sampler_line(&self, process: &str, output: &Path) -> Option<CommandLine> {
-        Some(line(process, output))
+    fn attach(&self, process: Process, sums: &Arc<Sums>) -> Result<Option<Feed>> {
+        let output = sums.folder.join(format!("rbspy-{}", process.id));
+        let mut command = line(&process.id.to_string(), &output).to_command(Path::new("."));
+        let mut sampler = Sampler::start("rbspy", &mut command)?;
+        std::thread::sleep(START_UP);
+        if sampler.has_ended() {
+            bail!("rbspy could not attach: {}", sampler.end()?.1);
+        }
+        let sums = sums.clone();
+        Ok(Some(Feed::start(move |stop| {
+            while !sampler.has_ended() && !stop.comes_within(COLLECTING) {}
+            let ended = sampler.stop();
+            if output.exists() {
+                sums.take_file(&output);
+            }
+            ended
+        })))
+    }
+
+    fn sampler_line(&self, process: &str) -> Option<CommandLine> {
+        Some(line(process, Path::new("FILE")))
     }
 }

@@ -1,80 +1,111 @@
-//! A profiler that runs beside the program, and samples one process.
+//! A profiler's program that runs beside the user's.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, Write};
-use std::path::Path;
-use std::process::{Child, Stdio};
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::JoinHandle;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 
-use crate::record::command_line::CommandLine;
-use crate::record::signals;
+use crate::formats::text;
+use crate::record::{family, signals};
 
-/// So many bytes of a profiler's complaint are shown.
-const MAX_MESSAGE: u64 = 400;
+/// So many of the last lines that a profiler printed are shown, and so many characters of them.
+const MAX_LINES: usize = 24;
+const MAX_MESSAGE: usize = 600;
+/// perf's answer to a command.
+const ACKNOWLEDGED: &str = "ack";
 
-/// Dropping it makes it write its profile, and waits for that.
+/// Nothing that it prints reaches the user's terminal, unless it fails.
 pub struct Sampler {
-    child: Child,
-    errors: File,
+    name: &'static str,
+    pub child: Child,
+    said: JoinHandle<VecDeque<String>>,
+    acknowledged: Receiver<()>,
 }
 
 impl Sampler {
-    /// Nothing that it prints reaches the user's terminal.
-    pub fn start(line: &CommandLine) -> Result<Self> {
-        let errors = tempfile::tempfile()?;
-        let mut command = line.to_command(Path::new("."));
-        let child = signals::detach(&mut command)
+    /// Its standard input and output are pipes.
+    pub fn start(name: &'static str, command: &mut Command) -> Result<Self> {
+        let command = signals::detach(command)
             .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(errors.try_clone()?)
-            .spawn()
-            .with_context(|| format!("{} did not start", line.words[0].display()))?;
-        Ok(Self { child, errors })
+            .stdout(Stdio::piped());
+        let started = family::spawn_helper(command.stderr(Stdio::piped()));
+        let mut child = started.with_context(|| format!("{name} did not start"))?;
+        let errors = child.stderr.take().context("it has no standard error")?;
+        let (acknowledge, acknowledged) = mpsc::channel();
+        Ok(Self {
+            name,
+            child,
+            said: std::thread::spawn(move || listen(errors, acknowledge)),
+            acknowledged,
+        })
     }
 
-    /// Writes `request` to it, and waits for the first line of its output.
-    pub fn ready_after(mut self, request: &str) -> Result<Self> {
-        if let Some(input) = &mut self.child.stdin {
-            input.write_all(request.as_bytes()).ok();
-        }
-        let mut output = BufReader::new(self.child.stdout.take().context("it has no output")?);
-        if output.read_until(b'\n', &mut Vec::new())? == 0 {
-            self.child.wait()?;
-            bail!(self.complaint());
-        }
-        // A full pipe would stop it, and a closed one would kill it.
-        std::thread::spawn(move || std::io::copy(&mut output, &mut std::io::sink()));
-        Ok(self)
+    /// Waits for its answer to a first command. False if it ends instead.
+    pub fn has_acknowledged(&self) -> bool {
+        self.acknowledged.recv().is_ok()
     }
 
     pub fn has_ended(&mut self) -> bool {
         !matches!(self.child.try_wait(), Ok(None))
     }
 
-    /// What it has written to standard error, on one line.
-    pub fn complaint(&mut self) -> String {
-        let mut text = Vec::new();
-        let read = |()| (&self.errors).take(MAX_MESSAGE).read_to_end(&mut text);
-        (&self.errors).rewind().and_then(read).ok();
-        let text = String::from_utf8_lossy(&text);
-        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    /// Waits for its end, and returns how that was and what it printed, on one line.
+    pub fn end(mut self) -> Result<(ExitStatus, String)> {
+        // `wait` would close its input, which perf takes for an error.
+        let _input = self.child.stdin.take();
+        let status = self.child.wait()?;
+        let said = Vec::from(self.said.join().unwrap_or_default()).join(" ");
+        let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
+        Ok((status, said.chars().take(MAX_MESSAGE).collect()))
     }
 
-    /// Returns its complaint if it failed.
-    pub fn stop(&mut self) -> Option<String> {
+    /// Waits for its end, and fails with what it said unless that was a normal one.
+    pub fn wait(self) -> Result<()> {
+        let name = self.name;
+        match self.end()? {
+            (status, _) if status.success() || status == signals::interrupted() => Ok(()),
+            (status, said) if said.is_empty() => {
+                Err(anyhow!("{name} died ({status}), so costs are missing"))
+            }
+            (status, said) => Err(anyhow!(
+                "{name} died ({status}), so costs are missing. It said: {said}"
+            )),
+        }
+    }
+
+    /// Asks it to write what it has, and then waits as `wait` does.
+    pub fn stop(mut self) -> Result<()> {
         if !self.has_ended() {
             signals::interrupt(self.child.id());
         }
-        // `wait` would close its input, which perf takes for an error.
-        let _input = self.child.stdin.take();
-        let code = self.child.wait().ok()?.code()?;
-        (code != 0).then(|| self.complaint())
+        self.wait()
     }
 }
 
-impl Drop for Sampler {
-    fn drop(&mut self) {
-        self.stop();
+/// Returns the last lines. What came before a first acknowledgement did no harm, and is dropped.
+fn listen(errors: ChildStderr, acknowledge: Sender<()>) -> VecDeque<String> {
+    let (mut said, mut acknowledge) = (VecDeque::new(), Some(acknowledge));
+    for line in BufReader::new(errors).split(b'\n').map_while(Result::ok) {
+        let line = text(&line).replace('\0', "");
+        if line != ACKNOWLEDGED {
+            said.drain(..said.len().saturating_sub(MAX_LINES - 1));
+            said.push_back(line);
+        } else if let Some(first) = acknowledge.take() {
+            said.clear();
+            first.send(()).ok();
+        }
     }
+    said
 }
+
+/// A pipe holds 64 KiB by default, which a busy profiler fills in a millisecond.
+#[cfg(target_os = "linux")]
+pub fn widen(pipe: impl std::os::fd::AsFd) {
+    rustix::pipe::fcntl_setpipe_size(pipe, 1 << 20).ok();
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn widen<T>(_pipe: T) {}

@@ -1,11 +1,16 @@
 //! samply, which samples machine code on macOS and Windows too.
 
+use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Result, bail};
 
-use super::profiler::{Profiler, Setup, find};
-use crate::record::command_line::{CommandLine, Runtime};
+use super::profiler::{Measure, Profiler, find};
+use crate::record::command_line::CommandLine;
+use crate::record::gate::Wrapping;
+use crate::record::hooks::WRITING;
+use crate::record::runtime::Runtime;
+use crate::record::scratch::Scratch;
 
 const RECORD: [&str; 5] = ["samply", "record", "--save-only", "--rate=1999", "--output"];
 
@@ -22,7 +27,7 @@ impl Profiler for Samply {
 
     fn check(&self, _: &CommandLine) -> Result<()> {
         find("samply", "install it with `cargo install --locked samply`")?;
-        let folder = tempfile::tempdir()?;
+        let folder = Scratch::new()?;
         // macOS lets none of its own programs be profiled, not even `true`.
         let mut trial = CommandLine::new(RECORD);
         let own = std::env::current_exe()?;
@@ -42,9 +47,26 @@ impl Profiler for Samply {
         }
     }
 
-    fn set_up(&self, setup: Setup) -> Result<()> {
-        setup.wrapping.before = RECORD.map(Into::into).into();
-        setup.wrapping.output_folder = Some(setup.output.to_owned());
+    fn sees(&self) -> &'static str {
+        "machine code, with a sample every 0.5 ms"
+    }
+
+    fn writes_at_exit(&self) -> bool {
+        true
+    }
+
+    fn wrap(
+        &self,
+        wrapping: &mut Wrapping,
+        process: &str,
+        _: Measure,
+        folder: &Path,
+    ) -> Result<()> {
+        wrapping.before = RECORD.map(Into::into).into();
+        wrapping
+            .before
+            .push(folder.join(WRITING).join(format!("{process}.json")).into());
+        wrapping.is_parent = true;
         Ok(())
     }
 }

@@ -6,7 +6,8 @@ use std::process::Stdio;
 use anyhow::{Context, Result};
 
 use super::profiler::{Profiler, Setup};
-use crate::record::command_line::{CommandLine, PATH_SEPARATOR, Runtime};
+use crate::record::command_line::{CommandLine, PATH_SEPARATOR};
+use crate::record::runtime::Runtime;
 
 const HOOK: &str = include_str!("../hooks/profhint_stackprof.rb");
 
@@ -27,8 +28,8 @@ fn library(line: &CommandLine) -> Option<Vec<u8>> {
 
 /// Has each Ruby process load a file of ours first. RUBYOPT cannot hold a path with a space.
 pub fn add_hook(name: &str, text: &str, setup: &mut Setup) -> Result<()> {
-    std::fs::write(setup.folder.join(format!("{name}.rb")), text)?;
-    setup.line.prepend("RUBYLIB", setup.folder, PATH_SEPARATOR);
+    let folder = setup.install(&[(&format!("{name}.rb"), text)])?;
+    setup.line.prepend("RUBYLIB", folder, PATH_SEPARATOR);
     setup.line.prepend("RUBYOPT", format!("-r{name}"), " ");
     Ok(())
 }
@@ -40,6 +41,10 @@ impl Profiler for Stackprof {
 
     fn runtimes(&self) -> &'static [Runtime] {
         &[Runtime::Ruby]
+    }
+
+    fn sees(&self) -> &'static str {
+        "the CPU time of Ruby processes, unless SIGKILL ends them"
     }
 
     fn check(&self, line: &CommandLine) -> Result<()> {

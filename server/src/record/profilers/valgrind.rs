@@ -1,9 +1,14 @@
 //! valgrind, which needs no permission and counts exactly, but is slow.
 
+use std::path::Path;
+
 use anyhow::Result;
 
-use super::profiler::{Measure, Profiler, Setup, find};
-use crate::record::command_line::{CommandLine, Runtime};
+use super::profiler::{Measure, Profiler, find};
+use crate::record::command_line::CommandLine;
+use crate::record::gate::Wrapping;
+use crate::record::hooks::WRITING;
+use crate::record::runtime::Runtime;
 
 /// Counts instructions.
 pub struct Callgrind;
@@ -14,12 +19,16 @@ fn check() -> Result<()> {
     find("valgrind", "install it (Debian: `apt install valgrind`)").map(drop)
 }
 
-fn wrap(setup: Setup, flags: &[&str], output_flag: &str) {
+fn wrap(wrapping: &mut Wrapping, folder: &Path, flags: &[&str], output_flag: &str) {
     let common = ["valgrind", "--quiet", "--vgdb=no", "--trace-children=yes"];
     let words = common.iter().chain(flags).map(|&word| word.to_owned());
-    let output = setup.output.display().to_string().replace('%', "%%");
+    let output = folder
+        .join(WRITING)
+        .display()
+        .to_string()
+        .replace('%', "%%");
     let output = format!("{output_flag}={output}/%p.out");
-    setup.wrapping.before = words.chain([output]).collect();
+    wrapping.before = words.chain([output]).map(Into::into).collect();
 }
 
 impl Profiler for Callgrind {
@@ -39,11 +48,16 @@ impl Profiler for Callgrind {
         check()
     }
 
-    fn set_up(&self, setup: Setup) -> Result<()> {
+    fn writes_at_exit(&self) -> bool {
+        true
+    }
+
+    fn wrap(&self, wrapping: &mut Wrapping, _: &str, _: Measure, folder: &Path) -> Result<()> {
         // The signal with which Go preempts a goroutine makes callgrind abort.
-        setup.line.prepend("GODEBUG", "asyncpreemptoff=1", ",");
+        wrapping.put_first("GODEBUG", "asyncpreemptoff=1", ",");
         wrap(
-            setup,
+            wrapping,
+            folder,
             &["--tool=callgrind", "--dump-instr=yes"],
             "--callgrind-out-file",
         );
@@ -54,8 +68,8 @@ impl Profiler for Callgrind {
         true
     }
 
-    fn why_nothing(&self) -> &'static str {
-        "valgrind writes none if the program is killed"
+    fn sees(&self) -> &'static str {
+        "every instruction, unless SIGKILL ends the program"
     }
 }
 
@@ -80,9 +94,13 @@ impl Profiler for Dhat {
         "is slow"
     }
 
-    fn set_up(&self, setup: Setup) -> Result<()> {
+    fn writes_at_exit(&self) -> bool {
+        true
+    }
+
+    fn wrap(&self, wrapping: &mut Wrapping, _: &str, _: Measure, folder: &Path) -> Result<()> {
         let flags = ["--tool=dhat", "--num-callers=200", "--fullpath-after="];
-        wrap(setup, &flags, "--dhat-out-file");
+        wrap(wrapping, folder, &flags, "--dhat-out-file");
         Ok(())
     }
 
@@ -90,7 +108,7 @@ impl Profiler for Dhat {
         true
     }
 
-    fn why_nothing(&self) -> &'static str {
-        "valgrind sees only what is allocated through a shared malloc"
+    fn sees(&self) -> &'static str {
+        "calls to a shared malloc, unless SIGKILL ends the program"
     }
 }

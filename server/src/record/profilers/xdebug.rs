@@ -2,11 +2,17 @@
 
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
 use super::profiler::{Measure, Profiler, Setup};
-use crate::record::command_line::{CommandLine, PATH_SEPARATOR, Runtime};
+use super::xdebug_files;
+use crate::record::command_line::{CommandLine, PATH_SEPARATOR};
+use crate::record::feed::Feed;
+use crate::record::hooks::WRITING;
+use crate::record::runtime::Runtime;
+use crate::record::sums::Sums;
 
 /// It is turned on by a settings file of ours, which reaches PHP through any script.
 pub struct Xdebug;
@@ -49,7 +55,7 @@ impl Profiler for Xdebug {
              xdebug.output_dir='{}'\n\
              xdebug.profiler_output_name=%p.%u.callgrind\n\
              xdebug.use_compression=0\n",
-            setup.output.display()
+            setup.folder.join(WRITING).display()
         );
         std::fs::write(setup.folder.join("profhint.ini"), settings)?;
         // An empty entry stands for PHP's own folder, and later files win.
@@ -61,11 +67,15 @@ impl Profiler for Xdebug {
         Ok(())
     }
 
+    fn collect(&self, sums: Arc<Sums>) -> Feed {
+        xdebug_files::collect(sums)
+    }
+
     fn metric(&self, measure: Measure) -> Option<&'static str> {
         (measure == Measure::Memory).then_some("Memory")
     }
 
-    fn why_nothing(&self) -> &'static str {
-        "PHP may have run no script, or was run with -n, which hides Xdebug"
+    fn sees(&self) -> &'static str {
+        "each script that PHP runs, unless -n hides Xdebug"
     }
 }

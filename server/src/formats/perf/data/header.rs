@@ -17,8 +17,9 @@ use crate::formats::error::Unfinished;
 use crate::model::About;
 use crate::model::paths::base_name;
 
+pub const MAGIC: &[u8] = b"PERFILE2";
 const FILE_HEADER_SIZE: u64 = 104;
-const PIPE_HEADER_SIZE: u64 = 16;
+pub const PIPE_HEADER_SIZE: u64 = 16;
 /// No part of a header is larger.
 const MAX_SECTION: u64 = 64 << 20;
 /// Linux cuts a process's name to this many bytes.

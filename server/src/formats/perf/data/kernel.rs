@@ -13,6 +13,7 @@ use crate::formats::values;
 use crate::model::paths::base_name;
 
 pub const KERNEL: &str = "[kernel.kallsyms]";
+const LIST: &str = "/proc/kallsyms";
 
 /// `[snd_pcm]` for `/lib/modules/…/snd-pcm.ko.xz`, as the list of symbols has it.
 pub fn module_name(path: &str) -> String {
@@ -54,51 +55,64 @@ pub struct KernelSymbols {
     text: String,
     /// The address and the name and module of each row for code, by address.
     rows: Vec<(u64, Range<usize>)>,
-    /// How much higher the kernel lay in this list than in the recording.
-    shift: u64,
+    /// How much higher the kernel lay in this list than in the recording. `None` if the list is
+    /// of the recording's own boot, where an address alone tells the module.
+    shift: Option<u64>,
 }
 
 impl KernelSymbols {
     /// `anchor` is a symbol with its recorded address.
     pub fn read(build: &Build, anchor: &(String, u64), header: &Header) -> Option<Self> {
-        let running = || is_running(build, header).then(|| "/proc/kallsyms".into());
-        let read = |path: PathBuf| Self::parse(std::fs::read_to_string(path).ok()?, anchor);
+        let running = || is_running(build, header).then(|| LIST.into());
+        let read = |path: PathBuf| Self::parse(std::fs::read_to_string(path).ok()?, Some(anchor));
         (cached(build, "kallsyms").and_then(read)).or_else(|| read(running()?))
     }
 
+    /// For addresses that were sampled since this machine started.
+    pub fn of_this_boot() -> Option<Self> {
+        Self::parse(std::fs::read_to_string(LIST).ok()?, None)
+    }
+
     /// `None` if the addresses are hidden, as they are from most users.
-    fn parse(text: String, (anchor, recorded): &(String, u64)) -> Option<Self> {
+    fn parse(text: String, anchor: Option<&(String, u64)>) -> Option<Self> {
         let (mut rows, mut end, mut listed) = (Vec::new(), 0, None);
         for row in text.split_terminator('\n') {
             end += row.len() + 1;
             let (address, rest) = row.split_once(' ')?;
             if let Some(("t" | "T" | "w" | "W", name)) = rest.split_once(' ') {
                 let address = values::hex(address)?;
-                listed = listed.or((name == anchor).then_some(address));
+                let is_anchor = anchor.is_some_and(|(anchor, _)| name == anchor);
+                listed = listed.or(is_anchor.then_some(address));
                 rows.push((address, end - 1 - name.len()..end - 1));
             }
         }
         rows.sort_by_key(|&(address, _)| address);
-        let listed = listed.filter(|&listed| listed != 0 && *recorded != 0)?;
-        let shift = listed.wrapping_sub(*recorded);
-        Some(Self { text, rows, shift })
+        let shift = match anchor {
+            Some(&(_, recorded)) => {
+                let listed = listed.filter(|&listed| listed != 0 && recorded != 0)?;
+                Some(listed.wrapping_sub(recorded))
+            }
+            None => None,
+        };
+        (rows.last()?.0 != 0).then_some(Self { text, rows, shift })
     }
 
     pub fn at(&self, address: u64, module: &str) -> Option<Symbol> {
+        let shift = self.shift.unwrap_or(0);
         // Each boot puts the kernel's modules elsewhere, and not by the same distance.
-        (module == KERNEL || self.shift == 0).then_some(())?;
-        let listed = address.wrapping_add(self.shift);
+        (module == KERNEL || shift == 0).then_some(())?;
+        let listed = address.wrapping_add(shift);
         let next = self.rows.partition_point(|&(start, _)| start <= listed);
         let (start, end) = (self.rows[..next].last()?.0, self.rows.get(next));
         // Of the names at one address, perf shows the last.
         let (_, row) = &self.rows[next - 1];
         let row = &self.text[row.clone()];
         let (name, owner) = row.split_once('\t').unwrap_or((row, KERNEL));
-        (owner == module).then_some(())?;
+        (owner == module || self.shift.is_none()).then_some(())?;
         let end = end.map_or(listed.saturating_add(1), |&(end, _)| end);
         Some(Symbol {
             name: name.to_owned(),
-            addresses: start.wrapping_sub(self.shift)..end.wrapping_sub(self.shift),
+            addresses: start.wrapping_sub(shift)..end.wrapping_sub(shift),
         })
     }
 }
@@ -112,7 +126,8 @@ mod tests {
         let list = "1000 T _text\n1100 t __read\n1100 T read\n1200 D data\n1300 T write\n\
                     2000 t play\t[snd_pcm]\n";
         let name = |anchor: u64, address, module: &str| {
-            let symbols = KernelSymbols::parse(list.to_owned(), &("_text".to_owned(), anchor))?;
+            let symbols =
+                KernelSymbols::parse(list.to_owned(), Some(&("_text".to_owned(), anchor)))?;
             Some(symbols.at(address, module)?.name)
         };
         let module = module_name("/lib/modules/6.1/snd-pcm.ko.xz");

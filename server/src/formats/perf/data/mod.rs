@@ -12,6 +12,7 @@ mod records;
 // The first pass.
 mod dates;
 mod modules;
+mod notes;
 mod place;
 mod survey;
 mod timeline;
@@ -28,6 +29,9 @@ mod unwind_tables;
 mod jit_map;
 mod kernel;
 mod naming;
+
+// Both at once, on a pipe.
+pub mod stream;
 
 mod fallback;
 mod needs_perf;
@@ -60,11 +64,13 @@ use crate::formats::stages;
 
 const TO_GET_DEEPER_CALLS: &str = "perf copies only the top of each stack; \
     build with frame pointers, or give perf `--call-graph dwarf,65528`";
+const TO_LOSE_FEWER: &str =
+    "record on a less busy machine, or give perf a lower `--freq` or a larger `--mmap-pages`";
 /// What the file with the header is called in a recording that is a folder.
 pub const MAIN_FILE: &str = "data";
 
 pub fn sniff(head: &[u8]) -> Fit {
-    head.starts_with(b"PERFILE2").into()
+    head.starts_with(header::MAGIC).into()
 }
 
 pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
@@ -116,12 +122,13 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder, checksum: &mut X
         NeedsPerf("call stacks from the CPU's branch record")
     );
     let has_times = header.events.iter().all(Event::has_times);
-    let timeline = Timeline::new(std::mem::take(&mut survey.changes), has_times);
+    let timeline = Timeline::new(std::mem::take(&mut survey.notes.changes), has_times);
     let folder = input.path.as_deref().and_then(Path::parent);
     let file = input.path.as_ref().and_then(|path| path.metadata().ok());
-    let dates = (file.zip(survey.moments.clone())).and_then(|(file, all)| Dates::new(&file, all));
+    let dates =
+        (file.zip(survey.notes.moments.clone())).and_then(|(file, all)| Dates::new(&file, all));
     let modules = Modules::new(
-        &survey.modules,
+        &survey.notes.modules,
         header,
         binaries.as_deref(),
         folder,
@@ -131,7 +138,7 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder, checksum: &mut X
     let (kernel, mut events) = (OnceLock::new(), builder.take_kept::<Events>());
     let list_kernel = || {
         (survey.has_kernel_samples && modules.may_open_files()).then_some(())?;
-        let anchor = survey.modules.kernel_anchor.as_ref()?;
+        let anchor = survey.notes.modules.kernel_anchor.as_ref()?;
         KernelSymbols::read(modules.kernel_build(), anchor, header)
     };
     let naming = Naming {
@@ -142,8 +149,8 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder, checksum: &mut X
     let (tally, frames) = std::thread::scope(|scope| {
         // The kernel takes long to list its symbols.
         scope.spawn(|| _ = kernel.set(stages::guarded(list_kernel).unwrap_or(None)));
-        let reader = SampleReader::new(header, &timeline, tables.as_ref());
-        let tally = second_pass::tally(&survey.parts, header, reader, input, checksum)?;
+        let reader = SampleReader::new(header, tables.as_ref());
+        let tally = second_pass::tally(&survey.parts, header, &timeline, reader, input, checksum)?;
         drop(tables);
         let frames = naming.frames(tally.places.keys(), profile);
         anyhow::Ok((tally, frames))
@@ -151,7 +158,13 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder, checksum: &mut X
     for file in &files {
         checksum::add_remainder(file, &survey.parts, checksum)?;
     }
-    tally.add_to(profile, &frames, header, &survey.thread_names, &mut events)?;
+    tally.add_to(
+        profile,
+        &frames,
+        header,
+        &survey.notes.thread_names,
+        &mut events,
+    )?;
     let about = &mut profile.about;
     about.native = true;
     if is_unwound {
@@ -159,7 +172,11 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder, checksum: &mut X
     }
     about.command = (about.command.take()).or(header.command(about));
     builder.keep(events);
-    warnings::report_losses(&survey, &tally, builder);
+    let lost_end = Some("the names of its events and builds are missing");
+    if let Some(sign) = survey.damage.or(lost_end.filter(|_| header.is_cut)) {
+        builder.cut_short(sign);
+    }
+    warnings::report_losses(survey.notes.lost_samples(), TO_LOSE_FEWER, &tally, builder);
     if modules.may_open_files() {
         warnings::report_binaries(&modules, &tally, is_unwound, builder);
         warnings::report_nameless(&modules, &tally, kernel.wait().is_some(), builder);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
+use elsa::sync::FrozenVec;
 use rustc_hash::FxHashMap;
 use tempfile::TempPath;
 
@@ -110,17 +111,23 @@ impl ModuleList {
     }
 }
 
-/// All modules, with the binaries of those that were asked for.
+struct Entry {
+    module: Module,
+    /// A date by which it was running.
+    ran: Option<SystemTime>,
+    found: OnceLock<Option<FoundBinary>>,
+}
+
+/// All modules, with the binaries of those that were asked for. A stream adds to them while they
+/// are in use.
 pub struct Modules<'a> {
-    pub all: Vec<Module>,
-    /// For each module, a date by which it was running.
-    ran: Vec<Option<SystemTime>>,
+    entries: FrozenVec<Box<Entry>>,
     header: &'a Header,
     /// Without them, no file is opened.
     binaries: Option<&'a Binaries<'static>>,
     /// The recording's folder, where the maps of generated code may have been copied with it.
     folder: Option<&'a Path>,
-    found: Vec<OnceLock<Option<FoundBinary>>>,
+
     own_vdso: OnceLock<Option<TempPath>>,
 }
 
@@ -155,15 +162,46 @@ impl<'a> Modules<'a> {
                 all[index].build = Build::Id(build_id.clone());
             }
         }
-        Self {
-            found: vec![OnceLock::new(); all.len()],
-            all,
-            ran,
+        let modules = Self {
+            entries: FrozenVec::new(),
             header,
             binaries,
             folder,
             own_vdso: OnceLock::new(),
+        };
+        for (module, ran) in all.into_iter().zip(ran) {
+            modules.add(module, ran);
         }
+        modules
+    }
+
+    fn add(&self, module: Module, ran: Option<SystemTime>) {
+        let found = OnceLock::new();
+        self.entries.push(Box::new(Entry { module, ran, found }));
+    }
+
+    /// Adds the modules that a running program has just mapped, and holds their files open.
+    pub fn catch_up(&self, list: &ModuleList) {
+        for module in &list.modules.keys()[self.count()..] {
+            if let (Kind::File, Some(binaries)) = (module.kind, self.binaries) {
+                binaries.hold(Path::new(&module.path));
+            }
+            self.add(module.clone(), None);
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Module> {
+        self.entries.iter().map(|entry| &entry.module)
+    }
+
+    fn entry(&self, id: ModuleId) -> &Entry {
+        self.entries
+            .get(id.index())
+            .expect("each mapped module is listed")
     }
 
     pub fn may_open_files(&self) -> bool {
@@ -171,21 +209,21 @@ impl<'a> Modules<'a> {
     }
 
     pub fn get(&self, id: ModuleId) -> &Module {
-        &self.all[id.index()]
+        &self.entry(id).module
     }
 
     /// The very build that ran, or none.
     pub fn found(&self, id: ModuleId) -> Option<&FoundBinary> {
-        let module = self.get(id);
+        let Entry { module, ran, found } = self.entry(id);
         let find = || match module.kind {
-            Kind::File => (self.binaries?).find(&module.path, &module.build, self.ran[id.index()]),
+            Kind::File => (self.binaries?).find(&module.path, &module.build, *ran),
             Kind::Vdso => Some(FoundBinary {
                 binary: self.binaries?.open(&self.vdso(&module.build)?)?.clone(),
                 is_checked: true,
             }),
             _ => None,
         };
-        self.found[id.index()].get_or_init(find).as_ref()
+        found.get_or_init(find).as_ref()
     }
 
     pub fn binary(&self, id: ModuleId) -> Option<&Binary> {
@@ -209,7 +247,7 @@ impl<'a> Modules<'a> {
     }
 
     pub fn kernel_build(&self) -> &Build {
-        let kernel = self.all.iter().find(|module| module.path == KERNEL);
+        let kernel = self.all().find(|module| module.path == KERNEL);
         kernel.map_or(&Build::Unknown, |module| &module.build)
     }
 }

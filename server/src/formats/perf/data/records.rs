@@ -17,6 +17,7 @@ pub mod kind {
     pub const ATTRIBUTES: u32 = 64;
     pub const TRACING_DATA: u32 = 66;
     pub const BUILD_ID: u32 = 67;
+    pub const FINISHED_ROUND: u32 = 68;
     pub const HARDWARE_TRACE_INFO: u32 = 70;
     pub const HARDWARE_TRACE: u32 = 71;
     pub const EVENT_UPDATE: u32 = 78;

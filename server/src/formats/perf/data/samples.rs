@@ -45,7 +45,8 @@ pub struct Batch {
 /// One thread's reader of chunks.
 pub struct SampleReader<'a> {
     header: &'a Header,
-    timeline: &'a Timeline,
+    /// Earlier samples are left out.
+    pub start: u64,
     tables: Option<&'a UnwindTables<'a>>,
     unwinder: Option<Unwinder<'a>>,
 }
@@ -53,26 +54,25 @@ pub struct SampleReader<'a> {
 /// A copy starts with nothing remembered.
 impl Clone for SampleReader<'_> {
     fn clone(&self) -> Self {
-        Self::new(self.header, self.timeline, self.tables)
+        Self {
+            start: self.start,
+            ..Self::new(self.header, self.tables)
+        }
     }
 }
 
 impl<'a> SampleReader<'a> {
-    pub fn new(
-        header: &'a Header,
-        timeline: &'a Timeline,
-        tables: Option<&'a UnwindTables>,
-    ) -> Self {
+    pub fn new(header: &'a Header, tables: Option<&'a UnwindTables>) -> Self {
         Self {
             header,
-            timeline,
+            start: 0,
             tables,
             unwinder: tables.map(Unwinder::new),
         }
     }
 
     /// `position` is the chunk's, among all records.
-    pub fn read(&mut self, chunk: &[u8], position: u64, batch: &mut Batch) {
+    pub fn read(&mut self, chunk: &[u8], position: u64, timeline: &Timeline, batch: &mut Batch) {
         batch.samples.clear();
         batch.places.clear();
         batch.counters.clear();
@@ -94,9 +94,12 @@ impl<'a> SampleReader<'a> {
                 continue;
             };
             let time = sample.timestamp.unwrap_or(0);
-            let moment = self.timeline.moment(time, position + offset as u64);
+            let moment = timeline.moment(time, position + offset as u64);
+            if moment < self.start {
+                continue;
+            }
             stack.clear();
-            self.add_places(&sample, moment, &mut stack);
+            self.add_places(&sample, timeline, moment, &mut stack);
             let pairs = stack.iter().rev().zip(previous.iter().rev());
             let (shared, first) = (
                 pairs.take_while(|(a, b)| a == b).count(),
@@ -108,7 +111,7 @@ impl<'a> SampleReader<'a> {
                 thread: Thread {
                     process: sample.pid,
                     id: sample.tid,
-                    name: self.timeline.name(sample.tid.unwrap_or(-1), moment),
+                    name: timeline.name(sample.tid.unwrap_or(-1), moment),
                 },
                 event,
                 period: sample.period.unwrap_or(events[event].period),
@@ -121,14 +124,20 @@ impl<'a> SampleReader<'a> {
     }
 
     /// Innermost first.
-    fn add_places(&mut self, sample: &SampleRecord, moment: u64, places: &mut Vec<Place>) {
+    fn add_places(
+        &mut self,
+        sample: &SampleRecord,
+        timeline: &Timeline,
+        moment: u64,
+        places: &mut Vec<Place>,
+    ) {
         let process = Owner::Process(sample.pid.unwrap_or(-1));
         let own = match sample.cpu_mode {
             CpuMode::Kernel => Some(Owner::Kernel),
             CpuMode::User | CpuMode::Unknown => Some(process),
             _ => None,
         };
-        let addresses_of = |owner: Option<Owner>| Some(self.timeline.addresses(owner?, moment));
+        let addresses_of = |owner: Option<Owner>| Some(timeline.addresses(owner?, moment));
         let (mut addresses, mut has_called) = (addresses_of(own), false);
         let mut user_start = None;
         let chain = sample.callchain.iter();
@@ -149,7 +158,7 @@ impl<'a> SampleReader<'a> {
             places.push(place.unwrap_or_default());
         }
         if let (Some(unwinder), Some(registers)) = (&mut self.unwinder, &sample.user_regs) {
-            let mut addresses = self.timeline.addresses(process, moment);
+            let mut addresses = timeline.addresses(process, moment);
             match (
                 sample.user_stack,
                 user_start.filter(|&at| at < places.len()),

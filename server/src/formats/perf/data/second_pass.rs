@@ -11,6 +11,7 @@ use super::file::DataFile;
 use super::header::Header;
 use super::samples::{Batch, SampleReader};
 use super::tally::Tally;
+use super::timeline::Timeline;
 use crate::formats::input::Input;
 use crate::formats::stages;
 
@@ -69,6 +70,7 @@ impl<'a> Chunks<'a> {
 pub fn tally(
     parts: &[Part],
     header: &Header,
+    timeline: &Timeline,
     mut reader: SampleReader,
     input: &Input,
     checksum: &mut Xxh3,
@@ -93,7 +95,8 @@ pub fn tally(
                 .ok()
                 .filter(|_| is_plain)
                 .map(super::checksum::of_chunk);
-            let read = chunk.map(|chunk| reader.read(chunk, job.position, &mut job.batch));
+            let read =
+                chunk.map(|chunk| reader.read(chunk, job.position, timeline, &mut job.batch));
             job.failure = read.err();
         },
         |job| {

@@ -1,48 +1,26 @@
 //! The first pass over the records. It skips the samples, and notes what they need: which code was
 //! where, and when. Each core writes its own records, so that may come after them in the file.
 
-use std::ops::RangeInclusive;
-
-use anyhow::{Result, bail, ensure};
-use linux_perf_data::linux_perf_event_reader::{
-    CpuMode, EventRecord, Mmap2FileId, RawData, RawEventRecord, RecordType,
-};
+use anyhow::Result;
+use linux_perf_data::linux_perf_event_reader::CpuMode;
 
 use super::chunks::{CHUNK, Part, Stored, Unpacker};
 use super::file::{DataFile, Window};
 use super::header::Header;
-use super::modules::{Mapped, ModuleList};
-use super::needs_perf::NeedsPerf;
+use super::notes::Notes;
 use super::records::{self, Fields, Head, kind};
-use super::timeline::{Change, Dated, Owner, Span};
-use crate::binaries::{Build, hexadecimal};
-use crate::formats::input::text;
-use crate::model::Names;
 
 /// After a record of this size, reading on would only fetch samples that are skipped.
 const LARGE_RECORD: u64 = 2048;
-const MAX_CHANGES: usize = 10_000_000;
-const EXECUTABLE: u32 = 4;
-/// In a fork's `misc`: perf made it up, for a process that was already there.
-const ALREADY_RUNNING: u16 = 1 << 13;
-/// In a mapping's `misc`: it has a build id, whose length is at `BUILD_ID_LENGTH`.
-const HAS_BUILD_ID: u16 = 1 << 14;
-const BUILD_ID_LENGTH: usize = 32;
 
 #[derive(Default)]
 pub struct Survey<'a> {
     pub header: Header,
     pub parts: Vec<Part<'a>>,
-    pub changes: Vec<Dated>,
-    pub modules: ModuleList,
-    pub thread_names: Names,
+    pub notes: Notes,
     pub has_kernel_samples: bool,
-    /// perf counts them as they happen, and again at the end.
-    pub lost: [u64; 2],
     /// Why some records are missing.
     pub damage: Option<&'static str>,
-    /// The first and the last time that were seen. Most samples are not looked at.
-    pub moments: Option<RangeInclusive<u64>>,
     position: u64,
 }
 
@@ -162,106 +140,11 @@ impl<'a> Survey<'a> {
     }
 
     fn note_time_of(&mut self, head: Head, sample: &[u8]) {
-        let event = (self.header.event_of(head, sample)).map(|event| &self.header.events[event]);
-        let sample = event.and_then(|event| event.sample(head, sample, &mut Vec::new()));
-        self.note_time(sample.and_then(|sample| sample.timestamp).unwrap_or(0));
-    }
-
-    /// What perf makes up has the time 0.
-    fn note_time(&mut self, time: u64) {
-        if time > 0 {
-            let known = self.moments.take().unwrap_or(time..=time);
-            self.moments = Some(time.min(*known.start())..=time.max(*known.end()));
-        }
+        self.notes.note_time_of(&self.header, head, sample);
     }
 
     fn note(&mut self, head: Head, body: &[u8]) -> Result<()> {
-        let word = |index| Fields(body).words().nth(index).unwrap_or(0);
-        match head.kind {
-            kind::MMAP | kind::MMAP2 | kind::COMM | kind::FORK => {
-                ensure!(
-                    self.changes.len() < MAX_CHANGES,
-                    "it has more than ten million mappings and threads; record a shorter run"
-                );
-                let change = self.change(head, body);
-                self.changes.extend(change);
-            }
-            kind::LOST => self.lost[0] = self.lost[0].saturating_add(word(1)),
-            kind::LOST_SAMPLES => self.lost[1] = self.lost[1].saturating_add(word(0)),
-            kind::HARDWARE_TRACE_INFO | kind::HARDWARE_TRACE => {
-                bail!(NeedsPerf("a hardware trace"))
-            }
-            kind::DEFERRED_STACK => bail!(NeedsPerf("deferred call stacks")),
-            _ => self.header.add_record(head, body)?,
-        }
-        Ok(())
-    }
-
-    fn change(&mut self, head: Head, body: &[u8]) -> Option<Dated> {
-        // The library would panic.
-        let has_build_id = head.kind == kind::MMAP2 && head.misc & HAS_BUILD_ID != 0;
-        if has_build_id && *body.get(BUILD_ID_LENGTH)? > 20 {
-            return None;
-        }
-        let event = self.header.event_of(head, body).unwrap_or(0);
-        let (kind, layout) = (RecordType(head.kind), self.header.events.get(event)?.layout);
-        let record = RawEventRecord::new(kind, head.misc, RawData::Single(body), layout);
-        let owner = |process| match CpuMode::from_misc(head.misc) {
-            CpuMode::Kernel => Some(Owner::Kernel),
-            CpuMode::User | CpuMode::Unknown => Some(Owner::Process(process)),
-            _ => None,
-        };
-        let time = record.timestamp().unwrap_or(0);
-        self.note_time(time);
-        let change = match record.parse().ok()? {
-            EventRecord::Mmap(map) if map.is_executable => self.modules.map(Mapped {
-                owner: owner(map.pid)?,
-                span: Span::new(map.address, map.length)?,
-                offset: map.page_offset,
-                time,
-                path: &text(&map.path.as_slice()),
-                build: Build::Unknown,
-            }),
-            EventRecord::Mmap2(map)
-                if map.protection & EXECUTABLE != 0 || map.cpu_mode == CpuMode::Kernel =>
-            {
-                self.modules.map(Mapped {
-                    owner: owner(map.pid)?,
-                    span: Span::new(map.address, map.length)?,
-                    offset: map.page_offset,
-                    time,
-                    path: &text(&map.path.as_slice()),
-                    build: build(map.file_id),
-                })
-            }
-            EventRecord::Comm(named) => Change::Name {
-                thread: named.tid,
-                name: self.thread_names.name(&text(&named.name.as_slice())),
-                is_exec: named.is_execve,
-            },
-            EventRecord::Fork(fork) => Change::Fork {
-                thread: fork.tid,
-                parent_thread: fork.ptid,
-                parent: (fork.pid != fork.ppid && head.misc & ALREADY_RUNNING == 0)
-                    .then_some(fork.ppid),
-            },
-            _ => return None,
-        };
-        Some(Dated {
-            time,
-            position: self.position,
-            change,
-        })
-    }
-}
-
-fn build(id: Mmap2FileId) -> Build {
-    match id {
-        Mmap2FileId::BuildId(id) if !id.is_empty() => Build::Id(hexadecimal(&id)),
-        Mmap2FileId::InodeAndVersion(file) if file.inode != 0 => Build::Inode {
-            number: file.inode,
-            generation: file.inode_generation,
-        },
-        _ => Build::Unknown,
+        self.header.add_record(head, body)?;
+        self.notes.note(&self.header, head, body, self.position)
     }
 }

@@ -95,6 +95,8 @@ pub struct Timeline {
     names: History<Name>,
     /// The processes in `exec`. Their stacks lie in the old program until the new one is mapped.
     starting: FxHashSet<i32>,
+    /// When any process first started another program.
+    pub first_exec: Option<u64>,
 }
 
 /// A sample that seems to come before all versions has the first.
@@ -121,16 +123,21 @@ fn map(space: &mut Space, span: Span, mapping: Mapping) {
 }
 
 impl Timeline {
-    pub fn new(mut changes: Vec<Dated>, has_times: bool) -> Self {
+    pub fn new(changes: Vec<Dated>, has_times: bool) -> Self {
         let mut timeline = Self {
             has_times,
             ..Self::default()
         };
-        changes.sort_by_key(|dated| timeline.moment(dated.time, dated.position));
-        for dated in changes {
-            timeline.apply(timeline.moment(dated.time, dated.position), dated.change);
-        }
+        timeline.extend(changes);
         timeline
+    }
+
+    /// `changes` may be in any order, but are later than all before them.
+    pub fn extend(&mut self, mut changes: Vec<Dated>) {
+        changes.sort_by_key(|dated| self.moment(dated.time, dated.position));
+        for dated in changes {
+            self.apply(self.moment(dated.time, dated.position), dated.change);
+        }
     }
 
     #[inline]
@@ -162,6 +169,7 @@ impl Timeline {
                 self.names.entry(thread).or_default().push((moment, name));
                 if is_exec {
                     self.starting.insert(thread);
+                    self.first_exec.get_or_insert(moment);
                 }
             }
             // Another core wrote it, later than what followed from it.

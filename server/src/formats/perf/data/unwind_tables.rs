@@ -2,11 +2,12 @@
 
 use std::sync::OnceLock;
 
+use elsa::sync::FrozenMap;
+
 use super::jit_map;
 use super::modules::{Kind, Modules};
-use super::place::Place;
+use super::place::{ModuleId, Place};
 use crate::binaries::unwinding::{Architecture, BinaryTables, FrameRules, Hopper};
-use crate::model::Id;
 
 /// How to get from one place to its caller.
 pub struct Step<'a> {
@@ -18,13 +19,19 @@ pub struct Step<'a> {
     pub is_python: bool,
 }
 
+/// What has been found out about one module.
+#[derive(Default)]
+struct Known {
+    tables: OnceLock<Option<BinaryTables>>,
+    /// Its code is that of Python's stubs.
+    is_python: OnceLock<bool>,
+}
+
 /// The tables of all modules, each read when a stack first leads into it.
 pub struct UnwindTables<'a> {
     pub architecture: Architecture,
     modules: &'a Modules<'a>,
-    tables: Vec<OnceLock<Option<BinaryTables>>>,
-    /// By module: whether its code is that of Python's stubs.
-    is_python: Vec<OnceLock<bool>>,
+    known: FrozenMap<ModuleId, Box<Known>>,
     frame_pointers: Hopper,
 }
 
@@ -33,8 +40,7 @@ impl<'a> UnwindTables<'a> {
         Self {
             architecture,
             modules,
-            tables: modules.all.iter().map(|_| OnceLock::new()).collect(),
-            is_python: vec![OnceLock::new(); modules.all.len()],
+            known: FrozenMap::new(),
             frame_pointers: Hopper::by_frame_pointers(architecture),
         }
     }
@@ -47,6 +53,7 @@ impl<'a> UnwindTables<'a> {
             rules: None,
             is_python: false,
         };
+        let known = self.known.insert_with(place.module, Box::default);
         let Some(binary) = self.modules.binary(place.module) else {
             let keeps_frame_pointers = self.modules.get(place.module).kind != Kind::File;
             let has_pythons_map = || {
@@ -55,14 +62,12 @@ impl<'a> UnwindTables<'a> {
             };
             return keeps_frame_pointers.then(|| Step {
                 is_python: self.architecture == Architecture::X86_64
-                    && *self.is_python[place.module.index()].get_or_init(has_pythons_map),
+                    && *known.is_python.get_or_init(has_pythons_map),
                 ..guess(&self.frame_pointers, place.address)
             });
         };
         let read = || BinaryTables::read(binary, self.architecture);
-        let tables = self.tables[place.module.index()]
-            .get_or_init(read)
-            .as_ref()?;
+        let tables = known.tables.get_or_init(read).as_ref()?;
         let address = binary.layout.virtual_address(place.address)?;
         let (hopper, rules) = tables
             .at(binary, address)

@@ -2,7 +2,7 @@
 
 use super::modules::{Kind, Modules};
 use super::place::ModuleId;
-use super::survey::Survey;
+
 use super::tally::Tally;
 use crate::formats::builder::Builder;
 use crate::model::paths::base_name;
@@ -13,33 +13,27 @@ const MAX_NAMED: usize = 3;
 /// Code with no names is reported from this share of the samples up, in percent.
 const NOTABLE_SHARE: f64 = 5.0;
 
-pub fn report_losses(survey: &Survey, tally: &Tally, builder: &mut Builder) {
-    let lost_end = Some("the names of its events and builds are missing");
-    if let Some(sign) = survey.damage.or(lost_end.filter(|_| survey.header.is_cut)) {
-        builder.cut_short(sign);
-    }
+pub fn report_losses(lost: u64, remedy: &str, tally: &Tally, builder: &mut Builder) {
     if tally.damaged > 0 {
         builder.warn(format!("left out {} damaged samples", tally.damaged));
     }
-    let lost = survey.lost[0].max(survey.lost[1]);
+
     let share = 100.0 * lost as f64 / (lost as f64 + tally.samples as f64);
     // Less would not show in any figure.
     if share >= 0.1 {
         let message = format!("perf lost {lost} samples ({share:.1}%), so costs are too low");
-        let remedy = "record on a less busy machine, \
-                      or give perf a lower `--freq` or a larger `--mmap-pages`";
         builder.report(Code::FlawedProfile.warning(message).remedy(remedy));
     }
 }
 
 /// A binary that has a build id and is wanted for its lines is reported when those are looked up.
 pub fn report_binaries(modules: &Modules, tally: &Tally, is_unwound: bool, builder: &mut Builder) {
-    let mut is_sampled = vec![false; modules.all.len()];
+    let mut is_sampled = vec![false; modules.count()];
     for place in tally.places.keys() {
         is_sampled[place.module.index()] = true;
     }
     let (mut missing, mut unchecked) = (Vec::new(), Vec::new());
-    for (index, module) in modules.all.iter().enumerate() {
+    for (index, module) in modules.all().enumerate() {
         if !is_sampled[index] || module.kind != Kind::File {
             continue;
         }

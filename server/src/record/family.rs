@@ -1,0 +1,121 @@
+//! The processes that the command has started, and that they have started in turn.
+//!
+//! Linux alone can list them. There profhint adopts those whose parent has ended, as the system
+//! otherwise would, so that none is lost from sight.
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::sync::{Mutex, PoisonError};
+use std::{fs, io};
+
+/// The children that profhint started for itself, which are none of the command's.
+static HELPERS: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+
+/// A process of the command.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Relative {
+    pub id: u32,
+    pub program: PathBuf,
+}
+
+impl Relative {
+    /// The value that a variable had when it started. `None` if that cannot be seen.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let all = fs::read(format!("/proc/{}/environ", self.id)).ok()?;
+        let all = Some(String::from_utf8_lossy(&all)).filter(|_| !has_ended(self.id))?;
+        let value = (all.split('\0')).find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        self.is_unchanged()
+            .then(|| value.unwrap_or_default().to_owned())
+    }
+
+    fn is_unchanged(&self) -> bool {
+        program_of(self.id).is_some_and(|now| now == self.program)
+    }
+
+    pub fn name(&self) -> String {
+        let name = self
+            .program
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        name.trim_end_matches(" (deleted)").to_owned()
+    }
+}
+
+pub fn spawn_helper(command: &mut Command) -> io::Result<Child> {
+    let mut helpers = HELPERS.lock().unwrap_or_else(PoisonError::into_inner);
+    helpers.retain(|&id| !has_ended(id));
+    command.spawn().inspect(|child| helpers.push(child.id()))
+}
+
+pub fn adopt_orphans() {
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid())).ok();
+}
+
+/// All that are running. `command` is its first process, whose status is left to be collected.
+pub fn list(command: u32) -> Vec<Relative> {
+    let mut ids = {
+        let helpers = HELPERS.lock().unwrap_or_else(PoisonError::into_inner);
+        let own = children(std::process::id()).into_iter();
+        Vec::from_iter(own.filter(|id| !helpers.contains(id)))
+    };
+    #[cfg(unix)]
+    for orphan in ids
+        .iter()
+        .filter(|&&id| id != command)
+        .filter_map(|&id| pid(id))
+    {
+        rustix::process::waitpid(Some(orphan), rustix::process::WaitOptions::NOHANG).ok();
+    }
+    let mut all = Vec::new();
+    while let Some(id) = ids.pop() {
+        ids.extend(children(id));
+        all.extend(program_of(id).map(|program| Relative { id, program }));
+    }
+    all.sort_by_key(|relative| (relative.id != command, relative.id));
+    all
+}
+
+/// `None` if it has ended.
+fn program_of(id: u32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{id}/exe")).ok()
+}
+
+fn children(id: u32) -> Vec<u32> {
+    let of_thread = |thread: &Path| {
+        let list = fs::read_to_string(thread.join("children")).unwrap_or_default();
+        Vec::from_iter(list.split_whitespace().flat_map(str::parse::<u32>))
+    };
+    let threads = fs::read_dir(format!("/proc/{id}/task"))
+        .into_iter()
+        .flatten();
+    threads
+        .flatten()
+        .flat_map(|thread| of_thread(&thread.path()))
+        .collect()
+}
+
+#[cfg(unix)]
+pub fn pid(id: u32) -> Option<rustix::process::Pid> {
+    rustix::process::Pid::from_raw(id.try_into().ok()?)
+}
+
+#[cfg(unix)]
+pub fn has_ended(id: u32) -> bool {
+    pid(id)
+        .is_some_and(|pid| rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
+}
+
+/// It is not known.
+#[cfg(not(unix))]
+pub fn has_ended(_id: u32) -> bool {
+    false
+}
+
+/// As `has_ended`, but true too while its parent has yet to collect its status.
+pub fn is_over(id: u32) -> bool {
+    let is_gone = |error: io::Error| error.kind() == io::ErrorKind::NotFound;
+    has_ended(id)
+        || cfg!(target_os = "linux") && fs::read_link(format!("/proc/{id}/exe")).is_err_and(is_gone)
+}

@@ -1,0 +1,161 @@
+// Runs V8's profiler in this thread, and writes what it has gathered whenever it is asked.
+//
+// `save` may run in the middle of any statement of the program. So it uses nothing that the program
+// may have replaced, and nothing that has hidden state, such as `stat`, a Buffer or a RegExp.
+"use strict";
+const { closeSync, existsSync, openSync, renameSync, writeSync } = require("fs");
+const inspector = require("inspector");
+const { threadId } = require("worker_threads");
+
+const { stringify } = JSON;
+const now = process.hrtime.bigint;
+const OWN_URLS = require("url").pathToFileURL(__dirname).href;
+const MICROSECONDS_A_SAMPLE = 1000;
+const BYTES_A_SAMPLE = 16384;
+// The profile that is kept open gathers samples too, so it is begun anew after this many slices.
+const SLICES_A_KEEPER = 1000;
+
+const session = new inspector.Session();
+const scripts = new Map();
+const seenScripts = new Set();
+// A process that has replaced itself, or has an earlier one's id, must not take that one's names.
+const birth = now() / 1000n;
+let folder = "";
+let isMemory = false;
+let hasKeeper = false;
+let serial = 0;
+
+// A session on its own thread answers at once.
+function ask(method, parameters) {
+  let answer;
+  session.post(method, parameters, (_, result) => (answer = result));
+  return answer;
+}
+
+function begin() {
+  if (!isMemory) return ask("Profiler.start");
+  return ask("HeapProfiler.startSampling", {
+    samplingInterval: BYTES_A_SAMPLE,
+    includeObjectsCollectedByMajorGC: true,
+    includeObjectsCollectedByMinorGC: true,
+  });
+}
+
+// When its last profile ends, V8 forgets all code: the next start is slow, and a function that is
+// running has no name. So another profile stays open beside the slices.
+function renewKeeper() {
+  inspector.console.profile(`profhint ${serial}`);
+  if (serial > 0) inspector.console.profileEnd(`profhint ${serial - SLICES_A_KEEPER}`);
+}
+
+function listScripts() {
+  ask("Debugger.enable");
+  ask("Debugger.setSkipAllPauses", { skip: true });
+}
+
+// Every node of a profile, with what these hooks cost made idle.
+function withoutUs(profile) {
+  const byId = new Map(profile.nodes?.map((node) => [node.id, node]));
+  const all = [[profile.head ?? profile.nodes[0], false]];
+  for (const [node, isBelowUs] of all) {
+    const { url, functionName } = node.callFrame;
+    const isOurs = url.startsWith(OWN_URLS);
+    // What a wrapper of ours calls is the program's own work.
+    const hides = isBelowUs || (isOurs && !functionName.startsWith("wrapped"));
+    for (const child of node.children ?? []) all.push([byId.get(child) ?? child, hides]);
+    if (hides) node.callFrame = { functionName: "(idle)", url: "", lineNumber: -1 };
+    else if (isOurs) node.callFrame.url = "node:profhint";
+  }
+  return all.map(([node]) => node);
+}
+
+function mayBeTranspiled({ url }) {
+  return url !== "" && !url.startsWith("node:") && !url.includes("node_modules");
+}
+
+// The new scripts that carry their source map, as V8 got them. They may be in no file.
+function newScripts(frames) {
+  const fresh = frames.filter((frame) => mayBeTranspiled(frame) && !seenScripts.has(frame.scriptId));
+  if (fresh.length === 0) return [];
+  if (!isMemory) listScripts();
+  const texts = [];
+  for (const { scriptId } of fresh) seenScripts.add(scriptId);
+  for (const script of scripts.values()) {
+    if (script.isTaken) continue;
+    script.isTaken = true;
+    seenScripts.add(script.scriptId);
+    if (mayBeTranspiled(script) && script.hasMap) {
+      const source = ask("Debugger.getScriptSource", { scriptId: script.scriptId });
+      texts.push([script.url, source?.scriptSource ?? ""]);
+    }
+  }
+  if (!isMemory) ask("Debugger.disable");
+  return texts;
+}
+
+function write(kind, name, value) {
+  const draft = `${folder}/${name}`;
+  const file = openSync(draft, "w");
+  try {
+    const text = stringify(value);
+    if (writeSync(file, text) < text.length) throw new Error("a write was cut short");
+  } finally {
+    closeSync(file);
+  }
+  renameSync(draft, `${folder}/${kind}/${name}`);
+}
+
+function report(error) {
+  try {
+    closeSync(openSync(`${folder}/failures/${error.code ?? error.name}`, "w"));
+  } catch {
+    // The recording is over.
+  }
+}
+
+// Says whether the recording still wants more.
+function save(isLast) {
+  if (!existsSync(`${folder}/waiting`)) {
+    session.disconnect();
+    return false;
+  }
+  try {
+    const { profile } = ask(isMemory ? "HeapProfiler.stopSampling" : "Profiler.stop") ?? {};
+    if (!isLast) begin();
+    if (!profile) return true;
+    const name = `CPU.0.${birth}.${process.pid}.${threadId}.${serial++}`;
+    if (hasKeeper && serial % SLICES_A_KEEPER === 0) renewKeeper();
+    const frames = withoutUs(profile).map((node) => node.callFrame);
+    for (const frame of frames) frame.url ||= scripts.get(frame.scriptId)?.url ?? "";
+    const texts = newScripts(frames);
+    if (texts.length > 0) write("scripts", `${name}.json`, Object.fromEntries(texts));
+    write("profiles", `${name}.cpuprofile`, profile);
+  } catch (error) {
+    report(error);
+  }
+  return true;
+}
+
+function start(recording) {
+  folder = recording;
+  isMemory = existsSync(`${folder}/memory`);
+  session.connect();
+  session.on("Debugger.scriptParsed", ({ params: { scriptId, url, sourceMapURL } }) => {
+    const hasMap = sourceMapURL?.startsWith("data:");
+    if (!scripts.has(scriptId)) scripts.set(scriptId, { scriptId, url, hasMap, isTaken: false });
+  });
+  if (isMemory) {
+    // The heap sampler forgets the name of a script that has been collected.
+    listScripts();
+  } else {
+    ask("Profiler.enable");
+    ask("Profiler.setSamplingInterval", { interval: MICROSECONDS_A_SAMPLE });
+    // Node's own sessions print a complaint when they hear of a profile that they did not start.
+    const flags = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
+    hasKeeper = !process.env.NODE_V8_COVERAGE && !/--cpu-prof|test-coverage/.test(flags);
+    if (hasKeeper) renewKeeper();
+  }
+  begin();
+}
+
+module.exports = { ask, save, session, start };
