@@ -16,6 +16,7 @@ import change
 import editing
 import generate
 import growth
+import recording
 import reloads
 
 # The runs that the benchmark places must not end up in the store or the cache of the user.
@@ -203,6 +204,7 @@ PARTS = {
     "server": lambda: editing.measure(PROGRAM, INPUTS / "large.callgrind"),
     "reloads": lambda: reloads.measure(PROGRAM, INPUTS),
     "dwarf": dwarf,
+    "record": lambda: recording.measure(PROGRAM, INPUTS),
     "change": lambda: change.measure(PROGRAM, INPUTS),
 }
 for part in sys.argv[3:] or PARTS:

@@ -104,3 +104,28 @@ mod windows {
         assert_eq!(table.row("src/Hot.c:2")["self"], 7);
     }
 }
+
+/// A batch file is found only by its whole name, and this one stands in for npm and for the hook.
+#[cfg(windows)]
+#[test]
+fn record_starts_the_batch_file_that_it_found_and_keeps_backslashes() {
+    let workspace = Workspace::empty();
+    let npm = "@echo %*\r\n\
+               @copy input \"%PROFHINT_RECORDING%\\profiles\\a.folded\" >nul\r\n@exit /b 7\r\n";
+    workspace
+        .write("my tools/npm.cmd", npm)
+        .write("a.js", "function f() {\n  g();\n}\n")
+        .write("input", "f (a.js:2) 5\n");
+    for typed in [r"npm run src\a.js", r#""my tools\npm" run src\a.js"#] {
+        let mut record = workspace.profhint();
+        let record = record.args(["record", "--", typed]);
+        let output = (record.env("PATH", workspace.root.join("my tools")).output()).unwrap();
+        assert_eq!(output.status.code(), Some(7), "{output:?}");
+        let printed = String::from_utf8(output.stdout).unwrap();
+        assert_eq!(printed.replace('"', "").trim(), r"run src\a.js");
+        assert_eq!(
+            workspace.table("@latest --by line").summary(),
+            "f a.js:2 5/5\n"
+        );
+    }
+}

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { cursor } from "./editor";
 import type { Cursor, Runnable } from "./protocol";
+import { chosenPython } from "./python";
 import type { Server } from "./server";
 
 const LAST_TYPED = "lastTypedCommand";
@@ -91,7 +92,8 @@ export class Recorder implements vscode.CodeLensProvider, vscode.Disposable {
     if (!vscode.workspace.isTrusted) throw new Error("trust this workspace to run its code");
     const root = folder.uri.fsPath;
     const options = { cwd: cwd ?? root };
-    const all = ["record", "--root", root, ...words];
+    const python = await chosenPython(folder);
+    const all = ["record", "--root", root, ...(python ? ["--python", python] : []), ...words];
     // VS Code would put settings, and the results of commands, in place of these.
     if ([...all, options.cwd].some((word) => word.includes("${")))
       throw new Error("a command with ${ in it must be typed in a terminal");

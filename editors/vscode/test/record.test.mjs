@@ -7,7 +7,28 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { startWorkbench, until } from "./workbench.mjs";
 
-const { project, page, find, palette, screenshot, stop } = await startWorkbench({ profile: false });
+/** The Python extension is on no registry that the tests use, so this stands in for its API. */
+function addPythonExtension(project) {
+  const folder = join(project, "../extensions/ms-python.python-1.0.0");
+  const command = { command: "python.setInterpreter", title: "Python: Select Interpreter" };
+  const manifest = { publisher: "ms-python", name: "python", version: "1.0.0", main: "main.js" };
+  const rest = { engines: { vscode: "^1.80.0" }, contributes: { commands: [command] } };
+  const main = `const { commands, Uri } = require("vscode");
+    exports.activate = () => {
+      commands.registerCommand("${command.command}", () => {});
+      const getActiveEnvironmentPath = (uri) => ({ path: uri.fsPath + "/envs/picked/bin/python" });
+      const resolveEnvironment = async ({ path }) => ({ executable: { uri: Uri.file(path) } });
+      return { environments: { getActiveEnvironmentPath, resolveEnvironment } };
+    };`;
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(join(folder, "package.json"), JSON.stringify({ ...manifest, ...rest }));
+  fs.writeFileSync(join(folder, "main.js"), main);
+}
+
+const { project, page, find, palette, screenshot, stop } = await startWorkbench({
+  profile: false,
+  prepare: addPythonExtension,
+});
 after(stop);
 
 const program = (step) => `volatile long sink;
@@ -26,6 +47,7 @@ int main(void) {
 /** A line with its hint, which is drawn inside it. */
 const line = async (code) => (await find(".view-line", code).innerText()).replace(/\s/g, " ");
 const waitForHint = (code, hint) => until(async () => hint.test(await line(code)), String(hint));
+const terminal = async () => (await find(".xterm-rows").innerText()).replace(/\s/g, " ");
 
 function build(step) {
   fs.writeFileSync(join(project, "sums.c"), program(step));
@@ -72,4 +94,53 @@ test("the lens on a test records that test alone", async () => {
   await waitForHint(/\/\/\sit's/, /\d% self$/);
   assert.doesNotMatch(await line(/\/\/\sother/), /% self/);
   await screenshot("vscode-record-lens");
+});
+
+/** An environment whose one package says which environment it is in. */
+function makeEnvironment(folder) {
+  execSync(`python3 -m venv --without-pip ${folder}`, { cwd: project });
+  const lib = join(project, folder, "lib");
+  const packages = join(lib, fs.readdirSync(lib)[0], "site-packages");
+  fs.writeFileSync(join(packages, "installed.py"), `WHERE = "from-${folder.split("/").at(-1)}"\n`);
+}
+
+test("the lens on a Python main runs it in the project's virtualenv", async () => {
+  makeEnvironment(".venv");
+  const text = `import installed
+
+def squares():
+    for i in range(3_000_000):
+        i * i % 7 + i * i % 11 + i * i % 13
+
+if __name__ == "__main__":
+    squares()
+    print(installed.WHERE)
+`;
+  fs.writeFileSync(join(project, "job.py"), text);
+  await find(".explorer-item", "job.py").dblclick();
+  await find(".view-line", "installed").waitFor();
+  await find(".codelens-decoration a", "Profile").click();
+  await waitForHint(/%\s13/, /13\s*\d\d\.\d% self$/);
+  await find(".xterm-rows", /Hottest\slines/).waitFor();
+  await screenshot("vscode-record-python");
+  assert.match(
+    await terminal(),
+    /recording with py-spy: \.venv\/bin\/python3 job\.py.*from-\.venv/s,
+  );
+});
+
+test("the interpreter of the settings comes first, and the Python extension's before that", async () => {
+  makeEnvironment("envs/set");
+  const settings = { "python.defaultInterpreterPath": "${workspaceFolder}/envs/set/bin/python" };
+  fs.writeFileSync(join(project, ".vscode/settings.json"), JSON.stringify(settings));
+  const runsIn = (name) =>
+    until(async () => {
+      await palette("Profhint: Record Again");
+      await find(".xterm-rows", /Hottest\slines/).waitFor();
+      return (await terminal()).includes(`from-${name}`);
+    }, name);
+  await runsIn("set");
+  makeEnvironment("envs/picked");
+  await palette("Python: Select Interpreter");
+  await runsIn("picked");
 });

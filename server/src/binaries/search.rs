@@ -43,8 +43,11 @@ pub struct Binaries<'a> {
     listing: Box<dyn Listing + 'a>,
     opened: FrozenMap<PathBuf, Box<OnceLock<Option<Arc<Binary>>>>>,
     /// Those that were opened while they ran. A path may have several.
-    held: FrozenVec<Box<Arc<Binary>>>,
+    held: FrozenVec<Box<Held>>,
 }
+
+/// Its address stays the same while more are held, so it can be lent out.
+struct Held(Arc<Binary>);
 
 /// Why a file may be a module.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,13 +97,16 @@ impl<'a> Binaries<'a> {
             && !is_system_module(&path.to_string_lossy())
             && let Some(binary) = Binary::open(&path, &self.search.chosen)
         {
-            self.held.push(Box::new(binary.into()));
+            self.held.push(Box::new(Held(binary.into())));
         }
     }
 
     fn held_at(&self, path: &Path) -> impl Iterator<Item = &Arc<Binary>> + use<'_> {
         let path = path.to_owned();
-        self.held.iter().filter(move |binary| binary.path() == path)
+        self.held
+            .iter()
+            .map(|held| &held.0)
+            .filter(move |binary| binary.path() == path)
     }
 
     /// When the binary at a path was built. One that is held counts, and not its replacement.

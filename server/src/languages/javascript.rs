@@ -68,6 +68,10 @@ impl Language for JavaScript {
         Inlining::WithoutFile
     }
 
+    fn inlines_across_files(&self) -> bool {
+        true
+    }
+
     /// V8 names a constructor after its class.
     fn recorded_name(&self, name: &str, scopes: &[String]) -> String {
         scopes

@@ -103,6 +103,11 @@ pub trait Language: Sync {
         Inlining::Never
     }
 
+    /// Whether a function may have the line numbers of code that it imports, with no word of that.
+    fn inlines_across_files(&self) -> bool {
+        false
+    }
+
     /// What a profile calls a function that the source calls `name`, inside `scopes`.
     fn recorded_name(&self, name: &str, _scopes: &[String]) -> String {
         name.to_owned()

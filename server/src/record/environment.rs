@@ -31,7 +31,7 @@ impl Environments<'_> {
         if Path::new(&name).components().count() > 1 || has_own_path {
             return None;
         }
-        let environment = match self.chosen.map(|python| (python, environment_of(python))) {
+        let environment = match self.chosen().map(|python| (python, environment_of(python))) {
             Some((_, Some(environment))) => environment,
             Some((python, None)) => {
                 let is_python = ["python", "python3"].iter().any(|bare| name == *bare);
@@ -53,8 +53,13 @@ impl Environments<'_> {
     /// A wrapper's arguments end at a program that only the environment has, too.
     pub fn has(&self, line: &CommandLine, name: &OsStr) -> bool {
         let beside = || self.projects().find_map(|project| beside(project, line));
-        let environment = self.chosen.and_then(environment_of).or_else(beside);
+        let environment = self.chosen().and_then(environment_of).or_else(beside);
         environment.is_some_and(|environment| program_in(&environment, name).is_some())
+    }
+
+    /// A shared setting may name an interpreter that only a colleague has.
+    fn chosen(&self) -> Option<&Path> {
+        self.chosen.filter(|python| python.exists())
     }
 
     /// The command's folder and those above it, up to the workspace's.
@@ -80,7 +85,8 @@ fn is_active(line: &CommandLine) -> bool {
 }
 
 fn environment_of(python: &Path) -> Option<PathBuf> {
-    let mut above = python.ancestors().skip(1).take(2);
+    // VS Code's setting may name the environment's folder.
+    let mut above = python.ancestors().take(3);
     above
         .find(|folder| is_python_environment(folder))
         .map(Path::to_owned)

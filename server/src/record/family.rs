@@ -28,6 +28,15 @@ impl Relative {
             .then(|| value.unwrap_or_default().to_owned())
     }
 
+    pub fn arguments(&self) -> Vec<String> {
+        let all = fs::read(format!("/proc/{}/cmdline", self.id)).unwrap_or_default();
+        String::from_utf8_lossy(&all)
+            .split('\0')
+            .skip(1)
+            .map(str::to_owned)
+            .collect()
+    }
+
     fn is_unchanged(&self) -> bool {
         program_of(self.id).is_some_and(|now| now == self.program)
     }

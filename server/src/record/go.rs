@@ -199,6 +199,12 @@ mod tests {
             "go -C job run -exec=env . -C 1",
             "go run -C=job example.com/tool@v1.2.3 me@here",
         ];
-        expect![[r#""#]].assert_eq(&commands.map(apart).concat());
+        expect![[r#"
+            go build -buildvcs=false -tags x -race -o tmp/built/ ./cmd && tmp/built/PROGRAM -v a.go
+            go build -buildvcs=false -o tmp/built/ a.go b.go && tmp/built/PROGRAM 7
+            go build -buildvcs=false -tags -o tmp/built/ && tmp/built/PROGRAM
+            go build -C job -buildvcs=false -o tmp/built/ . && env tmp/built/PROGRAM -C 1
+            GOBIN=tmp/built/ go install -C job -buildvcs=false example.com/tool@v1.2.3 && tmp/built/PROGRAM me@here
+        "#]].assert_eq(&commands.map(apart).concat());
     }
 }

@@ -13,6 +13,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::source::cache_folder;
 
+/// Each set of hooks has a folder of its own in this one.
+pub const FOLDER: &str = "hooks";
 /// Names the folder of the repeat that is being recorded. A hook does nothing once that is gone.
 pub const RECORDING: &str = "PROFHINT_RECORDING";
 /// In a repeat's folder. A hook moves each profile here when it is whole.
@@ -28,7 +30,7 @@ pub const FAILURES: &str = "failures";
 /// no cache.
 pub fn install(files: &[(&str, &str)], fallback: &Path) -> Result<PathBuf> {
     let below =
-        Path::new("hooks").join(format!("{:016x}", xxh3_64(format!("{files:?}").as_bytes())));
+        Path::new(FOLDER).join(format!("{:016x}", xxh3_64(format!("{files:?}").as_bytes())));
     let put_in = |base: &Path| {
         let folder = base.join(&below);
         for &(name, text) in files {

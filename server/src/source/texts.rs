@@ -103,6 +103,13 @@ impl<'a> Texts<'a> {
         parsed
     }
 
+    /// Parses another text of a file, such as the one that a transpiler made of it.
+    pub fn parse_other(&self, path: &Path, content: &str) -> Arc<ParsedText> {
+        let (content, origin) = (content.to_owned(), TextOrigin::FirstRead);
+        self.files
+            .parsed(path, Arc::new(ProfiledText { content, origin }))
+    }
+
     /// Where a text that only its date vouches for starts to differ from that of a commit which has
     /// been checked out since, and which is old enough to be the profiled one too.
     pub fn first_line_changed_by_checkout(&mut self, path: &Path) -> Option<u32> {

@@ -3,38 +3,17 @@
 use super::programs::*;
 use crate::support::*;
 
-/// Runs its arguments with `perf_event_open` refused, as a container's default policy does.
-const WITHOUT_PERF: &str = r#"
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-int main(int count, char **words) {
-  struct sock_filter rules[] = {
-    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
-    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-  };
-  struct sock_fprog filter = {4, rules};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter)) return 9;
-  return execvp(words[1], words + 1);
-}
-"#;
-
 #[test]
 fn where_perf_is_forbidden_callgrind_is_used_and_the_remedy_is_given() {
     let workspace = built();
-    workspace
-        .write("../deny.c", WITHOUT_PERF)
-        .shell("cc ../deny.c -o ../deny");
-    let said = workspace.shell("../deny \"$PROFHINT\" record ./app 100 2>&1");
+    let deny = workspace.denying("SYS_perf_event_open");
+    let said = workspace.shell(&format!("{deny} \"$PROFHINT\" record ./app 100 2>&1"));
     assert_holds(&said, "perf is not allowed here");
     assert_holds(&said, "Meanwhile callgrind is used");
     assert_eq!(workspace.hottest(), "total app.c:4");
-    let said = workspace.shell("! ../deny \"$PROFHINT\" record --with perf ./app 100 2>&1");
+    let said = workspace.shell(&format!(
+        "! {deny} \"$PROFHINT\" record --with perf ./app 100 2>&1"
+    ));
     assert_holds(said, "error: perf is not allowed here");
 }
 
@@ -70,9 +49,10 @@ fn with_no_profiler_nothing_runs_and_each_remedy_is_given() {
 fn an_interpreter_that_another_command_starts_gets_its_profiler_named() {
     let workspace = Workspace::empty();
     workspace.write("a.php", "<?php for ($i = 0; $i < 9999999; $i++);");
+    assert_holds(workspace.record("sh -c 'php a.php'"), "add `--with xdebug`");
     assert_holds(
         workspace.record("timeout 60 php a.php"),
-        "add `--with xdebug`",
+        "recording with xdebug",
     );
 }
 
@@ -130,15 +110,6 @@ fn what_is_typed_in_an_editor_may_start_with_options() {
     );
     assert!(!runs.contains("hush"));
 }
-
-/// samply records only where `kernel.perf_event_paranoid` is at most 1, so perf takes the samples
-/// and samply writes them.
-const SAMPLY_BY_PERF: &str = r#"#!/bin/sh
-[ "$1 $2 $4" = "record --save-only --output" ] || exit 2
-output=$5 data=$(mktemp); shift 5
-perf record -q -N -o "$data" -e cpu-clock:u -c 500000 -- "$@" || exit
-PATH=${PATH#*:} samply import "$data" --save-only -o "$output" >/dev/null 2>&1; rm "$data"*
-"#;
 
 #[test]
 fn what_samply_writes_is_kept_and_its_refusal_gets_a_remedy() {

@@ -38,40 +38,6 @@ fn endless() -> Workspace {
 }
 
 #[test]
-fn input_output_arguments_and_status_pass_through_every_profiler() {
-    let workspace = Workspace::empty();
-    let programs = [
-        (
-            "--with perf sh",
-            "read line; printf '%s %s' \"$1\" $line; exit 7",
-        ),
-        (
-            "--with callgrind sh",
-            "read line; printf '%s %s' \"$1\" $line; exit 7",
-        ),
-        (
-            "python3",
-            "import sys; print(sys.argv[1], input(), end=''); sys.exit(7)",
-        ),
-        (
-            "node",
-            "fs = require('fs'); fs.writeSync(1, process.argv[2] + ' ' + fs.readFileSync(0)); process.exit(7)",
-        ),
-        ("php", "<?php echo $argv[1], ' ', fgets(STDIN); exit(7);"),
-        ("ruby", "print ARGV[0], ' ', STDIN.gets; exit 7"),
-    ];
-    for (command, program) in programs {
-        let script =
-            format!("printf fed | \"$PROFHINT\" record {command} a '--b c;$d' || echo \" $?\"");
-        assert_eq!(
-            workspace.write("a", program).shell(&script),
-            "--b c;$d fed 7\n",
-            "{command}"
-        );
-    }
-}
-
-#[test]
 fn ctrl_c_keeps_the_run_and_ends_profhint_as_it_ended_the_program() {
     let workspace = endless();
     workspace.write(
@@ -137,4 +103,25 @@ fn a_crash_is_reported_as_a_shell_would_and_is_no_baseline_for_a_whole_run() {
     );
     workspace.write("app.c", C).shell(BUILD);
     assert!(!workspace.record("./app 9000").contains("previous run"));
+}
+
+#[test]
+fn each_repeat_gets_the_same_input_from_a_file_or_a_pipe() {
+    let workspace = built();
+    let record = "\"$PROFHINT\" record --repeat 3 sh -c 'cat; ./app 2000'";
+    workspace.write("input", "title\nrow\n");
+    for script in [
+        format!("{{ read title; {record}; }} <input"),
+        format!("echo row | {record}"),
+    ] {
+        assert_eq!(workspace.shell(&script), "row\nrow\nrow\n");
+    }
+}
+
+#[test]
+fn a_child_that_outlives_the_command_is_named_and_not_waited_for() {
+    let workspace = built();
+    let said = workspace.record("sh -c 'sleep 99 <&- >&- 2>&- & echo $! >id; ./app 9000'");
+    assert_holds(said, "sleep is still running");
+    workspace.shell("kill $(cat id)");
 }

@@ -65,6 +65,17 @@ fn heaptrack_and_dhat_count_allocated_bytes() {
         assert_eq!(table.row("a.c:6")["total"], 1000);
         assert_eq!(workspace.listing(), "a a.c\n");
     }
+    workspace
+        .write("../run.sh", "#!/bin/sh\n./a\n./a\n")
+        .shell("chmod +x ../run.sh");
+    for (command, bytes) in [("timeout 60 ./a", 2000), ("../run.sh", 4000)] {
+        let said = workspace.record(&format!("--memory {command}"));
+        assert!(!said.contains("warning"), "{said}");
+        assert_eq!(
+            workspace.table("@latest --by line").row("a.c:3")["self"],
+            bytes
+        );
+    }
 }
 
 #[test]

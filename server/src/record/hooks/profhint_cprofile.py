@@ -50,7 +50,9 @@ def monitor() -> None:
         "PY_THROW": lambda code, at, _: this.enter(code, at),
         "PY_RETURN PY_YIELD PY_UNWIND": lambda code, at, value: this.leave(code, at, value),
         "CALL": lambda code, at, callee, first: this.enter_builtin(code, at, callee, first),
-        "C_RETURN C_RAISE": lambda code, at, callee, first: this.leave_builtin(code, at, callee, first),
+        "C_RETURN C_RAISE": lambda code, at, callee, first: this.leave_builtin(
+            code, at, callee, first
+        ),
     }
     events = 0
     for names, callback in callbacks.items():
@@ -132,7 +134,12 @@ def figures() -> "dict[Key, tuple[Any, ...]]":
             outermost = entry.callcount - entry.reccallcount
             add(sums, key, [outermost, entry.callcount, entry.inlinetime, entry.totaltime])
             for call in entry.calls or []:
-                row = [call.callcount, call.callcount - call.reccallcount, call.inlinetime, call.totaltime]
+                row = [
+                    call.callcount,
+                    call.callcount - call.reccallcount,
+                    call.inlinetime,
+                    call.totaltime,
+                ]
                 add(callers.setdefault(key_of(call.code), {}), key, row)
     return {
         key: (*row, {caller: tuple(call) for caller, call in callers.get(key, {}).items()})

@@ -114,7 +114,7 @@ fn send(sampler: &mut Sampler, command: &str) {
 /// Returns once perf samples, or else fails with what it said.
 fn start(line: &CommandLine) -> Result<Sampler> {
     let mut sampler = spawn(&mut line.to_command(Path::new(".")))?;
-    sampler.child.stdout.as_ref().map(widen);
+    sampler.child.stdout.iter().for_each(widen);
     send(&mut sampler, "enable");
     match sampler.has_acknowledged() {
         true => Ok(sampler),

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::inlined;
 
 use super::lineless::{runs_as_written, without_lines};
 use super::mapped::Mapped;
@@ -12,9 +14,9 @@ use super::text::ScriptText;
 use super::transpilers::Transpilers;
 use super::verdict::Fit;
 use crate::languages::{is_library, language_of};
-use crate::model::Name;
 use crate::model::paths::{apply_map, base_name, normalise};
 use crate::model::recorded::{Frame, Function};
+use crate::model::{Name, Witnessed};
 use crate::source::{Files, PlacingOptions, Texts, read_text};
 use crate::symbols::additions::Additions;
 
@@ -65,7 +67,11 @@ pub fn follow(
         texts: Texts::new(&provenance, files),
         tools: Transpilers::among(functions, &recorded.names),
         has_columns,
+        doubtful: FxHashSet::default(),
     };
+    if !recorded.about.native {
+        follower.doubt_inlined_lines(by_file.keys(), scripts, provenance.witnessed.as_deref());
+    }
     let mut outcomes = BTreeMap::from_iter(scripts.values().map(|path| (path.clone(), false)));
     for (name, script) in &by_file {
         let url = &*recorded.names[*name];
@@ -97,9 +103,45 @@ struct Follower<'a, 'run, 'texts> {
     texts: Texts<'texts>,
     tools: Transpilers,
     has_columns: bool,
+    /// The frames whose lines may be those of another file.
+    doubtful: FxHashSet<Frame>,
 }
 
 impl Follower<'_, '_, '_> {
+    /// Leaves the cost of a line that may be another file's with its function.
+    fn doubt_inlined_lines<'n>(
+        &mut self,
+        names: impl Iterator<Item = &'n Name>,
+        scripts: &Scripts,
+        witnessed: Option<&Witnessed>,
+    ) {
+        let (recorded, files) = (self.additions.recorded, self.files);
+        let path_of = |&name: &Name| {
+            let url = &recorded.names[name];
+
+            let path = scripts
+                .get(&name)
+                .cloned()
+                .or_else(|| files.inside(normalise(url)))?;
+            (language_of(&path)?.inlines_across_files() && !is_library(&files.relative(&path)))
+                .then_some((name, path))
+        };
+        let transpiled = witnessed.iter().flat_map(|seen| &seen.scripts);
+        let transpiled =
+            transpiled.filter_map(|(url, text)| Some((files.inside(normalise(url))?, &**text)));
+        let finder = inlined::Finder {
+            recorded,
+            files,
+            texts: &mut self.texts,
+            paths: names.filter_map(path_of).collect(),
+            transpiled: transpiled.collect(),
+        };
+        self.doubtful = finder.doubtful_frames();
+        for frame in &self.doubtful {
+            (self.additions.run.chains).insert(*frame, vec![Frame { line: 0, ..*frame }]);
+        }
+    }
+
     /// Follows plain JavaScript, and returns whether it has a source map that was of use.
     fn script(&mut self, script: &Script, path: &Path) -> bool {
         let text = read_text(path).unwrap_or_default();
@@ -142,7 +184,12 @@ impl Follower<'_, '_, '_> {
     fn map_frames(&mut self, script: &Script, map: SourceMap, generated: ScriptText) {
         let mut mapped = Mapped::new(map, generated, self.files, &mut self.texts);
         for frame in &script.frames {
-            let original = mapped.follow(frame, self.additions);
+            let line = if self.doubtful.contains(frame) {
+                0
+            } else {
+                frame.line
+            };
+            let original = mapped.follow(&Frame { line, ..*frame }, self.additions);
             self.additions.run.chains.insert(*frame, vec![original]);
         }
     }

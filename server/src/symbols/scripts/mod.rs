@@ -1,6 +1,7 @@
 //! JavaScript that was generated: from the positions that ran to what the programmer wrote.
 
 mod follow;
+mod inlined;
 mod lineless;
 mod mapped;
 mod names;

@@ -287,3 +287,35 @@ fn a_transpilers_own_function_takes_no_namesake() {
         assert_eq!(get.unwrap().line, line);
     }
 }
+
+const CALLER: &str = "function report(s) {\n  print(s);\n  print(s);\n}\n\
+                      function run(n) {\n  let s = 0;\n  for (;;) s = mix(s);\n  report(s);\n}\n";
+
+#[test]
+fn a_line_that_may_be_of_an_imported_function_stays_on_the_callers_lens() {
+    let library = "function mix(s) {\n  s *= 31;\n  return s % 7;\n}\nfunction unused() {\n  a();\n  b();\n}\n";
+    for (import, name) in [
+        ("const { mix } = require('./lib');", "mix"),
+        ("import {\n  mix,\n} from './index.js';", "mix"),
+        ("import mix from './lib.js';", "other"),
+    ] {
+        let (main, library) = (format!("{CALLER}{import}"), library.replace("mix", name));
+        let index = "export * from './lib.js';";
+        let folder = Folder::with(&[("a.js", &main), ("lib.js", &library), ("index.js", index)]);
+        let nodes = [3, 7].map(|line| ("run", "a.js", 4, 12, line));
+        let mut expected = vec!["run (a.js) from 5", "run (a.js:7) from 5"];
+        // A default import may be any function of its file, and line 7 is in the second.
+        expected.truncate(if name == "other" { 1 } else { 2 });
+        assert_eq!(rows(&folder.place(&profile(&nodes))), expected, "{import}");
+    }
+}
+
+#[test]
+fn a_line_of_a_function_in_the_same_file_is_kept_where_no_other_file_can_be_meant() {
+    let folder = Folder::with(&[
+        ("a.js", CALLER),
+        ("lib.js", "function mix(s) {\n  a();\n  b();\n}\n"),
+    ]);
+    let placed = folder.place(&profile(&[("run", "a.js", 4, 12, 3)]));
+    assert!(rows(&placed).contains(&"report (a.js:3) from 1".to_owned()));
+}

@@ -36,6 +36,8 @@ use crate::formats::stages;
 /// So many chunks may wait while a large binary's tables are read. Then perf loses samples.
 const BACKLOG: usize = 128;
 
+/// A sample in the middle of `exec` has no mapping, so with fewer its share would seem notable.
+const ENOUGH_TO_JUDGE: u64 = 100;
 const TO_GET_DEEPER_CALLS: &str = "`record` copies only the top 32 KiB of each stack";
 
 /// The kernel takes long to list its symbols, so all streams share one list.
@@ -236,7 +238,9 @@ impl Summing<'_> {
         warnings::report_losses(lost, "record on a less busy machine", tally, builder);
         warnings::report_binaries(modules, tally, true, builder);
         let knows_kernel = KERNEL_SYMBOLS.get().is_some_and(Option::is_some);
-        warnings::report_nameless(modules, tally, knows_kernel, builder);
+        if tally.samples >= ENOUGH_TO_JUDGE {
+            warnings::report_nameless(modules, tally, knows_kernel, builder);
+        }
         Ok(())
     }
 }

@@ -32,7 +32,8 @@ function withHook(env, folder) {
 function mayReplaceOptions(words, folder) {
   const isScriptThatDoes = (name) => {
     const file = path.resolve(folder ?? ".", name);
-    if (!existsSync(file) || statSync(file).size > LONGEST_SCRIPT) return false;
+    const stats = statSync(file);
+    if (!stats.isFile() || stats.size > LONGEST_SCRIPT) return false;
     const text = readFileSync(file, "latin1");
     return (name.endsWith(".sh") || /^#!.*sh\b/.test(text)) && text.includes("NODE_OPTIONS");
   };
@@ -40,7 +41,7 @@ function mayReplaceOptions(words, folder) {
   const paths = names.filter((name) => name.endsWith(".sh") || name.startsWith("./"));
   return (
     words.some((word) => word.includes("NODE_OPTIONS=")) ||
-    paths.some((name) => attempt(() => statSync(path.resolve(folder ?? ".", name)).isFile() && isScriptThatDoes(name), false))
+    paths.some((name) => attempt(() => isScriptThatDoes(name), false))
   );
 }
 

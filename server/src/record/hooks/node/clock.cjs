@@ -120,7 +120,11 @@ function startClock(Worker) {
 // Returns a function that passes a tick on to the program's workers.
 function reachWorkers({ ask, session }) {
   const sessions = new Set();
-  const message = JSON.stringify({ id: 1, method: "Runtime.evaluate", params: { expression: TICK } });
+  const message = JSON.stringify({
+    id: 1,
+    method: "Runtime.evaluate",
+    params: { expression: TICK },
+  });
   session.on("NodeWorker.attachedToWorker", ({ params }) => sessions.add(params.sessionId));
   session.on("NodeWorker.detachedFromWorker", ({ params }) => sessions.delete(params.sessionId));
   ask("NodeWorker.enable", { waitForDebuggerOnStart: false });
@@ -136,7 +140,7 @@ function serve(slices, Worker) {
   const { cells } = exports.shared;
   const cell = threads.threadId % CELLS;
   const passOn = threads.isMainThread ? reachWorkers(slices) : () => {};
-  let [due, isBusy, isOver] = [0, false, false];
+  let [due, isBusy, isOver] = [now() + slices.spacing(), false, false];
   tick = (isLast = false) => {
     if (threads.isMainThread) Atomics.store(cells, UNHEARD, 0);
     if (isBusy || isOver) return;
@@ -146,7 +150,7 @@ function serve(slices, Worker) {
       passOn();
       if (isLast || started >= due || Atomics.load(cells, cell) === WANTED) {
         isOver = !slices.save(isLast) || isLast;
-        due = started + PATIENCE * (now() - started);
+        due = started + Math.max(slices.spacing(), PATIENCE * (now() - started));
         Atomics.store(cells, cell, isOver ? ABSENT : PROFILED);
       }
     } catch {

@@ -14,6 +14,8 @@ const MICROSECONDS_A_SAMPLE = 1000;
 const BYTES_A_SAMPLE = 16384;
 // The profile that is kept open gathers samples too, so it is begun anew after this many slices.
 const SLICES_A_KEEPER = 1000;
+// With no such profile, a loop that runs across two slices is charged to the line that called it.
+const SPACING_WITHOUT_KEEPER_MS = 10000;
 
 const session = new inspector.Session();
 const scripts = new Map();
@@ -75,7 +77,9 @@ function mayBeTranspiled({ url }) {
 
 // The new scripts that carry their source map, as V8 got them. They may be in no file.
 function newScripts(frames) {
-  const fresh = frames.filter((frame) => mayBeTranspiled(frame) && !seenScripts.has(frame.scriptId));
+  const fresh = frames.filter(
+    (frame) => mayBeTranspiled(frame) && !seenScripts.has(frame.scriptId),
+  );
   if (fresh.length === 0) return [];
   if (!isMemory) listScripts();
   const texts = [];
@@ -158,4 +162,9 @@ function start(recording) {
   begin();
 }
 
-module.exports = { ask, save, session, start };
+// The least time from one slice to the next, unless someone asks for it.
+function spacing() {
+  return isMemory || hasKeeper ? 0 : SPACING_WITHOUT_KEEPER_MS;
+}
+
+module.exports = { ask, save, session, spacing, start };

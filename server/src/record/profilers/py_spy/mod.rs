@@ -15,6 +15,7 @@ use crate::formats::Reader;
 use crate::record::command_line::stem;
 use crate::record::family::Relative;
 use crate::record::feed::Feed;
+use crate::record::hooks;
 use crate::record::runtime::Runtime;
 use crate::record::sums::Sums;
 
@@ -102,6 +103,22 @@ impl Profiler for PySpy {
 
     /// `python -I`, or an environment that a program has cleared, keeps the hook out.
     fn can_join(&self, process: &Relative) -> bool {
-        stem(process.name().as_ref()) == "python"
+        let ignores_hook =
+            |word: &String| !word.starts_with("--") && word.contains(['I', 'E', 'S']);
+        let is_hidden = || {
+            let mut flags = process
+                .arguments()
+                .into_iter()
+                .take_while(|word| word.starts_with('-'));
+            let lacks = |name, part| {
+                process
+                    .variable(name)
+                    .is_some_and(|value| !value.contains(part))
+            };
+            flags.any(|word| ignores_hook(&word))
+                || lacks("PYTHONPATH", hooks::FOLDER)
+                || lacks(hooks::RECORDING, "/")
+        };
+        stem(process.name().as_ref()) == "python" && is_hidden()
     }
 }

@@ -19,7 +19,7 @@ use crate::record::profilers::python_hook::HOOK;
 /// than one part in `PATIENCE` of a core.
 const INTERVAL: Duration = Duration::from_millis(2);
 const LONGEST_INTERVAL: Duration = Duration::from_millis(20);
-const PATIENCE: u32 = 10;
+const PATIENCE: u32 = 5;
 const SHARING: Duration = Duration::from_millis(100);
 /// A look fails if a frame goes away under it. Trying again at once keeps short calls in the figures.
 const TRIES: usize = 8;
