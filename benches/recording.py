@@ -36,7 +36,7 @@ def measure(program: str, inputs: Path) -> None:
     tsc = ["node", "node_modules/typescript/lib/tsc.js", "-p", "."]
     cases = [
         ("`true`", inputs / "lua", ["true"], PERF_PEER),
-        ("Lua", inputs / "lua", ["./app", "30"], PERF_PEER),
+        ("Lua", inputs / "lua", ["./app", "10"], PERF_PEER),
         ("Python", HERE, [sys.executable, "-B", "workload.py", "30"], PY_SPY_PEER),
         ("Node, a loop", HERE, ["node", "workload.cjs"], NODE_PEER),
         ("Node, tsc", extension, tsc, NODE_PEER),

@@ -5,6 +5,7 @@ const globals = Object.fromEntries(
   [
     "process",
     "fetch",
+    "performance",
     "console",
     "setTimeout",
     "URL",

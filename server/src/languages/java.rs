@@ -104,6 +104,10 @@ impl Language for Java {
         (respelt.replace("::", ".") != recorded.replace("::", ".")).then_some(respelt)
     }
 
+    fn has_bridges(&self) -> bool {
+        true
+    }
+
     fn closure_word(&self) -> &'static str {
         "lambda"
     }

@@ -85,6 +85,11 @@ impl Language for JavaScript {
         "(anonymous)"
     }
 
+    /// V8 goes by where a function is stored, as in `exports.get` or `Router.<computed>`.
+    fn is_inferred(&self, recorded: &str) -> bool {
+        recorded.contains('.')
+    }
+
     fn may_name_type(&self, base: &str, type_name: &str) -> bool {
         base == type_name
     }

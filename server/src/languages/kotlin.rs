@@ -186,6 +186,10 @@ impl Language for Kotlin {
         words.iter().map(term).collect()
     }
 
+    fn has_bridges(&self) -> bool {
+        true
+    }
+
     fn closure_word(&self) -> &'static str {
         "lambda"
     }

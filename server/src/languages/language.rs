@@ -151,6 +151,17 @@ pub trait Language: Sync {
         false
     }
 
+    /// Whether the compiler writes methods that only pass a call on to their namesake, and charges
+    /// them to the head of their type.
+    fn has_bridges(&self) -> bool {
+        false
+    }
+
+    /// Whether the runtime has made this name up for a function that has none.
+    fn is_inferred(&self, _recorded: &str) -> bool {
+        false
+    }
+
     /// Whether a function of this name may be the code in a type's body, outside its methods.
     fn may_name_type(&self, _base: &str, _type_name: &str) -> bool {
         false

@@ -34,7 +34,7 @@ mod symbol;
 
 pub use definitions::{Definition, Kind, find_definitions, find_in_time};
 pub use java::parameters as java_parameters;
-pub use language::{Inlining, Language, NameMatch, Word};
+pub use language::{Inlining, Language, NameMatch, UNNAMED_TYPE, Word};
 pub use parameters::ParameterMatch;
 pub use preprocessor::is_macro_name;
 pub use python::{PYTHON_PROGRAMS, is_in_python_environment, is_python_environment};

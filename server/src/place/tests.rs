@@ -194,3 +194,17 @@ fn of_two_files_that_are_gone_only_the_more_alike_becomes_the_new_one() {
     "#]],
     );
 }
+
+#[test]
+fn a_bridge_method_on_the_head_of_its_class_has_not_moved() {
+    let text = "class A implements Comparable<A> {\n  public int compareTo(A b) {\n    return 1;\n  }\n\
+                static Object C = new Comparator<A>() {\n    public int compare(A a, A b) {\n      return 2;\n    }\n  };\n}\n";
+    let has_moved = |name: &str, line: u32| {
+        let profile = format!("events: Ir\nfl=A.java\nfn={name}\n{line} 1\n");
+        let placed = Folder::with(&[("A.java", text)]).place(&profile);
+        placed.functions.iter().any(|function| function.moved)
+    };
+    assert!(!has_moved("A.compareTo(Object)", 1));
+    assert!(!has_moved("A$1.compare(Object, Object)", 5));
+    assert!(has_moved("A$1.compare(A, A)", 3));
+}

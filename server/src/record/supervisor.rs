@@ -21,6 +21,9 @@ use crate::discover::display_path;
 use crate::model::{Code, Diagnostic, Witnessed};
 use crate::source::{Files, take_texts};
 
+/// Waking costs the program a little too, so the pauses grow while no process comes to the gate.
+const QUIET_A_PAUSE: u32 = 50;
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 /// How often the command's processes are listed.
 const LISTING: Duration = Duration::from_millis(50);
 /// A helper that ends with its parent, such as a language's compiler service, gets this long.
@@ -108,7 +111,7 @@ impl<'a> Supervisor<'a> {
             of_build: Vec::new(),
             refusal: None,
         };
-        let mut listed = Instant::now();
+        let (mut listed, mut arrived) = (Instant::now(), Instant::now());
         let status = loop {
             self.is_interrupted |= self.signals.pass_on();
             if let Some(status) = child.try_wait()? {
@@ -116,12 +119,13 @@ impl<'a> Supervisor<'a> {
             }
             for process in gate::waiting(&sums.folder) {
                 self.admit(&process, child.id(), &mut running);
+                arrived = Instant::now();
             }
             if listed.elapsed() >= LISTING {
                 self.look_over(family::list(child.id()), &mut running);
                 listed = Instant::now();
             }
-            std::thread::sleep(POLL);
+            std::thread::sleep((arrived.elapsed() / QUIET_A_PAUSE).clamp(POLL, LONGEST_PAUSE));
         };
         self.signals.direct_to(None);
         self.is_interrupted |= self.signals.pass_on();

@@ -22,7 +22,7 @@ pub static FORMAT: Format = Format {
     name: "samply or Firefox",
     sniff: Sniff::Text(|head| json::has_keys(head, &["preprocessedProfileVersion"])),
     read,
-    to_get_calls: "build with frame pointers, or record with `perf record --call-graph dwarf`",
+    to_get_calls: "build with frame pointers, or record with `profhint record`",
     ..Format::DEFAULT
 };
 

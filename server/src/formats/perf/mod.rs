@@ -12,7 +12,7 @@ use super::format::{FileNames, Format, Sniff};
 pub use self::data::MAIN_FILE;
 pub(super) use self::data::stream::read as read_stream;
 
-const TO_GET_CALLS: &str = "`perf record --call-graph dwarf` records calls";
+const TO_GET_CALLS: &str = "`perf record --call-graph dwarf --user-callchains` records calls";
 
 /// What `perf record` writes.
 pub static DATA: Format = Format {

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::languages::{Inlining, Kind};
+use crate::languages::{Definition, Inlining, Kind, UNNAMED_TYPE};
 use crate::model::{Name, recorded};
 use crate::place::findings::Findings;
 use crate::source::DefinitionRef;
@@ -118,8 +118,7 @@ impl<'a> Evidence<'a> {
 
     /// The lines at which it may be entered.
     fn head(&self) -> RangeInclusive<u32> {
-        let definition = self.definition.get();
-        *definition.lines.start()..=definition.body_line.max(definition.line)
+        head_of(self.definition.get())
     }
 
     /// Leaves out the lines of what may have been inlined, and those of a type's fields.
@@ -130,6 +129,7 @@ impl<'a> Evidence<'a> {
             strays.retain(|line| !inlinable.iter().any(|other| other.lines.contains(line)));
             strays.retain(|&line| file.generated_on(line).next().is_none());
         }
+        strays.retain(|&line| !self.is_bridge(line));
         // A constructor runs the initialisers of its type.
         let name = &definition.get().name;
         let types = definition
@@ -146,6 +146,26 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    /// Whether its one line may be the head of its type. A type with no name is no definition, so
+    /// there any line above will do that is in no other method.
+    fn is_bridge(&self, line: u32) -> bool {
+        let (definition, file) = (self.definition, &self.definition.file);
+        let start = *definition.get().lines.start();
+        let heads_its_type = || match definition.get().scopes.last() {
+            Some(scope) if scope == UNNAMED_TYPE => {
+                line < start
+                    && file
+                        .holder(line)
+                        .is_none_or(|holder| holder.contains(start))
+            }
+            _ => {
+                (definition.ancestors().next()).is_some_and(|outer| head_of(outer).contains(&line))
+            }
+        };
+        let has_bridges = file.language.is_some_and(|language| language.has_bridges());
+        has_bridges && self.lines.len() <= 1 && heads_its_type()
+    }
+
     /// For lines that all fit.
     fn verdict_on_start(&self, lines: &[u32]) -> Verdict {
         if lines.iter().any(|line| self.head().contains(line)) {
@@ -154,4 +174,8 @@ impl<'a> Evidence<'a> {
             Verdict::Fits
         }
     }
+}
+
+fn head_of(definition: &Definition) -> RangeInclusive<u32> {
+    *definition.lines.start()..=definition.body_line.max(definition.line)
 }

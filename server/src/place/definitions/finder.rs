@@ -242,11 +242,22 @@ impl Finder<'_, '_> {
                 entry,
                 lines,
             };
+            let scored = match symbol.base.is_empty() {
+                true => Vec::new(),
+                false => self.same_named(&sought),
+            };
+            // A namesake elsewhere in the file says less than the line on which it starts.
+            if language.is_inferred(name)
+                && !scored.iter().any(|(score, _)| score.holds_entry)
+                && let Some(starting) = self.starting_where_declared(&sought)
+            {
+                by_lines.push(starting);
+                continue;
+            }
             if symbol.base.is_empty() {
                 by_lines.extend(self.closures(&sought));
                 continue;
             }
-            let scored = self.same_named(&sought);
             if !scored
                 .iter()
                 .any(|(score, _)| score.holds_line || score.holds_entry)
@@ -348,6 +359,12 @@ impl Finder<'_, '_> {
                 sought.symbol.closure_depth
             },
         }
+    }
+
+    fn starting_where_declared(&self, sought: &Sought) -> Option<DefinitionRef> {
+        let start = self.clues(sought).start?;
+        let mut around = sought.closures().chain(sought.file.holder(start));
+        around.find(|definition| definition.get().line == start)
     }
 
     /// A runtime may name a closure after where it is stored, and a macro may make up a name.

@@ -76,9 +76,9 @@ def follow_new_threads() -> None:
 
         return start_thread(run, *rest)
 
-    setattr(_thread, "start_new_thread", start_profiled_thread)
+    vars(_thread)["start_new_thread"] = start_profiled_thread
     if "threading" in sys.modules:
-        setattr(sys.modules["threading"], "_start_new_thread", start_profiled_thread)
+        vars(sys.modules["threading"])["_start_new_thread"] = start_profiled_thread
 
 
 def resume() -> None:
@@ -94,8 +94,8 @@ def pause() -> None:
         monitoring.set_events(TOOL, 0)
     elif sys.getprofile() is not this.profiler:
         report("the program has replaced it with a profiler of its own")
-    own = sys.getprofile()
-    for profiler in list(profilers):
+    own: Any = sys.getprofile()
+    for profiler in profilers:
         try:
             if monitoring:
                 profiler.enable()

@@ -537,7 +537,7 @@ worker!(large);
         ! /app was not found, so its addresses give no lines or inlined calls
         ! name it in `binaries`
         ! the profile is flat, so it has self costs only
-        ! `perf record --call-graph dwarf` records calls
+        ! `perf record --call-graph dwarf --user-callchains` records calls
     "#]],
     );
 }

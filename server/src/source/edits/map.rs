@@ -30,7 +30,13 @@ impl LineMap {
     /// function, wherever that goes.
     pub fn new(source: &Source, current: &str) -> Self {
         let profiled = source.profiled_text();
-        let Some(language) = language_of(&source.path).filter(|_| profiled != current) else {
+        if profiled == current {
+            let unchanged = |(line, _)| Some(CurrentLine { line, stale: false });
+            return Self {
+                now: (1..).zip(lines(profiled)).map(unchanged).collect(),
+            };
+        }
+        let Some(language) = language_of(&source.path) else {
             return Self::between(profiled, current);
         };
         let (old, new) = (Text::new(profiled), Text::new(current));

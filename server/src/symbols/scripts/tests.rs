@@ -319,3 +319,21 @@ fn a_line_of_a_function_in_the_same_file_is_kept_where_no_other_file_can_be_mean
     let placed = folder.place(&profile(&[("run", "a.js", 4, 12, 3)]));
     assert!(rows(&placed).contains(&"report (a.js:3) from 1".to_owned()));
 }
+
+#[test]
+fn a_name_that_v8_made_up_takes_no_namesake() {
+    let text = "function Router() {}\nfunction get() {}\nRouter.prototype[k] = function () {\n  a();\n}\n\
+                exports.get = k ? function () {\n  b();\n} : null\n";
+    let nodes = [
+        ("Router.<computed>", "a.js", 2, 31, 4),
+        ("exports.get", "a.js", 5, 27, 7),
+    ];
+    check(
+        &[("a.js", text)],
+        &nodes,
+        expect![[r#"
+            Router.<computed> (a.js:4) from 3
+            exports.get (a.js:7) from 6
+        "#]],
+    );
+}

@@ -37,4 +37,5 @@ try {
 }
 // A program that lists or clears its modules must not meet ours.
 for (const name of Object.keys(require.cache))
-  if (name.startsWith(__dirname) && name !== __filename) delete require.cache[name];
+  if (name.startsWith(__dirname) && name !== __filename)
+    Reflect.deleteProperty(require.cache, name);

@@ -55,20 +55,22 @@ function listScripts() {
   ask("Debugger.setSkipAllPauses", { skip: true });
 }
 
-// Every node of a profile, with what these hooks cost made idle.
+// Every node of a profile, with what these hooks cost made idle. This code is cold and a profile may
+// be large, so only the nodes below the hooks are walked.
 function withoutUs(profile) {
-  const byId = new Map(profile.nodes?.map((node) => [node.id, node]));
-  const all = [[profile.head ?? profile.nodes[0], false]];
-  for (const [node, isBelowUs] of all) {
-    const { url, functionName } = node.callFrame;
-    const isOurs = url.startsWith(OWN_URLS);
-    // What a wrapper of ours calls is the program's own work.
-    const hides = isBelowUs || (isOurs && !functionName.startsWith("wrapped"));
-    for (const child of node.children ?? []) all.push([byId.get(child) ?? child, hides]);
-    if (hides) node.callFrame = { functionName: "(idle)", url: "", lineNumber: -1 };
-    else if (isOurs) node.callFrame.url = "node:profhint";
+  const all = profile.nodes ?? [profile.head];
+  if (!profile.nodes) for (const node of all) all.push(...node.children);
+  const ours = all.filter((node) => node.callFrame.url.startsWith(OWN_URLS));
+  // What a wrapper of ours calls is the program's own work.
+  const hidden = ours.filter((node) => !node.callFrame.functionName.startsWith("wrapped"));
+  for (const node of ours) node.callFrame.url = "node:profhint";
+  const byId = [];
+  if (hidden.length > 0) for (const node of all) byId[node.id] = node;
+  for (const node of hidden) {
+    for (const child of node.children ?? []) hidden.push(byId[child] ?? child);
+    node.callFrame = { functionName: "(idle)", url: "", lineNumber: -1 };
   }
-  return all.map(([node]) => node);
+  return all;
 }
 
 function mayBeTranspiled({ url }) {

@@ -5,6 +5,7 @@
 //! between two looks may belong to code that neither saw. So a thread's time is shared out evenly,
 //! a tenth of a second at a time, among the looks that found it at work.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use py_spy::{PythonSpy, StackTrace};
@@ -15,8 +16,8 @@ use crate::model::{MetricKind, Recorded, Sample, StackId, Unit, split_in_proport
 use crate::record::feed::Stop;
 use crate::record::profilers::python_hook::HOOK;
 
-/// The time between looks. Deep stacks and many threads lengthen it, so that looking takes no more
-/// than one part in `PATIENCE` of a core.
+/// The time between looks. Deep stacks, many threads and many processes lengthen it, so that all
+/// the looking takes no more than one part in `PATIENCE` of a core.
 const INTERVAL: Duration = Duration::from_millis(2);
 const LONGEST_INTERVAL: Duration = Duration::from_millis(20);
 const PATIENCE: u32 = 5;
@@ -25,6 +26,9 @@ const SHARING: Duration = Duration::from_millis(100);
 const TRIES: usize = 8;
 /// CPU time that no look has found a place for waits for a later one, up to this many nanoseconds.
 const MAX_UNPLACED: u64 = 100_000_000;
+
+/// How many processes are being looked at.
+static RUNNING: AtomicU32 = AtomicU32::new(0);
 
 pub struct Sampler {
     spy: PythonSpy,
@@ -76,6 +80,7 @@ impl Sampler {
     /// Until it is told to stop, or the process has ended or become another program.
     pub fn run(&mut self, stop: &Stop) {
         let (mut shared, mut pause) = (Instant::now(), INTERVAL);
+        RUNNING.fetch_add(1, Relaxed);
         while !stop.comes_within(pause) {
             let started = Instant::now();
             match (0..TRIES).find_map(|_| self.spy.get_stack_traces().ok()) {
@@ -87,7 +92,7 @@ impl Sampler {
             let took = started.elapsed();
             // A pause that varies cannot fall in step with a loop of the program.
             let jitter = 0.75 + f64::from(took.subsec_nanos() % 64) / 128.0;
-            pause = (took * PATIENCE)
+            pause = (took * PATIENCE * RUNNING.load(Relaxed))
                 .clamp(INTERVAL, LONGEST_INTERVAL)
                 .mul_f64(jitter)
                 .saturating_sub(took);
@@ -96,6 +101,7 @@ impl Sampler {
                 shared = Instant::now();
             }
         }
+        RUNNING.fetch_sub(1, Relaxed);
     }
 
     pub fn finish(mut self) -> Recorded {
