@@ -47,7 +47,15 @@ int main(void) {
 /** A line with its hint, which is drawn inside it. */
 const line = async (code) => (await find(".view-line", code).innerText()).replace(/\s/g, " ");
 const waitForHint = (code, hint) => until(async () => hint.test(await line(code)), String(hint));
-const terminal = async () => (await find(".xterm-rows").innerText()).replace(/\s/g, " ");
+const terminal = async () => (await find(".xterm-rows:visible").innerText()).replace(/\s/g, " ");
+const lastRun = async () => /Run @\w+/.exec(await terminal())?.[0];
+
+/** Returns when the terminal has the summary of a new run. */
+async function recorded(start) {
+  const old = await lastRun();
+  await start();
+  await until(async () => ![undefined, old].includes(await lastRun()), "a new run");
+}
 
 function build(step) {
   fs.writeFileSync(join(project, "sums.c"), program(step));
@@ -120,7 +128,7 @@ if __name__ == "__main__":
   await find(".explorer-item", "job.py").dblclick();
   await find(".view-line", "installed").waitFor();
   await find(".codelens-decoration a", "Profile").click();
-  await waitForHint(/%\s13/, /13\s*\d\d\.\d% self$/);
+  await waitForHint(/%\s13/, /13\s*\d\d\.\d%$/);
   await find(".xterm-rows", /Hottest\slines/).waitFor();
   await screenshot("vscode-record-python");
   assert.match(
@@ -135,8 +143,7 @@ test("the interpreter of the settings comes first, and the Python extension's be
   fs.writeFileSync(join(project, ".vscode/settings.json"), JSON.stringify(settings));
   const runsIn = (name) =>
     until(async () => {
-      await palette("Profhint: Record Again");
-      await find(".xterm-rows", /Hottest\slines/).waitFor();
+      await recorded(() => palette("Profhint: Record Again"));
       return (await terminal()).includes(`from-${name}`);
     }, name);
   await runsIn("set");

@@ -53,7 +53,8 @@ pub struct About {
     pub base_names: bool,
     /// Addresses are the binary's virtual ones, not offsets into its file.
     pub virtual_addresses: bool,
-    /// The producer read the debug information, so no binary has a file for a frame that has none.
+    /// The producer names each file that there is. For a frame that has none, no binary has one,
+    /// and no script: it is built in, or was made from a string.
     pub knows_all_files: bool,
 }
 

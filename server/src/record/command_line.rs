@@ -101,10 +101,14 @@ impl CommandLine {
         self.find(name, folder).ok_or_else(|| {
             let shown = name.display();
             let is_here = folder.join(name).is_file();
+            let is_package = |above: &Path| above.join("node_modules/.bin").join(name).is_file();
             match (is_here, Path::new(name).components().count() > 1) {
                 (true, true) => anyhow::anyhow!("{shown} is not executable; name its interpreter"),
                 (true, false) => anyhow::anyhow!("`{shown}` is not on PATH; try ./{shown}"),
                 (false, true) => anyhow::anyhow!("{shown} does not exist; is it built?"),
+                (false, false) if folder.ancestors().any(is_package) => {
+                    anyhow::anyhow!("`{shown}` is not on PATH; try `npx {shown}`")
+                }
                 (false, false) => anyhow::anyhow!("`{shown}` is not on PATH"),
             }
         })

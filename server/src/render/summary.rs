@@ -23,15 +23,18 @@ impl Words {
     /// No row is wider than `width`, where that leaves room for text.
     pub fn summary_of_run(&self, width: usize) -> String {
         let hottest = self.view.rank(Ranking::HottestLines);
-        let hottest = match &hottest[..] {
-            [] => (
-                "Hottest functions",
-                self.view.rank(Ranking::HottestFunctions),
-            ),
-            _ => ("Hottest lines", hottest),
+        let hottest = if hottest.is_empty() {
+            let functions = self.view.rank(Ranking::HottestFunctions);
+            let rows = self.rows(&functions, |item| self.hot_row(item));
+            ("Hottest functions", rows)
+        } else {
+            (
+                "Hottest lines",
+                self.rows(&hottest, |item| self.hot_line(item)),
+            )
         };
         let sections = [
-            (hottest.0, self.rows(&hottest.1, |item| self.hot_row(item))),
+            hottest,
             ("Gains", self.changes(Ranking::Gains)),
             ("Losses", self.changes(Ranking::Losses)),
         ];
@@ -87,6 +90,15 @@ impl Words {
 
     fn rows(&self, items: &[Ranked], row: impl Fn(&Ranked) -> Option<Row>) -> Vec<Row> {
         items.iter().map_while(row).take(ROWS).collect()
+    }
+
+    /// Among lines, a function stands for the part of its cost that is on none of them.
+    fn hot_line(&self, item: &Ranked) -> Option<Row> {
+        let mut row = self.hot_row(item)?;
+        if item.function.is_some() {
+            row[3] = format!("(line unknown) {}", row[3]);
+        }
+        Some(row)
     }
 
     fn hot_row(&self, item: &Ranked) -> Option<Row> {

@@ -252,6 +252,7 @@ impl Recording {
         labels: LabelsId,
     ) -> Result<(&'static str, &'static str)> {
         let profile = &mut builder.profile;
+        profile.about.knows_all_files = true;
         let is_heap = self.nodes.values().any(|node| node.bytes.is_some());
         let (format, metric, costs) = if is_heap {
             let mut counts = FxHashMap::<i64, i64>::default();

@@ -139,6 +139,10 @@ impl Finder<'_, '_> {
 
     /// The functions that came with no file and may be the user's. They have no paths yet.
     fn lookups_by_name(&self, found: &[FunctionFindings]) -> Vec<Lookup> {
+        let about = self.run.about();
+        if about.knows_all_files && !about.native {
+            return Vec::new();
+        }
         let mut system = FxHashMap::default();
         let is_open = |&index: &usize| {
             let function = self.run.functions[index];

@@ -127,6 +127,11 @@ impl SourceMap {
             found.map(|column| column as u32)
         };
         let code = find(|byte| !b" \t}".contains(byte)).unwrap_or(0);
+        // Istanbul's counters are mapped to whatever was printed before them.
+        let start = text.after((line, code));
+        if start.starts_with("cov_") && start.ends_with("]++;") {
+            return None;
+        }
         let statement_end = find(|byte| b";{".contains(byte)).unwrap_or(u32::MAX);
         let mut tokens = self
             .rest_of_line((line, code))

@@ -337,3 +337,22 @@ fn a_name_that_v8_made_up_takes_no_namesake() {
         "#]],
     );
 }
+
+#[test]
+fn a_function_with_no_script_takes_no_namesake() {
+    check(&[("a.js", WORK)], &[("work", "", 805, 9, 806)], expect![""]);
+}
+
+#[test]
+fn a_counter_of_coverage_is_on_no_line() {
+    let counted = "function work() {\n  cov_17zaibzzhf().s[175]++;\n  spin();\n}\n";
+    let map = map(&["a.ts"], "AAAA;AAAA;AACA");
+    check(
+        &[("a.js", counted), ("a.js.map", &map), ("a.ts", WORK)],
+        &[("work", "a.js", 0, 13, 2), ("work", "a.js", 0, 13, 3)],
+        expect![[r#"
+            work (a.ts) from 1
+            work (a.ts:2) from 1
+        "#]],
+    );
+}
