@@ -85,5 +85,5 @@ fn check(placed: &Arc<Placed>) {
     }
     View::new(placed, Selection::default(), None).unwrap();
     folded::write(&analysis.costs, &Naming::default(), &mut std::io::sink()).unwrap();
-    callgrind::write(&analysis.costs, &mut std::io::sink()).unwrap();
+    callgrind::write(&analysis.costs, Default::default(), &mut std::io::sink()).unwrap();
 }

@@ -74,7 +74,11 @@ impl Folder {
     }
 
     pub fn place(&self, profile: &str) -> Arc<Placed> {
-        self.recording(profile, &[]).place(Effort::Full).placed
+        self.load(profile).placed
+    }
+
+    pub fn load(&self, profile: &str) -> crate::engine::PlacedRun {
+        self.recording(profile, &[]).place(Effort::Full)
     }
 
     /// The mean of several runs.

@@ -30,8 +30,15 @@ impl<'a> Client<'a> {
         Self::start_with(workspace, json!({}))
     }
 
-    pub fn start_with(workspace: &'a Workspace, mut params: Value) -> Self {
-        let mut command = workspace.profhint();
+    pub fn start_with(workspace: &'a Workspace, params: Value) -> Self {
+        Self::start_from(workspace.profhint(), workspace, params)
+    }
+
+    pub fn start_from(
+        mut command: std::process::Command,
+        workspace: &'a Workspace,
+        mut params: Value,
+    ) -> Self {
         let mut process = command
             .arg("serve")
             .stdin(Stdio::piped())

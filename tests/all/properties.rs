@@ -43,7 +43,7 @@ fn export(placed: &Placed, target: Target) -> Vec<u8> {
     let costs = &analyse(placed).costs;
     let written = match target {
         Target::Folded => export::folded::write(costs, &Naming::default(), &mut out),
-        Target::Callgrind => export::callgrind::write(costs, &mut out),
+        Target::Callgrind => export::callgrind::write(costs, Default::default(), &mut out),
         Target::Pprof => export::pprof::write(costs, &mut out),
         Target::Speedscope => export::speedscope::write(costs, &mut out),
         _ => panic!("{target:?} is no profile"),

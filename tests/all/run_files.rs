@@ -95,6 +95,22 @@ fn a_store_of_version_1_keeps_its_run_name_and_choices() {
 }
 
 #[test]
+fn a_store_of_version_1_gives_its_named_runs_to_a_workspace_that_has_moved() {
+    let workspace = Workspace::empty();
+    workspace.shell(
+        "mkdir -p $XDG_DATA_HOME/profhint/runs/0123456789abcdef; cd $_; S=$FIXTURES/stored/version-1
+         cp $S/run.name 0.name; cp $S/run.profhint 0.profhint",
+    );
+    // Nothing says which project it is of, but its source.
+    workspace.write("sum.c", "int other;\n");
+    assert_holds(workspace.refusal("table @before"), "no stored run");
+    workspace.copy("stored/version-1/sum.c", "sum.c");
+    assert_holds(workspace.run("runs"), " before ");
+    let whole = workspace.table(&format!("@{SAMPLE} --by line")).summary();
+    assert_eq!(workspace.table("@before --by line").summary(), whole);
+}
+
+#[test]
 fn a_newer_or_damaged_run_file_is_refused_with_the_remedy() {
     let (workspace, mut bytes) = (Workspace::empty(), std::fs::read(fixture(SAMPLE)).unwrap());
     assert_holds(

@@ -40,7 +40,7 @@ pub use functions::{Functions, NamedFunction, StableId};
 pub use gate::Growth;
 pub use groups::{Analysis, Comparison, Group};
 pub use narrow::{Filter, Narrowing, Pattern, TimeRange};
-pub use noise::Noise;
+pub use noise::{ASSUMED_MAX_DRIFT, Noise};
 pub use parts::parts;
 pub use rates::{IPC, Rate};
 pub use rows::{By, Row, Rows};

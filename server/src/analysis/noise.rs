@@ -16,7 +16,7 @@ const MIN_JITTER: f64 = 0.01;
 /// Lines that differ by more than this have been changed, however many they are.
 const MAX_SCATTER: f64 = 0.15;
 /// No more than this factor is put down to drift, unless repeats measure it.
-const ASSUMED_MAX_DRIFT: f64 = 1.25;
+pub const ASSUMED_MAX_DRIFT: f64 = 1.25;
 /// A line with fewer samples than this, in both runs together, says nothing by itself.
 const ENOUGH_SAMPLES: f64 = 20.0;
 /// A sampler that has fallen behind takes about so many at once, all of one stack.

@@ -9,6 +9,8 @@ use super::input::{Common, Comparison};
 use super::loading::Needs;
 use super::terminal::report;
 use crate::analysis::By;
+use crate::engine::Sharing;
+use crate::queries::{Breakdown, SavedFiles};
 use crate::render::export::{Export, Naming, Target};
 
 #[derive(clap::Args)]
@@ -30,6 +32,12 @@ pub struct Arguments {
     /// Start each stack with the value of a label, such as process or thread
     #[arg(long, value_name = "LABEL")]
     root_label: Option<String>,
+    /// Keep the command's arguments and variables, which may hold secrets
+    #[arg(long)]
+    keep_arguments: bool,
+    /// In a run file, keep the text of source files that git ignores
+    #[arg(long)]
+    keep_ignored: bool,
     #[command(flatten)]
     comparison: Comparison,
     #[command(flatten)]
@@ -59,8 +67,12 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     };
     let opened = arguments.common.open(&arguments.profiles, needs)?;
     opened.warn();
-    let breakdown = opened.breakdown();
-    target.caveat(&breakdown).inspect(report);
+    let sharing = Sharing {
+        arguments: arguments.keep_arguments,
+        ignored: arguments.keep_ignored,
+    };
+    let shared = sharing.snapshot(&opened.snapshot);
+    let breakdown = Breakdown::new(&shared, &SavedFiles);
     let naming = Naming {
         modules: arguments.modules,
         lines: arguments.lines,
@@ -70,7 +82,9 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
         target,
         naming,
         by: By::Function,
+        sharing,
     };
+    export.contents(&breakdown).inspect(report);
     match output {
         Some(path) => export.write_file(&breakdown, path),
         None => export.write_standard_output(&breakdown, out),

@@ -70,7 +70,7 @@ impl Common {
         folder.snapshot = Some(snapshot.clone());
         let stored = snapshot.clone();
         let storing = Some(std::thread::spawn(move || {
-            stored.runs().for_each(PlacedRun::store)
+            stored.store().iter().for_each(report)
         }));
         let opened = Opened {
             snapshot,
@@ -100,6 +100,7 @@ impl Common {
             baseline_revision: needs
                 .comparison
                 .and_then(|flags| flags.baseline_revision.clone()),
+            baseline_chosen_for: None,
             metric: self.metric.clone(),
             labels: self.labels.clone(),
             narrowing: self.narrowing(),
@@ -116,7 +117,7 @@ fn newest(engine: &mut Engine) -> Result<(PlacedRun, FolderState)> {
     for why in rejection.filter(|why| {
         matches!(
             why.code,
-            Code::Unreadable | Code::StillBeingWritten | Code::ForeignProfile
+            Code::Unreadable | Code::StillBeingWritten | Code::ForeignProfile | Code::Ending
         )
     }) {
         tell("warning", &why.to_string());
@@ -145,10 +146,8 @@ impl Opened {
 
     /// Prints the warnings, for a command whose answer has no place for them.
     pub fn warn(&self) {
-        self.folder
-            .all_diagnostics()
-            .filter(|it| it.is_problem())
-            .for_each(report);
+        let of_folder = self.folder.diagnostics.iter().filter(|it| it.is_problem());
+        of_folder.chain(self.snapshot.unasked()).for_each(report);
     }
 
     pub fn breakdown(&self) -> Breakdown<'_> {

@@ -8,10 +8,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::input::root_for_runs;
-use super::terminal::tell;
+use super::terminal::{report, tell};
 use super::values::TextOrJson;
 use crate::engine::{Engine, WorkspaceConfig};
-use crate::render::text::{age, amount, inert_json, printable};
+use crate::render::text::{after_ending, age, amount, inert_json, printable};
 use crate::store::StoredRun;
 
 /// A commit is shown by this many of its first digits.
@@ -43,7 +43,10 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     };
     let mut engine = Engine::new(config, Box::new(|_, _| {}));
     match (&arguments.action, arguments.format) {
-        (Some(Action::Name { run, name }), _) => engine.name_run(run, name),
+        (Some(Action::Name { run, name }), _) => {
+            engine.name_run(run, name)?.iter().for_each(report);
+            Ok(())
+        }
         (Some(Action::Forget { run }), _) => engine.forget_run(run).map(drop),
         (None, TextOrJson::Json) => {
             let runs = Value::from_iter(engine.stored_runs().iter().map(record));
@@ -54,6 +57,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
 }
 
 fn record(StoredRun { info, name, .. }: &StoredRun) -> Value {
+    let by = info.recorded_by.as_ref();
     json!({
         "id": info.id,
         "name": name,
@@ -65,6 +69,9 @@ fn record(StoredRun { info, name, .. }: &StoredRun) -> Value {
         "metric": info.metric,
         "unit": info.unit,
         "total": info.total,
+        "ending": info.ending().filter(|ending| ending.is_known()),
+        "variables": by.map(|by| &by.variables),
+        "input": by.and_then(|by| by.input.as_ref()),
     })
 }
 
@@ -78,7 +85,7 @@ fn write_text(runs: &[StoredRun], out: &mut dyn Write) -> Result<()> {
     }
     let cells = |StoredRun { info, name, .. }: &StoredRun| {
         let total = format!("{} {}", amount(info.total, info.unit), info.metric);
-        let thing = info.command.clone().unwrap_or_else(|| info.file.clone());
+        let thing = after_ending(info.ending(), &info.subject());
         [
             format!("@{}", info.id),
             name.clone().unwrap_or_default(),

@@ -41,6 +41,8 @@ pub enum OnDisk {
 /// How fit a recording is to be shown, from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
+    /// Its command failed with next to no cost.
+    StoppedEarly,
     CutShort,
     /// It is whole, but has nothing in the workspace.
     Foreign,
@@ -112,7 +114,10 @@ pub fn choose<R>(
             Err(files.changed_while_read())
         };
         if let Ok(Verdict::SecondBest(_, why)) | Err(why) = &verdict {
-            tracing::info!(name = files.name, %why, "looking for a better recording");
+            // The message of a run that `record` made holds its command.
+            let message = files.ending.is_none().then_some(&why.message);
+            let (file, code) = (files.first(), why.code);
+            tracing::info!(?file, %code, why = message, "looking for a better recording");
         }
         match verdict {
             Ok(Verdict::Best(recording)) => {
@@ -120,6 +125,7 @@ pub fn choose<R>(
             }
             Ok(Verdict::SecondBest(recording, why)) => {
                 let rank = match why.code {
+                    Code::Ending => Rank::StoppedEarly,
                     Code::CutShort => Rank::CutShort,
                     _ => Rank::Foreign,
                 };
@@ -128,7 +134,8 @@ pub fn choose<R>(
                     fallback = Some((files, recording, rejection.clone()));
                 }
                 rejection.get_or_insert(why);
-                second_best += 1;
+                // Such a run is small, and a user may make many while they hunt a fault.
+                second_best += usize::from(rank != Rank::StoppedEarly);
                 if second_best == MAX_SECOND_BEST {
                     break;
                 }

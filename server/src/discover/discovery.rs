@@ -13,7 +13,7 @@ use super::scanner::Scanner;
 use crate::formats::{self, Fit, Format, Part, Recognised, SiblingKey, Siblings};
 use crate::model::{Code, Diagnostic};
 use crate::source::globs;
-use crate::store::exports;
+use crate::store::{Ending, exports};
 
 /// Files are rewritten in place without changing their folder, so this many of the newest files
 /// and of the newest profiles are looked at one by one.
@@ -124,6 +124,11 @@ impl Discovery {
     /// When `record` last made a run.
     pub fn last_recorded(&self) -> Option<SystemTime> {
         Some(self.recorded.newest_first().first()?.written)
+    }
+
+    /// How the last run that `record` made ended.
+    pub fn last_ending(&self) -> Option<Ending> {
+        self.recorded.newest_first().first()?.ending.clone()
     }
 
     /// Whether the `profiles` setting names any file that is there.
@@ -332,6 +337,7 @@ impl Discovery {
             format,
             command,
             written,
+            ending: None,
         })
     }
 

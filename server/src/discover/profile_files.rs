@@ -5,10 +5,14 @@ use std::time::SystemTime;
 
 use crate::formats::main_file;
 use crate::model::{Code, Diagnostic};
+use crate::source::moved_in_at;
+use crate::store::{CLOCK_SLACK, Ending};
 
 /// A file's date and size, which change when it is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
+    /// For a file that bears a date after its arrival, as one from a machine with a wrong clock
+    /// does, it is that of the arrival.
     pub modified: SystemTime,
     pub size: u64,
 }
@@ -17,8 +21,11 @@ impl Stamp {
     /// `None` for anything but a regular file: opening a FIFO would block.
     pub fn of(path: &Path) -> Option<Self> {
         let file = path.metadata().ok().filter(std::fs::Metadata::is_file)?;
+        let modified = file.modified().ok()?;
+        let arrived =
+            moved_in_at(&file).filter(|&date| cfg!(unix) && modified > date + CLOCK_SLACK);
         Some(Self {
-            modified: file.modified().ok()?,
+            modified: arrived.unwrap_or(modified),
             size: file.len(),
         })
     }
@@ -46,6 +53,8 @@ pub struct ProfileFiles {
     /// When it was last written, by our clock. A file dated in the future counts from when it was
     /// first seen so.
     pub written: SystemTime,
+    /// `None` unless `record` made it.
+    pub ending: Option<Ending>,
 }
 
 impl ProfileFiles {

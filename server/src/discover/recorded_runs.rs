@@ -48,7 +48,7 @@ impl RecordedRuns {
 }
 
 fn as_files(StoredRun { info, path, .. }: StoredRun) -> Option<ProfileFiles> {
-    info.recorded_by.as_ref()?;
+    let ending = info.ending()?.clone();
     let stamp = Stamp::of(&path)?;
     Some(ProfileFiles {
         files: vec![(path, stamp)],
@@ -56,5 +56,6 @@ fn as_files(StoredRun { info, path, .. }: StoredRun) -> Option<ProfileFiles> {
         format: Some("run"),
         written: info.date().min(SystemTime::now()),
         command: info.command,
+        ending: Some(ending),
     })
 }

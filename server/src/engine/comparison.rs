@@ -34,7 +34,8 @@ impl Comparable {
             ));
             Some(warning.remedy("name that build in `binaries`, or record both alike"))
         };
-        let warning = lack(current, baseline, &ours)
+        let warning = other_work(current, baseline)
+            .or_else(|| lack(current, baseline, &ours))
             .or_else(|| lack(baseline, current, &theirs))
             .or_else(|| different_programs(current, baseline));
         Self {
@@ -43,6 +44,14 @@ impl Comparable {
             warning: warning.filter(|_| !current.placed.is_provisional),
         }
     }
+}
+
+/// Only `record` knows enough of two runs to be sure of this.
+fn other_work(current: &PlacedRun, baseline: &PlacedRun) -> Option<Diagnostic> {
+    current.info.ending().zip(baseline.info.ending())?;
+    let difference = current.info.difference(&baseline.info)?;
+    let message = format!("a change may be one of work, not of speed: the baseline {difference}");
+    Some(Code::UnlikeRuns.warning(message))
 }
 
 /// The baseline placed again, if a file of it is gone and has not been followed. The current run

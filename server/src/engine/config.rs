@@ -9,6 +9,7 @@ use crate::discover::{Discovery, display_path};
 use crate::formats::ReadOptions;
 use crate::model::{Code, Diagnostic};
 use crate::source::{PlacingOptions, globs};
+use crate::store::Store;
 
 /// Where profiles are to be placed, and how.
 #[derive(Clone, Default)]
@@ -57,6 +58,15 @@ impl WorkspaceConfig {
     pub(super) fn baseline(&self) -> Option<RunSource> {
         let word = Path::new(self.settings.baseline.as_ref()?);
         RunSource::of_baseline(word, &self.root).map(RunSource::with_siblings)
+    }
+
+    /// Has the store keep the run that the `baseline` setting names.
+    pub(super) fn keep_baseline(&self) -> Option<()> {
+        let RunSource::Stored(word) = self.baseline()? else {
+            return None;
+        };
+        let store = Store::of(&self.root);
+        store.keep_as_baseline(&store.find(&word).ok()?.info.id)
     }
 
     /// The files that the `baseline` setting names, here and in each workspace around a file.

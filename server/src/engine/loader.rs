@@ -58,8 +58,10 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(config: WorkspaceConfig, progress: ProgressListener) -> Self {
+        let store = Store::of(&config.root);
+        store.register();
         Self {
-            store: Store::of(&config.root),
+            store,
             files: Arc::new(Files::new(&config.root, &config.other_roots)),
             is_listing_old: false,
             kept: Vec::new(),
@@ -144,7 +146,7 @@ impl Loader {
             let mut run = recording.place(effort);
             run.paths = paths.to_vec();
             // The files in the store have no names of their own.
-            if !paths.iter().any(|path| self.store.holds(path)) {
+            if !paths.iter().any(|path| self.store.is_around(path)) {
                 run.name = name.clone();
             }
             self.kept
@@ -254,6 +256,14 @@ impl Loader {
                 .remedy(remedy)
                 .at(name, None)
         };
+        if let Some(ending) = run.info.ending().filter(|_| run.info.stopped_early()) {
+            let what = format!("{} with next to no cost", ending.in_words());
+            let why = doubt(Code::Ending, &what, "mend that, and record again");
+            return match run.placed.has_any_cost() {
+                true => Ok(Verdict::SecondBest(run, why)),
+                false => Err(why),
+            };
+        }
         if !run.placed.has_any_cost() {
             return Err(doubt(
                 Code::NoCost,

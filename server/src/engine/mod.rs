@@ -18,14 +18,21 @@ mod placed_run;
 mod previous;
 mod recorder;
 mod sources;
+mod stopped_early;
 
 // From a placed run to a snapshot.
 mod comparison;
 mod open;
+mod scaling;
 mod snapshot;
+
+// What is asked before a recording, and what an export may hold.
+mod build_offer;
+mod sharing;
 
 pub mod live;
 
+pub use build_offer::BuildOffer;
 pub use config::WorkspaceConfig;
 pub use enclosing::workspace_with_runs;
 pub use load::{LoadOptions, Recording};
@@ -33,6 +40,8 @@ pub use loader::Progress;
 pub use placed_run::PlacedRun;
 pub use recorder::{RecordOptions, Recorder};
 pub use request::{BaselineRequest, Request, RunSource};
+pub use scaling::ComparedBy;
 pub use settings::{Display, FILE_NAME, RelativeTo, Settings};
+pub use sharing::Sharing;
 pub use snapshot::{FolderState, HotInstructions, Snapshot};
 pub use sources::Engine;

@@ -12,6 +12,7 @@ use super::comparison::Comparable;
 use super::config::{Role, WorkspaceConfig};
 use super::placed_run::PlacedRun;
 use super::request::{BaselineRequest, Request, RunSource};
+use super::scaling::scale;
 use super::snapshot::{Baseline, Snapshot};
 use super::sources::Engine;
 use crate::analysis::{Narrowing, Selection, baseline_selection, select};
@@ -19,7 +20,25 @@ use crate::model::{Code, Diagnostic, Placed, Severity};
 
 impl Engine {
     pub fn open(&mut self, run: &PlacedRun, request: &Request) -> Snapshot {
-        let baseline = self.baseline(run, request);
+        let (mut baseline, mut leading) = (self.baseline(run, request), Vec::new());
+        leading.extend(run.info.caveats());
+        if let Ok(Some(standing)) = &baseline
+            && let Some(note) = outgrown(standing, run, request)
+        {
+            leading.push(note);
+            baseline = Ok(self.unasked_baseline(run, request));
+        }
+        let mut snapshot = self.open_against(run, baseline, request);
+        snapshot.diagnostics.splice(..0, leading);
+        snapshot
+    }
+
+    fn open_against(
+        &mut self,
+        run: &PlacedRun,
+        baseline: Result<Option<Baseline>, Diagnostic>,
+        request: &Request,
+    ) -> Snapshot {
         let run = self.loader.with_libraries(run, &request.opened);
         let compared = baseline.and_then(|baseline| {
             let Some(baseline) = baseline else {
@@ -41,6 +60,12 @@ impl Engine {
         snapshot
     }
 
+    fn unasked_baseline(&mut self, run: &PlacedRun, request: &Request) -> Option<Baseline> {
+        run.info.recorded_by.as_ref()?;
+        let previous = self.previous(run, request.baseline_revision.as_deref());
+        previous.ok().map(Baseline::previous)
+    }
+
     fn baseline(
         &mut self,
         run: &PlacedRun,
@@ -52,12 +77,7 @@ impl Engine {
             BaselineRequest::None => return Ok(None),
             BaselineRequest::Loaded(old) => return Ok(Some(Baseline::named(&old.name, old))),
             BaselineRequest::ConfiguredOrPrevious if !is_configured => {
-                let previous = run
-                    .info
-                    .recorded_by
-                    .as_ref()
-                    .map(|_| self.previous(run, revision));
-                return Ok(previous.and_then(Result::ok).map(Baseline::previous));
+                return Ok(self.unasked_baseline(run, request));
             }
             BaselineRequest::Of(source) => (Some(source.clone()), Severity::Error),
             _ => (self.config().baseline(), Severity::Warning),
@@ -79,6 +99,24 @@ impl Engine {
     }
 }
 
+/// Why a baseline that was chosen or set for other runs is not applied to this one. Only an editor
+/// has such a *standing* baseline: a command is asked anew each time.
+fn outgrown(baseline: &Baseline, run: &PlacedRun, request: &Request) -> Option<Diagnostic> {
+    let difference = run.info.difference(&baseline.run.info)?;
+    let is_outgrown = match (&request.baseline_chosen_for, &request.baseline) {
+        (Some(first), _) => first.id != run.info.id && run.info.difference(first).is_some(),
+        (None, BaselineRequest::ConfiguredOrPrevious | BaselineRequest::Loaded(_)) => {
+            run.info.recorded_by.is_some()
+        }
+        (None, _) => false,
+    };
+    let message = format!(
+        "the baseline {} is not used here: it {difference}",
+        baseline.name
+    );
+    is_outgrown.then(|| (Code::UnlikeRuns.note(message)).remedy("choose it to compare anyway"))
+}
+
 /// `old` is the baseline's run as it is to be compared. Fails if it lacks the metric or a label.
 fn compare(
     run: &PlacedRun,
@@ -87,7 +125,8 @@ fn compare(
     request: &Request,
     config: &WorkspaceConfig,
 ) -> Result<Snapshot> {
-    let sides = Comparable::new(run, old);
+    let mut sides = Comparable::new(run, old);
+    let (compared_by, caveat) = scale(&mut sides, run, old);
     let (mut snapshot, narrowed) =
         narrow(run, &sides.current, Some(&sides.baseline), request, config);
     let placed = narrowed.unwrap_or(sides.baseline);
@@ -101,13 +140,17 @@ fn compare(
     let flaws = flaws.filter(|flaw| !run.placed.about.diagnostics.contains(flaw));
     snapshot
         .diagnostics
-        .extend(flaws.cloned().chain(sides.warning));
+        .extend(flaws.cloned().chain(sides.warning).chain(caveat));
     if !old.placed.has_any_cost() {
         snapshot
             .diagnostics
             .push(Code::NoCost.warning(format!("the baseline {} has no cost", old.name)));
     }
-    snapshot.baseline = Some(Baseline { placed, ..baseline });
+    snapshot.baseline = Some(Baseline {
+        placed,
+        compared_by,
+        ..baseline
+    });
     Ok(snapshot)
 }
 

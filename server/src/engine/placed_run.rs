@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::Result;
 
 use crate::model::recorded::Frame;
-use crate::model::{Name, Placed, Run};
+use crate::model::{Diagnostic, Name, Placed, Run};
 use crate::place;
 use crate::source::{Effort, Files, PlacingOptions, find_commit};
-use crate::store::{RunInfo, Store, file};
+use crate::store::{RunInfo, Store};
 use crate::symbols::{self, Disassembled};
 
 /// It is cheap to clone.
@@ -31,15 +31,23 @@ pub struct PlacedRun {
 }
 
 impl PlacedRun {
-    /// Keeps it for later. A failure is only logged, since all else works without the store.
-    pub fn store(&self) {
-        if self.needs_storing.load(Ordering::Relaxed) {
-            match Store::of(self.files.root()).write(&self.info_with_commit(), &self.run) {
-                Ok(()) => tracing::info!(id = self.info.id, "stored a run"),
-                Err(error) => tracing::warn!(why = format!("{error:#}"), "a run was not stored"),
-            }
-            self.needs_storing.store(false, Ordering::Relaxed);
+    /// Keeps it for later, and returns what the user must hear of the runs that made room for it. A
+    /// failure is only logged, since all else works without the store.
+    pub(super) fn store(&self) -> Vec<Diagnostic> {
+        if !self.is_unstored() {
+            return Vec::new();
         }
+        let outcome = Store::of(self.files.root()).write(&self.info_with_commit(), &self.run);
+        match &outcome {
+            Ok(_) => tracing::info!(id = self.info.id, "stored a run"),
+            Err(error) => tracing::warn!(why = format!("{error:#}"), "a run was not stored"),
+        }
+        self.needs_storing.store(false, Ordering::Relaxed);
+        outcome.unwrap_or_default()
+    }
+
+    pub(super) fn is_unstored(&self) -> bool {
+        self.needs_storing.load(Ordering::Relaxed)
     }
 
     /// For the user: each of its files, or the title of a stored run.
@@ -87,17 +95,12 @@ impl PlacedRun {
         symbols::disassemble(&self.run, module, is_wanted, &self.files, &self.options)
     }
 
-    /// Writes a `.profhint` file.
-    pub fn export(&self, out: &mut dyn std::io::Write) -> Result<()> {
-        file::write(&self.info_with_commit(), &self.run, out)
-    }
-
     /// Source that has not changed since the recording is that of the commit checked out, with
     /// whatever was not committed. That can be told only of a run that was just read.
-    fn info_with_commit(&self) -> RunInfo {
+    pub(super) fn info_with_commit(&self) -> RunInfo {
         let mut info = self.info.clone();
         let mut texts = self.run.provenance.texts.values();
-        if info.commit.is_none() && !self.needs_storing.load(Ordering::Relaxed) {
+        if info.commit.is_none() && !self.is_unstored() {
             let stored = Store::of(self.files.root()).find(&info.id);
             info.commit = stored.ok().and_then(|stored| stored.info.commit);
         } else if info.commit.is_none() && texts.all(|text| !text.origin.is_doubted()) {

@@ -9,9 +9,11 @@ use anyhow::{Context, Result};
 use super::config::{Role, WorkspaceConfig};
 use super::enclosing::enclosing_workspace;
 use super::load::Recording;
+use super::placed_run::PlacedRun;
 use super::request::{BaselineRequest, Request};
 use super::snapshot::Snapshot;
 use super::sources::Engine;
+use super::stopped_early::stopped_early;
 use crate::model::Code;
 use crate::record::{self, CommandLine, Plan, Session, Tell};
 use crate::source::Effort;
@@ -60,7 +62,7 @@ impl Recorder {
             .root
             .unwrap_or_else(|| enclosing_workspace(&options.folder));
         let mut request = match &options.command {
-            None => record::Request::last(&Store::of(&root))?,
+            None => record::Request::last(&root)?,
             Some(words) => record::Request {
                 line: CommandLine::parse(words)?,
                 folder: options.folder.clone(),
@@ -89,11 +91,8 @@ impl Recorder {
         options.name.as_deref().map(Store::check_name).transpose()?;
         std::env::set_current_dir(&request.folder)
             .with_context(|| format!("{} cannot be entered", request.folder.display()))?;
-        if request.folder != options.folder {
-            request.line.set("PWD", &request.folder);
-        }
         Ok(Self {
-            plan: Plan::new(&request, &root)?,
+            plan: Plan::new(&request, &root, request.folder != options.folder)?,
             request,
             root,
             name: options.name,
@@ -108,8 +107,9 @@ impl Recorder {
         show: impl FnOnce(Result<Snapshot>) + Send,
     ) -> Result<ExitCode> {
         // If this fails, so will storing the run, which says so.
-        self.request.keep(&Store::of(&self.root)).ok();
+        self.request.keep(&self.root).ok();
         let (mut config, _) = WorkspaceConfig::read(self.root.clone());
+        config.keep_baseline();
         // These two are meant for the project's usual profile, and the summary is of this run.
         config.settings.metric = None;
         config.settings.baseline = None;
@@ -120,25 +120,34 @@ impl Recorder {
         let status = session.run()?;
         let capture = session.capture();
         session.shielded(|| {
-            let recording = capture.map(|capture| Recording::of_capture(capture, options));
-            show(recording.map(|it| open(it, &mut engine, self.name.as_deref(), tell)));
+            show(capture.and_then(|mut capture| {
+                let emptiness = capture.emptiness.take();
+                let name = self.name.as_deref().filter(|_| emptiness.is_none());
+                let run = keep(Recording::of_capture(capture, options), &engine, name, tell);
+                let request = Request {
+                    baseline: BaselineRequest::ConfiguredOrPrevious,
+                    ..Request::default()
+                };
+                emptiness.map_or_else(|| Ok(engine.open(&run, &request)), Err)
+            }));
         });
         drop(session);
         Ok(record::exit_like(status))
     }
 }
 
-fn open(mut recording: Recording, engine: &mut Engine, name: Option<&str>, tell: Tell) -> Snapshot {
-    let run = recording.place(Effort::Full);
-    let stored = engine.loader.store.write(&run.info, &run.run);
-    let named =
-        stored.and_then(|()| name.map_or(Ok(()), |name| engine.name_run(&run.info.id, name)));
-    if let Err(error) = named {
-        tell(&Code::NotStored.warning(error.context("the run is not kept")));
+/// Places a run, stores it and names it.
+fn keep(mut recording: Recording, engine: &Engine, name: Option<&str>, tell: Tell) -> PlacedRun {
+    let (mut run, store) = (recording.place(Effort::Full), &engine.loader.store);
+    let is_early = stopped_early(&run, store);
+    (run.info.recorded_by.iter_mut()).for_each(|by| by.stopped_early = is_early);
+    let named = store.write(&run.info, &run.run).and_then(|losses| {
+        losses.iter().for_each(tell);
+        name.map_or(Ok(Vec::new()), |name| engine.name_run(&run.info.id, name))
+    });
+    match named {
+        Ok(losses) => losses.iter().for_each(tell),
+        Err(error) => tell(&Code::NotStored.warning(error.context("the run is not kept"))),
     }
-    let request = Request {
-        baseline: BaselineRequest::ConfiguredOrPrevious,
-        ..Request::default()
-    };
-    engine.open(&run, &request)
+    run
 }

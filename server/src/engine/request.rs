@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::placed_run::PlacedRun;
 use crate::analysis::Narrowing;
 use crate::formats::{default_file_names, main_file};
-use crate::store::{LATEST, PREVIOUS};
+use crate::store::{LATEST, PREVIOUS, RunInfo};
 
 /// Where a run comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -109,6 +109,8 @@ pub struct Request {
     pub baseline: BaselineRequest,
     /// The commit at which the baseline was recorded.
     pub baseline_revision: Option<String>,
+    /// The run for which the user once chose the baseline. A run of other work does not get it.
+    pub baseline_chosen_for: Option<RunInfo>,
     pub metric: Option<String>,
     /// Labels and values. A sample needs one of the values of each label.
     pub labels: Vec<(String, String)>,

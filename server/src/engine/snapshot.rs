@@ -9,9 +9,11 @@ use rustc_hash::FxHashMap;
 
 use super::config::WorkspaceConfig;
 use super::placed_run::PlacedRun;
+use super::scaling::ComparedBy;
 use crate::analysis::view::View;
 use crate::analysis::{Analysis, Narrowing, Of, Selection};
 use crate::model::{Diagnostic, FileId, Metric, Placed};
+use crate::store::{Ending, Store};
 
 const COMPARABLE: &str = "`open` keeps only a baseline that can be compared";
 
@@ -60,8 +62,9 @@ pub struct Baseline {
     pub name: String,
     pub is_previous: bool,
     pub run: PlacedRun,
-    /// As `Snapshot::placed`.
+    /// As `Snapshot::placed`, and scaled as `compared_by` says.
     pub placed: Arc<Placed>,
+    pub compared_by: ComparedBy,
 }
 
 impl Baseline {
@@ -71,6 +74,7 @@ impl Baseline {
             is_previous: false,
             run: run.clone(),
             placed: run.placed.clone(),
+            compared_by: ComparedBy::Total,
         }
     }
 
@@ -101,6 +105,30 @@ impl Snapshot {
         Some(&self.baseline.as_ref()?.name)
     }
 
+    pub fn compared_by(&self) -> Option<ComparedBy> {
+        Some(self.baseline.as_ref()?.compared_by)
+    }
+
+    /// Keeps both runs for later, and returns what the user must hear of that.
+    pub fn store(&self) -> Vec<Diagnostic> {
+        if self.runs().any(PlacedRun::is_unstored) {
+            self.config.keep_baseline();
+        }
+        let mut losses = Vec::new();
+        if let Some(baseline) = &self.baseline {
+            losses = baseline.run.store();
+            if !baseline.is_previous {
+                Store::of(&self.config.root).keep_as_baseline(&baseline.run.info.id);
+            }
+        }
+        [losses, self.run.store()].concat()
+    }
+
+    /// Whether ending now would lose a run that the user has seen.
+    pub fn is_unstored(&self) -> bool {
+        self.placed.is_provisional || self.runs().any(PlacedRun::is_unstored)
+    }
+
     /// The profile's run, and the baseline's.
     pub fn runs(&self) -> impl Iterator<Item = &PlacedRun> {
         [&self.run]
@@ -122,6 +150,12 @@ impl Snapshot {
         self.derived.view.get_or_init(|| Arc::new(build()))
     }
 
+    /// What goes with any answer: every problem, and the notes on the runs and their comparison.
+    pub fn unasked(&self) -> impl Iterator<Item = &Diagnostic> {
+        let of_stages = self.placed.about.diagnostics.iter();
+        (self.diagnostics.iter()).chain(of_stages.filter(|it| it.is_problem()))
+    }
+
     /// What the request and the stages have to tell. Figures have more to say: see `queries`.
     pub fn all_diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics
@@ -141,6 +175,8 @@ pub struct FolderState {
     pub is_chosen: bool,
     /// Why a newer recording is not the one shown.
     pub rejection: Option<Diagnostic>,
+    /// How the last recording ended, if that is why it is not shown.
+    pub newer_ending: Option<Ending>,
     /// Of its settings, and of the search.
     pub diagnostics: Vec<Diagnostic>,
 }

@@ -81,7 +81,7 @@ impl Engine {
     }
 
     fn latest(&mut self) -> Option<Vec<PathBuf>> {
-        let stored = self.stored_runs().into_iter().next();
+        let stored = self.loader.store.list().into_iter().next();
         let on_disk = self
             .discovery()
             .recordings_in_files()
@@ -152,9 +152,9 @@ impl Engine {
         }
     }
 
-    /// Newest first.
+    /// Newest first, with the named runs of the project's other worktrees.
     pub fn stored_runs(&self) -> Vec<StoredRun> {
-        self.loader.store.list()
+        self.loader.store.list_with_relatives()
     }
 
     /// By name or id, or as `latest` or `previous` among those that are stored. `@` may be left out.
@@ -163,7 +163,7 @@ impl Engine {
         if word != LATEST && word != PREVIOUS {
             return self.loader.store.find(word);
         }
-        let runs = self.stored_runs();
+        let runs = self.loader.store.list();
         let latest = runs.first().context("this workspace has no stored run")?;
         let found = if word == LATEST {
             Some(latest)
@@ -173,8 +173,8 @@ impl Engine {
         Ok(found.ok_or_else(|| latest.info.lacks_previous())?.clone())
     }
 
-    /// An empty name removes the one that the run has.
-    pub fn name_run(&self, run: &str, name: &str) -> Result<()> {
+    /// An empty name removes the one that the run has. Returns a warning if another run loses it.
+    pub fn name_run(&self, run: &str, name: &str) -> Result<Vec<Diagnostic>> {
         self.loader.store.name(&self.stored_run(run)?, name)
     }
 

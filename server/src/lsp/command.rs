@@ -8,6 +8,7 @@ use tower_lsp_server::ls_types::{self, Uri};
 
 use super::filters::{Target, Verb};
 use super::uris::path_of;
+use crate::engine::Sharing;
 use crate::engine::live::{BaselineChoice, Choice};
 
 /// What every command's id starts with.
@@ -74,6 +75,7 @@ pub struct Export {
     pub by: String,
     pub modules: bool,
     pub lines: bool,
+    pub sharing: Sharing,
 }
 
 impl Command {
@@ -176,6 +178,10 @@ impl Command {
                     by: argument["by"].as_str().unwrap_or("function").to_owned(),
                     modules: argument["modules"] == true,
                     lines: argument["lines"] == true,
+                    sharing: Sharing {
+                        arguments: argument["keepArguments"] == true,
+                        ignored: argument["keepIgnored"] == true,
+                    },
                 })
             }),
             Self::Toggle => Request::Toggle,

@@ -36,11 +36,16 @@ pub async fn export(editor: &Editor, request: Export, uri: Option<&Uri>) -> Resu
             target,
             naming,
             by: By::parse(&request.by),
+            sharing: request.sharing,
         };
         // An export is read beside the files as they are saved.
-        let breakdown = Breakdown::new(&query.snapshot, &SavedFiles);
+        let shared = request.sharing.snapshot(&query.snapshot);
+        let breakdown = Breakdown::new(&shared, &SavedFiles);
         export.write_file(&breakdown, &path)?;
-        Ok((path, target.caveat(&breakdown).map(|note| note.to_string())))
+        Ok((
+            path,
+            export.contents(&breakdown).map(|note| note.to_string()),
+        ))
     };
     let (path, note) = tokio::task::spawn_blocking(write).await??;
     if !editor.can().is_plugin && (!is_named || note.is_some()) {

@@ -17,7 +17,7 @@ use crate::model::Unit;
 use crate::render::Words;
 use crate::render::export::Target;
 use crate::render::text::age;
-use crate::render::text::{amount, printable, short};
+use crate::render::text::{after_ending, amount, printable, short};
 use crate::render::{Entry, LIMIT, Neighbours};
 use crate::store::StoredRun;
 
@@ -265,10 +265,11 @@ async fn runs(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<
     };
     let item = |StoredRun { info, name, .. }: &StoredRun| {
         let run = format!("@{}", info.id);
-        let thing = info.command.as_ref().unwrap_or(&info.file);
-        let label = name
-            .as_ref()
-            .map_or_else(|| thing.clone(), |name| format!("{name}: {thing}"));
+        let label = match name {
+            Some(name) => format!("{name}: {}", info.subject()),
+            None => info.subject(),
+        };
+        let label = after_ending(info.ending(), &label);
         let description = format!(
             "{}, {} {}, {run}",
             age(info.date()),
@@ -338,6 +339,7 @@ async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Resul
     };
     items.extend(found.iter().take(MAX_RECORDINGS).map(|files| {
         let description = format!("{}, {}", files.format.unwrap_or(""), age(files.written));
+        let description = after_ending(files.ending.as_ref(), &description);
         choice(
             &files.name,
             &description,

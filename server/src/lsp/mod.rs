@@ -49,6 +49,7 @@ pub fn serve(verbosity: u8) -> ExitCode {
         return ExitCode::FAILURE;
     };
     let was_shut_down = Arc::new(AtomicBool::new(false));
+    let session = session::SharedSession::default();
     runtime.block_on(async {
         let (service, socket) = LspService::build(|client| {
             if let Err(problem) =
@@ -56,7 +57,7 @@ pub fn serve(verbosity: u8) -> ExitCode {
             {
                 tracing::warn!("{problem}");
             }
-            Server::new(client, was_shut_down.clone())
+            Server::new(client, session.clone(), was_shut_down.clone())
         })
         .custom_method("profhint/heat", Server::heat)
         .custom_method("profhint/selection", Server::selection)
@@ -67,6 +68,7 @@ pub fn serve(verbosity: u8) -> ExitCode {
         .custom_method("profhint/asm", Server::asm)
         .custom_method("profhint/status", Server::status)
         .custom_method("profhint/runnables", Server::runnables)
+        .custom_method("profhint/unbuilt", Server::unbuilt)
         .custom_method(framing::MALFORMED, Server::malformed)
         .finish();
         let (input, ended) = framing::well_formed_input();
@@ -78,6 +80,8 @@ pub fn serve(verbosity: u8) -> ExitCode {
             () = ended => {}
         }
     });
+    // Some editors only close the pipe.
+    session.close_folders();
     // Dropping the runtime would wait for blocking work.
     std::process::exit(i32::from(!was_shut_down.load(Ordering::Relaxed)))
 }

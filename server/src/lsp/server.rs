@@ -27,6 +27,7 @@ use super::session::{SharedSession, folders_of, own_settings};
 use super::uris::path_of;
 use super::views::{self, ActivityParams, AsmParams, TableParams, TreeParams};
 use super::{actions, events};
+use crate::engine::BuildOffer;
 use crate::engine::live::Listener;
 use crate::render::Words;
 use crate::render::{SelectionCost, Status};
@@ -37,8 +38,8 @@ const REQUEST_FAILED: i64 = -32803;
 const FIRST_PROFILE_WAIT: Duration = Duration::from_secs(3);
 const FIRST_PROFILE_POLL: Duration = Duration::from_millis(30);
 const INSTRUCTIONS_WAIT: Duration = Duration::from_millis(200);
-/// How long `shutdown` waits for the loading thread.
-const LAST_WORK: std::time::Duration = std::time::Duration::from_secs(1);
+/// How long `shutdown` waits for a run that is not shown yet. One that is shown is always stored.
+const LAST_LOAD: Duration = Duration::from_secs(1);
 
 /// The handlers of all requests and notifications.
 #[derive(Clone)]
@@ -74,8 +75,7 @@ fn guarded<T>(answer: impl FnOnce() -> T) -> Result<T> {
 }
 
 impl Server {
-    pub fn new(client: Client, was_shut_down: Arc<AtomicBool>) -> Self {
-        let session = SharedSession::default();
+    pub fn new(client: Client, session: SharedSession, was_shut_down: Arc<AtomicBool>) -> Self {
         let editor = Editor {
             documents: Documents::new(events::refresher(client.clone(), session.clone())),
             client,
@@ -216,6 +216,12 @@ impl Server {
             .map_err(|_| Error::internal_error())
     }
 
+    pub async fn unbuilt(&self, cursor: Cursor) -> Result<Option<BuildOffer>> {
+        let (project, _) = self.editor.project(cursor.uri.as_ref()).map_err(failure)?;
+        let offer = tokio::task::spawn_blocking(move || BuildOffer::new(&project.root));
+        offer.await.map_err(|_| Error::internal_error())
+    }
+
     pub async fn status(&self, cursor: Cursor) -> Result<Status> {
         guarded(|| self.editor.status(cursor.uri.as_ref()))
     }
@@ -350,11 +356,11 @@ impl LanguageServer for Server {
     }
 
     async fn shutdown(&self) -> Result<()> {
-        // A run that has just been shown may not be stored yet.
-        let stored = self.editor.ask(None, |_| ());
-        tokio::time::timeout(LAST_WORK, stored).await.ok();
+        let last_load = self.editor.ask(None, |_| ());
+        tokio::time::timeout(LAST_LOAD, last_load).await.ok();
         self.was_shut_down.store(true, Ordering::Relaxed);
-        self.editor.session.lock().folders.clear();
+        let session = self.editor.session.clone();
+        (tokio::task::spawn_blocking(move || session.close_folders()).await).ok();
         Ok(())
     }
 

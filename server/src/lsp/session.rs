@@ -40,6 +40,13 @@ impl SharedSession {
     pub fn lock(&self) -> MutexGuard<'_, Session> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    /// Stops following the folders, once the runs that they show are stored.
+    pub fn close_folders(&self) {
+        let open = Vec::from_iter(self.lock().folders.iter().map(|it| it.project.clone()));
+        open.iter().for_each(|project| project.wait_for_store());
+        self.lock().folders.clear();
+    }
 }
 
 /// Our part of an editor's settings: under `profhint`, or all of them if they are ours.

@@ -54,6 +54,8 @@ pub enum Code {
     MovedFunctions,
     /// A source file is newer than the profile or its binary, so its lines may be off.
     NewerSource,
+    /// The program was not built again after an edit.
+    Unbuilt,
     /// Much of the cost is in inlined library code, and on none of the user's lines.
     InlinedLibraryCode,
     /// A stated limit has cut a search or a result.
@@ -68,6 +70,8 @@ pub enum Code {
     Drift,
     /// The two runs of a comparison were not made alike.
     UnlikeRuns,
+    /// The runs last for a set time, so their totals are not compared as they are.
+    SetTime,
 
     // What the user asked for.
     BadSetting,
@@ -85,7 +89,13 @@ pub enum Code {
     // Recording, storing and exporting.
     /// `record` has something to say of the profiler that it drives.
     Profiler,
+    /// The recorded command did not succeed.
+    Ending,
     NotStored,
+    /// A run has lost its name to another.
+    NameTaken,
+    /// The store has removed a run that cannot be made again.
+    Evicted,
     /// An export holds less, or more, than the user may expect.
     ExportContent,
     Internal,

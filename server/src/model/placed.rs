@@ -254,6 +254,14 @@ impl Placed {
         (0..self.about.metrics.len()).any(|metric| self.has_cost(metric))
     }
 
+    /// The sum of a metric's self costs.
+    pub fn whole(&self, metric: usize) -> i64 {
+        let samples = self.samples.rows().map(|row| row.values[metric]);
+        samples
+            .chain(self.sites.rows().map(|row| row.values[metric]))
+            .sum()
+    }
+
     pub fn has_cost(&self, metric: usize) -> bool {
         self.samples.rows().any(|row| row.values[metric] != 0)
             || self.sites.rows().any(|row| row.values[metric] != 0)

@@ -47,7 +47,8 @@ pub struct Provenance {
     pub is_own_commit: bool,
     /// The run was made in another checkout, whose paths may start differently.
     pub is_from_elsewhere: bool,
-    /// The date of each module's binary, where the one that ran was still there.
+    /// The date of each module's binary, where the one that ran was still there. A source that is
+    /// compiled to a class or a script has the date of that, under its own path.
     pub built_at: BTreeMap<String, SystemTime>,
     /// The texts that are known so far, by their path from the workspace root.
     pub texts: BTreeMap<String, Arc<ProfiledText>>,

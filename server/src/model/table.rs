@@ -238,6 +238,22 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
         }
     }
 
+    /// Multiplies each cost by the factor for its key and metric. Sample counts stay, since they say
+    /// how sure a cost is.
+    pub fn scale(&mut self, factor: impl Fn(&K, usize) -> f64) {
+        self.bound = u64::MAX;
+        // What rounding leaves over goes to the next row, so that the whole is right.
+        let mut left = vec![0.0; self.width];
+        let rows = self.values.chunks_exact_mut(self.width.max(1));
+        for (row, key) in rows.zip(self.keys.keys()) {
+            for (metric, value) in row.iter_mut().enumerate().filter(|(_, it)| **it != 0) {
+                let exact = *value as f64 * factor(key, metric) + left[metric];
+                *value = exact.round() as i64;
+                left[metric] = exact - exact.round();
+            }
+        }
+    }
+
     /// Sets a metric to a weighted sum of others.
     pub fn derive(&mut self, metric: usize, terms: &[(i64, usize)]) {
         self.bound = u64::MAX;

@@ -70,13 +70,14 @@ pub fn place(run: &Run, files: &Files, options: &PlacingOptions, effort: Effort)
     placed
 }
 
-/// By compiled file, the date of the newest binary that has code from it.
+/// By compiled file, the date of its own output, or of the newest binary that has code from it.
 fn build_dates(
     run: &Run,
     lines: &[RecordedLine],
     paths: &PathMatches,
 ) -> FxHashMap<PathBuf, SystemTime> {
-    let (mut dates, built_at) = (FxHashMap::<PathBuf, _>::default(), &run.provenance.built_at);
+    let built_at = &run.provenance.built_at;
+    let mut dates = FxHashMap::from_iter(built_at.iter().map(|(own, &date)| (own.into(), date)));
     let lines = lines.iter().take_while(|_| !built_at.is_empty());
     let uses: FxHashSet<_> = lines
         .map(|line| (line.file, run.function(line.function).module))

@@ -4,9 +4,8 @@ use super::breakdown::Breakdown;
 use crate::analysis::Comparison;
 use crate::analysis::view::View;
 use crate::engine::Snapshot;
-use crate::model::{Code, Diagnostic, Placed, Source, TextOrigin};
+use crate::model::{Code, Diagnostic, Placed};
 use crate::record::profiler_for;
-use crate::store::Ending;
 
 /// Drift is mentioned from this percentage up.
 const NOTABLE_DRIFT: f64 = 8.0;
@@ -54,13 +53,16 @@ fn doubted_files(placed: &Placed, side: &str) -> Option<Diagnostic> {
 /// All that `record` has to say of the run that it has just made.
 pub fn after_recording(snapshot: &Snapshot) -> Vec<Diagnostic> {
     let view = snapshot.view();
+    // The summary starts with the ending.
     let mut all = Vec::from_iter(
         snapshot
-            .all_diagnostics()
-            .filter(|it| it.is_problem())
+            .unasked()
+            .filter(|it| it.code != Code::Ending)
             .cloned(),
     );
-    all.extend(forgotten_build(&snapshot.placed));
+    if snapshot.run.info.stopped_early() {
+        return all;
+    }
     let brevity = brevity(view);
     match wrong_profiler(view) {
         Some(note) => all.push(note),
@@ -71,14 +73,13 @@ pub fn after_recording(snapshot: &Snapshot) -> Vec<Diagnostic> {
         }
         None => {}
     }
-    all.extend(brevity);
-    let ending = snapshot.run.info.recorded_by.as_ref().map(|by| by.ending);
-    if snapshot.baseline.is_some() && ending == Some(Ending::Interrupted) {
-        all.push(
-            Code::UnlikeRuns
-                .note("both runs were stopped by hand, so they may have done different work"),
-        );
-    }
+    all.extend(brevity.map(|warning| match snapshot.run.info.bad_ending() {
+        Some(_) => Diagnostic {
+            remedy: None,
+            ..warning
+        },
+        None => warning,
+    }));
     all.extend(view.comparison.and_then(drift));
     all.sort_by_key(|it| !it.is_problem());
     all
@@ -90,13 +91,6 @@ fn brevity(view: &View) -> Option<Diagnostic> {
         "the run was too short to mean much, with only {samples} of the {ENOUGH_SAMPLES} samples that it takes"
     ));
     Some(warning.remedy("give the program more work, or add --repeat"))
-}
-
-fn forgotten_build(placed: &Placed) -> Option<Diagnostic> {
-    let is_unbuilt = |source: &Source| source.text.origin == TextOrigin::NewerThanBinary;
-    let (file, _) = placed.name_files(is_unbuilt)?;
-    let warning = Code::NewerSource.warning(format!("{file} is newer than the binary that ran"));
-    Some(warning.remedy("build, and record again").at(file, None))
 }
 
 /// For a run that has no cost in the workspace because its time went to an interpreter.

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use super::breakdown::Breakdown;
 use super::order::order;
 use crate::analysis::{By, Functions, Growth, Row, Rows};
+use crate::engine::ComparedBy;
 use crate::source::lines;
 
 /// What rows are sorted by. The comments are the help of `--sort`.
@@ -158,7 +159,15 @@ impl<'s> Breakdown<'s> {
 
     /// Why the comparison cannot show that nothing grew, if so.
     pub fn flaw_of_comparison(&self) -> Option<String> {
-        Growth::flaw(self.analysis())
+        let (run, baseline) = (&self.snapshot.run.info, self.snapshot.baseline.as_ref()?);
+        let flaw = if let Some(difference) = run.unlike_ending(&baseline.run.info) {
+            format!("the baseline {difference}")
+        } else if baseline.compared_by == ComparedBy::Share {
+            "the runs have no totals to compare".to_owned()
+        } else {
+            return Growth::flaw(self.analysis());
+        };
+        Some(format!("{flaw}, so the comparison proves nothing"))
     }
 
     /// Of the whole, or of the functions whose names hold a text in any letter case.

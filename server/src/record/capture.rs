@@ -1,5 +1,6 @@
 //! What `profhint record` hands on to be placed.
 
+use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use crate::model::{Recorded, Witnessed};
@@ -17,4 +18,8 @@ pub struct Capture {
     pub commit: Option<String>,
     pub ended: SystemTime,
     pub witnessed: Witnessed,
+    /// As `Provenance::built_at`, for the sources that have no binary.
+    pub built_at: BTreeMap<String, SystemTime>,
+    /// Why it has no cost, if so. The run is kept all the same, for the sake of its ending.
+    pub emptiness: Option<anyhow::Error>,
 }

@@ -151,15 +151,8 @@ pub fn through(launcher: &[OsString], line: &mut CommandLine, folder: &Path) -> 
 
 /// What may make the figures mislead.
 pub fn caveat(line: &CommandLine) -> Result<Option<&'static str>> {
-    let invocation = Invocation::parse(line)?;
-    Ok(match invocation.profile() {
-        _ if invocation.default_profile == "bench" => Some(
-            "a benchmark that runs for a fixed time repeats faster code more often, \
-             so read its own report for whether it got faster",
-        ),
-        "dev" | "test" => Some("this build is not optimised; add --release to see what ships"),
-        _ => None,
-    })
+    let is_plain = matches!(Invocation::parse(line)?.profile(), "dev" | "test");
+    Ok(is_plain.then_some("this build is not optimised; add --release to see what ships"))
 }
 
 #[cfg(test)]

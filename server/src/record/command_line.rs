@@ -137,7 +137,7 @@ impl CommandLine {
         command
     }
 
-    /// As it would be typed, less its variables, which may hold secrets.
+    /// As it would be typed, less its variables.
     pub fn spelt(&self) -> String {
         let words: Vec<_> = self.words.iter().map(|word| quoted(word)).collect();
         words.join(" ")
@@ -184,7 +184,7 @@ fn words_of(text: &str, has_escapes: bool) -> Option<Vec<String>> {
     )
 }
 
-fn quoted(word: &OsStr) -> String {
+pub fn quoted(word: &OsStr) -> String {
     let word = word.to_string_lossy();
     let is_plain = |next: char| {
         next.is_alphanumeric() || "-_./:=,@%+".contains(next) || next == std::path::MAIN_SEPARATOR

@@ -159,23 +159,6 @@ pub fn test_through(launcher: &[OsString], line: &mut CommandLine) -> Vec<OsStri
     runner(own)
 }
 
-/// What may make the figures of a `go test` mislead.
-pub fn caveat(line: &CommandLine) -> Option<&'static str> {
-    let is_count = |word: &str| {
-        let value = word
-            .rsplit('=')
-            .next()
-            .and_then(|value| value.strip_suffix('x'));
-        value.is_some_and(|count| count.parse::<u64>().is_ok())
-    };
-    let is_bench = |word: &str| word.trim_start_matches('-').split('=').next() == Some("bench");
-    (line.has_word(|word| word.starts_with('-') && is_bench(word)) && !line.has_word(is_count))
-        .then_some(
-            "a benchmark runs for a fixed time, so faster code is repeated more often; \
-             to compare runs, fix the count, as with -benchtime=1000x",
-        )
-}
-
 #[cfg(test)]
 mod tests {
     use expect_test::expect;

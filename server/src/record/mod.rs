@@ -13,6 +13,7 @@ mod go;
 mod plan;
 mod request;
 mod runtime;
+mod work;
 
 // Keeping the program as it is.
 mod family;
@@ -29,7 +30,9 @@ mod profilers;
 mod scratch;
 
 // Collecting their costs.
+mod benchmarks;
 mod capture;
+mod class_path;
 mod feed;
 mod sums;
 

@@ -1,5 +1,6 @@
 //! Works out what to run, and under which profiler.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +14,7 @@ use super::profilers::{Measure, Setup};
 use super::request::Request;
 use super::runtime::{self, Runtime};
 use super::scratch::Scratch;
-use super::{cargo, go};
+use super::{benchmarks, cargo, class_path, go, work};
 use crate::discover::display_path;
 use crate::model::{Code, Diagnostic};
 
@@ -21,7 +22,8 @@ use crate::model::{Code, Diagnostic};
 pub struct Plan {
     /// As the user typed it, less its variables.
     pub typed: String,
-    /// The same, with the path of a program that is taken from the project's environment.
+    pub(super) variables: BTreeMap<String, String>,
+    /// As `typed`, with the path of a program that is taken from the project's environment.
     pub shown: String,
     /// Where it runs.
     pub folder: PathBuf,
@@ -45,7 +47,8 @@ pub(super) struct Step {
 }
 
 impl Plan {
-    pub fn new(request: &Request, root: &Path) -> Result<Self> {
+    /// `is_elsewhere` if the command's folder is not the one in which profhint was started.
+    pub fn new(request: &Request, root: &Path, is_elsewhere: bool) -> Result<Self> {
         let (mut line, folder) = (request.line.clone(), request.folder.clone());
         let environments = Environments {
             folder: &folder,
@@ -59,6 +62,9 @@ impl Plan {
         if let Some(program) = environments.enter(&mut line) {
             shown.words[wrappers.len()] = display_path(&program, &folder).into();
         }
+        if is_elsewhere {
+            line.set("PWD", &folder);
+        }
         go::put_verb_first(&mut line);
         let measure = Measure::of(request.memory);
         let found = Runtime::of(&line, &folder)?;
@@ -66,12 +72,12 @@ impl Plan {
         let (choice, note) = Choice::new(candidates, &line)?;
         let caveat = match runtime {
             Runtime::Cargo => cargo::caveat(&line)?,
-            Runtime::GoTest => go::caveat(&line),
             _ => None,
         };
         let notes = note.as_deref().into_iter().chain(caveat);
         Ok(Self {
             typed: request.line.spelt(),
+            variables: work::variables(&request.line),
             shown: shown.spelt(),
             folder,
             repeats: request.repeat.max(1),
@@ -134,6 +140,19 @@ impl Plan {
     /// Whether the command builds the program before it runs it.
     pub(super) fn may_build(&self) -> bool {
         matches!(self.runtime, Runtime::Cargo | Runtime::GoTest)
+    }
+
+    pub(super) fn runs_for_a_set_time(&self) -> bool {
+        benchmarks::run_for_a_set_time(&self.line)
+    }
+
+    /// Whether its output is to be read. `go test` gives its program a pipe in any case.
+    pub(super) fn prints_its_work(&self) -> bool {
+        self.runtime == Runtime::GoTest && self.runs_for_a_set_time()
+    }
+
+    pub(super) fn class_path(&self) -> Vec<PathBuf> {
+        class_path::of(&self.line, &self.folder)
     }
 
     /// What would be run, a command a line.

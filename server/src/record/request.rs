@@ -1,10 +1,11 @@
 //! What the user asked to record, which is kept for `--again`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::binary::has_debug_info;
 use super::command_line::CommandLine;
 use crate::store::Store;
 
@@ -24,13 +25,32 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn keep(&self, store: &Store) -> Result<()> {
-        store.write_note(FILE_NAME, &serde_json::to_vec(self)?)
+    /// Its paths are kept from the workspace's root, which may move.
+    pub fn keep(&self, root: &Path) -> Result<()> {
+        let kept = (self.clone()).with_paths(|path| path.strip_prefix(root).unwrap_or(path).into());
+        Store::of(root).write_note(FILE_NAME, &serde_json::to_vec(&kept)?)
     }
 
-    pub fn last(store: &Store) -> Result<Self> {
-        let note = store.read_note(FILE_NAME);
-        note.and_then(|json| serde_json::from_slice(&json).ok())
-            .context("nothing was recorded here yet; name a command after `--`")
+    pub fn last(root: &Path) -> Result<Self> {
+        let note = Store::of(root).read_note(FILE_NAME);
+        let kept: Self = (note.and_then(|json| serde_json::from_slice(&json).ok()))
+            .context("nothing was recorded here yet; name a command after `--`")?;
+        Ok(kept.with_paths(|path| root.join(path).components().collect()))
+    }
+
+    fn with_paths(self, change: impl Fn(&Path) -> PathBuf) -> Self {
+        Self {
+            folder: change(&self.folder),
+            python: self.python.as_deref().map(change),
+            ..self
+        }
+    }
+
+    /// The compiled program of the workspace that the command names, and so does not build.
+    pub fn binary(&self, root: &Path) -> Option<PathBuf> {
+        let paths = self.line.words.iter().map(|word| self.folder.join(word));
+        let mut paths = paths.flat_map(dunce::canonicalize);
+        paths
+            .find(|path| path.starts_with(root) && path.is_file() && has_debug_info(path).is_some())
     }
 }

@@ -6,20 +6,21 @@ use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
 
+use super::benchmarks::{self, Listener, Round};
 use super::capture::Capture;
 use super::gate::POLL;
 use super::hooks::{FAILURES, SCRIPTS};
 use super::input::Input;
 use super::plan::Plan;
 use super::scratch::{Scratch, lack_of_room};
-use super::signals;
 use super::sums::{Sums, files_in};
 use super::supervisor::{Supervisor, Tell};
+use super::{class_path, signals, work};
 use crate::discover::display_path;
 use crate::formats::{ReadOptions, Reader};
-use crate::model::Code;
+use crate::model::{Code, Recorded, Unit};
 use crate::source::find_commit;
 use crate::store::{Ending, RecordedBy};
 
@@ -33,6 +34,8 @@ pub struct Session<'a> {
     commit: Option<String>,
     /// The repeats that count.
     repeats: Vec<Arc<Sums>>,
+    /// What their benchmarks printed.
+    rounds: Vec<Round>,
     /// How the first repeat ended, and how long it took.
     ending: Ending,
     elapsed: Duration,
@@ -52,6 +55,7 @@ impl<'a> Session<'a> {
             supervisor,
             commit: find_commit(root, "HEAD").ok(),
             repeats: Vec::new(),
+            rounds: Vec::new(),
             ending: Ending::Failed,
             elapsed: Duration::ZERO,
         })
@@ -61,7 +65,8 @@ impl<'a> Session<'a> {
     /// first, is the last, and counts only if it is also the first.
     pub fn run(&mut self) -> Result<ExitStatus> {
         if let Some(build) = self.plan.build(self.scratch.path()) {
-            let status = (self.supervisor).run(&build, Stdio::null(), &self.new_sums("build")?)?;
+            let (streams, sums) = ([Stdio::null(), Stdio::inherit()], self.new_sums("build")?);
+            let status = self.supervisor.run(&build, streams, &sums)?;
             if !status.success() {
                 return Ok(status);
             }
@@ -70,17 +75,20 @@ impl<'a> Session<'a> {
         let (first, sums) = self.repeat(input.rewind()?)?;
         self.elapsed = started.elapsed();
         self.repeats.push(sums);
-        self.ending = match first.success() {
+        self.ending = match first.code() {
             _ if self.supervisor.is_interrupted => Ending::Interrupted,
-            true => Ending::Succeeded,
-            false => Ending::Failed,
+            Some(0) => Ending::Success,
+            Some(status) => Ending::Exit(status),
+            None => signals::killer(first).map_or(Ending::Failed, Ending::Signal),
         };
         while self.should_repeat() {
             let Ok(input) = (input.rewind()).map_err(|why| self.warn(&why.to_string())) else {
                 break;
             };
+            let counted = self.rounds.len();
             let (status, sums) = self.repeat(input)?;
             if status != first || self.supervisor.is_interrupted {
+                self.rounds.truncate(counted);
                 let number = self.repeats.len() + 1;
                 self.warn(&format!("repeat {number} ended early, and is left out"));
                 return Ok(status);
@@ -118,7 +126,11 @@ impl<'a> Session<'a> {
             self.supervisor.is_interrupted = true;
             return Ok((signals::interrupted(), sums));
         }
-        let status = self.supervisor.run(&step, input, &sums)?;
+        let listening = self.plan.prints_its_work().then(Listener::start);
+        let (listener, output) = listening.transpose()?.unzip();
+        let streams = [input, output.unwrap_or_else(Stdio::inherit)];
+        let status = self.supervisor.run(&step, streams, &sums)?;
+        (self.rounds).extend(listener.into_iter().flat_map(Listener::finish));
         let profiler = self.supervisor.choice.profiler;
         for failure in files_in(&sums.folder.join(FAILURES)) {
             let cause = failure.file_name().unwrap_or_default().display();
@@ -141,16 +153,20 @@ impl<'a> Session<'a> {
         self.supervisor.tell_once(Code::Profiler.warning(warning));
     }
 
+    fn has_started(&self) -> bool {
+        !self.repeats.is_empty() && (self.supervisor.arrivals > 0 || !self.plan.may_build())
+    }
+
     /// Why there is no cost to show. It states only what was seen.
     fn why_nothing(&self) -> String {
         let profiler = self.supervisor.choice.profiler;
-        let has_started = self.supervisor.arrivals > 0 || !self.plan.may_build();
-        if self.repeats.is_empty() || !has_started {
+        let ending = self.ending.in_words();
+        if !self.has_started() {
             "no program was started".to_owned()
         } else if self.supervisor.has_complained {
-            "see the warning above".to_owned()
-        } else if self.ending == Ending::Failed {
-            "the command failed before there was any cost".to_owned()
+            format!("see the warning above; the command {ending}")
+        } else if self.ending != Ending::Success {
+            format!("the command {ending} before there was any cost")
         } else {
             let (name, milliseconds) = (profiler.name(), self.elapsed.as_millis());
             let needs = profiler.sees();
@@ -173,22 +189,35 @@ impl<'a> Session<'a> {
         }
         let recorded = (count > 0).then(|| all.finish()).transpose()?;
         let recorded = recorded.filter(|it| it.self_costs().flatten().any(|&cost| cost != 0));
-        let Some((recorded, mut witnessed)) = recorded.zip(self.supervisor.witnessed.take()) else {
-            bail!("nothing was recorded: {}", self.why_nothing());
+        let nothing = anyhow!("nothing was recorded: {}", self.why_nothing());
+        let is_kept = recorded.is_some() || self.has_started() && self.ending != Ending::Success;
+        let Some(mut witnessed) = self.supervisor.witnessed.take().filter(|_| is_kept) else {
+            return Err(nothing);
         };
+        let emptiness = recorded.is_none().then_some(nothing);
+        let recorded = recorded.map_or_else(without_cost, Ok)?;
         let lists = (self.repeats.iter()).flat_map(|sums| files_in(&sums.folder.join(SCRIPTS)));
         for list in lists.filter_map(|path| fs::read(path).ok()) {
             let mut scripts = serde_json::from_slice(&list).unwrap_or_default();
             witnessed.scripts.append(&mut scripts);
         }
         let profiler = self.supervisor.choice.profiler;
+        let rounds = std::mem::take(&mut self.rounds);
+        let benchmarks = benchmarks::mean(rounds, self.repeats.len());
+        let class_path = self.plan.class_path();
         Ok(Capture {
+            built_at: class_path::build_dates(&class_path, &recorded, &witnessed, self.root),
+            emptiness,
             recorded,
             command: self.plan.typed.clone(),
             by: RecordedBy {
                 profiler: profiler.name().to_owned(),
                 folder: display_path(&self.plan.folder, self.root),
-                ending: self.ending,
+                variables: self.plan.variables.clone(),
+                input: work::input(&self.plan.folder),
+                ending: self.ending.clone(),
+                stopped_early: false,
+                benchmarks: self.plan.runs_for_a_set_time().then_some(benchmarks),
             },
             metric: profiler.metric(self.plan.measure),
             is_of_cpu: profiler.samples_only_cpu(),
@@ -219,4 +248,13 @@ impl<'a> Session<'a> {
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     }
+}
+
+/// Stands for a command that failed before its profiler saw anything.
+fn without_cost() -> Result<Recorded> {
+    let mut recorded = Recorded::default();
+    recorded.about.format = "no profile".to_owned();
+    recorded.about.format_id = "none".to_owned();
+    recorded.metric("time", Unit::Nanoseconds)?;
+    Ok(recorded)
 }

@@ -4,7 +4,7 @@
 pub const INTERRUPTED: i32 = 130;
 
 pub use system::{
-    Signals, detach, exit_like, interrupt, interrupted, join_group, own_group, raw_status,
+    Signals, detach, exit_like, interrupt, interrupted, join_group, killer, own_group, raw_status,
     status_from,
 };
 
@@ -131,6 +131,13 @@ mod system {
         ExitStatus::from_raw(SIGINT)
     }
 
+    /// The name of the signal that ended a process.
+    pub fn killer(status: ExitStatus) -> Option<String> {
+        let signal = status.signal()?;
+        let name = signal_hook::low_level::signal_name(signal);
+        Some(name.map_or_else(|| format!("SIG{signal}"), str::to_owned))
+    }
+
     pub fn raw_status(status: ExitStatus) -> i32 {
         status.into_raw()
     }
@@ -197,6 +204,10 @@ mod system {
 
     pub fn interrupted() -> ExitStatus {
         status_from(super::INTERRUPTED)
+    }
+
+    pub fn killer(_status: ExitStatus) -> Option<String> {
+        None
     }
 
     pub fn raw_status(status: ExitStatus) -> i32 {

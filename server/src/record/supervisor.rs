@@ -95,9 +95,14 @@ impl<'a> Supervisor<'a> {
     }
 
     /// Returns when the command has ended, and all its costs are in `sums`.
-    pub fn run(&mut self, step: &Step, input: Stdio, sums: &Arc<Sums>) -> Result<ExitStatus> {
+    pub fn run(
+        &mut self,
+        step: &Step,
+        [input, output]: [Stdio; 2],
+        sums: &Arc<Sums>,
+    ) -> Result<ExitStatus> {
         let mut command = step.line.to_command(&step.folder);
-        let started = command.stdin(input).spawn();
+        let started = command.stdin(input).stdout(output).spawn();
         drop(command);
         let mut child =
             started.with_context(|| format!("{} did not start", step.line.words[0].display()))?;

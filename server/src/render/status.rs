@@ -1,15 +1,16 @@
 //! Which profile is shown, and what keeps it from being shown better.
 
+use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
 use serde::Serialize;
 
 use crate::analysis::share;
-use crate::engine::{FolderState, Snapshot};
+use crate::engine::{ComparedBy, FolderState, Snapshot};
 use crate::model::Diagnostic;
 use crate::model::paths::base_name;
 use crate::queries::drift;
-use crate::render::text::{age, amount, printable, verdict};
+use crate::render::text::{after_ending, age, amount, printable, verdict};
 
 /// The status bar mentions unplaced cost from this percentage up.
 const NOTABLE_UNPLACED: f64 = 0.5;
@@ -31,6 +32,8 @@ enum State {
 pub struct Status {
     state: State,
     hidden: bool,
+    /// The root of the workspace folder that this is about.
+    folder: Option<PathBuf>,
     profile: Option<String>,
     metric: Option<String>,
     baseline: Option<String>,
@@ -64,12 +67,9 @@ impl Status {
                 .push("No folder is open, so there is nowhere to look for a profile.".to_owned());
             return status;
         };
-        status.diagnostics.extend(
-            folder
-                .all_diagnostics()
-                .filter(|it| it.is_problem())
-                .cloned(),
-        );
+        status.folder = Some(folder.root.clone());
+        let problems = folder.all_diagnostics().filter(|it| it.is_problem());
+        status.diagnostics.extend(problems.cloned());
         match &folder.snapshot {
             Some(snapshot) => status.describe(snapshot, folder.is_chosen),
             None if folder.is_ready => status.details.push(
@@ -79,6 +79,9 @@ impl Status {
                 status.state = State::Loading;
                 status.text = "looking for a profile".to_owned();
             }
+        }
+        if let Some(ending) = &folder.newer_ending {
+            status.text = format!("last run: {ending} · {}", status.text);
         }
         status.problems.extend(rejection(folder));
         for diagnostic in &status.diagnostics {
@@ -126,14 +129,16 @@ impl Status {
                 .map(|(words, _)| words),
         );
         self.unplaced = share(view.coverage.unplaced, view.basis());
+        let notes = snapshot.diagnostics.iter().filter(|it| !it.is_problem());
+        self.diagnostics.extend(notes.cloned());
         self.diagnostics
             .extend(view.coverage.advice.iter().cloned());
         self.diagnostics.extend(view.comparison.and_then(drift));
 
         // The name of a run that `record` made is a command, which has no folders to drop.
-        let is_recorded = run.info.recorded_by.is_some();
+        let (is_recorded, subject) = (run.info.recorded_by.is_some(), run.info.subject());
         let title = match is_recorded {
-            true => console::truncate_str(&run.info.file, COMMAND_WIDTH, "…"),
+            true => console::truncate_str(&subject, COMMAND_WIDTH, "…"),
             false => base_name(&run.name).into(),
         };
         let baseline = snapshot
@@ -141,13 +146,27 @@ impl Status {
             .map(|name| if is_recorded { name } else { base_name(name) });
         let mut notes = view.selection.in_force(&view.placed);
         notes.extend(baseline.map(|name| format!("vs {name}")));
-        notes.extend(view.comparison.map(|all| verdict(all.whole, &all.noise)));
+        let compared_by = snapshot.compared_by();
+        let whole = view
+            .comparison
+            .filter(|_| compared_by != Some(ComparedBy::Share));
+        notes.extend(whole.map(|all| verdict(all.whole, &all.noise)));
+        notes.extend(
+            compared_by
+                .and_then(ComparedBy::in_words)
+                .map(str::to_owned),
+        );
         if self.unplaced >= NOTABLE_UNPLACED {
             notes.push(format!("{:.0}% unplaced", self.unplaced.max(1.0)));
         }
         notes.extend(self.hidden.then(|| "hidden".to_owned()));
         let age = snapshot.recorded_at.map(age).unwrap_or_default();
-        let start = [title.into_owned(), metric.name.clone(), age.clone()];
+        let title = match run.info.unbuilt {
+            Some(_) => format!("old build · {title}"),
+            None => title.into_owned(),
+        };
+        let title = after_ending(run.info.ending(), &title);
+        let start = [title, metric.name.clone(), age.clone()];
         self.text = [&start[..], &notes].concat().join(" · ");
 
         let choice = if is_chosen { ", chosen by you" } else { "" };

@@ -2,7 +2,8 @@
 
 use super::words::Words;
 use crate::analysis::view::{Ranked, Ranking};
-use crate::analysis::{Change, share};
+use crate::analysis::{ASSUMED_MAX_DRIFT, Change, share};
+use crate::engine::ComparedBy;
 use crate::render::names::shorten;
 use crate::render::text::{age, amount, commas, printable, ratio};
 use crate::source::lines;
@@ -33,17 +34,26 @@ impl Words {
                 self.rows(&hottest, |item| self.hot_line(item)),
             )
         };
+        let [less, more] = match self.snapshot.compared_by() {
+            Some(ComparedBy::Share) => ["Smaller shares", "Larger shares"],
+            _ => ["Gains", "Losses"],
+        };
         let sections = [
             hottest,
-            ("Gains", self.changes(Ranking::Gains)),
-            ("Losses", self.changes(Ranking::Losses)),
+            (less, self.changes(Ranking::Gains)),
+            (more, self.changes(Ranking::Losses)),
+            ("Time of one operation", self.benchmarks()),
         ];
-        let mut text = vec![format!(
-            "Run @{}: {}",
-            self.snapshot.run.info.id,
-            self.whole_cost()
-        )];
-        text.extend(self.verdict(sections[1..].iter().all(|(_, rows)| rows.is_empty())));
+        let info = &self.snapshot.run.info;
+        let mut text = Vec::from_iter(info.bad_ending().map(|ending| {
+            let then = match info.stopped_early() {
+                true => " with next to no cost, so this run does not replace the last good one",
+                false => "",
+            };
+            format!("The command {}{then}.", ending.in_words())
+        }));
+        text.push(format!("Run @{}: {}", info.id, self.whole_cost()));
+        text.extend(self.verdict(sections[1..3].iter().all(|(_, rows)| rows.is_empty())));
         for (title, rows) in sections.iter().filter(|(_, rows)| !rows.is_empty()) {
             text.extend([String::new(), (*title).to_owned()]);
             text.extend(table(rows, width));
@@ -76,6 +86,10 @@ impl Words {
     fn verdict(&self, is_unchanged: bool) -> Option<String> {
         let whole = self.view.comparison?.whole;
         let age = age(self.snapshot.baseline.as_ref()?.run.info.date());
+        let compared_by = self.snapshot.compared_by()?;
+        if compared_by == ComparedBy::Share {
+            return Some(format!("Against the previous run ({age}), by share"));
+        }
         let before = amount(whole.before, self.view.metric().unit);
         let verdict = match whole.is_significant {
             true => ratio(whole.now, whole.before),
@@ -83,9 +97,32 @@ impl Words {
             false if is_unchanged => "≈, no change beyond noise".to_owned(),
             false => "≈ for the total".to_owned(),
         };
+        let how = compared_by.in_words().map(|how| format!(" {how}"));
+        let how = how.unwrap_or_default();
         Some(format!(
-            "Against {before} in the previous run ({age}): {verdict}"
+            "Against {before}{how} in the previous run ({age}): {verdict}"
         ))
+    }
+
+    /// Those that have changed, by their own clocks, the largest change first.
+    fn benchmarks(&self) -> Vec<Row> {
+        let (info, baseline) = (&self.snapshot.run.info, self.snapshot.baseline.iter());
+        let pairs = baseline.flat_map(|baseline| info.benchmarks_in_common(&baseline.run.info));
+        let mut changes = Vec::from_iter(pairs.filter_map(|[now, before]| {
+            let times = [now, before].map(|it| it.picoseconds as i64);
+            let factor = (times[0] as f64 / times[1] as f64).ln().abs().exp();
+            (factor > ASSUMED_MAX_DRIFT).then_some((factor, times, &now.name))
+        }));
+        changes.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let row = |(_, [now, before], name): (f64, [i64; 2], &String)| {
+            [
+                ratio(now, before),
+                String::new(),
+                name.clone(),
+                String::new(),
+            ]
+        };
+        changes.into_iter().take(ROWS).map(row).collect()
     }
 
     fn rows(&self, items: &[Ranked], row: impl Fn(&Ranked) -> Option<Row>) -> Vec<Row> {
@@ -164,6 +201,7 @@ fn table(rows: &[Row], width: usize) -> impl Iterator<Item = String> {
         let room = width
             .saturating_sub(start.chars().count())
             .max(NARROWEST_TEXT);
-        start + &console::truncate_str(&printable(text), room, "…")
+        let row = start + &console::truncate_str(&printable(text), room, "…");
+        row.trim_end().to_owned()
     })
 }

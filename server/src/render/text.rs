@@ -7,6 +7,7 @@ use crate::analysis::{Change, Cut, Noise, Row, share};
 use crate::languages::is_library;
 use crate::model::Unit;
 use crate::model::paths::base_name;
+use crate::store::Ending;
 
 /// The room for a place in a library, whose folders say little.
 const WIDEST_LIBRARY: usize = 32;
@@ -219,6 +220,14 @@ pub fn cut(cut: Cut) -> String {
         Cut::Rows(count) => (count, "rows"),
     };
     format!("cut at {} {things}", commas(count as u64))
+}
+
+/// Names an ending first, unless it is a success.
+pub fn after_ending(ending: Option<&Ending>, text: &str) -> String {
+    match ending {
+        None | Some(Ending::Success) => text.to_owned(),
+        Some(ending) => format!("{ending} · {text}"),
+    }
 }
 
 #[cfg(test)]

@@ -12,9 +12,6 @@ use super::parsed::ParsedText;
 use crate::languages::language_of;
 use crate::model::ProfiledText;
 
-/// A file of more bytes than this is not read as source.
-const MAX_SOURCE: u64 = 32 << 20;
-
 /// The folders of a workspace. They are listed once, when a file is first looked for by name.
 pub struct Files {
     /// Canonical. The first is the profile's own folder; the rest are the editor's other folders.
@@ -29,25 +26,6 @@ struct Parses {
     /// The text that was last asked for as each file's, during this load.
     by_path: FxHashMap<PathBuf, Arc<ParsedText>>,
     definitions: DefinitionCache,
-}
-
-/// Why a file has no hints, if its size is the cause.
-pub fn size_problem(path: &Path) -> Option<String> {
-    let is_too_large = path.metadata().ok()?.len() > MAX_SOURCE;
-    is_too_large.then(|| format!("is over {} MiB, so it gets no hints", MAX_SOURCE >> 20))
-}
-
-/// A regular file's text. Anything else, such as a FIFO, could block for ever.
-pub fn read_text(path: &Path) -> Option<String> {
-    path.metadata()
-        .ok()
-        .filter(|file| file.is_file() && file.len() <= MAX_SOURCE)?;
-    Some(
-        encoding_rs::UTF_8
-            .decode(&std::fs::read(path).ok()?)
-            .0
-            .into_owned(),
-    )
 }
 
 impl Files {
@@ -124,7 +102,7 @@ impl Files {
     /// Whether git ignores a file, as it does the copies that a build makes.
     pub fn is_ignored(&self, file: &Path) -> bool {
         let mut roots = self.roots.iter();
-        roots.any(|root| self.ignored.has(file, root, read_text))
+        roots.any(|root| self.ignored.has(file, root))
     }
 
     /// The files with this name, in any letter case.

@@ -1,4 +1,4 @@
-//! Reads files as they were at a commit.
+//! Finds a workspace's repository, and reads files as they were at a commit.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -7,6 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
+
+use super::read::read_text;
 
 /// The files of one commit. One `git cat-file --batch` serves them all.
 pub struct Revision {
@@ -56,6 +58,22 @@ pub fn find_commit(root: &Path, revision: &str) -> Result<String> {
          fetch it, or correct the setting"
     );
     Ok(String::from_utf8_lossy(&lookup.stdout).trim().to_owned())
+}
+
+/// The nearest folder at or above `folder` that is a checkout.
+pub fn repository_top(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|above| above.join(".git").exists())
+}
+
+/// The `.git` folder that a checkout shares with its other worktrees.
+pub fn common_git_folder(top: &Path) -> Option<PathBuf> {
+    let dot_git = top.join(".git");
+    let Some(link) = read_text(&dot_git) else {
+        return Some(dot_git);
+    };
+    let own = top.join(link.strip_prefix("gitdir:")?.trim());
+    let common = read_text(&own.join("commondir")).unwrap_or_default();
+    Some(own.join(common.trim()))
 }
 
 /// The commit that is checked out, if it existed at `date` and was checked out only afterwards.

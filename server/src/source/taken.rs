@@ -5,7 +5,8 @@ use std::time::SystemTime;
 
 use rayon::prelude::*;
 
-use super::files::{Files, read_text};
+use super::files::Files;
+use super::read::read_text;
 use crate::model::Witnessed;
 
 /// Beyond this many bytes, only the files that were edited last are taken. The others are judged

@@ -4,6 +4,7 @@
 //! the run already has therefore wins over the file, unless it was in doubt and the file's date now
 //! shows the file to be the one that ran. docs/placing.md lists the sources in their order.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -11,9 +12,10 @@ use std::time::{Duration, SystemTime};
 use rustc_hash::FxHashMap;
 
 use super::edits::lines;
-use super::files::{Files, read_text};
+use super::files::Files;
 use super::git::{Revision, older_commit_checked_out_since};
 use super::parsed::ParsedText;
+use super::read::read_text;
 use crate::model::paths::is_absolute;
 use crate::model::{ProfiledText, Provenance, TextOrigin};
 
@@ -147,6 +149,9 @@ impl<'a> Texts<'a> {
     fn known_or_current(&self, path: &Path) -> Arc<ProfiledText> {
         let witnessed = self.provenance.witnessed.as_deref();
         if let Some((modified, content)) = witnessed.and_then(|seen| seen.texts.get(path)) {
+            if let Some(built) = self.known(path).filter(|it| it.origin == TextOrigin::Built) {
+                return built.clone();
+            }
             let origin = match self.built_at.get(path) {
                 Some(built) if modified > built => TextOrigin::NewerThanBinary,
                 Some(_) => TextOrigin::Built,
@@ -158,16 +163,16 @@ impl<'a> Texts<'a> {
                 origin,
             });
         }
-        let modified = path.metadata().and_then(|file| file.modified()).ok();
+        let file = path.metadata().ok();
+        let modified = file.as_ref().and_then(|file| file.modified().ok());
+        let moved_in = file.as_ref().and_then(moved_in_at);
         let started = witnessed.map(|seen| seen.started);
         let dates = started.or(self.provenance.recorded_at).zip(modified);
         let is_newer = dates.is_some_and(|(recorded, modified)| modified > recorded + SAME_MOMENT);
         let origin = match self.built_at.get(path).zip(modified) {
             _ if is_newer => TextOrigin::Assumed,
             Some((&built, modified)) if modified > built => TextOrigin::NewerThanBinary,
-            Some((&built, _)) if moved_in_at(path).is_none_or(|moved| moved <= built) => {
-                TextOrigin::Built
-            }
+            Some((&built, _)) if moved_in.is_none_or(|moved| moved <= built) => TextOrigin::Built,
             _ => TextOrigin::FirstRead,
         };
         // A doubted text gives way to a file that is old enough after all, and one that was read
@@ -212,8 +217,7 @@ impl<'a> Texts<'a> {
 }
 
 /// When a file was last written or put in its place. `mv` and `cp -p` keep an old file's date.
-fn moved_in_at(path: &Path) -> Option<SystemTime> {
-    let file = path.metadata().ok()?;
+pub fn moved_in_at(file: &Metadata) -> Option<SystemTime> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;

@@ -4,7 +4,12 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
+use super::ending::Ending;
+use super::recorded_by::{Benchmark, RecordedBy};
 use crate::model::{Code, Diagnostic, Placed, Unit};
+
+/// File systems round their dates by up to this much.
+pub const CLOCK_SLACK: Duration = Duration::from_secs(2);
 
 /// The header of a run file. It is a stored format: a new key needs a default.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,32 +35,14 @@ pub struct RunInfo {
     /// `None` unless `profhint record` made it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recorded_by: Option<RecordedBy>,
-}
-
-/// How `profhint record` made a run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RecordedBy {
-    pub profiler: String,
-    /// Where the command ran, from the workspace root. It is empty for the root itself.
-    pub folder: String,
-    pub ending: Ending,
-}
-
-/// How a command ended. One that stops early has done other work, and is no baseline for one
-/// that does not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Ending {
-    Succeeded,
-    Failed,
-    Interrupted,
+    /// The source files that were newer than the build that ran, as in `a.c and 2 more`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unbuilt: Option<String>,
 }
 
 impl RunInfo {
     /// What a profile says of itself, given the metric that it opens on. The caller adds the rest.
     pub fn of(placed: &Placed, metric: usize) -> Self {
-        let samples = placed.samples.rows().map(|row| row.values[metric]);
-        let sites = placed.sites.rows().map(|row| row.values[metric]);
         Self {
             id: String::new(),
             file: String::new(),
@@ -66,8 +53,9 @@ impl RunInfo {
             format_id: placed.about.format_id.clone(),
             metric: placed.about.metrics[metric].name.clone(),
             unit: placed.about.metrics[metric].unit,
-            total: samples.chain(sites).sum(),
+            total: placed.whole(metric),
             recorded_by: None,
+            unbuilt: None,
         }
     }
 
@@ -80,21 +68,121 @@ impl RunInfo {
         format!("{} @{}", self.file, self.id)
     }
 
+    /// Its command as it was typed, with variables and input, or else its file.
+    pub fn subject(&self) -> String {
+        let by = self.recorded_by.iter();
+        let variables = by.clone().flat_map(|by| &by.variables);
+        let mut words = Vec::from_iter(variables.map(|(name, value)| format!("{name}={value}")));
+        words.push(self.command.as_ref().unwrap_or(&self.file).clone());
+        words.extend(by.filter_map(|by| Some(format!("< {}", by.input.as_ref()?))));
+        words.join(" ")
+    }
+
+    /// `None` unless `record` made it.
+    pub fn ending(&self) -> Option<&Ending> {
+        Some(&self.recorded_by.as_ref()?.ending)
+    }
+
+    /// Its ending, if that is worth a mention.
+    pub fn bad_ending(&self) -> Option<&Ending> {
+        self.ending().filter(|&ending| *ending != Ending::Success)
+    }
+
+    pub fn stopped_early(&self) -> bool {
+        self.recorded_by.as_ref().is_some_and(|by| by.stopped_early)
+    }
+
+    /// Each benchmark that both runs have timed: ours, and theirs.
+    pub fn benchmarks_in_common<'a>(&'a self, other: &'a Self) -> Vec<[&'a Benchmark; 2]> {
+        let of = |run: &'a Self| {
+            run.recorded_by
+                .iter()
+                .flat_map(|by| &by.benchmarks)
+                .flatten()
+        };
+        let pair = |ours: &'a Benchmark| Some([ours, of(other).find(|it| it.is(ours))?]);
+        of(self).filter_map(pair).collect()
+    }
+
+    /// What the user must know before they read its figures.
+    pub fn caveats(&self) -> impl Iterator<Item = Diagnostic> {
+        let ending = self.bad_ending().map(|ending| {
+            let message = format!("the command {}", ending.in_words());
+            match ending.is_failure() {
+                true => Code::Ending.warning(message),
+                false => Code::Ending.note(message),
+            }
+        });
+        let unbuilt = self.unbuilt.iter().map(|files| {
+            let message = format!("the build that ran is older than {files}");
+            (Code::Unbuilt.warning(message)).remedy("build, and record again")
+        });
+        ending.into_iter().chain(unbuilt)
+    }
+
     /// Whether the other is an earlier run of the same thing, measured in the same way.
     pub fn follows(&self, other: &Self) -> bool {
+        self.repeats(other) && self.unlike_ending(other).is_none()
+    }
+
+    /// As `follows`, however either ended.
+    pub fn repeats(&self, other: &Self) -> bool {
+        let profilers = [self, other].map(|run| run.recorded_by.as_ref().map(|by| &by.profiler));
         other.id != self.id
             && other.recorded_at <= self.recorded_at
             && (&self.format_id, &self.metric) == (&other.format_id, &other.metric)
+            && profilers[0] == profilers[1]
             && self.is_of(&other.file, other.command.as_deref())
-            && self.recorded_by == other.recorded_by
+            && self.unlike_work(other).is_none()
+    }
+
+    /// What shows that another run did other work than this one, to follow "it".
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        (self.unlike_work(other)).or_else(|| self.unlike_ending(other))
+    }
+
+    fn unlike_work(&self, other: &Self) -> Option<String> {
+        let both = self.recorded_by.as_ref().zip(other.recorded_by.as_ref());
+        let commands = self.command.as_ref().zip(other.command.as_ref());
+        if commands.is_some_and(|(_, theirs)| !self.is_of(&other.file, Some(theirs)))
+            || both.is_some_and(|(a, b)| (&a.variables, &a.input) != (&b.variables, &b.input))
+        {
+            return Some(format!("is a run of `{}`", other.subject()));
+        }
+        let (ours, theirs) = both?;
+        (ours.folder != theirs.folder).then(|| format!("ran in ./{}", theirs.folder))
+    }
+
+    pub fn unlike_ending(&self, other: &Self) -> Option<String> {
+        let (ours, theirs) = self.ending().zip(other.ending())?;
+        if !ours.is_like(theirs) {
+            let [ours, theirs] = [ours, theirs].map(Ending::in_words);
+            return Some(format!("{theirs}, and this run {ours}"));
+        }
+        let early = [self, other].into_iter().find(|run| run.stopped_early())?;
+        Some(format!(
+            "cannot be of the same work, as @{} stopped at once",
+            early.id
+        ))
     }
 
     /// What to tell the user if it follows no other run.
     pub fn lacks_previous(&self) -> Diagnostic {
-        let thing = self.command.as_ref().unwrap_or(&self.file);
+        let alike = match self.bad_ending() {
+            Some(ending) => format!("that also {}", ending.in_words()),
+            None => "yet".to_owned(),
+        };
+        let thing = self.subject();
         Code::NoPreviousRun
-            .error(format!("there is no previous run of `{thing}` yet"))
+            .error(format!("there is no previous run of `{thing}` {alike}"))
             .remedy("record it again, or name a baseline")
+    }
+
+    /// Holds a date that lay in the future to that of the file which holds the run.
+    pub fn date_no_later_than(&mut self, written: SystemTime) {
+        if self.date() > written + CLOCK_SLACK {
+            self.recorded_at = nanoseconds(written);
+        }
     }
 
     /// The command decides if both have one, and else the file's name.
@@ -113,8 +201,11 @@ fn lasting_parts(file: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn nanoseconds(time: SystemTime) -> u64 {
-    let since = time.duration_since(UNIX_EPOCH).unwrap_or_default();
-    since.as_nanos().try_into().unwrap_or(u64::MAX)
+    nanoseconds_of(time.duration_since(UNIX_EPOCH).unwrap_or_default())
+}
+
+pub fn nanoseconds_of(span: Duration) -> u64 {
+    span.as_nanos().try_into().unwrap_or(u64::MAX)
 }
 
 pub fn from_nanoseconds(time: u64) -> SystemTime {

@@ -1,10 +1,21 @@
 //! What profhint keeps on disk: runs and their names, the run file, and a record of its exports.
 
+mod disk;
+mod ending;
 mod eviction;
 pub mod exports;
 pub mod file;
 mod info;
+mod names;
+mod recorded_by;
 mod runs;
+mod stored_run;
+mod workspaces;
 
-pub use info::{Ending, RecordedBy, RunInfo, nanoseconds};
-pub use runs::{LATEST, PREVIOUS, Store, StoredRun, key_of};
+pub use ending::Ending;
+pub use info::{CLOCK_SLACK, RunInfo, nanoseconds, nanoseconds_of};
+pub use names::{LATEST, PREVIOUS};
+pub use recorded_by::{Benchmark, RecordedBy};
+pub use runs::Store;
+pub use stored_run::StoredRun;
+pub use workspaces::key_of;

@@ -55,7 +55,7 @@ fn a_recording_that_was_stored_under_the_hash_of_its_start_stays_one_run() {
         file::read(&mut &std::fs::read(workspace.root.join("run")).unwrap()[..]).unwrap();
     assert_ne!(std::mem::replace(&mut info.id, OLD_ID.to_owned()), OLD_ID);
     let mut stored = Vec::new();
-    file::write(&info, &run, &mut stored).unwrap();
+    file::write(&info, &run, run.about(), &mut stored).unwrap();
     workspace.write("old", stored).shell(&format!(
         "cp old \"$(echo \"$XDG_DATA_HOME\"/profhint/runs/*/)\"{OLD_ID}.profhint"
     ));

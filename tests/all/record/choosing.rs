@@ -80,7 +80,7 @@ fn the_user_hears_of_a_binary_without_lines_a_short_run_and_a_forgotten_build() 
     workspace.age("app", 10).write("app.c", format!("{C}\n"));
     let said = workspace.record("./app 9000");
     assert_holds(&said, "app.c:4?");
-    assert_holds(&said, "app.c is newer than the binary");
+    assert_holds(&said, "the build that ran is older than app.c");
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn what_is_typed_in_an_editor_may_start_with_options() {
     workspace.record("-- '--with callgrind --name \"my run\" SECRET=hush ./app 1'");
     let runs = workspace.run("runs");
     assert!(
-        runs.contains("my run") && runs.contains("Ir  ./app 1"),
+        runs.contains("my run") && runs.contains("Ir  SECRET=…") && runs.contains(" ./app 1"),
         "{runs}"
     );
     assert!(!runs.contains("hush"));

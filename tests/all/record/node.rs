@@ -37,7 +37,12 @@ fn the_test_runner_and_its_coverage_say_nothing_of_us() {
         let said = workspace.record(&format!("node {flags} a.js"));
         assert_holds(&said, "pass 1");
         assert!(!said.to_lowercase().contains("profile"), "{said}");
-        assert_seen(&workspace, &["first"]);
+        // While V8 counts blocks, it gives most samples of a running loop to the function's caller.
+        // Its own `--cpu-prof` does so too.
+        match flags.contains("coverage") {
+            true => assert_holds(workspace.table("@latest").summary(), "first work.js:2"),
+            false => assert_seen(&workspace, &["first"]),
+        }
     }
 }
 

@@ -84,7 +84,7 @@ fn observe(workspace: &Workspace, command: &str, case: &str, signals: &[&str]) -
     workspace.remove("stop");
     workspace.shell(&format!("kill -KILL {} || true", survivors.join(" ")));
     pipe.read_to_string(&mut output).unwrap();
-    let ours = Regex::new(r"(?m)^profhint: .*\n|\nRun @(?s:.*)").unwrap();
+    let ours = Regex::new(r"(?m)^profhint: .*\n|\n(The command .*\n)?Run @(?s:.*)").unwrap();
     let seconds = Regex::new(r"\d\.\d+s").unwrap();
     Conduct {
         output: seconds.replace(&output, "").into(),

@@ -27,6 +27,7 @@ fn files(text: &str) -> ProfileFiles {
         },
     )];
     ProfileFiles {
+        ending: None,
         files,
         name: name.to_owned(),
         format,

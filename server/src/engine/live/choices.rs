@@ -8,7 +8,7 @@ use crate::analysis::{Filter, Narrowing};
 use crate::engine::config::WorkspaceConfig;
 use crate::engine::request::{BaselineRequest, Request, RunSource};
 use crate::engine::settings::Settings;
-use crate::store::Store;
+use crate::store::{RunInfo, Store};
 
 /// In the workspace's folder of the store.
 const FILE_NAME: &str = "choices.json";
@@ -67,6 +67,8 @@ pub struct Choices {
     /// The id of the baseline, if it is the file that was on screen. The profiler will overwrite
     /// that, so after a restart the stored run stands in for it.
     pub baseline_run: Option<String>,
+    /// The run that was shown when the baseline was chosen, or else first after that.
+    pub baseline_chosen_for: Option<RunInfo>,
     /// The settings that the choices outrank, as they were when last seen.
     outranked: Outranked,
 }
@@ -138,8 +140,10 @@ impl Choices {
                 .map_or(BaselineRequest::None, BaselineRequest::Of),
             None => BaselineRequest::ConfiguredOrPrevious,
         };
+        let is_standing = matches!(self.baseline, Some(BaselineChoice::File(_)));
         Request {
             baseline,
+            baseline_chosen_for: self.baseline_chosen_for.clone().filter(|_| is_standing),
             metric: self.metric.clone(),
             labels: Vec::from_iter(self.filter.clone()),
             narrowing: self.narrowing.clone(),

@@ -1,6 +1,6 @@
 //! The user's commands: choosing what is shown, and looking after stored runs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -19,7 +19,11 @@ const NO_PROFILE: &str = "no profile is loaded; record one, or choose one";
 impl Follower {
     /// A choice that cannot be shown is refused, and changes nothing.
     pub fn choose(&mut self, choice: Choice) -> Result<()> {
-        tracing::info!(?choice, "the user chose");
+        match &choice {
+            // A process may be known by its command line.
+            Choice::Filter(Some((label, _))) => tracing::info!(label, "the user chose a value"),
+            choice => tracing::info!(?choice, "the user chose"),
+        }
         self.apply(choice)?;
         self.save_choices();
         // The user may rebuild, or close the editor, as soon as the command returns.
@@ -32,8 +36,15 @@ impl Follower {
         // An older choice may not fit this profile either, and that must not refuse the new one.
         let refusals: &[Code] = match choice {
             Choice::Profile(paths) => return self.choose_profile(paths),
-            Choice::Baseline(baseline) => {
+            Choice::Baseline(mut baseline) => {
+                // The workspace may move.
+                if let BaselineChoice::File(path) = &mut baseline
+                    && let Ok(below) = path.strip_prefix(&self.engine.config().root)
+                {
+                    *path = Path::new(".").join(below);
+                }
                 choices.baseline = Some(baseline);
+                choices.baseline_chosen_for = self.shown.as_ref().map(|it| it.run.info.clone());
                 let path = choices.baseline_path(self.engine.config());
                 let shown = self.shown.as_ref().zip(path);
                 let shown = shown.filter(|(shown, path)| shown.files.contains(path));
@@ -126,7 +137,9 @@ impl Follower {
     /// An empty name removes the one that the run has.
     pub fn name_run(&mut self, run: &str, name: &str) -> Result<()> {
         self.catch_up();
-        self.engine.name_run(run, name)
+        let losses = self.engine.name_run(run, name)?.into_iter();
+        losses.for_each(|loss| self.publisher.tell(loss));
+        Ok(())
     }
 
     /// If the run's file is still there, that is read afresh.

@@ -127,7 +127,8 @@ impl Follower {
         if std::mem::take(&mut self.is_behind)
             && let Some(snapshot) = &state.snapshot
         {
-            snapshot.runs().for_each(PlacedRun::store);
+            let losses = snapshot.store().into_iter();
+            losses.for_each(|loss| self.publisher.tell(loss));
             let trend = Arc::new(self.earlier.trend(snapshot, &mut self.engine.loader));
             let snapshot = Some(Arc::new(Snapshot {
                 trend,
@@ -244,7 +245,11 @@ impl Follower {
 
     /// Publishes what could be had quickly, and then the rest.
     pub(super) fn show(&mut self, files: ProfileFiles, run: PlacedRun) {
-        tracing::info!(name = files.name, "showing a recording");
+        tracing::info!(file = ?files.first(), "showing a recording");
+        if self.choices.baseline.is_some() && self.choices.baseline_chosen_for.is_none() {
+            self.choices.baseline_chosen_for = Some(run.info.clone());
+            self.save_choices();
+        }
         self.missing = MissingFiles::new(&run.placed, self.engine.config());
         self.shown = Some(ShownRun {
             files: files.clone(),
@@ -279,10 +284,8 @@ impl Follower {
         let path = self.choices.baseline_path(self.engine.config());
         let kept = path.as_ref().and_then(|path| self.kept_baseline(path));
         if kept.is_none_or(|kept| kept.run.is_none()) {
-            let run = snapshot
-                .baseline
-                .as_ref()
-                .map(|baseline| baseline.run.clone());
+            let baseline = snapshot.baseline.as_ref().filter(|it| !it.is_previous);
+            let run = baseline.map(|baseline| baseline.run.clone());
             self.baseline_file = path.map(|path| BaselineFile {
                 stamp: Stamp::of(&path),
                 path,
@@ -338,12 +341,17 @@ impl Follower {
         diagnostics.extend(config.missing_profiles(discovery));
         diagnostics.extend(self.shown.as_ref().filter(|_| is_chosen).and_then(deleted));
         diagnostics.extend(discovery.limit());
+        let rejection = self.watcher.rejection.clone();
+        let is_failure = rejection
+            .as_ref()
+            .is_some_and(|why| why.code == Code::Ending);
         FolderState {
+            newer_ending: discovery.last_ending().filter(|_| is_failure),
             root: config.root.clone(),
             snapshot,
             is_ready: self.watcher.is_ready(),
             is_chosen,
-            rejection: self.watcher.rejection.clone(),
+            rejection,
             diagnostics,
         }
     }

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::Value;
 
@@ -14,6 +14,10 @@ use super::watcher::POLL;
 use crate::engine::enclosing::OpenMark;
 use crate::engine::snapshot::FolderState;
 use crate::model::Code;
+
+/// A loading thread that has not stored its run after this long never will.
+const STUCK: Duration = Duration::from_secs(120);
+const STORE_POLL: Duration = Duration::from_millis(5);
 
 /// Work for the loading thread.
 type Job = Box<dyn FnOnce(&mut Follower) + Send>;
@@ -52,6 +56,15 @@ impl Project {
 
     pub fn state(&self) -> Arc<FolderState> {
         self.publisher.state()
+    }
+
+    /// Returns when what is shown has been stored, however slow the machine is.
+    pub fn wait_for_store(&self) {
+        let started = Instant::now();
+        let is_unstored = || self.state().snapshot.iter().any(|it| it.is_unstored());
+        while is_unstored() && started.elapsed() < STUCK {
+            std::thread::sleep(STORE_POLL);
+        }
     }
 
     /// Runs `job` on the loading thread, after what it is doing now.

@@ -85,7 +85,8 @@ impl Publisher {
     }
 
     pub fn tell(&self, problem: Diagnostic) {
-        tracing::warn!(%problem, "told the user");
+        // The message may hold a command, and so a secret.
+        tracing::warn!(code = %problem.code, "told the user");
         (self.listener)(Event::Problem(problem));
     }
 
@@ -135,7 +136,18 @@ fn messages(state: &FolderState) -> Vec<Diagnostic> {
             message: format!("{}: {}", snapshot.run.name, advice.message),
             ..advice.clone()
         });
-        messages.extend(snapshot.diagnostics.iter().cloned());
+        // The terminal has told how a recording went, and the status still does.
+        let is_recorded = snapshot.run.info.recorded_by.is_some();
+        let is_told = |it: &&Diagnostic| {
+            it.code == Code::Ending || it.code == Code::Unbuilt && is_recorded || !it.is_problem()
+        };
+        messages.extend(
+            snapshot
+                .diagnostics
+                .iter()
+                .filter(|it| !is_told(it))
+                .cloned(),
+        );
         messages.extend(flaws.cloned().chain(advice).take(MAX_MESSAGES));
     }
     messages

@@ -14,6 +14,7 @@ use crate::engine::config::Role;
 use crate::engine::loader::Loader;
 use crate::engine::placed_run::PlacedRun;
 use crate::engine::previous::earlier_stored;
+use crate::engine::scaling::set_time;
 use crate::engine::snapshot::{Snapshot, Trend};
 use crate::model::{FileId, Source};
 use crate::source::{Effort, LineMap};
@@ -39,10 +40,14 @@ pub struct EarlierRuns {
 }
 
 impl EarlierRuns {
-    /// A run that cannot be compared line by line is left out, and so are all under a filter.
+    /// A run that cannot be compared line by line is left out. So are all under a filter, and all
+    /// that last for a set time.
     pub fn trend(&mut self, snapshot: &Snapshot, loader: &mut Loader) -> Trend {
         let run = &snapshot.run;
-        if !Arc::ptr_eq(&run.placed, &snapshot.placed) || run.placed.is_provisional {
+        if !Arc::ptr_eq(&run.placed, &snapshot.placed)
+            || run.placed.is_provisional
+            || set_time(run).is_some()
+        {
             return Trend::new();
         }
         let selected = (

@@ -17,6 +17,9 @@ use crate::source::Effort;
 /// How often a folder is looked at, and so how long a file must rest before it is read.
 pub const POLL: Duration = Duration::from_millis(250);
 
+/// Why a recording may be shown only for want of a better one.
+const SECOND_BEST: [Code; 3] = [Code::Ending, Code::CutShort, Code::ForeignProfile];
+
 /// The run on screen, and its files as they were when it was read.
 pub struct ShownRun {
     pub files: ProfileFiles,
@@ -33,6 +36,7 @@ impl ShownRun {
             OnDisk::Gone
         };
         let rank = match self.run.placed.has_source() {
+            _ if self.run.info.stopped_early() => Rank::StoppedEarly,
             _ if self.run.placed.about.cut_short => Rank::CutShort,
             false => Rank::Foreign,
             true => Rank::Best,
@@ -106,7 +110,7 @@ impl Watcher {
             if let Some((failed, why)) = self.failures.get(files.first())
                 && failed.files == files.files
                 // With nothing else left to show, the second best is worth reading again.
-                && (has_files_on_screen || !matches!(why.code, Code::CutShort | Code::ForeignProfile))
+                && (has_files_on_screen || !SECOND_BEST.contains(&why.code))
             {
                 return Err(why.clone());
             }

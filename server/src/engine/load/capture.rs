@@ -35,6 +35,7 @@ impl Recording {
         let mut recording = Self::of(Content::Read(recorded.clone()), options);
         recording.provenance.built_at =
             symbols::build_dates(&recorded, &recording.binaries, Some(started));
+        recording.provenance.built_at.extend(capture.built_at);
         recording.provenance.recorded_at = Some(capture.ended);
         recording.provenance.witnessed = Some(Arc::new(capture.witnessed));
         // Two runs may count exactly alike and are still two, so the id is no hash of the content.

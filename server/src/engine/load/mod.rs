@@ -4,6 +4,7 @@
 //! a profiler's files, a run file, or what `record` has just captured. From there on all three go
 //! the same way, which `recording.rs` has.
 
+mod built_texts;
 mod capture;
 mod options;
 mod profile_files;

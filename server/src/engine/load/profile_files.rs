@@ -1,5 +1,6 @@
 //! A recording from the files that a profiler wrote.
 
+use std::fs::Metadata;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -36,9 +37,8 @@ impl Recording {
         progress: Progress,
     ) -> Result<Self, Diagnostic> {
         let files = options.files();
-        let dates = paths
-            .iter()
-            .filter_map(|path| Some(Stamp::of(path)?.modified));
+        let dates = paths.iter().filter_map(|path| path.metadata().ok());
+        let dates = dates.filter(Metadata::is_file).flat_map(|it| it.modified());
         let reading = streams::reading(&mut options, dates.max());
         let streams::Content {
             recorded,
@@ -52,6 +52,8 @@ impl Recording {
         let first = paths.first().cloned().unwrap_or_default();
         recording.file = display_path(&dunce::canonicalize(&first).unwrap_or(first), files.root());
         recording.id = id;
+        let stamps = paths.iter().filter_map(|path| Stamp::of(path));
+        recording.arrived = stamps.map(|stamp| stamp.modified).max();
         recording.provenance.recorded_at = written;
         recording.provenance.built_at =
             symbols::build_dates(&recorded, &recording.binaries, written);
@@ -68,6 +70,7 @@ impl Recording {
                 .extend(run.provenance.built_at.clone());
             recording.recorded_by = info.recorded_by.clone();
             recording.commit = info.commit.clone();
+            recording.unbuilt = info.unbuilt.clone();
             recording.stored = Some((info, run));
         }
         Ok(recording)

@@ -1,9 +1,11 @@
 //! The stages that follow reading: from `Recorded` to `Run`, and on to `Placed`.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::SystemTime;
 
+use super::built_texts::{self, is_newer_than_build, was_edited};
 use super::options::LoadOptions;
 use crate::analysis::Selection;
 use crate::binaries::Binaries;
@@ -32,11 +34,14 @@ pub struct Recording {
     pub(super) binaries: Arc<Binaries<'static>>,
     options: PlacingOptions,
     bad_revision: Option<Diagnostic>,
-    // These four become the fields of `RunInfo` that have their names.
+    /// The date of its files by our clock, if that is earlier than the one that they bear.
+    pub(super) arrived: Option<SystemTime>,
+    // These five become the fields of `RunInfo` that have their names.
     pub id: String,
     pub(super) file: String,
     pub(super) commit: Option<String>,
     pub(super) recorded_by: Option<RecordedBy>,
+    pub(super) unbuilt: Option<String>,
 }
 
 impl Recording {
@@ -69,6 +74,8 @@ impl Recording {
             file: String::new(),
             commit: None,
             recorded_by: None,
+            unbuilt: None,
+            arrived: None,
         }
     }
 
@@ -88,7 +95,10 @@ impl Recording {
             Content::Resolved(run) => Run::clone(run),
             Content::Read(recorded) => self.resolve_or_restore(recorded, effort),
         };
-        run.provenance = self.provenance.clone();
+        // For what `record` saw, source maps have added to the provenance.
+        if run.provenance.witnessed.is_none() {
+            run.provenance = self.provenance.clone();
+        }
         run
     }
 
@@ -129,8 +139,7 @@ impl Recording {
 
     /// Places the run, and keeps the texts that it was placed on for the next placing.
     pub fn place(&mut self, effort: Effort) -> PlacedRun {
-        let mut run = self.resolve(effort);
-        let mut placed = place::place(&run, &self.files, &self.options, effort);
+        let (mut run, mut placed) = self.place_on_built_texts(effort);
         placed.about.diagnostics.extend(self.bad_revision.clone());
         let texts = &mut run.provenance.texts;
         if run.provenance.is_from_elsewhere {
@@ -144,10 +153,17 @@ impl Recording {
         let metric = Selection::new(&placed, None, Vec::new())
             .unwrap_or_default()
             .metric;
+        let dates = [self.provenance.recorded_at, self.arrived];
         let info = RunInfo {
             id: self.id.clone(),
             file: self.file.clone(),
-            recorded_at: nanoseconds(self.provenance.recorded_at.unwrap_or_else(SystemTime::now)),
+            recorded_at: nanoseconds(
+                dates
+                    .into_iter()
+                    .flatten()
+                    .fold(SystemTime::now(), Ord::min),
+            ),
+            unbuilt: self.unbuilt.clone(),
             commit: self.provenance.commit.clone().or(self.commit.clone()),
             recorded_by: self.recorded_by.clone(),
             ..RunInfo::of(&placed, metric)
@@ -162,6 +178,37 @@ impl Recording {
             files: self.files.clone(),
             options: self.options.clone(),
         }
+    }
+
+    /// Only placing shows which files are newer than their build, so it is done again if their
+    /// earlier texts turn up.
+    fn place_on_built_texts(&mut self, effort: Effort) -> (Run, Placed) {
+        let place = |recording: &Self| {
+            let run = recording.resolve(effort);
+            let placed = place::place(&run, &recording.files, &recording.options, effort);
+            (run, placed)
+        };
+        let (mut run, mut placed) = place(self);
+        if matches!(self.content, Content::Resolved(_)) {
+            return (run, placed);
+        }
+        let built = built_texts::find(&placed, &run.provenance, &self.files);
+        let mut first = Placed::default();
+        if !built.is_empty() {
+            self.provenance.texts.extend(built);
+            first = placed;
+            (run, placed) = place(self);
+        }
+        let witnessed = self.provenance.witnessed.as_deref();
+        let at_start = |path: &Path| match witnessed {
+            Some(seen) => Some(&*seen.texts.get(path)?.1),
+            None => Some(first.source(first.file_at(path)?)?.profiled_text()),
+        };
+        let unbuilt = placed.name_files(|source| {
+            was_edited(source, at_start) || witnessed.is_some() && is_newer_than_build(source)
+        });
+        self.unbuilt = unbuilt.map(|(_, names)| names).or(self.unbuilt.take());
+        (run, placed)
     }
 
     /// Whether the run is worth keeping, and the store lacks it or knows less of it.

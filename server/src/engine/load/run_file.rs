@@ -6,8 +6,9 @@ use std::path::Path;
 use super::options::LoadOptions;
 use super::recording::{Content, Recording};
 use super::streams;
+use crate::discover::Stamp;
 use crate::model::{Code, Diagnostic, Provenance};
-use crate::store::{Store, file};
+use crate::store::{CLOCK_SLACK, Store, file};
 
 impl Recording {
     pub(super) fn of_run_file(path: &Path, mut options: LoadOptions) -> Result<Self, Diagnostic> {
@@ -29,6 +30,10 @@ impl Recording {
             is_from_elsewhere,
             ..provenance
         };
+        recording.arrived = Stamp::of(path)
+            .map(|file| file.modified)
+            .filter(|&date| info.date() > date + CLOCK_SLACK);
+        recording.unbuilt = info.unbuilt;
         recording.id = info.id;
         recording.file = info.file;
         recording.commit = info.commit;

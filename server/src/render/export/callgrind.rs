@@ -7,6 +7,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use crate::analysis::{Costs, edges, self_costs};
+use crate::engine::Sharing;
 use crate::formats::{EXPORT_MARK, UNCOUNTED};
 use crate::model::{FileId, FrameId, FunctionId, Id, Names, Placed, Unit};
 use crate::render::text::printable;
@@ -32,7 +33,7 @@ impl Compressor {
     }
 }
 
-pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
+pub fn write(costs: &Costs, sharing: Sharing, out: &mut dyn Write) -> Result<()> {
     let (placed, width) = (costs.placed, costs.placed.about.metrics.len());
     writeln!(
         out,
@@ -40,8 +41,9 @@ pub fn write(costs: &Costs, out: &mut dyn Write) -> Result<()> {
     )?;
     // A part of a run must not pass for another run of its command.
     let command = placed.about.command.as_deref().unwrap_or("unknown");
+    let command = sharing.command(command);
     let command = match &placed.narrowing[..] {
-        [] => command.to_owned(),
+        [] => command,
         filters => format!("{command} [{}]", filters.join(", ")),
     };
     writeln!(out, "cmd: {}\npositions: line", printable(&command))?;

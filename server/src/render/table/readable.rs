@@ -5,6 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use crate::analysis::{By, Change, Comparison, Figures, Row};
+use crate::engine::ComparedBy;
 use crate::queries::Table;
 use crate::render::names::shorten;
 use crate::render::text::{
@@ -26,8 +27,13 @@ fn title(table: &Table) -> String {
     let comparison = analysis
         .comparison()
         .map(|Comparison { whole, noise, .. }| {
+            let how = match table.breakdown.snapshot.compared_by() {
+                Some(ComparedBy::Share) => return ", against the baseline by share".to_owned(),
+                Some(ComparedBy::Work) => " for the same work",
+                _ => "",
+            };
             format!(
-                ", against {} in the baseline: {}",
+                ", against {}{how} in the baseline: {}",
                 spell(whole.before),
                 change(whole, &noise, spell)
             )

@@ -112,6 +112,7 @@ pub fn write_json(table: &Table, out: &mut dyn Write) -> Result<()> {
         "unit": costs.metric().unit,
         "total": costs.whole,
         "baseline_total": analysis.baseline_costs().map(|costs| costs.whole),
+        "compared_by": table.breakdown.snapshot.compared_by(),
         "inclusive": costs.placed.inclusive,
         "filters": costs.selection.in_force(costs.placed),
     });

@@ -9,14 +9,14 @@ use crate::model::recorded::{Frame, Function};
 use crate::model::{About, DebugInfo, Id, Run, Site, Table, TextOrigin, Unit};
 use crate::store::info::nanoseconds;
 
-pub fn sections(run: &Run) -> Sections {
+pub fn sections(run: &Run, about: &About) -> Sections {
     let About {
         metrics,
         diagnostics,
         ..
-    } = run.about();
+    } = about;
     Sections {
-        run: body(run),
+        run: body(run, about),
         times: Times::of(&run.samples().times),
         kinds: Some(
             metrics
@@ -29,7 +29,7 @@ pub fn sections(run: &Run) -> Sections {
 }
 
 /// Lists are sorted, so that one run always gives the same bytes.
-fn body(run: &Run) -> stored::Body {
+fn body(run: &Run, described: &About) -> stored::Body {
     let (recorded, provenance, width) =
         (run.recorded(), &run.provenance, run.about().metrics.len());
     let function = |function: &Function| {
@@ -47,7 +47,7 @@ fn body(run: &Run) -> stored::Body {
         .map(|(at, chain)| (frame(at), chain.iter().map(frame).collect()));
     let texts = provenance.texts.iter();
     stored::Body {
-        about: about(run.about()),
+        about: about(described),
         names: run
             .names
             .keys()

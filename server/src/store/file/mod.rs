@@ -19,7 +19,7 @@ use flate2::write::GzEncoder;
 
 use self::sections::Sections;
 use super::info::RunInfo;
-use crate::model::Run;
+use crate::model::{About, Run};
 
 pub const EXTENSION: &str = "profhint";
 /// The first bytes. Tools that take the file for text stop at the zero.
@@ -30,9 +30,10 @@ const MAX_HEADER: u32 = 1 << 20;
 const MAX_BODY: u64 = 256 << 20;
 const DAMAGED: &str = "this run file is damaged or cut short; export or copy it again";
 
-pub fn write(info: &RunInfo, run: &Run, out: &mut dyn Write) -> Result<()> {
+/// `about` stands in for the run's own.
+pub fn write(info: &RunInfo, run: &Run, about: &About, out: &mut dyn Write) -> Result<()> {
     let header = serde_json::to_vec(info)?;
-    let body = encode::sections(run).to_bytes()?;
+    let body = encode::sections(run, about).to_bytes()?;
     ensure!(
         header.len() <= MAX_HEADER as usize && body.len() as u64 <= MAX_BODY,
         "the run is too large for a run file, which holds {} MiB",

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -170,19 +171,25 @@ impl Follower<'_, '_, '_> {
             self.drop_lines(script, path);
             return false;
         }
-        self.map_frames(script, map, generated);
+        self.map_frames(script, map, generated, written.filter(|_| !is_newer));
         true
     }
 
     /// Follows the very text that the runtime got, and returns whether that holds a map.
     fn as_it_ran(&mut self, script: &Script, path: &Path, text: &str) -> bool {
         let map = SourceMap::of(path, text, self.files);
-        map.map(|map| self.map_frames(script, map, ScriptText::new(text)))
+        map.map(|map| self.map_frames(script, map, ScriptText::new(text), None))
             .is_some()
     }
 
-    fn map_frames(&mut self, script: &Script, map: SourceMap, generated: ScriptText) {
-        let mut mapped = Mapped::new(map, generated, self.files, &mut self.texts);
+    fn map_frames(
+        &mut self,
+        script: &Script,
+        map: SourceMap,
+        generated: ScriptText,
+        built_at: Option<SystemTime>,
+    ) {
+        let mut mapped = Mapped::new(map, generated, built_at, self.files, &mut self.texts);
         for frame in &script.frames {
             let line = if self.doubtful.contains(frame) {
                 0

@@ -1,6 +1,8 @@
 //! Takes the frames of one script through its source map.
 
+use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
@@ -8,8 +10,8 @@ use super::names::Versions;
 use super::source_map::SourceMap;
 use super::text::{ScriptText, last_word};
 use super::verdict::position;
-use crate::model::Name;
 use crate::model::recorded::{Frame, Function, FunctionId};
+use crate::model::{Name, ProfiledText, Provenance, TextOrigin};
 use crate::source::{Files, LineMap, ParsedText, Texts};
 use crate::symbols::additions::Additions;
 
@@ -48,6 +50,8 @@ impl Original {
 pub struct Mapped<'a, 'texts> {
     map: SourceMap,
     generated: ScriptText,
+    /// The date of the script, unless it was made as the program ran.
+    built_at: Option<SystemTime>,
     files: &'a Files,
     texts: &'a mut Texts<'texts>,
     originals: FxHashMap<usize, Original>,
@@ -60,12 +64,14 @@ impl<'a, 'texts> Mapped<'a, 'texts> {
     pub fn new(
         map: SourceMap,
         generated: ScriptText,
+        built_at: Option<SystemTime>,
         files: &'a Files,
         texts: &'a mut Texts<'texts>,
     ) -> Self {
         Self {
             map,
             generated,
+            built_at,
             files,
             texts,
             originals: FxHashMap::default(),
@@ -165,7 +171,14 @@ impl<'a, 'texts> Mapped<'a, 'texts> {
         self.originals.entry(source).or_insert_with(|| {
             let (path, built) = (self.map.path(source), self.map.content(source));
             let built = built.map(|built| built.trim_start_matches('\u{feff}'));
-            let parsed = self.files.inside(path).map(|path| self.texts.get(&path));
+            let parsed = self.files.inside(path).map(|path| {
+                let provenance = &mut additions.run.provenance;
+                let key = self.files.key(&path);
+                match note_build(&path, key, built, self.built_at, provenance) {
+                    Some(text) => self.texts.parse_other(&path, text),
+                    None => self.texts.get(&path),
+                }
+            });
             let profiled = parsed.as_ref().map(|parsed| parsed.content());
             let both = built
                 .zip(profiled)
@@ -178,4 +191,26 @@ impl<'a, 'texts> Mapped<'a, 'texts> {
             }
         })
     }
+}
+
+/// Tells a run that `record` made when a source was built. If it was edited after that, and the map
+/// has its `content`, that becomes its profiled text and is returned.
+fn note_build<'a>(
+    path: &Path,
+    key: String,
+    content: Option<&'a str>,
+    built_at: Option<SystemTime>,
+    provenance: &mut Provenance,
+) -> Option<&'a str> {
+    let (edited_at, built_at) = (provenance.witnessed.as_ref()?.texts.get(path)?.0, built_at?);
+    if content.is_none() {
+        (provenance.built_at).insert(path.display().to_string(), built_at);
+    }
+    let content = content.filter(|_| edited_at > built_at)?;
+    let text = ProfiledText {
+        content: content.to_owned(),
+        origin: TextOrigin::Built,
+    };
+    provenance.texts.insert(key, Arc::new(text));
+    Some(content)
 }

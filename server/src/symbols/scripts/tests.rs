@@ -239,7 +239,8 @@ fn the_advice_is_in_a_run_file_too() {
     let profile = profile(&[TS_NODE, ("work", "a.ts", 0, 13, 2)]);
     let run = folder.recording(&profile, &[]).place(Effort::Full);
     let path = folder.root.join("a.profhint");
-    run.export(&mut std::fs::File::create(&path).unwrap())
+    crate::engine::Sharing::default()
+        .write_run(&run, &mut std::fs::File::create(&path).unwrap())
         .unwrap();
     let options = LoadOptions {
         root: folder.root.clone(),

@@ -1,0 +1,55 @@
+//! What decides a command's work besides its words: its variables and its input.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::command_line::{CommandLine, quoted};
+use crate::discover::display_path;
+
+/// Lists and the status show a run's variables, so a value is kept only if it is short and plain,
+/// and its name is no secret's. Any other becomes a digest, which still tells runs apart.
+pub fn variables(line: &CommandLine) -> BTreeMap<String, String> {
+    static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("(?i-u)token|secret|pass|pwd|key|auth|cred|cookie|session|private|dsn").unwrap()
+    });
+    static PLAIN_VALUE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(?-u)[-\w .,/=+]{0,19}$").unwrap());
+    let variables = line.variables.iter().map(|(name, value)| {
+        let name = name.to_string_lossy().into_owned();
+        let is_plain = value.to_str().is_some_and(|it| PLAIN_VALUE.is_match(it));
+        let shown = match is_plain && !SECRET_NAME.is_match(&name) {
+            true => quoted(value),
+            false => format!("…{:06x}", xxh3_64(value.as_encoded_bytes()) >> 40),
+        };
+        (name, shown)
+    });
+    variables.collect()
+}
+
+/// The file that is on standard input, where the system tells.
+pub fn input(folder: &Path) -> Option<String> {
+    let file = dunce::canonicalize("/proc/self/fd/0").ok()?;
+    file.is_file().then(|| display_path(&file, folder))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_may_be_a_secret_is_told_apart_but_not_kept() {
+        let of = |variable: &str| {
+            let line = CommandLine::parse(&[variable.into(), "app".into()]).unwrap();
+            variables(&line).into_values().next().unwrap()
+        };
+        assert_eq!([of("N=4000"), of("MODE=a b")], ["4000", "'a b'"]);
+        for secret in ["API_TOKEN=abc", "DB=pg://a:b@c", "X=0123456789abcdef0123"] {
+            assert!(of(secret).starts_with('…'), "{secret}");
+        }
+        assert_ne!(of("API_TOKEN=abc"), of("API_TOKEN=abd"));
+    }
+}
