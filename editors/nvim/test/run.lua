@@ -158,6 +158,44 @@ function scenarios.record_and_record_again_show_the_gain()
   assert(#vim.api.nvim_list_wins() == 2)
 end
 
+---A project with a Makefile and one good run, in which line 23 is hot.
+local function recorded_project()
+  local root = t.project()
+  local rule = 'app: src/c/stats/util.c\n\tcc -g -O1 -pthread src/c/main.c src/c/*/util.c -o app'
+  vim.fn.writefile(vim.split(rule, '\n'), 'Makefile')
+  t.run({ 'sh', '-c', ('make && %s record ./app 200000 10'):format(t.server) }, root)
+  t.load_plugin()
+  vim.cmd.edit('src/c/stats/util.c')
+  t.wait_for('%d%%', t.drawn, 23)
+  return root
+end
+
+function scenarios.a_forgotten_build_is_offered_and_moves_no_hint()
+  recorded_project()
+  vim.fn.append(0, { '// a', '// b' })
+  vim.cmd('silent write')
+  t.pick('Profhint again', '^Record the old build')
+  t.wait_for('is older than src/c/stats/util%.c', t.terminal_text)
+  t.wait_for('^old build', require('profhint').status)
+  t.wait_for('^%s*[%d.]+%% ≈', t.drawn, 25)
+  assert(t.drawn(23) == '', t.drawn(23))
+  assert(vim.fn.jobwait({ vim.bo[vim.fn.bufnr('term://')].channel }, 30000)[1] ~= -1)
+  t.pick('Profhint again', '^Build with make')
+  t.wait_for('^%./app', require('profhint').status)
+  t.wait_for('^%s*[%d.]+%% ≈', t.drawn, 25)
+end
+
+function scenarios.a_crash_is_named_and_leaves_the_last_good_hints()
+  local root = recorded_project()
+  local hint = t.drawn(23)
+  vim.fn.writefile({ 'int main(void) { *(volatile int *)0 = 1; }' }, 'crash.c')
+  t.run({ 'cc', '-g', 'crash.c', '-o', 'app' }, root)
+  vim.cmd('Profhint again')
+  t.wait_for('killed by SIGSEGV', t.terminal_text)
+  t.wait_for('last run: SIGSEGV', require('profhint').status)
+  assert(t.drawn(23) == hint, t.drawn(23))
+end
+
 function scenarios.the_benchmark_at_the_cursor_is_marked_and_recorded()
   t.project()
   vim.fn.writefile({ 'module a' }, 'go.mod')

@@ -31,6 +31,7 @@ export interface Item {
 
 export interface Status {
   state: "loading" | "none" | "ready";
+  folder: string | null;
   profile: string | null;
   filters: string[];
   text: string;
@@ -111,6 +112,12 @@ export interface Listing {
 }
 
 /** A main, a test or a benchmark, and the command that runs it. */
+export interface BuildOffer {
+  file: string;
+  program: string;
+  build: { command: string; folder: string } | null;
+}
+
 export interface Runnable {
   line: number;
   folder: string;

@@ -1,6 +1,7 @@
 // Runs `profhint record` in a terminal, from a typed command or from the lens on a test or a main.
 
 import * as vscode from "vscode";
+import { offerBuild } from "./build";
 import { cursor } from "./editor";
 import type { Cursor, Runnable } from "./protocol";
 import { chosenPython } from "./python";
@@ -74,7 +75,7 @@ export class Recorder implements vscode.CodeLensProvider, vscode.Disposable {
 
   async recordAgain(): Promise<void> {
     const folder = await chooseFolder();
-    if (folder) await this.run(folder, ["--again"]);
+    if (folder && (await offerBuild(this.server, folder))) await this.run(folder, ["--again"]);
   }
 
   async recordThis(given?: Cursor): Promise<void> {

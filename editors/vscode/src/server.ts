@@ -40,6 +40,9 @@ function settings(context: vscode.ExtensionContext): Record<string, unknown> {
   return { ...inScope(), folders: Object.fromEntries(folders) };
 }
 
+/** The client kills a server that takes longer, and it may be storing a run. */
+const STOP_TIMEOUT_MS = 30_000;
+
 class Client extends LanguageClient {
   /** The extension registers the server's commands itself, so that they explain a stopped server. */
   override registerFeature(feature: Parameters<LanguageClient["registerFeature"]>[0]): void {
@@ -179,6 +182,6 @@ export class Server implements vscode.Disposable {
   async dispose(): Promise<void> {
     const client = this.client;
     this.client = undefined;
-    await client?.dispose().catch(() => undefined);
+    await client?.dispose(STOP_TIMEOUT_MS).catch(() => undefined);
   }
 }

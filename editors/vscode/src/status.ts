@@ -1,5 +1,6 @@
 // The status bar item, and the menu of remedies behind it.
 
+import { existsSync, realpathSync } from "node:fs";
 import * as vscode from "vscode";
 import { cursor, literal } from "./editor";
 import type { Status } from "./protocol";
@@ -60,7 +61,12 @@ export function showStatus(server: Server): vscode.Disposable {
 }
 
 /** The general `revision` would also apply to the next recording, so this is for one profile. */
-async function setRevision(profile: string): Promise<void> {
+async function setRevision(root: string | null, profile: string): Promise<void> {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  const isRoot = ({ uri }: vscode.WorkspaceFolder): boolean =>
+    existsSync(uri.fsPath) && realpathSync.native(uri.fsPath) === root;
+  const folder = folders.find(isRoot) ?? (await vscode.window.showWorkspaceFolderPick());
+  if (!folder) return;
   const prompt = literal(`The commit at which ${profile} was recorded`);
   const revision = await vscode.window.showInputBox({ prompt });
   if (!revision) return;
@@ -69,10 +75,11 @@ async function setRevision(profile: string): Promise<void> {
     .replace(/ \+\d+$/, "")
     .replaceAll("\\", "/")
     .replace(/[*?[\]{}]/g, "[$&]");
-  const settings = vscode.workspace.getConfiguration("profhint");
-  const entries = settings.inspect<Record<string, object>>("perProfile")?.workspaceValue ?? {};
+  const settings = vscode.workspace.getConfiguration("profhint", folder);
+  const known = settings.inspect<Record<string, object>>("perProfile");
+  const entries = known?.workspaceFolderValue ?? {};
   const changed = { ...entries, [glob]: { ...entries[glob], revision } };
-  await settings.update("perProfile", changed, vscode.ConfigurationTarget.Workspace);
+  await settings.update("perProfile", changed, vscode.ConfigurationTarget.WorkspaceFolder);
 }
 
 export async function showMenu(server: Server): Promise<void> {
@@ -83,7 +90,7 @@ export async function showMenu(server: Server): Promise<void> {
     const [label = "", ...rest] = literal(text).split("; ");
     const openSetting = (): unknown =>
       setting === "revision" && status.profile
-        ? setRevision(status.profile)
+        ? setRevision(status.folder, status.profile)
         : vscode.commands.executeCommand("workbench.action.openWorkspaceSettings", {
             query: `profhint.${setting}`,
           });

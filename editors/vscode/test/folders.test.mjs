@@ -1,5 +1,6 @@
 // A workspace of two folders, each with its own profile and settings.
 
+import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -69,4 +70,26 @@ test("the views follow the folder, and lead into a library, which then has hints
   await tree.locator(".row", { hasText: "spin" }).click();
   await find(".tab.active", "fast.py").waitFor();
   await find(".view-line", /sum\(range.*700/).waitFor();
+});
+
+test("a revision is set for the profile's own folder", async () => {
+  const settings = (path) => fs.readFileSync(join(project, "..", path), "utf8");
+  fs.writeFileSync(join(project, "../other/late.py"), "def late():\n    pass\n");
+  fs.writeFileSync(join(project, "../other/stacks"), "late (late.py:2) 9\n");
+  const earlier = new Date(Date.now() - 60_000);
+  fs.utimesSync(join(project, "../other/stacks"), earlier, earlier);
+  await find(".tab", "tool.py").click();
+  await until(async () => {
+    await find(".statusbar-item", "stacks · samples").click();
+    const row = find(".quick-input-list .monaco-list-row", "revision");
+    return row.click({ timeout: 2000 }).then(
+      () => true,
+      () => page.keyboard.press("Escape"),
+    );
+  }, "the remedy");
+  await find(".quick-input-message", "The commit at which stacks").waitFor();
+  await page.keyboard.type("v1\n");
+  await until(() => settings("other/.vscode/settings.json").includes('"v1"'), "the setting");
+  assert.doesNotMatch(settings("two.code-workspace"), /v1/);
+  assert.doesNotMatch(settings("demo/.vscode/settings.json"), /v1/);
 });

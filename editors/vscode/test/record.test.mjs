@@ -25,7 +25,7 @@ function addPythonExtension(project) {
   fs.writeFileSync(join(folder, "main.js"), main);
 }
 
-const { project, page, find, palette, screenshot, stop } = await startWorkbench({
+const { project, page, find, choose, palette, screenshot, stop } = await startWorkbench({
   profile: false,
   prepare: addPythonExtension,
 });
@@ -90,6 +90,41 @@ test("Record Again shows the gain, with no baseline chosen", async () => {
   await screenshot("vscode-record");
 });
 
+const status = (text) => find(".statusbar-item", text).waitFor();
+
+test("Record Again offers a forgotten build, and without it moves no hint", async () => {
+  fs.writeFileSync(join(project, "Makefile"), "sums: sums.c\n\tcc -g sums.c -o sums\n");
+  fs.writeFileSync(join(project, "sums.c"), `// a\n// b\n// c\n${program(4)}`);
+  await find(".view-line", "i += 4").waitFor();
+  const again = (choice) =>
+    recorded(async () => {
+      await palette("Profhint: Record Again");
+      await find(".quick-input-title", "sums.c is newer than sums").waitFor();
+      await screenshot("vscode-build-offer");
+      await choose(choice);
+    });
+  await again("Record the old build");
+  await status(/old build · \.\/sums/);
+  assert.match(await terminal(), /is older than sums\.c/);
+  await waitForHint("i * i * i", /% ±0$/);
+  await screenshot("vscode-old-build");
+  await again("Build, then record");
+  await waitForHint("i += 4", /% \(−50%, −\d+k\)$/);
+  assert.match(await line("i * i * i"), /% ±0$/);
+});
+
+test("a crash is named first, and leaves the last good hints", async () => {
+  const hinted = await line("i += 4");
+  fs.writeFileSync(join(project, "crash.c"), "int main(void) { *(volatile int *)0 = 1; }\n");
+  execSync("cc -g crash.c -o sums && rm crash.c", { cwd: project });
+  await recorded(() => palette("Profhint: Record Again"));
+  await status(/^\s*last run: SIGSEGV · \.\/sums/);
+  assert.match(await terminal(), /The command was killed by SIGSEGV with next to no cost/);
+  assert.equal(await line("i += 4"), hinted);
+  await find(".pane-body .monaco-list-row", /^SIGSEGV · \.\/sums/).waitFor();
+  await screenshot("vscode-crash");
+});
+
 test("the lens on a test records that test alone", async () => {
   const loop = "for (let i = 0; i < 5e7; i++) s = (s * 31 + i) % 1000003";
   const body = (name) => `test("${name}", () => {\n  let s = 1;\n  ${loop}; // ${name}\n});\n`;
@@ -127,9 +162,8 @@ if __name__ == "__main__":
   fs.writeFileSync(join(project, "job.py"), text);
   await find(".explorer-item", "job.py").dblclick();
   await find(".view-line", "installed").waitFor();
-  await find(".codelens-decoration a", "Profile").click();
+  await recorded(() => find(".codelens-decoration a", "Profile").click());
   await waitForHint(/%\s13/, /13\s*\d\d\.\d%$/);
-  await find(".xterm-rows", /Hottest\slines/).waitFor();
   await screenshot("vscode-record-python");
   assert.match(
     await terminal(),

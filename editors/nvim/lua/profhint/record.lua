@@ -10,14 +10,10 @@ local HEIGHT = 14
 ---@type integer?
 local terminal
 
----@param words string[]
----@param folder? string
-local function run(words, folder)
-  local server, root = config.server(), client.root()
-  if not (server and root) then
-    local why = server and 'this is no project; :cd to one' or config.install_advice
-    return client.notify(why, vim.log.levels.WARN)
-  end
+---@param command string|string[]
+---@param folder string
+---@param on_success? fun()
+local function in_terminal(command, folder, on_success)
   local old = terminal and vim.api.nvim_buf_is_valid(terminal) and terminal or nil
   if old and vim.fn.jobwait({ vim.bo[old].channel }, 0)[1] == -1 then
     return client.notify('a recording is under way; stop it with Ctrl-C', vim.log.levels.WARN)
@@ -36,11 +32,26 @@ local function run(words, folder)
     vim.api.nvim_buf_delete(old, { force = true })
   end
   vim.api.nvim_win_call(window, function()
-    local command = vim.list_extend({ server, 'record', '--root', root }, words)
-    vim.fn.jobstart(command, { term = true, cwd = folder or root })
+    local function on_exit(_, status)
+      if on_success and status == 0 then
+        vim.schedule(on_success)
+      end
+    end
+    vim.fn.jobstart(command, { term = true, cwd = folder, on_exit = on_exit })
     -- A terminal follows its output only from the last line.
     vim.cmd('normal! G')
   end)
+end
+
+---@param words string[]
+---@param folder? string
+local function run(words, folder)
+  local server, root = config.server(), client.root()
+  if not (server and root) then
+    local why = server and 'this is no project; :cd to one' or config.install_advice
+    return client.notify(why, vim.log.levels.WARN)
+  end
+  in_terminal(vim.list_extend({ server, 'record', '--root', root }, words), folder or root)
 end
 
 local function ask()
@@ -67,8 +78,44 @@ function M.record(typed)
   end)
 end
 
+---@class profhint.Build
+---@field command string
+---@field folder string
+
+---The user's own 'makeprg', or else the build that the server has found.
+---@param found profhint.Build|vim.NIL
+---@return profhint.Build?
+local function build_of(found)
+  if vim.o.makeprg ~= 'make' then
+    local command = vim.fn.expandcmd((vim.o.makeprg:gsub('%$%*', '')))
+    return { command = command, folder = vim.fn.getcwd() }
+  end
+  return type(found) == 'table' and found or nil
+end
+
+---Offers to build first, if the program is older than its source.
 function M.again()
-  run({ '--again' })
+  local function record()
+    run({ '--again' })
+  end
+  if not client.get(0) then
+    return record()
+  end
+  client.request('profhint/unbuilt', client.at_cursor({}), function(offer)
+    local build = offer and build_of(offer.build)
+    if not build then
+      return record()
+    end
+    local choices = { ('Build with %s, then record'):format(build.command), 'Record the old build' }
+    local prompt = ('%s is newer than %s'):format(offer.file, offer.program)
+    vim.ui.select(choices, { prompt = prompt, format_item = tostring }, function(choice)
+      if choice == choices[1] then
+        in_terminal(build.command, build.folder, record)
+      elseif choice then
+        record()
+      end
+    end)
+  end)
 end
 
 return M
