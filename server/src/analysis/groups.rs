@@ -3,6 +3,7 @@
 use std::hash::Hash;
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 
 use super::aligned::{AlignedFrame, Of};
 use super::baseline::Baseline;
@@ -27,6 +28,8 @@ pub struct Groups<K> {
     keys: Interner<usize, K>,
     now: Vec<Figures>,
     before: Option<Vec<Figures>>,
+    /// The groups of which the baseline can say nothing.
+    unmatched: FxHashSet<usize>,
     noise: Noise,
     /// Now and before, as `Repeats::spreads` gives them.
     spreads: [Vec<[f64; 3]>; 2],
@@ -40,6 +43,7 @@ impl<K: Copy + Hash + Eq> Groups<K> {
     pub fn get(&self, index: usize) -> Group<K> {
         let now = self.now[index];
         let before = self.before.as_ref().map(|all| all[index]);
+        let before = before.filter(|_| !self.unmatched.contains(&index));
         let changed = before.map(|before| {
             let sides = self.spreads.iter().filter_map(|side| side.get(index));
             let spread = std::array::from_fn(|figure| sides.clone().map(|all| all[figure]).sum());
@@ -92,6 +96,10 @@ impl<'a> Analysis<'a> {
             costs,
         };
         analysis.noise = analysis.measure_noise().unwrap_or(Noise::NONE);
+        let old = analysis
+            .baseline_costs()
+            .filter(|old| old.placed.is_only_shares);
+        analysis.noise.shares_of = old.map(|_| analysis.costs.basis);
         Ok(analysis)
     }
 
@@ -233,6 +241,7 @@ impl<'a> Analysis<'a> {
             Groups {
                 now: self.costs.rollup(&keys, interner.count()),
                 before,
+                unmatched: FxHashSet::default(),
                 noise: self.noise,
                 spreads: [spreads(0, &keys), spreads(1, &old_keys)],
                 keys: interner,
@@ -241,7 +250,8 @@ impl<'a> Analysis<'a> {
         )
     }
 
-    /// As `group`, by line. A baseline figure is marked where its line is a guess.
+    /// As `group`, by line. A baseline figure is marked where its line is a guess. Where not even
+    /// a guess fits, the function's lines have no baseline, since each would pass for new.
     pub fn group_lines<K: Hash + Eq>(
         &self,
         key: impl Fn(&AlignedFrame<'a>) -> Option<K>,
@@ -256,6 +266,17 @@ impl<'a> Analysis<'a> {
             for index in guessed.filter_map(|(frame, _)| groups.keys.find(&key(frame)?)) {
                 before[index].estimated = true;
             }
+            let sides = baseline.frames.iter().zip(&baseline.guessed);
+            let lost = sides.filter(|(frame, guessed)| **guessed && frame.line.is_none());
+            let lost = FxHashSet::from_iter(lost.map(|(frame, _)| frame.function));
+            let current = self.costs.placed.frames.keys().iter();
+            let frames =
+                (current.map(|frame| self.aligned(frame))).chain(baseline.frames.iter().copied());
+            let frames = frames.take_while(|_| !lost.is_empty());
+            let unmatched = frames.filter(|frame| lost.contains(&frame.function));
+            groups.unmatched = unmatched
+                .filter_map(|it| groups.keys.find(&key(&it)?))
+                .collect();
         }
         (groups, keys)
     }

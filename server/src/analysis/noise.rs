@@ -62,6 +62,8 @@ pub struct Noise {
     mood: f64,
     /// Whether both sides have repeats.
     pub is_measured: bool,
+    /// Where the runs differ in their work, so that only shares are compared: what those are of.
+    pub shares_of: Option<i64>,
 }
 
 impl Noise {
@@ -75,6 +77,7 @@ impl Noise {
         own_quartiles: None,
         mood: 0.0,
         is_measured: false,
+        shares_of: None,
     };
 
     pub(super) fn new(now: &Side, before: &Side) -> Self {

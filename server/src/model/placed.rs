@@ -177,6 +177,8 @@ pub struct Placed {
     pub narrowing: Vec<String>,
     /// Its stacks were split in proportion from a call graph.
     pub is_apportioned: bool,
+    /// It is a baseline that was scaled to the profile's total, so only its shares mean anything.
+    pub is_only_shares: bool,
 }
 
 impl Index<FileId> for Placed {

@@ -64,6 +64,10 @@ impl Words {
         let view = &self.view;
         let before = measure.before?;
         let part = |change: Change, estimated, kind| {
+            if self.noise().shares_of.is_some() {
+                let [now, before] = [change.now, change.before].map(|it| self.share(it, estimated));
+                return format!("{before} {kind} (now {now})");
+            }
             let now = match self.change(change, estimated) {
                 sign if sign == "≈" => format!("≈: {} is within noise", self.growth(change)),
                 text => text,

@@ -169,7 +169,11 @@ impl Words {
             if share(change.growth(), basis).abs() < MIN_SHARE {
                 return None;
             }
-            Some(self.row(self.ratio(change), self.growth(change), item))
+            let (first, second) = match self.noise().shares_of {
+                Some(_) => (self.share(change.now, false), self.ratio(change)),
+                None => (self.ratio(change), self.growth(change)),
+            };
+            Some(self.row(first, second, item))
         })
     }
 

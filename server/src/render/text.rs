@@ -76,19 +76,22 @@ pub fn ratio(now: i64, before: i64) -> String {
     }
 }
 
-/// The ratio of a change, or `≈` if it may be noise.
+/// The ratio of a change, or `≈` if it may be noise. A share that has grown may be of code that is
+/// as fast as it was, so it gets no ratio: `was 19.0%`.
 pub fn verdict(change: Change, noise: &Noise) -> String {
-    if change.is_significant || noise.is_exact() {
-        ratio(change.now, change.before)
-    } else {
-        "≈".to_owned()
+    match noise.shares_of {
+        _ if !change.is_significant && !noise.is_exact() => "≈".to_owned(),
+        Some(whole) => format!("was {}", percent(change.before, whole)),
+        None => ratio(change.now, change.before),
     }
 }
 
 /// As `verdict`, with the difference after a ratio.
 pub fn change(change: Change, noise: &Noise, spell: impl Fn(i64) -> String) -> String {
     match verdict(change, noise) {
-        ratio if change.is_significant => format!("{ratio}, {}", signed(change.growth(), spell)),
+        ratio if change.is_significant && noise.shares_of.is_none() => {
+            format!("{ratio}, {}", signed(change.growth(), spell))
+        }
         sign => sign,
     }
 }

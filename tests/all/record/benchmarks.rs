@@ -75,6 +75,12 @@ fn a_harness_that_runs_for_a_set_time_is_compared_by_share() {
             table.row("parse")["baseline_self"],
             if is_scaled { 1500 } else { 750 }
         );
+        assert_eq!(
+            workspace
+                .run("table new --baseline old")
+                .contains("was 25.0%"),
+            is_scaled
+        );
         let gate = workspace.try_run("table new --baseline old --fail-above 500");
         assert_eq!(gate.status.success(), !is_scaled);
     }

@@ -32,6 +32,25 @@ fn an_unchanged_binary_takes_the_text_of_its_earlier_run() {
 }
 
 #[test]
+fn with_no_earlier_run_its_functions_are_a_baseline_but_not_its_lines() {
+    let workspace = built();
+    edit(&workspace, "app.c");
+    assert_holds(workspace.record("./app 40000"), "is older than app.c");
+    workspace.shell(BUILD);
+    let said = workspace.record("--again");
+    assert!(
+        said.contains("Against") && !said.contains(" new "),
+        "{said}"
+    );
+    let by = |field| workspace.table(&format!("@latest --baseline previous --by {field}"));
+    assert!(by("function").row("total")["baseline_self"].as_i64() > Some(0));
+    let lines = by("line");
+    let mut own = lines.rows().filter(|row| row["name"] == "total").peekable();
+    assert!(own.peek().is_some());
+    assert!(own.all(|row| row["baseline_self"].is_null() && row["self"] != 0));
+}
+
+#[test]
 fn so_does_a_profile_that_the_user_made() {
     let workspace = built();
     let profile = |steps: u32| {

@@ -99,4 +99,5 @@ fn to_same_totals(baseline: &mut Placed, current: &Placed) {
     baseline.samples.scale(|_, metric| factors[metric]);
     baseline.sites.scale(|_, metric| factors[metric]);
     baseline.calls.scale(|_, metric| factors[metric]);
+    baseline.is_only_shares = true;
 }

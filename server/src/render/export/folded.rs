@@ -5,11 +5,11 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 
-use crate::analysis::{Analysis, Costs, Noise, Unfolded, label_values, parts};
+use crate::analysis::{Analysis, Change, Costs, Noise, Unfolded, label_values, parts};
 use crate::formats::EXPORT_MARK;
 use crate::model::paths::base_name;
 use crate::model::{Frame, FrameId, Id, Name, Names, Placed, StackId, Stacks, UNKNOWN, Unit};
-use crate::render::text::{printable, ratio};
+use crate::render::text::{printable, verdict};
 
 /// The levels of a flame graph. The renderer takes whole stacks, which grow with their square.
 const MAX_LEVELS: usize = 500;
@@ -140,8 +140,13 @@ impl Folding {
         for (stack, parent, name) in self.stacks.iter() {
             let [own, total] =
                 [&self.costs, &totals].map(|all| [0, 1].map(|side| all[side][stack.index()]));
-            let text = match has_changed(total) {
-                true => format!("{} ({})", &self.names[name], ratio(total[0], total[1])),
+            let change = Change {
+                now: total[0],
+                before: total[1],
+                is_significant: has_changed(total),
+            };
+            let text = match change.is_significant {
+                true => format!("{} ({})", &self.names[name], verdict(change, noise)),
                 false => self.names[name].to_string(),
             };
             let frame = told.names.name(&text);

@@ -64,6 +64,9 @@ fn figures(table: &Table, rows: &[Row], is_narrow: bool) -> Vec<Vec<String>> {
     let of_whole = |value| percent(value, costs.basis);
     let before = |row: &Row| row.before.unwrap_or_default();
     let change = |row: &Row, figure: fn(Figures) -> i64, is_significant, is_estimate: bool| {
+        if row.before.is_none() {
+            return String::new();
+        }
         let of = Change {
             now: figure(row.now),
             before: figure(before(row)),
