@@ -13,7 +13,7 @@ use super::figures::Figures;
 use super::noise::{Noise, Side};
 use super::repeats::Repeats;
 use super::selection::Selection;
-use crate::model::{FileId, Frame, FunctionId, Id, Interner, Placed};
+use crate::model::{ComparedBy, FileId, Frame, FunctionId, Id, Interner, Placed};
 
 /// The figures of the frames that share a key, now and in the baseline.
 pub struct Group<K> {
@@ -67,7 +67,7 @@ pub struct Analysis<'a> {
     pub costs: Costs<'a>,
     pub(super) baseline: Option<Baseline<'a>>,
     pub noise: Noise,
-    /// Now and before. There are none where there is no baseline.
+    /// Now and before. There are none where there is no baseline, or a scaled one.
     repeats: Vec<Repeats<'a>>,
 }
 
@@ -87,8 +87,11 @@ impl<'a> Analysis<'a> {
         baseline: Option<&'a Placed>,
     ) -> Result<Self> {
         let costs = Costs::new(placed, selection);
+        let compared_by = baseline.map(|old| old.compared_by).unwrap_or_default();
         let baseline = baseline.map(|old| Baseline::new(&costs, old)).transpose()?;
         let sides = baseline.iter().flat_map(|old| [&costs, &old.costs]);
+        // The repeats of a run that lasts for a set time differ in their work, which is no noise.
+        let sides = sides.filter(|_| compared_by == ComparedBy::Total);
         let mut analysis = Self {
             repeats: sides.map(Repeats::of).collect(),
             noise: Noise::NONE,
@@ -96,10 +99,8 @@ impl<'a> Analysis<'a> {
             costs,
         };
         analysis.noise = analysis.measure_noise().unwrap_or(Noise::NONE);
-        let old = analysis
-            .baseline_costs()
-            .filter(|old| old.placed.is_only_shares);
-        analysis.noise.shares_of = old.map(|_| analysis.costs.basis);
+        analysis.noise.shares_of =
+            (compared_by == ComparedBy::Share).then_some(analysis.costs.basis);
         Ok(analysis)
     }
 
@@ -115,7 +116,10 @@ impl<'a> Analysis<'a> {
             own: figures.iter().map(|line| line.own).collect(),
             totals: figures.iter().map(|line| line.total).collect(),
             spreads: lines.spreads[index].iter().map(|all| all[0]).collect(),
-            wholes: self.repeats[index].wholes(),
+            wholes: self
+                .repeats
+                .get(index)
+                .map_or_else(Vec::new, Repeats::wholes),
         };
         let before = side(1, old, lines.before.as_ref()?);
         Some(Noise::new(&side(0, &self.costs, &lines.now), &before))

@@ -48,8 +48,13 @@ impl Comparable {
 
 /// Only `record` knows enough of two runs to be sure of this.
 fn other_work(current: &PlacedRun, baseline: &PlacedRun) -> Option<Diagnostic> {
-    current.info.ending().zip(baseline.info.ending())?;
-    let difference = current.info.difference(&baseline.info)?;
+    let (ours, theirs) =
+        (current.info.recorded_by.as_ref()).zip(baseline.info.recorded_by.as_ref())?;
+    let resized = ours.sizes.iter().find_map(|(file, now)| {
+        let before = theirs.sizes.get(file).filter(|&before| before != now)?;
+        Some(format!("had {before} bytes in {file}, and this run {now}"))
+    });
+    let difference = current.info.difference(&baseline.info).or(resized)?;
     let message = format!("a change may be one of work, not of speed: the baseline {difference}");
     Some(Code::UnlikeRuns.warning(message))
 }

@@ -40,7 +40,6 @@ pub use loader::Progress;
 pub use placed_run::PlacedRun;
 pub use recorder::{RecordOptions, Recorder};
 pub use request::{BaselineRequest, Request, RunSource};
-pub use scaling::ComparedBy;
 pub use settings::{Display, FILE_NAME, RelativeTo, Settings};
 pub use sharing::Sharing;
 pub use snapshot::{FolderState, HotInstructions, Snapshot};

@@ -126,7 +126,7 @@ fn compare(
     config: &WorkspaceConfig,
 ) -> Result<Snapshot> {
     let mut sides = Comparable::new(run, old);
-    let (compared_by, caveat) = scale(&mut sides, run, old);
+    let caveat = scale(&mut sides, run, old);
     let (mut snapshot, narrowed) =
         narrow(run, &sides.current, Some(&sides.baseline), request, config);
     let placed = narrowed.unwrap_or(sides.baseline);
@@ -146,11 +146,7 @@ fn compare(
             .diagnostics
             .push(Code::NoCost.warning(format!("the baseline {} has no cost", old.name)));
     }
-    snapshot.baseline = Some(Baseline {
-        placed,
-        compared_by,
-        ..baseline
-    });
+    snapshot.baseline = Some(Baseline { placed, ..baseline });
     Ok(snapshot)
 }
 

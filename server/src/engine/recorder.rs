@@ -141,6 +141,11 @@ fn keep(mut recording: Recording, engine: &Engine, name: Option<&str>, tell: Tel
     let (mut run, store) = (recording.place(Effort::Full), &engine.loader.store);
     let is_early = stopped_early(&run, store);
     (run.info.recorded_by.iter_mut()).for_each(|by| by.stopped_early = is_early);
+    let is_in_use = |name: &&str| is_early && store.find(name).is_ok();
+    if let Some(name) = name.filter(is_in_use) {
+        tell(&Code::NameTaken.note(format!("the name `{name}` stays with the run that has it")));
+    }
+    let name = name.filter(|name| !is_in_use(name));
     let named = store.write(&run.info, &run.run).and_then(|losses| {
         losses.iter().for_each(tell);
         name.map_or(Ok(Vec::new()), |name| engine.name_run(&run.info.id, name))

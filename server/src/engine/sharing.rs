@@ -105,6 +105,7 @@ impl Sharing {
             info.file = self.command(&info.file);
             by.variables.clear();
             by.input = None;
+            by.sizes.clear();
         }
         // With no text at all, the reader's own file would be taken for the one that ran.
         let unknown = Arc::new(ProfiledText {

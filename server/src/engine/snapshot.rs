@@ -9,10 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::config::WorkspaceConfig;
 use super::placed_run::PlacedRun;
-use super::scaling::ComparedBy;
 use crate::analysis::view::View;
 use crate::analysis::{Analysis, Narrowing, Of, Selection};
-use crate::model::{Diagnostic, FileId, Metric, Placed};
+use crate::model::{ComparedBy, Diagnostic, FileId, Metric, Placed};
 use crate::store::{Ending, Store};
 
 const COMPARABLE: &str = "`open` keeps only a baseline that can be compared";
@@ -62,9 +61,8 @@ pub struct Baseline {
     pub name: String,
     pub is_previous: bool,
     pub run: PlacedRun,
-    /// As `Snapshot::placed`, and scaled as `compared_by` says.
+    /// As `Snapshot::placed`, and scaled if the runs last for a set time.
     pub placed: Arc<Placed>,
-    pub compared_by: ComparedBy,
 }
 
 impl Baseline {
@@ -74,7 +72,6 @@ impl Baseline {
             is_previous: false,
             run: run.clone(),
             placed: run.placed.clone(),
-            compared_by: ComparedBy::Total,
         }
     }
 
@@ -106,7 +103,7 @@ impl Snapshot {
     }
 
     pub fn compared_by(&self) -> Option<ComparedBy> {
-        Some(self.baseline.as_ref()?.compared_by)
+        Some(self.baseline.as_ref()?.placed.compared_by)
     }
 
     /// Keeps both runs for later, and returns what the user must hear of that.

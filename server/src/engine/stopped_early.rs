@@ -26,16 +26,16 @@ pub fn stopped_early(run: &PlacedRun, store: &Store) -> bool {
     let Some(ending) = info.bad_ending() else {
         return false;
     };
-    let mut earlier = store.list().into_iter().map(|stored| stored.info);
-    let last = earlier.find(|earlier| info.repeats(earlier) && !earlier.stopped_early());
-    // Whoever stops a server after a minute may have let it run for an hour the last time.
-    if let Some(last) = last.filter(|_| ending.is_failure()) {
-        return info.total < last.total / PART_OF_THE_LAST;
-    }
     let selection = Selection::new(placed, None, Vec::new()).unwrap_or_default();
     let is_slight = match Costs::new(placed, &selection).samples() {
         Some(samples) => samples < FEWEST_SAMPLES,
         None => info.total < least_cost(info.unit),
     };
+    let mut earlier = store.list().into_iter().map(|stored| stored.info);
+    let last = earlier.find(|earlier| info.repeats(earlier) && !earlier.stopped_early());
+    // Whoever stops a server after a minute may have let it run for an hour the last time.
+    if let Some(last) = last.filter(|_| ending.is_failure()) {
+        return info.total < last.total / if is_slight { 2 } else { PART_OF_THE_LAST };
+    }
     is_slight || ending.is_failure() && !placed.has_source()
 }

@@ -27,7 +27,7 @@ pub(super) static LANGUAGES: &[&dyn Language] = &[
 ];
 
 /// Where systems keep the libraries of any language. `<` starts what is no file at all.
-const SYSTEM_FOLDERS: [&str; 10] = [
+const SYSTEM_FOLDERS: [&str; 11] = [
     "/usr/lib/",
     "/usr/lib64/",
     "/usr/share/",
@@ -38,6 +38,7 @@ const SYSTEM_FOLDERS: [&str; 10] = [
     "/System/",
     "/Library/",
     "<",
+    "[eval]",
 ];
 
 /// The language of a file, by its extension.

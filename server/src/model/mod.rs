@@ -2,6 +2,7 @@
 
 mod about;
 pub mod cancel;
+mod compared_by;
 mod decisions;
 mod diagnostic;
 mod intern;
@@ -20,6 +21,7 @@ mod text;
 mod timeline;
 
 pub use about::{About, Peak, REPEAT, Remedies};
+pub use compared_by::ComparedBy;
 pub use decisions::{MappedBy, MatchedBy, Missing, Unplaced};
 pub use diagnostic::{Code, Diagnostic, Severity};
 pub(crate) use intern::id;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::about::About;
+use super::compared_by::ComparedBy;
 use super::decisions::{MappedBy, MatchedBy, Unplaced};
 use super::intern::{Id, Interner, Name, Names, UNKNOWN, id};
 use super::keys::{Call, Sample, Site};
@@ -177,8 +178,8 @@ pub struct Placed {
     pub narrowing: Vec<String>,
     /// Its stacks were split in proportion from a call graph.
     pub is_apportioned: bool,
-    /// It is a baseline that was scaled to the profile's total, so only its shares mean anything.
-    pub is_only_shares: bool,
+    /// For a baseline: what its costs were scaled to.
+    pub compared_by: ComparedBy,
 }
 
 impl Index<FileId> for Placed {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::breakdown::Breakdown;
 use super::order::order;
 use crate::analysis::{By, Functions, Growth, Row, Rows};
-use crate::engine::ComparedBy;
+use crate::model::ComparedBy;
 use crate::source::lines;
 
 /// What rows are sorted by. The comments are the help of `--sort`.
@@ -162,7 +162,7 @@ impl<'s> Breakdown<'s> {
         let (run, baseline) = (&self.snapshot.run.info, self.snapshot.baseline.as_ref()?);
         let flaw = if let Some(difference) = run.unlike_ending(&baseline.run.info) {
             format!("the baseline {difference}")
-        } else if baseline.compared_by == ComparedBy::Share {
+        } else if baseline.placed.compared_by == ComparedBy::Share {
             "the runs have no totals to compare".to_owned()
         } else {
             return Growth::flaw(self.analysis());

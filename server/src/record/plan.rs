@@ -151,6 +151,12 @@ impl Plan {
         self.runtime == Runtime::GoTest && self.runs_for_a_set_time()
     }
 
+    /// What follows the program, and each value of a `--flag=value`.
+    pub(super) fn arguments(&self) -> impl Iterator<Item = &str> {
+        let words = self.line.words.iter().skip(1);
+        words.filter_map(|word| word.to_str()?.rsplit('=').next())
+    }
+
     pub(super) fn class_path(&self) -> Vec<PathBuf> {
         class_path::of(&self.line, &self.folder)
     }

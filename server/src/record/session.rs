@@ -204,6 +204,9 @@ impl<'a> Session<'a> {
         let profiler = self.supervisor.choice.profiler;
         let rounds = std::mem::take(&mut self.rounds);
         let benchmarks = benchmarks::mean(rounds, self.repeats.len());
+        let input = work::input(&self.plan.folder);
+        let files = input.as_deref().into_iter().chain(self.plan.arguments());
+        let sizes = work::sizes(files, &self.plan.folder, witnessed.started);
         let class_path = self.plan.class_path();
         Ok(Capture {
             built_at: class_path::build_dates(&class_path, &recorded, &witnessed, self.root),
@@ -214,7 +217,8 @@ impl<'a> Session<'a> {
                 profiler: profiler.name().to_owned(),
                 folder: display_path(&self.plan.folder, self.root),
                 variables: self.plan.variables.clone(),
-                input: work::input(&self.plan.folder),
+                input,
+                sizes,
                 ending: self.ending.clone(),
                 stopped_early: false,
                 benchmarks: self.plan.runs_for_a_set_time().then_some(benchmarks),

@@ -3,18 +3,24 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use regex::Regex;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::binary::has_debug_info;
 use super::command_line::{CommandLine, quoted};
 use crate::discover::display_path;
+use crate::languages::language_of;
+
+/// So many sizes of files are kept.
+const MAX_FILES: usize = 100;
 
 /// Lists and the status show a run's variables, so a value is kept only if it is short and plain,
 /// and its name is no secret's. Any other becomes a digest, which still tells runs apart.
 pub fn variables(line: &CommandLine) -> BTreeMap<String, String> {
     static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new("(?i-u)token|secret|pass|pwd|key|auth|cred|cookie|session|private|dsn").unwrap()
+        Regex::new("(?i-u)tok|secret|pass|pw|key|auth|cred|cookie|session|private|dsn").unwrap()
     });
     static PLAIN_VALUE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^(?-u)[-\w .,/=+]{0,19}$").unwrap());
@@ -34,6 +40,26 @@ pub fn variables(line: &CommandLine) -> BTreeMap<String, String> {
 pub fn input(folder: &Path) -> Option<String> {
     let file = dunce::canonicalize("/proc/self/fd/0").ok()?;
     file.is_file().then(|| display_path(&file, folder))
+}
+
+/// The size of each data file among `names` that has not been written since the command `started`.
+/// Code is left out, since changing that is what a comparison is for.
+pub fn sizes<'a>(
+    names: impl Iterator<Item = &'a str>,
+    folder: &Path,
+    started: SystemTime,
+) -> BTreeMap<String, u64> {
+    let size = |name: &str| {
+        let path = folder.join(name);
+        let file = path.metadata().ok().filter(|file| file.is_file())?;
+        let is_code = language_of(&path).is_some()
+            || path
+                .extension()
+                .is_some_and(|end| end == "jar" || end == "sh")
+            || has_debug_info(&path).is_some();
+        (!is_code && file.modified().ok()? < started).then(|| (name.to_owned(), file.len()))
+    };
+    names.filter_map(size).take(MAX_FILES).collect()
 }
 
 #[cfg(test)]

@@ -6,9 +6,9 @@ use std::time::UNIX_EPOCH;
 use serde::Serialize;
 
 use crate::analysis::share;
-use crate::engine::{ComparedBy, FolderState, Snapshot};
-use crate::model::Diagnostic;
+use crate::engine::{FolderState, Snapshot};
 use crate::model::paths::base_name;
+use crate::model::{ComparedBy, Diagnostic};
 use crate::queries::drift;
 use crate::render::text::{after_ending, age, amount, printable, verdict};
 

@@ -3,7 +3,7 @@
 use super::words::Words;
 use crate::analysis::view::{Ranked, Ranking};
 use crate::analysis::{ASSUMED_MAX_DRIFT, Change, share};
-use crate::engine::ComparedBy;
+use crate::model::ComparedBy;
 use crate::render::names::shorten;
 use crate::render::text::{age, amount, commas, printable, ratio};
 use crate::source::lines;
@@ -24,7 +24,7 @@ impl Words {
     /// No row is wider than `width`, where that leaves room for text.
     pub fn summary_of_run(&self, width: usize) -> String {
         let hottest = self.view.rank(Ranking::HottestLines);
-        let hottest = if hottest.is_empty() {
+        let hottest = if hottest.is_empty() && !self.snapshot.run.info.stopped_early() {
             let functions = self.view.rank(Ranking::HottestFunctions);
             let rows = self.rows(&functions, |item| self.hot_row(item));
             ("Hottest functions", rows)
@@ -78,7 +78,10 @@ impl Words {
     fn whole_cost(&self) -> String {
         let metric = self.view.metric();
         let samples = self.view.samples.filter(|_| metric.name != "samples");
-        let samples = samples.map(|count| format!(", from {} samples", commas(count)));
+        let samples = samples.map(|count| match count {
+            1 => ", from one sample".to_owned(),
+            _ => format!(", from {} samples", commas(count)),
+        });
         let cost = amount(self.view.whole(), metric.unit);
         format!("{cost} {}{}", metric.name, samples.unwrap_or_default())
     }

@@ -18,6 +18,9 @@ pub struct RecordedBy {
     /// The file on standard input.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input: Option<String>,
+    /// Of that file, and of the data files that the arguments name and the command left alone.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sizes: BTreeMap<String, u64>,
     pub ending: Ending,
     /// It did not succeed, and has too little cost to take the place of a run that did.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

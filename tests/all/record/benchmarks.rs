@@ -29,13 +29,18 @@ fn each_go_benchmark_is_compared_for_the_same_work() {
     workspace
         .write("go.mod", "module m\ngo 1.21\n")
         .write("m_test.go", GO);
-    workspace.record("go test -bench .");
+    workspace.record("--repeat 2 go test -bench . -benchtime 400ms");
     workspace.write("m_test.go", GO.replace("100000", "5000"));
     let said = workspace.record("--again");
     assert_holds(&said, " ns/op\nBenchmarkSame");
     assert_holds(&said, "for the same work in the previous run");
     let table = workspace.table("@latest --baseline previous");
     assert_eq!(table.0["compared_by"], "work");
+    assert_eq!(
+        table.row("m.BenchmarkChanged")["significant"],
+        true,
+        "{said}"
+    );
     // The truth is a twentieth, and one.
     assert!(growth(&table, "m.BenchmarkChanged") < 0.2, "{said}");
     assert!(

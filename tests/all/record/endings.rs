@@ -34,14 +34,14 @@ fn endings(workspace: &Workspace) -> Value {
 #[test]
 fn a_crash_is_named_first_and_leaves_the_last_good_hints() {
     let workspace = moody();
-    workspace.record("--with callgrind N=900 ./app");
+    workspace.record("--with callgrind --name good N=900 ./app");
     let mut editor = Client::start(&workspace);
     editor.open("app.c");
     let hints = editor.wait_for_hint("app.c", "%");
     // More of them than the search would try of any other flawed recording.
     let said = workspace.write("early", "").shell(
         "for i in 1 2 3 4 5 6 7 8; do \"$PROFHINT\" record --again --with perf 2>/dev/null || true; done
-         \"$PROFHINT\" record --again --with callgrind 2>&1 || true",
+         \"$PROFHINT\" record --again --with callgrind --name good 2>&1 || true",
     );
     assert_holds(
         &said,
@@ -55,6 +55,9 @@ fn a_crash_is_named_first_and_leaves_the_last_good_hints() {
     assert_eq!(later.wait_for_hint("app.c", "%"), hints);
     assert_eq!(endings(&workspace)[0], "SIGSEGV");
     assert_holds(workspace.run("runs"), "  SIGSEGV · N=900 ./app\n");
+
+    assert_holds(said, "the name `good` stays");
+    assert!(workspace.table("@good").total() > 1_000_000);
 
     workspace.remove("early");
     assert_holds(workspace.record("--again"), "): no change");
@@ -96,6 +99,9 @@ fn other_variables_or_input_are_other_work_and_a_secret_one_is_not_shown() {
     ];
     assert_eq!(commands.map(is_compared), [false; 5]);
     assert_eq!(commands.map(is_compared), [true; 5]);
+    workspace.write("a.txt", "more");
+    let said = workspace.record("--with callgrind N=900 ./app < a.txt");
+    assert_holds(said, "the baseline had 0 bytes in a.txt, and this run 4");
     let listed = workspace.run("runs") + &workspace.run("runs --format json");
     assert_holds(&listed, "N=900 ./app < b.txt");
     assert!(!listed.contains("hush"));

@@ -10,39 +10,14 @@ mod work;
 
 use std::sync::Arc;
 
-use serde::Serialize;
-
 use super::comparison::Comparable;
 use super::placed_run::PlacedRun;
 use crate::analysis::find_metric;
-use crate::model::{Code, Diagnostic, Id, Metric, Placed};
+use crate::model::{Code, ComparedBy, Diagnostic, Id, Metric, Placed};
 use crate::store::Ending;
 
 /// The exit status by which `timeout` says that the time was over.
 const TIMED_OUT: i32 = 124;
-
-/// What the two sides of a comparison have in common.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ComparedBy {
-    /// Their work was the same, so costs are as recorded.
-    Total,
-    /// The baseline is scaled to the profile's work.
-    Work,
-    /// The baseline is scaled to the profile's total.
-    Share,
-}
-
-impl ComparedBy {
-    /// To follow a comparison's verdict, unless there is nothing to say.
-    pub fn in_words(self) -> Option<&'static str> {
-        match self {
-            Self::Total => None,
-            Self::Work => Some("for the same work"),
-            Self::Share => Some("by share"),
-        }
-    }
-}
 
 /// Why a run's total says nothing of its speed, to follow "since".
 pub fn set_time(run: &PlacedRun) -> Option<String> {
@@ -66,13 +41,13 @@ pub fn scale(
     sides: &mut Comparable,
     current: &PlacedRun,
     baseline: &PlacedRun,
-) -> (ComparedBy, Option<Diagnostic>) {
+) -> Option<Diagnostic> {
     let reasons = [("this run", current), ("the baseline", baseline)];
     let reason = reasons
         .iter()
         .find_map(|(side, run)| Some((side, set_time(run)?)));
     let Some((side, reason)) = reason else {
-        return (ComparedBy::Total, harness::doubt_go(current));
+        return harness::doubt_go(current);
     };
     let factors = work::factors(&current.info, &baseline.info, &sides.baseline);
     let scaled = Arc::make_mut(&mut sides.baseline);
@@ -85,7 +60,8 @@ pub fn scale(
         let message = format!("shares are compared, as {side} has no total to compare: {reason}");
         (ComparedBy::Share, message)
     };
-    (compared_by, Some(Code::SetTime.note(message)))
+    scaled.compared_by = compared_by;
+    Some(Code::SetTime.note(message))
 }
 
 fn to_same_totals(baseline: &mut Placed, current: &Placed) {
@@ -99,5 +75,4 @@ fn to_same_totals(baseline: &mut Placed, current: &Placed) {
     baseline.samples.scale(|_, metric| factors[metric]);
     baseline.sites.scale(|_, metric| factors[metric]);
     baseline.calls.scale(|_, metric| factors[metric]);
-    baseline.is_only_shares = true;
 }

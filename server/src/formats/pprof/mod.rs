@@ -18,6 +18,7 @@ use wire::next_field;
 use super::builder::Builder;
 use super::format::{FileNames, Fit, Format, Part, SiblingKey, Siblings, Sniff};
 use super::input::{Input, text};
+use crate::model::paths::base_name;
 use crate::model::recorded::{Frame, FrameId, Function, MAX_METRICS, OVERFLOW, check_depth};
 use crate::model::{Id, Interner, Name, Recorded, Sample, StackId, Stacks, Table, Unit};
 
@@ -196,7 +197,15 @@ impl Tables {
             .get(&location.mapping)
             .cloned()
             .unwrap_or_default();
-        let module = self.name(mapping.file)?;
+        let mut module = self.name(mapping.file)?;
+        // Go runs each test from a new temporary folder, which would keep its repeats apart.
+        if profile.names[module]
+            .replace('\\', "/")
+            .contains("/go-build")
+        {
+            let program = base_name(&profile.names[module]).to_owned();
+            module = profile.names.name(&program);
+        }
         let build_id = self
             .name(mapping.build_id)
             .map(|id| profile.names[id].to_string());

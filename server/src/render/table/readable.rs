@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use crate::analysis::{By, Change, Comparison, Figures, Row};
-use crate::engine::ComparedBy;
+use crate::model::ComparedBy;
 use crate::queries::Table;
 use crate::render::names::shorten;
 use crate::render::text::{
