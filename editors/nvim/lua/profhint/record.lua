@@ -83,14 +83,14 @@ end
 ---@field folder string
 
 ---The user's own 'makeprg', or else the build that the server has found.
----@param found profhint.Build|vim.NIL
+---@param found any
 ---@return profhint.Build?
 local function build_of(found)
   if vim.o.makeprg ~= 'make' then
     local command = vim.fn.expandcmd((vim.o.makeprg:gsub('%$%*', '')))
     return { command = command, folder = vim.fn.getcwd() }
   end
-  return type(found) == 'table' and found or nil
+  return type(found) == 'table' and { command = found.command, folder = found.folder } or nil
 end
 
 ---Offers to build first, if the program is older than its source.
