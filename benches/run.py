@@ -17,6 +17,7 @@ import editing
 import generate
 import growth
 import recording
+import waiting
 import reloads
 
 # The runs that the benchmark places must not end up in the store or the cache of the user.
@@ -206,6 +207,7 @@ PARTS = {
     "dwarf": dwarf,
     "record": lambda: recording.measure(PROGRAM, INPUTS),
     "change": lambda: change.measure(PROGRAM, INPUTS),
+    "waiting": lambda: waiting.measure(PROGRAM),
 }
 for part in sys.argv[3:] or PARTS:
     PARTS[part]()

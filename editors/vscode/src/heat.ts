@@ -12,13 +12,13 @@ function heatOf(server: Server, document: vscode.TextDocument): Promise<Heat[] |
 }
 
 /** One for each level, from the coolest. */
-export function heatDecorations(): vscode.TextEditorDecorationType[] {
+export function heatDecorations(kind: "heat" | "waiting" = "heat"): vscode.TextEditorDecorationType[] {
   return [1, 2, 3, 4, 5].map((level) =>
     vscode.window.createTextEditorDecorationType({
       isWholeLine: true,
-      backgroundColor: new vscode.ThemeColor(`profhint.heat${level}`),
+      backgroundColor: new vscode.ThemeColor(`profhint.${kind}${level}`),
       overviewRulerColor: new vscode.ThemeColor(
-        level > 2 ? "profhint.heatRuler" : "profhint.heat4",
+        level > 2 ? `profhint.${kind}Ruler` : `profhint.${kind}4`,
       ),
       overviewRulerLane: vscode.OverviewRulerLane.Center,
       rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
@@ -27,7 +27,8 @@ export function heatDecorations(): vscode.TextEditorDecorationType[] {
 }
 
 export function showHeat(server: Server): vscode.Disposable {
-  const levels = heatDecorations();
+  const [ofWork, ofWaits] = [heatDecorations(), heatDecorations("waiting")];
+  const levels = [...ofWork, ...ofWaits];
   const draw = async (editor: vscode.TextEditor): Promise<void> => {
     const version = editor.document.version;
     const isWanted =
@@ -35,10 +36,11 @@ export function showHeat(server: Server): vscode.Disposable {
       editor.document.uri.scheme === "file";
     const heat = (isWanted && (await heatOf(server, editor.document))) || [];
     if (editor.document.version !== version) return;
-    levels.forEach((decoration, index) => {
+    levels.forEach((decoration) => {
       // A line that has changed may no longer be hot.
       const lines = heat.filter(
-        ({ level, stale }) => (stale ? Math.min(level, 1) : level) === index + 1,
+        ({ level, stale, waiting }) =>
+          (waiting ? ofWaits : ofWork)[(stale ? Math.min(level, 1) : level) - 1] === decoration,
       );
       editor.setDecorations(
         decoration,

@@ -19,6 +19,7 @@ export interface Heat {
   line: number;
   level: number;
   stale: boolean;
+  waiting: boolean;
 }
 
 export interface Item {
@@ -63,6 +64,7 @@ export interface TreeRow extends Row {
   share: string;
   text: string;
   own: boolean;
+  waiting: number;
   change: { before: number; significant: boolean; text: string } | null;
 }
 

@@ -17,13 +17,14 @@ export function describe(row: TreeRow): string {
 }
 
 /** Warm for the workspace's functions and cool for libraries, varied by name to part neighbours. */
-function colour({ name, own, total, change }: TreeRow): string {
+function colour({ name, own, total, waiting, change }: TreeRow): string {
   if (change) {
     const size = Math.abs(total - change.before) / Math.max(total, change.before, 1);
     if (!change.significant) return "hsl(0 0% 82%)";
     return `hsl(${total > change.before ? 4 : 212} 90% ${84 - 20 * size}%)`;
   }
   const variety = [...name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 97, 0) / 97;
+  if (waiting > total / 2) return `hsl(${196 + 16 * variety} ${own ? 90 : 55}% ${own ? 68 : 78}%)`;
   return own ? `hsl(${14 + 28 * variety} 95% 66%)` : `hsl(212 22% ${70 + 10 * variety}%)`;
 }
 

@@ -4,7 +4,8 @@ use super::figures::{Figures, Keys, share};
 use super::graph::{Graph, add_figures, foreign_parts};
 use super::selected::Selected;
 use super::selection::Selection;
-use crate::model::{FrameId, Id, LabelsId, Metric, Placed, Step, Unit, cancel};
+use crate::model::waits::{WAITING, WALL};
+use crate::model::{FrameId, Id, LabelsId, Metric, MetricKind, Placed, Step, Unit, cancel};
 
 /// Totals are marked once this percentage of the cost has lost its callers.
 pub(super) const MANY_BROKEN: f64 = 10.0;
@@ -94,6 +95,17 @@ impl<'a> Costs<'a> {
             .into_iter()
             .chain(others)
             .map(|metric| Self::new(self.placed, &self.selection.with_metric(metric)))
+    }
+
+    /// The part of these costs that was waiting, where the profile tells.
+    pub fn waiting(&self) -> Option<Self> {
+        let about = &self.placed.about;
+        let metric = match self.metric() {
+            metric if metric.name == WALL => about.column(WAITING)?,
+            metric if metric.kind == MetricKind::Waiting => self.selection.metric,
+            _ => return None,
+        };
+        Some(Self::new(self.placed, &self.selection.with_metric(metric)))
     }
 
     pub fn keeps(&self, labels: LabelsId) -> bool {

@@ -11,6 +11,9 @@ pub struct Figures {
     pub own: i64,
     /// With all that it called.
     pub total: i64,
+    /// The parts of the total and of the own cost that were waits. Both are 0 if that is not known.
+    pub waiting: i64,
+    pub own_waiting: i64,
     /// Calls into the group, and calls made from it.
     pub calls_in: u64,
     pub calls_out: u64,
@@ -31,6 +34,10 @@ impl Figures {
         self.own.max(self.self_cost)
     }
 
+    pub fn mostly_waits(&self) -> bool {
+        self.waiting > self.total / 2
+    }
+
     /// What a line is charged with. A flat profile has no totals, but its own cost includes what
     /// was inlined into the line.
     pub fn of_line(&self, placed: &Placed) -> i64 {
@@ -45,6 +52,7 @@ impl Figures {
     pub(super) fn without_own(self) -> Self {
         Self {
             own: 0,
+            own_waiting: 0,
             own_estimated: false,
             ..self
         }

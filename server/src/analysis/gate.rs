@@ -54,6 +54,17 @@ impl Growth {
         }
     }
 
+    /// Of its elapsed time, if that is known of both runs.
+    pub fn of_elapsed(analysis: &Analysis) -> Option<Self> {
+        let change = analysis.comparison()?.elapsed?;
+        Some(Self {
+            now: change.now,
+            before: change.before,
+            estimated: false,
+            is_significant: change.is_significant || analysis.has_cause(change, |_| true),
+        })
+    }
+
     /// Of some functions taken together, so that one calling another is not counted twice.
     pub fn of_functions(analysis: &Analysis, is_selected: impl Fn(&str) -> bool) -> Result<Self> {
         let is_meant = |function| {

@@ -13,6 +13,7 @@ use super::figures::Figures;
 use super::noise::{Noise, Side};
 use super::repeats::Repeats;
 use super::selection::Selection;
+use crate::model::waits::WALL;
 use crate::model::{ComparedBy, FileId, Frame, FunctionId, Id, Interner, Placed};
 
 /// The figures of the frames that share a key, now and in the baseline.
@@ -65,6 +66,8 @@ impl<K: Copy + Hash + Eq> Groups<K> {
 /// The costs of a profile, and of its baseline if it has one.
 pub struct Analysis<'a> {
     pub costs: Costs<'a>,
+    /// As `Costs::waiting`.
+    pub waiting: Option<Costs<'a>>,
     pub(super) baseline: Option<Baseline<'a>>,
     pub noise: Noise,
     /// Now and before. There are none where there is no baseline, or a scaled one.
@@ -75,9 +78,19 @@ pub struct Analysis<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Comparison {
     pub whole: Change,
+    /// For a whole run by the wall clock: its elapsed time, less what a busy machine took. Unlike the
+    /// sum of its threads' times, that is what the user waits for.
+    pub elapsed: Option<Change>,
     /// The percentage by which all lines have moved alike, if that may be the machine.
     pub drift: Option<f64>,
     pub noise: Noise,
+}
+
+impl Comparison {
+    /// The change of the run, in one figure.
+    pub fn of_run(&self) -> Change {
+        self.elapsed.unwrap_or(self.whole)
+    }
 }
 
 impl<'a> Analysis<'a> {
@@ -96,6 +109,7 @@ impl<'a> Analysis<'a> {
             repeats: sides.map(Repeats::of).collect(),
             noise: Noise::NONE,
             baseline,
+            waiting: costs.waiting(),
             costs,
         };
         analysis.noise = analysis.measure_noise().unwrap_or(Noise::NONE);
@@ -135,9 +149,28 @@ impl<'a> Analysis<'a> {
 
     /// `None` where there is no baseline.
     pub fn comparison(&self) -> Option<Comparison> {
-        let now = self.costs.whole;
-        let before = self.baseline_costs()?.whole;
-        let mut whole = Change {
+        let old = self.baseline_costs()?;
+        let whole = self.judge_whole(self.costs.whole, old.whole);
+        let factor = whole.now as f64 / whole.before as f64;
+        let is_drift = !whole.is_significant
+            && self.noise.is_exceeded_in_all(whole.now, whole.before, true)
+            && self.noise.is_drift(factor);
+        let is_whole_run = self.costs.metric().name == WALL
+            && self.costs.selection.in_force(self.costs.placed).is_empty()
+            && old.placed.compared_by == ComparedBy::Total;
+        let clocks = (self.costs.placed.about.clock).zip(old.placed.about.clock);
+        let clocks = clocks.filter(|_| is_whole_run);
+        Some(Comparison {
+            whole,
+            elapsed: clocks.map(|(now, before)| self.judge_whole(now.net(), before.net())),
+            drift: is_drift.then_some(100.0 * (factor - 1.0)),
+            noise: self.noise,
+        })
+    }
+
+    /// For the cost of a whole run, or a time that the system has measured of it.
+    pub fn judge_whole(&self, now: i64, before: i64) -> Change {
+        let mut change = Change {
             now,
             before,
             is_significant: false,
@@ -146,14 +179,8 @@ impl<'a> Analysis<'a> {
             self.noise
                 .is_exceeded_in_all(now, before, by_sampling_alone)
         };
-        whole.is_significant = exceeds(false) || exceeds(true) && self.has_cause(whole, |_| true);
-        let factor = now as f64 / before as f64;
-        let is_drift = !whole.is_significant && exceeds(true) && self.noise.is_drift(factor);
-        Some(Comparison {
-            whole,
-            drift: is_drift.then_some(100.0 * (factor - 1.0)),
-            noise: self.noise,
-        })
+        change.is_significant = exceeds(false) || exceeds(true) && self.has_cause(change, |_| true);
+        change
     }
 
     /// Whether most of a change is that of functions, or else of lines, that have surely changed.
@@ -241,9 +268,14 @@ impl<'a> Analysis<'a> {
             let repeats = self.repeats.get(side);
             repeats.map_or_else(Vec::new, |repeats| repeats.spreads(keys, interner.count()))
         };
+        let mut now = self.costs.rollup(&keys, interner.count());
+        let waits = (self.waiting.iter()).flat_map(|waits| waits.rollup(&keys, interner.count()));
+        for (figures, waits) in now.iter_mut().zip(waits) {
+            (figures.waiting, figures.own_waiting) = (waits.total, waits.own);
+        }
         (
             Groups {
-                now: self.costs.rollup(&keys, interner.count()),
+                now,
                 before,
                 unmatched: FxHashSet::default(),
                 noise: self.noise,

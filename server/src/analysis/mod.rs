@@ -25,6 +25,7 @@ mod selection;
 mod tree;
 mod unfold;
 pub mod view;
+mod waits;
 
 pub use activity::{Busy, activity};
 pub use addresses::AddressCosts;
@@ -47,6 +48,7 @@ pub use rows::{By, Row, Rows};
 pub use selection::{Selection, find_metric, label_names, label_values};
 pub use tree::{CallTree, Cut, Direction, Extent, Libraries, Listed, TreeRow};
 pub use unfold::Unfolded;
+pub use waits::{Waits, waits, with_idle};
 
 #[cfg(test)]
 mod tests;

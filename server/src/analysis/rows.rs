@@ -313,7 +313,10 @@ impl<'a> Analysis<'a> {
 
     fn label_rows(&self, label: &str) -> Result<Rows<'a>> {
         label_values(&self.costs.placed.about, label)?;
-        let now = label_sums(&self.costs, label);
+        let mut now = label_sums(&self.costs, label);
+        for (name, (waits, _)) in self.waiting.iter().flat_map(|it| label_sums(it, label)) {
+            now.entry(name).or_default().0.waiting = waits.total;
+        }
         let before = self.baseline_costs().map(|costs| label_sums(costs, label));
         let gone = before
             .iter()

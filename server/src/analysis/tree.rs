@@ -48,8 +48,10 @@ impl Libraries {
 
 /// A profile, and the key of each of its frames.
 pub type Side<'a> = (&'a Costs<'a>, &'a dyn Fn(FrameId) -> usize);
-/// A node, with the part of its total that is meant, now and in the baseline.
-type Weighed = (StackId, [i64; 2]);
+/// A node, with the part of its total that is meant, on each side.
+type Weighed = (StackId, [i64; SIDES]);
+/// The profile, its baseline, and the part of the profile that was waiting.
+const SIDES: usize = 3;
 
 /// One node of a tree, in reading order.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +62,8 @@ pub struct TreeRow {
     pub total: i64,
     /// The total in the baseline, or 0.
     pub before: i64,
+    /// The part of the total that was a wait, or 0.
+    pub waiting: i64,
     /// 0 where unknown.
     pub calls: u64,
 }
@@ -94,9 +98,8 @@ pub struct CallTree {
     /// Some frame is left out.
     pub is_folded: bool,
     stacks: Stacks<u32>,
-    /// Now, and in the baseline.
-    self_costs: [Vec<i64>; 2],
-    totals: [Vec<i64>; 2],
+    self_costs: [Vec<i64>; SIDES],
+    totals: [Vec<i64>; SIDES],
     calls: Vec<u64>,
     /// Heaviest first.
     children: Children,
@@ -156,20 +159,30 @@ impl CallTree {
         let now = |frame: FrameId| keys[frame.index()];
         let before =
             |frame: FrameId| functions.index_of(analysis.baseline_frames()[frame.index()].function);
-        let mut sides: Vec<Side> = vec![(&analysis.costs, &now)];
         let baseline = analysis.baseline_costs().filter(|_| is_compared);
-        sides.extend(baseline.map(|costs| (costs, &before as _)));
-        Self::new(&sides, libraries)
+        let sides: [Option<Side>; SIDES] = [
+            Some((&analysis.costs, &now)),
+            baseline.map(|costs| (costs, &before as _)),
+            analysis.waiting.as_ref().map(|costs| (costs, &now as _)),
+        ];
+        Self::of_sides(sides, libraries)
     }
 
     /// `sides` has the profile, and perhaps its baseline.
     pub fn new(sides: &[Side], libraries: Libraries) -> Self {
+        Self::of_sides(std::array::from_fn(|at| sides.get(at).copied()), libraries)
+    }
+
+    fn of_sides(sides: [Option<Side>; SIDES], libraries: Libraries) -> Self {
         let mut stacks = Stacks::default();
-        let mut self_costs = [Vec::new(), Vec::new()];
+        let mut self_costs = <[Vec<i64>; SIDES]>::default();
         let mut calls = Vec::new();
         let mut estimated = false;
         let mut is_folded = false;
-        for (side, &(costs, key)) in sides.iter().enumerate() {
+        for (side, &(costs, key)) in (0..)
+            .zip(&sides)
+            .filter_map(|(at, it)| Some((at, it.as_ref()?)))
+        {
             let unfolded = Unfolded::new(costs);
             cancel::check();
             let merged = if libraries == Libraries::Folded {
@@ -234,7 +247,7 @@ impl CallTree {
             levels,
         } = extent;
         let part =
-            |costs: &[Vec<i64>; 2], node: StackId| [0, 1].map(|side| costs[side][node.index()]);
+            |costs: &[Vec<i64>; SIDES], node: StackId| costs.each_ref().map(|it| it[node.index()]);
         let weighed = |node: StackId| (node, part(&self.totals, node));
         let starts: Vec<_> = match (focus, direction) {
             (Some(is_focus), _) => self.outermost(is_focus).into_iter().map(weighed).collect(),
@@ -243,12 +256,12 @@ impl CallTree {
                 .stacks
                 .iter()
                 .map(|(node, ..)| (node, part(&self.self_costs, node)))
-                .filter(|&(_, cost)| cost != [0, 0])
+                .filter(|&(_, cost)| cost != [0; SIDES])
                 .collect(),
         };
         let least = (starts
             .iter()
-            .map(|&(_, [now, before])| now.abs() as f64 + before.abs() as f64)
+            .map(|&(_, [now, before, _])| now.abs() as f64 + before.abs() as f64)
             .sum::<f64>()
             * min_share
             / 100.0)
@@ -312,6 +325,7 @@ impl CallTree {
                     self_cost: 0,
                     total: nodes.iter().map(|(_, costs)| costs[0]).sum(),
                     before: nodes.iter().map(|(_, costs)| costs[1]).sum(),
+                    waiting: nodes.iter().map(|(_, costs)| costs[2]).sum(),
                     calls: 0,
                 },
                 nodes,

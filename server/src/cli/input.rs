@@ -34,6 +34,9 @@ pub struct Common {
     /// Keep only samples in this span, counted from the first, such as 2s..6s
     #[arg(long, value_name = "FROM..TO")]
     time: Option<TimeRange>,
+    /// Count the waits that hold nothing up too, such as those of a pool's idle threads
+    #[arg(long)]
+    pub idle: bool,
     /// Replace a recorded prefix with a workspace folder
     #[arg(long, value_name = "FROM=TO", value_parser = pair)]
     path_map: Vec<(String, String)>,

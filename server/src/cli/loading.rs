@@ -104,6 +104,7 @@ impl Common {
             metric: self.metric.clone(),
             labels: self.labels.clone(),
             narrowing: self.narrowing(),
+            shows_idle: self.idle,
             opened: Vec::from_iter(needs.file.map(Path::to_owned)),
         })
     }

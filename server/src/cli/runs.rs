@@ -70,6 +70,8 @@ fn record(StoredRun { info, name, .. }: &StoredRun) -> Value {
         "unit": info.unit,
         "total": info.total,
         "ending": info.ending().filter(|ending| ending.is_known()),
+        "elapsed": info.clock().map(|clock| clock.elapsed),
+        "cpu": info.clock().and_then(|clock| clock.cpu),
         "variables": by.map(|by| &by.variables),
         "input": by.and_then(|by| by.input.as_ref()),
     })

@@ -49,7 +49,7 @@ pub struct Arguments {
     filter: Option<String>,
     #[command(flatten)]
     comparison: Comparison,
-    /// Exit with 3 if the total, or that of the functions which --filter selects, grew by more
+    /// Exit with 3 if the elapsed time or else the total, or that of the functions which --filter selects, grew by more
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     fail_above: Option<f64>,
     /// With --fail-above: let growth pass that may be noise
@@ -90,9 +90,16 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
             tell("failed", &flaw);
             return Ok(ExitCode::from(GATE_FAILED));
         }
-        let growth = breakdown.growth(arguments.filter.as_deref())?;
+        let is_of_run = arguments.filter.is_none() && arguments.common.metric.is_none();
+        let elapsed = breakdown.growth_of_elapsed().filter(|_| is_of_run);
+        let what = if elapsed.is_some() {
+            "elapsed time"
+        } else {
+            "cost"
+        };
+        let growth = elapsed.map_or_else(|| breakdown.growth(arguments.filter.as_deref()), Ok)?;
         if growth.is_above(limit) {
-            let message = failure(&growth, opened.snapshot.metric().unit, limit);
+            let message = failure(what, &growth, opened.snapshot.metric().unit, limit);
             if growth.is_significant || !arguments.only_significant {
                 tell("failed", &message);
                 return Ok(ExitCode::from(GATE_FAILED));
@@ -103,7 +110,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     written.map(|()| ExitCode::SUCCESS)
 }
 
-fn failure(growth: &Growth, unit: Unit, limit: f64) -> String {
+fn failure(what: &str, growth: &Growth, unit: Unit, limit: f64) -> String {
     let [before, now] =
         [growth.before, growth.now].map(|cost| marked(growth.estimated, amount(cost, unit)));
     let by = match growth.before {
@@ -113,5 +120,5 @@ fn failure(growth: &Growth, unit: Unit, limit: f64) -> String {
             100.0 * growth.now.saturating_sub(old) as f64 / (old as f64).abs()
         ),
     };
-    format!("the cost grew from {before} to {now}{by}, which is above {limit}%")
+    format!("the {what} grew from {before} to {now}{by}, which is above {limit}%")
 }

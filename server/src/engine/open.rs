@@ -15,7 +15,8 @@ use super::request::{BaselineRequest, Request, RunSource};
 use super::scaling::scale;
 use super::snapshot::{Baseline, Snapshot};
 use super::sources::Engine;
-use crate::analysis::{Narrowing, Selection, baseline_selection, select};
+use crate::analysis::{Narrowing, Selection, baseline_selection, find_metric, select, with_idle};
+use crate::model::waits::WALL;
 use crate::model::{Code, Diagnostic, Placed, Severity};
 
 impl Engine {
@@ -127,8 +128,13 @@ fn compare(
 ) -> Result<Snapshot> {
     let mut sides = Comparable::new(run, old);
     let caveat = scale(&mut sides, run, old);
+    let by_cpu = by_cpu_time(run, old, request, config);
+    let request = by_cpu.as_ref().unwrap_or(request);
     let (mut snapshot, narrowed) =
         narrow(run, &sides.current, Some(&sides.baseline), request, config);
+    snapshot.diagnostics.extend(by_cpu.map(|_| {
+        Code::UnlikeRuns.note("the baseline has CPU time only, so both runs are compared by that")
+    }));
     let placed = narrowed.unwrap_or(sides.baseline);
     baseline_selection(snapshot.metric(), &snapshot.selection, &placed)?;
     let flaws = old
@@ -150,6 +156,29 @@ fn compare(
     Ok(snapshot)
 }
 
+/// The request for the metric that both runs have, if the profile would open on `wall` and the
+/// baseline knows nothing of waits.
+fn by_cpu_time(
+    run: &PlacedRun,
+    old: &PlacedRun,
+    request: &Request,
+    config: &WorkspaceConfig,
+) -> Option<Request> {
+    let is_unasked = request.metric.is_none() && config.settings.metric.is_none();
+    let lacks_waits = run.info.metric == WALL && old.placed.about.column(WALL).is_none();
+    let has = |run: &PlacedRun, name: &&str| find_metric(&run.placed.about, name).is_ok();
+    let names = [&*old.info.metric, "cpu"]
+        .into_iter()
+        .filter(|_| is_unasked && lacks_waits);
+    let shared = names
+        .into_iter()
+        .find(|name| has(run, name) && has(old, name))?;
+    Some(Request {
+        metric: Some(shared.to_owned()),
+        ..request.clone()
+    })
+}
+
 /// A snapshot of `whole`, which is a placing of `run`, and the baseline narrowed alike.
 fn narrow(
     run: &PlacedRun,
@@ -159,7 +188,16 @@ fn narrow(
     config: &WorkspaceConfig,
 ) -> (Snapshot, Option<Arc<Placed>>) {
     let mut diagnostics = Vec::new();
-    let (whole, selection) = choose_samples(whole, request, config, &mut diagnostics);
+    let widen = |side: &Arc<Placed>| {
+        request
+            .shows_idle
+            .then(|| with_idle(side))
+            .flatten()
+            .unwrap_or(side.clone())
+    };
+    let (whole, widened) = (widen(whole), baseline.map(widen));
+    let baseline = widened.as_ref();
+    let (whole, selection) = choose_samples(&whole, request, config, &mut diagnostics);
     let apply = |narrowing: &Narrowing| narrowing.apply(&whole, selection.metric, baseline);
     let sides = apply(&request.narrowing).or_else(|error| {
         diagnostics.push(Code::BadFilter.error(error));

@@ -115,6 +115,8 @@ pub struct Request {
     /// Labels and values. A sample needs one of the values of each label.
     pub labels: Vec<(String, String)>,
     pub narrowing: Narrowing,
+    /// The waits that hold nothing up count too.
+    pub shows_idle: bool,
     /// Files that the user is looking at. Those of a library get hints too.
     pub opened: Vec<PathBuf>,
 }

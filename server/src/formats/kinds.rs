@@ -26,7 +26,8 @@ fn known_kind(format_id: &str, metric: &Metric) -> Option<MetricKind> {
                 Cpu
             }
             (_, "wall" | "wall_time") => Wall,
-            (_, "offcpu-time" | "wait time") | ("jfr", "lock wait" | "parked") => Waiting,
+            (_, "offcpu-time" | "wait time" | "waiting" | "idle")
+            | ("jfr", "lock wait" | "parked") => Waiting,
             // Go's profiles of blocking and of mutexes.
             ("pprof", "delay") => Waiting,
             // Xdebug, pyprof2calltree and converted traces. yappi's `Ticks` may be of either clock.

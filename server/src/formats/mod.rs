@@ -36,6 +36,7 @@ mod merge;
 mod reader;
 mod registry;
 mod repeats;
+pub mod waits;
 
 pub use builder::ReadOptions;
 pub use callgrind::UNCOUNTED;
@@ -44,6 +45,8 @@ pub use format::{EXPORT_MARK, Fit, Format, Part, SiblingKey, Siblings};
 pub use input::{Stream, text};
 pub use jfr::{CHUNK_HEADER_SIZE, ChunkHeader};
 pub use kinds::infer_metric_kinds;
+#[cfg(target_os = "linux")]
+pub use perf::blocked;
 pub use reader::{OnDisk, Reader};
 pub use registry::{
     Recognised, default_file_names, main_file, may_name_a_profile, recognise,

@@ -11,6 +11,7 @@ use super::input::{Input, Stream};
 use super::kinds::infer_metric_kinds;
 use super::registry::{FORMATS, detect, id_of};
 use super::repeats::{self, Repeat};
+use super::waits::{self, Sampling, Setting};
 use super::{idle, merge, perf};
 use crate::model::{Recorded, Remedies};
 
@@ -101,12 +102,30 @@ impl Reader {
         reader
     }
 
+    /// For the waits of a program that perf samples. It may have no sample at all.
+    pub fn beside_perf(profile: Recorded) -> Self {
+        let mut reader = Self::of(profile);
+        reader.start(&perf::DATA);
+        reader
+    }
+
     /// Adds all that another reader has read. So several threads can read at once.
     pub fn absorb(&mut self, mut other: Self) -> Result<(), ReadError> {
         let merged = other
             .finish_formats()
             .and_then(|()| merge::add(other.builder.profile, &mut self.builder.profile));
         merged.map_err(|error| ReadError::new(&other.builder.file, &error))
+    }
+
+    /// Decides which of the waits so far count, and adds the metric `wall`.
+    pub fn settle_waits(&mut self, sampling: Sampling, setting: Option<Setting>) -> Result<()> {
+        idle::remove(&mut self.builder.profile);
+        waits::settle(&mut self.builder.profile, sampling, setting)
+    }
+
+    /// Whether any profiler has given it anything.
+    pub fn has_format(&self) -> bool {
+        !self.builder.profile.about.format.is_empty()
     }
 
     pub fn has_costs(&self) -> bool {
@@ -187,6 +206,7 @@ impl Reader {
         }
         infer_metric_kinds(&mut self.builder.profile.about);
         idle::remove(&mut self.builder.profile);
-        Ok(())
+        let sampling = Sampling::of_file(&self.builder.profile.about);
+        sampling.map_or(Ok(()), |sampling| self.settle_waits(sampling, None))
     }
 }

@@ -25,6 +25,7 @@ pub struct Heat {
     share: f64,
     level: usize,
     stale: bool,
+    waiting: bool,
 }
 
 /// The parameters of `profhint/selection`. Several ranges count together.
@@ -66,6 +67,7 @@ pub fn heat(query: &Words) -> Vec<Heat> {
                     share,
                     level,
                     stale,
+                    mostly_waits,
                     ..
                 }| Heat {
         line: line - 1,
@@ -73,6 +75,7 @@ pub fn heat(query: &Words) -> Vec<Heat> {
         share,
         level,
         stale,
+        waiting: mostly_waits,
     };
     query.hints(1..=u32::MAX).into_iter().map(heat).collect()
 }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::clock::Clock;
 use super::diagnostic::Diagnostic;
 use super::intern::Interner;
 use super::keys::LabelsId;
@@ -42,6 +43,8 @@ pub struct About {
     pub peaks: FxHashMap<(LabelsId, usize), Peak>,
     /// The command line that was profiled.
     pub command: Option<String>,
+    /// `None` unless `record` made it.
+    pub clock: Option<Clock>,
     pub descriptions: Vec<String>,
     /// What the stages so far have to tell the user.
     pub diagnostics: Vec<Diagnostic>,
@@ -59,6 +62,11 @@ pub struct About {
 }
 
 impl About {
+    /// The column of the metric that has exactly this name.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.metrics.iter().position(|metric| metric.name == name)
+    }
+
     /// Whether samples differ in their labels, so that a filter could tell them apart.
     pub fn can_be_filtered(&self) -> bool {
         // One of the sets is the empty one.

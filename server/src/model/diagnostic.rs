@@ -68,6 +68,8 @@ pub enum Code {
     TooFewSamples,
     /// The whole run moved alike, which may be the machine.
     Drift,
+    /// Other programs had the cores for much of the run.
+    BusyMachine,
     /// The two runs of a comparison were not made alike.
     UnlikeRuns,
     /// The runs last for a set time, so their totals are not compared as they are.

@@ -2,6 +2,7 @@
 
 mod about;
 pub mod cancel;
+mod clock;
 mod compared_by;
 mod decisions;
 mod diagnostic;
@@ -19,8 +20,10 @@ mod system;
 mod table;
 mod text;
 mod timeline;
+pub mod waits;
 
 pub use about::{About, Peak, REPEAT, Remedies};
+pub use clock::Clock;
 pub use compared_by::ComparedBy;
 pub use decisions::{MappedBy, MatchedBy, Missing, Unplaced};
 pub use diagnostic::{Code, Diagnostic, Severity};

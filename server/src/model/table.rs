@@ -196,6 +196,27 @@ impl<K: Hash + Eq, S: BuildHasher + Default> Table<K, S> {
         table
     }
 
+    /// These columns, and the rows that have a cost in any of them.
+    pub fn only_metrics(&self, metrics: &[usize]) -> Self
+    where
+        K: Copy,
+    {
+        let mut table = Self::new(metrics.len());
+        let mut rows = vec![None; self.count()];
+        for (from, row) in self.rows().zip(&mut rows) {
+            for (own, &metric) in metrics.iter().enumerate() {
+                let (count, value) = (from.sample_count(metric), from.values[metric]);
+                if value != 0 {
+                    *row = Some(table.add_samples(*from.key, count, own, value));
+                }
+            }
+        }
+        table.times.take_from(&self.times, |row, metric| {
+            rows[row].zip(metrics.iter().position(|&kept| kept == metric))
+        });
+        table
+    }
+
     /// Adds the rows of another table under new keys. `metrics` has our column for each of its own.
     pub fn absorb(&mut self, other: &Self, metrics: &[usize], key: impl Fn(&K) -> K) {
         let mut rows = Vec::with_capacity(other.count());

@@ -1,14 +1,16 @@
 //! What the figures of a snapshot give reason to tell the user.
 
 use super::breakdown::Breakdown;
-use crate::analysis::Comparison;
 use crate::analysis::view::View;
+use crate::analysis::{Comparison, share};
 use crate::engine::Snapshot;
 use crate::model::{Code, Diagnostic, Placed};
 use crate::record::profiler_for;
 
 /// Drift is mentioned from this percentage up.
 const NOTABLE_DRIFT: f64 = 8.0;
+/// And a busy machine from this one. Below it, the profiler itself may be the other program.
+const NOTABLY_BUSY: f64 = 20.0;
 /// With fewer samples, a line of 10% could as well be one of 5% or of 15%.
 const ENOUGH_SAMPLES: u64 = 150;
 
@@ -26,6 +28,18 @@ pub fn drift(comparison: Comparison) -> Option<Diagnostic> {
         true => "the repeats vary as much",
         false => "`--repeat 5` on both sides would tell",
     }))
+}
+
+/// The time that a run lost to other programs is no line's cost, so it is told once.
+pub fn busy_machine(snapshot: &Snapshot) -> Option<Diagnostic> {
+    let clock = snapshot.run.info.clock()?;
+    let percent = share(clock.busy as i64, clock.elapsed as i64);
+    (percent >= NOTABLY_BUSY).then(|| {
+        Code::BusyMachine.note(format!(
+            "the machine was busy: for {percent:.0}% of the elapsed time other programs had the \
+             cores, which is no line's cost"
+        ))
+    })
 }
 
 impl Breakdown<'_> {
@@ -81,6 +95,7 @@ pub fn after_recording(snapshot: &Snapshot) -> Vec<Diagnostic> {
         None => warning,
     }));
     all.extend(view.comparison.and_then(drift));
+    all.extend(busy_machine(snapshot));
     all.sort_by_key(|it| !it.is_problem());
     all
 }

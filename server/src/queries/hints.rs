@@ -24,6 +24,7 @@ pub struct HintedLine {
     pub is_estimated: bool,
     pub change: Option<Change>,
     pub is_change_estimated: bool,
+    pub mostly_waits: bool,
     /// How many it makes, or 0 if they are not counted.
     pub calls: u64,
     /// The heat, from 1 to 5, or 0 for a line that only the baseline makes notable.
@@ -84,6 +85,7 @@ impl Query {
             is_estimated: now.estimated,
             change: view.line_change(&line.measure),
             is_change_estimated: now.estimated || before.is_some_and(|before| before.estimated),
+            mostly_waits: now.mostly_waits(),
             calls: now.calls_out,
             level,
             doubt,

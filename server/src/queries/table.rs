@@ -170,6 +170,10 @@ impl<'s> Breakdown<'s> {
         Some(format!("{flaw}, so the comparison proves nothing"))
     }
 
+    pub fn growth_of_elapsed(&self) -> Option<Growth> {
+        Growth::of_elapsed(self.analysis())
+    }
+
     /// Of the whole, or of the functions whose names hold a text in any letter case.
     pub fn growth(&self, filter: Option<&str>) -> Result<Growth> {
         let Some(text) = filter.map(str::to_lowercase) else {

@@ -20,7 +20,6 @@ pub fn has_debug_info(program: &Path) -> Option<bool> {
     has_section(program, &[".debug_line", ".gnu_debuglink"])
 }
 
-/// Go always keeps them.
-pub fn has_frame_pointers(program: &Path) -> bool {
+pub fn is_written_in_go(program: &Path) -> bool {
     has_section(program, &[".go.buildinfo"]) == Some(true)
 }

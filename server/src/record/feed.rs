@@ -1,8 +1,9 @@
 //! A thread that brings costs in while the program runs.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
@@ -21,6 +22,47 @@ impl Stop {
 
     pub fn has_come(&self) -> bool {
         self.comes_within(Duration::ZERO)
+    }
+}
+
+/// Spaces the looks of a sampler of our own. Deep stacks, many threads and many processes lengthen
+/// the pauses, so that all the looking takes no more than one part in `PATIENCE` of a core.
+pub struct Pace {
+    look_began: Instant,
+}
+
+/// How many samplers are at work.
+static PACES: AtomicU32 = AtomicU32::new(0);
+
+impl Default for Pace {
+    fn default() -> Self {
+        PACES.fetch_add(1, Relaxed);
+        let look_began = Instant::now();
+        Self { look_began }
+    }
+}
+
+impl Drop for Pace {
+    fn drop(&mut self) {
+        PACES.fetch_sub(1, Relaxed);
+    }
+}
+
+impl Pace {
+    pub const SHORTEST: Duration = Duration::from_millis(2);
+    const LONGEST: Duration = Duration::from_millis(20);
+    const PATIENCE: u32 = 8;
+
+    /// Waits until the next look is due, and says whether there is to be one.
+    pub fn next(&mut self, stop: &Stop) -> bool {
+        let took = self.look_began.elapsed();
+        // A pause that varies cannot fall in step with a loop of the program.
+        let jitter = 0.75 + f64::from(took.subsec_nanos() % 64) / 128.0;
+        let period =
+            (took * Self::PATIENCE * PACES.load(Relaxed)).clamp(Self::SHORTEST, Self::LONGEST);
+        let is_over = stop.comes_within(period.mul_f64(jitter).saturating_sub(took));
+        self.look_began = Instant::now();
+        !is_over
     }
 }
 

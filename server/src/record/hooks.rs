@@ -21,6 +21,10 @@ pub const RECORDING: &str = "PROFHINT_RECORDING";
 pub const PROFILES: &str = "profiles";
 /// For files that are written bit by bit. Each name starts with the id of the writing process.
 pub const WRITING: &str = "writing";
+/// For the awaits that a hook has timed.
+pub const WAITS: &str = "awaits";
+/// A Python process that is about to end waits until the file with its id is removed from here.
+pub const LEAVING: &str = "leaving";
 /// For the scripts that a runtime got from a transpiler.
 pub const SCRIPTS: &str = "scripts";
 /// A hook that cannot do its work leaves an empty file here, whose name is the cause.

@@ -34,7 +34,10 @@ mod benchmarks;
 mod capture;
 mod class_path;
 mod feed;
+mod hook_waits;
+mod stopwatch;
 mod sums;
+mod threads;
 
 // Driving all that.
 mod choice;

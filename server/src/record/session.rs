@@ -19,8 +19,10 @@ use super::sums::{Sums, files_in};
 use super::supervisor::{Supervisor, Tell};
 use super::{class_path, signals, work};
 use crate::discover::display_path;
+use crate::formats::waits::Setting;
 use crate::formats::{ReadOptions, Reader};
-use crate::model::{Code, Recorded, Unit};
+use crate::model::waits::WALL;
+use crate::model::{Clock, Code, Recorded, Unit};
 use crate::source::find_commit;
 use crate::store::{Ending, RecordedBy};
 
@@ -33,7 +35,7 @@ pub struct Session<'a> {
     supervisor: Supervisor<'a>,
     commit: Option<String>,
     /// The repeats that count.
-    repeats: Vec<Arc<Sums>>,
+    repeats: Vec<(Arc<Sums>, Clock)>,
     /// What their benchmarks printed.
     rounds: Vec<Round>,
     /// How the first repeat ended, and how long it took.
@@ -74,7 +76,7 @@ impl<'a> Session<'a> {
         let (input, started) = (Input::for_repeats(self.plan.repeats), Instant::now());
         let (first, sums) = self.repeat(input.rewind()?)?;
         self.elapsed = started.elapsed();
-        self.repeats.push(sums);
+        self.repeats.push((sums, self.supervisor.clock));
         self.ending = match first.code() {
             _ if self.supervisor.is_interrupted => Ending::Interrupted,
             Some(0) => Ending::Success,
@@ -93,7 +95,7 @@ impl<'a> Session<'a> {
                 self.warn(&format!("repeat {number} ended early, and is left out"));
                 return Ok(status);
             }
-            self.repeats.push(sums);
+            self.repeats.push((sums, self.supervisor.clock));
         }
         Ok(first)
     }
@@ -178,8 +180,15 @@ impl<'a> Session<'a> {
 
     /// What was recorded, or why nothing was.
     pub fn capture(&mut self) -> Result<Capture> {
-        let readers = self.repeats.iter().map(|sums| sums.take());
-        let readers = Vec::from_iter(readers.filter(Reader::has_costs));
+        let sampling = self.supervisor.choice.profiler.sampling(self.plan.measure);
+        let mut readers = Vec::new();
+        for (sums, clock) in &self.repeats {
+            let (mut reader, clock, root) = (sums.take()?, *clock, self.root);
+            if let Some(sampling) = sampling.filter(|_| reader.has_format()) {
+                reader.settle_waits(sampling, Some(Setting { clock, root }))?;
+            }
+            readers.extend(reader.has_costs().then_some(reader));
+        }
         let (mut all, count) = (Reader::new(self.reading.clone()), readers.len());
         for reader in readers {
             all.absorb(reader)?;
@@ -196,7 +205,8 @@ impl<'a> Session<'a> {
         };
         let emptiness = recorded.is_none().then_some(nothing);
         let recorded = recorded.map_or_else(without_cost, Ok)?;
-        let lists = (self.repeats.iter()).flat_map(|sums| files_in(&sums.folder.join(SCRIPTS)));
+        let lists =
+            (self.repeats.iter()).flat_map(|(sums, _)| files_in(&sums.folder.join(SCRIPTS)));
         for list in lists.filter_map(|path| fs::read(path).ok()) {
             let mut scripts = serde_json::from_slice(&list).unwrap_or_default();
             witnessed.scripts.append(&mut scripts);
@@ -220,10 +230,13 @@ impl<'a> Session<'a> {
                 input,
                 sizes,
                 ending: self.ending.clone(),
+                clock: Clock::mean(&Vec::from_iter(self.repeats.iter().map(|it| it.1))),
                 stopped_early: false,
                 benchmarks: self.plan.runs_for_a_set_time().then_some(benchmarks),
             },
-            metric: profiler.metric(self.plan.measure),
+            metric: sampling
+                .map(|_| WALL)
+                .or(profiler.metric(self.plan.measure)),
             is_of_cpu: profiler.samples_only_cpu(),
             commit: self.commit.clone(),
             ended: SystemTime::now(),

@@ -9,7 +9,8 @@ use anyhow::Result;
 
 use super::family;
 use super::feed::Feed;
-use super::hooks::{FAILURES, PROFILES, SCRIPTS, WRITING};
+use super::hook_waits;
+use super::hooks::{FAILURES, LEAVING, PROFILES, SCRIPTS, WAITS, WRITING};
 use crate::binaries::Binaries;
 use crate::formats::{OnDisk, ReadOptions, Reader, Stream};
 
@@ -21,6 +22,8 @@ pub struct Sums {
     pub folder: PathBuf,
     options: ReadOptions,
     reader: Mutex<Reader>,
+    /// Kept apart, since the first to be added says what the profile is.
+    waits: Mutex<Reader>,
     /// What the user has still to be told.
     complaints: Mutex<Vec<String>>,
 }
@@ -31,13 +34,14 @@ fn lock<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Sums {
     pub fn new(folder: PathBuf, options: ReadOptions) -> Result<Arc<Self>> {
-        for name in [PROFILES, WRITING, SCRIPTS, FAILURES] {
+        for name in [PROFILES, WRITING, WAITS, LEAVING, SCRIPTS, FAILURES] {
             fs::create_dir_all(folder.join(name))?;
         }
         Ok(Arc::new(Self {
             folder,
             options,
             reader: Mutex::default(),
+            waits: Mutex::default(),
             complaints: Mutex::default(),
         }))
     }
@@ -53,6 +57,10 @@ impl Sums {
 
     pub fn add(&self, reader: Reader) -> Result<()> {
         Ok(lock(&self.reader).absorb(reader)?)
+    }
+
+    pub fn add_waits(&self, reader: Reader) -> Result<()> {
+        Ok(lock(&self.waits).absorb(reader)?)
     }
 
     /// Reads while the profiler writes. One thread is enough for that, and leaves the others to the
@@ -88,6 +96,10 @@ impl Sums {
                 let written = files_in(&self.folder.join(WRITING)).into_iter();
                 whole.extend(written.filter(|path| is_last || has_lost_its_writer(path)));
                 whole.iter().for_each(|path| self.take_file(path));
+                for path in files_in(&self.folder.join(WAITS)) {
+                    self.complain_of(hook_waits::read(&path).and_then(|it| self.add_waits(it)));
+                    fs::remove_file(path).ok();
+                }
                 if is_last {
                     return Ok(());
                 }
@@ -103,8 +115,10 @@ impl Sums {
         std::mem::take(&mut lock(&self.complaints))
     }
 
-    pub fn take(&self) -> Reader {
-        std::mem::take(&mut lock(&self.reader))
+    pub fn take(&self) -> Result<Reader> {
+        let mut all: Reader = std::mem::take(&mut lock(&self.reader));
+        all.absorb(std::mem::take(&mut lock(&self.waits)))?;
+        Ok(all)
     }
 }
 

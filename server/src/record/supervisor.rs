@@ -16,9 +16,10 @@ use super::gate::{self, POLL, Waiting};
 use super::plan::{Plan, Step};
 use super::profilers::Process;
 use super::signals::Signals;
+use super::stopwatch::{Stopwatch, cpu_of_children};
 use super::sums::Sums;
 use crate::discover::display_path;
-use crate::model::{Code, Diagnostic, Witnessed};
+use crate::model::{Clock, Code, Diagnostic, Witnessed};
 use crate::source::{Files, take_texts};
 
 /// Waking costs the program a little too, so the pauses grow while no process comes to the gate.
@@ -47,6 +48,8 @@ pub struct Supervisor<'a> {
     pub arrivals: usize,
     profiled: usize,
     pub is_interrupted: bool,
+    /// Of the last command.
+    pub clock: Clock,
     /// A profiler has failed, and the user was told why.
     pub has_complained: bool,
     /// The processes that have outlived a command.
@@ -81,6 +84,7 @@ impl<'a> Supervisor<'a> {
             arrivals: 0,
             profiled: 0,
             is_interrupted: false,
+            clock: Clock::default(),
             has_complained: false,
             survivors: Vec::new(),
             tell,
@@ -102,6 +106,7 @@ impl<'a> Supervisor<'a> {
         sums: &Arc<Sums>,
     ) -> Result<ExitStatus> {
         let mut command = step.line.to_command(&step.folder);
+        let mut stopwatch = Stopwatch::start(self.plan.may_build());
         let started = command.stdin(input).stdout(output).spawn();
         drop(command);
         let mut child =
@@ -119,15 +124,26 @@ impl<'a> Supervisor<'a> {
         let (mut listed, mut arrived) = (Instant::now(), Instant::now());
         let status = loop {
             self.is_interrupted |= self.signals.pass_on();
+            stopwatch.tick();
+            let before = cpu_of_children();
             if let Some(status) = child.try_wait()? {
+                let cpu = cpu_of_children()
+                    .zip(before)
+                    .map(|(now, before)| now - before);
+                self.clock = stopwatch.stop(cpu);
                 break status;
             }
             for process in gate::waiting(&sums.folder) {
+                let (id, is_first) = (process.id, running.feeds.is_empty());
                 self.admit(&process, child.id(), &mut running);
+                drop(process);
+                stopwatch.admit(id, is_first);
                 arrived = Instant::now();
             }
             if listed.elapsed() >= LISTING {
-                self.look_over(family::list(child.id()), &mut running);
+                let relatives = family::list(child.id());
+                stopwatch.look_at(&relatives);
+                self.look_over(relatives, &mut running);
                 listed = Instant::now();
             }
             std::thread::sleep((arrived.elapsed() / QUIET_A_PAUSE).clamp(POLL, LONGEST_PAUSE));

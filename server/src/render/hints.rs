@@ -19,6 +19,7 @@ pub struct Hint {
     /// The heat, from 1 to 5, or 0 for a line that only the baseline makes notable.
     pub level: usize,
     pub stale: bool,
+    pub mostly_waits: bool,
     pub doubt: Option<&'static str>,
 }
 
@@ -39,6 +40,7 @@ impl Words {
             share: share(line.cost, line.whole),
             level: line.level,
             stale: line.doubt == Some(Doubt::Edited),
+            mostly_waits: line.mostly_waits,
             doubt: line.doubt.map(doubt_in_words),
         };
         self.hinted_lines(range).into_iter().map(hint).collect()
@@ -55,7 +57,9 @@ impl Words {
         if !metric.is_work() && display == Display::Percent {
             label += &format!(" {}", printable(&metric.name));
         }
-        if !self.view.placed.has_call_sites {
+        if line.mostly_waits {
+            label += " waiting";
+        } else if !self.view.placed.has_call_sites {
             label += " self";
         }
         if let Some(change) = line.change {

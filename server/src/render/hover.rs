@@ -4,12 +4,12 @@
 use std::path::Path;
 
 use super::words::{Words, doubt_in_words};
-use crate::analysis::Of;
 use crate::analysis::view::{FileView, Line, Measure, SourceLine};
+use crate::analysis::{Of, Waits, waits};
 use crate::model::paths::base_name;
-use crate::model::{Code, FunctionId};
+use crate::model::{Code, Frame, FunctionId, Unit};
 use crate::render::names::shorten;
-use crate::render::text::{calls, code, path_end, printable};
+use crate::render::text::{calls, code, commas, path_end, printable, short};
 
 /// The most rows of a list.
 const LISTED: usize = 6;
@@ -167,6 +167,12 @@ impl Page<'_> {
             self.name(index),
             self.bold(&query.summary(index))
         ));
+        let variants = &view.names[index].variants;
+        self.waits(|frame| {
+            variants
+                .iter()
+                .any(|it| it.0 == Of::Current(frame.function))
+        });
         self.metrics(&function.measure);
         self.hottest_path(index, |_| true);
         self.blocks.extend(line.map(|line| {
@@ -233,6 +239,7 @@ impl Page<'_> {
             if names.is_empty() { "" } else { " in " },
             names.join(", ")
         ));
+        self.waits(|frame| (Of::Current(frame.file), frame.line) == at);
         self.metrics(&line.measure);
         self.instructions(at);
         let function = line.functions.first();
@@ -262,6 +269,30 @@ impl Page<'_> {
         };
         let rows = Vec::from_iter(hot.get(&(file, at.1)).into_iter().flatten().map(row));
         self.list("Costliest instructions", rows.len(), rows);
+    }
+
+    /// How often and how long is how a user spots a query in a loop.
+    fn waits(&mut self, is_meant: impl Fn(&Frame) -> bool) {
+        let view = &self.query.view;
+        let all = waits(&view.placed, &view.selection, is_meant);
+        let time = |time| short(time, Unit::Nanoseconds);
+        let row = |it: &Waits| {
+            let how_often = match it.count {
+                ..=0 => String::new(),
+                1 => ": one wait".to_owned(),
+                count => format!(
+                    ": {} waits of {}",
+                    commas(count),
+                    time(it.whole_time / count)
+                ),
+            };
+            format!("{} {}{how_often}", time(it.time), it.cause.in_words())
+        };
+        self.list(
+            "Waiting",
+            all.len(),
+            all.iter().take(LISTED).map(row).collect(),
+        );
     }
 
     fn metrics(&mut self, measure: &Measure) {

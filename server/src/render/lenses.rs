@@ -2,6 +2,7 @@
 
 use super::words::Words;
 use crate::analysis::{Change, share};
+use crate::model::waits::WALL;
 use crate::queries::FunctionLens;
 
 use crate::render::names::shorten;
@@ -11,6 +12,9 @@ use crate::render::text::{calls, percent, printable};
 const NAME_WIDTH: usize = 32;
 /// Below this percentage, lines in other functions may just be what an optimiser scattered.
 const MIN_INLINED_SHARE: f64 = 0.5;
+
+/// Waiting is mentioned from this percentage of a function's total.
+const MIN_WAITING_SHARE: f64 = 10.0;
 
 /// The figures above a function.
 pub struct Lens {
@@ -47,6 +51,8 @@ impl Words {
         } else {
             part("self", now.blame(), measure.blame_change(), false)
         };
+        let waiting =
+            share(now.waiting, now.total) >= MIN_WAITING_SHARE && view.metric().name == WALL;
         let inlined = &view.functions[function].inlined;
         let inlined = Some(view.line_cost(inlined))
             .filter(|&cost| share(cost, view.basis()) >= MIN_INLINED_SHARE)
@@ -54,6 +60,7 @@ impl Words {
         total
             .into_iter()
             .chain([self_cost])
+            .chain(waiting.then(|| part("waiting", now.waiting, None, now.estimated)))
             .chain((now.calls_in > 0).then(|| calls(now.calls_in)))
             .chain(inlined)
             .collect::<Vec<_>>()

@@ -4,6 +4,7 @@ use super::words::Words;
 use crate::analysis::view::{Measure, MetricCost};
 use crate::analysis::{Change, IPC, Rate};
 use crate::model::Unit;
+use crate::model::waits::{IDLE, WAITING, WAITS, WALL};
 use crate::render::text::{amount, marked, percent, short};
 
 impl Words {
@@ -24,7 +25,11 @@ impl Words {
             .enumerate()
         {
             let is_in_a_rate = rates.iter().any(|rate| rate.metrics.contains(&index));
-            if is_in_a_rate && index != view.selection.metric {
+            // The list of waits has said these.
+            let is_of_waits = view.placed.about.column(WALL).is_some()
+                && (metric.name == WAITS
+                    || [WAITING, IDLE].contains(&&*metric.name) && cost.total == 0);
+            if (is_in_a_rate || is_of_waits) && index != view.selection.metric {
                 continue;
             }
             let MetricCost {

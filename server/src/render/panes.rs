@@ -54,6 +54,8 @@ pub struct TablePaneRow<L> {
     #[serde(rename = "self")]
     self_share: String,
     total: String,
+    /// Most of its total was a wait.
+    waiting: bool,
     change: Option<String>,
 }
 
@@ -68,6 +70,8 @@ pub struct TreePaneRow<L> {
     /// The total as a share, and as that and a value.
     share: String,
     text: String,
+    /// The part of the total that was a wait.
+    waiting: i64,
     /// The user wrote its function.
     own: bool,
     change: Option<TreeChange>,
@@ -144,6 +148,7 @@ pub fn table<'a, L>(
             own: share(row.now.own, row.now.own_estimated),
             self_share: share(row.now.self_cost, analysis.costs.placed.is_apportioned),
             total: share(row.now.total, row.now.estimated),
+            waiting: row.now.mostly_waits(),
             change: change.map(|change| {
                 marked(
                     row.now.own_estimated && change.is_significant,
@@ -183,13 +188,19 @@ pub fn tree<'a, L: Clone>(
             )
         };
         let share = marked(tree.is_estimated, percent(row.total, view.basis()));
+        let waits = if row.waiting > row.total / 2 {
+            " · waiting"
+        } else {
+            ""
+        };
         let change = is_compared.then(|| breakdown.change_of(row));
         TreePaneRow {
             subject: subjects.entry(row.key).or_insert_with(describe).clone(),
             depth: row.depth,
             self_cost: row.self_cost,
             total: row.total,
-            text: format!("{share} · {}", short(row.total, view.metric().unit)),
+            waiting: row.waiting,
+            text: format!("{share} · {}{waits}", short(row.total, view.metric().unit)),
             share,
             own: breakdown.is_own(row.key),
             change: change.map(|change| TreeChange {

@@ -9,8 +9,8 @@ use crate::analysis::share;
 use crate::engine::{FolderState, Snapshot};
 use crate::model::paths::base_name;
 use crate::model::{ComparedBy, Diagnostic};
-use crate::queries::drift;
-use crate::render::text::{after_ending, age, amount, printable, verdict};
+use crate::queries::{busy_machine, drift};
+use crate::render::text::{after_ending, age, amount, clock, printable, verdict};
 
 /// The status bar mentions unplaced cost from this percentage up.
 const NOTABLE_UNPLACED: f64 = 0.5;
@@ -134,6 +134,7 @@ impl Status {
         self.diagnostics
             .extend(view.coverage.advice.iter().cloned());
         self.diagnostics.extend(view.comparison.and_then(drift));
+        self.diagnostics.extend(busy_machine(snapshot));
 
         // The name of a run that `record` made is a command, which has no folders to drop.
         let (is_recorded, subject) = (run.info.recorded_by.is_some(), run.info.subject());
@@ -150,7 +151,7 @@ impl Status {
         let whole = view
             .comparison
             .filter(|_| compared_by != Some(ComparedBy::Share));
-        notes.extend(whole.map(|all| verdict(all.whole, &all.noise)));
+        notes.extend(whole.map(|all| verdict(all.of_run(), &all.noise)));
         notes.extend(
             compared_by
                 .and_then(ComparedBy::in_words)
@@ -182,6 +183,7 @@ impl Status {
                 share(view.coverage.placed, view.basis())
             ),
         ];
+        self.details.extend(run.info.clock().map(clock));
         self.details.extend(notes);
     }
 }

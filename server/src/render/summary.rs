@@ -3,22 +3,26 @@
 use super::words::Words;
 use crate::analysis::view::{Ranked, Ranking};
 use crate::analysis::{ASSUMED_MAX_DRIFT, Change, share};
+use crate::engine::PlacedRun;
 use crate::model::ComparedBy;
+use crate::model::waits::WALL;
 use crate::render::names::shorten;
-use crate::render::text::{age, amount, commas, printable, ratio};
+use crate::render::text::{age, amount, clock, commas, printable, ratio};
 use crate::source::lines;
 
 /// The most rows of each list.
 const ROWS: usize = 5;
 /// Below this percentage of either run, a line or a change is not worth a row.
 const MIN_SHARE: f64 = 0.5;
+/// A change of CPU time is told from this percentage of the elapsed time.
+const NOTABLE_CPU: f64 = 3.0;
 /// As a percentage.
 const MOST: f64 = 50.0;
 /// In characters: the least room for code or a name.
 const NARROWEST_TEXT: usize = 20;
 
-/// A figure, a change, a place, and the code or name there.
-type Row = [String; 4];
+/// A figure, a change, a place, the code or name there, and whether that waits.
+type Row = [String; 5];
 
 impl Words {
     /// No row is wider than `width`, where that leaves room for text.
@@ -83,7 +87,12 @@ impl Words {
             _ => format!(", from {} samples", commas(count)),
         });
         let cost = amount(self.view.whole(), metric.unit);
-        format!("{cost} {}{}", metric.name, samples.unwrap_or_default())
+        let cost = format!("{cost} {}{}", metric.name, samples.unwrap_or_default());
+        match self.snapshot.run.info.clock().map(clock) {
+            Some(clock) if metric.name == WALL => clock,
+            Some(clock) => format!("{clock}; {cost}"),
+            None => cost,
+        }
     }
 
     fn verdict(&self, is_unchanged: bool) -> Option<String> {
@@ -92,6 +101,12 @@ impl Words {
         let compared_by = self.snapshot.compared_by()?;
         if compared_by == ComparedBy::Share {
             return Some(format!("Against the previous run ({age}), by share"));
+        }
+        if let Some(elapsed) = self.view.comparison?.elapsed {
+            return Some(format!(
+                "Against the previous run ({age}): {}",
+                self.times(elapsed)
+            ));
         }
         let before = amount(whole.before, self.view.metric().unit);
         let verdict = match whole.is_significant {
@@ -105,6 +120,35 @@ impl Words {
         Some(format!(
             "Against {before}{how} in the previous run ({age}): {verdict}"
         ))
+    }
+
+    /// `−41% elapsed, CPU ≈`.
+    fn times(&self, elapsed: Change) -> String {
+        let spell = |change: Change, what| match change.is_significant {
+            true => format!("{} {what}", ratio(change.now, change.before)),
+            false => format!("{what} ≈"),
+        };
+        let cpu = |run: &PlacedRun| Some(run.info.clock()?.cpu? as i64);
+        let cpu = self.snapshot.baseline.iter().filter_map(|baseline| {
+            let (now, before) = (cpu(&self.snapshot.run)?, cpu(&baseline.run)?);
+            let factor = (now as f64 / before as f64).ln().abs().exp();
+            let is_notable =
+                share(now.abs_diff(before) as i64, elapsed.now.min(elapsed.before)) > NOTABLE_CPU;
+            // Where no line waits, the change of one is that of the other.
+            let is_with_elapsed =
+                elapsed.is_significant && (now - before) * 2 / elapsed.growth() > 0;
+            let is_significant =
+                is_notable && (is_with_elapsed || factor > ASSUMED_MAX_DRIFT.powi(2));
+            Some(spell(
+                Change {
+                    now,
+                    before,
+                    is_significant,
+                },
+                "CPU",
+            ))
+        });
+        Vec::from_iter([spell(elapsed, "elapsed")].into_iter().chain(cpu)).join(", ")
     }
 
     /// Those that have changed, by their own clocks, the largest change first.
@@ -122,6 +166,7 @@ impl Words {
                 ratio(now, before),
                 String::new(),
                 name.clone(),
+                String::new(),
                 String::new(),
             ]
         };
@@ -147,7 +192,22 @@ impl Words {
         }
         let figure = self.share(item.cost, item.measure.now.own_estimated);
         let change = item.measure.blame_change().map(|change| self.ratio(change));
-        Some(self.row(figure, change.unwrap_or_default(), item))
+        let now = item.measure.now;
+        let mut row = self.row(figure, change.unwrap_or_default(), item);
+        // A function among lines has only a part of its own cost here, and no wait is on no line.
+        let is_whole = now.blame() == item.cost || item.function.is_none();
+        let waited = if now.own > 0 {
+            now.own_waiting
+        } else {
+            now.waiting
+        };
+        row[4] = if is_whole && waited > item.cost / 2 {
+            "waiting"
+        } else {
+            ""
+        }
+        .to_owned();
+        Some(row)
     }
 
     /// Functions, since cost moves between the lines of one that is rewritten. A line is listed
@@ -195,7 +255,13 @@ impl Words {
         } else {
             ""
         };
-        [first, second, self.describe(item.at).0 + doubt, text]
+        [
+            first,
+            second,
+            self.describe(item.at).0 + doubt,
+            text,
+            String::new(),
+        ]
     }
 }
 
@@ -203,8 +269,12 @@ fn table(rows: &[Row], width: usize) -> impl Iterator<Item = String> {
     let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
     let [figures, changes, places] = std::array::from_fn(|column| widest(column).unwrap_or(0));
     let gap = if changes == 0 { "" } else { "  " };
-    rows.iter().map(move |[figure, change, place, text]| {
-        let start = format!("  {figure:>figures$}{gap}{change:>changes$}  {place:places$}  ");
+    let marks = widest(4)
+        .filter(|&width| width > 0)
+        .map_or(0, |width| width + 2);
+    rows.iter().map(move |[figure, change, place, text, mark]| {
+        let start =
+            format!("  {figure:>figures$}{gap}{change:>changes$}{mark:>marks$}  {place:places$}  ");
         let room = width
             .saturating_sub(start.chars().count())
             .max(NARROWEST_TEXT);

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use crate::analysis::{Change, Cut, Noise, Row, share};
 use crate::languages::is_library;
+use crate::model::Clock;
 use crate::model::Unit;
 use crate::model::paths::base_name;
 use crate::store::Ending;
@@ -223,6 +224,16 @@ pub fn cut(cut: Cut) -> String {
         Cut::Rows(count) => (count, "rows"),
     };
     format!("cut at {} {things}", commas(count as u64))
+}
+
+/// `3.80s elapsed, 700ms of CPU: mostly waiting`.
+pub fn clock(clock: Clock) -> String {
+    let time = |time: u64| short(time as i64, Unit::Nanoseconds);
+    let cpu = clock.cpu.map(|cpu| match 2 * cpu as i64 >= clock.net() {
+        true => format!(", {} of CPU", time(cpu)),
+        false => format!(", {} of CPU: mostly waiting", time(cpu)),
+    });
+    format!("{} elapsed{}", time(clock.elapsed), cpu.unwrap_or_default())
 }
 
 /// Names an ending first, unless it is a success.

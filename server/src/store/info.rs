@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::ending::Ending;
 use super::recorded_by::{Benchmark, RecordedBy};
-use crate::model::{Code, Diagnostic, Placed, Unit};
+use crate::model::waits::WALL;
+use crate::model::{Clock, Code, Diagnostic, Placed, Unit};
 
 /// File systems round their dates by up to this much.
 pub const CLOCK_SLACK: Duration = Duration::from_secs(2);
@@ -83,6 +84,10 @@ impl RunInfo {
         Some(&self.recorded_by.as_ref()?.ending)
     }
 
+    pub fn clock(&self) -> Option<Clock> {
+        self.recorded_by.as_ref()?.clock
+    }
+
     /// Its ending, if that is worth a mention.
     pub fn bad_ending(&self) -> Option<&Ending> {
         self.ending().filter(|&ending| *ending != Ending::Success)
@@ -128,9 +133,14 @@ impl RunInfo {
     /// As `follows`, however either ended.
     pub fn repeats(&self, other: &Self) -> bool {
         let profilers = [self, other].map(|run| run.recorded_by.as_ref().map(|by| &by.profiler));
+        // A run that has CPU time only, as those of version 1 do, is compared by that.
+        let is_cpu_and_wall = profilers[0].is_some()
+            && [self, other].iter().any(|run| run.metric == WALL)
+            && [self, other].iter().all(|run| run.unit != Unit::Bytes);
         other.id != self.id
             && other.recorded_at <= self.recorded_at
-            && (&self.format_id, &self.metric) == (&other.format_id, &other.metric)
+            && self.format_id == other.format_id
+            && (self.metric == other.metric || is_cpu_and_wall)
             && profilers[0] == profilers[1]
             && self.is_of(&other.file, other.command.as_deref())
             && self.unlike_work(other).is_none()

@@ -15,13 +15,15 @@ local changes = {}
 require('profhint.highlights').define()
 
 ---@param buffer integer
----@param heat { line: integer, label: string, level: integer, stale: boolean }
+---@param heat { line: integer, label: string, level: integer, stale: boolean, waiting: boolean }
 local function draw_hint(buffer, heat)
   local level = heat.stale and 0 or heat.level
+  local is_wait = heat.waiting and level > 0
+  local background = (is_wait and 'ProfhintWaiting' or 'ProfhintHeat') .. level
   vim.api.nvim_buf_set_extmark(buffer, hints, heat.line, 0, {
-    virt_text = { { ' ' .. heat.label, 'ProfhintHint' .. level } },
+    virt_text = { { ' ' .. heat.label, 'ProfhintHint' .. (is_wait and 'Waiting' or level) } },
     hl_mode = 'combine',
-    line_hl_group = config.get().heat and level > 0 and 'ProfhintHeat' .. level or nil,
+    line_hl_group = config.get().heat and level > 0 and background or nil,
     -- Below the marks of diagnostics and debuggers.
     priority = 90,
     invalidate = true,

@@ -14,6 +14,7 @@ M.MARGIN = 12
 ---@field total number
 ---@field text string
 ---@field own boolean
+---@field waiting number
 ---@field location? lsp.Location
 ---@field dependency? lsp.Location
 ---@field change? { before: number, significant: boolean, text: string }
@@ -84,6 +85,8 @@ local function highlight(row, index)
   if change then
     local way = row.total > change.before and 'Grew' or 'Shrank'
     return 'ProfhintFlame' .. (change.significant and way or 'Same')
+  elseif row.waiting > row.total / 2 then
+    return 'ProfhintFlameWaiting'
   end
   return row.own and 'ProfhintFlame' .. (1 + (index + row.depth) % 3) or 'ProfhintFlameLibrary'
 end

@@ -3,6 +3,8 @@
 local M = {}
 
 local TINTS = { 0xffb02e, 0xffa02e, 0xff882e, 0xff6a38, 0xff4848 }
+local WAITING_TINT = 0x3d9bff
+local WAITING_TEXTS = { dark = '#8cc4ff', light = '#0b4fb0' }
 local STRENGTHS = { 0.07, 0.12, 0.17, 0.22, 0.28 }
 local TEXTS = {
   dark = { '#c9b27c', '#e8b95c', '#ffae5c', '#ff9a6b', '#ff9494' },
@@ -13,6 +15,7 @@ local FRAMES = {
   ['1'] = { '#fb8a5c', 209 },
   ['2'] = { '#fba456', 215 },
   ['3'] = { '#fbc056', 221 },
+  Waiting = { '#64c3f7', 81 },
   Library = { '#b0bfd0', 146 },
   Grew = { '#f98a82', 210 },
   Shrank = { '#82b9f9', 111 },
@@ -52,6 +55,7 @@ function M.define()
     or (vim.o.background == 'dark' and 0x1c1c1c or 0xffffff)
   for level = 1, #TINTS do
     define('ProfhintHeat' .. level, { bg = mix(background, TINTS[level], STRENGTHS[level]) })
+    define('ProfhintWaiting' .. level, { bg = mix(background, WAITING_TINT, STRENGTHS[level]) })
     define(
       'ProfhintHint' .. level,
       { fg = TEXTS[vim.o.background][level], ctermfg = TERMINAL_COLOURS[level], bold = level > 3 }
@@ -63,6 +67,7 @@ function M.define()
       { fg = '#1b1b1b', bg = colour[1], ctermfg = 16, ctermbg = colour[2] }
     )
   end
+  define('ProfhintHintWaiting', { fg = WAITING_TEXTS[vim.o.background], ctermfg = 4 })
   define('ProfhintFlameSelected', { reverse = true, bold = true })
   define('ProfhintHere', { link = 'Special' })
   define('ProfhintHint0', { link = 'Comment' })

@@ -36,6 +36,8 @@ pub struct FrameRules {
     frame_address: CfaRule<usize>,
     saved: Vec<(Register, RegisterRule<usize>)>,
     return_address: Register,
+    /// How many bytes of its function come before the instruction.
+    pub offset: u64,
     /// The kernel made this frame, and its caller was interrupted and made no call.
     pub is_signal: bool,
     /// framehop cannot follow it.
@@ -123,6 +125,7 @@ impl FrameSection {
             frame_address: row.cfa().clone(),
             saved: row.registers().cloned().collect(),
             return_address,
+            offset: address.wrapping_sub(entry.initial_address()),
             is_signal: entry.is_signal_trampoline(),
             is_unusual: is_signed
                 || !has_usual_base
@@ -141,6 +144,17 @@ impl FrameRules {
     /// The return address is still in the register that the call put it in.
     pub fn has_no_frame(&self) -> bool {
         *self.rule(self.return_address) == RegisterRule::SameValue
+    }
+
+    /// It is the frame in which a thread starts.
+    pub fn is_outermost(&self) -> bool {
+        *self.rule(self.return_address) == RegisterRule::Undefined
+    }
+
+    /// Whether the frame can be found only through this register.
+    pub fn rests_on(&self, wanted: usize) -> bool {
+        matches!(self.frame_address, CfaRule::RegisterAndOffset { register, .. }
+            if usize::from(register.0) == wanted)
     }
 
     /// The registers of the caller, if there is one.

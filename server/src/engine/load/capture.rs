@@ -29,6 +29,7 @@ impl Recording {
         if let (true, [only]) = (capture.is_of_cpu, &mut about.metrics[..]) {
             only.kind = MetricKind::Cpu;
         }
+        about.clock = capture.by.clock;
         about.command = Some(capture.command.clone());
         let recorded = Arc::new(recorded);
 

@@ -91,6 +91,7 @@ mod tests {
                     folder: String::new(),
                     variables: Default::default(),
                     input: None,
+                    clock: None,
                     sizes: Default::default(),
                     ending: Ending::Success,
                     stopped_early: false,

@@ -14,8 +14,10 @@ use self::tables::{Column, FrameTable, FunctionTable, Profile, ResourceTable, Th
 use super::builder::Builder;
 use super::format::{Format, Sniff};
 use super::input::Input;
+use super::waits::Ledger;
 use super::{json, values};
 use crate::model::recorded::{Frame, FrameId, Function, check_depth};
+use crate::model::waits::Cause;
 use crate::model::{Recorded, Sample, StackId, Unit};
 
 pub static FORMAT: Format = Format {
@@ -25,6 +27,9 @@ pub static FORMAT: Format = Format {
     to_get_calls: "build with frame pointers, or record with `profhint record`",
     ..Format::DEFAULT
 };
+
+/// A thread's first sample has no CPU time either. A file has waits if any lasts this many samples.
+const SHORTEST_WAIT: f64 = 3.0;
 
 /// The frames at each library's addresses.
 type Named = BTreeMap<usize, FxHashMap<u64, FrameId>>;
@@ -166,8 +171,15 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         )
     };
     let named: Named = addresses.into_iter().map(name).collect();
+    // A converted recording may have no CPU times at all.
+    let has_cpu_time = |thread: &Thread| thread.samples.by_stack.iter().any(|[cpu, _]| cpu.0 > 0);
+    let has_waits = file.threads.iter().any(has_cpu_time)
+        && file
+            .threads
+            .iter()
+            .any(|it| it.samples.off_cpu.iter().any(|row| row.2 >= SHORTEST_WAIT));
     for (thread, tables) in file.threads.iter().zip(&all) {
-        add_samples(thread, tables, &named, &mut builder.profile)?;
+        add_samples(thread, tables, &named, has_waits, &mut builder.profile)?;
     }
     Ok(())
 }
@@ -176,6 +188,7 @@ fn add_samples(
     thread: &Thread,
     tables: &Tables,
     named: &Named,
+    has_waits: bool,
     profile: &mut Recorded,
 ) -> Result<()> {
     // Windows counts cycles, of no fixed length.
@@ -198,7 +211,12 @@ fn add_samples(
     ];
     let name = format!("{} ({})", thread.name, json::label(&thread.tid));
     let process = thread.process_name.as_deref().unwrap_or_default();
-    let labels = profile.labels(&[("process", process), ("thread", &name)]);
+    let is_timed = cpu.0 == Unit::Nanoseconds && kinds[1].0 == "samples";
+    let interval = tables.file.meta.interval.filter(|_| has_waits && is_timed);
+    let pid = interval
+        .map(|_| json::label(&thread.pid))
+        .unwrap_or_default();
+    let labels = profile.labels(&[("process", process), ("pid", &pid), ("thread", &name)]);
     let (mut known, mut metrics) = (FxHashMap::default(), [0; 2]);
     for (metric, (name, (unit, _))) in metrics.iter_mut().zip(kinds) {
         *metric = profile.metric(name, unit)?;
@@ -214,5 +232,14 @@ fn add_samples(
     }
     let place = |stack, metric| [places[stack * metrics.len() + metric]];
     profile.samples.times.take_from(&samples.times, place);
+    for &(row, end, weight) in samples.off_cpu.iter().take_while(|_| interval.is_some()) {
+        let stack = tables.stack(samples.stacks[row], named, &mut known, profile)?;
+        let (time, mut ledger) = (
+            (weight * interval.unwrap_or(0.0) * 1e6) as i64,
+            Ledger(profile),
+        );
+        let row = ledger.row(stack, labels, Cause::Events);
+        ledger.wait(row, [end.saturating_sub(time), end], time.max(0), 1);
+    }
     Ok(())
 }

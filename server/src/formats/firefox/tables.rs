@@ -40,6 +40,8 @@ pub struct Meta {
     pub preprocessed_profile_version: u32,
     /// In milliseconds since 1970.
     pub start_time: Option<f64>,
+    /// The milliseconds from one sample to the next.
+    pub interval: Option<f64>,
     #[serde(default)]
     pub sample_units: BTreeMap<String, String>,
 }
@@ -127,6 +129,8 @@ pub struct Thread {
     pub name: String,
     #[serde(default)]
     pub tid: Value,
+    #[serde(default)]
+    pub pid: Value,
     pub process_name: Option<String>,
     pub samples: Sums,
     pub string_array: Option<Vec<String>>,
@@ -160,6 +164,8 @@ pub struct Sums {
     pub by_stack: Vec<[(u64, f64); 2]>,
     /// Its rows and metrics are those of `by_stack`.
     pub times: Timeline,
+    /// Each row of samples at one stack that used no CPU time: the stack, its last time, its weight.
+    pub off_cpu: Vec<(usize, i64, f64)>,
 }
 
 impl From<SampleTable> for Sums {
@@ -177,6 +183,7 @@ impl From<SampleTable> for Sums {
             weight_type: table.weight_type.unwrap_or_default(),
             ..Self::default()
         };
+        let mut was_off_cpu = false;
         for row in 0..table.stack.count() {
             let values = [
                 cpu.get(row).copied().flatten(),
@@ -184,6 +191,12 @@ impl From<SampleTable> for Sums {
             ];
             let (stack, time) = (all.stacks.intern(table.stack.get(row)), times.next());
             all.by_stack.resize(all.stacks.count(), Default::default());
+            if let (Some(0.0), Some(weight), Some(time)) = (values[0], values[1], time) {
+                let before = all.off_cpu.pop_if(|last| was_off_cpu && last.0 == stack);
+                let weight = weight + before.map_or(0.0, |last| last.2);
+                all.off_cpu.push((stack, (time * 1e6) as i64, weight));
+            }
+            was_off_cpu = values[0] == Some(0.0);
             for (metric, value) in values.into_iter().enumerate() {
                 let Some(value) = value.filter(|&value| value != 0.0) else {
                     continue;

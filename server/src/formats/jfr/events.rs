@@ -4,10 +4,12 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::chunk::{Chunk, Value};
+use super::threads::{Sighting, Threads};
 use crate::formats::builder::Builder;
 use crate::formats::values;
 use crate::languages::java_parameters;
 use crate::model::recorded::{Function, MAX_DEPTH};
+use crate::model::waits::Cause;
 use crate::model::{Code, Interner, LabelsId, Moment, Recorded, Sample, StackId, Timeline, Unit};
 
 /// In the order in which they are offered.
@@ -44,6 +46,21 @@ const KINDS: [(&str, usize, Option<&str>); 7] = [
     ("jdk.NativeMethodSample", 5, None),
 ];
 
+/// The events that are waits, and those that are samples of time.
+const SIGHTINGS: [(&str, Option<Cause>); 11] = [
+    ("jdk.ExecutionSample", None),
+    ("jdk.NativeMethodSample", None),
+    ("jdk.JavaMonitorEnter", Some(Cause::Lock)),
+    ("jdk.JavaMonitorWait", Some(Cause::Thread)),
+    ("jdk.ThreadPark", Some(Cause::Thread)),
+    ("jdk.ThreadSleep", Some(Cause::Sleep)),
+    ("jdk.SocketRead", Some(Cause::Network)),
+    ("jdk.SocketWrite", Some(Cause::Network)),
+    ("jdk.FileRead", Some(Cause::Disk)),
+    ("jdk.FileWrite", Some(Cause::Disk)),
+    ("jdk.FileForce", Some(Cause::Disk)),
+];
+
 /// The sums of all chunks so far.
 #[derive(Default)]
 pub struct Events {
@@ -54,6 +71,7 @@ pub struct Events {
     /// Its rows are keys.
     times: Timeline,
     truncated: u64,
+    threads: Threads,
 }
 
 /// What the constants of one chunk have become, by type and key.
@@ -79,12 +97,20 @@ impl Events {
             );
             about_the_run = about_the_run.or((of.name == "jdk.JVMInformation").then_some(id));
         }
+        let sighted =
+            chunk.types.0.iter().filter_map(|(&id, of)| {
+                Some((id, SIGHTINGS.iter().find(|kind| kind.0 == of.name)?.1))
+            });
+        let (sighted, mut sightings) = (FxHashMap::from_iter(sighted), Vec::new());
         let (mut known, mut events) = (Known::default(), chunk.events);
         while !events.0.is_empty() {
             let (id, bytes) = events.event()?;
             if Some(id) == about_the_run && profile.about.command.is_none() {
                 let arguments = chunk.value(id, bytes)?.text("javaArguments");
                 profile.about.command = arguments.map(|arguments| format!("java {arguments}"));
+            }
+            if let Some(&cause) = sighted.get(&id) {
+                sightings.extend(known.sighting(chunk, chunk.value(id, bytes)?, cause, profile));
             }
             let Some(&&(_, metric, field)) = kinds.get(&id) else {
                 continue;
@@ -111,12 +137,13 @@ impl Events {
             }
             self.truncated += u64::from(is_truncated);
         }
+        self.threads.add(sightings, profile);
         Some(())
     }
 
     pub fn add_to(&self, builder: &mut Builder) -> Result<()> {
         ensure!(
-            !self.sums.is_empty(),
+            !self.sums.is_empty() || !builder.profile.samples.is_empty(),
             "it has no samples, allocations or waits; record for longer, with `settings=profile`"
         );
         let has = |metric| self.keys.keys().iter().any(|key| key.1 == metric);
@@ -132,7 +159,7 @@ impl Events {
             places.push((row, columns[metric]));
         }
         samples.times.take_from(&self.times, |key, _| [places[key]]);
-        let share = 100 * self.truncated / self.sums.iter().map(|sum| sum.0).sum::<u64>();
+        let share = 100 * self.truncated / self.sums.iter().map(|sum| sum.0).sum::<u64>().max(1);
         if share >= NOTABLE_SHARE {
             let message =
                 format!("{share}% of the stacks lack their outer frames, so totals are too low");
@@ -144,6 +171,31 @@ impl Events {
 }
 
 impl Known {
+    fn sighting(
+        &mut self,
+        chunk: &Chunk,
+        event: Value,
+        cause: Option<Cause>,
+        profile: &mut Recorded,
+    ) -> Option<Sighting> {
+        let start = chunk.epoch + chunk.nanoseconds(event.number("startTime")?.into());
+        let ticks = cause.map_or(Some(0), |_| event.number("duration"))?;
+        let length = chunk.nanoseconds((ticks as i64).max(0).into());
+        let (stack, _) = self.stack(chunk, event, profile)?;
+        let labels = self.thread(chunk, event, profile);
+        // A pipe is read as a file that has no path.
+        let has_path = || event.text("path").is_some_and(|path| !path.is_empty());
+        let is_pipe = cause == Some(Cause::Disk) && !has_path();
+        Some(Sighting {
+            sample: Sample { stack, labels },
+            span: [
+                i64::try_from(start).ok()?,
+                i64::try_from(start + length).ok()?,
+            ],
+            cause: if is_pipe { Some(Cause::Process) } else { cause },
+        })
+    }
+
     fn stack(
         &mut self,
         chunk: &Chunk,

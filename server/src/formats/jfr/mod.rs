@@ -3,6 +3,7 @@
 mod chunk;
 mod events;
 mod fields;
+mod threads;
 mod types;
 
 use std::io::Read;

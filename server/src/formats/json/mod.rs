@@ -180,8 +180,16 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         chrome.convert(builder)?;
         ("chrome-trace", "Chrome trace")
     } else if !v8.is_empty() {
-        let thread = node_ids(&builder.file).map_or("", |(_, thread)| thread);
-        let labels = builder.profile.labels(&[("thread", thread)]);
+        let (process, thread) = node_ids(&builder.file).unwrap_or_default();
+        // `record` gives its files no date. Only its runs have several processes.
+        let process = if builder.file.starts_with("CPU.0.") {
+            process
+        } else {
+            ""
+        };
+        let labels = builder
+            .profile
+            .labels(&[("pid", process), ("thread", thread)]);
         v8.convert(builder, labels)?
     } else if fit == Fit::Sure && (has_list || is_array) {
         // It is empty, which matters only if the other files are too.

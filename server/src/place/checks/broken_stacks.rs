@@ -1,6 +1,7 @@
 //! Finds the call stacks that break off, as they do in code with no frame pointers.
 
 use crate::languages::is_stack_root;
+use crate::model::waits::{UNSEEN_WAIT, UNSEEN_WORK};
 use crate::model::{FrameId, Id, Placed, Run, StackId, is_system_module};
 
 /// By placed stack: it does not reach the start of its thread. Empty unless machine stacks were
@@ -13,7 +14,8 @@ pub fn find(run: &Run, placed: &Placed) -> Vec<bool> {
     let is_root: Vec<_> = placed
         .functions
         .iter()
-        .map(|function| is_stack_root(&placed.names[function.name]))
+        .map(|function| &*placed.names[function.name])
+        .map(|name| is_stack_root(name) || [UNSEEN_WAIT, UNSEEN_WORK].contains(&name))
         .collect();
     let module = |frame: FrameId| &*placed.names[placed[frame].module];
     let mut broken = vec![true; placed.stacks.count()];

@@ -6,7 +6,7 @@ module ProfhintStackprof
   class << self
     def start
       @process = Process.pid
-      StackProf.start(mode: :cpu, interval: MICROSECONDS_A_SAMPLE, raw: true)
+      StackProf.start(mode: :wall, interval: MICROSECONDS_A_SAMPLE, raw: true)
     end
 
     def save

@@ -1,5 +1,6 @@
 """Holds each Python process at profhint's gate until py-spy is attached, or starts cProfile."""
 
+import atexit
 import os
 import sys
 import time
@@ -7,6 +8,7 @@ import time
 HOOKS = os.path.dirname(__file__)
 RECORDING = os.environ.get("PROFHINT_RECORDING", "")
 PATIENCE = 30
+LAST_PATIENCE_MS = 200
 PR_SET_PTRACER = 0x59616D61
 uses_cprofile = False
 
@@ -32,15 +34,48 @@ def wait_at_gate() -> None:
         sleep(0.001)
 
 
+def wait_for_last_look() -> None:
+    """A thread that is still waiting now is in the background. One that was joined has ended."""
+    try:
+        if "threading" in sys.modules and not uses_cprofile:
+            ticket = os.path.join(RECORDING, "leaving", str(os.getpid()))
+            os.close(os.open(ticket, os.O_WRONLY | os.O_CREAT))
+            for _ in range(LAST_PATIENCE_MS):
+                if not os.access(ticket, os.F_OK):
+                    return
+                sleep(0.001)
+    except BaseException:
+        pass  # The program is ending in any case.
+
+
+def start_hook(name: str) -> None:
+    sys.path.insert(0, HOOKS)
+    try:
+        hook = __import__(name)
+    finally:
+        sys.path.remove(HOOKS)
+    hook.start(RECORDING)
+
+
 def start_cprofile() -> None:
     global uses_cprofile
     uses_cprofile = True
-    sys.path.insert(0, HOOKS)
-    try:
-        import profhint_cprofile
-    finally:
-        sys.path.remove(HOOKS)
-    profhint_cprofile.start(RECORDING)
+    start_hook("profhint_cprofile")
+
+
+class AsyncioWatcher:
+    """Finds no module. It only learns that asyncio is being imported, and has its loops by now."""
+
+    @classmethod
+    def find_spec(cls, name: str, *_: object) -> None:
+        if name == "asyncio.unix_events" or name == "asyncio.windows_events":
+            # The import that is under way goes on with the old list.
+            sys.meta_path = [it for it in sys.meta_path if id(it) != id(cls)]
+            try:
+                if not uses_cprofile:
+                    start_hook("profhint_asyncio")
+            except Exception:
+                pass  # Its waits then stay on the line that started the loop.
 
 
 def get_profiled() -> None:
@@ -76,6 +111,8 @@ sleep = time.sleep
 sys.path[:] = [path for path in sys.path if os.path.normcase(path) != os.path.normcase(HOOKS)]
 if RECORDING:
     get_profiled()
+    atexit.register(wait_for_last_look)
+    sys.meta_path.insert(0, AsyncioWatcher)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=get_profiled)
 run_the_hidden_one()

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::jfr_chunks::{self, REPOSITORY};
 use super::profiler::{Measure, Profiler, Setup};
+use crate::formats::waits::{RUNNING, Sampling};
 use crate::record::command_line::CommandLine;
 use crate::record::feed::Feed;
 use crate::record::hooks::{self, WRITING};
@@ -20,18 +21,36 @@ const SETTINGS: &str = "profhint.jfc";
 /// How much of its finished chunks a JVM keeps. We read each within a tenth of a second.
 const KEPT: &str = "16M";
 
-/// It records one kind of event, and so nothing of the environment.
+const WAITS: [&str; 9] = [
+    "JavaMonitorEnter",
+    "JavaMonitorWait",
+    "ThreadPark",
+    "ThreadSleep",
+    "SocketRead",
+    "SocketWrite",
+    "FileRead",
+    "FileWrite",
+    "FileForce",
+];
+
+/// It records only samples and waits, and so nothing of the environment.
 pub struct Jfr;
 
 fn settings(measure: Measure) -> String {
-    let (event, key, value) = match measure {
-        Measure::Time => ("jdk.ExecutionSample", "period", "2 ms"),
-        Measure::Memory => ("jdk.ObjectAllocationSample", "throttle", "1000/s"),
+    let samples = ["ExecutionSample", "NativeMethodSample"].map(|name| (name, "period", "2 ms"));
+    let waits = WAITS.map(|name| (name, "threshold", "500 us"));
+    let events = match measure {
+        Measure::Time => [&samples[..], &waits].concat(),
+        Measure::Memory => vec![("ObjectAllocationSample", "throttle", "1000/s")],
     };
-    let settings = [("enabled", "true"), ("stackTrace", "true"), (key, value)];
-    let settings = settings.map(|(key, value)| format!("<setting name='{key}'>{value}</setting>"));
-    let event = format!("<event name='{event}'>{}</event>", settings.concat());
-    format!("<configuration version='2.0'>{event}</configuration>")
+    let event = |(event, key, value)| {
+        let settings = [("enabled", "true"), ("stackTrace", "true"), (key, value)];
+        let settings =
+            settings.map(|(key, value)| format!("<setting name='{key}'>{value}</setting>"));
+        format!("<event name='jdk.{event}'>{}</event>", settings.concat())
+    };
+    let events = String::from_iter(events.into_iter().map(event));
+    format!("<configuration version='2.0'>{events}</configuration>")
 }
 
 /// Whether the JVM starts with a flag. Build tools take theirs from `JAVA_HOME`.
@@ -93,6 +112,10 @@ impl Profiler for Jfr {
             (setup.line).prepend("GRADLE_OPTS", "-Dorg.gradle.daemon=false", " ");
         }
         Ok(())
+    }
+
+    fn sampling(&self, measure: Measure) -> Option<Sampling> {
+        measure.if_time(Sampling::by_wall_clock(RUNNING))
     }
 
     fn sees(&self) -> &'static str {

@@ -2,6 +2,7 @@
 
 mod cprofile;
 mod go_pprof;
+mod go_trace;
 mod heaptrack;
 mod jfr;
 mod jfr_chunks;

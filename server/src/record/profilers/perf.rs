@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::profiler::{Process, Profiler, find};
+use super::profiler::{Measure, Process, Profiler, find};
 use super::sampler::{Sampler, widen};
-use crate::record::binary::has_frame_pointers;
+use crate::formats::waits::Sampling;
+use crate::record::binary::is_written_in_go;
 use crate::record::command_line::CommandLine;
 use crate::record::feed::{Feed, Stop};
 use crate::record::runtime::Runtime;
@@ -72,7 +73,8 @@ fn sampling(stacks: &str) -> CommandLine {
     let mut line = CommandLine::new(["perf", "record", "--event", EVENT, "--freq", RATE]);
     // Newer kernels refuse stacks to all but root, unless the kernel's part is left out.
     let stacks = ["--call-graph", stacks, "--user-callchains"];
-    let output = ["--no-buildid-cache", "--output", "-"];
+    // Waits are timed by that clock too.
+    let output = ["--clockid=monotonic", "--no-buildid-cache", "--output", "-"];
     line.words
         .extend(stacks.iter().chain(&output).map(Into::into));
     line
@@ -151,6 +153,16 @@ fn start_with_what_it_has(process: &str, stacks: &str) -> Result<Sampler> {
     outcome.map_err(|said| refusal(&format!("{said:#}")))
 }
 
+/// Waits are not looked for on other systems, which have no perf.
+fn watch_waits(_process: u32, _sums: &Sums, _stop: &Stop) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        let waits = crate::record::threads::native::watch(_process, _sums.binaries(), _stop);
+        _sums.add_waits(crate::formats::Reader::beside_perf(waits))?;
+    }
+    Ok(())
+}
+
 fn stream(mut sampler: Sampler, sums: &Sums, stop: &Stop) -> Result<()> {
     let output = sampler.child.stdout.take().context("perf has no output")?;
     std::thread::scope(|scope| {
@@ -180,6 +192,10 @@ impl Profiler for Perf {
         &[Runtime::Native, Runtime::Cargo, Runtime::GoRun]
     }
 
+    fn sampling(&self, measure: Measure) -> Option<Sampling> {
+        measure.if_time(Sampling::of_cpu(EVENT))
+    }
+
     fn sees(&self) -> &'static str {
         "CPU time, with a sample every 0.5 ms"
     }
@@ -207,15 +223,23 @@ impl Profiler for Perf {
     }
 
     fn attach(&self, process: Process, sums: &Arc<Sums>) -> Result<Option<Feed>> {
-        let stacks = match process.program.is_some_and(has_frame_pointers) {
-            true => "fp",
-            false => DWARF,
-        };
+        let is_go = process.program.is_some_and(is_written_in_go);
+        // Go always keeps frame pointers.
+        let stacks = if is_go { "fp" } else { DWARF };
         let (sampler, sums) = (
             start_with_what_it_has(&process.id.to_string(), stacks)?,
             sums.clone(),
         );
-        Ok(Some(Feed::start(move |stop| stream(sampler, &sums, stop))))
+        let id = process.id;
+        Ok(Some(Feed::start(move |stop| {
+            std::thread::scope(|scope| {
+                // A goroutine that waits is on no thread, so Go's threads say nothing of it.
+                if !is_go {
+                    scope.spawn(|| sums.complain_of(watch_waits(id, &sums, stop)));
+                }
+                stream(sampler, &sums, stop)
+            })
+        })))
     }
 
     fn sampler_line(&self, process: &str) -> Option<CommandLine> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
+use crate::formats::waits::Sampling;
 use crate::record::command_line::CommandLine;
 use crate::record::family::Relative;
 use crate::record::feed::Feed;
@@ -21,6 +22,11 @@ pub enum Measure {
 }
 
 impl Measure {
+    /// `value`, for time.
+    pub fn if_time<T>(self, value: T) -> Option<T> {
+        (self == Self::Time).then_some(value)
+    }
+
     pub fn of(is_memory: bool) -> Self {
         if is_memory { Self::Memory } else { Self::Time }
     }
@@ -135,6 +141,11 @@ pub trait Profiler: Sync {
 
     /// The metric to open on, if not the one that its files declare.
     fn metric(&self, _measure: Measure) -> Option<&'static str> {
+        None
+    }
+
+    /// How it samples time, unless it does not. Its runs then get the metric `wall`.
+    fn sampling(&self, _measure: Measure) -> Option<Sampling> {
         None
     }
 

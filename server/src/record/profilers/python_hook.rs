@@ -7,7 +7,11 @@ use crate::record::command_line::PATH_SEPARATOR;
 
 /// The file that Python imports as it starts.
 pub const HOOK: &str = "sitecustomize.py";
-const FILES: [(&str, &str); 2] = [
+pub const AWAITS_HOOK: &str = "profhint_asyncio.py";
+/// The function of `HOOK` in which a process waits before it ends.
+pub const LAST_LOOK: &str = "wait_for_last_look";
+const FILES: [(&str, &str); 3] = [
+    (AWAITS_HOOK, include_str!("../hooks/profhint_asyncio.py")),
     (HOOK, include_str!("../hooks/sitecustomize.py")),
     (
         "profhint_cprofile.py",

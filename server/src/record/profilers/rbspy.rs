@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::profiler::{Process, Profiler, Setup, find};
+use super::profiler::{Measure, Process, Profiler, Setup, find};
 use super::sampler::Sampler;
 use super::stackprof::add_hook;
+use crate::formats::waits::Sampling;
 use crate::record::command_line::CommandLine;
 use crate::record::feed::Feed;
 use crate::record::runtime::Runtime;
@@ -63,6 +64,10 @@ impl Profiler for Rbspy {
 
     fn set_up(&self, mut setup: Setup) -> Result<()> {
         add_hook("profhint_gate", HOOK, &mut setup)
+    }
+
+    fn sampling(&self, _: Measure) -> Option<Sampling> {
+        Some(Sampling::of_cpu("samples").at_rate(RATE.parse().ok()?))
     }
 
     fn sees(&self) -> &'static str {

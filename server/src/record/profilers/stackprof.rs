@@ -5,7 +5,8 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result};
 
-use super::profiler::{Profiler, Setup};
+use super::profiler::{Measure, Profiler, Setup};
+use crate::formats::waits::Sampling;
 use crate::record::command_line::{CommandLine, PATH_SEPARATOR};
 use crate::record::runtime::Runtime;
 
@@ -43,8 +44,12 @@ impl Profiler for Stackprof {
         &[Runtime::Ruby]
     }
 
+    fn sampling(&self, measure: Measure) -> Option<Sampling> {
+        measure.if_time(Sampling::by_wall_clock("samples").at_rate(1000))
+    }
+
     fn sees(&self) -> &'static str {
-        "the CPU time of Ruby processes, unless SIGKILL ends them"
+        "the time of Ruby processes, unless SIGKILL ends them"
     }
 
     fn check(&self, line: &CommandLine) -> Result<()> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::profiler::{Measure, Profiler, Setup};
+use crate::formats::waits::Sampling;
 use crate::record::command_line::{PATH_SEPARATOR, stem};
 use crate::record::family::Relative;
 use crate::record::runtime::Runtime;
@@ -12,7 +13,8 @@ use crate::record::runtime::Runtime;
 const HOOK: &str = "profhint.cjs";
 /// The folder of a `node` that puts the hook back into `NODE_OPTIONS`, and starts the real one.
 const SHIMS: &str = "bin";
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 6] = [
+    ("awaits.cjs", include_str!("../hooks/node/awaits.cjs")),
     (HOOK, include_str!("../hooks/node/profhint.cjs")),
     ("children.cjs", include_str!("../hooks/node/children.cjs")),
     ("clock.cjs", include_str!("../hooks/node/clock.cjs")),
@@ -35,6 +37,10 @@ impl Profiler for V8 {
 
     fn measures(&self) -> &'static [Measure] {
         &[Measure::Time, Measure::Memory]
+    }
+
+    fn sampling(&self, measure: Measure) -> Option<Sampling> {
+        measure.if_time(Sampling::by_wall_clock("time"))
     }
 
     fn sees(&self) -> &'static str {

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use crate::analysis::{By, Change, Comparison, Figures, Row};
 use crate::model::ComparedBy;
+use crate::model::waits::WALL;
 use crate::queries::Table;
 use crate::render::names::shorten;
 use crate::render::text::{
@@ -38,10 +39,15 @@ fn title(table: &Table) -> String {
                 change(whole, &noise, spell)
             )
         });
+    let elapsed = analysis.comparison().and_then(|all| {
+        let text = change(all.elapsed?, &all.noise, spell);
+        Some(format!("; elapsed time: {text}"))
+    });
     format!(
-        "{} in all{}",
+        "{} in all{}{}",
         spell(analysis.costs.whole),
-        comparison.unwrap_or_default()
+        comparison.unwrap_or_default(),
+        elapsed.unwrap_or_default()
     )
 }
 
@@ -87,9 +93,10 @@ fn figures(table: &Table, rows: &[Row], is_narrow: bool) -> Vec<Vec<String>> {
     let has_calls = rows
         .iter()
         .any(|row| row.calls.is_some_and(|calls| calls > 0));
+    let has_waits = costs.metric().name == WALL && rows.iter().any(|row| row.now.waiting > 0);
     let has_longest = rows.iter().any(|row| row.longest.is_some());
     let or_blank = |cell: Option<String>| cell.unwrap_or_default();
-    let columns: [(bool, &str, Cell); 11] = [
+    let columns: [(bool, &str, Cell); 12] = [
         (
             true,
             if has_longest { "duration" } else { "self" },
@@ -134,6 +141,9 @@ fn figures(table: &Table, rows: &[Row], is_narrow: bool) -> Vec<Vec<String>> {
                 row.changed.total,
                 row.now.estimated || before(row).estimated,
             )
+        }),
+        (has_waits, "waiting", &|row| {
+            or_blank((row.now.waiting > 0).then(|| of_whole(row.now.waiting)))
         }),
         (
             has_calls,

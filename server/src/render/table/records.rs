@@ -29,12 +29,14 @@ enum Field<'a> {
 struct Fields {
     has_own: bool,
     has_samples: bool,
+    has_waiting: bool,
 }
 
 impl Fields {
     fn of(table: &Table) -> Self {
         Self {
             has_own: !matches!(table.by, By::Label(_)),
+            has_waiting: table.breakdown.analysis().waiting.is_some(),
             has_samples: table.breakdown.analysis().costs.samples().is_some(),
         }
     }
@@ -83,6 +85,7 @@ impl Fields {
                 .filter(|_| self.has_own)
                 .map(|before| Cost(before.own)),
         );
+        visit("waiting", self.has_waiting.then_some(Cost(row.now.waiting)));
     }
 }
 

@@ -224,6 +224,7 @@ impl Bounds {
         let (calls, lines, addresses) = about.remedies;
         Some(About {
             format_id: info.format_id.clone(),
+            clock: info.clock(),
             format: about.format,
             remedies: Remedies {
                 calls,

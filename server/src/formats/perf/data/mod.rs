@@ -15,6 +15,7 @@ mod modules;
 mod notes;
 mod place;
 mod survey;
+mod switches;
 mod timeline;
 
 // The second pass.
@@ -31,6 +32,10 @@ mod kernel;
 mod naming;
 
 // Both at once, on a pipe.
+#[cfg(target_os = "linux")]
+pub mod blocked;
+#[cfg(target_os = "linux")]
+mod frame_pointer;
 pub mod stream;
 
 mod fallback;
@@ -109,6 +114,7 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder, checksum: &mut X
         }
     }
     let mut survey = Survey::of(header, &files)?;
+    survey.notes.switches.sort();
     let header = &survey.header;
     let binaries = builder.options.binaries.clone();
     let architecture = machine::architecture(header);
@@ -150,7 +156,7 @@ fn read_file(path: &Path, input: &Input, builder: &mut Builder, checksum: &mut X
         // The kernel takes long to list its symbols.
         scope.spawn(|| _ = kernel.set(stages::guarded(list_kernel).unwrap_or(None)));
         let reader = SampleReader::new(header, tables.as_ref());
-        let tally = second_pass::tally(&survey.parts, header, &timeline, reader, input, checksum)?;
+        let tally = second_pass::tally(&survey, &timeline, reader, input, checksum)?;
         drop(tables);
         let frames = naming.frames(tally.places.keys(), profile);
         anyhow::Ok((tally, frames))

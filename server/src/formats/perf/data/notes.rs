@@ -11,6 +11,7 @@ use super::header::Header;
 use super::modules::{Mapped, ModuleList};
 use super::needs_perf::NeedsPerf;
 use super::records::{Fields, Head, kind};
+use super::switches::Switches;
 use super::timeline::{Change, Dated, Owner, Span};
 use crate::binaries::{Build, hexadecimal};
 use crate::formats::input::text;
@@ -30,6 +31,7 @@ pub struct Notes {
     pub changes: Vec<Dated>,
     pub modules: ModuleList,
     pub thread_names: Names,
+    pub switches: Switches,
     /// perf counts lost samples as that happens, and again at the end.
     lost: [u64; 2],
     /// The first and the last time that were seen.
@@ -67,6 +69,9 @@ impl Notes {
                 let change = self.change(header, head, body, position);
                 self.changes.extend(change);
             }
+            kind::SWITCH | kind::SWITCH_ON_ANY_CORE => {
+                raw(header, head, body).and_then(|record| self.switches.note(&record));
+            }
             kind::LOST => self.lost[0] = self.lost[0].saturating_add(word(1)),
             kind::LOST_SAMPLES => self.lost[1] = self.lost[1].saturating_add(word(0)),
             kind::HARDWARE_TRACE_INFO | kind::HARDWARE_TRACE => {
@@ -84,9 +89,7 @@ impl Notes {
         if has_build_id && *body.get(BUILD_ID_LENGTH)? > 20 {
             return None;
         }
-        let event = header.event_of(head, body).unwrap_or(0);
-        let (kind, layout) = (RecordType(head.kind), header.events.get(event)?.layout);
-        let record = RawEventRecord::new(kind, head.misc, RawData::Single(body), layout);
+        let record = raw(header, head, body)?;
         let owner = |process| match CpuMode::from_misc(head.misc) {
             CpuMode::Kernel => Some(Owner::Kernel),
             CpuMode::User | CpuMode::Unknown => Some(Owner::Process(process)),
@@ -145,4 +148,15 @@ fn build(id: Mmap2FileId) -> Build {
         },
         _ => Build::Unknown,
     }
+}
+
+fn raw<'a>(header: &Header, head: Head, body: &'a [u8]) -> Option<RawEventRecord<'a>> {
+    let event = header.event_of(head, body).unwrap_or(0);
+    let (kind, layout) = (RecordType(head.kind), header.events.get(event)?.layout);
+    Some(RawEventRecord::new(
+        kind,
+        head.misc,
+        RawData::Single(body),
+        layout,
+    ))
 }

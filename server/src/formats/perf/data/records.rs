@@ -13,6 +13,8 @@ pub mod kind {
     pub const SAMPLE: u32 = 9;
     pub const MMAP2: u32 = 10;
     pub const LOST_SAMPLES: u32 = 13;
+    pub const SWITCH: u32 = 14;
+    pub const SWITCH_ON_ANY_CORE: u32 = 15;
     pub const DEFERRED_STACK: u32 = 22;
     pub const ATTRIBUTES: u32 = 64;
     pub const TRACING_DATA: u32 = 66;

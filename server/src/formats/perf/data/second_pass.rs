@@ -8,8 +8,8 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::chunks::{Part, Stored, Unpacker};
 use super::file::DataFile;
-use super::header::Header;
 use super::samples::{Batch, SampleReader};
+use super::survey::Survey;
 use super::tally::Tally;
 use super::timeline::Timeline;
 use crate::formats::input::Input;
@@ -68,8 +68,7 @@ impl<'a> Chunks<'a> {
 
 /// Also adds each plain chunk to `checksum`.
 pub fn tally(
-    parts: &[Part],
-    header: &Header,
+    survey: &Survey,
     timeline: &Timeline,
     mut reader: SampleReader,
     input: &Input,
@@ -77,7 +76,7 @@ pub fn tally(
 ) -> Result<Tally> {
     let (mut tally, mut done, progress) = (Tally::default(), 0, input.progress);
     let mut chunks = Chunks {
-        parts: parts.iter(),
+        parts: survey.parts.iter(),
         unpacking: None,
     };
     stages::run::<Job>(
@@ -105,7 +104,7 @@ pub fn tally(
             if let Some(hash) = job.hash {
                 checksum.update(&hash.to_le_bytes());
             }
-            tally.add(&job.batch, header);
+            tally.add(&job.batch, &survey.header, &survey.notes.switches);
             done += job.stored;
             progress(done);
             Ok(())

@@ -207,7 +207,8 @@ impl Summing<'_> {
         let due = self.waiting.partition_point(|&(_, latest)| latest <= time);
         for (chunk, _) in self.waiting.drain(..due) {
             (self.reader).read(chunk.bytes(), 0, &self.timeline, &mut self.batch);
-            self.tally.add(&self.batch, self.header);
+            self.tally
+                .add(&self.batch, self.header, &self.notes.switches);
             self.spent.send(chunk.buffer).ok();
         }
     }

@@ -8,10 +8,15 @@ use rustc_hash::FxHashMap;
 use super::header::Header;
 use super::place::{ModuleId, Place};
 use super::samples::{Batch, Thread};
+use super::switches::Switches;
 use crate::formats::perf::events::{Events, Metrics};
 use crate::formats::values;
+use crate::formats::waits::Ledger;
 use crate::model::recorded::FrameId;
-use crate::model::{Id, Interner, Moment, Names, Recorded, Sample, StackId, Stacks, Timeline, id};
+use crate::model::waits::Cause;
+use crate::model::{
+    Id, Interner, LabelsId, Moment, Names, Recorded, Sample, StackId, Stacks, Timeline, id,
+};
 
 id! { PlaceId }
 id! { ThreadId }
@@ -29,12 +34,14 @@ pub struct Tally {
     times: Timeline,
     /// The last value of each counter, by its id and, where each has its own, its thread.
     counters: FxHashMap<(u64, Option<i32>), u64>,
+    /// The waits that context switches show, in a profile that has our numbers for stacks and threads.
+    waits: Recorded,
     pub samples: u64,
     pub damaged: u64,
 }
 
 impl Tally {
-    pub fn add(&mut self, batch: &Batch, header: &Header) {
+    pub fn add(&mut self, batch: &Batch, header: &Header, switches: &Switches) {
         let mut path = vec![StackId::EMPTY];
         for sample in &batch.samples {
             path.truncate(sample.shared + 1);
@@ -44,6 +51,16 @@ impl Tally {
                 path.push(stack);
             }
             let thread = self.threads.intern(sample.thread);
+            let event = &header.events[sample.event].name;
+            if let Some(span @ [start, end]) = switches.wait(event, sample.thread.id, sample.time) {
+                let labels = LabelsId::new(thread.index());
+                Ledger(&mut self.waits).wait(
+                    Sample { stack, labels },
+                    span,
+                    end.saturating_sub(start),
+                    1,
+                );
+            }
             if sample.counters.is_empty() {
                 self.count(
                     (stack, thread, sample.event as u32),
@@ -136,6 +153,15 @@ impl Tally {
             let places = |(row, metrics): (usize, Metrics)| metrics.each().map(move |at| (row, at));
             rows[key].into_iter().flat_map(places)
         });
+        let metrics = self.waits.about.metrics.iter();
+        let metrics =
+            Result::<Vec<_>>::from_iter(metrics.map(|it| profile.metric(&it.name, it.unit)))?;
+        let row = |key: &Sample| {
+            let (stack, thread) = (stacks[key.stack.index()], labels[key.labels.index()]);
+            (*key, Ledger(profile).row(stack, thread, Cause::Events))
+        };
+        let keys = FxHashMap::from_iter(self.waits.samples.keys().iter().map(row));
+        (profile.samples).absorb(&self.waits.samples, &metrics, |key| keys[key]);
         Ok(())
     }
 }

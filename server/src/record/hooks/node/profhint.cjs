@@ -28,6 +28,7 @@ function install() {
   const slices = require("./slices.cjs");
   slices.start(folder);
   clock.serve(slices, Worker);
+  if (!fs.existsSync(`${folder}/memory`)) require("./awaits.cjs").watch(slices);
 }
 
 try {

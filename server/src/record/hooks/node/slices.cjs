@@ -26,6 +26,7 @@ let folder = "";
 let isMemory = false;
 let hasKeeper = false;
 let serial = 0;
+let takeAwaits = () => undefined;
 
 // A session on its own thread answers at once.
 function ask(method, parameters) {
@@ -136,6 +137,8 @@ function save(isLast) {
     const texts = newScripts(frames);
     if (texts.length > 0) write("scripts", `${name}.json`, Object.fromEntries(texts));
     write("profiles", `${name}.cpuprofile`, profile);
+    const awaits = takeAwaits(isLast);
+    if (awaits) write("awaits", `${name}.awaits`, awaits);
   } catch (error) {
     report(error);
   }
@@ -169,4 +172,9 @@ function spacing() {
   return isMemory || hasKeeper ? 0 : SPACING_WITHOUT_KEEPER_MS;
 }
 
-module.exports = { ask, save, session, spacing, start };
+// Has what `take` returns be written with each slice.
+function addAwaits(take) {
+  takeAwaits = take;
+}
+
+module.exports = { addAwaits, ask, save, session, spacing, start };

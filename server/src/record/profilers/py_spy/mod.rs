@@ -2,6 +2,7 @@
 
 mod sampling;
 mod threads;
+mod waits;
 
 use std::sync::{Arc, mpsc};
 
@@ -9,9 +10,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use py_spy::config::LockingStrategy;
 use py_spy::{Config, PythonSpy};
 
-use super::profiler::{Process, Profiler, Setup};
+use super::profiler::{Measure, Process, Profiler, Setup};
 use super::python_hook;
 use crate::formats::Reader;
+use crate::formats::waits::Sampling;
 use crate::record::command_line::stem;
 use crate::record::family::Relative;
 use crate::record::feed::Feed;
@@ -74,8 +76,12 @@ impl Profiler for PySpy {
         &[Runtime::Python]
     }
 
+    fn sampling(&self, measure: Measure) -> Option<Sampling> {
+        measure.if_time(Sampling::of_cpu(sampling::METRIC))
+    }
+
     fn sees(&self) -> &'static str {
-        "the CPU time of Python processes, with a sample every 2 ms"
+        "the time of Python processes, with a sample every 2 ms"
     }
 
     fn set_up(&self, setup: Setup) -> Result<()> {
@@ -88,7 +94,7 @@ impl Profiler for PySpy {
         // On Windows a spy cannot pass from one thread to another.
         let feed = Feed::start(move |stop| {
             let spy = spy_on(id, is_waiting).map_err(|why| report.send(Err(refusal(&why, id))));
-            let Ok(mut sampler) = spy.map(sampling::Sampler::new) else {
+            let Ok(mut sampler) = spy.map(|spy| sampling::Sampler::new(spy, &sums.folder)) else {
                 return Ok(());
             };
             report.send(Ok(())).ok();

@@ -1,53 +1,54 @@
-//! Turns looks at a Python process into CPU time by stack and thread.
+//! Turns looks at a Python process into CPU time and waits, by stack and thread.
 //!
 //! A look says which threads are at work, and where. It does not say for how long: a thread that
 //! seems active may only be waiting for a core. The system counts each thread's CPU time, but a rise
 //! between two looks may belong to code that neither saw. So a thread's time is shared out evenly,
 //! a tenth of a second at a time, among the looks that found it at work.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
 
 use py_spy::{PythonSpy, StackTrace};
 use rustc_hash::FxHashMap;
 
-use super::threads::{self, CpuClock};
-use crate::model::{MetricKind, Recorded, Sample, StackId, Unit, split_in_proportion};
-use crate::record::feed::Stop;
-use crate::record::profilers::python_hook::HOOK;
+use super::threads;
+use super::waits::Causes;
+use crate::model::{LabelsId, MetricKind, Recorded, Sample, StackId, Unit, split_in_proportion};
+use crate::record::feed::{Pace, Stop};
+use crate::record::hooks::LEAVING;
+use crate::record::profilers::python_hook::{AWAITS_HOOK, HOOK, LAST_LOOK};
+use crate::record::threads::{Schedule, State, Tally, Watch, thread_ids};
+use crate::store::nanoseconds;
 
-/// The time between looks. Deep stacks, many threads and many processes lengthen it, so that all
-/// the looking takes no more than one part in `PATIENCE` of a core.
-const INTERVAL: Duration = Duration::from_millis(2);
-const LONGEST_INTERVAL: Duration = Duration::from_millis(20);
-const PATIENCE: u32 = 5;
+pub const METRIC: &str = "time";
 const SHARING: Duration = Duration::from_millis(100);
 /// A look fails if a frame goes away under it. Trying again at once keeps short calls in the figures.
 const TRIES: usize = 8;
 /// CPU time that no look has found a place for waits for a later one, up to this many nanoseconds.
 const MAX_UNPLACED: u64 = 100_000_000;
 
-/// How many processes are being looked at.
-static RUNNING: AtomicU32 = AtomicU32::new(0);
-
 pub struct Sampler {
     spy: PythonSpy,
     process: u32,
     program: Option<String>,
     profile: Recorded,
+    causes: Causes,
     /// By Python's id and the system's.
     threads: FxHashMap<(u64, Option<u64>), Thread>,
     /// The CPU time that each thread had used before the recording.
     used_before: FxHashMap<u64, u64>,
     last_look: Instant,
+    /// The file whose removal lets the process end, and whether that has happened.
+    leave: PathBuf,
+    is_leaving: bool,
 }
 
 struct Thread {
     /// The system's, where it is known.
     id: Option<u64>,
-    number: u64,
-    name: String,
-    clock: Option<CpuClock>,
+    labels: LabelsId,
+    watch: Option<Watch>,
+    tally: Tally,
     /// In nanoseconds: its CPU time so far, and the part of that which is on stacks.
     used: u64,
     shared: u64,
@@ -57,116 +58,142 @@ struct Thread {
     looks: Vec<(StackId, i64)>,
 }
 
+/// On the clock that the hook for asyncio has too, on any system.
+fn now() -> i64 {
+    nanoseconds(SystemTime::now()) as i64
+}
+
 impl Sampler {
-    pub fn new(spy: PythonSpy) -> Self {
+    /// `folder` is the repeat's.
+    pub fn new(spy: PythonSpy, folder: &Path) -> Self {
         let mut profile = Recorded::default();
         (profile.about.format, profile.about.format_id) = ("py-spy".into(), "py-spy".into());
-        if let Ok(metric) = profile.metric("time", Unit::Nanoseconds) {
+        if let Ok(metric) = profile.metric(METRIC, Unit::Nanoseconds) {
             profile.about.metrics[metric].kind = MetricKind::Cpu;
         }
         let process = spy.pid as u32;
-        let used = |thread| Some((thread, CpuClock::of(process, thread)?.read()?));
+        let used = |thread| Some((thread, Schedule::of(process, thread)?.cpu));
         Self {
             program: spy.process.exe().ok(),
             spy,
             process,
             profile,
+            causes: Causes::default(),
             threads: FxHashMap::default(),
-            used_before: threads::ids(process).into_iter().filter_map(used).collect(),
+            used_before: thread_ids(process).into_iter().filter_map(used).collect(),
             last_look: Instant::now(),
+            leave: folder.join(LEAVING).join(process.to_string()),
+            is_leaving: false,
         }
     }
 
     /// Until it is told to stop, or the process has ended or become another program.
     pub fn run(&mut self, stop: &Stop) {
-        let (mut shared, mut pause) = (Instant::now(), INTERVAL);
-        RUNNING.fetch_add(1, Relaxed);
-        while !stop.comes_within(pause) {
-            let started = Instant::now();
+        let (mut shared, mut pace) = (Instant::now(), Pace::default());
+        while pace.next(stop) {
             match (0..TRIES).find_map(|_| self.spy.get_stack_traces().ok()) {
                 Some(traces) => self.add_look(&traces),
                 None if self.spy.process.exe().ok() != self.program => break,
                 // A stack may be too deep to read. Its time still belongs to the whole.
-                None => self.threads.values_mut().for_each(Thread::read_clock),
+                None => (self.threads.values_mut()).for_each(|it| it.read_clock(self.process)),
             }
-            let took = started.elapsed();
-            // A pause that varies cannot fall in step with a loop of the program.
-            let jitter = 0.75 + f64::from(took.subsec_nanos() % 64) / 128.0;
-            pause = (took * PATIENCE * RUNNING.load(Relaxed))
-                .clamp(INTERVAL, LONGEST_INTERVAL)
-                .mul_f64(jitter)
-                .saturating_sub(took);
             if shared.elapsed() >= SHARING {
                 self.share(false);
                 shared = Instant::now();
             }
         }
-        RUNNING.fetch_sub(1, Relaxed);
     }
 
     pub fn finish(mut self) -> Recorded {
+        self.cut_waits_off();
         self.share(true);
         self.profile
     }
 
+    /// Each thread that the last look found waiting never came back.
+    fn cut_waits_off(&mut self) {
+        for thread in self.threads.values_mut() {
+            // The main thread's last wait ends with the program, unless the hook has seen otherwise.
+            let is_main = thread.id == Some(self.process.into());
+            let is_cut_off = thread.last_seen == self.last_look && !is_main;
+            thread.tally.finish(is_cut_off, &mut self.profile);
+        }
+    }
+
     fn add_look(&mut self, traces: &[StackTrace]) {
-        let (now, process) = (Instant::now(), self.process);
-        let elapsed = (now - std::mem::replace(&mut self.last_look, now)).as_nanos() as u64;
+        let (moment, process, time) = (Instant::now(), self.process, now());
+        let elapsed = (moment - std::mem::replace(&mut self.last_look, moment)).as_nanos() as u64;
+        let profile = &mut self.profile;
         for trace in traces.iter().filter(|trace| !trace.frames.is_empty()) {
-            let new = || Thread::new(process, trace, &mut self.used_before);
-            let thread = self
-                .threads
-                .entry((trace.thread_id, trace.os_thread_id))
-                .or_insert_with(new);
-            if let Some(name) = &trace.thread_name {
-                thread.name.clone_from(name);
+            let new = || Thread::new(process, trace, traces.len(), &mut self.used_before, profile);
+            let known = self.threads.entry((trace.thread_id, trace.os_thread_id));
+            let thread = known.or_insert_with(new);
+            thread.last_seen = moment;
+            let Some((state, is_working)) = thread.look(trace, elapsed) else {
+                continue;
+            };
+            let mut near = trace.frames.iter().take(2);
+            // The hook for asyncio times the wait of its event loop itself.
+            let is_ours = trace.frames[0].filename.ends_with(HOOK)
+                || near.any(|frame| frame.filename.ends_with(AWAITS_HOOK));
+            if is_ours || self.is_leaving {
+                thread.tally.skip_to(time, profile);
+                continue;
             }
-            thread.last_seen = now;
-            let is_at_gate = trace.frames[0].filename.ends_with(HOOK);
-            if thread.is_working(process, trace, elapsed) && !is_at_gate {
-                let frames = trace.frames.iter().rev().map(|frame| {
-                    let function = self.profile.function(&frame.name, &frame.filename, "");
-                    self.profile
-                        .frame(function, frame.line.try_into().unwrap_or(0))
-                });
-                let frames = Vec::from_iter(frames);
-                let stack = self.profile.stacks.extend(StackId::EMPTY, frames);
-                thread.looks.push((stack, time_of(now)));
+            match state {
+                State::StillBlocked => {}
+                State::Active => thread.tally.turn_to(None, profile),
+                State::Blocked(call) => {
+                    let cause = self.causes.of(call, &trace.frames);
+                    let wait = cause.map(|cause| (stack_of(trace, profile), cause));
+                    thread.tally.turn_to(wait, profile);
+                }
             }
+            let (waited, waits) =
+                (thread.watch.as_ref()).map_or((elapsed, 0), |it| (it.waited, it.waits));
+            thread.tally.go_on(time, waited, waits);
+            if is_working {
+                thread.looks.push((stack_of(trace, profile), time));
+            }
+        }
+        let mut innermost = traces.iter().filter_map(|trace| trace.frames.first());
+        if innermost.any(|frame| frame.name == LAST_LOOK)
+            && std::fs::remove_file(&self.leave).is_ok()
+        {
+            self.cut_waits_off();
+            self.is_leaving = true;
         }
     }
 
     fn share(&mut self, is_last: bool) {
-        let (profile, pid) = (&mut self.profile, self.process.to_string());
+        let profile = &mut self.profile;
         self.threads.retain(|_, thread| {
             let has_ended = thread.last_seen < self.last_look;
             let unshared = thread.used.saturating_sub(thread.shared);
             let is_unplaced = thread.looks.is_empty() && unshared > MAX_UNPLACED;
             if is_unplaced {
                 let unknown = profile.stacks.push(StackId::EMPTY, Default::default());
-                thread.looks.push((unknown, time_of(Instant::now())));
+                thread.looks.push((unknown, now()));
             }
             // The clock of a thread that has only just started may not have moved yet.
             let amount = match unshared {
-                0 if has_ended || is_last => thread.looks.len() as u64 * INTERVAL.as_nanos() as u64,
+                0 if has_ended || is_last => {
+                    thread.looks.len() as u64 * Pace::SHORTEST.as_nanos() as u64
+                }
                 _ => unshared,
             };
             if amount > 0 && !thread.looks.is_empty() {
-                let label = format!("Thread {} \"{}\"", thread.number, thread.name);
-                let labels = profile.labels(&[("pid", &pid), ("thread", &label)]);
                 let parts =
                     split_in_proportion(amount as i64, std::iter::repeat_n(1, thread.looks.len()));
                 for ((stack, time), part) in thread.looks.drain(..).zip(parts) {
-                    profile
-                        .samples
-                        .add_samples(Sample { stack, labels }, 1, 0, part);
-                    profile
-                        .samples
-                        .add_time(Sample { stack, labels }, 0, [time; 2], part);
+                    let (labels, samples) = (thread.labels, &mut profile.samples);
+                    samples.add_samples(Sample { stack, labels }, 1, 0, part);
+                    samples.add_time(Sample { stack, labels }, 0, [time; 2], part);
                 }
                 thread.shared = thread.used;
             }
             if has_ended {
+                thread.tally.finish(false, profile);
                 // One that was only out of Python for a while is not to be counted again.
                 self.used_before
                     .extend(thread.id.map(|id| (id, thread.used)));
@@ -176,16 +203,40 @@ impl Sampler {
     }
 }
 
+fn stack_of(trace: &StackTrace, profile: &mut Recorded) -> StackId {
+    let frames = trace.frames.iter().rev().map(|frame| {
+        let function = profile.function(&frame.name, &frame.filename, "");
+        profile.frame(function, frame.line.try_into().unwrap_or(0))
+    });
+    let frames = Vec::from_iter(frames);
+    profile.stacks.extend(StackId::EMPTY, frames)
+}
+
 impl Thread {
-    fn new(process: u32, trace: &StackTrace, used_before: &mut FxHashMap<u64, u64>) -> Self {
+    /// `others` is how many threads the process has.
+    fn new(
+        process: u32,
+        trace: &StackTrace,
+        others: usize,
+        used_before: &mut FxHashMap<u64, u64>,
+        profile: &mut Recorded,
+    ) -> Self {
         let id = (trace.os_thread_id).or_else(|| threads::id_at(process, trace.thread_id));
         let used = id.and_then(|id| used_before.remove(&id)).unwrap_or(0);
-        let clock = id.and_then(|id| CpuClock::of(process, id));
+        // The first thread has no name until `threading` is imported.
+        let is_main = id == Some(process.into()) || others == 1;
+        let name = trace
+            .thread_name
+            .as_deref()
+            .or(is_main.then_some("MainThread"));
+        let (number, name) = (id.unwrap_or(trace.thread_id), name.unwrap_or_default());
+        let label = format!("Thread {number} \"{name}\"");
+        let labels = profile.labels(&[("pid", &process.to_string()), ("thread", &label)]);
         Self {
             id,
-            number: id.unwrap_or(trace.thread_id),
-            name: String::new(),
-            clock,
+            labels,
+            watch: id.and_then(|id| Watch::new(process, id, others)),
+            tally: Tally::new(labels, now()),
             used,
             shared: used,
             was_working: false,
@@ -194,34 +245,35 @@ impl Thread {
         }
     }
 
-    fn read_clock(&mut self) {
-        self.used = self
-            .clock
-            .as_mut()
-            .and_then(CpuClock::read)
-            .unwrap_or(self.used);
+    fn read_clock(&mut self, process: u32) {
+        let schedule = self.id.and_then(|id| Schedule::of(process, id));
+        self.used = schedule.map_or(self.used, |it| it.cpu);
     }
 
-    /// `elapsed` is the time since the last look.
-    fn is_working(&mut self, process: u32, trace: &StackTrace, elapsed: u64) -> bool {
-        if self.clock.is_none() {
+    /// Its state, and whether it is at work on the stack of `trace`. `elapsed` is the time since the
+    /// last look. `None` if it has ended.
+    fn look(&mut self, trace: &StackTrace, elapsed: u64) -> Option<(State, bool)> {
+        let Some(watch) = &mut self.watch else {
             self.used += if trace.active { elapsed } else { 0 };
-            return trace.active;
+            let state = if trace.active {
+                State::Active
+            } else {
+                State::Blocked(None)
+            };
+            return Some((state, trace.active));
+        };
+        let mut state = watch.look()?;
+        let before = std::mem::replace(&mut self.used, watch.schedule.cpu);
+        // The stack was read a moment earlier, and so perhaps before the thread came to its wait.
+        if matches!(state, State::Blocked(_)) && trace.active && trace.os_thread_id.is_some() {
+            watch.take_back();
+            state = State::Active;
         }
-        let before = self.used;
-        self.read_clock();
-        let is_runnable = || self.id.is_some_and(|id| threads::is_runnable(process, id));
-        let is_active = trace.active && (trace.os_thread_id.is_some() || is_runnable());
+        let is_active = trace.active && (trace.os_thread_id.is_some() || state == State::Active);
         // A thread that has woken from a wait, and has no core yet, still stands on the line that
         // waited. Without the GIL it counts only once it is seen to use a core.
         let has_run = 2 * self.used.saturating_sub(before) >= elapsed;
         self.was_working = is_active && (trace.owns_gil || self.was_working || has_run);
-        self.was_working
+        Some((state, self.was_working))
     }
-}
-
-/// In nanoseconds, on one clock for all processes.
-fn time_of(moment: Instant) -> i64 {
-    static START: std::sync::LazyLock<Instant> = std::sync::LazyLock::new(Instant::now);
-    moment.saturating_duration_since(*START).as_nanos() as i64
 }

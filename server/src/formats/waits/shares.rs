@@ -1,0 +1,162 @@
+//! The one rule for idle threads: how much of each wait holds the run up.
+//!
+//! Some waits always count, such as that for a lock. The others count only for time that nothing
+//! else explains: a thread that joins another is not the cause while that one works. So the run is
+//! cut into slots, and each slot is filled by work and then by waits, from the likeliest cause to the
+//! least likely. Those of one rank share what is left of a slot, and the rest of them is idle.
+
+use rustc_hash::FxHashMap;
+
+use super::slots::Slots;
+use super::stretches::Stretch;
+use crate::model::waits::Cause;
+
+/// Which thread of the run it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The main thread of the first process that runs code of the workspace.
+    Main,
+    /// The main thread of another such process.
+    ChildsMain,
+    Worker,
+    /// Any thread of a process that runs none.
+    Foreign,
+}
+
+/// One row of the profile.
+pub struct Item {
+    pub thread: usize,
+    pub role: Role,
+    /// `None` for work.
+    pub cause: Option<Cause>,
+    pub never_came_back: bool,
+    /// Its stack has a frame of the workspace, or no stack has.
+    pub has_own_code: bool,
+    /// Else its stretch is the whole run.
+    pub is_timed: bool,
+    pub stretches: Vec<Stretch>,
+    /// By stretch: the time that counts.
+    pub counted: Vec<f64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rank {
+    Always,
+    /// The main thread's wait for something outside the program.
+    Outside,
+    /// It may be a wait for work, or for a child that is accounted for.
+    Vague,
+    /// A main thread's wait for other threads.
+    Joining,
+    /// It explains a gap, though it holds nothing up.
+    Serving,
+    ForeignWork,
+    ForeignWait,
+    ForeignJoining,
+    Idle,
+}
+
+/// So small a part of a slot is left by the rounding of times, and by no wait.
+const CRACK: f64 = 0.01;
+
+const FILLING: [Rank; 7] = [
+    Rank::Outside,
+    Rank::Vague,
+    Rank::Joining,
+    Rank::Serving,
+    Rank::ForeignWork,
+    Rank::ForeignWait,
+    Rank::ForeignJoining,
+];
+
+impl Item {
+    /// `has_children` if more than one process runs code of the workspace.
+    fn rank(&self, has_children: bool) -> Rank {
+        use {Cause::*, Role::*};
+        let Some(cause) = self.cause else {
+            return if self.role == Foreign {
+                Rank::ForeignWork
+            } else {
+                Rank::Always
+            };
+        };
+        match (self.role, cause, self.never_came_back) {
+            (Foreign, Process | Thread, _) | (Foreign, _, true) => Rank::ForeignJoining,
+            (Foreign, ..) => Rank::ForeignWait,
+            (Main, Request, _) | (Main, Events | Thread, true) => Rank::Serving,
+            (Main, _, true) | (Main | ChildsMain, Thread, false) => Rank::Joining,
+            (_, _, true) | (_, Request | Thread, _) => Rank::Idle,
+            (_, Lock, _) => Rank::Always,
+            // The line that waits for a library's thread says more than that thread's own frames.
+            (Worker, ..) if !self.has_own_code => Rank::ForeignWait,
+            (_, Process, _) if has_children => Rank::Vague,
+            (Main, ..) => Rank::Outside,
+            (_, Events | Terminal, _) => Rank::Vague,
+            (_, Network | Disk | Sleep | Process, _) => Rank::Always,
+        }
+    }
+
+    fn count(&mut self, slots: &mut Slots, part: impl Fn(usize) -> f64) {
+        self.counted = Vec::from_iter(self.stretches.iter().map(|it| slots.take(it, &part)));
+    }
+}
+
+/// Fills in what counts of each item, and returns how much of each slot is explained. `active` has
+/// the time in which threads had a core or were ready for one.
+pub fn share(items: &mut [Item], active: &[Item], run: [i64; 2], has_children: bool) -> Slots {
+    let empty = Slots::new(run);
+    let sum = |items: &[Item], is_meant: &dyn Fn(&Item) -> bool| {
+        empty.of((items.iter().filter(|item| is_meant(item))).flat_map(|item| &item.stretches))
+    };
+    let rank = |item: &Item| item.rank(has_children);
+    let at_work = |items: &[Item], is_meant: &dyn Fn(Role) -> bool| {
+        let is_telling = |item: &Item| item.is_timed || active.is_empty();
+        let sampled = sum(items, &|item| {
+            item.cause.is_none() && is_meant(item.role) && is_telling(item)
+        });
+        let seen = sum(active, &|item| is_meant(item.role));
+        sampled.map(|slot, level| level.max(seen.levels[slot]))
+    };
+    let mut covered = at_work(items, &|role| role != Role::Foreign);
+
+    // A worker's sleep is a background timer's, as long as the main thread is not waiting for it.
+    let main_works = at_work(items, &|role| role == Role::Main);
+    let main_waits = sum(items, &|item| rank(item) == Rank::Outside);
+    let main = main_works.map(|slot, level| level + main_waits.levels[slot]);
+    // The awaits of one thread overlap, and share its time.
+    let mut overlaps = FxHashMap::<usize, Slots>::default();
+    for item in items.iter().filter(|item| item.cause.is_some()) {
+        if matches!(rank(item), Rank::Always | Rank::Outside) {
+            let slots = overlaps.entry(item.thread).or_insert_with(|| empty.clone());
+            (item.stretches.iter()).for_each(|stretch| _ = slots.take(stretch, |_| 1.0));
+        }
+    }
+    for item in items.iter_mut().filter(|item| rank(item) == Rank::Always) {
+        let Some(cause) = item.cause else {
+            item.counted = Vec::from_iter(item.stretches.iter().map(|stretch| stretch.time));
+            continue;
+        };
+        let is_timer = (item.role, cause) == (Role::Worker, Cause::Sleep);
+        let own = &overlaps[&item.thread];
+        item.count(&mut covered, |slot| {
+            (if is_timer { main.gap(slot) } else { 1.0 }) / own.levels[slot].max(1.0)
+        });
+    }
+
+    for next in FILLING {
+        let wanted = sum(items, &|item| rank(item) == next);
+        let parts = wanted.map(|slot, level| match next {
+            _ if covered.gap(slot) < CRACK => 0.0,
+            // Several processes may work at once.
+            Rank::ForeignWork => covered.gap(slot),
+            _ => (covered.gap(slot) / level.max(f64::MIN_POSITIVE)).min(1.0),
+        });
+        for item in items.iter_mut().filter(|item| rank(item) == next) {
+            item.count(&mut covered, |slot| parts.levels[slot]);
+            if next == Rank::Serving {
+                item.counted.clear();
+            }
+        }
+    }
+    covered
+}

@@ -1,0 +1,149 @@
+//! Measures a command as the system sees it: its elapsed time, its CPU time, and what a busy machine
+//! took from it.
+
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+
+use super::family::{self, Relative};
+use super::threads::{Schedule, thread_ids};
+use crate::model::Clock;
+use crate::store::nanoseconds_of;
+
+/// The scheduler's counters lag by some milliseconds, so they are read no more often than this.
+const WINDOW: Duration = Duration::from_millis(100);
+
+pub struct Stopwatch {
+    /// For a command that builds: the programs that it has started, each with its CPU time at first
+    /// and when last seen. Only their time counts.
+    programs: Option<FxHashMap<u32, [u64; 2]>>,
+    of_ended_programs: u64,
+    last_tick: Instant,
+    clock: Clock,
+    /// When the threads were last read, and what each had counted.
+    window: (Instant, FxHashMap<u64, Schedule>),
+}
+
+impl Stopwatch {
+    pub fn start(may_build: bool) -> Self {
+        Self {
+            programs: may_build.then(FxHashMap::default),
+            of_ended_programs: 0,
+            last_tick: Instant::now(),
+            clock: Clock::default(),
+            window: (Instant::now(), FxHashMap::default()),
+        }
+    }
+
+    fn is_running(&self) -> bool {
+        self.programs.as_ref().is_none_or(|all| !all.is_empty())
+    }
+
+    /// Counts the time since the last tick.
+    pub fn tick(&mut self) {
+        let since = std::mem::replace(&mut self.last_tick, Instant::now());
+        if self.is_running() {
+            self.clock.elapsed += nanoseconds_of(self.last_tick - since);
+        }
+        for (&id, [_, last]) in self.programs.iter_mut().flatten() {
+            *last = cpu_so_far(id).unwrap_or(*last);
+        }
+        let all = self.programs.iter_mut();
+        for (_, [first, last]) in all.flat_map(|all| all.extract_if(|&id, _| family::is_over(id))) {
+            self.of_ended_programs += last.saturating_sub(first);
+        }
+    }
+
+    /// A process has just left the gate. If it is the `first`, nothing else ran while it was held.
+    pub fn admit(&mut self, process: u32, is_first: bool) {
+        if is_first {
+            self.last_tick = Instant::now();
+        }
+        self.tick();
+        let used = cpu_so_far(process).unwrap_or(0);
+        (self.programs.iter_mut()).for_each(|all| _ = all.entry(process).or_insert([used; 2]));
+    }
+
+    /// Threads that were ready without a core show a busy machine only as far as cores were left: a
+    /// program with more threads than cores keeps its own waiting.
+    pub fn look_at(&mut self, processes: &[Relative]) {
+        let span = self.window.0.elapsed();
+        if span < WINDOW {
+            return;
+        }
+        let threads = processes.iter().flat_map(|it| {
+            let read = move |thread| Some((thread, Schedule::of(it.id, thread)?));
+            thread_ids(it.id).into_iter().filter_map(read)
+        });
+        let (_, before) = std::mem::replace(&mut self.window, (Instant::now(), threads.collect()));
+        let (mut cpu, mut ready) = (0, 0);
+        for (thread, now) in self.window.1.iter().filter(|_| self.is_running()) {
+            let before = before.get(thread).copied().unwrap_or_default();
+            cpu += now.cpu.saturating_sub(before.cpu);
+            ready += now.ready.saturating_sub(before.ready);
+        }
+        let span = nanoseconds_of(span) as f64;
+        let cores = processes
+            .iter()
+            .map(|it| cores_of(it.id))
+            .max()
+            .unwrap_or(1);
+        let wanted = ((cpu + ready) as f64 / span).min(cores as f64);
+        let lost = (wanted * span - cpu as f64).clamp(0.0, ready as f64);
+        self.clock.ready += ready;
+        self.clock.busy += (lost / wanted.max(1.0)) as u64;
+    }
+
+    /// `cpu` is that of the whole command.
+    pub fn stop(mut self, cpu: Option<u64>) -> Clock {
+        self.tick();
+        let of_programs = |all: FxHashMap<_, [u64; 2]>| {
+            let running = all
+                .values()
+                .map(|[first, last]| last.saturating_sub(*first));
+            cfg!(target_os = "linux").then(|| self.of_ended_programs + running.sum::<u64>())
+        };
+        Clock {
+            cpu: self.programs.map_or(cpu, of_programs),
+            busy: self.clock.busy.min(self.clock.elapsed),
+            ..self.clock
+        }
+    }
+}
+
+/// The CPU time of all our children that have been collected, and of theirs.
+#[cfg(unix)]
+pub fn cpu_of_children() -> Option<u64> {
+    use nix::sys::resource::{UsageWho, getrusage};
+    use nix::sys::time::TimeValLike;
+
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN).ok()?;
+    (usage.user_time() + usage.system_time())
+        .num_nanoseconds()
+        .try_into()
+        .ok()
+}
+
+#[cfg(not(unix))]
+pub fn cpu_of_children() -> Option<u64> {
+    None
+}
+
+/// That of a process, and of the children that it has collected. Linux counts it in hundredths of a
+/// second.
+fn cpu_so_far(process: u32) -> Option<u64> {
+    let row = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    let times = row.rsplit_once(") ")?.1.split(' ').skip(11).take(4);
+    Some(times.flat_map(str::parse::<u64>).sum::<u64>() * 10_000_000)
+}
+
+/// How many cores a process may use.
+fn cores_of(_process: u32) -> usize {
+    static ALL: std::sync::LazyLock<usize> =
+        std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    #[cfg(target_os = "linux")]
+    if let Ok(allowed) = rustix::thread::sched_getaffinity(family::pid(_process)) {
+        return (allowed.count() as usize).clamp(1, *ALL);
+    }
+    *ALL
+}

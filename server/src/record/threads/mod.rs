@@ -1,0 +1,14 @@
+//! Sees from outside when a thread waits, and for what. It reads what Linux says of each thread, and
+//! stops none. On other systems nothing here has an answer.
+
+mod calls;
+#[cfg(target_os = "linux")]
+pub mod native;
+mod proc;
+mod tally;
+mod watch;
+
+pub use calls::Call;
+pub use proc::{Schedule, thread_ids};
+pub use tally::Tally;
+pub use watch::{State, Watch};
