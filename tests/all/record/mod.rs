@@ -13,4 +13,5 @@ mod profilers;
 mod programs;
 mod python;
 mod unchanged;
+mod waiting;
 mod workspaces;

@@ -251,3 +251,20 @@ fn speedscope_frames_may_be_threads() {
     "#]],
     );
 }
+
+#[test]
+fn samples_that_used_no_cpu_time_are_waits() {
+    let profile = r#"{"meta": {"preprocessedProfileVersion": 49, "interval": 10, "sampleUnits": {"threadCPUDelta": "µs"}},
+        "threads": [{"name": "app", "pid": 7, "tid": 7, "stringArray": ["work", "nanosleep"],
+        "stackTable": {"frame": [0, 1], "prefix": [null, null]}, "frameTable": {"func": [0, 1]},
+        "funcTable": {"name": [0, 1]}, "resourceTable": {},
+        "samples": {"stack": [0, 0, 1, 1], "time": [10, 20, 30, 120], "weight": [1, 1, 1, 9],
+        "threadCPUDelta": [10000, 10000, 0, 0]}}]}"#;
+    let placed = crate::testing::Folder::with(&[]).place(profile);
+    let milliseconds =
+        |name| (placed.whole(placed.about.column(name).unwrap()) as f64 / 1e7).round() * 10.0;
+    assert_eq!(
+        ["cpu", "waiting", "wall"].map(milliseconds),
+        [20.0, 90.0, 110.0]
+    );
+}

@@ -12,6 +12,8 @@ mod settle;
 mod shares;
 mod slots;
 mod stretches;
+#[cfg(test)]
+mod tests;
 
 pub use ledger::{Ledger, RUNNING};
 pub use sampling::Sampling;

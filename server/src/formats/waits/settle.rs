@@ -90,7 +90,13 @@ fn add(
 }
 
 /// The part of a sample by the wall clock for which its thread had a core.
-fn part_with_a_core(clock: Clock, work: f64) -> f64 {
+fn part_with_a_core(sampling: Sampling, clock: Clock, work: f64) -> f64 {
+    // A timer's signals merge while a thread has no core, so a count says little of how long that was.
+    if sampling.period.is_some() {
+        return clock
+            .cpu
+            .map_or(1.0, |cpu| (cpu as f64 / work.max(1.0)).min(1.0));
+    }
     let cpu = clock.cpu.unwrap_or(0) as f64;
     let of_all_threads = cpu / (cpu + clock.ready as f64).max(1.0);
     (1.0 - clock.busy as f64 / work.max(1.0)).max(of_all_threads)
@@ -110,7 +116,7 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
         .map(|it| it.time)
         .sum();
     let with_core = if sampling.is_by_wall_clock {
-        part_with_a_core(clock, work)
+        part_with_a_core(sampling, clock, work)
     } else {
         1.0
     };
@@ -190,7 +196,8 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
     } else {
         clock.elapsed as f64
     };
-    let covers_busy_time = sampling.is_by_wall_clock || !rows.active.is_empty();
+    let covers_busy_time =
+        sampling.is_by_wall_clock && sampling.period.is_none() || !rows.active.is_empty();
     let unseen = elapsed
         - covered.covered()
         - if covers_busy_time {

@@ -1,0 +1,240 @@
+//! Waits are on their lines, in every runtime, as the programs' own clocks have them.
+
+use std::io::{Read, Write};
+use std::net::TcpListener;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::programs::*;
+use crate::client::Client;
+use crate::support::*;
+
+const PARTS: [&str; 4] = ["sleep", "network", "child", "compute"];
+
+/// The port of a server on loopback that answers after 30 ms.
+fn slow_server() -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        for mut link in listener.incoming().flatten() {
+            if link.read(&mut [0; 4096]).is_ok() {
+                std::thread::sleep(Duration::from_millis(30));
+                link.write_all(b"HTTP/1.0 204 No Content\r\n\r\n").ok();
+            }
+        }
+    });
+    port
+}
+
+/// Records one of `fixtures/waits` with 20 idle threads. Tests share the machine, so each part need
+/// only be within ten points; `scripts/bench waiting` holds them to five.
+fn parts_are_right(file: &str, build: &str, command: &str) -> Workspace {
+    let workspace = Workspace::empty();
+    workspace.shell(&format!("cp $FIXTURES/waits/{file} .; {build}"));
+    let said = workspace.record(&format!("-- {command} {} 20", slow_server()));
+    let seconds = PARTS.map(|part| {
+        let mut lines = said.lines();
+        let found = lines.find_map(|line| line.strip_prefix(part)?.trim().parse::<f64>().ok());
+        found.expect(&said)
+    });
+    let (text, table) = (workspace.read(file), workspace.table("@latest --by line"));
+    let rows = PARTS.map(|part| {
+        let is_marked = |line: &str| {
+            [" // ", " # "]
+                .iter()
+                .any(|it| line.ends_with(&format!("{it}{part}")))
+        };
+        let line = text.lines().position(is_marked).unwrap() + 1;
+        // Debian's stackprof gives no line for a call.
+        let is_it = |row: &&Value| {
+            row["file"] == file && row["line"] == line || row["name"] == format!("Object#do_{part}")
+        };
+        let sum = |key| {
+            table
+                .rows()
+                .filter(is_it)
+                .map(|row| row[key].as_f64().unwrap())
+                .fold(0.0, f64::max)
+        };
+        (sum("total"), sum("waiting"))
+    });
+    let (whole, true_whole): (f64, f64) = (rows.iter().map(|it| it.0).sum(), seconds.iter().sum());
+    for ((part, (total, waiting)), seconds) in PARTS.iter().zip(rows).zip(seconds) {
+        let report = format!("{part}: {rows:?} against {said}");
+        assert!(
+            (total / whole - seconds / true_whole).abs() < 0.1,
+            "{report}"
+        );
+        assert_eq!(waiting > total / 2.0, *part != "compute", "{report}");
+    }
+    assert!(
+        whole > 0.6 * table.total() as f64,
+        "idle threads count: {said}"
+    );
+    workspace
+}
+
+#[test]
+fn c_however_it_was_built() {
+    for compiler in ["cc -O0", "cc -O2", "clang -O2 -fno-omit-frame-pointer"] {
+        let build = format!("{compiler} -g -pthread parts.c -o parts");
+        parts_are_right("parts.c", &build, "./parts");
+    }
+}
+
+#[test]
+fn python_and_what_an_editor_shows_of_it() {
+    let workspace = parts_are_right("parts.py", "", "python3 parts.py");
+    let mut editor = Client::start(&workspace);
+    editor.open("parts.py");
+    editor.wait_for_hint("parts.py", "% waiting");
+    assert_holds(editor.hover("parts.py", 26), " in a sleep: ");
+    assert_holds(editor.hover("parts.py", 29), " for the network: ");
+    let heat = editor.ask("profhint/heat", json!({ "uri": editor.uri("parts.py") }));
+    let waits = |line: u32| {
+        heat.as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["line"] == line - 1)
+            .unwrap()["waiting"]
+            .clone()
+    };
+    assert_eq!([waits(26), waits(33)], [true, false]);
+    let tree = editor.ask("profhint/tree", json!({}));
+    assert!(tree["rows"][0]["waiting"].as_i64().unwrap() > 1_000_000_000);
+    let [counted, all] =
+        ["", "--idle"].map(|flag| workspace.table(&format!("@latest {flag}")).total());
+    assert!(all > 10 * counted);
+}
+
+#[test]
+fn asyncio() {
+    parts_are_right("parts_async.py", "", "python3 parts_async.py");
+}
+
+#[test]
+fn node() {
+    parts_are_right("parts.js", "", "node parts.js");
+}
+
+#[test]
+fn java() {
+    parts_are_right(
+        "Parts.java",
+        "javac -d out Parts.java",
+        "java -cp out Parts",
+    );
+}
+
+#[test]
+fn go_test() {
+    let command = "go test -count=1 -v . -args";
+    parts_are_right("parts_test.go", "cp $FIXTURES/waits/go.mod .", command);
+}
+
+#[test]
+fn ruby() {
+    parts_are_right("parts.rb", "", "ruby parts.rb");
+}
+
+#[test]
+fn rust_threads_that_queue_for_a_lock_have_that_on_its_line_and_the_fix_is_a_gain() {
+    let workspace = Workspace::empty();
+    let record = |body: &str| {
+        let source = format!(
+            "use std::{{sync::Mutex, thread, time::Duration}};\nstatic LOCK: Mutex<()> = Mutex::new(());\n\
+             fn work() {{\n    let held = LOCK.lock().unwrap();\n    {body}\n}}\n\
+             fn main() {{ thread::scope(|all| (0..6).for_each(|_| drop(all.spawn(work)))) }}\n"
+        );
+        workspace
+            .write("a.rs", source)
+            .shell("rustc -g -O a.rs -o app");
+        workspace.record("./app")
+    };
+    let nap = "thread::sleep(Duration::from_millis(300));";
+    assert_holds(record(&format!("{nap} drop(held);")), "waiting  a.rs:4");
+    assert_eq!(
+        workspace.table("@latest --by wait").rows().next().unwrap()["name"],
+        "lock"
+    );
+    let said = record(&format!("drop(held); {nap}"));
+    assert!(
+        regex::Regex::new(r"−[78]\d% elapsed")
+            .unwrap()
+            .is_match(&said),
+        "{said}"
+    );
+    assert_holds(said, "waiting  a.rs:5");
+}
+
+#[test]
+fn the_gate_goes_by_elapsed_time_and_an_older_run_by_cpu_time() {
+    let workspace = built();
+    workspace.record("--name before ./app 20000");
+    let slower = C.replace("  return 0;", "  usleep(1500000);\n  return 0;");
+    workspace
+        .write("app.c", format!("int usleep(unsigned);{slower}"))
+        .shell(BUILD);
+    workspace.record("--again");
+    let gate = |flags: &str| workspace.try_run(&format!("table @latest --fail-above 150 {flags}"));
+    let failed = gate("--baseline @before");
+    assert_holds(
+        String::from_utf8_lossy(&failed.stderr),
+        "the elapsed time grew",
+    );
+    assert!(gate("--baseline @before --metric cpu").status.success());
+    workspace.shell("perf record -q -e cpu-clock --call-graph dwarf --user-callchains ./app 20000");
+    let passed = gate("--baseline perf.data");
+    assert_holds(
+        String::from_utf8_lossy(&passed.stderr),
+        "the baseline has CPU time only",
+    );
+    assert!(passed.status.success());
+}
+
+#[test]
+fn go_run_has_a_row_for_the_waits_that_have_no_line() {
+    let workspace = Workspace::empty();
+    let source = "package main\nimport \"time\"\nfunc main() { time.Sleep(time.Second) }\n";
+    assert_holds(
+        workspace.write("a.go", source).record("go run a.go"),
+        "mostly waiting",
+    );
+    let table = workspace.table("@latest");
+    assert!(table.row("[waiting]")["waiting"].as_i64().unwrap() > table.total() / 2);
+}
+
+#[test]
+fn the_context_switches_of_a_recording_are_waits() {
+    let workspace = Workspace::empty();
+    workspace.write(
+        "app.c",
+        format!(
+            "int usleep(unsigned);{}",
+            C.replace(
+                "  return 0;",
+                "  for (int i = 0; i < 10; i++) usleep(50000);\n  return 0;"
+            )
+        ),
+    );
+    workspace.shell(&format!(
+        "{BUILD}; perf record -q -e cpu-clock -e context-switches/period=1/ --switch-events \
+         --call-graph dwarf ./app 20000"
+    ));
+    let table = workspace.table("perf.data --metric wall --by line");
+    let waited = table.rows().find(|row| row["line"] == 9).unwrap()["waiting"].as_i64();
+    assert!(
+        (490_000_000..900_000_000).contains(&waited.unwrap()),
+        "{waited:?}"
+    );
+    assert_eq!(workspace.info("perf.data")["metric"], "cpu-clock");
+    assert_eq!(
+        workspace
+            .table("perf.data -m waiting --by wait")
+            .rows()
+            .next()
+            .unwrap()["name"],
+        "sleep"
+    );
+}
