@@ -17,8 +17,8 @@ import editing
 import generate
 import growth
 import recording
-import waiting
 import reloads
+import waiting
 
 # The runs that the benchmark places must not end up in the store or the cache of the user.
 STORE = tempfile.TemporaryDirectory()

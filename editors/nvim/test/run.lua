@@ -347,6 +347,22 @@ function scenarios.a_librarys_file_gets_hints_once_it_is_opened()
   t.wait_for('100%.0%%', t.drawn, 2)
 end
 
+function scenarios.a_line_that_waits_says_so_in_a_colour_of_its_own()
+  local root = t.project()
+  local text = { 'import time', 'for _ in range(40):', '    time.sleep(0.03)' }
+  vim.fn.writefile(text, 'job.py')
+  t.run({ t.server, 'record', 'python3', 'job.py' }, root)
+  t.load_plugin()
+  vim.cmd.edit('job.py')
+  t.wait_for('%d%% waiting', t.drawn, 3)
+  local function marks()
+    return vim.inspect(vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true }))
+  end
+  t.wait_for('ProfhintWaiting5', marks)
+  vim.cmd('Profhint flame')
+  t.wait_for('ProfhintHintWaiting.*ProfhintFlameWaiting', marks)
+end
+
 function scenarios.a_missing_or_crashed_server_says_what_to_do()
   t.project('c.callgrind')
   vim.g.profhint = { server = '/no/such/profhint' }

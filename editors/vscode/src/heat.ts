@@ -12,7 +12,9 @@ function heatOf(server: Server, document: vscode.TextDocument): Promise<Heat[] |
 }
 
 /** One for each level, from the coolest. */
-export function heatDecorations(kind: "heat" | "waiting" = "heat"): vscode.TextEditorDecorationType[] {
+export function heatDecorations(
+  kind: "heat" | "waiting" = "heat",
+): vscode.TextEditorDecorationType[] {
   return [1, 2, 3, 4, 5].map((level) =>
     vscode.window.createTextEditorDecorationType({
       isWholeLine: true,

@@ -73,6 +73,7 @@ export interface TableRow extends Row {
   own: string;
   self: string;
   total: string;
+  waiting: boolean;
   change: string | null;
 }
 
@@ -95,7 +96,7 @@ export interface Table extends Rows<TableRow> {
 export interface Activity {
   duration: number;
   range: [number, number] | null;
-  threads: { name: string; value: string | null; levels: number[] }[];
+  threads: { name: string; value: string | null; levels: number[]; waiting: boolean[] }[];
 }
 
 export interface ListingRow {

@@ -13,9 +13,9 @@ function spell(time: number, duration: number): string {
   return `${Number((time / scale).toFixed(decimals))}${unit}`;
 }
 
-function track(levels: number[]): HTMLElement {
-  const bars = levels.map((level) => {
-    const bar = element("i");
+function track({ levels, waiting }: Activity["threads"][number]): HTMLElement {
+  const bars = levels.map((level, slot) => {
+    const bar = element("i", { className: waiting[slot] ? "waiting" : "" });
     bar.style.height = `${level}%`;
     return bar;
   });
@@ -32,12 +32,7 @@ function thread({ name, value }: Activity["threads"][number]): HTMLElement {
 export function strip({ duration, range, threads }: Activity): HTMLElement[] {
   const chosen = element("div", { className: "chosen", hidden: !range });
   const title = "Drag to choose a time range. Click for the whole run.";
-  const tracks = element(
-    "div",
-    { id: "tracks", title },
-    ...threads.map(({ levels }) => track(levels)),
-    chosen,
-  );
+  const tracks = element("div", { id: "tracks", title }, ...threads.map(track), chosen);
   const typed = element("input", {
     id: "time",
     ariaLabel: "Time range",

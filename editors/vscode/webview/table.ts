@@ -58,9 +58,14 @@ function item(row: TableRow, figures: Figure[]): HTMLElement {
       "span",
       { className: "name" },
       element("div", {}, row.label),
-      element("div", { className: "place" }, row.place.replace(/.*[\\/]/, "")),
+      element(
+        "div",
+        { className: "place" },
+        row.place.replace(/.*[\\/]/, "") + (row.waiting ? " · waiting" : ""),
+      ),
     ),
   );
+  made.classList.toggle("waiting", row.waiting);
   offerFilters(made, row);
   return made;
 }

@@ -46,6 +46,7 @@ function item(branch: Branch, deepest: number): HTMLElement {
     twistie,
     element("span", { className: "name" }, row.label),
   );
+  made.classList.toggle("waiting", row.waiting > row.total / 2);
   offerFilters(made, row);
   return made;
 }

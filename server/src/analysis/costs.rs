@@ -4,8 +4,7 @@ use super::figures::{Figures, Keys, share};
 use super::graph::{Graph, add_figures, foreign_parts};
 use super::selected::Selected;
 use super::selection::Selection;
-use crate::model::waits::{WAITING, WALL};
-use crate::model::{FrameId, Id, LabelsId, Metric, MetricKind, Placed, Step, Unit, cancel};
+use crate::model::{FrameId, Id, LabelsId, Metric, Placed, Step, Unit, cancel};
 
 /// Totals are marked once this percentage of the cost has lost its callers.
 pub(super) const MANY_BROKEN: f64 = 10.0;
@@ -99,12 +98,7 @@ impl<'a> Costs<'a> {
 
     /// The part of these costs that was waiting, where the profile tells.
     pub fn waiting(&self) -> Option<Self> {
-        let about = &self.placed.about;
-        let metric = match self.metric() {
-            metric if metric.name == WALL => about.column(WAITING)?,
-            metric if metric.kind == MetricKind::Waiting => self.selection.metric,
-            _ => return None,
-        };
+        let metric = self.placed.about.waiting_part(self.selection.metric)?;
         Some(Self::new(self.placed, &self.selection.with_metric(metric)))
     }
 

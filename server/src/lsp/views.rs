@@ -98,7 +98,9 @@ pub fn activity(query: &Words, params: &ActivityParams) -> Option<Value> {
     let threads = threads.iter().map(|row| {
         let levels = Vec::from_iter(row.levels.iter().map(|level| (100.0 * level).ceil() as u8));
         let name = printable(row.thread.as_deref().unwrap_or(nameless));
-        json!({ "name": name, "value": row.thread, "levels": levels })
+        let parts = row.waiting.iter().zip(&row.levels);
+        let waiting = Vec::from_iter(parts.map(|(part, level)| *part > level / 2.0));
+        json!({ "name": name, "value": row.thread, "levels": levels, "waiting": waiting })
     });
     Some(json!({ "duration": duration, "range": range, "threads": Vec::from_iter(threads) }))
 }

@@ -7,6 +7,8 @@ use super::diagnostic::Diagnostic;
 use super::intern::Interner;
 use super::keys::LabelsId;
 use super::metric::Metric;
+use super::metric::MetricKind;
+use super::waits::{WAITING, WALL};
 
 /// The label that numbers the runs of which a profile is the mean.
 pub const REPEAT: &str = "repeat";
@@ -62,6 +64,14 @@ pub struct About {
 }
 
 impl About {
+    /// The column that has the waits among the costs of `metric`.
+    pub fn waiting_part(&self, metric: usize) -> Option<usize> {
+        match &self.metrics[metric] {
+            whole if whole.name == WALL => self.column(WAITING),
+            whole => (whole.kind == MetricKind::Waiting).then_some(metric),
+        }
+    }
+
     /// The column of the metric that has exactly this name.
     pub fn column(&self, name: &str) -> Option<usize> {
         self.metrics.iter().position(|metric| metric.name == name)

@@ -194,14 +194,14 @@ impl Words {
         let change = item.measure.blame_change().map(|change| self.ratio(change));
         let now = item.measure.now;
         let mut row = self.row(figure, change.unwrap_or_default(), item);
-        // A function among lines has only a part of its own cost here, and no wait is on no line.
-        let is_whole = now.blame() == item.cost || item.function.is_none();
+        // A function among lines has only a part of its own cost here. Its waits may be in the rest.
+        let rest = item.function.map_or(0, |_| now.blame() - item.cost);
         let waited = if now.own > 0 {
             now.own_waiting
         } else {
             now.waiting
         };
-        row[4] = if is_whole && waited > item.cost / 2 {
+        row[4] = if waited - rest > item.cost / 2 {
             "waiting"
         } else {
             ""

@@ -176,15 +176,17 @@ fn the_gate_goes_by_elapsed_time_and_an_older_run_by_cpu_time() {
     workspace
         .write("app.c", format!("int usleep(unsigned);{slower}"))
         .shell(BUILD);
-    workspace.record("--again");
-    let gate = |flags: &str| workspace.try_run(&format!("table @latest --fail-above 150 {flags}"));
+    workspace.record("--again --name after");
+    let gate = |flags: &str| workspace.try_run(&format!("table @after --fail-above 150 {flags}"));
     let failed = gate("--baseline @before");
     assert_holds(
         String::from_utf8_lossy(&failed.stderr),
         "the elapsed time grew",
     );
     assert!(gate("--baseline @before --metric cpu").status.success());
-    workspace.shell("perf record -q -e cpu-clock --call-graph dwarf --user-callchains ./app 20000");
+    workspace.shell(
+        "perf record -q -o perf.data -e cpu-clock --call-graph dwarf --user-callchains ./app 20000",
+    );
     let passed = gate("--baseline perf.data");
     assert_holds(
         String::from_utf8_lossy(&passed.stderr),
@@ -219,7 +221,7 @@ fn the_context_switches_of_a_recording_are_waits() {
         ),
     );
     workspace.shell(&format!(
-        "{BUILD}; perf record -q -e cpu-clock -e context-switches/period=1/ --switch-events \
+        "{BUILD}; perf record -q -o perf.data -e cpu-clock -e context-switches/period=1/ --switch-events \
          --call-graph dwarf ./app 20000"
     ));
     let table = workspace.table("perf.data --metric wall --by line");

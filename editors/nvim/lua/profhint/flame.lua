@@ -14,7 +14,7 @@ local selection = vim.api.nvim_create_namespace('profhint.selected')
 ---@field server vim.lsp.Client
 ---@field shape table<string, any> The parameters of the tree.
 ---@field tree? { profile: string, heading: string, baseline?: string, rows: profhint.TreeRow[] }
----@field activity? { duration: number, range?: number[], threads: { name: string, levels: integer[] }[] }
+---@field activity? { duration: number, range?: number[], threads: { name: string, levels: integer[], waiting: boolean[] }[] }
 ---@field whole number
 ---@field zoom integer[] A path of function ids, which outlasts a new profile.
 ---@field top integer The lines above the graph.
@@ -84,6 +84,13 @@ function Flame:mark_time()
       byte(0),
       { end_col = byte(activity.duration), hl_group = 'ProfhintHint3' }
     )
+    for slot, is_wait in ipairs(thread.waiting) do
+      if is_wait then
+        local length = activity.duration / slots
+        local mark = { end_col = byte(slot * length), hl_group = 'ProfhintHintWaiting' }
+        self.panel:mark(line - 1, byte((slot - 1) * length), mark)
+      end
+    end
     if activity.range then
       self.panel:mark(
         line - 1,

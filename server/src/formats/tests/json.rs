@@ -265,6 +265,6 @@ fn samples_that_used_no_cpu_time_are_waits() {
         |name| (placed.whole(placed.about.column(name).unwrap()) as f64 / 1e7).round() * 10.0;
     assert_eq!(
         ["cpu", "waiting", "wall"].map(milliseconds),
-        [20.0, 90.0, 110.0]
+        [20.0, 100.0, 120.0]
     );
 }

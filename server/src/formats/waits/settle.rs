@@ -91,7 +91,7 @@ fn add(
 
 /// The part of a sample by the wall clock for which its thread had a core.
 fn part_with_a_core(sampling: Sampling, clock: Clock, work: f64) -> f64 {
-    // A timer's signals merge while a thread has no core, so a count says little of how long that was.
+    // A sampler that counts follows one thread, and wakes it too often for its ready time to tell.
     if sampling.period.is_some() {
         return clock
             .cpu
@@ -196,8 +196,7 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
     } else {
         clock.elapsed as f64
     };
-    let covers_busy_time =
-        sampling.is_by_wall_clock && sampling.period.is_none() || !rows.active.is_empty();
+    let covers_busy_time = sampling.is_by_wall_clock || !rows.active.is_empty();
     let unseen = elapsed
         - covered.covered()
         - if covers_busy_time {

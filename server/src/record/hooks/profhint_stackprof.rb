@@ -22,15 +22,20 @@ module ProfhintStackprof
     private
 
     # `raw` is a list of: a depth, so many frames, and their count. Since 0.2.26 `raw_lines` is
-    # laid out alike.
+    # laid out alike. The timer's signals merge while the process has no core, so each sample is
+    # weighed by the time since the one before.
     def folded(results)
       raw, all_lines, frames = results.values_at(:raw, :raw_lines, :frames)
-      rows, at = [], 0
+      rows, at, gaps, owed = [], 0, results[:raw_timestamp_deltas] || [], 0.0
       while raw && (depth = raw[at])
         stack, count = raw[at + 1, depth].map { |id| frames[id] }, raw[at + depth + 1]
         lines = all_lines ? all_lines[at + 1, depth] : []
         counts = all_lines || depth.zero? ? { nil => count } : own_lines(stack.last, count)
-        counts.each { |line, part| rows << row(stack, line ? [*[0] * (depth - 1), line] : lines, part) }
+        weight = gaps.shift(count).sum.fdiv(count * MICROSECONDS_A_SAMPLE)
+        counts.each do |line, part|
+          whole, owed = (owed + part * weight).divmod(1)
+          rows << row(stack, line ? [*[0] * (depth - 1), line] : lines, whole)
+        end
         at += depth + 2
       end
       rows

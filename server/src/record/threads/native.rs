@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::calls::{Call, since_boot};
 use super::proc::{folder, thread_ids};
@@ -17,14 +17,11 @@ use crate::model::waits::Cause;
 use crate::model::{Recorded, StackId};
 use crate::record::feed::{Pace, Stop};
 
-/// A sleep that had no more than this to go at the last look has ended, for all we know.
-const SLACK: Duration = Duration::from_millis(5);
-
 struct Thread {
     watch: Watch,
     tally: Tally,
     cause: Option<Cause>,
-    /// When its sleep is to end.
+    /// The earliest time at which its sleep may end.
     wakes_at: Option<Instant>,
 }
 
@@ -51,6 +48,8 @@ pub fn watch(first: u32, binaries: Option<&Binaries<'static>>, stop: &Stop) -> R
     with_stacks(binaries, |stacks| {
         let (mut profile, mut pace) = (Recorded::default(), Pace::default());
         let launcher = program_of(std::process::id());
+        // A wait that is new to us began after the older of these: a child is found a look late.
+        let mut looks = [Instant::now(); 2];
         while !stop.comes_within(Pace::SHORTEST / 4)
             && launcher.is_some()
             && program_of(first) == launcher
@@ -58,9 +57,10 @@ pub fn watch(first: u32, binaries: Option<&Binaries<'static>>, stop: &Stop) -> R
         let mut all = Vec::from_iter(Process::new(first));
         while !all.is_empty() && pace.next(stop) {
             let watched = all.iter().map(|it| it.threads.len()).sum();
-            let mut others = Vec::new();
+            let (mut others, since) = (Vec::new(), looks[0]);
+            looks = [looks[1], Instant::now()];
             all.retain_mut(|process| {
-                let is_there = process.look(stacks, watched, &mut profile);
+                let is_there = process.look(stacks, (watched, since), &mut profile);
                 others.append(&mut process.children);
                 is_there
             });
@@ -87,7 +87,12 @@ impl Process {
     }
 
     /// Says whether it is still there.
-    fn look(&mut self, stacks: &mut BlockedStacks, watched: usize, profile: &mut Recorded) -> bool {
+    fn look(
+        &mut self,
+        stacks: &mut BlockedStacks,
+        (watched, since): (usize, Instant),
+        profile: &mut Recorded,
+    ) -> bool {
         let program = program_of(self.id);
         if program.as_ref() != Some(&self.program) {
             // A build may have replaced its file, which only changes the name.
@@ -110,7 +115,7 @@ impl Process {
                 continue;
             };
             if state != State::StillBlocked {
-                let wait = thread.locate(state, self.memory.as_mut(), stacks);
+                let wait = thread.locate(state, since, self.memory.as_mut(), stacks);
                 thread.cause = wait.map(|(_, cause)| cause);
                 thread.tally.turn_to(wait, profile);
                 let children = fs::read_to_string(folder(self.id, id).join("children"));
@@ -162,7 +167,7 @@ impl Process {
         let is_joined = main.is_some_and(|main| main.cause == Some(Cause::Thread));
         for (id, mut thread) in std::mem::take(&mut self.threads) {
             let is_cut_off = match thread.wakes_at {
-                Some(time) => time > Instant::now() + SLACK,
+                Some(time) => time > Instant::now(),
                 None => !is_joined && id != u64::from(self.id),
             };
             thread.tally.finish(is_cut_off, profile);
@@ -175,6 +180,7 @@ impl Thread {
     fn locate(
         &mut self,
         state: State,
+        since: Instant,
         memory: Option<&mut Memory>,
         stacks: &mut BlockedStacks,
     ) -> Option<(StackId, Cause)> {
@@ -187,7 +193,7 @@ impl Thread {
         };
         let (cause, bytes) = (call.cause(), memory.copy_stack(call.stack_pointer));
         let limit = (cause == Cause::Sleep).then(|| call.time_limit()).flatten();
-        self.wakes_at = limit.and_then(|limit| Instant::now().checked_add(limit));
+        self.wakes_at = limit.and_then(|limit| since.checked_add(limit));
         // The copy may be torn if the thread has woken meanwhile. The wait is then most likely one
         // of a loop, like the last.
         if self.watch.has_run() {

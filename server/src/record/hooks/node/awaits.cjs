@@ -6,13 +6,13 @@
 "use strict";
 const { createHook, executionAsyncResource } = require("async_hooks");
 const { subscribe } = require("diagnostics_channel");
-const { performance } = require("perf_hooks");
+const { performance: clock } = require("perf_hooks");
 const { pathToFileURL } = require("url");
 const { threadId } = require("worker_threads");
 
 const { bigint } = process.hrtime;
 const now = () => Number(bigint());
-const { setInterval } = require("timers");
+const { setInterval: every } = require("timers");
 // Stacks take at most one part in this many of the time, once a first allowance is spent.
 const PATIENCE = 40;
 const ALLOWANCE_NS = 5e6;
@@ -102,9 +102,9 @@ function safe(action) {
 }
 
 function watchResources() {
-  let [promises, reviewed, idle] = [0, performance.now(), 0];
+  let [promises, reviewed, idle] = [0, clock.now(), 0];
   const review = () => {
-    const [moment, allIdle] = [performance.now(), performance.nodeTiming.idleTime];
+    const [moment, allIdle] = [clock.now(), clock.nodeTiming.idleTime];
     if (moment - reviewed < REVIEW_MS / 2) return;
     if (allIdle - idle < LEAST_IDLE * (moment - reviewed) && promises > 0) hook.disable();
     else hook.enable();
@@ -116,7 +116,7 @@ function watchResources() {
     return causes.get(type) && begin(resource, causes.get(type));
   };
   const hook = createHook({ init: safe(init), before: safe(() => end(executionAsyncResource())) });
-  setInterval(() => ((promises = 0), review()), REVIEW_MS).unref();
+  every(() => ((promises = 0), review()), REVIEW_MS).unref();
   hook.enable();
 }
 
@@ -132,12 +132,21 @@ function precede(owner, name, note) {
 
 // A socket that is used again has no new resource, and its old one names the wrong line.
 function watchRequests() {
-  subscribe("undici:request:create", safe(({ request }) => begin(request, "network")));
+  subscribe(
+    "undici:request:create",
+    safe(({ request }) => begin(request, "network")),
+  );
   for (const ending of ["undici:request:trailers", "undici:request:error"])
-    subscribe(ending, safe(({ request }) => end(request)));
+    subscribe(
+      ending,
+      safe(({ request }) => end(request)),
+    );
   precede(require("_http_agent").Agent.prototype, "addRequest", (_, request) => {
     begin(request, "network");
-    request.once("close", safe(() => end(request)));
+    request.once(
+      "close",
+      safe(() => end(request)),
+    );
   });
   // A database's client writes a query, and waits for the next data.
   const { prototype } = require("net").Socket;
