@@ -34,11 +34,11 @@ const line = async (code) => (await find(".view-line", code).innerText()).replac
 test("a line that waits says so, and its hover says for what and how often", async () => {
   fs.writeFileSync(join(project, "job.py"), job(100));
   await find(".explorer-item", "job.py").dblclick();
-  await find(".codelens-decoration a", /^Profile$/).click();
+  await find(".codelens-decoration a", "Profile").click();
   await find(".xterm-rows", /elapsed,\s.*\sof\sCPU:\smostly\swaiting/).waitFor();
   await until(async () => /\d% waiting$/.test(await line("int(urlopen")), "the hint");
   assert.match(await line("i * i"), /\d%$/);
-  await find(".view-line span span", /^read$/).click();
+  await find(".view-line", "int(urlopen").click({ position: { x: 110, y: 8 } });
   await palette("Show or Focus Hover");
   const hover = await find(".monaco-hover:visible", "Waiting").innerText();
   assert.match(hover, /for the network: \d+ waits of \d\d(\.\d)?ms/);

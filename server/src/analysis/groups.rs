@@ -162,7 +162,10 @@ impl<'a> Analysis<'a> {
         let clocks = clocks.filter(|_| is_whole_run);
         Some(Comparison {
             whole,
-            elapsed: clocks.map(|(now, before)| self.judge_whole(now.net(), before.net())),
+            elapsed: clocks.map(|(now, before)| {
+                let [now, before] = now.against(before);
+                self.judge_whole(now, before)
+            }),
             drift: is_drift.then_some(100.0 * (factor - 1.0)),
             noise: self.noise,
         })

@@ -12,6 +12,7 @@ use super::figures::Figures;
 use super::functions::Functions;
 use super::groups::{Analysis, Group, Groups};
 use super::selection::label_values;
+use crate::model::waits::{CAUSE, WORK};
 use crate::model::{FileId, FunctionId, LabelsId, Peak, Placed, Source, UNKNOWN, paths};
 
 /// What a row stands for.
@@ -369,7 +370,9 @@ pub(super) fn label_sums<'a>(
         placed.about.labels[labels]
             .iter()
             .find(|(key, _)| key == label)
-            .map_or(UNKNOWN, |(_, value)| value)
+            .map_or(if label == CAUSE { WORK } else { UNKNOWN }, |(_, value)| {
+                value
+            })
     };
     let mut sums = BTreeMap::<_, (Figures, Option<Peak>)>::new();
     for (labels, count, cost) in samples

@@ -21,6 +21,22 @@ impl Clock {
         self.elapsed.saturating_sub(self.busy) as i64
     }
 
+    /// The two times by which to compare it with an earlier run.
+    ///
+    /// What a busy machine took is overrated for a program that wakes often: it would have spent some
+    /// of that time in its waits anyway. So a change counts only as far as the stopwatch bears it out.
+    pub fn against(self, before: Self) -> [i64; 2] {
+        let pairs = [
+            [self.net(), before.net()],
+            [self.elapsed as i64, before.elapsed as i64],
+        ];
+        let [net, raw] = pairs.map(|[now, before]| (now.max(1) as f64 / before.max(1) as f64).ln());
+        match net * raw > 0.0 {
+            true => pairs[usize::from(raw.abs() < net.abs())],
+            false => [self.net(); 2],
+        }
+    }
+
     pub fn mean(all: &[Self]) -> Option<Self> {
         let mean = |part: fn(&Self) -> Option<u64>| {
             (all.iter().map(part).sum::<Option<u64>>()?).checked_div(all.len() as u64)
@@ -31,5 +47,24 @@ impl Clock {
             ready: mean(|it| Some(it.ready))?,
             busy: mean(|it| Some(it.busy))?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Clock;
+
+    #[test]
+    fn a_change_needs_both_the_stopwatch_and_the_time_less_a_busy_machine() {
+        let clock = |(elapsed, busy)| Clock {
+            elapsed,
+            busy,
+            ..Clock::default()
+        };
+        let compare = |now, before| clock(now).against(clock(before));
+        assert_eq!(compare((900, 0), (400, 0)), [900, 400]);
+        assert_eq!(compare((2000, 1590), (400, 0)), [410, 400]);
+        assert_eq!(compare((1530, 0), (1520, 1300)), [1530, 1520]);
+        assert_eq!(compare((2000, 1800), (400, 0)), [200, 200]);
     }
 }

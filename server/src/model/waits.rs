@@ -9,6 +9,8 @@ pub const WAITS: &str = "waits";
 pub const IDLE: &str = "idle";
 /// The label that has a wait's cause.
 pub const CAUSE: &str = "wait";
+/// In a table by that label, the row of all that is no wait.
+pub const WORK: &str = "[work]";
 /// The functions that stand for elapsed time which no thread explains.
 pub const UNSEEN_WAIT: &str = "[waiting]";
 pub const UNSEEN_WORK: &str = "[start and exit]";

@@ -50,7 +50,7 @@ impl Drop for Pace {
 
 impl Pace {
     pub const SHORTEST: Duration = Duration::from_millis(2);
-    const LONGEST: Duration = Duration::from_millis(20);
+    pub const LONGEST: Duration = Duration::from_millis(20);
     const PATIENCE: u32 = 8;
 
     /// Waits until the next look is due, and says whether there is to be one.

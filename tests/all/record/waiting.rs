@@ -109,6 +109,37 @@ fn python_and_what_an_editor_shows_of_it() {
 }
 
 #[test]
+fn workers_wait_where_they_work_and_for_a_pool_of_connections_but_not_for_jobs() {
+    let workspace = Workspace::empty();
+    let source = "import queue, threading, time
+jobs, pool = queue.Queue(), queue.Queue()
+def get_connection(): return pool.get()
+def work():
+    while True:
+        jobs.get()
+        link = get_connection()
+        time.sleep(0.1)
+        pool.put(link); jobs.task_done()
+pool.put(1)
+for _ in range(8): threading.Thread(target=work, daemon=True).start()
+for _ in range(5): jobs.put(1); jobs.put(2); jobs.join()
+";
+    workspace.write("job.py", source).record("python3 job.py");
+    let table = workspace.table("@latest --by line");
+    let [for_jobs, for_pool, asleep] = [6, 7, 8].map(|line| {
+        let row = table
+            .rows()
+            .find(|row| row["file"] == "job.py" && row["line"] == line);
+        row.map_or(0, |row| row["waiting"].as_i64().unwrap() / 1_000_000)
+    });
+    assert!(
+        for_jobs < 80 && for_pool > 350 && asleep > 800,
+        "{for_jobs} {for_pool} {asleep}"
+    );
+    workspace.table("@latest --by wait").row("[work]");
+}
+
+#[test]
 fn asyncio() {
     parts_are_right("parts_async.py", "", "python3 parts_async.py");
 }

@@ -90,6 +90,11 @@ static MEETING: LazyLock<Signs> = LazyLock::new(|| {
         ),
         (Lock, r"\.locks\.\w*Lock(\$\w+)?\.(lock|readLock|writeLock)"),
         (Lock, r"^sync\.\(\*(RW)?Mutex\)\.R?Lock$"),
+        // A pool of connections is contended for like a lock, though it is built like a queue.
+        (
+            Lock,
+            r"^(_do_get|_get_conn|getconn|get_connection)$|\.getConnection\(|^database/sql\.\(\*DB\)\.conn$",
+        ),
         (Network, r"^net/http\.\(\*\w+\)\.([rR]oundTrip|getConn)$"),
         (Request, r"^net\.\(\*\w+Listener\)\.Accept"),
         (Process, r"^os\.\(\*Process\)\.Wait$|^os/exec\.\(\*Cmd\)\."),

@@ -15,8 +15,9 @@ use crate::model::{Clock, LabelsId, MetricKind, Moment, Recorded, Sample, StackI
 const CPU: &str = "cpu";
 /// Less than this part of a run is what slots round away.
 const NEGLIGIBLE: f64 = 0.01;
-/// A wait is taken to be as sure as samples that are at least this many nanoseconds apart.
+/// A wait is taken to be as sure as the samples of work, if their period is within these nanoseconds.
 const LEAST_PERIOD: f64 = 1e6;
+const MOST_PERIOD: f64 = 5e6;
 
 /// What only `record` knows of a run.
 #[derive(Clone, Copy)]
@@ -130,7 +131,10 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
         0 => 2.0 * LEAST_PERIOD,
         count => work * with_core / count as f64,
     };
-    let (old, wait_period) = (Vec::from_iter(old.rows()), period.max(LEAST_PERIOD));
+    let (old, wait_period) = (
+        Vec::from_iter(old.rows()),
+        period.clamp(LEAST_PERIOD, MOST_PERIOD),
+    );
     for (item, &origin) in rows.items.iter().zip(&rows.origins) {
         let (row, mut key) = (&old[origin], *old[origin].key);
         let parts = |time: fn(f64, f64) -> f64, factor: f64| {

@@ -52,7 +52,9 @@ struct Thread {
     /// In nanoseconds: its CPU time so far, and the part of that which is on stacks.
     used: u64,
     shared: u64,
+    shared_at: i64,
     was_working: bool,
+    last_state: State,
     last_seen: Instant,
     /// The looks that have found it at work since the last sharing, with their times.
     looks: Vec<(StackId, i64)>,
@@ -140,6 +142,12 @@ impl Sampler {
                 thread.tally.skip_to(time, profile);
                 continue;
             }
+            // A thread may have gone from one wait to the next after its stack was read. So a new
+            // wait is placed again at the next look, if it has lasted.
+            let state = match (state, std::mem::replace(&mut thread.last_state, state)) {
+                (State::StillBlocked, new @ State::Blocked(_)) => new,
+                _ => state,
+            };
             match state {
                 State::StillBlocked => {}
                 State::Active => thread.tally.turn_to(None, profile),
@@ -188,9 +196,19 @@ impl Sampler {
                 for ((stack, time), part) in thread.looks.drain(..).zip(parts) {
                     let (labels, samples) = (thread.labels, &mut profile.samples);
                     samples.add_samples(Sample { stack, labels }, 1, 0, part);
-                    samples.add_time(Sample { stack, labels }, 0, [time; 2], part);
+                    // So much for one look was used in many short turns, between waits.
+                    let is_spread = part > Pace::LONGEST.as_nanos() as i64;
+                    let span = if is_spread {
+                        [thread.shared_at, now()]
+                    } else {
+                        [time; 2]
+                    };
+                    samples.add_time(Sample { stack, labels }, 0, span, part);
                 }
                 thread.shared = thread.used;
+            }
+            if thread.shared == thread.used {
+                thread.shared_at = now();
             }
             if has_ended {
                 thread.tally.finish(false, profile);
@@ -239,7 +257,9 @@ impl Thread {
             tally: Tally::new(labels, now()),
             used,
             shared: used,
+            shared_at: now(),
             was_working: false,
+            last_state: State::Active,
             last_seen: Instant::now(),
             looks: Vec::new(),
         }
