@@ -288,11 +288,13 @@ impl Page<'_> {
             };
             format!("{} {}{how_often}", time(it.time), it.cause.in_words())
         };
-        self.list(
-            "Waiting",
-            all.len(),
-            all.iter().take(LISTED).map(row).collect(),
-        );
+        // As a list, they would run into that of the metrics.
+        let title = self.bold("Waiting");
+        let rows = all
+            .iter()
+            .take(LISTED)
+            .map(|it| format!("{title} {}", row(it)));
+        self.blocks.extend(rows);
     }
 
     fn metrics(&mut self, measure: &Measure) {
