@@ -10,7 +10,7 @@ fn perf_gives_whole_stacks_and_leaves_nothing_behind() {
         workspace.shell("mkdir ../tmp; TMPDIR=$PWD/../tmp \"$PROFHINT\" record ./app 40000 2>&1");
     assert_holds(&said, "recording with perf: ./app 40000");
     assert_holds(&said, "app.c:4  s = s * 31 % 1000003");
-    let table = workspace.table("@latest");
+    let table = workspace.table("@latest --metric cpu");
     assert!(table.row("main")["total"].as_i64().unwrap() > table.total() * 9 / 10);
     assert!(table.row("total")["samples"].as_u64().unwrap() > 50);
     assert_eq!(workspace.listing(), "app app.c\n");

@@ -15,6 +15,8 @@ use crate::model::{Clock, LabelsId, MetricKind, Moment, Recorded, Sample, StackI
 const CPU: &str = "cpu";
 /// Less than this part of a run is what slots round away.
 const NEGLIGIBLE: f64 = 0.01;
+/// On a busy machine we may see a program's start and its end so many nanoseconds late.
+const LATENESS: f64 = 30e6;
 /// A wait is taken to be as sure as the samples of work, if their period is within these nanoseconds.
 const LEAST_PERIOD: f64 = 1e6;
 const MOST_PERIOD: f64 = 5e6;
@@ -214,7 +216,9 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
         (UNSEEN_WORK, unseen_work, &[columns.wall][..]),
         (
             UNSEEN_WAIT,
-            unseen - unseen_work,
+            Some(unseen - unseen_work)
+                .filter(|&time| time > LATENESS)
+                .unwrap_or(0.0),
             &[columns.wall, columns.waiting],
         ),
     ];

@@ -28,6 +28,8 @@ fn line(process: &str, output: &Path) -> CommandLine {
     let mut line = CommandLine::new(["rbspy", "record", "--silent", "--on-cpu", "--rate", RATE]);
     let nowhere = if cfg!(windows) { "NUL" } else { "/dev/null" };
     let words = [
+        // Else it stops the process for each sample, and hangs on one that is killed meanwhile.
+        "--nonblocking",
         "--raw-file",
         nowhere,
         "--format",
