@@ -15,12 +15,17 @@ const status = (text) => find(".statusbar-item", text).waitFor();
 const cursorIsOn = (line) => status(`Ln ${line},`);
 const texts = (locator) => locator.allTextContents();
 const named = (frame, css, name) => frame.locator(css, { hasText: name }).first();
-const unfiltered = () => status(/cpu-clock · (just now|\d+ min ago)( · vs|\s*$)/);
+const unfiltered = () => status(/wall · (just now|\d+ min ago)( · vs|\s*$)/);
 
 async function goTo(place) {
   await find(".tab").click();
-  await page.keyboard.press("Control+P");
-  await page.fill(".quick-input-box input", place);
+  // The picker closes if the click's focus arrives after it has opened.
+  const open = async () => {
+    await page.keyboard.press("Control+P");
+    await page.fill(".quick-input-box input", place, { timeout: 5000 });
+    return true;
+  };
+  await until(() => open().catch(() => false), "the file picker");
   await find(".quick-input-list .monaco-list-row", place.split(/[/:]/).at(-2)).waitFor();
   await page.keyboard.press("Enter");
   await cursorIsOn(place.split(":")[1]);
