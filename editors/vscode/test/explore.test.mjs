@@ -172,7 +172,10 @@ test("the flame graph keeps its search and its zoom, and the keyboard walks it",
 
 test("a time range and a thread are chosen on the strip", async () => {
   const flame = await view("flame");
-  const { x, y, width } = await flame.locator("#tracks").boundingBox();
+  // The strip has no box while it is being replaced.
+  let box;
+  await until(async () => (box = await flame.locator("#tracks").boundingBox()), "the strip");
+  const { x, y, width } = box;
   await page.mouse.move(x + width / 4, y + 5);
   await page.mouse.down();
   await page.mouse.move(x + width / 2, y + 5, { steps: 3 });
