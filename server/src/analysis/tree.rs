@@ -68,6 +68,12 @@ pub struct TreeRow {
     pub calls: u64,
 }
 
+impl TreeRow {
+    pub fn mostly_waits(&self) -> bool {
+        self.waiting > self.total / 2
+    }
+}
+
 /// Which part of a tree to list.
 pub struct Extent<'a> {
     pub direction: Direction,

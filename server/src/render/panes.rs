@@ -188,7 +188,7 @@ pub fn tree<'a, L: Clone>(
             )
         };
         let share = marked(tree.is_estimated, percent(row.total, view.basis()));
-        let waits = if row.waiting > row.total / 2 {
+        let waits = if row.mostly_waits() {
             " · waiting"
         } else {
             ""

@@ -24,6 +24,11 @@ const NARROWEST_TEXT: usize = 20;
 /// A figure, a change, a place, the code or name there, and whether that waits.
 type Row = [String; 5];
 
+/// How many times the larger is the smaller.
+fn factor_between(now: i64, before: i64) -> f64 {
+    (now as f64 / before as f64).ln().abs().exp()
+}
+
 impl Words {
     /// No row is wider than `width`, where that leaves room for text.
     pub fn summary_of_run(&self, width: usize) -> String {
@@ -131,7 +136,7 @@ impl Words {
         let cpu = |run: &PlacedRun| Some(run.info.clock()?.cpu? as i64);
         let cpu = self.snapshot.baseline.iter().filter_map(|baseline| {
             let (now, before) = (cpu(&self.snapshot.run)?, cpu(&baseline.run)?);
-            let factor = (now as f64 / before as f64).ln().abs().exp();
+            let factor = factor_between(now, before);
             let is_notable =
                 share(now.abs_diff(before) as i64, elapsed.now.min(elapsed.before)) > NOTABLE_CPU;
             // Where no line waits, the change of one is that of the other.
@@ -157,7 +162,7 @@ impl Words {
         let pairs = baseline.flat_map(|baseline| info.benchmarks_in_common(&baseline.run.info));
         let mut changes = Vec::from_iter(pairs.filter_map(|[now, before]| {
             let times = [now, before].map(|it| it.picoseconds as i64);
-            let factor = (times[0] as f64 / times[1] as f64).ln().abs().exp();
+            let factor = factor_between(times[0], times[1]);
             (factor > ASSUMED_MAX_DRIFT).then_some((factor, times, &now.name))
         }));
         changes.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -124,7 +124,7 @@ pub fn write(
         for detail in (row.calls > 0)
             .then(|| calls(row.calls))
             .into_iter()
-            .chain((row.waiting > row.total / 2).then(|| "waiting".to_owned()))
+            .chain(row.mostly_waits().then(|| "waiting".to_owned()))
             .chain(place)
         {
             if text.chars().count() + detail.chars().count() + 2 <= room {
