@@ -128,7 +128,11 @@ export async function startWorkbench({ profile = true, prepare } = {}) {
   );
 
   const find = (css, hasText) => page.locator(css, { hasText }).first();
-  const choose = (text) => find(".quick-input-list .monaco-list-row", text).click();
+  // VS Code learns by a timer that a list has lost the focus, and until then gives it the arrow keys.
+  const choose = async (text) => {
+    await find(".quick-input-list .monaco-list-row", text).click();
+    await page.evaluate(() => new Promise((done) => setTimeout(done, 20)));
+  };
   const palette = async (title) => {
     // A key is lost while the focus passes back to a webview.
     const open = async () => {
