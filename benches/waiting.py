@@ -20,7 +20,7 @@ from pathlib import Path
 
 PROGRAMS = Path(__file__).resolve().parent.parent / "fixtures/waits"
 ROUNDS = int(os.environ.get("ROUNDS", "21"))
-TIMED_ROUNDS = 3
+TIMED_ROUNDS = 5
 IDLE_THREADS = "200"
 NEIGHBOURS = 3
 # Each runtime's file, its build and its command.
@@ -33,6 +33,8 @@ RUNTIMES = {
     "go test": ("parts_test.go", "go vet parts_test.go", "go test -count=1 -v parts_test.go -args"),
     "Ruby": ("parts.rb", "", "ruby parts.rb"),
 }
+# These switch tasks all the time, which is dearest to watch.
+SWITCHING = {"Node": "node switching.js", "go test": "go test -count=1 -v ./switching"}
 
 
 class Slow(socketserver.BaseRequestHandler):
@@ -87,7 +89,9 @@ def accuracy(program: str, folder: Path, file: str, command: list[str]) -> str:
     for _ in range(ROUNDS):
         said = run([program, "record", "--root", ".", "--", *command], folder)
         errors.append(worst_error(program, folder, file, own_times(said)))
-        claims += bool(re.search(r"^(Gains|Losses)$|% elapsed", said, re.MULTILINE)) and len(errors) > 1
+        if len(errors) > 1 and re.search(r"^(Gains|Losses)$|% elapsed", said, re.MULTILINE):
+            claims += 1
+            print(said, file=sys.stderr)
     return f"{statistics.median(errors):.1f}, {max(errors):.1f} | {claims} of {ROUNDS - 1}"
 
 
@@ -104,7 +108,8 @@ def slowdown(program: str, folder: Path, command: list[str]) -> str:
 def measure(program: str) -> None:
     server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Slow)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    print("| runtime | quiet: error | false changes | busy: error | false changes | slower | with idle threads |")
+    heads = "quiet: error | false changes | busy: error | false changes | slower | with idle threads | switching"
+    print(f"| runtime | {heads} |")
     for name, (file, build, start) in RUNTIMES.items():
         if name not in os.environ.get("RUNTIMES", name):
             continue
@@ -116,4 +121,5 @@ def measure(program: str) -> None:
                 with neighbours(count):
                     cells.append(accuracy(program, folder, file, command))
             cells += [slowdown(program, folder, it) for it in (command, [*command, IDLE_THREADS])]
+            cells.append(slowdown(program, folder, SWITCHING[name].split()) if name in SWITCHING else "")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::narrow::TimeRange;
-use crate::model::{Id, Placed};
+use crate::model::{Id, Placed, label_in, spread};
 
 /// The busiest threads get a row each, and the others share the last.
 const ROWS: usize = 6;
@@ -25,10 +25,8 @@ pub fn activity(placed: &Placed, metric: usize, slots: usize) -> Option<(u64, Ve
     if !TimeRange::applies_to(samples, metric) {
         return None;
     }
-    let threads = Vec::from_iter(placed.about.labels.keys().iter().map(|set| {
-        let thread = set.iter().find(|(key, _)| key == "thread");
-        thread.map(|(_, value)| value.as_str())
-    }));
+    let sets = placed.about.labels.keys().iter();
+    let threads = Vec::from_iter(sets.map(|set| label_in(set, "thread")));
     let length = last.abs_diff(first);
     let place = |time: i64| time.abs_diff(first) as f64 / length as f64 * slots as f64;
     let by_thread = |metric: Option<usize>| {
@@ -37,16 +35,8 @@ pub fn activity(placed: &Placed, metric: usize, slots: usize) -> Option<(u64, Ve
         {
             let thread = threads[samples.keys()[moment.row as usize].labels.index()];
             let levels = by_thread.entry(thread).or_insert_with(|| vec![0.0; slots]);
-            let (start, end) = (place(moment.start), place(moment.end));
-            let touched = (start as usize).min(slots - 1)..=(end as usize).min(slots - 1);
-            for slot in touched {
-                let shared = end.min(slot as f64 + 1.0) - start.max(slot as f64);
-                levels[slot] += moment.weight as f64
-                    * if end > start {
-                        shared / (end - start)
-                    } else {
-                        1.0
-                    };
+            for (slot, part) in spread([moment.start, moment.end].map(place), slots) {
+                levels[slot] += moment.weight as f64 * part;
             }
         }
         by_thread

@@ -12,8 +12,8 @@ use super::figures::Figures;
 use super::functions::Functions;
 use super::groups::{Analysis, Group, Groups};
 use super::selection::label_values;
-use crate::model::waits::{CAUSE, WORK};
-use crate::model::{FileId, FunctionId, LabelsId, Peak, Placed, Source, UNKNOWN, paths};
+use crate::model::waits::{CAUSE, WAITING, WORK};
+use crate::model::{FileId, FunctionId, LabelsId, Peak, Placed, Source, UNKNOWN, label_in, paths};
 
 /// What a row stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -313,7 +313,10 @@ impl<'a> Analysis<'a> {
     }
 
     fn label_rows(&self, label: &str) -> Result<Rows<'a>> {
-        label_values(&self.costs.placed.about, label)?;
+        // A run in which nothing waited has no such label.
+        if label != CAUSE || self.costs.placed.about.column(WAITING).is_none() {
+            label_values(&self.costs.placed.about, label)?;
+        }
         let mut now = label_sums(&self.costs, label);
         for (name, (waits, _)) in self.waiting.iter().flat_map(|it| label_sums(it, label)) {
             now.entry(name).or_default().0.waiting = waits.total;
@@ -341,7 +344,11 @@ impl<'a> Analysis<'a> {
                 ..Row::default()
             }
         };
-        let rows: Vec<_> = now.keys().chain(gone).map(row).collect();
+        // A cause may have idle waits only.
+        let is_listed = |row: &Row| {
+            label != CAUSE || row.now.total != 0 || row.before.is_some_and(|it| it.total != 0)
+        };
+        let rows: Vec<_> = now.keys().chain(gone).map(row).filter(is_listed).collect();
         Ok(Rows {
             is_listed: |_| true,
             ..Rows::new(rows.len(), move |index| rows[index].clone())
@@ -366,14 +373,9 @@ pub(super) fn label_sums<'a>(
         .calls
         .rows()
         .map(|row| (row.key.site.labels, row.calls, 0));
-    let value = |labels: LabelsId| {
-        placed.about.labels[labels]
-            .iter()
-            .find(|(key, _)| key == label)
-            .map_or(if label == CAUSE { WORK } else { UNKNOWN }, |(_, value)| {
-                value
-            })
-    };
+    let otherwise = if label == CAUSE { WORK } else { UNKNOWN };
+    let value =
+        |labels: LabelsId| label_in(&placed.about.labels[labels], label).unwrap_or(otherwise);
     let mut sums = BTreeMap::<_, (Figures, Option<Peak>)>::new();
     for (labels, count, cost) in samples
         .chain(sites)

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::model::{About, Metric, MetricKind, Placed, Unit};
+use crate::model::{About, Metric, MetricKind, Placed, Unit, label_in};
 
 /// A message lists at most this many of a label's values.
 const LISTED: usize = 20;
@@ -64,12 +64,9 @@ impl Selection {
             })
         };
         let is_in_group = |set: &[(String, String)]| {
-            self.group.as_ref().is_none_or(|(label, value)| {
-                set.iter()
-                    .find(|(key, _)| key == label)
-                    .map_or("", |(_, value)| value)
-                    == value
-            })
+            self.group
+                .as_ref()
+                .is_none_or(|(label, value)| label_in(set, label).unwrap_or_default() == value)
         };
         let is_kept =
             |set: &Vec<_>| is_in_group(set) && self.filter.iter().all(|(label, _)| has(set, label));

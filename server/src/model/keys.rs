@@ -31,3 +31,8 @@ pub struct Call<At, To> {
     pub callee: To,
     pub callee_nested: bool,
 }
+
+/// The value that a set of labels has for a key.
+pub fn label_in<'a>(set: &'a [(String, String)], key: &str) -> Option<&'a str> {
+    Some(&set.iter().find(|(own, _)| own == key)?.1)
+}

@@ -29,7 +29,7 @@ pub use decisions::{MappedBy, MatchedBy, Missing, Unplaced};
 pub use diagnostic::{Code, Diagnostic, Severity};
 pub(crate) use intern::id;
 pub use intern::{Id, Interner, Name, Names, UNKNOWN};
-pub use keys::{Call, LabelsId, Sample, Site};
+pub use keys::{Call, LabelsId, Sample, Site, label_in};
 pub use metric::{Metric, MetricKind, Unit};
 pub use placed::{
     DefinitionName, File, FileId, Frame, FrameId, Function, FunctionId, FunctionKind, Placed,
@@ -42,4 +42,4 @@ pub use stacks::{Children, StackId, Stacks, Step};
 pub use system::is_system_module;
 pub use table::{Row, Table};
 pub use text::{ProfiledText, TextOrigin};
-pub use timeline::{Moment, Timeline};
+pub use timeline::{Moment, Timeline, spread};

@@ -41,6 +41,18 @@ impl Moment {
     }
 }
 
+/// The slots, of `count`, that a span touches, each with its part of the span. A slot is 1 long.
+pub fn spread([start, end]: [f64; 2], count: usize) -> impl Iterator<Item = (usize, f64)> {
+    let touched = (start as usize).min(count - 1)..=(end as usize).min(count - 1);
+    touched.map(move |slot| match end - start {
+        whole if whole > 0.0 => {
+            let shared = end.min(slot as f64 + 1.0) - start.max(slot as f64);
+            (slot, shared.max(0.0) / whole)
+        }
+        _ => (slot, 1.0),
+    })
+}
+
 /// Its size follows the rows of its table, and not the number of samples.
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {

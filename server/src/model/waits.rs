@@ -1,5 +1,7 @@
 //! The metrics and the label by which a profile tells waiting from work. docs/waiting.md has the rules.
 
+use super::keys::label_in;
+
 /// Work, and the waits that count.
 pub const WALL: &str = "wall";
 /// The waits that hold the run up, and how many they are.
@@ -56,6 +58,6 @@ impl Cause {
 
     /// Of a set of labels.
     pub fn among(labels: &[(String, String)]) -> Option<Self> {
-        labels.iter().find(|(key, _)| key == CAUSE)?.1.parse().ok()
+        label_in(labels, CAUSE)?.parse().ok()
     }
 }

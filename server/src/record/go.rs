@@ -139,6 +139,19 @@ impl Run {
     }
 }
 
+/// Where a command has a flag that is Go's, and not the test's.
+pub fn position_of(name: &str, words: &[OsString]) -> Option<usize> {
+    let names = words.iter().map(|word| flag(word).map(|(name, _)| name));
+    names
+        .take_while(|&own| own != Some("args"))
+        .position(|own| own == Some(name))
+}
+
+/// Where a flag may be added, since `-C` must be the first.
+pub fn after_folder(words: &[OsString]) -> usize {
+    (2 + folder_flag(words.get(2))).min(words.len())
+}
+
 /// Unlike `-cpuprofile`, this serves several packages, and leaves no binary behind. Returns the
 /// words of the command's own `-exec`.
 pub fn test_through(launcher: &[OsString], line: &mut CommandLine) -> Vec<OsString> {
@@ -147,15 +160,10 @@ pub fn test_through(launcher: &[OsString], line: &mut CommandLine) -> Vec<OsStri
         word => format!("'{word}'"),
     };
     let words = &mut line.words;
-    let names = words.iter().map(|word| flag(word).map(|(name, _)| name));
-    let own = names
-        .take_while(|&name| name != Some("args"))
-        .position(|name| name == Some("exec"));
-    let own = own.and_then(|at| take_value(words, at));
+    let own = position_of("exec", words).and_then(|at| take_value(words, at));
     let launcher: Vec<_> = launcher.iter().map(quoted).collect();
-    // `-C` must be the first flag.
-    let at = (2 + folder_flag(words.get(2))).min(words.len());
-    words.insert(at, format!("-exec={}", launcher.join(" ")).into());
+    let exec = format!("-exec={}", launcher.join(" "));
+    words.insert(after_folder(words), exec.into());
     runner(own)
 }
 

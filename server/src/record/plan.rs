@@ -111,6 +111,7 @@ impl Plan {
         self.choice.profiler.set_up(Setup {
             measure: self.measure,
             folder: repeat,
+            working_folder: &self.folder,
             line: &mut line,
         })?;
         let launcher = gate::launcher(repeat)?;

@@ -22,6 +22,8 @@ pub struct Stopwatch {
     clock: Clock,
     /// When the threads were last read, and what each had counted.
     window: (Instant, FxHashMap<u64, Schedule>),
+    /// What `cpu_of_others` was then.
+    others: Option<u64>,
 }
 
 impl Stopwatch {
@@ -32,6 +34,7 @@ impl Stopwatch {
             last_tick: Instant::now(),
             clock: Clock::default(),
             window: (Instant::now(), FxHashMap::default()),
+            others: cpu_of_others(),
         }
     }
 
@@ -65,7 +68,8 @@ impl Stopwatch {
     }
 
     /// Threads that were ready without a core show a busy machine only as far as cores were left: a
-    /// program with more threads than cores keeps its own waiting.
+    /// program with more threads than cores keeps its own waiting. And a thread stands ready for a
+    /// moment whenever it wakes, so the loss is no more than what other programs have used.
     pub fn look_at(&mut self, processes: &[Relative]) {
         let span = self.window.0.elapsed();
         if span < WINDOW {
@@ -89,7 +93,10 @@ impl Stopwatch {
             .max()
             .unwrap_or(1);
         let wanted = ((cpu + ready) as f64 / span).min(cores as f64);
-        let lost = (wanted * span - cpu as f64).clamp(0.0, ready as f64);
+        let before = std::mem::replace(&mut self.others, cpu_of_others());
+        let taken = (self.others.zip(before)).map(|(now, then)| now.saturating_sub(then + cpu));
+        let most = taken.map_or(ready, |taken| taken.min(ready));
+        let lost = (wanted * span - cpu as f64).clamp(0.0, most as f64);
         self.clock.ready += ready;
         self.clock.busy += (lost / wanted.max(1.0)) as u64;
     }
@@ -129,12 +136,29 @@ pub fn cpu_of_children() -> Option<u64> {
     None
 }
 
-/// That of a process, and of the children that it has collected. Linux counts it in hundredths of a
-/// second.
+/// Linux counts CPU time in hundredths of a second.
+const TICK: u64 = 10_000_000;
+
+/// What all processes but this one have used since the machine started, a hypervisor's too.
+fn cpu_of_others() -> Option<u64> {
+    const IDLE_COLUMNS: [usize; 2] = [3, 4];
+    let table = std::fs::read_to_string("/proc/stat").ok()?;
+    let columns = table.split_whitespace().skip(1).take(8).enumerate();
+    let used = columns.filter(|(at, _)| !IDLE_COLUMNS.contains(at));
+    let all: u64 = used.flat_map(|(_, it)| it.parse::<u64>()).sum();
+    (all * TICK).checked_sub(cpu_times(std::process::id())?[0])
+}
+
+/// That of a process, and of the children that it has collected.
 fn cpu_so_far(process: u32) -> Option<u64> {
+    cpu_times(process).map(|[own, children]| own + children)
+}
+
+fn cpu_times(process: u32) -> Option<[u64; 2]> {
     let row = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
-    let times = row.rsplit_once(") ")?.1.split(' ').skip(11).take(4);
-    Some(times.flat_map(str::parse::<u64>).sum::<u64>() * 10_000_000)
+    let mut times = row.rsplit_once(") ")?.1.split(' ').skip(11);
+    let mut next = || Some(times.next()?.parse::<u64>().ok()? * TICK);
+    Some([next()? + next()?, next()? + next()?])
 }
 
 /// How many cores a process may use.

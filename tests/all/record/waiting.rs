@@ -164,6 +164,66 @@ fn go_test() {
     parts_are_right("parts_test.go", "cp $FIXTURES/waits/go.mod .", command);
 }
 
+/// The sleep begins while the trace is paused, and only a sample can find it.
+#[test]
+fn a_go_test_that_switches_all_the_time_is_sampled() {
+    let workspace = Workspace::empty();
+    workspace.shell("cp $FIXTURES/waits/go.mod $FIXTURES/waits/switching/* .");
+    let said = workspace.record("go test -count=1 .");
+    let table = workspace.table("@latest --by line");
+    let of_line = |line: u32| {
+        let is_it = |row: &&Value| row["file"] == "switching_test.go" && row["line"] == line;
+        table.rows().find(is_it).unwrap()["waiting"]
+            .as_i64()
+            .unwrap()
+            / 1_000_000
+    };
+    assert!((500..1300).contains(&of_line(22)), "{said}");
+    let traced = |row: &Value| row["name"].as_str().unwrap().starts_with("runtime.trace");
+    let functions = workspace.table("@latest --metric cpu");
+    let tracing: i64 = (functions.rows().filter(|row| traced(row)))
+        .map(|row| row["self"].as_i64().unwrap())
+        .sum();
+    // With no pauses it is a third.
+    assert!(tracing < functions.total() / 6, "{said}");
+}
+
+#[test]
+fn very_short_waits_and_their_system_calls_are_on_their_line() {
+    let workspace = Workspace::empty();
+    let source = "import time
+start, used = time.time(), time.thread_time()
+while time.time() < start + 1.5:
+    time.sleep(1e-5)
+ready = int(open('/proc/thread-self/schedstat').read().split()[1]) / 1e9
+print('waited', time.time() - start - (time.thread_time() - used) - ready)
+";
+    let said = workspace.write("job.py", source).record("python3 job.py");
+    let truth = said
+        .lines()
+        .find_map(|it| it.strip_prefix("waited ")?.parse::<f64>().ok());
+    let table = workspace.table("@latest --by line");
+    let waited = table.rows().find(|row| row["line"] == 4).unwrap()["waiting"].as_f64();
+    assert!(
+        (waited.unwrap() / 1e9 - truth.unwrap()).abs() < 0.2,
+        "{waited:?} {said}"
+    );
+    let causes = workspace.table("@latest --by wait");
+    assert!(causes.rows().all(|row| row["total"] != 0));
+}
+
+#[test]
+fn native_waits_that_end_while_their_stack_is_copied_keep_their_line() {
+    let workspace = Workspace::empty();
+    let source = "int usleep(unsigned);\nint main() {\n  for (int i = 0; i < 9000; i++) {\n    \
+                  for (volatile int j = 0; j < 30000; j++);\n    usleep(20);\n  }\n}\n";
+    workspace.write("app.c", source).shell(BUILD);
+    let said = workspace.record("./app");
+    let table = workspace.table("@latest --by line --metric waiting");
+    let waited = table.rows().find(|row| row["line"] == 5).unwrap()["total"].as_i64();
+    assert!(waited.unwrap() > table.total() * 3 / 4, "{said}");
+}
+
 #[test]
 fn ruby() {
     parts_are_right("parts.rb", "", "ruby parts.rb");

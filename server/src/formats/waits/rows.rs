@@ -12,12 +12,10 @@ use super::stretches::{Stretch, stretches};
 use crate::languages::is_library;
 use crate::model::paths::normalise;
 use crate::model::waits::{Cause, WAITING};
-use crate::model::{Id, Interner, LabelsId, Recorded, Sample};
+use crate::model::{Id, Interner, LabelsId, Recorded, Sample, label_in};
 
 fn label<'a>(profile: &'a Recorded, labels: LabelsId, key: &str) -> &'a str {
-    let mut set = profile.about.labels[labels].iter();
-    set.find(|(own, _)| own == key)
-        .map_or("", |(_, value)| value)
+    label_in(&profile.about.labels[labels], key).unwrap_or_default()
 }
 
 /// By stack: whether it has a frame of the workspace. If none has, all pass for that.

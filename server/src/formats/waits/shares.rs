@@ -5,7 +5,7 @@
 //! cut into slots, and each slot is filled by work and then by waits, from the likeliest cause to the
 //! least likely. Those of one rank share what is left of a slot, and the rest of them is idle.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::slots::Slots;
 use super::stretches::Stretch;
@@ -109,13 +109,16 @@ pub fn share(items: &mut [Item], active: &[Item], run: [i64; 2], has_children: b
         empty.of((items.iter().filter(|item| is_meant(item))).flat_map(|item| &item.stretches))
     };
     let rank = |item: &Item| item.rank(has_children);
+    // Samples fall unevenly, and would crowd out short waits. So they count only for want of better.
+    let watched = FxHashSet::from_iter(active.iter().map(|item| item.thread));
     let at_work = |items: &[Item], is_meant: &dyn Fn(Role) -> bool| {
-        let is_telling = |item: &Item| item.is_timed || active.is_empty();
+        let is_telling =
+            |item: &Item| !watched.contains(&item.thread) && (item.is_timed || active.is_empty());
         let sampled = sum(items, &|item| {
             item.cause.is_none() && is_meant(item.role) && is_telling(item)
         });
         let seen = sum(active, &|item| is_meant(item.role));
-        sampled.map(|slot, level| level.max(seen.levels[slot]))
+        sampled.map(|slot, level| level + seen.levels[slot])
     };
     let mut covered = at_work(items, &|role| role != Role::Foreign);
 

@@ -1,6 +1,7 @@
 //! A run cut into equal slots of time, each with how much of it something takes up.
 
 use super::stretches::Stretch;
+use crate::model::spread;
 
 /// A slot is long enough to hold several samples, and a run has no more than this many.
 const SHORTEST: i64 = 10_000_000;
@@ -43,16 +44,11 @@ impl Slots {
 
     /// Adds so much of a stretch as `part` says for each slot, and returns that time.
     pub fn take(&mut self, stretch: &Stretch, part: impl Fn(usize) -> f64) -> f64 {
-        let last = self.levels.len() - 1;
-        let [from, to] =
+        let span =
             (stretch.span).map(|time| time.saturating_sub(self.start) as f64 / self.length as f64);
         let mut taken = 0.0;
-        for slot in (from as usize).min(last)..=(to as usize).min(last) {
-            let inside = match to - from {
-                whole if whole > 0.0 => (to.min(slot as f64 + 1.0) - from.max(slot as f64)) / whole,
-                _ => 1.0,
-            };
-            let time = stretch.time * inside.max(0.0) * part(slot);
+        for (slot, inside) in spread(span, self.levels.len()) {
+            let time = stretch.time * inside * part(slot);
             self.levels[slot] += time / self.length as f64;
             taken += time;
         }

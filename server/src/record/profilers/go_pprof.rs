@@ -41,7 +41,7 @@ impl Profiler for GoPprof {
     }
 
     /// A trace slows a channel, which a benchmark would measure.
-    fn set_up(&self, setup: Setup) -> Result<()> {
+    fn set_up(&self, mut setup: Setup) -> Result<()> {
         let is_benchmark = |word: &str| word.trim_start_matches('-').starts_with("bench");
         if setup.measure == Measure::Time
             && !setup
@@ -49,6 +49,7 @@ impl Profiler for GoPprof {
                 .has_word(|it| it.starts_with('-') && is_benchmark(it))
         {
             std::fs::create_dir_all(setup.folder.join(TRACING))?;
+            go_trace::overlay::add(&mut setup)?;
         }
         Ok(())
     }

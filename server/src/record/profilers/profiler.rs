@@ -37,6 +37,8 @@ pub struct Setup<'a> {
     pub measure: Measure,
     /// The repeat's temporary folder.
     pub folder: &'a Path,
+    /// Where the command runs.
+    pub working_folder: &'a Path,
     pub line: &'a mut CommandLine,
 }
 

@@ -6,6 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use rustc_hash::FxHashMap;
+
 use super::calls::{Call, since_boot};
 use super::proc::{folder, thread_ids};
 use super::tally::Tally;
@@ -23,6 +25,8 @@ struct Thread {
     cause: Option<Cause>,
     /// The earliest time at which its sleep may end.
     wakes_at: Option<Instant>,
+    /// By stack pointer and address of a call: its last whole stack.
+    stacks: FxHashMap<[u64; 2], StackId>,
 }
 
 struct Process {
@@ -122,7 +126,7 @@ impl Process {
                 let children = children.unwrap_or_default();
                 (self.children).extend(children.split_whitespace().flat_map(str::parse::<u32>));
             }
-            (thread.tally).go_on(now(), thread.watch.waited, thread.watch.waits);
+            (thread.tally).go_on(now(), thread.watch.waited, thread.watch.waits, profile);
         }
         if !ended.is_empty() && program_of(self.id).is_none() {
             self.end(profile);
@@ -154,6 +158,7 @@ impl Process {
                     tally: Tally::new(profile.labels(&labels), now()),
                     cause: None,
                     wakes_at: None,
+                    stacks: FxHashMap::default(),
                 };
                 self.threads.insert(id, thread);
             }
@@ -195,16 +200,19 @@ impl Thread {
         let limit = (cause == Cause::Sleep).then(|| call.time_limit()).flatten();
         self.wakes_at = limit.and_then(|limit| since.checked_add(limit));
         // The copy may be torn if the thread has woken meanwhile. The wait is then most likely one
-        // of a loop, like the last.
+        // of a loop, like the last that was as deep in the stack.
+        let site = [call.stack_pointer, call.next_instruction];
         if self.watch.has_run() {
-            let last = self.tally.wait.filter(|_| self.cause == Some(cause));
-            return Some((last.map_or(StackId::EMPTY, |row| row.stack), cause));
+            let last = self.stacks.get(&site);
+            return Some((last.copied().unwrap_or(StackId::EMPTY), cause));
         }
         let start = call.stack_pointer;
         let copy = StackCopy {
             start,
             bytes: &bytes,
         };
-        Some((stacks.find(memory, call.next_instruction, &copy), cause))
+        let stack = stacks.find(memory, call.next_instruction, &copy);
+        self.stacks.insert(site, stack);
+        Some((stack, cause))
     }
 }

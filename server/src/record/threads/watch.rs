@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::calls::Call;
 use super::proc::{Schedule, folder, wait_count};
 
-/// A look gives a wait at most so many times the span since the last look. More than that is time
+/// A look gives each wait at most so many times the span since the last look. More than that is time
 /// which a hypervisor or interrupts took during a long computation.
 const MOST: u64 = 6;
 /// So many threads keep a file open. For others it is opened at each look.
@@ -63,7 +63,8 @@ impl Watch {
         })
     }
 
-    fn read(&mut self) -> Option<Schedule> {
+    /// Its counters now. That is no look.
+    pub fn read(&mut self) -> Option<Schedule> {
         match &mut self.file {
             Some(file) => Schedule::read(file),
             None => Schedule::of(self.process, self.thread),
@@ -92,7 +93,6 @@ impl Watch {
         let active = (schedule.cpu + schedule.ready).saturating_sub(old.cpu + old.ready);
         let (passed, known) = ((now - then).as_nanos() as u64, active + self.overpaid);
         self.overpaid = known.saturating_sub(passed);
-        self.waited = passed.saturating_sub(known).min(MOST * span);
         if state != State::StillBlocked {
             // One turn ends in one wait. Of several, some may have ended because the time was up.
             let count =
@@ -102,6 +102,8 @@ impl Watch {
                 .saturating_sub(std::mem::replace(&mut self.wait_count, count))
                 .max(1);
         }
+        let most = (MOST * span).saturating_mul(self.waits.max(1));
+        self.waited = passed.saturating_sub(known).min(most);
         Some(state)
     }
 
@@ -109,6 +111,7 @@ impl Watch {
     pub fn take_back(&mut self) {
         let waited = Duration::from_nanos(std::mem::take(&mut self.waited));
         self.settled.0 = self.settled.0.checked_sub(waited).unwrap_or(self.settled.0);
+        self.wait_count -= std::mem::take(&mut self.waits).min(self.wait_count);
         self.is_blocked = false;
     }
 

@@ -13,9 +13,12 @@ const { threadId } = require("worker_threads");
 const { bigint } = process.hrtime;
 const now = () => Number(bigint());
 const { setInterval: every } = require("timers");
-// Stacks take at most one part in this many of the time, once a first allowance is spent.
+const soon = queueMicrotask;
+// Stacks of one cause take at most one part in this many of the time, once an allowance is spent.
 const PATIENCE = 40;
 const ALLOWANCE_NS = 5e6;
+// A stack that seems dearer than this was interrupted, which says nothing of the next.
+const DEAREST_NS = 2e5;
 const DEPTH = 60;
 const SHORTEST_NS = 5e4;
 const JOINED_WITHIN_NS = 1e7;
@@ -33,7 +36,8 @@ const CAUSES = [
 const causes = new Map();
 const pending = new WeakMap();
 let sites = new Map();
-let [freeAt, skipped] = [0, 0];
+// By cause, so that a flood of file operations does not stand for a request among them.
+const budgets = new Map();
 
 function callSites() {
   const { prepareStackTrace, stackTraceLimit } = Error;
@@ -64,11 +68,14 @@ function frameOf(site, index) {
 
 function begin(key, cause) {
   const start = now();
-  if (start < freeAt) return void skipped++;
+  if (!budgets.has(cause)) budgets.set(cause, { freeAt: 0, skipped: 0 });
+  const budget = budgets.get(cause);
+  if (start < budget.freeAt) return void budget.skipped++;
   const frames = callSites().filter(isUsers).map(frameOf).reverse();
-  if (frames.length > 0) pending.set(key, { cause, frames, start, weight: skipped + 1 });
-  skipped = 0;
-  freeAt = Math.max(freeAt, start - PATIENCE * ALLOWANCE_NS) + PATIENCE * (now() - start);
+  if (frames.length > 0) pending.set(key, { cause, frames, start, weight: budget.skipped + 1 });
+  const cost = PATIENCE * Math.min(now() - start, DEAREST_NS);
+  budget.freeAt = Math.max(budget.freeAt, start - PATIENCE * ALLOWANCE_NS) + cost;
+  budget.skipped = 0;
 }
 
 function end(key) {
@@ -106,7 +113,9 @@ function watchResources() {
   const review = () => {
     const [moment, allIdle] = [clock.now(), clock.nodeTiming.idleTime];
     if (moment - reviewed < REVIEW_MS / 2) return;
-    if (allIdle - idle < LEAST_IDLE * (moment - reviewed) && promises > 0) hook.disable();
+    // From within a hook, Node would stop calling it and yet go on tracking promises.
+    if (allIdle - idle < LEAST_IDLE * (moment - reviewed) && promises > 0)
+      soon(() => hook.disable());
     else hook.enable();
     [promises, reviewed, idle] = [0, moment, allIdle];
   };

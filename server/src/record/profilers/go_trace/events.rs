@@ -2,14 +2,17 @@
 //!
 //! A trace is a row of *generations* of about a second, each with its own strings and stacks. One is
 //! made of batches, in no order. A batch has the events of one thread, whose times are differences.
+//! Our hook may pause a trace, and then begins another in the same file.
 
 use std::io::Read;
 
 use rustc_hash::FxHashMap;
 
-const VERSIONS: std::ops::RangeInclusive<u32> = 22..=26;
+pub const VERSIONS: std::ops::RangeInclusive<u32> = 22..=26;
 const MAX_BATCH: u64 = 1 << 20;
 
+/// The first letter of `go 1.22 trace`.
+const HEADER: u8 = b'g';
 const BATCH: u8 = 1;
 const STACKS: u8 = 2;
 const STRINGS: u8 = 4;
@@ -40,17 +43,32 @@ pub enum Event {
     EnterCall {
         stack: u64,
     },
-    LeaveCall,
-    /// At the start of a generation: the thread has this goroutine.
-    Running {
+    /// If it does not go on, it has lost its turn, and any thread may start it later.
+    LeaveCall {
+        goes_on: bool,
+    },
+    /// Each generation has one for every goroutine that is older. Only one that does nothing else in
+    /// the generation has a stack, and only since Go 1.23.
+    Status {
         goroutine: u64,
         thread: u64,
-        is_in_call: bool,
+        state: State,
+        stack: u64,
     },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Ready,
+    Running,
+    InCall,
+    Waiting,
 }
 
 #[derive(Default)]
 pub struct Generation {
+    /// The trace was paused before it.
+    pub follows_pause: bool,
     /// Each with its time in ticks, and its thread.
     pub events: Vec<(u64, u64, Event)>,
     pub ticks_a_second: u64,
@@ -81,16 +99,27 @@ fn bytes(input: &mut impl Read) -> Option<Vec<u8>> {
     input.read_exact(&mut all).ok().map(|()| all)
 }
 
+fn rest_of_header(input: &mut impl Read) -> Option<()> {
+    let mut rest = [0; 15];
+    input.read_exact(&mut rest).ok()?;
+    let version = str::from_utf8(&rest).ok()?.strip_prefix("o 1.")?;
+    let version = version.split(' ').next()?.parse().ok()?;
+    VERSIONS.contains(&version).then_some(())
+}
+
 /// Ends with the input, or at the first thing that is not understood.
 pub fn read(input: &mut impl Read, mut take: impl FnMut(Generation)) -> Option<()> {
-    let mut header = [0; 16];
-    input.read_exact(&mut header).ok()?;
-    let version = str::from_utf8(&header).ok()?.strip_prefix("go 1.")?;
-    let version = version.split(' ').next()?.parse().ok();
-    version.filter(|version| VERSIONS.contains(version))?;
     let (mut current, mut generation) = (None, Generation::default());
+    byte(input).filter(|&first| first == HEADER)?;
+    rest_of_header(input)?;
     while let Some(kind) = byte(input) {
         match kind {
+            HEADER => {
+                rest_of_header(input)?;
+                take(std::mem::take(&mut generation));
+                (current, generation.follows_pause) = (None, true);
+                continue;
+            }
             END_OF_GENERATION => continue,
             EXPERIMENTAL_BATCH => _ = byte(input)?,
             BATCH => {}
@@ -150,10 +179,8 @@ impl Generation {
     }
 }
 
-fn event(kind: u8, [first, second, third, _]: [u64; 4]) -> Option<Event> {
-    /// Statuses of a goroutine.
-    const RUNNING: u64 = 2;
-    const IN_CALL: u64 = 3;
+fn event(kind: u8, [first, second, third, fourth]: [u64; 4]) -> Option<Event> {
+    const STATES: [State; 4] = [State::Ready, State::Running, State::InCall, State::Waiting];
     Some(match kind {
         15 | 16 | 45 | 46 => Event::Start(first),
         17 | 18 => Event::End,
@@ -164,11 +191,14 @@ fn event(kind: u8, [first, second, third, _]: [u64; 4]) -> Option<Event> {
         },
         21 => Event::Unblock(first),
         22 => Event::EnterCall { stack: second },
-        23 | 24 => Event::LeaveCall,
-        25 | 48 if matches!(third, RUNNING | IN_CALL) => Event::Running {
+        23 | 24 => Event::LeaveCall {
+            goes_on: kind == 23,
+        },
+        25 | 48 => Event::Status {
             goroutine: first,
             thread: second,
-            is_in_call: third == IN_CALL,
+            state: *STATES.get((third as usize).checked_sub(1)?)?,
+            stack: fourth,
         },
         _ => return None,
     })

@@ -2,6 +2,8 @@
 
 mod events;
 mod goroutines;
+pub mod overlay;
+mod places;
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};

@@ -1,6 +1,7 @@
 //! py-spy, which is built in. It reads the stacks of a Python process, and never stops that.
 
 mod sampling;
+mod sightings;
 mod threads;
 mod waits;
 

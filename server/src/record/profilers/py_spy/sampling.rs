@@ -11,6 +11,7 @@ use std::time::{Duration, Instant, SystemTime};
 use py_spy::{PythonSpy, StackTrace};
 use rustc_hash::FxHashMap;
 
+use super::sightings::Sightings;
 use super::threads;
 use super::waits::Causes;
 use crate::model::{LabelsId, MetricKind, Recorded, Sample, StackId, Unit, split_in_proportion};
@@ -33,6 +34,7 @@ pub struct Sampler {
     program: Option<String>,
     profile: Recorded,
     causes: Causes,
+    sightings: Sightings,
     /// By Python's id and the system's.
     threads: FxHashMap<(u64, Option<u64>), Thread>,
     /// The CPU time that each thread had used before the recording.
@@ -55,9 +57,17 @@ struct Thread {
     shared_at: i64,
     was_working: bool,
     last_state: State,
+    /// Its counters just before the stacks were read, unless it had long been blocked.
+    before_stacks: Option<Schedule>,
     last_seen: Instant,
     /// The looks that have found it at work since the last sharing, with their times.
     looks: Vec<(StackId, i64)>,
+    /// Those that have found it active without the GIL, and the time that they stand for. It was in a
+    /// short system call, or else had woken from a wait and had no core yet.
+    doubtful: Vec<(StackId, i64)>,
+    doubtful_time: u64,
+    /// How long it had stood ready at the last sharing.
+    ready: u64,
 }
 
 /// On the clock that the hook for asyncio has too, on any system.
@@ -81,6 +91,7 @@ impl Sampler {
             process,
             profile,
             causes: Causes::default(),
+            sightings: Sightings::default(),
             threads: FxHashMap::default(),
             used_before: thread_ids(process).into_iter().filter_map(used).collect(),
             last_look: Instant::now(),
@@ -93,6 +104,11 @@ impl Sampler {
     pub fn run(&mut self, stop: &Stop) {
         let (mut shared, mut pace) = (Instant::now(), Pace::default());
         while pace.next(stop) {
+            for thread in self.threads.values_mut() {
+                let is_stirring = thread.last_state != State::StillBlocked;
+                let watch = thread.watch.as_mut().filter(|_| is_stirring);
+                thread.before_stacks = watch.and_then(Watch::read);
+            }
             match (0..TRIES).find_map(|_| self.spy.get_stack_traces().ok()) {
                 Some(traces) => self.add_look(&traces),
                 None if self.spy.process.exe().ok() != self.program => break,
@@ -131,7 +147,7 @@ impl Sampler {
             let known = self.threads.entry((trace.thread_id, trace.os_thread_id));
             let thread = known.or_insert_with(new);
             thread.last_seen = moment;
-            let Some((state, is_working)) = thread.look(trace, elapsed) else {
+            let Some((state, is_working)) = thread.look(trace, elapsed, &mut self.sightings) else {
                 continue;
             };
             let mut near = trace.frames.iter().take(2);
@@ -145,7 +161,10 @@ impl Sampler {
             // A thread may have gone from one wait to the next after its stack was read. So a new
             // wait is placed again at the next look, if it has lasted.
             let state = match (state, std::mem::replace(&mut thread.last_state, state)) {
-                (State::StillBlocked, new @ State::Blocked(_)) => new,
+                (State::StillBlocked, new @ State::Blocked(_)) => {
+                    thread.tally.has_lasted(profile);
+                    new
+                }
                 _ => state,
             };
             match state {
@@ -159,9 +178,12 @@ impl Sampler {
             }
             let (waited, waits) =
                 (thread.watch.as_ref()).map_or((elapsed, 0), |it| (it.waited, it.waits));
-            thread.tally.go_on(time, waited, waits);
+            thread.tally.go_on(time, waited, waits, profile);
             if is_working {
                 thread.looks.push((stack_of(trace, profile), time));
+            } else if state == State::Active {
+                thread.doubtful.push((stack_of(trace, profile), time));
+                thread.doubtful_time += elapsed;
             }
         }
         let mut innermost = traces.iter().filter_map(|trace| trace.frames.first());
@@ -177,6 +199,7 @@ impl Sampler {
         let profile = &mut self.profile;
         self.threads.retain(|_, thread| {
             let has_ended = thread.last_seen < self.last_look;
+            thread.resolve_doubts();
             let unshared = thread.used.saturating_sub(thread.shared);
             let is_unplaced = thread.looks.is_empty() && unshared > MAX_UNPLACED;
             if is_unplaced {
@@ -250,19 +273,36 @@ impl Thread {
         let (number, name) = (id.unwrap_or(trace.thread_id), name.unwrap_or_default());
         let label = format!("Thread {number} \"{name}\"");
         let labels = profile.labels(&[("pid", &process.to_string()), ("thread", &label)]);
+        let watch = id.and_then(|id| Watch::new(process, id, others));
         Self {
             id,
             labels,
-            watch: id.and_then(|id| Watch::new(process, id, others)),
             tally: Tally::new(labels, now()),
             used,
             shared: used,
             shared_at: now(),
             was_working: false,
             last_state: State::Active,
+            before_stacks: None,
             last_seen: Instant::now(),
             looks: Vec::new(),
+            doubtful: Vec::new(),
+            doubtful_time: 0,
+            ready: watch.as_ref().map_or(0, |it| it.schedule.ready),
+            watch,
         }
+    }
+
+    /// The doubtful looks were work, unless it has stood ready for much of their time.
+    fn resolve_doubts(&mut self) {
+        let ready = self.watch.as_ref().map_or(0, |it| it.schedule.ready);
+        let rise = ready.saturating_sub(std::mem::replace(&mut self.ready, ready));
+        let is_work = 2 * rise < std::mem::take(&mut self.doubtful_time);
+        // CPU time that has no better place is still on the line that made the calls.
+        let is_unplaced = self.looks.is_empty() && self.used > self.shared + MAX_UNPLACED / 4;
+        let doubtful = self.doubtful.drain(..);
+        self.looks
+            .extend(doubtful.filter(|_| is_work || is_unplaced));
     }
 
     fn read_clock(&mut self, process: u32) {
@@ -272,7 +312,12 @@ impl Thread {
 
     /// Its state, and whether it is at work on the stack of `trace`. `elapsed` is the time since the
     /// last look. `None` if it has ended.
-    fn look(&mut self, trace: &StackTrace, elapsed: u64) -> Option<(State, bool)> {
+    fn look(
+        &mut self,
+        trace: &StackTrace,
+        elapsed: u64,
+        sightings: &mut Sightings,
+    ) -> Option<(State, bool)> {
         let Some(watch) = &mut self.watch else {
             self.used += if trace.active { elapsed } else { 0 };
             let state = if trace.active {
@@ -285,7 +330,16 @@ impl Thread {
         let mut state = watch.look()?;
         let before = std::mem::replace(&mut self.used, watch.schedule.cpu);
         // The stack was read a moment earlier, and so perhaps before the thread came to its wait.
-        if matches!(state, State::Blocked(_)) && trace.active && trace.os_thread_id.is_some() {
+        let is_believed = match state {
+            State::Blocked(_) if trace.active && trace.os_thread_id.is_some() => false,
+            State::Blocked(Some(call)) => {
+                let is_sure = self.before_stacks == Some(watch.schedule) && !watch.has_run();
+                let line = (trace.frames[0].filename.clone(), trace.frames[0].line);
+                sightings.add(call.next_instruction, line, is_sure)
+            }
+            _ => true,
+        };
+        if !is_believed {
             watch.take_back();
             state = State::Active;
         }
