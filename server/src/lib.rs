@@ -24,6 +24,8 @@ pub mod store;
 
 pub mod discover;
 
+pub mod copies;
+
 pub mod record;
 
 pub mod engine;

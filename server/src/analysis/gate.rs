@@ -14,6 +14,17 @@ pub struct Growth {
     pub is_significant: bool,
 }
 
+impl Analysis<'_> {
+    /// Whether lines of the user's that have surely changed make up most of the whole change.
+    pub fn has_lines_for_change(&self) -> bool {
+        let whole = self.comparison().map_or(0, |all| all.whole.growth());
+        let rows = self.line_rows(None);
+        let sure = (rows.iter()).filter(|row| row.changed.blame && row.source.is_some());
+        let growth = sure.map(|row| row.now.blame() - row.before.unwrap_or_default().blame());
+        growth.sum::<i64>() as f64 / whole as f64 > 0.5
+    }
+}
+
 impl Growth {
     /// Why a comparison cannot show that nothing grew, if so.
     pub fn flaw(analysis: &Analysis) -> Option<String> {

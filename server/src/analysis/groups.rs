@@ -150,21 +150,30 @@ impl<'a> Analysis<'a> {
     /// `None` where there is no baseline.
     pub fn comparison(&self) -> Option<Comparison> {
         let old = self.baseline_costs()?;
-        let whole = self.judge_whole(self.costs.whole, old.whole);
-        let factor = whole.now as f64 / whole.before as f64;
-        let is_drift = !whole.is_significant
-            && self.noise.is_exceeded_in_all(whole.now, whole.before, true)
-            && self.noise.is_drift(factor);
         let is_whole_run = self.costs.metric().name == WALL
             && self.costs.selection.in_force(self.costs.placed).is_empty()
             && old.placed.compared_by == ComparedBy::Total;
+        let found = old.placed.has_changed.filter(|_| is_whole_run);
+        let judge = |now, before| {
+            let change = self.judge_whole(now, before);
+            Change {
+                is_significant: found.unwrap_or(change.is_significant),
+                ..change
+            }
+        };
+        let whole = judge(self.costs.whole, old.whole);
+        let factor = whole.now as f64 / whole.before as f64;
+        let is_drift = !whole.is_significant
+            && found.is_none()
+            && self.noise.is_exceeded_in_all(whole.now, whole.before, true)
+            && self.noise.is_drift(factor);
         let clocks = (self.costs.placed.about.clock).zip(old.placed.about.clock);
         let clocks = clocks.filter(|_| is_whole_run);
         Some(Comparison {
             whole,
             elapsed: clocks.map(|(now, before)| {
                 let [now, before] = now.against(before);
-                self.judge_whole(now, before)
+                judge(now, before)
             }),
             drift: is_drift.then_some(100.0 * (factor - 1.0)),
             noise: self.noise,
@@ -172,7 +181,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// For the cost of a whole run, or a time that the system has measured of it.
-    pub fn judge_whole(&self, now: i64, before: i64) -> Change {
+    fn judge_whole(&self, now: i64, before: i64) -> Change {
         let mut change = Change {
             now,
             before,

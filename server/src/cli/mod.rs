@@ -2,6 +2,7 @@
 
 mod annotate;
 mod asm;
+mod compare;
 mod explain;
 mod export;
 mod info;
@@ -48,6 +49,8 @@ struct Arguments {
 enum Command {
     /// Run a command under a profiler that suits it, and say what is hot and what has changed
     Record(record::Arguments),
+    /// Time a command on your files and on a git revision, and say which is faster, by how much, and where
+    Compare(compare::Arguments),
     /// Run the language server on standard input and output
     Serve {
         /// Accepted for editors that pass it; it is the only transport
@@ -109,6 +112,7 @@ fn dispatch(command: Command, out: &mut dyn Write) -> Result<ExitCode> {
     match command {
         Command::Serve { .. } => {}
         Command::Record(arguments) => return record::run(&arguments, out),
+        Command::Compare(arguments) => return compare::run(arguments, out),
         Command::Info(arguments) => info::run(&arguments, out)?,
         Command::Table(arguments) => return table::run(&arguments, out),
         Command::Tree(arguments) => tree::run(&arguments, out)?,

@@ -1,23 +1,22 @@
 //! `profhint record`.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
 use super::input::workspace_root;
-use super::terminal::{report, tell};
-use crate::engine::{RecordOptions, Recorder, Snapshot};
+use super::terminal::{DEFAULT_WIDTH, report, tell};
+use super::values::TextOrJson;
+use crate::engine::{Outcome, RecordOptions, Recorder, Snapshot};
 use crate::queries::{Query, SavedFiles, after_recording};
-use crate::render::Words;
-
-/// In columns, where standard error is no terminal.
-const DEFAULT_WIDTH: usize = 100;
+use crate::render::{Words, outcome};
 
 #[derive(clap::Parser)]
 pub struct Arguments {
@@ -36,6 +35,12 @@ pub struct Arguments {
     /// The Python whose environment a bare command takes [default: the active one, else the project's]
     #[arg(long, value_name = "FILE")]
     python: Option<PathBuf>,
+    /// Of the summary. JSON has the keys of `profhint compare`, and needs --output
+    #[arg(long, value_enum, requires_if("json", "output"))]
+    format: Option<TextOrJson>,
+    /// Write the summary to this file too, such as /dev/fd/3. Standard output and error are the program's
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
     /// Print what would be run, and run nothing
     #[arg(long)]
     dry_run: bool,
@@ -53,24 +58,18 @@ pub struct Arguments {
 impl Arguments {
     /// An editor passes on what was typed as one word, which may start with options.
     fn typed(&self) -> Result<Option<Self>> {
-        let text = match &self.command[..] {
-            [only] if !Path::new(only).is_file() => only.to_str(),
-            _ => None,
-        };
-        let Some(text) = text.filter(|text| text.contains(' ') || text.starts_with('-')) else {
+        let Some(words) = Recorder::typed_words(&self.command)? else {
             return Ok(None);
         };
-        let typed = Self::parse_from(
-            ["profhint record".to_owned()]
-                .into_iter()
-                .chain(Recorder::split(text)?),
-        );
+        let typed = Self::parse_from(["profhint record".to_owned()].into_iter().chain(words));
         Ok(Some(Self {
             with: typed.with.or(self.with.clone()),
             memory: typed.memory || self.memory,
             repeat: typed.repeat.or(self.repeat),
             name: typed.name.or(self.name.clone()),
             python: typed.python.or(self.python.clone()),
+            format: typed.format.or(self.format),
+            output: typed.output.or(self.output.clone()),
             dry_run: typed.dry_run || self.dry_run,
             root: typed.root.or(self.root.clone()),
             ..typed
@@ -81,6 +80,12 @@ impl Arguments {
 pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     let typed = arguments.typed()?;
     let arguments = typed.as_ref().unwrap_or(arguments);
+    // The command's folder is about to be entered.
+    let output = arguments
+        .output
+        .as_deref()
+        .map(std::path::absolute)
+        .transpose()?;
     let recorder = Recorder::new(RecordOptions {
         command: (!arguments.again).then(|| arguments.command.clone()),
         folder: workspace_root(Path::new("."))?,
@@ -97,18 +102,35 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
         writeln!(out, "{}", plan.dry_run()?)?;
         return Ok(ExitCode::SUCCESS);
     }
+    // So an earlier summary cannot pass for that of a run which has none.
+    let create = |path: PathBuf| {
+        File::create(&path).with_context(|| format!("{} cannot be written", path.display()))
+    };
+    let mut file = output.map(create).transpose()?;
+    let is_json = matches!(arguments.format, Some(TextOrJson::Json));
     tell(&format!("recording with {}", plan.profiler()), &plan.shown);
-    recorder.record(report, |snapshot| match snapshot {
-        Ok(snapshot) => summarise(snapshot),
-        Err(error) => tell("error", &format!("{error:#}")),
+    recorder.record(report, |snapshot| {
+        let done = snapshot.and_then(|snapshot| {
+            let summary = summarise(snapshot.clone());
+            match &mut file {
+                Some(file) if is_json => {
+                    outcome::write_json(&Outcome::of_recording(snapshot), file)
+                }
+                Some(file) => Ok(writeln!(file, "{summary}")?),
+                None => Ok(()),
+            }
+        });
+        done.unwrap_or_else(|error| tell("error", &format!("{error:#}")));
     })
 }
 
-/// On standard error, since standard output is the program's.
-fn summarise(snapshot: Snapshot) {
+/// On standard error, since standard output is the program's. Returns it too.
+fn summarise(snapshot: Snapshot) -> String {
     let words = Words(Query::new(Arc::new(snapshot), None, SavedFiles));
     let size = console::Term::stderr().size_checked();
     let width = size.map_or(DEFAULT_WIDTH, |(_, columns)| columns.into());
-    writeln!(std::io::stderr(), "\n{}", words.summary_of_run(width)).ok();
+    let summary = words.summary_of_run(width);
+    writeln!(std::io::stderr(), "\n{summary}").ok();
     after_recording(&words.snapshot).iter().for_each(report);
+    summary
 }

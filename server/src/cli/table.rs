@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::input::{Common, Comparison};
 use super::loading::Needs;
-use super::terminal::{report, tell, terminal_width};
+use super::terminal::{GATE_FAILED, report, tell, terminal_width};
 use super::values::percentage;
 use crate::analysis::{By, Growth};
 use crate::model::Unit;
@@ -18,9 +18,8 @@ use crate::render::text::{amount, marked};
 
 /// Without `--limit`, text on a terminal has at most this many rows.
 const ROWS_ON_A_TERMINAL: usize = 30;
-/// Exit statuses.
+/// An exit status.
 const BAD_USAGE: u8 = 2;
-const GATE_FAILED: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {

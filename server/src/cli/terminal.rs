@@ -5,6 +5,11 @@ use std::io::{IsTerminal, Write};
 use crate::model::{Diagnostic, Severity};
 use crate::render::text::printable;
 
+/// In columns, where there is no terminal.
+pub const DEFAULT_WIDTH: usize = 100;
+/// The exit status of `--fail-above`.
+pub const GATE_FAILED: u8 = 3;
+
 /// Unlike `eprintln!`, this survives a closed standard error.
 pub fn tell(kind: &str, message: &str) {
     writeln!(

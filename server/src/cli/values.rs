@@ -1,6 +1,7 @@
 //! Parsers for the values of flags. Each error follows clap's own "invalid value" message.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 /// The values of `--format`, for a command that has only these.
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -24,6 +25,23 @@ pub fn share(text: &str) -> Result<f64, String> {
         .ok()
         .filter(|&value| value <= 100.0)
         .ok_or_else(|| "expected a percentage from 0 to 100".to_owned())
+}
+
+/// `90`, `90s`, `1.5m` or `1h`.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let units = [
+        ("ms", 0.001),
+        ("s", 1.0),
+        ("m", 60.0),
+        ("min", 60.0),
+        ("h", 3600.0),
+        ("", 1.0),
+    ];
+    let seconds =
+        |(unit, length): (&str, f64)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * length);
+    (units.into_iter().find_map(seconds))
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or_else(|| "expected a time, such as 90s or 5m".to_owned())
 }
 
 /// `KEY=VALUE`.

@@ -49,6 +49,16 @@ impl WorkspaceConfig {
         )
     }
 
+    /// For a run that is about to be made.
+    pub(super) fn for_recording(root: &Path) -> Self {
+        let (mut config, _) = Self::read(root.to_owned());
+        config.keep_baseline();
+        // These two are meant for the project's usual profile, and the summary is of this run.
+        config.settings.metric = None;
+        config.settings.baseline = None;
+        config
+    }
+
     /// A path as the user knows it.
     pub fn display(&self, path: &Path) -> String {
         display_path(path, &self.root)

@@ -26,6 +26,9 @@ mod open;
 mod scaling;
 mod snapshot;
 
+// Timing two revisions.
+mod experiment;
+
 // What is asked before a recording, and what an export may hold.
 mod build_offer;
 mod sharing;
@@ -35,6 +38,7 @@ pub mod live;
 pub use build_offer::BuildOffer;
 pub use config::WorkspaceConfig;
 pub use enclosing::workspace_with_runs;
+pub use experiment::{CompareOptions, Experiment, Outcome, Output, Stage};
 pub use load::{LoadOptions, Recording};
 pub use loader::Progress;
 pub use placed_run::PlacedRun;

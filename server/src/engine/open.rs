@@ -67,6 +67,19 @@ impl Engine {
         previous.ok().map(Baseline::previous)
     }
 
+    /// The run that `profhint compare` timed this one against.
+    fn base_of(&mut self, run: &PlacedRun) -> Option<Baseline> {
+        let against = run.info.against()?;
+        let (source, role) = (
+            RunSource::Stored(against.run.clone()),
+            Role::Baseline { revision: None },
+        );
+        Some(Baseline {
+            name: against.name.clone(),
+            ..Baseline::previous(self.load_as(&source, role).ok()?)
+        })
+    }
+
     fn baseline(
         &mut self,
         run: &PlacedRun,
@@ -74,8 +87,11 @@ impl Engine {
     ) -> Result<Option<Baseline>, Diagnostic> {
         let is_configured = self.config().settings.baseline.is_some();
         let revision = request.baseline_revision.as_deref();
+        let is_unasked = matches!(request.baseline, BaselineRequest::ConfiguredOrPrevious);
+        let base = is_unasked.then(|| self.base_of(run)).flatten();
         let (source, severity) = match &request.baseline {
             BaselineRequest::None => return Ok(None),
+            BaselineRequest::ConfiguredOrPrevious if base.is_some() => return Ok(base),
             BaselineRequest::Loaded(old) => return Ok(Some(Baseline::named(&old.name, old))),
             BaselineRequest::ConfiguredOrPrevious if !is_configured => {
                 return Ok(self.unasked_baseline(run, request));
@@ -128,6 +144,9 @@ fn compare(
 ) -> Result<Snapshot> {
     let mut sides = Comparable::new(run, old);
     let caveat = scale(&mut sides, run, old);
+    if let Some(against) = run.info.against().filter(|it| it.run == old.info.id) {
+        Arc::make_mut(&mut sides.baseline).has_changed = Some(against.has_changed);
+    }
     let by_cpu = by_cpu_time(run, old, request, config);
     let request = by_cpu.as_ref().unwrap_or(request);
     let (mut snapshot, narrowed) =

@@ -1,7 +1,7 @@
 //! Records a command, stores its run, and opens that against the previous one.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -46,9 +46,14 @@ impl Recorder {
         record::profiler_names()
     }
 
-    /// The words of a command that was typed as one.
-    pub fn split(typed: &str) -> Result<Vec<String>> {
-        record::split(typed)
+    /// The words of a command that was typed as one, as an editor passes it on.
+    pub fn typed_words(command: &[OsString]) -> Result<Option<Vec<String>>> {
+        let text = match command {
+            [only] if !Path::new(only).is_file() => only.to_str(),
+            _ => None,
+        };
+        let text = text.filter(|text| text.contains(' ') || text.starts_with('-'));
+        text.map(record::split).transpose()
     }
 
     /// If a recording started this process for a job of its own, it does that.
@@ -108,11 +113,7 @@ impl Recorder {
     ) -> Result<ExitCode> {
         // If this fails, so will storing the run, which says so.
         self.request.keep(&self.root).ok();
-        let (mut config, _) = WorkspaceConfig::read(self.root.clone());
-        config.keep_baseline();
-        // These two are meant for the project's usual profile, and the summary is of this run.
-        config.settings.metric = None;
-        config.settings.baseline = None;
+        let config = WorkspaceConfig::for_recording(&self.root);
         let mut engine = Engine::new(config, Box::new(|_, _| {}));
         let mut options = (engine.loader).options(&[], Role::Baseline { revision: None });
         let reading = Recording::reading_for_capture(&mut options);

@@ -123,6 +123,11 @@ impl Reader {
         waits::settle(&mut self.builder.profile, sampling, setting)
     }
 
+    /// What it has read, for `of` to go on with.
+    pub fn into_sums(mut self) -> Result<Recorded> {
+        self.finish_formats().map(|()| self.builder.profile)
+    }
+
     /// Whether any profiler has given it anything.
     pub fn has_format(&self) -> bool {
         !self.builder.profile.about.format.is_empty()

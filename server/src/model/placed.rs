@@ -180,6 +180,8 @@ pub struct Placed {
     pub is_apportioned: bool,
     /// For a baseline: what its costs were scaled to.
     pub compared_by: ComparedBy,
+    /// For the base of `profhint compare`, beside its other side: what the timed rounds have shown.
+    pub has_changed: Option<bool>,
 }
 
 impl Index<FileId> for Placed {

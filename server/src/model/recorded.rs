@@ -84,7 +84,7 @@ pub type Sites = Table<Site<Frame>, Nearby>;
 
 /// The content of one or more profile files, summed. Costs are in call stacks (`samples`) where
 /// the format has them, else in a call graph (`sites` and `calls`).
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Recorded {
     pub about: About,
     pub names: Names,

@@ -100,6 +100,14 @@ pub fn after_recording(snapshot: &Snapshot) -> Vec<Diagnostic> {
     all
 }
 
+/// What keeps a comparison from having lines.
+pub fn after_comparing(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let mut all = after_recording(snapshot);
+    // The rounds allow for these.
+    all.retain(|it| ![Code::TooFewSamples, Code::Drift, Code::BusyMachine].contains(&it.code));
+    all
+}
+
 fn brevity(view: &View) -> Option<Diagnostic> {
     let samples = view.samples.filter(|&count| count < ENOUGH_SAMPLES)?;
     let warning = Code::TooFewSamples.warning(format!(

@@ -22,7 +22,7 @@ mod tree;
 pub use activity::Activity;
 pub use breakdown::Breakdown;
 pub use current::{CurrentText, CurrentTexts, Location, SavedFiles};
-pub use diagnostics::{after_recording, busy_machine, drift};
+pub use diagnostics::{after_comparing, after_recording, busy_machine, drift};
 pub use hints::{HintedLine, heat};
 pub use instructions::{Instruction, Level, ListedFunction, Listing, Subject};
 pub use lenses::FunctionLens;

@@ -4,8 +4,8 @@
 //! prints the time of one operation. It does not count its trial rounds, which are in the profile
 //! too, so the time between two results is measured here.
 
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::process::Stdio;
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
@@ -36,7 +36,29 @@ pub fn run_for_a_set_time(line: &CommandLine) -> bool {
     line.has_word(|word| word.starts_with('-') && is_bench(word)) && !line.has_word(is_count)
 }
 
+/// In nanoseconds, from a line of Go's, `cargo bench`'s or Criterion's.
+pub fn time_of_an_operation(line: &str) -> Option<f64> {
+    static TIME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"([0-9][0-9.,]*) ns/(?:op|iter)|time: +\[[0-9.]+ [^ ]+ ([0-9.]+) ([pnµm]?)s ")
+            .unwrap()
+    });
+    let found = TIME.captures(line)?;
+    let number: f64 = found
+        .get(1)
+        .or(found.get(2))?
+        .as_str()
+        .replace(',', "")
+        .parse()
+        .ok()?;
+    let prefix = found.get(3).map_or("n", |it| it.as_str());
+    let steps = ["p", "n", "µ", "m", ""]
+        .iter()
+        .position(|it| *it == prefix)?;
+    Some(number * 1000f64.powi(steps as i32 - 1)).filter(|&time| time > 0.0)
+}
+
 /// One printed result.
+#[derive(Clone)]
 pub struct Round {
     package: String,
     name: String,
@@ -50,11 +72,16 @@ pub struct Round {
 pub struct Listener(Receiver<Round>);
 
 impl Listener {
-    /// Returns the command's standard output too.
-    pub fn start() -> io::Result<(Self, Stdio)> {
+    /// Takes the place of a command's standard `output`.
+    pub fn start(output: &mut Option<File>) -> io::Result<Self> {
         let (mut own_end, program_end) = io::pipe()?;
+        #[cfg(unix)]
+        let program_end = std::os::fd::OwnedFd::from(program_end);
+        #[cfg(not(unix))]
+        let program_end = std::os::windows::io::OwnedHandle::from(program_end);
         // The main thread holds the lock of `io::stdout`.
-        let output = Handle::stdout()?;
+        let output =
+            (output.replace(program_end.into())).map_or_else(Handle::stdout, Handle::from_file)?;
         let (found, rounds) = mpsc::channel();
         std::thread::spawn(move || -> io::Result<()> {
             let (mut report, mut line) = (Report::new(Instant::now()), Vec::new());
@@ -73,7 +100,7 @@ impl Listener {
             }
             Ok(())
         });
-        Ok((Self(rounds), program_end.into()))
+        Ok(Self(rounds))
     }
 
     pub fn finish(self) -> Vec<Round> {
@@ -169,6 +196,20 @@ mod tests {
                 ("BenchmarkNoisy".to_owned(), 250, 1_000_000_000),
                 ("BenchmarkSort".to_owned(), 1_500_000_000, 5_000_000_000)
             ]
+        );
+    }
+
+    #[test]
+    fn each_harness_gives_the_time_of_an_operation() {
+        let lines = [
+            "BenchmarkSort-2 \t 1000\t 2.5 ns/op",
+            "test sort ... bench:       1,234.50 ns/iter (+/- 12)",
+            "sort   time:   [1.0 µs 1.5 µs 2.1 ms]",
+            "change: time:   [-1.0% +0.2% +1.1%]",
+        ];
+        assert_eq!(
+            lines.map(time_of_an_operation),
+            [Some(2.5), Some(1234.5), Some(1500.0), None]
         );
     }
 

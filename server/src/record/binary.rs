@@ -23,3 +23,8 @@ pub fn has_debug_info(program: &Path) -> Option<bool> {
 pub fn is_written_in_go(program: &Path) -> bool {
     has_section(program, &[".go.buildinfo"]) == Some(true)
 }
+
+/// Whether it is machine code, for any system.
+pub fn is_binary(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| object::File::parse(&ReadCache::new(file)).is_ok())
+}

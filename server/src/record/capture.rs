@@ -1,6 +1,7 @@
 //! What `profhint record` hands on to be placed.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use crate::model::{Recorded, Witnessed};
@@ -17,7 +18,7 @@ pub struct Capture {
     pub is_of_cpu: bool,
     pub commit: Option<String>,
     pub ended: SystemTime,
-    pub witnessed: Witnessed,
+    pub witnessed: Arc<Witnessed>,
     /// As `Provenance::built_at`, for the sources that have no binary.
     pub built_at: BTreeMap<String, SystemTime>,
     /// Why it has no cost, if so. The run is kept all the same, for the sake of its ending.

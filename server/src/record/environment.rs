@@ -28,7 +28,9 @@ impl Environments<'_> {
     pub fn enter(&self, line: &mut CommandLine) -> Option<PathBuf> {
         let name = line.words[0].clone();
         let has_own_path = line.variables.iter().any(|(name, _)| name == "PATH");
-        if Path::new(&name).components().count() > 1 || has_own_path {
+        // A manager's own commands enter the environment themselves.
+        let is_manager = MANAGERS.iter().any(|(_, question)| line.runs(question[0]));
+        if Path::new(&name).components().count() > 1 || has_own_path || is_manager {
             return None;
         }
         let environment = match self.chosen().map(|python| (python, environment_of(python))) {
@@ -38,8 +40,7 @@ impl Environments<'_> {
                 is_python.then(|| line.words[0] = python.into())?;
                 return Some(python.to_owned());
             }
-            None if is_active(line) => return None,
-            None => self.of_project(line)?,
+            None => self.find(line)?,
         };
         let program = program_in(&environment, &name)?;
         line.prepend("PATH", program.parent()?, PATH_SEPARATOR);
@@ -48,6 +49,21 @@ impl Environments<'_> {
             false => line.set("CONDA_PREFIX", &environment),
         }
         Some(program)
+    }
+
+    /// The one that is chosen, or that the project has and no other is active in place of.
+    pub fn find(&self, line: &CommandLine) -> Option<PathBuf> {
+        // Asking a manager takes half a second, which no other kind of program should pay.
+        let is_worth_asking =
+            Runtime::of(line, self.folder).map_or(true, |it| it == Runtime::Python);
+        let mut of_projects = self.projects().filter_map(|project| {
+            beside(project, line).or_else(|| is_worth_asking.then(|| managed(project, line))?)
+        });
+        match self.chosen() {
+            Some(python) => environment_of(python),
+            None if is_active(line) => None,
+            None => of_projects.next(),
+        }
     }
 
     /// A wrapper's arguments end at a program that only the environment has, too.
@@ -66,15 +82,6 @@ impl Environments<'_> {
     fn projects(&self) -> impl Iterator<Item = &Path> {
         let is_inside = |above: &&Path| *above == self.folder || above.starts_with(self.root);
         self.folder.ancestors().take_while(is_inside)
-    }
-
-    fn of_project(&self, line: &CommandLine) -> Option<PathBuf> {
-        // Asking a manager takes half a second, which no other kind of program should pay.
-        let is_worth_asking = line.program(self.folder).is_err()
-            || Runtime::of(line, self.folder).is_ok_and(|runtime| runtime == Runtime::Python);
-        self.projects().find_map(|project| {
-            beside(project, line).or_else(|| is_worth_asking.then(|| managed(project, line))?)
-        })
     }
 }
 
@@ -114,8 +121,6 @@ fn managed(project: &Path, line: &CommandLine) -> Option<PathBuf> {
     let (_, question) = MANAGERS
         .iter()
         .find(|(sign, _)| project.join(sign).is_file())?;
-    // The manager's own commands enter the environment themselves.
-    (!line.runs(question[0])).then_some(())?;
     let question = CommandLine {
         variables: line.variables.clone(),
         ..CommandLine::new(*question)

@@ -86,6 +86,14 @@ pub fn list(command: u32) -> Vec<Relative> {
     all
 }
 
+/// Ends all that `list` finds.
+pub fn kill(_command: u32) {
+    #[cfg(unix)]
+    for process in list(_command).iter().filter_map(|it| pid(it.id)) {
+        rustix::process::kill_process(process, rustix::process::Signal::KILL).ok();
+    }
+}
+
 /// `None` if it has ended.
 fn program_of(id: u32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{id}/exe")).ok()

@@ -6,6 +6,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -40,6 +41,15 @@ pub struct Wrapping {
 }
 
 impl Wrapping {
+    pub fn restore(&self, command: &mut Command) {
+        for (name, value) in &self.restored {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+    }
+
     pub fn put_first(&mut self, variable: &str, value: impl Into<OsString>, separator: &str) {
         self.prefixes
             .push((variable.to_owned(), value.into(), separator.to_owned()));

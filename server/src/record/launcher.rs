@@ -27,7 +27,7 @@ pub fn launch(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     let report = folder.join(format!("below-{}", std::process::id()));
-    let mut line = CommandLine::new(wrapping.before);
+    let mut line = CommandLine::new(&wrapping.before);
     let words = &mut line.words;
     if wrapping.is_parent {
         words.extend([
@@ -37,22 +37,17 @@ pub fn launch(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
         ]);
     }
     words.push(program.clone());
-    words.extend(wrapping.flags.into_iter().chain(arguments.iter().cloned()));
-    for (name, value, separator) in wrapping.prefixes {
-        line.prepend(&name, value, &separator);
+    words.extend(wrapping.flags.iter().chain(arguments).cloned());
+    for (name, value, separator) in &wrapping.prefixes {
+        line.prepend(name, value, separator);
     }
     // The profiler's variables are for the program, and not for a runner in front of it.
     if !wrapping.runner.is_empty() {
         line.spell_out_variables();
     }
-    line.words.splice(..0, wrapping.runner);
+    line.words.splice(..0, wrapping.runner.clone());
     let mut command = line.to_command(Path::new("."));
-    for (name, value) in wrapping.restored {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
+    wrapping.restore(&mut command);
     let outcome = match wrapping.is_parent {
         true => stand_above(&mut command, &report),
         false => turn_into(&mut command),

@@ -19,6 +19,7 @@ mod work;
 mod family;
 mod input;
 mod signals;
+mod streams;
 #[cfg(unix)]
 mod witness;
 
@@ -39,6 +40,11 @@ mod stopwatch;
 mod sums;
 mod threads;
 
+// Comparing two copies.
+mod bare;
+mod copied;
+mod runner;
+
 // Driving all that.
 mod choice;
 mod session;
@@ -47,16 +53,19 @@ mod supervisor;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+pub use binary::is_binary;
 pub use capture::Capture;
 pub use command_line::{CommandLine, split};
+pub use copied::Copied;
 pub use plan::Plan;
 pub use profilers::{measures_memory, profiler_for, profiler_names};
 pub use request::Request;
+pub use runner::{Failure, Interrupted, Printed, Runner};
 pub use session::Session;
 pub use signals::exit_like;
 pub use supervisor::Tell;
 
-/// A recording starts profhint again for three small jobs. `None` if this process is for none.
+/// A recording starts profhint again for a few small jobs. `None` if this process is for none.
 pub fn run_hidden_command(arguments: &[OsString]) -> Option<anyhow::Result<ExitCode>> {
     match arguments {
         [_, verb, folder, words @ ..] if verb == gate::LAUNCH => {
@@ -64,6 +73,9 @@ pub fn run_hidden_command(arguments: &[OsString]) -> Option<anyhow::Result<ExitC
         }
         [_, verb, report, words @ ..] if verb == launcher::LAUNCH_BELOW => {
             Some(launcher::launch_below(report.as_ref(), words))
+        }
+        [_, verb, folder, words @ ..] if verb == bare::STOPWATCH => {
+            Some(bare::time(folder.as_ref(), words))
         }
         #[cfg(unix)]
         [_, verb] if verb == witness::WITNESS => Some(witness::serve()),

@@ -35,7 +35,7 @@ pub struct Plan {
     runtime: Runtime,
     /// Such as `timeout 9`. They stand before `line`.
     wrappers: Vec<OsString>,
-    line: CommandLine,
+    pub(super) line: CommandLine,
 }
 
 /// A command that is ready to start.
@@ -105,8 +105,7 @@ impl Plan {
 
     /// The command of the repeat that has `repeat` for its folder.
     pub(super) fn step(&self, scratch: &Path, repeat: &Path) -> Result<Step> {
-        let (mut line, mut folder) = (self.line.clone(), self.folder.clone());
-        let mut wrapping = Wrapping::default();
+        let mut line = self.line.clone();
         gate::open(repeat)?;
         self.choice.profiler.set_up(Setup {
             measure: self.measure,
@@ -114,21 +113,33 @@ impl Plan {
             working_folder: &self.folder,
             line: &mut line,
         })?;
+        let is_launched =
+            self.may_build() || matches!(self.runtime, Runtime::Native | Runtime::GoRun);
         let launcher = gate::launcher(repeat)?;
+        self.through(if is_launched { &launcher } else { &[] }, line, scratch)
+    }
+
+    /// Has the program of `line` be started by the words of `launcher`.
+    pub(super) fn through(
+        &self,
+        launcher: &[OsString],
+        mut line: CommandLine,
+        scratch: &Path,
+    ) -> Result<Step> {
+        let (mut folder, mut wrapping) = (self.folder.clone(), Wrapping::default());
         match self.runtime {
-            Runtime::Native => drop(line.words.splice(..0, launcher)),
             Runtime::GoRun => {
                 let run = go::Run::parse(&line);
                 if let Some(other) = &run.folder {
                     folder = dunce::canonicalize(folder.join(other))?;
                     line.set("PWD", &folder);
                 }
-                line.words = [launcher.into(), run.command(scratch)].concat();
+                line.words = [launcher, &run.command(scratch)].concat();
                 wrapping.runner = run.runner;
             }
-            Runtime::Cargo => wrapping = cargo::through(&launcher, &mut line, &folder)?,
-            Runtime::GoTest => wrapping.runner = go::test_through(&launcher, &mut line),
-            _ => {}
+            Runtime::Cargo => wrapping = cargo::through(launcher, &mut line, &folder)?,
+            Runtime::GoTest => wrapping.runner = go::test_through(launcher, &mut line),
+            _ => drop(line.words.splice(..0, launcher.to_vec())),
         }
         line.words.splice(..0, self.wrappers.clone());
         Ok(Step {

@@ -1,5 +1,6 @@
 //! Runs a plan as often as it says, and makes one capture of the repeats.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
@@ -13,8 +14,9 @@ use super::capture::Capture;
 use super::gate::POLL;
 use super::hooks::{FAILURES, SCRIPTS};
 use super::input::Input;
-use super::plan::Plan;
+use super::plan::{Plan, Step};
 use super::scratch::{Scratch, lack_of_room};
+use super::streams::Streams;
 use super::sums::{Sums, files_in};
 use super::supervisor::{Supervisor, Tell};
 use super::{class_path, signals, work};
@@ -26,7 +28,12 @@ use crate::model::{Clock, Code, Recorded, Unit};
 use crate::source::find_commit;
 use crate::store::{Ending, RecordedBy};
 
-/// One use of `profhint record`. Its files go when it is dropped.
+/// From so many repeats of a comparison on, the first is left out, since its caches were cold.
+const ENOUGH_WITHOUT_FIRST: usize = 3;
+/// No repeat is scaled by more than this factor.
+const MAX_SCALE: f64 = 3.0;
+
+/// One use of `profhint record`, or one side of a comparison. Its files go when it is dropped.
 pub struct Session<'a> {
     plan: &'a Plan,
     root: &'a Path,
@@ -36,6 +43,8 @@ pub struct Session<'a> {
     commit: Option<String>,
     /// The repeats that count.
     repeats: Vec<(Arc<Sums>, Clock)>,
+    /// The costs of the first so many of those. `None` for one that has none.
+    settled: Vec<Option<Recorded>>,
     /// What their benchmarks printed.
     rounds: Vec<Round>,
     /// How the first repeat ended, and how long it took.
@@ -57,6 +66,7 @@ impl<'a> Session<'a> {
             supervisor,
             commit: find_commit(root, "HEAD").ok(),
             repeats: Vec::new(),
+            settled: Vec::new(),
             rounds: Vec::new(),
             ending: Ending::Failed,
             elapsed: Duration::ZERO,
@@ -66,29 +76,27 @@ impl<'a> Session<'a> {
     /// Returns the status of the last repeat. One that is interrupted, or ends otherwise than the
     /// first, is the last, and counts only if it is also the first.
     pub fn run(&mut self) -> Result<ExitStatus> {
-        if let Some(build) = self.plan.build(self.scratch.path()) {
-            let (streams, sums) = ([Stdio::null(), Stdio::inherit()], self.new_sums("build")?);
+        if let Some(build) = self.build() {
+            let (streams, sums) = (Streams::with_input(Stdio::null()), self.new_sums("build")?);
             let status = self.supervisor.run(&build, streams, &sums)?;
             if !status.success() {
                 return Ok(status);
             }
         }
         let (input, started) = (Input::for_repeats(self.plan.repeats), Instant::now());
-        let (first, sums) = self.repeat(input.rewind()?)?;
+        let (first, sums) = self.repeat(Streams::with_input(input.rewind()?))?;
         self.elapsed = started.elapsed();
         self.repeats.push((sums, self.supervisor.clock));
-        self.ending = match first.code() {
-            _ if self.supervisor.is_interrupted => Ending::Interrupted,
-            Some(0) => Ending::Success,
-            Some(status) => Ending::Exit(status),
-            None => signals::killer(first).map_or(Ending::Failed, Ending::Signal),
+        self.ending = match self.supervisor.is_interrupted {
+            true => Ending::Interrupted,
+            false => signals::ending(first),
         };
         while self.should_repeat() {
             let Ok(input) = (input.rewind()).map_err(|why| self.warn(&why.to_string())) else {
                 break;
             };
             let counted = self.rounds.len();
-            let (status, sums) = self.repeat(input)?;
+            let (status, sums) = self.repeat(Streams::with_input(input))?;
             if status != first || self.supervisor.is_interrupted {
                 self.rounds.truncate(counted);
                 let number = self.repeats.len() + 1;
@@ -98,6 +106,47 @@ impl<'a> Session<'a> {
             self.repeats.push((sums, self.supervisor.clock));
         }
         Ok(first)
+    }
+
+    /// For a comparison: one more repeat, which counts only if it succeeds.
+    pub(super) fn repeat_if_whole(&mut self, streams: Streams) -> Result<(ExitStatus, Clock)> {
+        let (started, counted) = (Instant::now(), self.rounds.len());
+        let (status, sums) = self.repeat(streams)?;
+        if status.success() && !self.supervisor.is_interrupted {
+            (self.ending, self.elapsed) = (Ending::Success, started.elapsed());
+            self.repeats.push((sums, self.supervisor.clock));
+        } else {
+            self.rounds.truncate(counted);
+        }
+        Ok((status, self.supervisor.clock))
+    }
+
+    /// What comes before all repeats, if anything.
+    pub(super) fn build(&self) -> Option<Step> {
+        self.plan.build(self.scratch.path())
+    }
+
+    /// The command with no profiler.
+    pub(super) fn bare_step(&self, launcher: &[OsString]) -> Result<Step> {
+        (self.plan).through(launcher, self.plan.line.clone(), self.scratch.path())
+    }
+
+    /// Whether the command builds what it runs.
+    pub fn builds(&self) -> bool {
+        self.plan.may_build() || self.build().is_some()
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.supervisor.choice.profiler.is_exact()
+    }
+
+    /// The median of the repeats, less what a busy machine took.
+    pub fn typical_elapsed(&self) -> i64 {
+        let mut all = Vec::from_iter(self.repeats.iter().map(|(_, clock)| clock.net()));
+        all.sort_unstable();
+        all.get(all.len().saturating_sub(1) / 2)
+            .copied()
+            .unwrap_or(0)
     }
 
     fn should_repeat(&mut self) -> bool {
@@ -117,7 +166,7 @@ impl<'a> Session<'a> {
         Sums::new(self.scratch.path().join(name), self.reading.clone())
     }
 
-    fn repeat(&mut self, input: Stdio) -> Result<(ExitStatus, Arc<Sums>)> {
+    fn repeat(&mut self, mut streams: Streams) -> Result<(ExitStatus, Arc<Sums>)> {
         let sums = self.new_sums(&(self.repeats.len() + 1).to_string())?;
         let step = self.plan.step(self.scratch.path(), &sums.folder)?;
         if !self.plan.may_build() {
@@ -128,9 +177,8 @@ impl<'a> Session<'a> {
             self.supervisor.is_interrupted = true;
             return Ok((signals::interrupted(), sums));
         }
-        let listening = self.plan.prints_its_work().then(Listener::start);
-        let (listener, output) = listening.transpose()?.unzip();
-        let streams = [input, output.unwrap_or_else(Stdio::inherit)];
+        let listen = || Listener::start(&mut streams.output);
+        let listener = self.plan.prints_its_work().then(listen).transpose()?;
         let status = self.supervisor.run(&step, streams, &sums)?;
         (self.rounds).extend(listener.into_iter().flat_map(Listener::finish));
         let profiler = self.supervisor.choice.profiler;
@@ -178,29 +226,53 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// What was recorded, or why nothing was.
-    pub fn capture(&mut self) -> Result<Capture> {
+    /// The mean of the repeats, if any has costs. `elapsed` is as for `capture_as`.
+    fn mean(&mut self, elapsed: Option<i64>) -> Result<Option<Recorded>> {
         let sampling = self.supervisor.choice.profiler.sampling(self.plan.measure);
-        let mut readers = Vec::new();
-        for (sums, clock) in &self.repeats {
+        for (sums, clock) in &self.repeats[self.settled.len()..] {
             let (mut reader, clock, root) = (sums.take()?, *clock, self.root);
             if let Some(sampling) = sampling.filter(|_| reader.has_format()) {
                 reader.settle_waits(sampling, Some(Setting { clock, root }))?;
             }
-            readers.extend(reader.has_costs().then_some(reader));
+            let costs = reader.has_costs().then(|| reader.into_sums());
+            self.settled.push(costs.transpose()?);
         }
-        let (mut all, count) = (Reader::new(self.reading.clone()), readers.len());
-        for reader in readers {
-            all.absorb(reader)?;
-            if count > 1 {
+        let cold = usize::from(elapsed.is_some() && self.settled.len() >= ENOUGH_WITHOUT_FIRST);
+        let parts = self.settled.iter().zip(&self.repeats).skip(cold);
+        let parts = Vec::from_iter(parts.filter_map(|(costs, it)| Some((costs.as_ref()?, it.1))));
+        let mut all = Reader::new(self.reading.clone());
+        for &(costs, clock) in &parts {
+            let mut costs = costs.clone();
+            if let Some(elapsed) = elapsed.filter(|_| sampling.is_some()) {
+                let factor = elapsed as f64 / clock.net().max(1) as f64;
+                let (factor, metrics) = (
+                    factor.clamp(MAX_SCALE.recip(), MAX_SCALE),
+                    &costs.about.metrics,
+                );
+                let is_time = |metric: usize| metrics[metric].unit == Unit::Nanoseconds;
+                (costs.samples).scale(|_, metric| if is_time(metric) { factor } else { 1.0 });
+            }
+            all.absorb(Reader::of(costs))?;
+            if parts.len() > 1 {
                 all.end_repeat();
             }
         }
-        let recorded = (count > 0).then(|| all.finish()).transpose()?;
+        Ok((!parts.is_empty()).then(|| all.finish()).transpose()?)
+    }
+
+    /// What was recorded, or why nothing was.
+    pub fn capture(&mut self) -> Result<Capture> {
+        self.capture_as(None)
+    }
+
+    /// With `elapsed`, the times of each repeat are scaled as if it had taken so many nanoseconds.
+    /// More repeats may follow.
+    pub fn capture_as(&mut self, elapsed: Option<i64>) -> Result<Capture> {
+        let recorded = self.mean(elapsed)?;
         let recorded = recorded.filter(|it| it.self_costs().flatten().any(|&cost| cost != 0));
         let nothing = anyhow!("nothing was recorded: {}", self.why_nothing());
         let is_kept = recorded.is_some() || self.has_started() && self.ending != Ending::Success;
-        let Some(mut witnessed) = self.supervisor.witnessed.take().filter(|_| is_kept) else {
+        let Some(mut witnessed) = self.supervisor.witnessed.clone().filter(|_| is_kept) else {
             return Err(nothing);
         };
         let emptiness = recorded.is_none().then_some(nothing);
@@ -209,11 +281,11 @@ impl<'a> Session<'a> {
             (self.repeats.iter()).flat_map(|(sums, _)| files_in(&sums.folder.join(SCRIPTS)));
         for list in lists.filter_map(|path| fs::read(path).ok()) {
             let mut scripts = serde_json::from_slice(&list).unwrap_or_default();
-            witnessed.scripts.append(&mut scripts);
+            Arc::make_mut(&mut witnessed).scripts.append(&mut scripts);
         }
         let profiler = self.supervisor.choice.profiler;
-        let rounds = std::mem::take(&mut self.rounds);
-        let benchmarks = benchmarks::mean(rounds, self.repeats.len());
+        let sampling = profiler.sampling(self.plan.measure);
+        let benchmarks = benchmarks::mean(self.rounds.clone(), self.repeats.len());
         let input = work::input(&self.plan.folder);
         let files = input.as_deref().into_iter().chain(self.plan.arguments());
         let sizes = work::sizes(files, &self.plan.folder, witnessed.started);
@@ -233,6 +305,7 @@ impl<'a> Session<'a> {
                 clock: Clock::mean(&Vec::from_iter(self.repeats.iter().map(|it| it.1))),
                 stopped_early: false,
                 benchmarks: self.plan.runs_for_a_set_time().then_some(benchmarks),
+                against: None,
             },
             metric: sampling
                 .map(|_| WALL)

@@ -1,12 +1,22 @@
 //! Lets a signal act on the program as if profhint were not there, and keeps profhint alive.
 
+use crate::store::Ending;
+
 /// The exit status of a command that Ctrl-C has ended.
 pub const INTERRUPTED: i32 = 130;
 
 pub use system::{
-    Signals, detach, exit_like, interrupt, interrupted, join_group, killer, own_group, raw_status,
+    Signals, detach, exit_like, interrupt, interrupted, join_group, own_group, raw_status,
     status_from,
 };
+
+pub fn ending(status: std::process::ExitStatus) -> Ending {
+    match status.code() {
+        Some(0) => Ending::Success,
+        Some(status) => Ending::Exit(status),
+        None => system::killer(status).map_or(Ending::Failed, Ending::Signal),
+    }
+}
 
 #[cfg(unix)]
 mod system {

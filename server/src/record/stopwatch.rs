@@ -21,9 +21,42 @@ pub struct Stopwatch {
     last_tick: Instant,
     clock: Clock,
     /// When the threads were last read, and what each had counted.
-    window: (Instant, FxHashMap<u64, Schedule>),
+    window: (Window, FxHashMap<u64, Schedule>),
+}
+
+/// A span of time, and how busy the machine was in it.
+pub struct Window {
+    start: Instant,
     /// What `cpu_of_others` was then.
     others: Option<u64>,
+}
+
+impl Window {
+    pub fn start() -> Self {
+        Self {
+            others: cpu_of_others(),
+            start: Instant::now(),
+        }
+    }
+
+    /// The elapsed time that threads have lost which used so much `cpu` and stood `ready` so long.
+    /// The next window starts now.
+    ///
+    /// They show a busy machine only as far as cores were left: a program with more threads than
+    /// cores keeps its own waiting. And a thread stands ready for a moment whenever it wakes, so the
+    /// loss is no more than what other programs have used.
+    pub fn close(&mut self, cpu: u64, ready: u64, cores: usize) -> u64 {
+        let before = std::mem::replace(self, Self::start());
+        let span = nanoseconds_of(self.start - before.start) as f64;
+        let wanted = ((cpu + ready) as f64 / span).min(cores as f64);
+        let others = self.others.zip(before.others);
+        let taken = others.map(|(now, then)| now.saturating_sub(then + cpu));
+        // That is known only to a tick or two.
+        let taken = taken.map(|taken| if taken < 2 * TICK { 0 } else { taken + TICK });
+        let most = taken.map_or(ready, |taken| taken.min(ready));
+        let lost = (wanted * span - cpu as f64).clamp(0.0, most as f64);
+        (lost / wanted.max(1.0)) as u64
+    }
 }
 
 impl Stopwatch {
@@ -33,8 +66,7 @@ impl Stopwatch {
             of_ended_programs: 0,
             last_tick: Instant::now(),
             clock: Clock::default(),
-            window: (Instant::now(), FxHashMap::default()),
-            others: cpu_of_others(),
+            window: (Window::start(), FxHashMap::default()),
         }
     }
 
@@ -67,38 +99,29 @@ impl Stopwatch {
         (self.programs.iter_mut()).for_each(|all| _ = all.entry(process).or_insert([used; 2]));
     }
 
-    /// Threads that were ready without a core show a busy machine only as far as cores were left: a
-    /// program with more threads than cores keeps its own waiting. And a thread stands ready for a
-    /// moment whenever it wakes, so the loss is no more than what other programs have used.
+    /// Adds what a busy machine has taken from them.
     pub fn look_at(&mut self, processes: &[Relative]) {
-        let span = self.window.0.elapsed();
-        if span < WINDOW {
+        if self.window.0.start.elapsed() < WINDOW {
             return;
         }
         let threads = processes.iter().flat_map(|it| {
             let read = move |thread| Some((thread, Schedule::of(it.id, thread)?));
             thread_ids(it.id).into_iter().filter_map(read)
         });
-        let (_, before) = std::mem::replace(&mut self.window, (Instant::now(), threads.collect()));
+        let before = std::mem::replace(&mut self.window.1, threads.collect());
         let (mut cpu, mut ready) = (0, 0);
         for (thread, now) in self.window.1.iter().filter(|_| self.is_running()) {
             let before = before.get(thread).copied().unwrap_or_default();
             cpu += now.cpu.saturating_sub(before.cpu);
             ready += now.ready.saturating_sub(before.ready);
         }
-        let span = nanoseconds_of(span) as f64;
         let cores = processes
             .iter()
             .map(|it| cores_of(it.id))
             .max()
             .unwrap_or(1);
-        let wanted = ((cpu + ready) as f64 / span).min(cores as f64);
-        let before = std::mem::replace(&mut self.others, cpu_of_others());
-        let taken = (self.others.zip(before)).map(|(now, then)| now.saturating_sub(then + cpu));
-        let most = taken.map_or(ready, |taken| taken.min(ready));
-        let lost = (wanted * span - cpu as f64).clamp(0.0, most as f64);
         self.clock.ready += ready;
-        self.clock.busy += (lost / wanted.max(1.0)) as u64;
+        self.clock.busy += self.window.0.close(cpu, ready, cores);
     }
 
     /// `cpu` is that of the whole command.
@@ -162,7 +185,7 @@ fn cpu_times(process: u32) -> Option<[u64; 2]> {
 }
 
 /// How many cores a process may use.
-fn cores_of(_process: u32) -> usize {
+pub fn cores_of(_process: u32) -> usize {
     static ALL: std::sync::LazyLock<usize> =
         std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     #[cfg(target_os = "linux")]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -17,6 +17,7 @@ use super::plan::{Plan, Step};
 use super::profilers::Process;
 use super::signals::Signals;
 use super::stopwatch::{Stopwatch, cpu_of_children};
+use super::streams::Streams;
 use super::sums::Sums;
 use crate::discover::display_path;
 use crate::model::{Clock, Code, Diagnostic, Witnessed};
@@ -43,7 +44,7 @@ pub struct Supervisor<'a> {
     root: &'a Path,
     pub signals: Signals,
     pub choice: Choice,
-    pub witnessed: Option<Witnessed>,
+    pub witnessed: Option<Arc<Witnessed>>,
     /// How many processes have come to the gate or were joined, and how many of those got a profiler.
     pub arrivals: usize,
     profiled: usize,
@@ -95,19 +96,14 @@ impl<'a> Supervisor<'a> {
     /// After a build and before the program, since the user may edit during either.
     pub fn take_source(&mut self) {
         let root = self.root;
-        (self.witnessed).get_or_insert_with(|| take_texts(&Files::new(root, &[])));
+        (self.witnessed).get_or_insert_with(|| take_texts(&Files::new(root, &[])).into());
     }
 
     /// Returns when the command has ended, and all its costs are in `sums`.
-    pub fn run(
-        &mut self,
-        step: &Step,
-        [input, output]: [Stdio; 2],
-        sums: &Arc<Sums>,
-    ) -> Result<ExitStatus> {
+    pub fn run(&mut self, step: &Step, streams: Streams, sums: &Arc<Sums>) -> Result<ExitStatus> {
         let mut command = step.line.to_command(&step.folder);
         let mut stopwatch = Stopwatch::start(self.plan.may_build());
-        let started = command.stdin(input).stdout(output).spawn();
+        let started = streams.attach(&mut command).spawn();
         drop(command);
         let mut child =
             started.with_context(|| format!("{} did not start", step.line.words[0].display()))?;

@@ -2,7 +2,7 @@
 //!
 //! A signal does not say whether it was sent to one process or to its whole group. One that the
 //! witness got too was sent to the group, so the program has it already. The witness also outlives a
-//! profhint that is killed, and then does the same to the program and removes the temporary folder.
+//! profhint that is killed, and then does the same to the program and removes the temporary folders.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
@@ -87,7 +87,7 @@ pub fn serve() -> Result<ExitCode> {
     let mut signals = signal_hook::iterator::Signals::new(SIGNALS)?;
     #[cfg(target_os = "linux")]
     rustix::thread::set_name(NAME).ok();
-    let (mut program, mut folder) = (None, None);
+    let (mut program, mut folders) = (None, Vec::new());
     for line in io::stdin().lines().map_while(Result::ok) {
         match serde_json::from_str(&line)? {
             Message::Question => {
@@ -95,11 +95,13 @@ pub fn serve() -> Result<ExitCode> {
                 writeln!(io::stdout(), "{}", serde_json::to_string(&heard)?).ok();
             }
             Message::Program(id) => program = id.and_then(family::pid),
-            Message::Folder(path) => folder = Some(path),
+            Message::Folder(path) => folders.push(path),
             Message::Goodbye => return Ok(ExitCode::SUCCESS),
         }
     }
     program.map(|program| kill_process(program, Signal::KILL));
-    folder.map(std::fs::remove_dir_all);
+    folders
+        .into_iter()
+        .for_each(|it| _ = std::fs::remove_dir_all(it));
     Ok(ExitCode::FAILURE)
 }

@@ -3,6 +3,7 @@
 //! Text from a profile or a source file stays text in each of them.
 
 pub mod annotate;
+mod columns;
 mod explain;
 pub mod export;
 mod hints;
@@ -13,6 +14,7 @@ mod lenses;
 mod lists;
 mod metrics;
 pub mod names;
+pub mod outcome;
 pub mod panes;
 mod status;
 mod summary;

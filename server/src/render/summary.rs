@@ -1,5 +1,6 @@
 //! What `record` says when it is done: the hottest lines, and what has really changed.
 
+use super::columns::{NARROWEST_TEXT, Row, columns};
 use super::words::Words;
 use crate::analysis::view::{Ranked, Ranking};
 use crate::analysis::{ASSUMED_MAX_DRIFT, Change, share};
@@ -18,11 +19,6 @@ const MIN_SHARE: f64 = 0.5;
 const NOTABLE_CPU: f64 = 3.0;
 /// As a percentage.
 const MOST: f64 = 50.0;
-/// In characters: the least room for code or a name.
-const NARROWEST_TEXT: usize = 20;
-
-/// A figure, a change, a place, the code or name there, and whether that waits.
-type Row = [String; 5];
 
 /// How many times the larger is the smaller.
 fn factor_between(now: i64, before: i64) -> f64 {
@@ -65,7 +61,7 @@ impl Words {
         text.extend(self.verdict(sections[1..3].iter().all(|(_, rows)| rows.is_empty())));
         for (title, rows) in sections.iter().filter(|(_, rows)| !rows.is_empty()) {
             text.extend([String::new(), (*title).to_owned()]);
-            text.extend(table(rows, width));
+            text.extend(columns(rows, width));
         }
         let own: i64 = self
             .view
@@ -268,22 +264,4 @@ impl Words {
             String::new(),
         ]
     }
-}
-
-fn table(rows: &[Row], width: usize) -> impl Iterator<Item = String> {
-    let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let [figures, changes, places] = std::array::from_fn(|column| widest(column).unwrap_or(0));
-    let gap = if changes == 0 { "" } else { "  " };
-    let marks = widest(4)
-        .filter(|&width| width > 0)
-        .map_or(0, |width| width + 2);
-    rows.iter().map(move |[figure, change, place, text, mark]| {
-        let start =
-            format!("  {figure:>figures$}{gap}{change:>changes$}{mark:>marks$}  {place:places$}  ");
-        let room = width
-            .saturating_sub(start.chars().count())
-            .max(NARROWEST_TEXT);
-        let row = start + &console::truncate_str(&printable(text), room, "…");
-        row.trim_end().to_owned()
-    })
 }

@@ -168,6 +168,14 @@ pub fn code(text: &str) -> String {
     format!("{fence}{pad}{}{pad}{fence}", printable(text))
 }
 
+/// As `code`. In a table a pipe splits the cell even inside a code span.
+pub fn code_in_table(text: &str) -> String {
+    match text {
+        "" => String::new(),
+        text => code(text).replace('|', "\\|"),
+    }
+}
+
 /// The end of a path, within `width` characters.
 pub fn path_end(path: &str, width: usize) -> String {
     match path

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 use super::ending::Ending;
-use super::recorded_by::{Benchmark, RecordedBy};
+use super::recorded_by::{Against, Benchmark, RecordedBy};
 use crate::model::waits::WALL;
 use crate::model::{Clock, Code, Diagnostic, Placed, Unit};
 
@@ -82,6 +82,10 @@ impl RunInfo {
     /// `None` unless `record` made it.
     pub fn ending(&self) -> Option<&Ending> {
         Some(&self.recorded_by.as_ref()?.ending)
+    }
+
+    pub fn against(&self) -> Option<&Against> {
+        self.recorded_by.as_ref()?.against.as_ref()
     }
 
     pub fn clock(&self) -> Option<Clock> {

@@ -15,7 +15,7 @@ mod workspaces;
 pub use ending::Ending;
 pub use info::{CLOCK_SLACK, RunInfo, nanoseconds, nanoseconds_of};
 pub use names::{LATEST, PREVIOUS};
-pub use recorded_by::{Benchmark, RecordedBy};
+pub use recorded_by::{Against, Benchmark, RecordedBy};
 pub use runs::Store;
 pub use stored_run::StoredRun;
 pub use workspaces::key_of;

@@ -32,6 +32,19 @@ pub struct RecordedBy {
     /// nothing that we read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub benchmarks: Option<Vec<Benchmark>>,
+    /// For the user's side of `profhint compare`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub against: Option<Against>,
+}
+
+/// The base that a run was timed against.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Against {
+    /// The id of its run, and its revision as the user knows it.
+    pub run: String,
+    pub name: String,
+    /// The verdict was `faster` or `slower`.
+    pub has_changed: bool,
 }
 
 /// The work of one benchmark that ran for a set time.

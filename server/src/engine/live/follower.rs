@@ -301,7 +301,9 @@ impl Follower {
             opened: self.open_files.iter().cloned().collect(),
             ..choices.request(&self.engine.config().root)
         };
-        let path = choices.baseline_path(self.engine.config());
+        // The base of a comparison outranks the settings.
+        let has_base = run.info.against().is_some() && choices.baseline.is_none();
+        let path = (choices.baseline_path(self.engine.config())).filter(|_| !has_base);
         if let Some(kept) = path.and_then(|path| self.kept_baseline(&path)?.run.clone()) {
             request.baseline = BaselineRequest::Loaded(Box::new(kept));
         }

@@ -38,7 +38,7 @@ impl Recording {
             symbols::build_dates(&recorded, &recording.binaries, Some(started));
         recording.provenance.built_at.extend(capture.built_at);
         recording.provenance.recorded_at = Some(capture.ended);
-        recording.provenance.witnessed = Some(Arc::new(capture.witnessed));
+        recording.provenance.witnessed = Some(capture.witnessed);
         // Two runs may count exactly alike and are still two, so the id is no hash of the content.
         let moment = format!("{started:?} {:?} {}", capture.ended, std::process::id());
         recording.id = streams::id_from(xxh3_64(moment.as_bytes()));

@@ -87,6 +87,7 @@ mod tests {
             };
             RunInfo {
                 recorded_by: Some(RecordedBy {
+                    against: None,
                     profiler: "pprof".to_owned(),
                     folder: String::new(),
                     variables: Default::default(),

@@ -6,6 +6,7 @@ mod records;
 use std::io::Write;
 
 use anyhow::Result;
+pub use records::write_rows;
 
 use crate::queries::{Breakdown, TableShape};
 

@@ -10,7 +10,8 @@ use crate::model::waits::WALL;
 use crate::queries::Table;
 use crate::render::names::shorten;
 use crate::render::text::{
-    amount, change, code, commas, marked, path_end, percent, place_of_row, printable, short,
+    amount, change, code, code_in_table, commas, marked, path_end, percent, place_of_row,
+    printable, short,
 };
 
 /// Below this many columns, figures are short.
@@ -254,16 +255,8 @@ pub fn write_text(table: &Table, width: Option<usize>, out: &mut dyn Write) -> R
 pub fn write_markdown(table: &Table, out: &mut dyn Write) -> Result<()> {
     let rows: Vec<_> = table.rows().collect();
     let figures = figures(table, &rows, false);
-    // In a table a pipe splits the cell even inside a code span.
-    let span = |text: &str| {
-        if text.is_empty() {
-            String::new()
-        } else {
-            code(text).replace('|', "\\|")
-        }
-    };
     let heading = if matches!(table.by, By::Label(_)) {
-        span(name_heading(table))
+        code_in_table(name_heading(table))
     } else {
         name_heading(table).to_owned()
     };
@@ -286,9 +279,9 @@ pub fn write_markdown(table: &Table, out: &mut dyn Write) -> Result<()> {
         "--:|".repeat(figures.len())
     )?;
     for (index, row) in rows.iter().enumerate() {
-        let texts = [span(row.name)]
+        let texts = [code_in_table(row.name)]
             .into_iter()
-            .chain(place_heading(table).map(|_| span(&place_of_row(row))));
+            .chain(place_heading(table).map(|_| code_in_table(&place_of_row(row))));
         writeln!(
             out,
             "| {} |",

@@ -105,9 +105,7 @@ pub fn write_csv(table: &Table, out: &mut dyn Write) -> Result<()> {
     Ok(out.write_all(&csv.into_inner()?)?)
 }
 
-/// A row a line, so that a long table can be searched and compared.
 pub fn write_json(table: &Table, out: &mut dyn Write) -> Result<()> {
-    let fields = Fields::of(table);
     let analysis = table.breakdown.analysis();
     let costs = &analysis.costs;
     let head = json!({
@@ -119,7 +117,13 @@ pub fn write_json(table: &Table, out: &mut dyn Write) -> Result<()> {
         "inclusive": costs.placed.inclusive,
         "filters": costs.selection.in_force(costs.placed),
     });
-    let head = inert_json(head);
+    write_rows(head, table, out)
+}
+
+/// Writes the object `head` with one more key, `rows`. Each row has a line of its own, so that a long
+/// table can be searched and compared.
+pub fn write_rows(head: serde_json::Value, table: &Table, out: &mut dyn Write) -> Result<()> {
+    let (head, fields) = (inert_json(head), Fields::of(table));
     write!(out, "{},\"rows\":[", &head[..head.len() - 1])?;
     let mut comma = "";
     for batch in table.shown.chunks(PAGE * PAGES_A_BATCH) {

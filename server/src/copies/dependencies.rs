@@ -1,0 +1,48 @@
+//! Gives a copy the user's installed packages.
+//!
+//! One link to the whole folder would lead back to the user's own code, through an editable install or
+//! a workspace's package. And a build that installs something would change the user's folder. So each
+//! package is linked, and what lies around the packages is copied, with its paths moved.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::files::Copier;
+use crate::languages::is_python_environment;
+
+/// Tools write to these while they run.
+const CACHES: [&str; 5] = ["__pycache__", ".cache", ".vite", ".vitest", ".tmp"];
+
+/// For a folder in which git tracks nothing.
+pub fn are_in(folder: &Path) -> bool {
+    folder.ends_with("node_modules") || folder.ends_with("vendor") || is_python_environment(folder)
+}
+
+/// Whether a folder holds packages or their launchers, and is no package itself.
+fn holds_packages(parent: &str, name: &str) -> bool {
+    match parent {
+        "node_modules" => name == ".bin" || name.starts_with('@'),
+        "vendor" => name == "composer" || name == "bin",
+        "site-packages" => false,
+        "lib" if name.starts_with("py") => true,
+        _ => ["bin", "Scripts", "lib", "Lib", "site-packages"].contains(&name),
+    }
+}
+
+pub fn mirror(copier: &Copier, folder: &Path) -> Result<()> {
+    copier.folder(folder)?;
+    let parent = folder.file_name().unwrap_or_default().to_string_lossy();
+    for entry in fs::read_dir(copier.from.join(folder))? {
+        let entry = entry?;
+        let (name, path) = (entry.file_name(), folder.join(entry.file_name()));
+        match &*name.to_string_lossy() {
+            name if CACHES.contains(&name) || copier.has(&path) => {}
+            _ if !entry.file_type()?.is_dir() => copier.copy_relocated(&path)?,
+            name if holds_packages(&parent, name) => mirror(copier, &path)?,
+            _ => copier.share(&path)?,
+        }
+    }
+    Ok(())
+}
