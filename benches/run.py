@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import change
+import comparing
 import editing
 import generate
 import growth
@@ -208,6 +209,8 @@ PARTS = {
     "record": lambda: recording.measure(PROGRAM, INPUTS),
     "change": lambda: change.measure(PROGRAM, INPUTS),
     "waiting": lambda: waiting.measure(PROGRAM),
+    "compare": lambda: comparing.measure(PROGRAM, INPUTS),
+    "compare-simulated": comparing.simulate,
 }
 for part in sys.argv[3:] or PARTS:
     PARTS[part]()

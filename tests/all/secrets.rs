@@ -5,10 +5,11 @@ use std::io::Read;
 use crate::support::*;
 
 const SECRET: &str = "made-up-secret";
-const TARGETS: [&str; 9] = [
+const TARGETS: [&str; 10] = [
     "folded",
     "callgrind",
     "flamegraph",
+    "html",
     "pprof",
     "speedscope",
     "csv",

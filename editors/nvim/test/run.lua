@@ -158,6 +158,30 @@ function scenarios.record_and_record_again_show_the_gain()
   assert(#vim.api.nvim_list_wins() == 2)
 end
 
+function scenarios.a_comparison_shows_its_gain_on_the_line()
+  local root = t.project()
+  local function job(seconds)
+    return { 'import time', "if __name__ == '__main__':", ('    time.sleep(%s)'):format(seconds) }
+  end
+  vim.fn.writefile(job(0.3), 'job.py')
+  local commit = 'git init -q; git add -A; git -c user.name=a -c user.email=a@b commit -qm a'
+  t.run({ 'sh', '-c', commit }, root)
+  vim.fn.writefile(job(0.1), 'job.py')
+  t.load_plugin()
+  vim.cmd.edit('job.py')
+  t.wait_for('Compare with HEAD', function()
+    return vim.inspect(vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true }))
+  end)
+  vim.cmd('2')
+  vim.cmd('Profhint compare')
+  t.wait_for('Faster by', t.terminal_text)
+  t.wait_for('waiting %(−%d+%%', t.drawn, 3)
+  t.wait_for('vs HEAD · −', require('profhint').status)
+  assert(vim.fn.jobwait({ vim.bo[vim.fn.bufnr('term://')].channel }, 30000)[1] ~= -1)
+  vim.cmd('Profhint compare @ --budget 1s -- python3 job.py')
+  t.wait_for('Undecided.*against @', t.terminal_text)
+end
+
 ---A project with a Makefile and one good run, in which line 23 is hot.
 local function recorded_project()
   local root = t.project()

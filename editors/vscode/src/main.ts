@@ -60,6 +60,8 @@ function commands(server: Server, context: vscode.ExtensionContext): Record<stri
     record: () => recorder.recordTyped(),
     recordAgain: () => recorder.recordAgain(),
     recordThis: (given?: Cursor) => recorder.recordThis(given),
+    compareWithHead: (given?: Cursor) => recorder.compare("HEAD", given),
+    compareWith: () => recorder.compareWithTyped(),
     toggle: () => server.execute("profhint.toggle", cursor()),
     reload: () => server.execute("profhint.reload", cursor()),
     status: () => showMenu(server),

@@ -114,14 +114,16 @@ export interface Listing {
   rows: ListingRow[];
 }
 
-/** A main, a test or a benchmark, and the command that runs it. */
 export interface BuildOffer {
   file: string;
   program: string;
   build: { command: string; folder: string } | null;
 }
 
+/** A main, a test or a benchmark, and the command that runs it. */
 export interface Runnable {
+  /** Its file differs from that of HEAD. */
+  changed: boolean;
   line: number;
   folder: string;
   command: string[];

@@ -1,4 +1,4 @@
-// Runs `profhint record` in a terminal, from a typed command or from the lens on a test or a main.
+// Runs `profhint record` or `compare` in a terminal, for a typed command or for a test or a main.
 
 import * as vscode from "vscode";
 import { offerBuild } from "./build";
@@ -8,6 +8,15 @@ import { chosenPython } from "./python";
 import type { Server } from "./server";
 
 const LAST_TYPED = "lastTypedCommand";
+const LAST_COMPARED = "lastComparedCommand";
+const LAST_BASE = "lastBase";
+const TASKS = { record: "Record", compare: "Compare" };
+
+interface Found {
+  folder: vscode.WorkspaceFolder;
+  command: string[];
+  cwd: string;
+}
 
 async function chooseFolder(): Promise<vscode.WorkspaceFolder | undefined> {
   const folders = vscode.workspace.workspaceFolders ?? [];
@@ -46,60 +55,107 @@ export class Recorder implements vscode.CodeLensProvider, vscode.Disposable {
     const uri = document.uri.toString();
     const all = await this.server.query<Runnable[]>("profhint/runnables", { uri });
     // The lens carries a place and no command, so nothing that can call it can name a program.
-    return (all ?? []).map(
-      ({ line, command }) =>
+    return (all ?? []).flatMap(({ line, command, changed }) => {
+      const lens = (title: string, verb: string, name: string): vscode.CodeLens =>
         new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
-          title: "$(record)\u00a0Profile",
-          tooltip: `profhint record -- ${command.join(" ")}`,
-          command: "profhint.recordThis",
+          title,
+          tooltip: `profhint ${verb} -- ${command.join(" ")}`,
+          command: `profhint.${name}`,
           arguments: [{ uri, position: { line, character: 0 } }],
-        }),
-    );
+        });
+      const profile = lens("$(record)\u00a0Profile", "record", "recordThis");
+      return changed
+        ? [profile, lens("Compare with HEAD", "compare HEAD", "compareWithHead")]
+        : [profile];
+    });
   }
 
   async recordTyped(): Promise<void> {
     const folder = await chooseFolder();
     const typed =
       folder &&
-      (await vscode.window.showInputBox({
+      (await this.ask(LAST_TYPED, {
         title: `Record a command in ${folder.name}`,
         prompt: "It may start with --memory, --repeat N, --with PROFILER or --name NAME.",
         placeHolder: "./app input.txt, cargo run --release, python3 app.py, npm start",
-        value: this.state.get<string>(LAST_TYPED),
-        ignoreFocusOut: true,
       }));
-    if (!folder || !typed?.trim()) return;
-    await this.state.update(LAST_TYPED, typed);
-    await this.run(folder, ["--", typed.trim()]);
+    if (folder && typed) await this.run("record", folder, ["--", typed]);
   }
 
   async recordAgain(): Promise<void> {
     const folder = await chooseFolder();
-    if (folder && (await offerBuild(this.server, folder))) await this.run(folder, ["--again"]);
+    if (folder && (await offerBuild(this.server, folder)))
+      await this.run("record", folder, ["--again"]);
   }
 
   async recordThis(given?: Cursor): Promise<void> {
+    const found = await this.runnableAt(given);
+    if (!found)
+      throw new Error("the cursor is in no main, test or benchmark; use Profhint: Record");
+    await this.run("record", found.folder, ["--", ...found.command], found.cwd);
+  }
+
+  /** Of the main, test or benchmark at a place or at the cursor, or else of a typed command. */
+  async compare(base: string, given?: Cursor): Promise<void> {
+    const found = await this.runnableAt(given);
+    if (found) return this.run("compare", found.folder, [base, "--", ...found.command], found.cwd);
+    const folder = await chooseFolder();
+    const typed =
+      folder &&
+      (await this.ask(LAST_COMPARED, {
+        title: `Compare a command with ${base}`,
+        prompt: "To build each side first, start with --build COMMAND --",
+        placeHolder: "python3 app.py, cargo run --release, --build make -- ./app input.txt",
+        value: this.state.get<string>(LAST_COMPARED) ?? this.state.get<string>(LAST_TYPED),
+      }));
+    if (folder && typed) await this.run("compare", folder, [base, "--", typed]);
+  }
+
+  async compareWithTyped(): Promise<void> {
+    const base = await this.ask(LAST_BASE, {
+      title: "Compare with a branch, tag or commit",
+      placeHolder: "main, v1.2, HEAD~3",
+      validateInput: (text) => (text.trim().startsWith("-") ? "That is no revision." : undefined),
+    });
+    if (base) await this.compare(base);
+  }
+
+  /** The answer is offered again the next time. */
+  private async ask(key: string, options: vscode.InputBoxOptions): Promise<string | undefined> {
+    const value = this.state.get<string>(key);
+    const typed = await vscode.window.showInputBox({ value, ignoreFocusOut: true, ...options });
+    if (!typed?.trim()) return undefined;
+    await this.state.update(key, typed);
+    return typed.trim();
+  }
+
+  private async runnableAt(given?: Cursor): Promise<Found | undefined> {
     const at = given?.uri ? given : cursor();
     const [runnable] = at.uri
       ? await this.server.request<Runnable[]>("profhint/runnables", at)
       : [];
     const folder = at.uri && vscode.workspace.getWorkspaceFolder(vscode.Uri.parse(at.uri));
-    if (!runnable || !folder)
-      throw new Error("the cursor is in no main, test or benchmark; use Profhint: Record");
-    await this.run(folder, ["--", ...runnable.command], runnable.folder);
+    return runnable && folder
+      ? { folder, command: runnable.command, cwd: runnable.folder }
+      : undefined;
   }
 
-  private async run(folder: vscode.WorkspaceFolder, words: string[], cwd?: string): Promise<void> {
+  private async run(
+    verb: keyof typeof TASKS,
+    folder: vscode.WorkspaceFolder,
+    words: string[],
+    cwd?: string,
+  ): Promise<void> {
     if (!vscode.workspace.isTrusted) throw new Error("trust this workspace to run its code");
     const root = folder.uri.fsPath;
     const options = { cwd: cwd ?? root };
     const python = await chosenPython(folder);
-    const all = ["record", "--root", root, ...(python ? ["--python", python] : []), ...words];
+    const all = [verb, "--root", root, ...(python ? ["--python", python] : []), ...words];
     // VS Code would put settings, and the results of commands, in place of these.
     if ([...all, options.cwd].some((word) => word.includes("${")))
       throw new Error("a command with ${ in it must be typed in a terminal");
     const execution = new vscode.ProcessExecution(this.server.program(), all, options);
-    const task = new vscode.Task({ type: "process" }, folder, "Record", "profhint", execution);
+    const task = new vscode.Task({ type: "process" }, folder, TASKS[verb], "profhint", execution);
     task.presentationOptions = { clear: true, echo: false, showReuseMessage: false };
     await vscode.tasks.executeTask(task);
   }

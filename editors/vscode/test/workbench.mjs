@@ -24,6 +24,20 @@ async function freePort() {
   return port;
 }
 
+export function launchBrowser() {
+  return chromium.launch({
+    executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--no-first-run",
+      "--disable-sync",
+      "--disable-background-networking",
+      "--disable-component-update",
+    ],
+  });
+}
+
 export async function startWorkbench({ profile = true, prepare } = {}) {
   const scratch = fs.mkdtempSync(join(tmpdir(), "profhint-"));
   const project = join(scratch, "demo");
@@ -103,17 +117,7 @@ export async function startWorkbench({ profile = true, prepare } = {}) {
   server.unref();
   await until(() => fetch(`http://${address}/healthz`).catch(() => false), "code-server");
 
-  const browser = await chromium.launch({
-    executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-    args: [
-      "--disable-gpu",
-      "--disable-quic",
-      "--no-first-run",
-      "--disable-sync",
-      "--disable-background-networking",
-      "--disable-component-update",
-    ],
-  });
+  const browser = await launchBrowser();
   const page = await browser.newPage({ viewport: { width: 1360, height: 680 } });
   page.setDefaultTimeout(60_000);
   await page.route(

@@ -4,13 +4,13 @@ import type { ToPage } from "../src/messages";
 import type { Tree, TreeRow } from "../src/protocol";
 import { type Branch, follow, idsTo, pathTo } from "./branches";
 import { Graph, describe } from "./graph";
-import { actOnRow, element, keptState, onData, onKey, send } from "./host";
+import { actOnRow, element, hasFilters, keptState, onData, onKey, send } from "./host";
 import { strip } from "./strip";
 import "./flame.css";
 
 const MIN_SHARE = 0.05;
-const HELP =
-  "Click or Space: zoom · Esc: out · Enter: source · F, I, H: focus, ignore, hide · /: search";
+const FILTER_HELP = hasFilters ? " · F, I, H: focus, ignore, hide" : "";
+const HELP = `Click or Space: zoom · Esc: out · Enter: source${FILTER_HELP} · /: search`;
 const CHANGE_HELP =
   "Red grew, blue shrank, grey is within noise. Widths are of both runs together.";
 

@@ -7,10 +7,14 @@ declare function acquireVsCodeApi(): {
   postMessage(message: FromPage): void;
   getState(): object | undefined;
   setState(state: object): void;
+  /** Only an exported page's stand-in has this. */
+  hasNoFilters?: boolean;
 };
 
 const VERBS: Record<string, Verb | undefined> = { f: "focus", i: "ignore", h: "hide" };
 const host = acquireVsCodeApi();
+
+export const hasFilters = !host.hasNoFilters;
 
 export const send = (message: FromPage): void => host.postMessage(message);
 

@@ -35,7 +35,7 @@ pub struct Arguments {
     /// Keep the command's arguments and variables, which may hold secrets
     #[arg(long)]
     keep_arguments: bool,
-    /// In a run file, keep the text of source files that git ignores
+    /// In a run file or a page, keep the text of source files that git ignores
     #[arg(long)]
     keep_ignored: bool,
     #[command(flatten)]
@@ -58,7 +58,7 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
     );
     ensure!(
         target.compares() || arguments.comparison.baseline.is_empty(),
-        "this format cannot show a baseline; use --to flamegraph, csv, markdown or json"
+        "this format cannot show a baseline; use --to html, flamegraph, csv, markdown or json"
     );
     let needs = Needs {
         comparison: target.compares().then_some(&arguments.comparison),

@@ -97,7 +97,9 @@ pub fn code_lenses(query: &Words, uri: &Uri) -> Vec<CodeLens> {
 pub fn runnables(editor: &Editor, cursor: &Cursor) -> Option<Vec<Value>> {
     let path = editor.documents.real_path(cursor.uri.as_ref()?)?;
     let root = editor.session.lock().root_of(&path)?;
-    let mut found = queries::runnables(&root, &path, &editor.documents.text(&path)?);
+    let text = editor.documents.text(&path)?;
+    let mut found = queries::runnables(&root, &path, &text);
+    let changed = !found.is_empty() && queries::differs_from_head(&path, &text);
     if let Some(line) = cursor.position.map(line_of) {
         found.retain(|runnable| runnable.lines.contains(&line));
         found.sort_by_key(|runnable| {
@@ -110,7 +112,7 @@ pub fn runnables(editor: &Editor, cursor: &Cursor) -> Option<Vec<Value>> {
     }
     let items = found.into_iter().map(|it| {
         let folder = it.folder.to_string_lossy();
-        json!({ "line": it.line - 1, "kind": it.purpose, "folder": folder, "command": it.command })
+        json!({ "line": it.line - 1, "kind": it.purpose, "folder": folder, "command": it.command, "changed": changed })
     });
     Some(items.collect())
 }

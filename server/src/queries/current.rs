@@ -78,3 +78,12 @@ impl CurrentTexts for SavedFiles {
         Some(Arc::new(LineMap::new(source, &text)))
     }
 }
+
+/// The files as they were profiled.
+pub struct ProfiledTexts;
+
+impl CurrentTexts for ProfiledTexts {
+    fn current(&self, source: &Source) -> Option<CurrentText> {
+        Some(CurrentText::new(source, source.profiled_text().into()))
+    }
+}

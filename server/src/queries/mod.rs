@@ -21,13 +21,13 @@ mod tree;
 
 pub use activity::Activity;
 pub use breakdown::Breakdown;
-pub use current::{CurrentText, CurrentTexts, Location, SavedFiles};
+pub use current::{CurrentText, CurrentTexts, Location, ProfiledTexts, SavedFiles};
 pub use diagnostics::{after_comparing, after_recording, busy_machine, drift};
 pub use hints::{HintedLine, heat};
 pub use instructions::{Instruction, Level, ListedFunction, Listing, Subject};
 pub use lenses::FunctionLens;
 pub use query::{Doubt, Query};
-pub use runnables::runnables;
+pub use runnables::{differs_from_head, runnables};
 pub use selection::SelectedCost;
 pub use table::{Search, Sort, Table, TableShape};
 pub use tree::{Root, Tree, TreeShape};

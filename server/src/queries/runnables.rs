@@ -5,6 +5,13 @@ use std::path::Path;
 use crate::languages::{
     Runnable, RunnableFunction, SourceFile, find_definitions, is_library, language_of,
 };
+use crate::source::{lines, text_at_head};
+
+/// Whether a comparison would find a change in a file that has this text. A new file has none to find.
+pub fn differs_from_head(path: &Path, text: &str) -> bool {
+    let text = text.trim_start_matches('\u{feff}');
+    text_at_head(path).is_some_and(|old| !lines(&old).eq(lines(text)))
+}
 
 /// In the order of their lines.
 pub fn runnables(root: &Path, path: &Path, text: &str) -> Vec<Runnable> {

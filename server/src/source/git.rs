@@ -102,6 +102,13 @@ pub fn older_commit_checked_out_since(root: &Path, date: SystemTime) -> Option<S
     (is_between && !action.starts_with("commit")).then(|| head.to_owned())
 }
 
+/// `None` if git does not track the file.
+pub fn text_at_head(path: &Path) -> Option<String> {
+    let folder = path.parent()?;
+    repository_top(folder)?;
+    (Revision::open(folder, "HEAD").ok()?).read_own(path.file_name()?.to_str()?)
+}
+
 impl Revision {
     pub fn open(root: &Path, commit: &str) -> Result<Self> {
         let mut process = git(root)

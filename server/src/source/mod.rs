@@ -18,7 +18,7 @@ mod texts;
 pub use cache::{Cache, cache_folder};
 pub use edits::{CurrentLine, LineMap, lines};
 pub use files::Files;
-pub use git::{common_git_folder, find_commit, repository_top};
+pub use git::{common_git_folder, find_commit, repository_top, text_at_head};
 pub use ignored::Private;
 pub use index::CROWD;
 pub use listing::{is_never_searched, is_searched};

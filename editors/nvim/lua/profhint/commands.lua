@@ -136,6 +136,14 @@ local subcommands = {
       return files(lead, '--memory', '--repeat', '--with', '--name')
     end,
   },
+  compare = {
+    run = function(_, command)
+      require('profhint.record').compare((command.args:gsub('^%s*compare%s*', '')))
+    end,
+    complete = function(lead)
+      return files(lead, 'HEAD', '--build', '--budget', '--with')
+    end,
+  },
   again = { run = require('profhint.record').again },
   lines = places('hottestLines', 'Hottest lines, by own cost'),
   functions = places('hottestFunctions', 'Hottest functions, by own cost'),
@@ -231,6 +239,7 @@ local subcommands = {
           'folded',
           'callgrind',
           'flamegraph',
+          'html',
           'pprof',
           'speedscope',
           'csv',

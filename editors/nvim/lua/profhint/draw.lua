@@ -50,10 +50,12 @@ local function draw_lens(buffer, lens)
 end
 
 ---@param buffer integer
----@param runnable { line: integer }
+---@param runnable { line: integer, changed: boolean }
 local function draw_runnable(buffer, runnable)
   vim.api.nvim_buf_set_extmark(buffer, runnables, runnable.line, 0, {
-    virt_text = { { '● Profile', 'ProfhintLens' } },
+    virt_text = {
+      { runnable.changed and '● Profile · Compare with HEAD' or '● Profile', 'ProfhintLens' },
+    },
     hl_mode = 'combine',
     strict = false,
   })

@@ -1,4 +1,4 @@
--- Runs `profhint record` in a terminal window.
+-- Runs `profhint record` or `compare` in a terminal window.
 
 local client = require('profhint.client')
 local config = require('profhint.config')
@@ -43,7 +43,7 @@ local function in_terminal(command, folder, on_success)
   end)
 end
 
----@param words string[]
+---@param words string[] the first is the verb
 ---@param folder? string
 local function run(words, folder)
   local server, root = config.server(), client.root()
@@ -51,22 +51,26 @@ local function run(words, folder)
     local why = server and 'this is no project; :cd to one' or config.install_advice
     return client.notify(why, vim.log.levels.WARN)
   end
-  in_terminal(vim.list_extend({ server, 'record', '--root', root }, words), folder or root)
+  in_terminal(vim.list_extend({ server, words[1], '--root', root }, words, 2), folder or root)
 end
 
-local function ask()
-  vim.ui.input({ prompt = 'Command to record: ', completion = 'shellcmdline' }, function(typed)
-    if typed and vim.trim(typed) ~= '' then
-      M.record(vim.trim(typed))
-    end
-  end)
-end
-
----With nothing typed, it records the main, test or benchmark at the cursor, or else asks.
+---With nothing typed, it takes the main, test or benchmark at the cursor, or else asks.
+---@param start string[] the verb, and what else comes before the command
 ---@param typed string
-function M.record(typed)
+local function run_typed(start, typed)
+  local function go(command, folder)
+    run(vim.iter({ start, '--', command }):flatten():totable(), folder)
+  end
+  local function ask()
+    local prompt = ('Command to %s: '):format(start[1])
+    vim.ui.input({ prompt = prompt, completion = 'shellcmdline' }, function(answer)
+      if answer and vim.trim(answer) ~= '' then
+        go(vim.trim(answer), vim.fn.getcwd())
+      end
+    end)
+  end
   if typed ~= '' then
-    return run({ '--', typed }, vim.fn.getcwd())
+    return go(typed, vim.fn.getcwd())
   elseif not client.get(0) then
     return ask()
   end
@@ -74,8 +78,19 @@ function M.record(typed)
     if not found[1] then
       return ask()
     end
-    run(vim.list_extend({ '--' }, found[1].command), found[1].folder)
+    go(found[1].command, found[1].folder)
   end)
+end
+
+---@param typed string
+function M.record(typed)
+  run_typed({ 'record' }, typed)
+end
+
+---@param typed string `[BASE] [OPTION...] [-- COMMAND]`
+function M.compare(typed)
+  local base, rest = typed:match('^([^%s-]%S*)%s*(.*)$')
+  run_typed({ 'compare', base or 'HEAD' }, rest or typed)
 end
 
 ---@class profhint.Build
@@ -96,7 +111,7 @@ end
 ---Offers to build first, if the program is older than its source.
 function M.again()
   local function record()
-    run({ '--again' })
+    run({ 'record', '--again' })
   end
   if not client.get(0) then
     return record()

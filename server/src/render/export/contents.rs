@@ -1,5 +1,6 @@
 //! Tells the user what an export holds, and what it leaves out.
 
+use super::html;
 use super::target::Target;
 use crate::engine::Sharing;
 use crate::model::{Code, Diagnostic};
@@ -9,7 +10,7 @@ use crate::queries::Breakdown;
 const LISTED: usize = 12;
 
 pub fn describe(target: Target, sharing: Sharing, breakdown: &Breakdown) -> Option<Diagnostic> {
-    use Target::{Callgrind, Csv, Flamegraph, Folded, Pprof, Run, Speedscope};
+    use Target::{Callgrind, Csv, Flamegraph, Folded, Html, Pprof, Run, Speedscope};
     let run = &breakdown.snapshot.run;
     let costs = &breakdown.analysis().costs;
     let filters = costs.filters();
@@ -17,7 +18,12 @@ pub fn describe(target: Target, sharing: Sharing, breakdown: &Breakdown) -> Opti
     let has_no_title = matches!(target, Folded | Csv | Pprof);
     let is_ambiguous = costs.placed.about.metrics.len() > 1 && target != Pprof;
     let has_command = matches!(target, Run | Callgrind);
+    let on_page = (target == Html).then(|| html::held(breakdown.snapshot, sharing));
     let (held, withheld) = match target {
+        Html => (
+            on_page.iter().flatten().map(|it| &**it).collect(),
+            sharing.texts(run).1,
+        ),
         Run => sharing.texts(run),
         _ => Default::default(),
     };

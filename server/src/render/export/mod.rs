@@ -3,6 +3,7 @@
 pub mod callgrind;
 mod contents;
 pub mod folded;
+mod html;
 pub mod pprof;
 pub mod speedscope;
 mod target;
@@ -46,6 +47,7 @@ impl Export {
             Target::Pprof => return pprof::write(&analysis.costs, out),
             Target::Speedscope => return speedscope::write(&analysis.costs, out),
             Target::Run => return self.sharing.write_run(&breakdown.snapshot.run, out),
+            Target::Html => return html::write(breakdown.snapshot, self.sharing, out),
             Target::Csv => table::Format::Csv,
             Target::Markdown => table::Format::Markdown,
             Target::Json => table::Format::Json,

@@ -9,6 +9,8 @@ pub enum Target {
     Callgrind,
     /// An SVG picture, differential with a baseline
     Flamegraph,
+    /// One page that loads nothing: the summary, the flame graph and the annotated source
+    Html,
     /// For `go tool pprof`
     Pprof,
     /// For speedscope.app
@@ -29,6 +31,7 @@ impl Target {
             Self::Folded => "folded",
             Self::Callgrind => "callgrind",
             Self::Flamegraph => "svg",
+            Self::Html => "html",
             Self::Pprof => "pb.gz",
             Self::Speedscope => "speedscope.json",
             Self::Csv => "csv",
@@ -42,7 +45,7 @@ impl Target {
     pub fn compares(self) -> bool {
         matches!(
             self,
-            Self::Flamegraph | Self::Csv | Self::Markdown | Self::Json
+            Self::Flamegraph | Self::Html | Self::Csv | Self::Markdown | Self::Json
         )
     }
 }
