@@ -12,6 +12,7 @@ const globals = Object.fromEntries(
     "setInterval",
     "clearInterval",
     "setImmediate",
+    "queueMicrotask",
     "__dirname",
     "__filename",
   ].map((name) => [name, "readonly"]),

@@ -121,10 +121,7 @@ fn a_loss_on_a_branch_fails_the_gate_and_stays_text_in_each_format() {
     );
     let (status, github, _) = report("--format github --fail-above 30");
     assert_eq!(status, 0);
-    assert_holds(
-        &github,
-        "\n::warning file=app/a%2Cb.c,line=3,title=+1",
-    );
+    assert_holds(&github, "\n::warning file=app/a%2Cb.c,line=3,title=+1");
     assert_holds(&github, "// <b>`%25\n");
 }
 

@@ -51,7 +51,8 @@ test("a file that has changed gets a lens, which shows the gain on its line", as
 });
 
 test("Compare with… asks for a revision, and outside a main for a command", async () => {
-  await find(".view-line", /import\stime/).click();
+  await find(".tab", "util.c").click();
+  await find(".view-line", "#include").waitFor();
   await palette("Profhint: Compare with…");
   await type("Compare with a branch", "v1");
   await type("Compare a command with v1", "--build 'echo built' -- python3 job.py");

@@ -126,6 +126,7 @@ impl<'a> Analysis<'a> {
         let lines = self.lines_of(|_| true);
         let side = |index: usize, costs, figures: &[Figures]| Side {
             costs,
+            is_paired: old.placed.has_changed.is_some(),
             lines: figures.iter().map(|line| line.self_cost).collect(),
             own: figures.iter().map(|line| line.own).collect(),
             totals: figures.iter().map(|line| line.total).collect(),

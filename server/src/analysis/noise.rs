@@ -21,6 +21,8 @@ pub const ASSUMED_MAX_DRIFT: f64 = 1.25;
 const ENOUGH_SAMPLES: f64 = 20.0;
 /// A sampler that has fallen behind takes about so many at once, all of one stack.
 const BURST: f64 = 5.0;
+/// From so many repeats in turn, their spread says more than the model.
+const ENOUGH_REPEATS: f64 = 8.0;
 /// With fewer lines, one that has changed could be the median.
 const ENOUGH_LINES: usize = 5;
 /// The median size of a standard normal value.
@@ -37,6 +39,8 @@ pub(super) struct Side<'a> {
     pub spreads: Vec<f64>,
     /// The whole cost of each repeat.
     pub wholes: Vec<i64>,
+    /// Its repeats took turns with the other side's.
+    pub is_paired: bool,
 }
 
 /// What a difference must exceed.
@@ -60,6 +64,9 @@ pub struct Noise {
     own_quartiles: Option<[f64; 2]>,
     /// The relative variance that the machine gives to a difference of the whole runs.
     mood: f64,
+    /// Where a group's own spread is trusted in place of the model: the factor on it, for the few
+    /// repeats that it is from.
+    caution: Option<f64>,
     /// Whether both sides have repeats.
     pub is_measured: bool,
     /// Where the runs differ in their work, so that only shares are compared: what those are of.
@@ -76,6 +83,7 @@ impl Noise {
         drift: 1.0,
         own_quartiles: None,
         mood: 0.0,
+        caution: None,
         is_measured: false,
         shares_of: None,
     };
@@ -89,11 +97,14 @@ impl Noise {
         let totals = now.totals.iter().zip(&before.totals);
         let compared =
             totals.filter(|&(&now, &before)| now as f64 + before as f64 >= lines.enough / 2.0);
+        let repeats = now.wholes.len().min(before.wholes.len()) as f64;
         let mut noise = Self {
             weights,
             slack: (broken(now) - broken(before)).abs(),
             threshold: threshold(FALSE_ALARMS / compared.count().max(1) as f64),
             is_measured: !now.spreads.is_empty() && !before.spreads.is_empty(),
+            caution: (before.is_paired && repeats >= ENOUGH_REPEATS)
+                .then(|| (repeats + 5.0) / (repeats - 1.0)),
             ..Self::NONE
         };
         // What a program allocates does not depend on the machine.
@@ -168,8 +179,14 @@ impl Noise {
         let drifted = before * self.drift;
         let expected = now.clamp(before.min(drifted), before.max(drifted));
         let cost = (now.abs() + expected.abs()) / 2.0;
-        let variance = self.sampling_variance(cost) + self.jitter * cost * cost;
-        (now - expected).abs() > self.threshold * variance.max(spread).sqrt()
+        let variance = match self.caution.filter(|_| spread > 0.0) {
+            // Samples at an even pace vary far less than the model's, which come by chance.
+            Some(caution) => {
+                caution * spread + self.sampling_variance(0.0) + (MIN_JITTER * cost).powi(2)
+            }
+            None => spread.max(self.sampling_variance(cost) + self.jitter * cost * cost),
+        };
+        (now - expected).abs() > self.threshold * variance.sqrt()
     }
 
     fn sampling_variance(&self, cost: f64) -> f64 {

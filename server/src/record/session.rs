@@ -29,7 +29,7 @@ use crate::source::find_commit;
 use crate::store::{Ending, RecordedBy};
 
 /// From so many repeats of a comparison on, the first is left out, since its caches were cold.
-const ENOUGH_WITHOUT_FIRST: usize = 3;
+const ENOUGH_WITHOUT_FIRST: usize = 4;
 /// No repeat is scaled by more than this factor.
 const MAX_SCALE: f64 = 3.0;
 

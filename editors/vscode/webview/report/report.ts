@@ -36,7 +36,7 @@ function source({ name, lines }: (typeof report.files)[number], file: number): H
   return [element("h2", {}, name), element("div", { className: "source" }, table)];
 }
 
-const flame = [...document.body.children].filter(({ tagName }) => tagName !== "SCRIPT");
+const flame = Array.from(document.body.children).filter(({ tagName }) => tagName !== "SCRIPT");
 document.title = `${report.title} · profhint`;
 document.body.append(
   element("h1", {}, report.title),

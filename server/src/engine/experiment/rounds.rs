@@ -23,7 +23,7 @@ use crate::record::{Interrupted, Plan, Printed, Runner};
 const FOR_THE_SIZE: u32 = 3;
 /// The limits on rounds. Where nothing has changed, a few are profiled for the sake of the hints.
 const MOST_TIMED: usize = 2000;
-const FEW_PROFILED: usize = 3;
+const FEW_PROFILED: usize = 4;
 const MOST_PROFILED: usize = 100;
 /// So many samples over the square of a change would show any line that has a quarter of it.
 const ENOUGH_SAMPLES: f64 = 200.0;
@@ -246,7 +246,7 @@ impl<'a> Rounds<'a> {
                     break;
                 }
                 // Each look is a chance for noise to pass for a change, so they grow rare.
-                next_look = (2 * self.profiled).max(FEW_PROFILED + 1);
+                next_look = self.profiled + self.profiled.div_ceil(2);
                 self.spent += started.elapsed();
             }
             self.round(true)?;

@@ -72,7 +72,7 @@ files[e.file],o=t?.lines.find(({number:n})=>n===e.line);if(!t||!o?.hint)return[]
 places:t}){let o=t.flatMap(Me);return o.length>0?[i("h2",{},e),i("table",{},...o)]:[]}function Be({name:e,lines:t},o){let r=t.
 map((n,s)=>{let m=n.number>(t[s-1]?.number??0)+1,v=Ee(n)+(m?" gap":""),d=[`${n.number}`,n.hint?.label??"",n.text],l=E({file:o,
 line:n.number});return i("tr",{id:l,className:v},...d.map(c=>i("td",{},c)))}),a=i("table",{},...r);return[i("h2",{},e),i(
-"div",{className:"source"},a)]}var $e=[...document.body.children].filter(({tagName:e})=>e!=="SCRIPT");document.title=`${p.
-title} \xB7 profhint`;document.body.append(i("h1",{},p.title),i("p",{id:"summary"},p.summary.join(" \xB7 ")),...p.lists.
+"div",{className:"source"},a)]}var $e=Array.from(document.body.children).filter(({tagName:e})=>e!=="SCRIPT");document.title=
+`${p.title} \xB7 profhint`;document.body.append(i("h1",{},p.title),i("p",{id:"summary"},p.summary.join(" \xB7 ")),...p.lists.
 flatMap(Le),i("h2",{},"Flame graph"),i("section",{id:"flame"},...$e),...p.files.flatMap(Be));window.dispatchEvent(new Event(
 "resize"));})();
