@@ -99,6 +99,21 @@ fn an_exact_gain_is_on_its_line_and_nothing_of_the_users_is_touched() {
 }
 
 #[test]
+fn a_change_that_is_spread_over_a_function_names_that() {
+    let workspace = Workspace::empty();
+    let spread = format!(
+        "{COUNTED}void __attribute__((destructor)) last(void) {{\n  for (int i = 0; i < 400; i++) {{\n{}}} }}\n",
+        "s++;\n".repeat(200)
+    );
+    workspace
+        .write("a.c", &spread)
+        .commit()
+        .write("a.c", spread.replace("400", "1200"));
+    let (_, text, _) = workspace.compare("--with callgrind --build 'cc -g a.c' -- ./a.out");
+    assert_holds(text, "a.c:6  (all of last)");
+}
+
+#[test]
 fn a_loss_on_a_branch_fails_the_gate_and_stays_text_in_each_format() {
     let workspace = Workspace::empty();
     workspace
@@ -154,10 +169,15 @@ fn a_side_that_fails_gives_no_verdict_and_other_output_is_pointed_out() {
         workspace.refused("--build 'echo oh; false' -- true"),
         "oh\n",
     );
+    workspace.write("shop.py", nap(0.05) + "open('once', 'x')\n");
+    assert_holds(
+        workspace.refused("-- python3 job.py"),
+        "though it had worked",
+    );
     workspace.write("shop.py", nap(0.05) + "print(1)\n");
     let (_, text, _) = workspace.compare("--budget 0s -- python3 job.py");
     assert_holds(&text, "in one round against HEAD. The output differs.");
-    assert_holds(&text, "rounds would decide it: add --budget 1m.");
+    assert_holds(&text, "too few to tell. For 40, add --budget ");
 }
 
 #[test]
@@ -201,6 +221,10 @@ fn sides_that_would_run_one_code_are_refused() {
         .write("a.c", COUNTED.replace("900000", "9"))
         .shell("cc -g a.c -o app");
     assert_holds(workspace.refused("-- ./app"), "add --build COMMAND");
+    assert_holds(
+        workspace.refused("--with callgrind -- true"),
+        "runs none of this project's code",
+    );
 }
 
 #[test]
@@ -218,6 +242,10 @@ fn a_package_of_a_node_workspace_is_each_sides_own() {
         .shell("mkdir node_modules/@our; ln -s ../../shop node_modules/@our/shop");
     assert_gain(&workspace.verdict("-- node job.js"), "shop/index.js", 2);
     workspace.compare("--build 'rm -r node_modules/*' -- true");
+    workspace.commit().write("yarn.lock", "pad@2").commit();
+    assert_holds(workspace.refused("-- node job.js"), "yarn.lock has changed");
+    let install = "--build 'echo install > node_modules/pad/index.js' --budget 0s -- true";
+    assert_eq!(workspace.verdict(install)["verdict"], "undecided");
     assert_eq!(workspace.read("node_modules/pad/index.js"), "");
 }
 

@@ -105,16 +105,14 @@ impl Estimate {
         self.verdict() == Verdict::Same || self.is_change() && self.radius().is_some_and(is_narrow)
     }
 
-    /// About how many rounds in all would give a verdict, if the estimate is right.
-    pub fn rounds_needed(&self) -> usize {
-        /// With fewer, the interval says little of the noise.
+    /// About how many rounds in all would give a verdict, if the estimate is right. `None` while the
+    /// interval says little of the noise.
+    pub fn rounds_needed(&self) -> Option<usize> {
         const FEW: usize = 10;
         let size = self.change.abs();
         let room = (SAME - size).max(size - MARGIN);
-        let radius = self.radius().filter(|_| self.rounds >= FEW);
-        let factor = radius.map_or(0.0, |radius| (radius / room).powi(2));
-        let least = FEW.max(2 * self.rounds);
-        least.max((self.rounds as f64 * factor) as usize)
+        let radius = self.radius().filter(|_| self.rounds >= FEW)?;
+        Some((self.rounds as f64 * (radius / room).powi(2).max(2.0)) as usize)
     }
 }
 

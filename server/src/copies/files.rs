@@ -8,9 +8,6 @@ use anyhow::{Context, Result};
 
 use super::relocation::Relocation;
 
-/// A larger file is no launcher and no list of paths.
-const MAX_RELOCATED: u64 = 1 << 20;
-
 /// Paths are from the tops.
 pub struct Copier<'a> {
     pub from: &'a Path,
@@ -58,9 +55,6 @@ impl Copier<'_> {
     pub fn copy_relocated(&self, path: &Path) -> Result<()> {
         let from = self.from.join(path);
         let file = from.symlink_metadata()?;
-        if file.len() > MAX_RELOCATED {
-            return self.share(path);
-        }
         self.copy(path, file.modified()?)?;
         let text = file.is_file().then(|| fs::read_to_string(from).ok());
         if let Some(text) = text.flatten() {

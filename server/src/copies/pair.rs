@@ -92,7 +92,8 @@ impl Copies {
                     path.display()
                 )
             };
-            self.add(&path, fate, now).with_context(failure)?;
+            self.add(&path, fate, exceptions, now)
+                .with_context(failure)?;
             match fate {
                 Fate::Own if !self.copier(BASE).has(&path) => candidates.push(path),
                 Fate::Extra | Fate::Folder => _ = self.extras.insert(path),
@@ -138,7 +139,7 @@ impl Copies {
         }
     }
 
-    fn add(&self, path: &Path, fate: Fate, now: SystemTime) -> Result<()> {
+    fn add(&self, path: &Path, fate: Fate, exceptions: &Exceptions, now: SystemTime) -> Result<()> {
         let file = self.top.join(path).symlink_metadata()?;
         for side in [NEW, BASE] {
             let (copier, copy) = (self.copier(side), self.tops[side].join(path));
@@ -151,7 +152,9 @@ impl Copies {
                 Fate::Extra if !copier.has(path) => {
                     copier.copy(path, file.modified()?.min(now - STALE))?
                 }
-                Fate::Dependencies => dependencies::mirror(&copier, path)?,
+                Fate::Dependencies => {
+                    dependencies::mirror(&copier, path, exceptions.copies_packages)?
+                }
                 Fate::Shared => {
                     fs::remove_dir_all(&copy)
                         .or_else(|_| fs::remove_file(&copy))

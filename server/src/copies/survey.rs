@@ -36,9 +36,11 @@ const CACHES: [(&str, &str); 13] = [
     ("build", "setup.py"),
 ];
 
-/// The paths that the user has named, from the repository's top.
-#[derive(Default)]
+/// What is not to be done as usual.
 pub struct Exceptions {
+    /// An installer would write through a link to a package.
+    pub copies_packages: bool,
+    /// The paths that the user has named, from the repository's top.
     pub shared: Vec<PathBuf>,
     pub skipped: Vec<PathBuf>,
 }

@@ -113,6 +113,7 @@ impl Language for Rust {
                     "/cargo/registry/",
                     "/.cargo/registry/",
                     "/.cargo/git/",
+                    "/registry/src/index.crates.io-",
                     "/.rustup/",
                 ],
             )

@@ -162,7 +162,7 @@ pub fn split(text: &str) -> Result<Vec<String>> {
     if let Some(operator) = text.split_whitespace().find(is_operator) {
         bail!(
             "`{operator}` needs a shell; put the command in a script, \
-             or type `profhint record -- COMMAND` in a terminal"
+             or give it to `sh -c`"
         );
     }
     Ok(words)

@@ -4,20 +4,35 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashSet;
 
+use crate::analysis::{Costs, Selection};
 use crate::copies::Copies;
 use crate::engine::placed_run::PlacedRun;
 use crate::languages::language_of;
-use crate::model::Names;
 use crate::model::paths::normalise;
+use crate::model::{Code, Diagnostic, Names};
 use crate::record::is_binary;
 
 /// Source of these kinds runs as it is.
 const NEVER_BUILT: [&str; 3] = ["py", "rb", "php"];
 /// Besides binaries, a build makes these.
 const BUILT: [&str; 5] = ["jar", "class", "js", "mjs", "cjs"];
+
+/// Cargo and Go fetch what theirs list by themselves.
+const PACKAGE_LISTS: [&str; 8] = [
+    "package-lock.json",
+    "yarn.lock",
+    "pnpm-lock.yaml",
+    "composer.lock",
+    "Gemfile.lock",
+    "uv.lock",
+    "poetry.lock",
+    "Pipfile.lock",
+];
+/// With fewer, a program's own code may have escaped them all.
+const ENOUGH_SAMPLES: u64 = 100;
 
 /// The files that the profiles name.
 #[derive(Default)]
@@ -58,11 +73,11 @@ fn ends_in(path: &Path, extensions: &[&str]) -> bool {
 /// was seen to run, or there is none. `named` are the paths that the command may mean.
 pub fn check(
     copies: &Copies,
-    runs: &[Option<PlacedRun>; 2],
+    sides: &[Option<PlacedRun>; 2],
     named: &[PathBuf],
     is_built: bool,
 ) -> Result<bool> {
-    let runs = || runs.iter().flatten().map(|it| &it.run);
+    let runs = || sides.iter().flatten().map(|it| &it.run);
     let seen = Seen::of(runs().map(|run| &run.names), copies);
     let changed = Vec::from_iter(copies.changed.iter().filter(|it| language_of(it).is_some()));
     if let Some(file) = changed.iter().find(|file| seen.users.contains(**file)) {
@@ -129,7 +144,47 @@ pub fn check(
             );
         }
     }
+    let is_foreign = |run: &PlacedRun| {
+        let selection = Selection::new(&run.placed, None, Vec::new()).unwrap_or_default();
+        let samples = Costs::new(&run.placed, &selection).samples();
+        !run.placed.has_source() && samples.is_none_or(|count| count >= ENOUGH_SAMPLES)
+    };
+    let is_code = |path: &PathBuf| language_of(path).is_some() || copies.changed.contains(path);
+    ensure!(
+        !seen.own.is_empty()
+            || named.iter().any(is_code)
+            || !sides.iter().all(|it| it.as_ref().is_some_and(is_foreign)),
+        "the command runs none of this project's code, so both sides would be the same; \
+         if it is a program that the project builds, give its path, as in ./NAME"
+    );
     Ok(false)
+}
+
+/// Both sides have the user's installed packages, unless a build installs their own. So a change of
+/// those is not compared. Fails if nothing else has changed, and else returns the warning.
+pub fn check_packages(copies: &Copies, installs: bool) -> Result<Option<Diagnostic>> {
+    let is_list = |path: &&PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        PACKAGE_LISTS.contains(&&*name)
+            || name.starts_with("requirements") && name.ends_with(".txt")
+    };
+    let Some(list) = copies.changed.iter().find(is_list).filter(|_| !installs) else {
+        return Ok(None);
+    };
+    let warning = Code::UnlikeRuns.warning(format!(
+        "{} has changed, but both sides have the packages that you have installed",
+        list.display()
+    ));
+    let warning =
+        warning.remedy("to compare those too, add a --build that installs them, such as 'npm ci'");
+    ensure!(
+        copies
+            .changed
+            .iter()
+            .any(|file| language_of(file).is_some()),
+        warning
+    );
+    Ok(Some(warning))
 }
 
 fn of_users_folder(file: &Path, is_built: bool) -> String {

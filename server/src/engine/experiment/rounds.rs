@@ -38,8 +38,12 @@ pub struct OfSide {
 impl OfSide {
     pub fn new(what: &str, side: usize, base: &str, is_start: bool) -> Self {
         let name = if side == BASE { base } else { "your files" };
+        let again = match is_start {
+            true => "",
+            false => ", though it had worked. It must be able to run many times in one folder",
+        };
         Self {
-            words: format!("the {what} failed with {name}"),
+            words: format!("the {what} failed with {name}{again}"),
             is_base_at_start: side == BASE && is_start,
         }
     }
@@ -105,7 +109,7 @@ impl<'a> Rounds<'a> {
         done.or_else(|error| if is_interrupted { Ok(()) } else { Err(error) })?;
         let (estimate, clocks) = (self.estimate(), self.typical_clocks());
         let verdict = estimate.map_or(Verdict::Undecided, |it| it.verdict());
-        if !has_seen_change && verdict == Verdict::Same {
+        if !has_seen_change && matches!(verdict, Verdict::Same | Verdict::Undecided) {
             let note = "none of the files that you changed was seen to run";
             (self.recorder.tell)(&Code::UnlikeRuns.note(note));
         }

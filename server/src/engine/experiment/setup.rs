@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::options::{CompareOptions, Stage};
+use super::other_code::check_packages;
 use super::outcome::Outcome;
 use super::rounds::{OfSide, Rounds};
 use super::runs::Recorder;
@@ -16,6 +17,9 @@ use crate::source::repository_top;
 
 /// So many files are named in a message.
 const LISTED: usize = 5;
+const INSTALLING: [&str; 8] = [
+    "install", "i", "ci", "sync", "add", "update", "develop", "yarn",
+];
 
 /// A comparison that is ready to start.
 pub struct Experiment {
@@ -69,6 +73,7 @@ impl Experiment {
     /// The copies are gone when it returns.
     pub fn run(&self, tell: Tell, show: &dyn Fn(Stage)) -> Result<Outcome> {
         let exceptions = Exceptions {
+            copies_packages: self.installs(),
             shared: self.inside_repository(&self.options.shared)?,
             skipped: self.inside_repository(&self.options.skipped)?,
         };
@@ -81,6 +86,7 @@ impl Experiment {
         if copies.changed.is_empty() {
             tell(&Code::UnlikeRuns.note(format!("no file differs from {}", self.base.name)));
         }
+        check_packages(&copies, self.installs())?.inspect(tell);
         self.lend(&mut copies, |file| self.names(file), tell)?;
         let mut outcome = self.attempt(&copies, &mut runner, tell, show);
         // A new benchmark may need other new files. A base that works without them must not get them.
@@ -107,6 +113,16 @@ impl Experiment {
             note.inspect(tell);
         }
         outcome
+    }
+
+    /// Whether the build seems to install packages.
+    fn installs(&self) -> bool {
+        let words = self
+            .options
+            .build
+            .iter()
+            .flat_map(|it| it.split([' ', ';', '&']));
+        words.into_iter().any(|word| INSTALLING.contains(&word))
     }
 
     fn inside_repository(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {

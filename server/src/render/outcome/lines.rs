@@ -8,6 +8,7 @@ use crate::queries::{Breakdown, SavedFiles, TableShape};
 use crate::render::text::{file_and_line, short, signed, verdict};
 
 const MOST: usize = 5;
+const MOST_FUNCTIONS: usize = 3;
 /// Below this percentage of the whole, a line's change is not worth a row.
 const MIN_SHARE: f64 = 0.2;
 
@@ -15,6 +16,7 @@ pub struct Line {
     /// `−26%` and `−24ms`.
     pub ratio: String,
     pub growth: String,
+    size: u64,
     pub has_grown: bool,
     pub waits: bool,
     /// From the workspace, and as it is now.
@@ -59,59 +61,76 @@ fn of_snapshot(snapshot: &Snapshot, found: Option<Verdict>) -> Result<Lines> {
         breakdown.table(&TableShape::whole(By::Line))?,
         breakdown.analysis(),
     );
-    let whole = (analysis.baseline_costs()).map_or(0, |it| it.basis.min(analysis.costs.basis));
-    let is_notable = |row: &Row| share(change_of(row).growth(), whole).abs() >= MIN_SHARE;
-    let own = Vec::from_iter(
-        table
-            .rows()
-            .filter(|row| row.source.is_some() && is_notable(row)),
-    );
+    let basis = (analysis.baseline_costs()).map_or(0, |it| it.basis.min(analysis.costs.basis));
+    let growth = |row: &Row| change_of(row).growth();
+    let is_notable =
+        |row: &Row| row.source.is_some() && share(growth(row), basis).abs() >= MIN_SHARE;
+    let own = Vec::from_iter(table.rows().filter(is_notable));
     let sure = || own.iter().filter(|row| row.changed.blame);
-    let has_grown = |row: &&Row| change_of(row).growth() > 0;
-    let mut rows = Vec::from_iter(sure().take(MOST));
+    let mut rows = Vec::from_iter(sure().take(MOST).cloned());
     // A gain must not hide what it has cost elsewhere.
-    if !rows.iter().any(has_grown) {
-        rows.extend(sure().find(has_grown));
-    }
-    let is_change = matches!(found, Some(Verdict::Faster | Verdict::Slower));
-    let mut caveat = None;
-    if rows.is_empty() && is_change {
-        rows.extend(
-            own.iter()
-                .find(|row| has_grown(row) == (found == Some(Verdict::Slower))),
-        );
-        caveat = Some(match rows.is_empty() {
-            true => {
-                "No line of yours has changed beyond noise; `profhint table --baseline previous` has the rest."
-            }
-            false => "No line has changed beyond noise. This one has moved most:",
-        });
+    if rows.iter().all(|row| growth(row) < 0) {
+        rows.extend(sure().find(|row| growth(row) > 0).cloned());
     }
     let mut code_of = table.code_reader();
-    let line = |row: &Row<'_>, code: Option<&str>| {
-        let change = change_of(row);
-        let figures = if change.now > 0 {
-            row.now
-        } else {
-            row.before.unwrap_or_default()
-        };
-        Line {
-            ratio: verdict(change, &analysis.noise),
-            growth: signed(change.growth(), |cost| short(cost, snapshot.metric().unit)),
-            has_grown: change.growth() > 0,
-            waits: figures.mostly_waits(),
-            file: row.file.unwrap_or_default().to_owned(),
-            line: row.line,
-            text: match code {
-                Some(code) => code.to_owned(),
-                None if row.is_removed => format!("(removed lines of {})", row.name),
-                None => format!("(line unknown) {}", row.name),
-            },
-        }
+    let mut all = Vec::from_iter(rows.iter().map(|row| line(&breakdown, row, code_of(row))));
+    let whole = analysis.comparison().map_or(0, |it| it.whole.growth());
+    let is_most_of = |part: i64, whole: i64| part as f64 / whole as f64 > 0.5;
+    let is_change = matches!(found, Some(Verdict::Faster | Verdict::Slower));
+    if !is_change || is_most_of(rows.iter().map(growth).sum(), whole) {
+        return Ok(Lines { all, caveat: None });
+    }
+    // The change may be spread over the lines of a few functions.
+    let functions = breakdown.table(&TableShape::whole(By::Function))?;
+    let is_untold = |function: &Row| {
+        let index = |row: &Row| row.function.map(|it| breakdown.functions().index_of(it));
+        let told = rows.iter().filter(|row| index(row) == index(function));
+        !is_most_of(told.map(growth).sum(), growth(function))
     };
-    let all = rows
-        .into_iter()
-        .map(|row| line(row, code_of(row)))
-        .collect();
-    Ok(Lines { all, caveat })
+    let untold =
+        (functions.rows()).filter(|it| it.changed.blame && is_notable(it) && is_untold(it));
+    all.extend(
+        untold
+            .take(MOST_FUNCTIONS)
+            .map(|row| line(&breakdown, &row, Some(&format!("(all of {})", row.name)))),
+    );
+    all.sort_by_key(|line| std::cmp::Reverse(line.size));
+    if !all.is_empty() {
+        return Ok(Lines { all, caveat: None });
+    }
+    let likeliest = own.iter().find(|row| is_most_of(growth(row), whole));
+    Ok(Lines {
+        all: Vec::from_iter(likeliest.map(|row| line(&breakdown, row, code_of(row)))),
+        caveat: Some(match likeliest {
+            Some(_) => "No line has changed beyond noise. This one is the likeliest:",
+            None => {
+                "No line or function of yours stands out. `profhint table --baseline previous` lists all."
+            }
+        }),
+    })
+}
+
+fn line(breakdown: &Breakdown, row: &Row, code: Option<&str>) -> Line {
+    let change = change_of(row);
+    let figures = if change.now > 0 {
+        row.now
+    } else {
+        row.before.unwrap_or_default()
+    };
+    Line {
+        ratio: verdict(change, &breakdown.analysis().noise),
+        growth: signed(change.growth(), |cost| {
+            short(cost, breakdown.snapshot.metric().unit)
+        }),
+        size: change.growth().unsigned_abs(),
+        has_grown: change.growth() > 0,
+        waits: figures.mostly_waits(),
+        file: row.file.unwrap_or_default().to_owned(),
+        line: row.line,
+        text: match code {
+            Some(code) => code.to_owned(),
+            None if row.is_removed => format!("(removed lines of {})", row.name),
+            None => format!("(line unknown) {}", row.name),
+        },
+    }
 }

@@ -7,6 +7,8 @@ use crate::render::text::short;
 
 /// From this fraction on, a loss is told as a factor.
 const DOUBLE: f64 = 1.0;
+/// So many rounds mostly decide a change of a few percent.
+const USUAL_ROUNDS: usize = 40;
 
 fn percent(fraction: f64) -> String {
     match 100.0 * fraction {
@@ -81,12 +83,18 @@ pub fn verdict(outcome: &Outcome, quote: &dyn Fn(&str) -> String) -> (String, Ve
     };
     let mut rest = Vec::from_iter(times(outcome));
     if estimate.verdict() == Verdict::Undecided {
-        let rounds = estimate.rounds_needed();
-        // The warm-up and the profiled rounds take about a tenth.
-        let minutes = (1.2 * outcome.round.as_secs_f64() * rounds as f64 / 60.0).ceil();
-        rest.push(format!(
-            "About {rounds} rounds would decide it: add --budget {minutes}m."
-        ));
+        // The warm-up and the profiled rounds take their part.
+        let minutes = |rounds| (1.2 * outcome.round.as_secs_f64() * rounds as f64 / 60.0).ceil();
+        rest.push(match estimate.rounds_needed() {
+            Some(rounds) => format!(
+                "About {rounds} rounds would decide it: add --budget {}m.",
+                minutes(rounds)
+            ),
+            None => format!(
+                "Those are too few to tell. For {USUAL_ROUNDS}, add --budget {}m.",
+                minutes(USUAL_ROUNDS)
+            ),
+        });
     }
     (
         format!("{finding}{of}, {how} against {base}.{output}"),
