@@ -183,9 +183,11 @@ def measure(profhint: str, inputs: Path) -> None:
                 continue
             project = Project(program, Path(scratch) / name)
             for is_busy in (False, True):
+                machine = "a neighbour" if is_busy else "quiet"
+                if machine not in os.environ.get("MACHINES", machine):
+                    continue
                 with visitor(is_busy):
                     cells = [cell(project, profhint, change, is_busy) for change in CHANGES]
-                machine = "a neighbour" if is_busy else "quiet"
                 print(f"| {name}, {project.seconds:.2f} s | {machine} | {' | '.join(cells)} |", flush=True)
 
 

@@ -345,7 +345,9 @@ fn ctrl_c_gives_what_is_known_and_leaves_nothing_behind() {
                time.sleep(600 if os.path.getsize(sys.argv[1]) == 5 else 0.05)\n";
     workspace.write("job.py", job).commit();
     let runs = workspace.root.with_file_name("runs");
-    let mut command = workspace.profhint();
+    // A shell's background job, as these tests may be, ignores the signal.
+    let mut command = workspace.command("env");
+    command.args(["--default-signal=INT", env!("CARGO_BIN_EXE_profhint")]);
     command
         .args(["compare", "HEAD", "--", "python3", "job.py"])
         .arg(&runs);
@@ -367,8 +369,11 @@ fn ctrl_c_gives_what_is_known_and_leaves_nothing_behind() {
         "in one round against HEAD",
     );
     assert_eq!(workspace.copies(), "");
-    let left = workspace.command("pgrep").arg("-f").arg(&runs).output();
-    assert_eq!(left.unwrap().stdout, b"");
+    let is_left = |process: std::fs::DirEntry| {
+        let command = std::fs::read_to_string(process.path().join("cmdline"));
+        command.is_ok_and(|it| it.contains(runs.to_str().unwrap()))
+    };
+    assert!(!std::fs::read_dir("/proc").unwrap().flatten().any(is_left));
 }
 
 /// The text of each code block of a page that is marked with a language.

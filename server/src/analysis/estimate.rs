@@ -116,6 +116,32 @@ impl Estimate {
     }
 }
 
+/// Each time as it would be with no load. A run's load is the part of it that a busy machine took.
+///
+/// That part is left out of the times already. But a program with several threads is still timed too
+/// short or too long under load, and a round would be spoilt whenever a neighbour came or went in it.
+/// So the trend of time with load is taken out, as it shows among the runs of each side.
+pub fn at_rest(rounds: &[[f64; 2]], loads: &[[f64; 2]]) -> Vec<[f64; 2]> {
+    /// With fewer rounds, or a load that varies less, the trend would be mostly noise.
+    const FEW: usize = 6;
+    const LEAST_SPREAD: f64 = 0.05;
+    let count = rounds.len() as f64;
+    let (mut together, mut spread) = (0.0, 0.0);
+    for side in 0..2 {
+        let mean = loads.iter().map(|it| it[side]).sum::<f64>() / count;
+        for (times, loads) in rounds.iter().zip(loads) {
+            together += (loads[side] - mean) * times[side].max(1.0).ln();
+            spread += (loads[side] - mean).powi(2);
+        }
+    }
+    let is_telling = rounds.len() >= FEW && spread > 2.0 * count * LEAST_SPREAD.powi(2);
+    let trend = if is_telling { together / spread } else { 0.0 };
+    let level = |(times, loads): (&[f64; 2], &[f64; 2])| {
+        [0, 1].map(|side| times[side] * (-trend * loads[side]).exp())
+    };
+    rounds.iter().zip(loads).map(level).collect()
+}
+
 /// A time for each side, as is typical of these rounds, whose ratio is the estimate's.
 pub fn typical(rounds: &[[f64; 2]]) -> Option<[f64; 2]> {
     let half = (centre(&logs(rounds))? / 2.0).exp();

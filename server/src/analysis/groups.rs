@@ -126,7 +126,7 @@ impl<'a> Analysis<'a> {
         let lines = self.lines_of(|_| true);
         let side = |index: usize, costs, figures: &[Figures]| Side {
             costs,
-            is_paired: old.placed.has_changed.is_some(),
+            is_paired: old.placed.timed.is_some(),
             lines: figures.iter().map(|line| line.self_cost).collect(),
             own: figures.iter().map(|line| line.own).collect(),
             totals: figures.iter().map(|line| line.total).collect(),
@@ -154,11 +154,11 @@ impl<'a> Analysis<'a> {
         let is_whole_run = self.costs.metric().name == WALL
             && self.costs.selection.in_force(self.costs.placed).is_empty()
             && old.placed.compared_by == ComparedBy::Total;
-        let found = old.placed.has_changed.filter(|_| is_whole_run);
+        let found = old.placed.timed.filter(|_| is_whole_run);
         let judge = |now, before| {
             let change = self.judge_whole(now, before);
             Change {
-                is_significant: found.unwrap_or(change.is_significant),
+                is_significant: found.map_or(change.is_significant, |timed| timed.has_changed),
                 ..change
             }
         };
@@ -173,7 +173,7 @@ impl<'a> Analysis<'a> {
         Some(Comparison {
             whole,
             elapsed: clocks.map(|(now, before)| {
-                let [now, before] = now.against(before);
+                let [now, before] = found.map_or(now.against(before), |it| [it.now, it.before]);
                 judge(now, before)
             }),
             drift: is_drift.then_some(100.0 * (factor - 1.0)),

@@ -36,7 +36,7 @@ pub use change::{Change, Changed};
 pub use costs::Costs;
 pub use coverage::Coverage;
 pub use edges::{Edge, Link, edges, self_costs};
-pub use estimate::{Estimate, Verdict, typical};
+pub use estimate::{Estimate, Verdict, at_rest, typical};
 pub use figures::{Figures, share};
 pub use formulas::{named_sums, select, terms_of};
 pub use functions::{Functions, NamedFunction, StableId};

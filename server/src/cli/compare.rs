@@ -73,6 +73,7 @@ impl Arguments {
         Ok(Self {
             build: typed.build.or(self.build),
             budget: typed.budget.or(self.budget),
+            fail_above: typed.fail_above.or(self.fail_above),
             with: typed.with.or(self.with),
             share: [typed.share, self.share].concat(),
             skip: [typed.skip, self.skip].concat(),

@@ -145,6 +145,9 @@ impl Copies {
             let (copier, copy) = (self.copier(side), self.tops[side].join(path));
             match fate {
                 Fate::Own if side == BASE => {}
+                // The base may have a link where the user has a folder, and it may lead anywhere.
+                _ if side == BASE && path.ancestors().any(|it| copier.to.join(it).is_symlink()) => {
+                }
                 Fate::Own | Fate::Folder if file.is_dir() && !copy.is_file() => {
                     copier.folder(path)?
                 }
@@ -156,12 +159,11 @@ impl Copies {
                     dependencies::mirror(&copier, path, exceptions.copies_packages)?
                 }
                 Fate::Shared => {
-                    fs::remove_dir_all(&copy)
-                        .or_else(|_| fs::remove_file(&copy))
-                        .ok();
+                    remove(&copy);
                     copier.folder(path.parent().unwrap_or(path))?;
                     copier.share(path)?;
                 }
+                Fate::LeftOut if exceptions.skipped.iter().any(|it| it == path) => remove(&copy),
                 Fate::Extra | Fate::Folder | Fate::LeftOut => {}
             }
         }
@@ -207,4 +209,11 @@ impl Copies {
             link(&target, &package.join("target"), true).ok();
         }
     }
+}
+
+/// For what the base has checked out, if anything.
+fn remove(path: &Path) {
+    fs::remove_dir_all(path)
+        .or_else(|_| fs::remove_file(path))
+        .ok();
 }

@@ -145,7 +145,7 @@ fn compare(
     let mut sides = Comparable::new(run, old);
     let caveat = scale(&mut sides, run, old);
     if let Some(against) = run.info.against().filter(|it| it.run == old.info.id) {
-        Arc::make_mut(&mut sides.baseline).has_changed = Some(against.has_changed);
+        Arc::make_mut(&mut sides.baseline).timed = against.timed;
     }
     let by_cpu = by_cpu_time(run, old, request, config);
     let request = by_cpu.as_ref().unwrap_or(request);

@@ -15,6 +15,16 @@ pub struct Clock {
     pub busy: u64,
 }
 
+/// What the rounds of `profhint compare` that had no profiler have shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Timed {
+    /// The typical elapsed time of the user's side, and of the base.
+    pub now: i64,
+    pub before: i64,
+    /// The verdict was `faster` or `slower`.
+    pub has_changed: bool,
+}
+
 impl Clock {
     /// How long it would have taken on a machine of its own.
     pub fn net(self) -> i64 {

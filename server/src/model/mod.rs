@@ -23,7 +23,7 @@ mod timeline;
 pub mod waits;
 
 pub use about::{About, Peak, REPEAT, Remedies};
-pub use clock::Clock;
+pub use clock::{Clock, Timed};
 pub use compared_by::ComparedBy;
 pub use decisions::{MappedBy, MatchedBy, Missing, Unplaced};
 pub use diagnostic::{Code, Diagnostic, Severity};

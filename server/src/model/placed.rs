@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::about::About;
+use super::clock::Timed;
 use super::compared_by::ComparedBy;
 use super::decisions::{MappedBy, MatchedBy, Unplaced};
 use super::intern::{Id, Interner, Name, Names, UNKNOWN, id};
@@ -180,8 +181,8 @@ pub struct Placed {
     pub is_apportioned: bool,
     /// For a baseline: what its costs were scaled to.
     pub compared_by: ComparedBy,
-    /// For the base of `profhint compare`, beside its other side: what the timed rounds have shown.
-    pub has_changed: Option<bool>,
+    /// For the base of `profhint compare`, beside its other side.
+    pub timed: Option<Timed>,
 }
 
 impl Index<FileId> for Placed {

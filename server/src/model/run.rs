@@ -8,7 +8,6 @@ use std::time::SystemTime;
 use rustc_hash::FxHashMap;
 
 use super::about::About;
-use super::clock::Clock;
 use super::diagnostic::{Code, Diagnostic, Severity};
 use super::intern::{Id, Name, Names};
 use super::keys::{Call, Sample};
@@ -140,13 +139,6 @@ impl Run {
     /// Its costs. Names and functions are those of the run.
     pub fn recorded(&self) -> &Recorded {
         &self.recorded
-    }
-
-    /// With other times for the whole run, if any are given.
-    pub fn with_clock(mut self, clock: Option<Clock>) -> Self {
-        let about = &mut Arc::make_mut(&mut self.recorded).about;
-        about.clock = clock.or(about.clock);
-        self
     }
 
     pub fn about(&self) -> &About {

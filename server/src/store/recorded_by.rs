@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::ending::Ending;
-use crate::model::Clock;
+use crate::model::{Clock, Timed};
 
 /// A part of a run file's header, so a new key needs a default.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,8 +43,8 @@ pub struct Against {
     /// The id of its run, and its revision as the user knows it.
     pub run: String,
     pub name: String,
-    /// The verdict was `faster` or `slower`.
-    pub has_changed: bool,
+    /// The run's own clock is that under the profiler, as the next recording's will be.
+    pub timed: Option<Timed>,
 }
 
 /// The work of one benchmark that ran for a set time.

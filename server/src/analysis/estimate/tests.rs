@@ -1,6 +1,6 @@
 //! Experiments on simulated timings. `scripts/bench compare` prints the rates of many more.
 
-use super::{Estimate, Verdict, typical};
+use super::{Estimate, Verdict, at_rest, typical};
 
 /// A machine on which a run varies by `noise`. With a neighbour, which comes and goes, runs take half
 /// as long again and vary ten times as much.
@@ -90,6 +90,22 @@ fn spoilt_rounds_do_not_move_the_estimate() {
 }
 
 #[test]
+fn a_trend_with_load_is_taken_out_and_the_change_is_left() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let loads = Vec::from_iter((0..20).map(|_| [(); 2].map(|()| 0.6 * f64::from(random.bool()))));
+    let mut time = |time: f64, load: f64| time * (1.0 - load / 2.0) + 10.0 * random.f64();
+    let rounds = Vec::from_iter(
+        loads
+            .iter()
+            .map(|it| [time(1030.0, it[0]), time(1000.0, it[1])]),
+    );
+    let level = at_rest(&rounds, &loads);
+    let [raw, level] = [rounds, level].map(|all| Estimate::of(&all).unwrap());
+    assert!(level.verdict() == Verdict::Slower && (level.change - 0.03).abs() < 0.005);
+    assert!(level.radius() < raw.radius().map(|radius| radius / 3.0));
+}
+
+#[test]
 fn few_rounds_decide_nothing_and_exact_counts_need_one() {
     let few = Estimate::of(&[[1.0, 9.0], [1.0, 9.0]]).unwrap();
     assert_eq!((few.interval, few.verdict()), (None, Verdict::Undecided));
@@ -109,10 +125,10 @@ fn few_rounds_decide_nothing_and_exact_counts_need_one() {
 #[test]
 #[ignore = "it prints the figures of docs/compare.md"]
 fn print_rates() {
-    println!("| change | noise | neighbour | claimed, of 1000 | covered | rounds |");
+    println!("| change | noise | neighbour | claimed, of 500 | covered | rounds |");
     for change in [0.0, 0.01, 0.03, 0.3] {
         for (noise, has_neighbour) in [(0.005, false), (0.02, false), (0.005, true)] {
-            let [claims, covered, rounds] = rates(1000, change, noise, has_neighbour);
+            let [claims, covered, rounds] = rates(500, change, noise, has_neighbour);
             println!("| {change} | {noise} | {has_neighbour} | {claims} | {covered} | {rounds} |");
         }
     }

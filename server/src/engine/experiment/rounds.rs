@@ -13,7 +13,7 @@ use super::options::{CompareOptions, Stage};
 use super::other_code;
 use super::outcome::{Outcome, Output};
 use super::runs::{Recorder, Sides};
-use crate::analysis::{Estimate, Verdict, typical};
+use crate::analysis::{Estimate, Verdict, at_rest, typical};
 use crate::copies::{BASE, NEW};
 use crate::engine::scaling::set_time;
 use crate::model::{Clock, Code};
@@ -198,7 +198,18 @@ impl<'a> Rounds<'a> {
 
     fn estimate(&self) -> Option<Estimate> {
         let exact = self.exact.as_ref().map(|(estimate, _)| *estimate);
-        exact.or_else(|| Estimate::of(&self.times))
+        exact.or_else(|| Estimate::of(&self.at_rest(&self.times)))
+    }
+
+    /// `times` are of the first so many rounds.
+    fn at_rest(&self, times: &[[f64; 2]]) -> Vec<[f64; 2]> {
+        let load = |clock: Clock| clock.busy as f64 / clock.elapsed.max(1) as f64;
+        let loads = self
+            .clocks
+            .iter()
+            .take(times.len())
+            .map(|both| both.map(load));
+        at_rest(times, &Vec::from_iter(loads))
     }
 
     fn time(&mut self, budget: Duration) -> Result<()> {
@@ -264,7 +275,7 @@ impl<'a> Rounds<'a> {
                 .clocks
                 .iter()
                 .map(|&[now, before]| Some([time(now)?, time(before)?]));
-            typical(&rounds.collect::<Option<Vec<_>>>()?)
+            typical(&self.at_rest(&rounds.collect::<Option<Vec<_>>>()?))
         };
         let (elapsed, cpu) = (
             of(|it| Some(it.net() as f64))?,

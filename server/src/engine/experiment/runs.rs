@@ -12,7 +12,7 @@ use crate::engine::placed_run::PlacedRun;
 use crate::engine::request::{BaselineRequest, Request};
 use crate::engine::snapshot::Snapshot;
 use crate::engine::sources::Engine;
-use crate::model::{Clock, Code, DebugInfo, Names, Run};
+use crate::model::{Clock, Code, DebugInfo, Names, Run, Timed};
 use crate::record::{Plan, Session, Tell};
 use crate::source::Effort;
 use crate::store::{Against, Store};
@@ -79,24 +79,26 @@ impl<'a> Recorder<'a> {
         estimate: Option<Estimate>,
     ) -> Result<Snapshot> {
         let profiled = sides[BASE].session.typical_elapsed();
+        let timed = clocks.map(|[now, before]| Timed {
+            now: now.net(),
+            before: before.net(),
+            has_changed: estimate.is_some_and(|it| it.is_change()),
+        });
         let mut place = |side: usize, against: Option<Against>| {
             let elapsed = clocks.map(|both| profiled + both[side].net() - both[BASE].net());
             let own = sides[side].place(elapsed)?;
             let (mut info, run) = (own.info, moved(&own.run, &self.copies.outwards(side)));
             if let Some(by) = &mut info.recorded_by {
-                (by.clock, by.against) = (clocks.map(|both| both[side]).or(by.clock), against);
+                by.against = against;
             }
             let options = self.engine.loader.options(&[], ROLE);
-            anyhow::Ok(
-                Recording::of_run(info, run.with_clock(clocks.map(|both| both[side])), options)
-                    .place(Effort::Full),
-            )
+            anyhow::Ok(Recording::of_run(info, run, options).place(Effort::Full))
         };
         let base = place(BASE, None)?;
         let against = Against {
             run: base.info.id.clone(),
             name: self.base.to_owned(),
-            has_changed: estimate.is_some_and(|it| it.is_change()),
+            timed,
         };
         let new = place(NEW, Some(against))?;
         let request = Request {
