@@ -46,7 +46,7 @@ if case == "report":
     sys.exit(7)
 if case == "catch":
     for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
-        signal.signal(number, lambda number, _: print("got", number, flush=True))
+        signal.signal(number, lambda number, _: os.write(1, b"got %d\n" % number))
     print("up", flush=True)
     while not os.path.exists("stop"): time.sleep(0.01)
     sys.exit(3)

@@ -12,7 +12,7 @@ use crate::copies::Copies;
 use crate::engine::placed_run::PlacedRun;
 use crate::languages::language_of;
 use crate::model::paths::normalise;
-use crate::model::{Code, Diagnostic, Names};
+use crate::model::{Clock, Code, Diagnostic, Names};
 use crate::record::is_binary;
 
 /// Source of these kinds runs as it is.
@@ -147,7 +147,10 @@ pub fn check(
     let is_foreign = |run: &PlacedRun| {
         let selection = Selection::new(&run.placed, None, Vec::new()).unwrap_or_default();
         let samples = Costs::new(&run.placed, &selection).samples();
-        !run.placed.has_source() && samples.is_none_or(|count| count >= ENOUGH_SAMPLES)
+        // A wait may have no line, whosever it is.
+        let works = |clock: Clock| clock.cpu.is_some_and(|cpu| 2 * cpu as i64 > clock.net());
+        let is_telling = |count| count >= ENOUGH_SAMPLES && run.info.clock().is_some_and(works);
+        !run.placed.has_source() && samples.is_none_or(is_telling)
     };
     let is_code = |path: &PathBuf| language_of(path).is_some() || copies.changed.contains(path);
     ensure!(

@@ -10,6 +10,8 @@ const clock = require("./clock.cjs");
 const HOOK = path.join(__dirname, "profhint.cjs");
 const OPTION = `--require "${HOOK.replace(/["\\]/g, "\\$&")}"`;
 const SHIMS = path.join(__dirname, "bin");
+const { setTimeout: after } = require("timers");
+const INSISTING_MS = 200;
 const DEADLY = [undefined, "SIGTERM", "SIGKILL", "SIGINT", "SIGHUP", "SIGQUIT", 15, 9, 2, 1, 3];
 const LONGEST_SCRIPT = 65536;
 
@@ -115,6 +117,7 @@ function saveBeforeEnding() {
     if (this.threadId > 0) {
       attempt(() => clock.saveThreads([this.threadId]));
       clock.forget(this.threadId);
+      attempt(() => insistOnEnd(this));
     }
     return terminate.apply(this, given);
   };
@@ -132,6 +135,14 @@ function saveBeforeEnding() {
     if (DEADLY.includes(signal)) attempt(() => saveProcess(id));
     return send();
   };
+}
+
+// A worker that is told to end while it answers a tick may lose that word, and spin on for good.
+function insistOnEnd(worker) {
+  const handle = Object.getOwnPropertySymbols(worker).find((it) => it.description === "kHandle");
+  const again = () => worker[handle] && (worker[handle].stopThread(), later());
+  const later = () => after(() => attempt(again), INSISTING_MS).unref();
+  later();
 }
 
 function watch(folder) {

@@ -147,7 +147,8 @@ function serve(slices, Worker) {
     isBusy = true;
     try {
       const started = now();
-      passOn();
+      // The workers are about to be ended, which must not find them in a tick.
+      if (!isLast) passOn();
       if (isLast || started >= due || Atomics.load(cells, cell) === WANTED) {
         isOver = !slices.save(isLast) || isLast;
         due = started + Math.max(slices.spacing(), PATIENCE * (now() - started));
