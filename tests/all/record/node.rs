@@ -4,7 +4,8 @@ use crate::support::*;
 
 /// Each function spins on its own line, from the second on.
 const WORK: &str = "\
-const past = (ms) => { const end = Date.now() + ms; return () => Date.now() > end; };
+const past = (ms) => { const end = Date.now() + ms, used = process.cpuUsage(); \
+    return () => Date.now() > end && process.cpuUsage(used).user > 1000 * ms; };
 exports.first = function first(is = past(300)) { while (!is()) for (let i = 0; i < 1e6; i++); };
 exports.second = function second(is = past(300)) { while (!is()) for (let i = 0; i < 1e6; i++); };
 exports.third = function third(is = past(300)) { while (!is()) for (let i = 0; i < 1e6; i++); };
@@ -16,7 +17,7 @@ fn project(main: &str) -> Workspace {
     workspace
 }
 
-/// Each has spun for 300 ms, of which a busy machine may take much.
+/// Each has spun until its process had used 300 ms, some of it perhaps in other threads.
 #[track_caller]
 fn assert_seen(workspace: &Workspace, functions: &[&str]) {
     let table = workspace.table("@latest");
