@@ -38,6 +38,8 @@ test("a line that waits says so, and its hover says for what and how often", asy
   await find(".xterm-rows", /elapsed,\s.*\sof\sCPU:\smostly\swaiting/).waitFor();
   await until(async () => /\d% waiting$/.test(await line("int(urlopen")), "the hint");
   assert.match(await line("i * i"), /\d%$/);
+  // Lenses move the lines when they come.
+  await find(".codelens-decoration a", /total.*waiting/).waitFor();
   await find(".view-line", "int(urlopen").click({ position: { x: 110, y: 8 } });
   await palette("Show or Focus Hover");
   const hover = await find(".monaco-hover:visible", "Waiting").innerText();
