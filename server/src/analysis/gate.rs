@@ -20,7 +20,7 @@ impl Analysis<'_> {
         let whole = self.comparison().map_or(0, |all| all.whole.growth());
         let rows = self.line_rows(None);
         let sure = (rows.iter()).filter(|row| row.changed.blame && row.source.is_some());
-        let growth = sure.map(|row| row.now.blame() - row.before.unwrap_or_default().blame());
+        let growth = sure.map(|row| row.blame_change().growth());
         growth.sum::<i64>() as f64 / whole as f64 > 0.5
     }
 }

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use anyhow::Result;
 
 use super::aligned::Of;
-use super::change::Changed;
+use super::change::{Change, Changed};
 use super::costs::Costs;
 use super::figures::Figures;
 use super::functions::Functions;
@@ -99,6 +99,15 @@ impl<'a> Row<'a> {
                 .zip(line)
                 .is_some_and(|(source, line)| source.is_doubtful_at(line)),
             ..self
+        }
+    }
+
+    /// Of what it answers for. With no baseline, that was nothing before.
+    pub fn blame_change(&self) -> Change {
+        Change {
+            now: self.now.blame(),
+            before: self.before.unwrap_or_default().blame(),
+            is_significant: self.changed.blame,
         }
     }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::names::{compact_name, shorten};
 use super::text::{marked, percent, place_of_row, printable, short, verdict};
 use super::words::heading;
-use crate::analysis::{Change, Row, StableId, TreeRow};
+use crate::analysis::{Row, StableId, TreeRow};
 use crate::model::cancel;
 use crate::queries::{Breakdown, Location, TableShape, TreeShape};
 
@@ -137,11 +137,7 @@ pub fn table<'a, L>(
         if let Some(code) = code_of(&row) {
             subject.label = printable(&String::from_iter(code.chars().take(TEXT_WIDTH))).into();
         }
-        let change = row.before.map(|before| Change {
-            now: row.now.blame(),
-            before: before.blame(),
-            is_significant: row.changed.blame,
-        });
+        let change = row.before.map(|_| row.blame_change());
         TablePaneRow {
             subject,
             place: printable(&place_of_row(&row)).into(),

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use super::options::{CompareOptions, Stage};
 use super::other_code;
 use super::outcome::{Outcome, Output};
-use super::runs::{Recorder, Sides};
+use super::runs::{Keeper, Sides};
 use crate::analysis::{Estimate, Verdict, at_rest, typical};
 use crate::copies::{BASE, NEW};
 use crate::engine::scaling::set_time;
@@ -57,7 +57,7 @@ impl std::fmt::Display for OfSide {
 
 pub struct Rounds<'a> {
     sides: Sides<'a>,
-    recorder: Recorder<'a>,
+    keeper: Keeper<'a>,
     runner: &'a mut Runner,
     show: &'a dyn Fn(Stage),
     /// By round and side: the clocks, and what the verdict is of.
@@ -80,13 +80,13 @@ impl<'a> Rounds<'a> {
     pub fn new(
         plans: &'a [Plan],
         roots: &'a [PathBuf],
-        recorder: Recorder<'a>,
+        keeper: Keeper<'a>,
         runner: &'a mut Runner,
         show: &'a dyn Fn(Stage),
     ) -> Result<Self> {
         Ok(Self {
-            sides: recorder.sides(plans, roots)?,
-            recorder,
+            sides: keeper.sides(plans, roots)?,
+            keeper,
             runner,
             show,
             clocks: Vec::new(),
@@ -111,9 +111,9 @@ impl<'a> Rounds<'a> {
         let verdict = estimate.map_or(Verdict::Undecided, |it| it.verdict());
         if !has_seen_change && matches!(verdict, Verdict::Same | Verdict::Undecided) {
             let note = "none of the files that you changed was seen to run";
-            (self.recorder.tell)(&Code::UnlikeRuns.note(note));
+            (self.keeper.tell)(&Code::UnlikeRuns.note(note));
         }
-        let snapshot = self.recorder.keep(&mut self.sides, clocks, estimate);
+        let snapshot = self.keeper.keep(&mut self.sides, clocks, estimate);
         let is_by_operation = self.set_time.is_some().then(|| "one operation".to_owned());
         let obstacle = self
             .set_time
@@ -127,7 +127,7 @@ impl<'a> Rounds<'a> {
                 .clone()
                 .map(|(_, metric)| metric)
                 .or(is_by_operation),
-            base: Some(self.recorder.base.to_owned()),
+            base: Some(self.keeper.base.to_owned()),
             clocks: clocks.map_or([None; 2], |both| both.map(Some)),
             output: self.output(),
             round: self.timed_round,
@@ -141,7 +141,7 @@ impl<'a> Rounds<'a> {
     fn warm_up(&mut self, options: &CompareOptions, named: &[PathBuf]) -> Result<bool> {
         (self.show)(Stage::WarmingUp);
         for side in [NEW, BASE] {
-            let of_side = OfSide::new("build", side, self.recorder.base, true);
+            let of_side = OfSide::new("build", side, self.keeper.base, true);
             self.runner
                 .prepare(&self.sides[side].session)
                 .context(of_side)?;
@@ -152,7 +152,7 @@ impl<'a> Rounds<'a> {
         (self.profiled_round, self.spent) = (self.timed_round, self.timed_round);
         let runs = self.sides.each_mut().map(|side| side.place(None).ok());
         let is_built = options.build.is_some() || self.sides[NEW].session.builds();
-        let has_seen_change = other_code::check(self.recorder.copies, &runs, named, is_built)?;
+        let has_seen_change = other_code::check(self.keeper.copies, &runs, named, is_built)?;
         self.set_time = runs.iter().flatten().find_map(set_time);
         let is_exact = options.with.is_some() && self.is_counted() && self.set_time.is_none();
         if let (true, [Some(now), Some(before)]) = (is_exact, &runs) {
@@ -178,11 +178,11 @@ impl<'a> Rounds<'a> {
                 false => self.runner.time(session),
             };
             clocks[side] =
-                clock.context(OfSide::new("command", side, self.recorder.base, is_first))?;
+                clock.context(OfSide::new("command", side, self.keeper.base, is_first))?;
             let Printed {
                 digest,
                 operations: own,
-            } = self.runner.printed(&self.recorder.copies.outwards(side))?;
+            } = self.runner.printed(&self.keeper.copies.outwards(side))?;
             self.outputs[side].push(digest);
             operations[side] = own;
         }
@@ -251,7 +251,7 @@ impl<'a> Rounds<'a> {
             (self.show)(Stage::Profiling(estimate));
             if let Some(change) = change.filter(|_| self.profiled >= next_look) {
                 let (started, clocks) = (Instant::now(), self.typical_clocks());
-                let snapshot = self.recorder.open(&mut self.sides, clocks, estimate);
+                let snapshot = self.keeper.open(&mut self.sides, clocks, estimate);
                 let is_enough = snapshot.is_ok_and(|snapshot| {
                     let samples = snapshot.view().samples.unwrap_or(0) as f64;
                     snapshot.analysis().has_lines_for_change()

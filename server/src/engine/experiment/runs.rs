@@ -35,7 +35,8 @@ impl Side<'_> {
     }
 }
 
-pub struct Recorder<'a> {
+/// Opens the two sides in the user's workspace, and stores them there.
+pub struct Keeper<'a> {
     engine: Engine,
     pub copies: &'a Copies,
     /// Its name.
@@ -43,7 +44,7 @@ pub struct Recorder<'a> {
     pub tell: Tell,
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> Keeper<'a> {
     /// `root` is the user's workspace.
     pub fn new(root: &Path, copies: &'a Copies, base: &'a str, tell: Tell) -> Self {
         Self {

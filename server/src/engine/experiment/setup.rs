@@ -8,7 +8,7 @@ use super::options::{CompareOptions, Stage};
 use super::other_code::check_packages;
 use super::outcome::Outcome;
 use super::rounds::{OfSide, Rounds};
-use super::runs::Recorder;
+use super::runs::Keeper;
 use crate::copies::{BASE, Base, Copies, Exceptions, NEW};
 use crate::engine::enclosing::enclosing_workspace;
 use crate::model::Code;
@@ -209,8 +209,8 @@ impl Experiment {
             roots.push(copied.root);
         }
         plans[NEW].notes.iter().for_each(tell);
-        let recorder = Recorder::new(&self.root, copies, &self.base.name, tell);
-        let mut rounds = Rounds::new(&plans, &roots, recorder, runner, show)?;
+        let keeper = Keeper::new(&self.root, copies, &self.base.name, tell);
+        let mut rounds = Rounds::new(&plans, &roots, keeper, runner, show)?;
         let named = self.named();
         rounds.run(&self.options, &named)
     }

@@ -122,7 +122,7 @@ fn annotations(outcome: &Outcome, has_failed: bool) -> Result<Vec<String>> {
         let at = String::from_iter(line.line.map(|line| format!(",line={line}")));
         let title = property(format!("{} {} {}", line.ratio, line.growth, mark(line)).trim_end());
         let (level, file, source) = (
-            level(line.has_grown),
+            level(line.has_grown()),
             property(&file),
             data(&shortened(line)),
         );

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::analysis::{By, Change, Row, Verdict, share};
+use crate::analysis::{By, Row, Verdict, share};
 use crate::engine::{Outcome, Snapshot};
 use crate::queries::{Breakdown, SavedFiles, TableShape};
 use crate::render::text::{file_and_line, short, signed, verdict};
@@ -16,8 +16,8 @@ pub struct Line {
     /// `−26%` and `−24ms`.
     pub ratio: String,
     pub growth: String,
-    size: u64,
-    pub has_grown: bool,
+    /// What `growth` spells.
+    difference: i64,
     pub waits: bool,
     /// From the workspace, and as it is now.
     pub file: String,
@@ -27,6 +27,10 @@ pub struct Line {
 }
 
 impl Line {
+    pub fn has_grown(&self) -> bool {
+        self.difference > 0
+    }
+
     pub fn place(&self) -> String {
         file_and_line(&self.file, self.line)
     }
@@ -37,14 +41,6 @@ pub struct Lines {
     pub all: Vec<Line>,
     /// What must be said before them.
     pub caveat: Option<&'static str>,
-}
-
-fn change_of(row: &Row) -> Change {
-    Change {
-        now: row.now.blame(),
-        before: row.before.unwrap_or_default().blame(),
-        is_significant: row.changed.blame,
-    }
 }
 
 pub fn lines(outcome: &Outcome) -> Result<Lines> {
@@ -62,7 +58,7 @@ fn of_snapshot(snapshot: &Snapshot, found: Option<Verdict>) -> Result<Lines> {
         breakdown.analysis(),
     );
     let basis = (analysis.baseline_costs()).map_or(0, |it| it.basis.min(analysis.costs.basis));
-    let growth = |row: &Row| change_of(row).growth();
+    let growth = |row: &Row| row.blame_change().growth();
     let is_notable =
         |row: &Row| row.source.is_some() && share(growth(row), basis).abs() >= MIN_SHARE;
     let own = Vec::from_iter(table.rows().filter(is_notable));
@@ -94,7 +90,7 @@ fn of_snapshot(snapshot: &Snapshot, found: Option<Verdict>) -> Result<Lines> {
             .take(MOST_FUNCTIONS)
             .map(|row| line(&breakdown, &row, Some(&format!("(all of {})", row.name)))),
     );
-    all.sort_by_key(|line| std::cmp::Reverse(line.size));
+    all.sort_by_key(|line| std::cmp::Reverse(line.difference.unsigned_abs()));
     if !all.is_empty() {
         return Ok(Lines { all, caveat: None });
     }
@@ -111,7 +107,7 @@ fn of_snapshot(snapshot: &Snapshot, found: Option<Verdict>) -> Result<Lines> {
 }
 
 fn line(breakdown: &Breakdown, row: &Row, code: Option<&str>) -> Line {
-    let change = change_of(row);
+    let change = row.blame_change();
     let figures = if change.now > 0 {
         row.now
     } else {
@@ -122,8 +118,7 @@ fn line(breakdown: &Breakdown, row: &Row, code: Option<&str>) -> Line {
         growth: signed(change.growth(), |cost| {
             short(cost, breakdown.snapshot.metric().unit)
         }),
-        size: change.growth().unsigned_abs(),
-        has_grown: change.growth() > 0,
+        difference: change.growth(),
         waits: figures.mostly_waits(),
         file: row.file.unwrap_or_default().to_owned(),
         line: row.line,
