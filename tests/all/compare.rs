@@ -241,7 +241,7 @@ fn a_package_of_a_node_workspace_is_each_sides_own() {
         .write("shop/index.js", nap(50))
         .shell("mkdir node_modules/@our; ln -s ../../shop node_modules/@our/shop");
     assert_gain(&workspace.verdict("-- node job.js"), "shop/index.js", 2);
-    workspace.compare("--build 'rm -r node_modules/*' -- true");
+    workspace.compare("--build 'rm -r node_modules/*' --budget 0s -- true");
     workspace.commit().write("yarn.lock", "pad@2").commit();
     assert_holds(workspace.refused("-- node job.js"), "yarn.lock has changed");
     let install = "--build 'echo install > node_modules/pad/index.js' --budget 0s -- true";
