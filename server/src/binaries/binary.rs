@@ -66,7 +66,10 @@ impl DebugFile {
 
 impl Binary {
     pub(super) fn open(path: &Path, chosen: &[PathBuf]) -> Option<Self> {
-        let file = BinaryFile::open(path)?;
+        Self::of(BinaryFile::open(path)?, chosen)
+    }
+
+    pub(super) fn of(file: Arc<BinaryFile>, chosen: &[PathBuf]) -> Option<Self> {
         let object = file.parse()?;
         let is_dropped_code = |section: object::Section<_>| {
             matches!(section.name(), Ok(".text" | "__text"))

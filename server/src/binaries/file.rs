@@ -45,7 +45,12 @@ fn stamp(file: Metadata) -> (u64, Option<SystemTime>) {
 
 impl BinaryFile {
     pub fn open(path: &Path) -> Option<Arc<Self>> {
-        Self::open_part(path, None)
+        Self::open_part(path, open_regular(path)?, None)
+    }
+
+    /// The file that was at `path`, and is still to be had through the link `running`.
+    pub fn open_former(path: &Path, running: &Path) -> Option<Arc<Self>> {
+        Self::open_part(path, open_regular(running)?, None)
     }
 
     /// Opens a member of a static library.
@@ -54,11 +59,14 @@ impl BinaryFile {
         let archive = object::read::archive::ArchiveFile::parse(&*whole).ok()?;
         let mut members = archive.members().map_while(Result::ok);
         let (start, size) = members.find(|member| member.name() == name)?.file_range();
-        Self::open_part(path, Some(start..start.checked_add(size)?))
+        Self::open_part(
+            path,
+            open_regular(path)?,
+            Some(start..start.checked_add(size)?),
+        )
     }
 
-    fn open_part(path: &Path, extent: Option<Range<u64>>) -> Option<Arc<Self>> {
-        let file = open_regular(path)?;
+    fn open_part(path: &Path, file: File, extent: Option<Range<u64>>) -> Option<Arc<Self>> {
         let stamp = stamp(file.metadata().ok()?);
         let extent = Some(extent.unwrap_or(0..stamp.0)).filter(|extent| extent.end <= stamp.0)?;
         Some(Arc::new(Self {

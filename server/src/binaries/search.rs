@@ -13,12 +13,16 @@ use rustc_hash::FxHashSet;
 
 use super::binary::Binary;
 use super::build::{Build, in_perfs_cache, is_same_build};
+use super::file::BinaryFile;
 use super::inode;
 use crate::model::is_system_module;
 use crate::model::paths::{apply_map, base_name, normalise};
 
 /// Of the workspace files that have a module's name, this many are tried.
 const MAX_SAME_NAME: usize = 8;
+
+/// Linux puts this after the path of a file that is in use, and has been removed or replaced.
+pub const DELETED: &str = " (deleted)";
 
 /// Where to look for the binaries of one recording.
 pub struct Search {
@@ -101,6 +105,19 @@ impl<'a> Binaries<'a> {
         }
     }
 
+    /// Keeps the binary that a process was started from, though `path` has another by now.
+    pub fn hold_former(&self, path: &Path, running: &Path) {
+        let file = BinaryFile::open_former(path, running);
+        let is_known =
+            |file: &Arc<BinaryFile>| self.held_at(path).any(|it| it.file.inode() == file.inode());
+        if let Some(binary) = file
+            .filter(|it| !is_known(it))
+            .and_then(|it| Binary::of(it, &self.search.chosen))
+        {
+            self.held.push(Box::new(Held(binary.into())));
+        }
+    }
+
     fn held_at(&self, path: &Path) -> impl Iterator<Item = &Arc<Binary>> + use<'_> {
         let path = path.to_owned();
         self.held
@@ -134,7 +151,7 @@ impl<'a> Binaries<'a> {
             path_map,
             ..
         } = &self.search;
-        let module = normalise(module.trim_end_matches(" (deleted)"));
+        let module = normalise(module.trim_end_matches(DELETED));
         let held = self.held_at(Path::new(&module));
         let name = base_name(&module).to_owned();
         let chosen = chosen.iter().filter_map(|path| match path.is_dir() {
@@ -169,7 +186,7 @@ impl<'a> Binaries<'a> {
         ran: Option<SystemTime>,
     ) -> Option<FoundBinary> {
         let ran = ran.or(self.search.written);
-        let recorded_path = dunce::canonicalize(module.trim_end_matches(" (deleted)")).ok();
+        let recorded_path = dunce::canonicalize(module.trim_end_matches(DELETED)).ok();
         let is_in_place = |path: &Path| recorded_path.as_deref() == Some(path);
         let is_unchanged = |path: &Path| {
             let changed = path.metadata().and_then(|file| file.modified());

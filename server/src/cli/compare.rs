@@ -15,7 +15,7 @@ use console::Term;
 use super::input::workspace_root;
 use super::terminal::{DEFAULT_WIDTH, GATE_FAILED, report, tell, terminal_width};
 use super::values::{duration, percentage};
-use crate::engine::{CompareOptions, Experiment, Recorder, Stage};
+use crate::engine::{Bounds, CompareOptions, Experiment, Recorder, Stage};
 use crate::model::Diagnostic;
 use crate::queries::after_comparing;
 use crate::render::outcome::{self, Format};
@@ -32,6 +32,12 @@ pub struct Arguments {
     /// Build each side with this shell command. Cargo and Go need none
     #[arg(long, value_name = "COMMAND")]
     build: Option<String>,
+    /// The command is a service: wait until it listens, and time this shell command against it
+    #[arg(long, value_name = "COMMAND")]
+    load: Option<String>,
+    /// How long the service has in which to listen. With 0 the load starts in any case [default: 60s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    wait: Option<Duration>,
     /// The most time to spend on runs, such as 90s or 5m [default: 60s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     budget: Option<Duration>,
@@ -72,6 +78,8 @@ impl Arguments {
         let typed = Self::parse_from(["profhint compare".to_owned()].into_iter().chain(words));
         Ok(Self {
             build: typed.build.or(self.build),
+            load: typed.load.or(self.load),
+            wait: typed.wait.or(self.wait),
             budget: typed.budget.or(self.budget),
             fail_above: typed.fail_above.or(self.fail_above),
             with: typed.with.or(self.with),
@@ -89,6 +97,11 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
         base: arguments.base,
         command: arguments.command,
         build: arguments.build,
+        bounds: Bounds {
+            load: arguments.load,
+            time: None,
+            patience: arguments.wait,
+        },
         budget: arguments.budget.unwrap_or(DEFAULT_BUDGET),
         with: arguments.with,
         python: arguments.python,

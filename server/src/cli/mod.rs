@@ -8,6 +8,7 @@ mod export;
 mod info;
 mod input;
 mod loading;
+mod processes;
 mod record;
 mod runs;
 
@@ -51,6 +52,8 @@ enum Command {
     Record(record::Arguments),
     /// Time a command on your files and on a git revision, and say which is faster, by how much, and where
     Compare(compare::Arguments),
+    /// List your running processes, for `record --pid`
+    Processes(processes::Arguments),
     /// Run the language server on standard input and output
     Serve {
         /// Accepted for editors that pass it; it is the only transport
@@ -113,6 +116,7 @@ fn dispatch(command: Command, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Serve { .. } => {}
         Command::Record(arguments) => return record::run(&arguments, out),
         Command::Compare(arguments) => return compare::run(arguments, out),
+        Command::Processes(arguments) => processes::run(&arguments, out)?,
         Command::Info(arguments) => info::run(&arguments, out)?,
         Command::Table(arguments) => return table::run(&arguments, out),
         Command::Tree(arguments) => tree::run(&arguments, out)?,

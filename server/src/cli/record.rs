@@ -6,6 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Parser;
@@ -13,10 +14,12 @@ use clap::builder::PossibleValuesParser;
 
 use super::input::workspace_root;
 use super::terminal::{DEFAULT_WIDTH, report, tell};
-use super::values::TextOrJson;
-use crate::engine::{Outcome, RecordOptions, Recorder, Snapshot};
+use super::values::{TextOrJson, duration, length};
+use crate::engine::{Bounds, Outcome, RecordOptions, Recorder, Snapshot, Subject};
 use crate::queries::{Query, SavedFiles, after_recording};
 use crate::render::{Words, outcome};
+
+const SERVICES: &str = "Services";
 
 #[derive(clap::Parser)]
 pub struct Arguments {
@@ -50,8 +53,23 @@ pub struct Arguments {
     /// The workspace that the run belongs to [default: the one around the current folder]
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
+    /// Join a running process of yours, with its children. `profhint processes` lists them
+    #[arg(long, conflicts_with_all = ["command", "again", "url"], help_heading = SERVICES)]
+    pid: Option<u32>,
+    /// Fetch from Go's /debug/pprof, or any address that answers with a profile. PROFHINT_HEADER may hold a header to send
+    #[arg(long, conflicts_with_all = ["command", "again", "with"], help_heading = SERVICES)]
+    url: Option<String>,
+    /// Wait until the service listens, and record only while this shell command runs
+    #[arg(long, value_name = "COMMAND", help_heading = SERVICES)]
+    load: Option<String>,
+    /// Stop after so long, such as 10s. A program that was started for this is then ended
+    #[arg(long = "for", value_name = "TIME", value_parser = length, help_heading = SERVICES)]
+    time: Option<Duration>,
+    /// How long the service has in which to listen. With 0 the load starts in any case [default: 60s]
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = SERVICES)]
+    wait: Option<Duration>,
     /// The program and its arguments
-    #[arg(trailing_var_arg = true, required_unless_present = "again")]
+    #[arg(trailing_var_arg = true, required_unless_present_any = ["again", "pid", "url"])]
     command: Vec<OsString>,
 }
 
@@ -72,8 +90,20 @@ impl Arguments {
             output: typed.output.or(self.output.clone()),
             dry_run: typed.dry_run || self.dry_run,
             root: typed.root.or(self.root.clone()),
+            load: typed.load.or(self.load.clone()),
+            time: typed.time.or(self.time),
+            wait: typed.wait.or(self.wait),
             ..typed
         }))
+    }
+
+    fn subject(&self) -> Subject {
+        match (self.pid, &self.url) {
+            (Some(id), _) => Subject::Process(id),
+            (_, Some(url)) => Subject::Address(url.clone()),
+            _ if self.again => Subject::Again,
+            _ => Subject::Command(self.command.clone()),
+        }
     }
 }
 
@@ -87,7 +117,12 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
         .map(std::path::absolute)
         .transpose()?;
     let recorder = Recorder::new(RecordOptions {
-        command: (!arguments.again).then(|| arguments.command.clone()),
+        subject: arguments.subject(),
+        bounds: Bounds {
+            load: arguments.load.clone(),
+            time: arguments.time,
+            patience: arguments.wait,
+        },
         folder: workspace_root(Path::new("."))?,
         root: arguments.root.as_deref().map(workspace_root).transpose()?,
         with: arguments.with.clone(),
@@ -108,7 +143,10 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     };
     let mut file = output.map(create).transpose()?;
     let is_json = matches!(arguments.format, Some(TextOrJson::Json));
-    tell(&format!("recording with {}", plan.profiler()), &plan.shown);
+    tell(
+        &format!("recording with {}", plan.profiler()),
+        &(plan.shown.clone() + &plan.until()),
+    );
     recorder.record(report, |snapshot| {
         let done = snapshot.and_then(|snapshot| {
             let summary = summarise(snapshot.clone());

@@ -72,6 +72,7 @@ fn record(StoredRun { info, name, .. }: &StoredRun) -> Value {
         "ending": info.ending().filter(|ending| ending.is_known()),
         "elapsed": info.clock().map(|clock| clock.elapsed),
         "cpu": info.clock().and_then(|clock| clock.cpu),
+        "load": info.terms().and_then(|terms| terms.load.as_ref()),
         "variables": by.map(|by| &by.variables),
         "input": by.and_then(|by| by.input.as_ref()),
     })

@@ -44,6 +44,13 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "expected a time, such as 90s or 5m".to_owned())
 }
 
+/// A time that is long enough to record.
+pub fn length(text: &str) -> Result<Duration, String> {
+    Some(duration(text)?)
+        .filter(|it| !it.is_zero())
+        .ok_or_else(|| "expected a time above 0".to_owned())
+}
+
 /// `KEY=VALUE`.
 pub fn pair(text: &str) -> Result<(String, String), String> {
     text.split_once('=')

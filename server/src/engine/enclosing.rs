@@ -30,7 +30,7 @@ impl OpenMark {
         Some(cache_folder()?.join("open").join(key_of(root)))
     }
 
-    fn is_on(root: &Path) -> bool {
+    pub fn is_on(root: &Path) -> bool {
         let file = Self::path(root).and_then(|path| File::open(path).ok());
         file.is_some_and(|file| matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock)))
     }

@@ -257,7 +257,14 @@ impl Loader {
                 .at(name, None)
         };
         if let Some(ending) = run.info.ending().filter(|_| run.info.stopped_early()) {
-            let what = format!("{} with next to no cost", ending.in_words());
+            let what = match run.info.is_spoilt() {
+                true => format!(
+                    "is spoilt, as its {} {}",
+                    run.info.culprit(),
+                    ending.in_words()
+                ),
+                false => format!("{} with next to no cost", ending.in_words()),
+            };
             let why = doubt(Code::Ending, &what, "mend that, and record again");
             return match run.placed.has_any_cost() {
                 true => Ok(Verdict::SecondBest(run, why)),

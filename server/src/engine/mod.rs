@@ -12,6 +12,7 @@ mod request;
 mod settings;
 
 // From a source to a placed run.
+mod broadcast;
 mod load;
 mod loader;
 mod placed_run;
@@ -35,6 +36,7 @@ mod sharing;
 
 pub mod live;
 
+pub use crate::record::{Bounds, Running};
 pub use build_offer::BuildOffer;
 pub use config::WorkspaceConfig;
 pub use enclosing::workspace_with_runs;
@@ -42,7 +44,7 @@ pub use experiment::{CompareOptions, Experiment, Outcome, Output, Stage};
 pub use load::{LoadOptions, Recording};
 pub use loader::Progress;
 pub use placed_run::PlacedRun;
-pub use recorder::{RecordOptions, Recorder};
+pub use recorder::{RecordOptions, Recorder, Subject};
 pub use request::{BaselineRequest, Request, RunSource};
 pub use settings::{Display, FILE_NAME, RelativeTo, Settings};
 pub use sharing::Sharing;

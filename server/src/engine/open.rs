@@ -227,6 +227,7 @@ fn narrow(
         config: config.clone(),
         recorded_at: run.run.provenance.recorded_at,
         run: run.clone(),
+        is_live: false,
         placed,
         unnarrowed: whole,
         selection,

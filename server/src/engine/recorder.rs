@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
+use super::broadcast::while_broadcasting;
 use super::config::{Role, WorkspaceConfig};
 use super::enclosing::enclosing_workspace;
 use super::load::Recording;
@@ -15,14 +16,23 @@ use super::snapshot::Snapshot;
 use super::sources::Engine;
 use super::stopped_early::stopped_early;
 use crate::model::Code;
-use crate::record::{self, CommandLine, Plan, Session, Tell};
+use crate::record::{self, Bounds, CommandLine, Plan, Processes, Running, Session, Target, Tell};
 use crate::source::Effort;
 use crate::store::Store;
 
+/// What is to be recorded.
+pub enum Subject {
+    Command(Vec<OsString>),
+    Process(u32),
+    Address(String),
+    /// Whatever was recorded last.
+    Again,
+}
+
 /// What `profhint record` is asked to do.
 pub struct RecordOptions {
-    /// `None` for the last command again.
-    pub command: Option<Vec<OsString>>,
+    pub subject: Subject,
+    pub bounds: Bounds,
     /// The current folder and the workspace, with links resolved. The default is the one around it.
     pub folder: PathBuf,
     pub root: Option<PathBuf>,
@@ -46,6 +56,11 @@ impl Recorder {
         record::profiler_names()
     }
 
+    /// The user's own processes, those of the workspace at or around `folder` first.
+    pub fn processes(root: Option<PathBuf>, folder: &Path) -> Vec<Running> {
+        Processes::now(&root.unwrap_or_else(|| enclosing_workspace(folder))).list()
+    }
+
     /// The words of a command that was typed as one, as an editor passes it on.
     pub fn typed_words(command: &[OsString]) -> Result<Option<Vec<String>>> {
         let text = match command {
@@ -66,17 +81,40 @@ impl Recorder {
         let root = options
             .root
             .unwrap_or_else(|| enclosing_workspace(&options.folder));
-        let mut request = match &options.command {
-            None => record::Request::last(&root)?,
-            Some(words) => record::Request {
-                line: CommandLine::parse(words)?,
-                folder: options.folder.clone(),
-                with: None,
-                memory: false,
-                repeat: 1,
-                python: None,
-            },
+        let mut request = record::Request {
+            folder: options.folder.clone(),
+            ..Default::default()
         };
+        let mut process = None;
+        match options.subject {
+            Subject::Command(words) => request.line = CommandLine::parse(&words)?,
+            Subject::Process(id) => process = Some(Processes::now(&root).find(id)?),
+            Subject::Address(typed) => request.target = Target::Address(typed),
+            Subject::Again => {
+                request = record::Request::last(&root)?;
+                if let Target::Process(id, folder) = &request.target {
+                    process = Some(Processes::now(&root).find_again(
+                        *id,
+                        &request.line,
+                        folder.as_deref(),
+                    )?);
+                }
+            }
+        }
+        if let Some(process) = process {
+            (request.target, request.line) =
+                (Target::Process(process.pid, process.folder), process.line);
+        }
+        // A new load or time takes the place of both.
+        let Bounds {
+            load,
+            time,
+            patience,
+        } = options.bounds;
+        if load.is_some() || time.is_some() {
+            (request.bounds.load, request.bounds.time) = (load, time);
+        }
+        request.bounds.patience = patience.or(request.bounds.patience);
         // What is typed now outranks what was kept, where the two cannot both hold.
         let kept_with = request
             .with
@@ -105,7 +143,7 @@ impl Recorder {
     }
 
     /// Runs the command, and gives its run to `show`. The result is the program's exit status,
-    /// whatever became of its profile.
+    /// whatever became of its profile, or else its load's.
     pub fn record(
         &self,
         tell: Tell,
@@ -118,8 +156,14 @@ impl Recorder {
         let mut options = (engine.loader).options(&[], Role::Baseline { revision: None });
         let reading = Recording::reading_for_capture(&mut options);
         let mut session = Session::new(&self.plan, &self.root, reading, tell)?;
-        let status = session.run()?;
+        let onlooker = session.onlooker();
+        let (status, announced) =
+            while_broadcasting(&onlooker, &self.plan, &self.root, &options, || {
+                session.run()
+            });
+        let status = status?;
         let capture = session.capture();
+        let is_in_vain = capture.is_err() && !self.plan.starts_its_program();
         session.shielded(|| {
             show(capture.and_then(|mut capture| {
                 let emptiness = capture.emptiness.take();
@@ -132,8 +176,13 @@ impl Recorder {
                 emptiness.map_or_else(|| Ok(engine.open(&run, &request)), Err)
             }));
         });
-        drop(session);
-        Ok(record::exit_like(status))
+        // An editor goes from the costs so far straight to the stored run.
+        drop((announced, session));
+        Ok(if is_in_vain {
+            ExitCode::FAILURE
+        } else {
+            record::exit_like(status)
+        })
     }
 }
 

@@ -106,6 +106,7 @@ impl Sharing {
             by.variables.clear();
             by.input = None;
             by.sizes.clear();
+            by.terms.load = by.terms.load.as_deref().map(|load| self.command(load));
         }
         // With no text at all, the reader's own file would be taken for the one that ran.
         let unknown = Arc::new(ProfiledText {

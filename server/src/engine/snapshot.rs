@@ -30,6 +30,8 @@ pub struct Snapshot {
     pub run: PlacedRun,
     /// `None` for what was piped in.
     pub recorded_at: Option<SystemTime>,
+    /// The run is a recording that is still under way.
+    pub is_live: bool,
     /// What figures are of: the run as it can be compared with the baseline, narrowed.
     pub placed: Arc<Placed>,
     /// The same before it was narrowed.
@@ -174,11 +176,17 @@ pub struct FolderState {
     pub rejection: Option<Diagnostic>,
     /// How the last recording ended, if that is why it is not shown.
     pub newer_ending: Option<Ending>,
+    /// What `record` is recording just now.
+    pub recording: Option<String>,
     /// Of its settings, and of the search.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl FolderState {
+    pub fn is_live(&self) -> bool {
+        self.snapshot.iter().any(|it| it.is_live)
+    }
+
     /// Its own, and those of its snapshot.
     pub fn all_diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
         let of_snapshot = self

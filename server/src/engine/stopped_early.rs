@@ -26,6 +26,9 @@ pub fn stopped_early(run: &PlacedRun, store: &Store) -> bool {
     let Some(ending) = info.bad_ending() else {
         return false;
     };
+    if info.is_spoilt() {
+        return true;
+    }
     let selection = Selection::new(placed, None, Vec::new()).unwrap_or_default();
     let is_slight = match Costs::new(placed, &selection).samples() {
         Some(samples) => samples < FEWEST_SAMPLES,

@@ -45,6 +45,7 @@ pub use format::{EXPORT_MARK, Fit, Format, Part, SiblingKey, Siblings};
 pub use input::{Stream, text};
 pub use jfr::{CHUNK_HEADER_SIZE, ChunkHeader};
 pub use kinds::infer_metric_kinds;
+pub use perf::RunningPerf;
 #[cfg(target_os = "linux")]
 pub use perf::blocked;
 pub use reader::{OnDisk, Reader};

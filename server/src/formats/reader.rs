@@ -9,6 +9,7 @@ use super::error::{NotAProfile, ReadError, Unfinished};
 use super::format::Format;
 use super::input::{Input, Stream};
 use super::kinds::infer_metric_kinds;
+use super::perf::RunningPerf;
 use super::registry::{FORMATS, detect, id_of};
 use super::repeats::{self, Repeat};
 use super::waits::{self, Sampling, Setting};
@@ -89,10 +90,15 @@ impl Reader {
     }
 
     /// Reads what `perf record -o -` writes, while it does so.
-    pub fn read_running_perf(&mut self, stream: Stream) -> Result<(), ReadError> {
+    pub fn read_running_perf(
+        &mut self,
+        stream: Stream,
+        running: RunningPerf,
+    ) -> Result<(), ReadError> {
         self.builder.file = "perf".to_owned();
         self.start(&perf::DATA);
-        perf::read_stream(stream, &mut self.builder).map_err(|error| ReadError::new("perf", &error))
+        perf::read_stream(stream, running, &mut self.builder)
+            .map_err(|error| ReadError::new("perf", &error))
     }
 
     /// For costs that a sampler of our own has summed.
@@ -126,6 +132,11 @@ impl Reader {
     /// What it has read, for `of` to go on with.
     pub fn into_sums(mut self) -> Result<Recorded> {
         self.finish_formats().map(|()| self.builder.profile)
+    }
+
+    /// What it has absorbed so far.
+    pub fn absorbed(&self) -> Self {
+        Self::of(self.builder.profile.clone())
     }
 
     /// Whether any profiler has given it anything.

@@ -38,6 +38,7 @@ pub fn actions(
         Command::ClearFilters => {
             !(query.snapshot.narrowing.is_empty() && view.selection.filter.is_empty())
         }
+        Command::StopRecording => query.snapshot.is_live,
         Command::Calls | Command::ChooseTime | Command::NameRun | Command::ForgetRun => false,
         Command::HottestLines
         | Command::HottestFunctions

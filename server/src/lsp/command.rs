@@ -42,6 +42,7 @@ pub enum Command {
     Runs,
     NameRun,
     ForgetRun,
+    StopRecording,
 }
 
 /// A command together with its argument.
@@ -65,6 +66,7 @@ pub enum Request {
         name: String,
     },
     ForgetRun(String),
+    StopRecording,
 }
 
 /// The keys of `profhint.export`.
@@ -95,6 +97,7 @@ impl Command {
 
     pub fn title(self) -> &'static str {
         match self {
+            Self::StopRecording => "Stop recording",
             Self::HottestLines => "Hottest lines",
             Self::HottestFunctions => "Hottest functions",
             Self::Callers => "Callers",
@@ -186,6 +189,7 @@ impl Command {
             }),
             Self::Toggle => Request::Toggle,
             Self::Reload => Request::Reload,
+            Self::StopRecording => Request::StopRecording,
             Self::Status => Request::Status,
             Self::Explain => Request::Explain,
             Self::NameRun => given("run")

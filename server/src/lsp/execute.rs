@@ -68,6 +68,7 @@ pub fn execute(
                     .ask(uri, move |follower| follower.forget_run(&run))
                     .await??
             }
+            Request::StopRecording => editor.ask(uri, Follower::stop_recording).await??,
             Request::Reload => editor.ask(uri, Follower::reload).await?,
             Request::Toggle => {
                 editor.session.lock().is_hidden ^= true;

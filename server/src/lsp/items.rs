@@ -129,6 +129,7 @@ fn of_profile(
         | Command::ChooseBaseline
         | Command::Toggle
         | Command::Reload
+        | Command::StopRecording
         | Command::Status
         | Command::Runs
         | Command::NameRun

@@ -60,6 +60,8 @@ pub struct Provenance {
 #[derive(Clone, Debug)]
 pub struct Witnessed {
     pub started: SystemTime,
+    /// For a process that was already running: when it got its code.
+    pub loaded: Option<SystemTime>,
     /// The date and the text that each source file had then.
     pub texts: FxHashMap<PathBuf, (SystemTime, String)>,
     /// By their recorded names: the scripts that came with a source map, as the runtime got them.

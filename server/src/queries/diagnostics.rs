@@ -92,7 +92,13 @@ pub fn after_recording(snapshot: &Snapshot) -> Vec<Diagnostic> {
             remedy: None,
             ..warning
         },
-        None => warning,
+        None => match snapshot.run.info.terms().filter(|it| it.is_service) {
+            Some(terms) if terms.load.is_some() => {
+                warning.remedy("have the load send more requests")
+            }
+            Some(_) => warning.remedy("record for longer while it has requests, or add --load"),
+            None => warning,
+        },
     }));
     all.extend(view.comparison.and_then(drift));
     all.extend(busy_machine(snapshot));

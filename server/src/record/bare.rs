@@ -27,6 +27,8 @@ pub const STOPWATCH: &str = "stopwatch";
 const WRAPPING: &str = "wrapping";
 /// Each program that has ended leaves a file here.
 const CLOCKS: &str = "clocks";
+/// It is there once a program has been started.
+const STARTED: &str = "started";
 /// A thread's counters go with it, so they are read this often.
 const LOOKING: Duration = Duration::from_millis(40);
 
@@ -49,6 +51,10 @@ pub fn reset(folder: &Path, wrapping: &Wrapping) -> Result<()> {
     )?)
 }
 
+pub fn has_program(folder: &Path) -> bool {
+    folder.join(STARTED).exists()
+}
+
 /// The sum for the programs of a run. `None` if it started none.
 pub fn clock(folder: &Path) -> Option<Clock> {
     let read = |path| serde_json::from_slice::<Clock>(&fs::read(path).ok()?).ok();
@@ -68,6 +74,7 @@ pub fn time(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
     let program = line.words.first().context("no program was named")?;
     let mut command = line.to_command(Path::new("."));
     wrapping.restore(&mut command);
+    fs::write(folder.join(STARTED), "")?;
     let (mut window, cores) = (Window::start(), cores_of(std::process::id()));
     let started = Instant::now();
     let mut child =

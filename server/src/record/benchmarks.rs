@@ -36,12 +36,20 @@ pub fn run_for_a_set_time(line: &CommandLine) -> bool {
     line.has_word(|word| word.starts_with('-') && is_bench(word)) && !line.has_word(is_count)
 }
 
-/// In nanoseconds, from a line of Go's, `cargo bench`'s or Criterion's.
+/// In nanoseconds, from a line of Go's, `cargo bench`'s, Criterion's or a load tool's.
 pub fn time_of_an_operation(line: &str) -> Option<f64> {
     static TIME: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"([0-9][0-9.,]*) ns/(?:op|iter)|time: +\[[0-9.]+ [^ ]+ ([0-9.]+) ([pnµm]?)s ")
             .unwrap()
     });
+    // As wrk, hey, oha and ab print it.
+    let rate = ["Requests/sec:", "Requests per second:"]
+        .iter()
+        .find_map(|it| line.trim().strip_prefix(it));
+    if let Some(rate) = rate {
+        let rate: f64 = rate.split_whitespace().next()?.parse().ok()?;
+        return (rate > 0.0).then(|| 1e9 / rate);
+    }
     let found = TIME.captures(line)?;
     let number: f64 = found
         .get(1)

@@ -96,3 +96,29 @@ pub fn candidates(
     );
     Ok((runtime, suited))
 }
+
+/// As `candidates`, for a process that is running.
+pub fn candidates_for_process(
+    runtime: Runtime,
+    measure: Measure,
+    with: Option<&str>,
+) -> Result<Vec<&'static dyn Profiler>> {
+    let joining = PROFILERS.iter().copied().filter(|it| it.joins());
+    let is_meant = |it: &&dyn Profiler| {
+        with.map_or(it.runtimes().contains(&runtime), |name| it.name() == name)
+    };
+    let Some(profiler) = joining.clone().find(is_meant) else {
+        let names = Vec::from_iter(joining.map(|it| it.name())).join(", ");
+        let why = match with {
+            Some(name) => format!("{name} cannot join a running process, as {names} can"),
+            None => "a running process can be joined if it is native, Go, Python, Java or Node"
+                .to_owned(),
+        };
+        bail!("{why}; have `profhint record --for 10s -- COMMAND` start it");
+    };
+    ensure!(
+        profiler.measures().contains(&measure),
+        "the memory of a running process can be recorded for Java and Node, and for Go with --url"
+    );
+    Ok(vec![profiler])
+}

@@ -30,6 +30,16 @@ impl CommandLine {
         }
     }
 
+    /// Has the system's shell run a text.
+    pub fn of_shell(text: &str) -> Self {
+        let [shell, flag] = if cfg!(windows) {
+            ["cmd", "/C"]
+        } else {
+            ["sh", "-c"]
+        };
+        Self::new([shell, flag, text])
+    }
+
     /// From what follows `--`. `NAME=value` may come first.
     pub fn parse(given: &[OsString]) -> Result<Self> {
         let mut line = Self::new(given);

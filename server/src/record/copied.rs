@@ -74,6 +74,9 @@ impl<'a> Copied<'a> {
         plan.typed = self.request.line.spelt();
         plan.variables = work::variables(&self.request.line);
         self.settle(&mut plan.line);
+        if let Some(load) = &mut plan.load {
+            load.line = self.shell(&load.typed);
+        }
         if plan.line.runs("cargo") {
             self.copies
                 .link_cargo_target(self.side, &self.request.folder);
@@ -92,15 +95,9 @@ impl<'a> Copied<'a> {
         Ok(plan)
     }
 
-    /// For the value of `--build`.
-    pub fn build(&self, typed: &str) -> CommandLine {
-        let shell = if cfg!(windows) {
-            ["cmd", "/C"]
-        } else {
-            ["sh", "-c"]
-        };
-        let typed = self.relocation.text(typed);
-        let mut line = CommandLine::new(shell.into_iter().chain([&*typed]));
+    /// For the value of `--build` or `--load`.
+    pub fn shell(&self, typed: &str) -> CommandLine {
+        let mut line = CommandLine::of_shell(&self.relocation.text(typed));
         line.variables = self.request.line.variables.clone();
         if let Some(environment) = &self.environment {
             line.prepend("PATH", environment.join(PYTHON_PROGRAMS), PATH_SEPARATOR);

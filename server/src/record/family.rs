@@ -8,6 +8,8 @@ use std::process::{Child, Command};
 use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
 
+use crate::binaries::DELETED;
+
 /// The children that profhint started for itself, which are none of the command's.
 static HELPERS: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 
@@ -29,10 +31,14 @@ impl Relative {
     }
 
     pub fn arguments(&self) -> Vec<String> {
+        self.words().into_iter().skip(1).collect()
+    }
+
+    /// Its command, or the title that it has given itself.
+    pub fn words(&self) -> Vec<String> {
         let all = fs::read(format!("/proc/{}/cmdline", self.id)).unwrap_or_default();
         String::from_utf8_lossy(&all)
             .split('\0')
-            .skip(1)
             .map(str::to_owned)
             .collect()
     }
@@ -41,13 +47,32 @@ impl Relative {
         program_of(self.id).is_some_and(|now| now == self.program)
     }
 
+    /// Whether it has a handler for a signal that would else end it.
+    pub fn catches(&self, signal: i32) -> bool {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.id)).unwrap_or_default();
+        let mask = status.lines().find_map(|row| row.strip_prefix("SigCgt:"));
+        let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+        mask.unwrap_or(0) >> (signal - 1) & 1 == 1
+    }
+
+    /// A path to its binary, even if a build has replaced that.
+    pub fn running_binary(&self) -> PathBuf {
+        format!("/proc/{}/exe", self.id).into()
+    }
+
+    /// Whether a path of ours leads to the same file for it. In a container it does not.
+    pub fn sees(&self, path: &Path) -> bool {
+        let its = format!("/proc/{}/root{}", self.id, path.display());
+        same_file::is_same_file(its, path).unwrap_or(false)
+    }
+
     pub fn name(&self) -> String {
         let name = self
             .program
             .file_name()
             .unwrap_or_default()
             .to_string_lossy();
-        name.trim_end_matches(" (deleted)").to_owned()
+        name.trim_end_matches(DELETED).to_owned()
     }
 }
 
@@ -64,7 +89,7 @@ pub fn adopt_orphans() {
 
 /// All that are running. `command` is its first process, whose status is left to be collected.
 pub fn list(command: u32) -> Vec<Relative> {
-    let mut ids = {
+    let ids = {
         let helpers = HELPERS.lock().unwrap_or_else(PoisonError::into_inner);
         let own = children(std::process::id()).into_iter();
         Vec::from_iter(own.filter(|id| !helpers.contains(id)))
@@ -77,21 +102,43 @@ pub fn list(command: u32) -> Vec<Relative> {
     {
         rustix::process::waitpid(Some(orphan), rustix::process::WaitOptions::NOHANG).ok();
     }
+    with_descendants(ids, command)
+}
+
+/// A process of anyone's, with all that it has started.
+pub fn from(first: u32) -> Vec<Relative> {
+    with_descendants(vec![first], first)
+}
+
+fn with_descendants(mut ids: Vec<u32>, first: u32) -> Vec<Relative> {
     let mut all = Vec::new();
     while let Some(id) = ids.pop() {
         ids.extend(children(id));
         all.extend(program_of(id).map(|program| Relative { id, program }));
     }
-    all.sort_by_key(|relative| (relative.id != command, relative.id));
+    all.sort_by_key(|relative| (relative.id != first, relative.id));
     all
 }
 
 /// Ends all that `list` finds.
-pub fn kill(_command: u32) {
+pub fn kill(command: u32) {
+    list(command).iter().for_each(|it| kill_one(it.id));
+}
+
+pub fn kill_one(_id: u32) {
     #[cfg(unix)]
-    for process in list(_command).iter().filter_map(|it| pid(it.id)) {
-        rustix::process::kill_process(process, rustix::process::Signal::KILL).ok();
-    }
+    pid(_id).map(|it| rustix::process::kill_process(it, rustix::process::Signal::KILL));
+}
+
+/// Windows has no way to ask, so there it is ended.
+pub fn ask_to_end(id: u32) {
+    #[cfg(unix)]
+    pid(id).map(|it| rustix::process::kill_process(it, rustix::process::Signal::TERM));
+    #[cfg(not(unix))]
+    Command::new("taskkill")
+        .args(["/T", "/F", "/PID", &id.to_string()])
+        .output()
+        .ok();
 }
 
 /// `None` if it has ended.

@@ -20,6 +20,12 @@ impl Stop {
         *waited.unwrap_or_else(PoisonError::into_inner).0
     }
 
+    pub fn set(&self) {
+        let (is_set, change) = &*self.0;
+        *is_set.lock().unwrap_or_else(PoisonError::into_inner) = true;
+        change.notify_all();
+    }
+
     pub fn has_come(&self) -> bool {
         self.comes_within(Duration::ZERO)
     }
@@ -29,18 +35,11 @@ impl Stop {
 /// the pauses, so that all the looking takes no more than one part in `PATIENCE` of a core.
 pub struct Pace {
     look_began: Instant,
+    shortest: Duration,
 }
 
 /// How many samplers are at work.
 static PACES: AtomicU32 = AtomicU32::new(0);
-
-impl Default for Pace {
-    fn default() -> Self {
-        PACES.fetch_add(1, Relaxed);
-        let look_began = Instant::now();
-        Self { look_began }
-    }
-}
 
 impl Drop for Pace {
     fn drop(&mut self) {
@@ -52,6 +51,20 @@ impl Pace {
     pub const SHORTEST: Duration = Duration::from_millis(2);
     pub const LONGEST: Duration = Duration::from_millis(20);
     const PATIENCE: u32 = 8;
+    /// A service is recorded for longer than a command, and its throughput must not suffer.
+    const SHORTEST_OF_SERVICE: Duration = Duration::from_millis(5);
+
+    pub fn new(may_be_service: bool) -> Self {
+        PACES.fetch_add(1, Relaxed);
+        Self {
+            look_began: Instant::now(),
+            shortest: if may_be_service {
+                Self::SHORTEST_OF_SERVICE
+            } else {
+                Self::SHORTEST
+            },
+        }
+    }
 
     /// Waits until the next look is due, and says whether there is to be one.
     pub fn next(&mut self, stop: &Stop) -> bool {
@@ -59,7 +72,7 @@ impl Pace {
         // A pause that varies cannot fall in step with a loop of the program.
         let jitter = 0.75 + f64::from(took.subsec_nanos() % 64) / 128.0;
         let period =
-            (took * Self::PATIENCE * PACES.load(Relaxed)).clamp(Self::SHORTEST, Self::LONGEST);
+            (took * Self::PATIENCE * PACES.load(Relaxed)).clamp(self.shortest, Self::LONGEST);
         let is_over = stop.comes_within(period.mul_f64(jitter).saturating_sub(took));
         self.look_began = Instant::now();
         !is_over
@@ -85,9 +98,7 @@ impl Feed {
     }
 
     pub fn ask_to_finish(&self) {
-        let (is_set, change) = &*self.stop.0;
-        *is_set.lock().unwrap_or_else(PoisonError::into_inner) = true;
-        change.notify_all();
+        self.stop.set();
     }
 
     pub fn finish(self) -> Result<()> {

@@ -5,17 +5,20 @@
 //! produces is summed while the program runs, by a `Feed`.
 
 // What to run.
+mod address;
 mod binary;
 mod cargo;
 mod command_line;
 mod environment;
 mod go;
 mod plan;
+mod processes;
 mod request;
 mod runtime;
 mod work;
 
 // Keeping the program as it is.
+mod afterwards;
 mod family;
 mod input;
 mod signals;
@@ -36,9 +39,17 @@ mod capture;
 mod class_path;
 mod feed;
 mod hook_waits;
+mod repeat;
 mod stopwatch;
 mod sums;
 mod threads;
+
+// Services: recording a part of a life.
+mod load;
+mod sockets;
+mod stint;
+mod stopping;
+mod visit;
 
 // Comparing two copies.
 mod bare;
@@ -47,6 +58,7 @@ mod runner;
 
 // Driving all that.
 mod choice;
+mod onlooker;
 mod session;
 mod supervisor;
 
@@ -57,9 +69,11 @@ pub use binary::is_binary;
 pub use capture::Capture;
 pub use command_line::{CommandLine, split};
 pub use copied::Copied;
+pub use onlooker::Onlooker;
 pub use plan::Plan;
+pub use processes::{Processes, Running};
 pub use profilers::{measures_memory, profiler_for, profiler_names};
-pub use request::Request;
+pub use request::{Bounds, Request, Target};
 pub use runner::{Failure, Interrupted, Printed, Runner};
 pub use session::Session;
 pub use signals::exit_like;
@@ -76,6 +90,9 @@ pub fn run_hidden_command(arguments: &[OsString]) -> Option<anyhow::Result<ExitC
         }
         [_, verb, folder, words @ ..] if verb == bare::STOPWATCH => {
             Some(bare::time(folder.as_ref(), words))
+        }
+        [_, verb, words @ ..] if verb == afterwards::AFTERWARDS && !words.is_empty() => {
+            Some(afterwards::serve(words))
         }
         #[cfg(unix)]
         [_, verb] if verb == witness::WITNESS => Some(witness::serve()),

@@ -3,20 +3,38 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
-use super::choice::{Choice, candidates};
-use super::command_line::CommandLine;
+use super::address::Address;
+use super::choice::{Choice, candidates, candidates_for_process};
+use super::command_line::{CommandLine, PATH_SEPARATOR};
 use super::environment::Environments;
 use super::gate::{self, Wrapping};
-use super::profilers::{Measure, Setup};
-use super::request::Request;
+use super::load::Load;
+use super::processes::{Processes, Running};
+use super::profilers::{Measure, Setup, endpoint};
+use super::request::{Request, Target};
 use super::runtime::{self, Runtime};
 use super::scratch::Scratch;
 use super::{benchmarks, cargo, class_path, go, work};
 use crate::discover::display_path;
+use crate::languages::PYTHON_PROGRAMS;
 use crate::model::{Code, Diagnostic};
+use crate::store::Terms;
+
+/// How long a service has in which to listen, unless the user says.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// A service that is older than this has surely started.
+const STARTING: Duration = Duration::from_secs(30);
+
+/// A program that we do not start.
+pub(super) enum Visited {
+    /// With the moment at which it got its code.
+    Process(Running, Option<SystemTime>),
+    Address(Address),
+}
 
 /// A command, and the profiler that will record it.
 pub struct Plan {
@@ -36,6 +54,10 @@ pub struct Plan {
     /// Such as `timeout 9`. They stand before `line`.
     wrappers: Vec<OsString>,
     pub(super) line: CommandLine,
+    pub(super) visited: Option<Visited>,
+    pub(super) load: Option<Load>,
+    pub(super) time: Option<Duration>,
+    pub(super) patience: Duration,
 }
 
 /// A command that is ready to start.
@@ -49,12 +71,74 @@ pub(super) struct Step {
 impl Plan {
     /// `is_elsewhere` if the command's folder is not the one in which profhint was started.
     pub fn new(request: &Request, root: &Path, is_elsewhere: bool) -> Result<Self> {
+        match &request.target {
+            Target::Command => Self::of_command(request, root, is_elsewhere),
+            Target::Process(id, _) => Self::of_process(request, root, *id),
+            Target::Address(typed) => Self::of_address(request, root, Address::parse(typed)?),
+        }
+    }
+
+    /// What all plans have in common.
+    fn with(choice: Choice, request: &Request, root: &Path) -> Self {
+        let load = request.bounds.load.clone().map(|typed| {
+            let mut line = CommandLine::of_shell(&typed);
+            line.variables = request.line.variables.clone();
+            if let Some(environment) = environments(request, root).find(&line) {
+                line.prepend("PATH", environment.join(PYTHON_PROGRAMS), PATH_SEPARATOR);
+            }
+            Load { typed, line }
+        });
+        Self {
+            typed: request.line.spelt(),
+            variables: work::variables(&request.line),
+            shown: String::new(),
+            folder: request.folder.clone(),
+            repeats: request.repeat.max(1),
+            notes: Vec::new(),
+            choice,
+            measure: Measure::of(request.memory),
+            runtime: Runtime::Native,
+            wrappers: Vec::new(),
+            line: request.line.clone(),
+            visited: None,
+            load,
+            time: request.bounds.time,
+            patience: request.bounds.patience.unwrap_or(PATIENCE),
+        }
+    }
+
+    fn of_process(request: &Request, root: &Path, id: u32) -> Result<Self> {
+        let processes = Processes::now(root);
+        let (process, measure) = (processes.find(id)?, Measure::of(request.memory));
+        let candidates = candidates_for_process(
+            processes.runtime(&process),
+            measure,
+            request.with.as_deref(),
+        )?;
+        let (choice, _) = Choice::new(candidates, &request.line)?;
+        Ok(Self {
+            typed: process.command.clone(),
+            shown: format!("process {id}, {}", process.command),
+            visited: Some(Visited::Process(process, processes.loaded(id))),
+            ..Self::with(choice, request, root)
+        })
+    }
+
+    fn of_address(request: &Request, root: &Path, typed: Address) -> Result<Self> {
+        let (profiler, address, own_time) = endpoint::choose(&typed, Measure::of(request.memory))?;
+        let plan = Self::with(Choice::new(vec![profiler], &request.line)?.0, request, root);
+        Ok(Self {
+            typed: address.shown(),
+            shown: address.shown(),
+            time: plan.time.or(own_time.filter(|_| plan.load.is_none())),
+            visited: Some(Visited::Address(address)),
+            ..plan
+        })
+    }
+
+    fn of_command(request: &Request, root: &Path, is_elsewhere: bool) -> Result<Self> {
         let (mut line, folder) = (request.line.clone(), request.folder.clone());
-        let environments = Environments {
-            folder: &folder,
-            root,
-            chosen: request.python.as_deref(),
-        };
+        let environments = environments(request, root);
         let wrappers = runtime::unwrap(&mut line, |word| {
             request.line.find(word, &folder).is_some() || environments.has(&request.line, word)
         });
@@ -76,18 +160,70 @@ impl Plan {
         };
         let notes = note.as_deref().into_iter().chain(caveat);
         Ok(Self {
-            typed: request.line.spelt(),
-            variables: work::variables(&request.line),
             shown: shown.spelt(),
-            folder,
-            repeats: request.repeat.max(1),
             notes: notes.map(|note| Code::Profiler.note(note)).collect(),
-            choice,
-            measure,
             runtime,
             wrappers,
             line,
+            ..Self::with(choice, request, root)
         })
+    }
+
+    /// Whether the run may end before its program does.
+    pub(super) fn has_bounds(&self) -> bool {
+        self.load.is_some() || self.time.is_some() || self.visited.is_some()
+    }
+
+    pub fn starts_its_program(&self) -> bool {
+        self.visited.is_none()
+    }
+
+    pub(super) fn is_remote(&self) -> bool {
+        matches!(self.visited, Some(Visited::Address(_)))
+    }
+
+    /// Whether an address is asked only once, for what it has.
+    pub(super) fn is_of_a_moment(&self) -> bool {
+        self.is_remote() && self.load.is_none() && self.time.is_none()
+    }
+
+    pub(super) fn is_of_heap_at_a_moment(&self) -> bool {
+        let is_heap =
+            matches!(&self.visited, Some(Visited::Address(it)) if it.go_profile() == Some("heap"));
+        is_heap && self.is_of_a_moment()
+    }
+
+    /// As far as they are known before the run.
+    pub(super) fn terms(&self) -> Terms {
+        Terms {
+            load: self.load.as_ref().map(|load| load.typed.clone()),
+            is_for_set_time: self.load.iter().any(Load::runs_for_a_set_time),
+            is_joined: self.visited.is_some(),
+            ..Terms::default()
+        }
+    }
+
+    /// Whether the program may still be starting.
+    pub(super) fn is_starting(&self) -> bool {
+        match &self.visited {
+            Some(Visited::Process(_, loaded)) => {
+                loaded.and_then(|it| it.elapsed().ok()) < Some(STARTING)
+            }
+            Some(Visited::Address(_)) => false,
+            None => true,
+        }
+    }
+
+    /// What the user waits for, to follow what is recorded.
+    pub fn until(&self) -> String {
+        let load = self
+            .load
+            .iter()
+            .map(|load| format!(", under {}", load.typed));
+        let time = self.time.map(|time| format!(", for {time:?}"));
+        let is_endless = self.load.is_none() && matches!(self.visited, Some(Visited::Process(..)));
+        load.chain(time.or(is_endless.then(|| ", until Ctrl-C".to_owned())))
+            .collect()
     }
 
     pub fn profiler(&self) -> &'static str {
@@ -155,7 +291,7 @@ impl Plan {
     }
 
     pub(super) fn runs_for_a_set_time(&self) -> bool {
-        benchmarks::run_for_a_set_time(&self.line)
+        self.visited.is_none() && benchmarks::run_for_a_set_time(&self.line)
     }
 
     /// Whether its output is to be read. `go test` gives its program a pipe in any case.
@@ -170,7 +306,12 @@ impl Plan {
     }
 
     pub(super) fn class_path(&self) -> Vec<PathBuf> {
-        class_path::of(&self.line, &self.folder)
+        let folder = match &self.visited {
+            Some(Visited::Process(process, _)) => process.folder.as_ref(),
+            Some(Visited::Address(_)) => return Vec::new(),
+            None => None,
+        };
+        class_path::of(&self.line, folder.unwrap_or(&self.folder))
     }
 
     /// What would be run, a command a line.
@@ -180,9 +321,18 @@ impl Plan {
             choice.move_on(&why)?;
         }
         let (scratch, profiler) = (scratch.path(), choice.profiler);
+        let mut rows = vec![format!("profiler: {}", profiler.name())];
+        rows.extend(
+            self.load
+                .iter()
+                .map(|load| format!("load:     {}", load.line)),
+        );
+        if self.visited.is_some() {
+            rows.push(format!("record:   {}", self.shown));
+            return Ok(rows.join("\n"));
+        }
         let repeat = scratch.join("1");
         let Step { line, .. } = self.step(scratch, &repeat)?;
-        let mut rows = vec![format!("profiler: {}", profiler.name())];
         rows.extend(
             self.build(scratch)
                 .map(|build| format!("build:    {}", build.line)),
@@ -203,5 +353,13 @@ impl Plan {
         Ok(rows
             .join("\n")
             .replace(&scratch.display().to_string(), "SCRATCH"))
+    }
+}
+
+fn environments<'a>(request: &'a Request, root: &'a Path) -> Environments<'a> {
+    Environments {
+        folder: &request.folder,
+        root,
+        chosen: request.python.as_deref(),
     }
 }

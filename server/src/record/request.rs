@@ -1,6 +1,7 @@
 //! What the user asked to record, which is kept for `--again`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -12,9 +13,33 @@ use crate::store::Store;
 /// In the workspace's folder of the store, where no clone can put one. It is disposable.
 const FILE_NAME: &str = "again.json";
 
+/// What is to be recorded.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub enum Target {
+    /// The request's line, which we start.
+    #[default]
+    Command,
+    /// One that is running, with its folder. The request's line is its command.
+    Process(u32, Option<PathBuf>),
+    Address(String),
+}
+
+/// What ends a recording, if not the end of its program.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Bounds {
+    /// For a shell.
+    pub load: Option<String>,
+    pub time: Option<Duration>,
+    /// How long a service has in which to listen.
+    pub patience: Option<Duration>,
+}
+
 /// A command, and how to record it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Request {
+    pub target: Target,
+    pub bounds: Bounds,
     pub line: CommandLine,
     pub folder: PathBuf,
     pub with: Option<String>,
@@ -48,6 +73,7 @@ impl Request {
 
     /// The compiled program of the workspace that the command names, and so does not build.
     pub fn binary(&self, root: &Path) -> Option<PathBuf> {
+        matches!(self.target, Target::Command).then_some(())?;
         let paths = self.line.words.iter().map(|word| self.folder.join(word));
         let mut paths = paths.flat_map(dunce::canonicalize);
         paths

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, IsTerminal, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::process::{ExitStatus, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -11,10 +11,14 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::command_line::CommandLine;
 use super::input::Input;
+use super::plan::{Plan, Step};
 use super::scratch::Scratch;
 use super::session::Session;
 use super::signals::{self, Signals};
+use super::stint::Stint;
+use super::stopping::end_politely;
 use super::streams::Streams;
+use super::supervisor::LISTING;
 use super::{bare, benchmarks, family};
 use crate::copies::Relocation;
 use crate::model::Clock;
@@ -35,6 +39,7 @@ pub struct Interrupted;
 #[derive(Debug)]
 pub struct Failure {
     pub ending: Ending,
+    pub is_of_load: bool,
     pub said: String,
 }
 
@@ -46,7 +51,8 @@ impl std::fmt::Display for Interrupted {
 
 impl std::fmt::Display for Failure {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "it {}", self.ending.in_words())
+        let who = if self.is_of_load { "its load" } else { "it" };
+        write!(out, "{who} {}", self.ending.in_words())
     }
 }
 
@@ -120,6 +126,9 @@ impl Runner {
         let folder = self.scratch.path().join("bare");
         let step = session.bare_step(&bare::launcher(&folder)?)?;
         bare::reset(&folder, &step.wrapping)?;
+        if session.plan.load.is_some() {
+            return self.serve(session.plan, &step, &folder);
+        }
         self.run(&step.line, &step.folder, true)?;
         bare::clock(&folder).context("the command started no program")
     }
@@ -127,19 +136,57 @@ impl Runner {
     /// One more repeat of a session.
     pub fn profile(&mut self, session: &mut Session) -> Result<Clock> {
         self.go_on()?;
-        let (status, clock) = session.repeat_if_whole(self.streams(true)?)?;
-        self.judge(status).map(|()| clock)
+        let (status, repeat) = session.repeat_if_whole(self.streams(true)?)?;
+        self.judge(status, repeat.terms.has_load_failed)
+            .map(|()| repeat.clock)
+    }
+
+    /// Starts a service, times its load, and ends it. `folder` is that of its launcher.
+    fn serve(&mut self, plan: &Plan, step: &Step, folder: &Path) -> Result<Clock> {
+        self.go_on()?;
+        let (mut streams, older) = (
+            self.streams(true)?,
+            Vec::from_iter(family::list(0).iter().map(|it| it.id)),
+        );
+        let mut stint = Stint::new(plan, &[], streams.for_load(true)?);
+        let mut child = self.start(&step.line, &step.folder, streams)?;
+        let mut watch = || loop {
+            self.go_on()?;
+            let (mut processes, status) = (family::list(child.id()), child.try_wait()?);
+            processes.retain(|it| !older.contains(&it.id));
+            self.judge(status.unwrap_or_default(), false)?;
+            ensure!(
+                status.is_none() || !processes.is_empty() || stint.has_begun(),
+                "the service ended before it listened"
+            );
+            // A build is no part of the time in which the service must listen.
+            if plan.may_build() && !bare::has_program(folder) {
+                stint.start_anew(&[]);
+            } else if stint.advance(&processes)? {
+                return stint.spent().context("the load was not run");
+            }
+            std::thread::sleep(LISTING);
+        };
+        let spent = watch();
+        drop(stint);
+        end_politely(&mut child, &older, || self.go_on().is_err());
+        self.signals.direct_to(None);
+        let spent = spent?;
+        self.judge(spent.load.unwrap_or_default(), true)
+            .map(|()| spent.clock)
+    }
+
+    fn start(&mut self, line: &CommandLine, folder: &Path, streams: Streams) -> Result<Child> {
+        let started = streams.attach(&mut line.to_command(folder)).spawn();
+        let child =
+            started.with_context(|| format!("{} did not start", line.words[0].display()))?;
+        self.signals.direct_to(Some(child.id()));
+        Ok(child)
     }
 
     fn run(&mut self, line: &CommandLine, folder: &Path, has_input: bool) -> Result<()> {
         self.go_on()?;
-        let started = (self
-            .streams(has_input)?
-            .attach(&mut line.to_command(folder)))
-        .spawn();
-        let mut child =
-            started.with_context(|| format!("{} did not start", line.words[0].display()))?;
-        self.signals.direct_to(Some(child.id()));
+        let mut child = self.start(line, folder, self.streams(has_input)?)?;
         let status = loop {
             if let Some(status) = child.try_wait()? {
                 break status;
@@ -152,10 +199,11 @@ impl Runner {
             std::thread::sleep(POLL);
         };
         self.signals.direct_to(None);
-        self.judge(status).inspect_err(|_| family::kill(child.id()))
+        self.judge(status, false)
+            .inspect_err(|_| family::kill(child.id()))
     }
 
-    fn judge(&mut self, status: ExitStatus) -> Result<()> {
+    fn judge(&mut self, status: ExitStatus, is_of_load: bool) -> Result<()> {
         self.go_on()?;
         let ending = signals::ending(status);
         let said = || self.files().iter().flat_map(|file| end_of(file)).collect();
@@ -163,6 +211,7 @@ impl Runner {
             ending == Ending::Success,
             Failure {
                 ending,
+                is_of_load,
                 said: said()
             }
         );

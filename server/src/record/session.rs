@@ -1,32 +1,32 @@
 //! Runs a plan as often as it says, and makes one capture of the repeats.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 
 use super::benchmarks::{self, Listener, Round};
-use super::capture::Capture;
+use super::capture::{Capture, Facts};
 use super::gate::POLL;
-use super::hooks::{FAILURES, SCRIPTS};
+use super::hooks::FAILURES;
 use super::input::Input;
+use super::onlooker::Onlooker;
 use super::plan::{Plan, Step};
+use super::repeat::Repeat;
 use super::scratch::{Scratch, lack_of_room};
+use super::signals;
+use super::stint::Stint;
 use super::streams::Streams;
 use super::sums::{Sums, files_in};
 use super::supervisor::{Supervisor, Tell};
-use super::{class_path, signals, work};
-use crate::discover::display_path;
-use crate::formats::waits::Setting;
 use crate::formats::{ReadOptions, Reader};
 use crate::model::waits::WALL;
-use crate::model::{Clock, Code, Recorded, Unit};
+use crate::model::{Code, Recorded, Unit};
 use crate::source::find_commit;
-use crate::store::{Ending, RecordedBy};
+use crate::store::Ending;
 
 /// From so many repeats of a comparison on, the first is left out, since its caches were cold.
 const ENOUGH_WITHOUT_FIRST: usize = 4;
@@ -35,14 +35,14 @@ const MAX_SCALE: f64 = 3.0;
 
 /// One use of `profhint record`, or one side of a comparison. Its files go when it is dropped.
 pub struct Session<'a> {
-    plan: &'a Plan,
+    pub(super) plan: &'a Plan,
     root: &'a Path,
     reading: ReadOptions,
     scratch: Scratch,
     supervisor: Supervisor<'a>,
     commit: Option<String>,
     /// The repeats that count.
-    repeats: Vec<(Arc<Sums>, Clock)>,
+    repeats: Vec<Repeat>,
     /// The costs of the first so many of those. `None` for one that has none.
     settled: Vec<Option<Recorded>>,
     /// What their benchmarks printed.
@@ -77,17 +77,22 @@ impl<'a> Session<'a> {
     /// first, is the last, and counts only if it is also the first.
     pub fn run(&mut self) -> Result<ExitStatus> {
         if let Some(build) = self.build() {
-            let (streams, sums) = (Streams::with_input(Stdio::null()), self.new_sums("build")?);
-            let status = self.supervisor.run(&build, streams, &sums)?;
+            let (streams, mut repeat) = (
+                Streams::with_input(Stdio::null()),
+                self.new_repeat("build")?,
+            );
+            let status = self.supervisor.run(&build, streams, &mut repeat, None)?;
             if !status.success() {
                 return Ok(status);
             }
         }
         let (input, started) = (Input::for_repeats(self.plan.repeats), Instant::now());
-        let (first, sums) = self.repeat(Streams::with_input(input.rewind()?))?;
+        let (first, repeat) = self.repeat(Streams::with_input(input.rewind()?))?;
         self.elapsed = started.elapsed();
-        self.repeats.push((sums, self.supervisor.clock));
-        self.ending = match self.supervisor.is_interrupted {
+        self.repeats.push(repeat);
+        // Ctrl-C is the usual end of a visit that has no load.
+        let has_own_end = self.plan.starts_its_program() || self.plan.load.is_some();
+        self.ending = match self.supervisor.is_interrupted && has_own_end {
             true => Ending::Interrupted,
             false => signals::ending(first),
         };
@@ -96,29 +101,29 @@ impl<'a> Session<'a> {
                 break;
             };
             let counted = self.rounds.len();
-            let (status, sums) = self.repeat(Streams::with_input(input))?;
+            let (status, repeat) = self.repeat(Streams::with_input(input))?;
             if status != first || self.supervisor.is_interrupted {
                 self.rounds.truncate(counted);
                 let number = self.repeats.len() + 1;
                 self.warn(&format!("repeat {number} ended early, and is left out"));
                 return Ok(status);
             }
-            self.repeats.push((sums, self.supervisor.clock));
+            self.repeats.push(repeat);
         }
         Ok(first)
     }
 
     /// For a comparison: one more repeat, which counts only if it succeeds.
-    pub(super) fn repeat_if_whole(&mut self, streams: Streams) -> Result<(ExitStatus, Clock)> {
+    pub(super) fn repeat_if_whole(&mut self, streams: Streams) -> Result<(ExitStatus, Repeat)> {
         let (started, counted) = (Instant::now(), self.rounds.len());
-        let (status, sums) = self.repeat(streams)?;
+        let (status, repeat) = self.repeat(streams)?;
         if status.success() && !self.supervisor.is_interrupted {
             (self.ending, self.elapsed) = (Ending::Success, started.elapsed());
-            self.repeats.push((sums, self.supervisor.clock));
+            self.repeats.push(repeat.clone());
         } else {
             self.rounds.truncate(counted);
         }
-        Ok((status, self.supervisor.clock))
+        Ok((status, repeat))
     }
 
     /// What comes before all repeats, if anything.
@@ -142,7 +147,7 @@ impl<'a> Session<'a> {
 
     /// The median of the repeats, less what a busy machine took.
     pub fn typical_elapsed(&self) -> i64 {
-        let mut all = Vec::from_iter(self.repeats.iter().map(|(_, clock)| clock.net()));
+        let mut all = Vec::from_iter(self.repeats.iter().map(|it| it.clock.net()));
         all.sort_unstable();
         all.get(all.len().saturating_sub(1) / 2)
             .copied()
@@ -162,24 +167,42 @@ impl<'a> Session<'a> {
         is_wanted && !profiler.is_exact()
     }
 
-    fn new_sums(&self, name: &str) -> Result<Arc<Sums>> {
-        Sums::new(self.scratch.path().join(name), self.reading.clone())
+    pub fn onlooker(&self) -> Arc<Onlooker> {
+        self.supervisor.onlooker.clone()
     }
 
-    fn repeat(&mut self, mut streams: Streams) -> Result<(ExitStatus, Arc<Sums>)> {
-        let sums = self.new_sums(&(self.repeats.len() + 1).to_string())?;
-        let step = self.plan.step(self.scratch.path(), &sums.folder)?;
+    fn new_repeat(&self, name: &str) -> Result<Repeat> {
+        let sums = Sums::new(
+            self.scratch.path().join(name),
+            self.reading.clone(),
+            self.plan.has_bounds(),
+        )?;
+        Ok(Repeat::new(sums, self.plan.terms()))
+    }
+
+    fn repeat(&mut self, mut streams: Streams) -> Result<(ExitStatus, Repeat)> {
+        let mut repeat = self.new_repeat(&(self.repeats.len() + 1).to_string())?;
+        let sums = repeat.sums.clone();
         if !self.plan.may_build() {
             self.supervisor.take_source();
         }
         // This signal came too early to reach the program.
         if self.supervisor.signals.pass_on() {
             self.supervisor.is_interrupted = true;
-            return Ok((signals::interrupted(), sums));
+            return Ok((signals::interrupted(), repeat));
         }
         let listen = || Listener::start(&mut streams.output);
         let listener = self.plan.prints_its_work().then(listen).transpose()?;
-        let status = self.supervisor.run(&step, streams, &sums)?;
+        let of_load = streams.for_load(self.plan.load.is_some())?;
+        let status = match &self.plan.visited {
+            Some(visited) => self.supervisor.visit(visited, of_load, &mut repeat)?,
+            None => {
+                let step = self.plan.step(self.scratch.path(), &sums.folder)?;
+                let stint = Stint::new(self.plan, &[], of_load);
+                self.supervisor
+                    .run(&step, streams, &mut repeat, Some(stint))?
+            }
+        };
         (self.rounds).extend(listener.into_iter().flat_map(Listener::finish));
         let profiler = self.supervisor.choice.profiler;
         for failure in files_in(&sums.folder.join(FAILURES)) {
@@ -196,7 +219,7 @@ impl<'a> Session<'a> {
         if profiler.writes_at_exit() && !self.supervisor.survivors.is_empty() {
             self.scratch.leave_to(&self.supervisor.survivors);
         }
-        Ok((status, sums))
+        Ok((status, repeat))
     }
 
     fn warn(&mut self, warning: &str) {
@@ -215,8 +238,16 @@ impl<'a> Session<'a> {
             "no program was started".to_owned()
         } else if self.supervisor.has_complained {
             format!("see the warning above; the command {ending}")
+        } else if self.repeats[0].terms.has_load_failed {
+            format!("the load {ending} before the service had any cost")
         } else if self.ending != Ending::Success {
             format!("the command {ending} before there was any cost")
+        } else if self.repeats[0].terms.is_service && !self.plan.is_of_a_moment() {
+            let remedy = match self.plan.load {
+                Some(_) => "does the load reach it?",
+                None => "send it requests meanwhile, or name a command that does with --load",
+            };
+            format!("the service was idle; {remedy}")
         } else {
             let (name, milliseconds) = (profiler.name(), self.elapsed.as_millis());
             let needs = profiler.sees();
@@ -229,17 +260,14 @@ impl<'a> Session<'a> {
     /// The mean of the repeats, if any has costs. `elapsed` is as for `capture_as`.
     fn mean(&mut self, elapsed: Option<i64>) -> Result<Option<Recorded>> {
         let sampling = self.supervisor.choice.profiler.sampling(self.plan.measure);
-        for (sums, clock) in &self.repeats[self.settled.len()..] {
-            let (mut reader, clock, root) = (sums.take()?, *clock, self.root);
-            if let Some(sampling) = sampling.filter(|_| reader.has_format()) {
-                reader.settle_waits(sampling, Some(Setting { clock, root }))?;
-            }
-            let costs = reader.has_costs().then(|| reader.into_sums());
-            self.settled.push(costs.transpose()?);
+        for repeat in &self.repeats[self.settled.len()..] {
+            self.settled
+                .push(repeat.settle(repeat.sums.take()?, sampling, self.root)?);
         }
         let cold = usize::from(elapsed.is_some() && self.settled.len() >= ENOUGH_WITHOUT_FIRST);
         let parts = self.settled.iter().zip(&self.repeats).skip(cold);
-        let parts = Vec::from_iter(parts.filter_map(|(costs, it)| Some((costs.as_ref()?, it.1))));
+        let parts =
+            Vec::from_iter(parts.filter_map(|(costs, it)| Some((costs.as_ref()?, it.clock))));
         let mut all = Reader::new(self.reading.clone());
         for &(costs, clock) in &parts {
             let mut costs = costs.clone();
@@ -269,51 +297,33 @@ impl<'a> Session<'a> {
     /// More repeats may follow.
     pub fn capture_as(&mut self, elapsed: Option<i64>) -> Result<Capture> {
         let recorded = self.mean(elapsed)?;
-        let recorded = recorded.filter(|it| it.self_costs().flatten().any(|&cost| cost != 0));
+        // A service always has idle time.
+        let is_service = self.repeats.iter().any(|it| it.terms.is_service);
+        let has_cost = |it: &Recorded| match it.about.column(WALL).filter(|_| is_service) {
+            Some(wall) => it.self_costs().any(|costs| costs[wall] != 0),
+            None => it.self_costs().flatten().any(|&cost| cost != 0),
+        };
+        let recorded = recorded.filter(has_cost);
         let nothing = anyhow!("nothing was recorded: {}", self.why_nothing());
         let is_kept = recorded.is_some() || self.has_started() && self.ending != Ending::Success;
-        let Some(mut witnessed) = self.supervisor.witnessed.clone().filter(|_| is_kept) else {
+        let Some(witnessed) = self.supervisor.witnessed.clone().filter(|_| is_kept) else {
             return Err(nothing);
         };
         let emptiness = recorded.is_none().then_some(nothing);
         let recorded = recorded.map_or_else(without_cost, Ok)?;
-        let lists =
-            (self.repeats.iter()).flat_map(|(sums, _)| files_in(&sums.folder.join(SCRIPTS)));
-        for list in lists.filter_map(|path| fs::read(path).ok()) {
-            let mut scripts = serde_json::from_slice(&list).unwrap_or_default();
-            Arc::make_mut(&mut witnessed).scripts.append(&mut scripts);
-        }
-        let profiler = self.supervisor.choice.profiler;
-        let sampling = profiler.sampling(self.plan.measure);
-        let benchmarks = benchmarks::mean(self.rounds.clone(), self.repeats.len());
-        let input = work::input(&self.plan.folder);
-        let files = input.as_deref().into_iter().chain(self.plan.arguments());
-        let sizes = work::sizes(files, &self.plan.folder, witnessed.started);
-        let class_path = self.plan.class_path();
-        Ok(Capture {
-            built_at: class_path::build_dates(&class_path, &recorded, &witnessed, self.root),
-            emptiness,
-            recorded,
-            command: self.plan.typed.clone(),
-            by: RecordedBy {
-                profiler: profiler.name().to_owned(),
-                folder: display_path(&self.plan.folder, self.root),
-                variables: self.plan.variables.clone(),
-                input,
-                sizes,
-                ending: self.ending.clone(),
-                clock: Clock::mean(&Vec::from_iter(self.repeats.iter().map(|it| it.1))),
-                stopped_early: false,
-                benchmarks: self.plan.runs_for_a_set_time().then_some(benchmarks),
-                against: None,
-            },
-            metric: sampling
-                .map(|_| WALL)
-                .or(profiler.metric(self.plan.measure)),
-            is_of_cpu: profiler.samples_only_cpu(),
+        let facts = Facts {
+            plan: self.plan,
+            root: self.root,
+            profiler: self.supervisor.choice.profiler,
             commit: self.commit.clone(),
-            ended: SystemTime::now(),
             witnessed,
+            repeats: &self.repeats,
+            ending: self.ending.clone(),
+            benchmarks: benchmarks::mean(self.rounds.clone(), self.repeats.len()),
+        };
+        Ok(Capture {
+            emptiness,
+            ..facts.with(recorded)
         })
     }
 

@@ -70,6 +70,25 @@ impl Stopwatch {
         }
     }
 
+    /// For processes that have been running for a while.
+    pub fn of_running(processes: &[Relative]) -> Self {
+        Self {
+            window: (Window::start(), schedules(processes)),
+            ..Self::start(false)
+        }
+    }
+
+    /// With the times that another has taken.
+    pub fn reading(&self, elapsed: u64, cpu: Option<u64>) -> Clock {
+        let (ready, busy) = (self.clock.ready, self.clock.busy.min(elapsed));
+        Clock {
+            elapsed,
+            cpu,
+            ready,
+            busy,
+        }
+    }
+
     fn is_running(&self) -> bool {
         self.programs.as_ref().is_none_or(|all| !all.is_empty())
     }
@@ -104,11 +123,7 @@ impl Stopwatch {
         if self.window.0.start.elapsed() < WINDOW {
             return;
         }
-        let threads = processes.iter().flat_map(|it| {
-            let read = move |thread| Some((thread, Schedule::of(it.id, thread)?));
-            thread_ids(it.id).into_iter().filter_map(read)
-        });
-        let before = std::mem::replace(&mut self.window.1, threads.collect());
+        let before = std::mem::replace(&mut self.window.1, schedules(processes));
         let (mut cpu, mut ready) = (0, 0);
         for (thread, now) in self.window.1.iter().filter(|_| self.is_running()) {
             let before = before.get(thread).copied().unwrap_or_default();
@@ -125,20 +140,29 @@ impl Stopwatch {
     }
 
     /// `cpu` is that of the whole command.
-    pub fn stop(mut self, cpu: Option<u64>) -> Clock {
+    pub fn stop(&mut self, cpu: Option<u64>) -> Clock {
         self.tick();
-        let of_programs = |all: FxHashMap<_, [u64; 2]>| {
+        let of_programs = |all: &FxHashMap<_, [u64; 2]>| {
             let running = all
                 .values()
                 .map(|[first, last]| last.saturating_sub(*first));
             cfg!(target_os = "linux").then(|| self.of_ended_programs + running.sum::<u64>())
         };
         Clock {
-            cpu: self.programs.map_or(cpu, of_programs),
+            cpu: self.programs.as_ref().map_or(cpu, of_programs),
             busy: self.clock.busy.min(self.clock.elapsed),
             ..self.clock
         }
     }
+}
+
+/// By thread.
+fn schedules(processes: &[Relative]) -> FxHashMap<u64, Schedule> {
+    let threads = processes.iter().flat_map(|it| {
+        let read = move |thread| Some((thread, Schedule::of(it.id, thread)?));
+        thread_ids(it.id).into_iter().filter_map(read)
+    });
+    threads.collect()
 }
 
 /// The CPU time of all our children that have been collected, and of theirs.
@@ -173,7 +197,7 @@ fn cpu_of_others() -> Option<u64> {
 }
 
 /// That of a process, and of the children that it has collected.
-fn cpu_so_far(process: u32) -> Option<u64> {
+pub fn cpu_so_far(process: u32) -> Option<u64> {
     cpu_times(process).map(|[own, children]| own + children)
 }
 

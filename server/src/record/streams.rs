@@ -19,6 +19,20 @@ impl Streams {
         }
     }
 
+    /// Those of a service's load. Where output is kept, it is the load's that says what was done.
+    pub(super) fn for_load(&mut self, has_load: bool) -> std::io::Result<Self> {
+        if !has_load {
+            return Ok(Self::with_input(Stdio::null()));
+        }
+        let errors = || self.errors.as_ref().map(File::try_clone).transpose();
+        let (of_service, errors) = (errors()?, errors()?);
+        Ok(Self {
+            input: Stdio::null(),
+            output: std::mem::replace(&mut self.output, of_service),
+            errors,
+        })
+    }
+
     pub(super) fn attach(self, command: &mut Command) -> &mut Command {
         let [output, errors] =
             [self.output, self.errors].map(|it| it.map_or(Stdio::inherit(), Stdio::from));

@@ -1,7 +1,10 @@
 //! The costs of one repeat so far. Any thread may add to them.
 
+use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -11,8 +14,10 @@ use super::family;
 use super::feed::Feed;
 use super::hook_waits;
 use super::hooks::{FAILURES, LEAVING, PROFILES, SCRIPTS, WAITS, WRITING};
+use super::threads::Clients;
 use crate::binaries::Binaries;
 use crate::formats::{OnDisk, ReadOptions, Reader, Stream};
+use crate::model::{Diagnostic, Recorded};
 
 /// How often the folder is searched for new files.
 pub const COLLECTING: Duration = Duration::from_millis(100);
@@ -26,6 +31,43 @@ pub struct Sums {
     waits: Mutex<Reader>,
     /// What the user has still to be told.
     complaints: Mutex<Vec<String>>,
+    /// What is to be known of the run for as long as it is kept.
+    remarks: Mutex<Vec<Diagnostic>>,
+    /// What each feed has that it has not added yet, by whether that is waits, and by its number.
+    drafts: Mutex<BTreeMap<(bool, u64), Recorded>>,
+    /// How often drafts were asked for.
+    askings: AtomicU64,
+    /// The recording ends before its program does.
+    is_cut: AtomicBool,
+    /// The run may last for minutes beside a load, so samplers must be light.
+    pub has_bounds: bool,
+    pub clients: Clients,
+}
+
+/// Where a feed that adds its costs only at its end shows them meanwhile. It must be dropped before
+/// they are added.
+pub struct Draft<'a> {
+    sums: &'a Sums,
+    key: (bool, u64),
+    answered: Cell<u64>,
+}
+
+impl Draft<'_> {
+    /// It is true once for each asking.
+    pub fn is_wanted(&self) -> bool {
+        let askings = self.sums.askings.load(Relaxed);
+        self.answered.replace(askings) != askings
+    }
+
+    pub fn set(&self, costs: Recorded) {
+        lock(&self.sums.drafts).insert(self.key, costs);
+    }
+}
+
+impl Drop for Draft<'_> {
+    fn drop(&mut self) {
+        lock(&self.sums.drafts).remove(&self.key);
+    }
 }
 
 fn lock<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -33,7 +75,7 @@ fn lock<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Sums {
-    pub fn new(folder: PathBuf, options: ReadOptions) -> Result<Arc<Self>> {
+    pub fn new(folder: PathBuf, options: ReadOptions, has_bounds: bool) -> Result<Arc<Self>> {
         for name in [PROFILES, WRITING, WAITS, LEAVING, SCRIPTS, FAILURES] {
             fs::create_dir_all(folder.join(name))?;
         }
@@ -43,7 +85,45 @@ impl Sums {
             reader: Mutex::default(),
             waits: Mutex::default(),
             complaints: Mutex::default(),
+            remarks: Mutex::default(),
+            drafts: Mutex::default(),
+            askings: AtomicU64::new(0),
+            is_cut: AtomicBool::new(false),
+            has_bounds,
+            clients: Clients::default(),
         }))
+    }
+
+    pub fn draft(&self, is_of_waits: bool) -> Draft<'_> {
+        Draft {
+            sums: self,
+            key: (is_of_waits, fastrand::u64(..)),
+            answered: Cell::new(self.askings.load(Relaxed)),
+        }
+    }
+
+    pub fn ask_for_drafts(&self) {
+        self.askings.fetch_add(1, Relaxed);
+    }
+
+    /// A copy of all that was added, with the latest drafts.
+    pub fn so_far(&self) -> Result<Reader> {
+        let (mut all, waits) = (lock(&self.reader).absorbed(), lock(&self.waits).absorbed());
+        let drafts = lock(&self.drafts).clone().into_values();
+        drafts
+            .map(Reader::of)
+            .chain([waits])
+            .try_for_each(|it| all.absorb(it))?;
+        Ok(all)
+    }
+
+    pub fn cut(&self) {
+        self.is_cut.store(true, Relaxed);
+    }
+
+    /// If so, a thread that is still waiting may yet come back.
+    pub fn is_cut(&self) -> bool {
+        self.is_cut.load(Relaxed)
     }
 
     pub fn binaries(&self) -> Option<&Binaries<'static>> {
@@ -65,13 +145,13 @@ impl Sums {
 
     /// Reads while the profiler writes. One thread is enough for that, and leaves the others to the
     /// program.
-    pub fn read_stream(&self, name: &str, stream: Stream) -> Result<()> {
+    pub fn read_stream(&self, name: &str, stream: Stream) -> Result<Reader> {
         let mut reader = Reader::new(ReadOptions {
             threads: Some(1),
             ..self.options.clone()
         });
         reader.read(name, stream, None)?;
-        self.add(reader)
+        Ok(reader)
     }
 
     /// Reads a file and removes it. One that is damaged costs only itself.
@@ -109,6 +189,14 @@ impl Sums {
 
     pub fn complain_of(&self, outcome: Result<()>) {
         lock(&self.complaints).extend(outcome.err().map(|error| format!("{error:#}")));
+    }
+
+    pub fn remark(&self, remark: Option<Diagnostic>) {
+        lock(&self.remarks).extend(remark);
+    }
+
+    pub fn remarks(&self) -> Vec<Diagnostic> {
+        lock(&self.remarks).clone()
     }
 
     pub fn take_complaints(&self) -> Vec<String> {

@@ -2,32 +2,36 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::process::ExitStatus;
+use std::process::{Child, ExitStatus};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use super::binary::has_debug_info;
 use super::choice::Choice;
 use super::family::{self, Relative};
 use super::feed::Feed;
 use super::gate::{self, POLL, Waiting};
+use super::onlooker::{Onlooker, Progress};
 use super::plan::{Plan, Step};
 use super::profilers::Process;
+use super::repeat::Repeat;
 use super::signals::Signals;
+use super::stint::{Spent, Stint};
+use super::stopping::end_politely;
 use super::stopwatch::{Stopwatch, cpu_of_children};
 use super::streams::Streams;
 use super::sums::Sums;
 use crate::discover::display_path;
-use crate::model::{Clock, Code, Diagnostic, Witnessed};
+use crate::model::{Code, Diagnostic, Witnessed};
 use crate::source::{Files, take_texts};
 
 /// Waking costs the program a little too, so the pauses grow while no process comes to the gate.
 const QUIET_A_PAUSE: u32 = 50;
-const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+pub const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 /// How often the command's processes are listed.
-const LISTING: Duration = Duration::from_millis(50);
+pub const LISTING: Duration = Duration::from_millis(50);
 /// A helper that ends with its parent, such as a language's compiler service, gets this long.
 const LAST_CHILDREN: Duration = Duration::from_millis(150);
 /// After Ctrl-C a build tool ends at once, while its child may still be writing a profile.
@@ -40,8 +44,9 @@ pub type Tell = fn(&Diagnostic);
 
 /// What lasts from one command of a session to the next.
 pub struct Supervisor<'a> {
-    plan: &'a Plan,
-    root: &'a Path,
+    pub plan: &'a Plan,
+    pub root: &'a Path,
+    pub onlooker: Arc<Onlooker>,
     pub signals: Signals,
     pub choice: Choice,
     pub witnessed: Option<Arc<Witnessed>>,
@@ -49,8 +54,6 @@ pub struct Supervisor<'a> {
     pub arrivals: usize,
     profiled: usize,
     pub is_interrupted: bool,
-    /// Of the last command.
-    pub clock: Clock,
     /// A profiler has failed, and the user was told why.
     pub has_complained: bool,
     /// The processes that have outlived a command.
@@ -67,10 +70,18 @@ struct Running<'a> {
     feeds: BTreeMap<u32, Option<Feed>>,
     /// In how many listings in a row each other process was seen.
     sightings: Vec<(Relative, u32)>,
-    /// The processes that a build had started before there was a program.
+    /// The processes that were there before the program, such as a build's.
     of_build: Vec<u32>,
     /// Why no profiler works.
     refusal: Option<anyhow::Error>,
+}
+
+impl Running<'_> {
+    /// Those that are the program's.
+    fn own(&self, mut all: Vec<Relative>) -> Vec<Relative> {
+        all.retain(|it| !self.of_build.contains(&it.id));
+        all
+    }
 }
 
 impl<'a> Supervisor<'a> {
@@ -79,13 +90,13 @@ impl<'a> Supervisor<'a> {
         Ok(Self {
             plan,
             root,
+            onlooker: Arc::default(),
             signals: Signals::catch()?,
             choice: plan.choice.clone(),
             witnessed: None,
             arrivals: 0,
             profiled: 0,
             is_interrupted: false,
-            clock: Clock::default(),
             has_complained: false,
             survivors: Vec::new(),
             tell,
@@ -99,9 +110,17 @@ impl<'a> Supervisor<'a> {
         (self.witnessed).get_or_insert_with(|| take_texts(&Files::new(root, &[])).into());
     }
 
-    /// Returns when the command has ended, and all its costs are in `sums`.
-    pub fn run(&mut self, step: &Step, streams: Streams, sums: &Arc<Sums>) -> Result<ExitStatus> {
-        let mut command = step.line.to_command(&step.folder);
+    /// Returns when the command has ended, or we have ended it, and all its costs are in the repeat's
+    /// sums. Only a program has a `stint`, and no build.
+    pub fn run(
+        &mut self,
+        step: &Step,
+        streams: Streams,
+        repeat: &mut Repeat,
+        mut stint: Option<Stint>,
+    ) -> Result<ExitStatus> {
+        let (mut command, sums) = (step.line.to_command(&step.folder), &repeat.sums.clone());
+        let older = Vec::from_iter(family::list(0).iter().map(|it| it.id));
         let mut stopwatch = Stopwatch::start(self.plan.may_build());
         let started = streams.attach(&mut command).spawn();
         drop(command);
@@ -114,47 +133,159 @@ impl<'a> Supervisor<'a> {
             sums,
             feeds: BTreeMap::new(),
             sightings: Vec::new(),
-            of_build: Vec::new(),
+            of_build: older,
             refusal: None,
         };
-        let (mut listed, mut arrived) = (Instant::now(), Instant::now());
-        let status = loop {
+        let has_load = stint.is_some() && self.plan.load.is_some();
+        let (mut listed, mut arrived, mut status) = (Instant::now(), Instant::now(), None);
+        let mut has_program = !self.plan.may_build();
+        let is_ours_to_end = loop {
             self.is_interrupted |= self.signals.pass_on();
             stopwatch.tick();
             let before = cpu_of_children();
-            if let Some(status) = child.try_wait()? {
+            if status.is_none()
+                && let Some(ended) = child.try_wait()?
+            {
                 let cpu = cpu_of_children()
                     .zip(before)
                     .map(|(now, before)| now - before);
-                self.clock = stopwatch.stop(cpu);
-                break status;
+                (repeat.clock, status) = (stopwatch.stop(cpu), Some(ended));
+                self.signals.direct_to(None);
+            }
+            // A service may go into the background, and its load may tell it to end.
+            if status.is_some_and(|it| !has_load || !it.success() || self.is_interrupted) {
+                break Ok(false);
             }
             for process in gate::waiting(&sums.folder) {
                 let (id, is_first) = (process.id, running.feeds.is_empty());
                 self.admit(&process, child.id(), &mut running);
                 drop(process);
                 stopwatch.admit(id, is_first);
-                arrived = Instant::now();
+                let early = stint
+                    .as_mut()
+                    .filter(|it| is_first && !(has_load && it.has_begun()));
+                if let Some(stint) = early.filter(|_| !has_program || self.arrivals == 1) {
+                    stint.start_anew(&running.own(family::list(child.id())));
+                }
+                (arrived, has_program) = (Instant::now(), true);
             }
             if listed.elapsed() >= LISTING {
                 let relatives = family::list(child.id());
                 stopwatch.look_at(&relatives);
+                let own = running.own(relatives.clone());
                 self.look_over(relatives, &mut running);
                 listed = Instant::now();
+                if status.is_some() && own.is_empty() && stint.iter().any(|it| !it.has_begun()) {
+                    break Err(anyhow!(
+                        "the service ended before it listened, so the load was not run"
+                    ));
+                }
+                match stint
+                    .as_mut()
+                    .filter(|_| has_program)
+                    .map(|it| self.advance(it, &own, repeat))
+                {
+                    None if self.onlooker.wants_end() => break Ok(true),
+                    None | Some(Ok(false)) => {}
+                    Some(over) => break over,
+                }
             }
             std::thread::sleep((arrived.elapsed() / QUIET_A_PAUSE).clamp(POLL, LONGEST_PAUSE));
         };
-        self.signals.direct_to(None);
-        self.is_interrupted |= self.signals.pass_on();
-        gate::close(&sums.folder);
-        self.wait_for_children(child.id(), &running);
-        let feeds = Vec::from_iter(running.feeds.into_values().flatten());
+        self.is_interrupted |= self.signals.pass_on() || self.onlooker.wants_end();
+        let spent = stint.as_mut().and_then(|it| self.end_stint(it));
+        let mut feeds = Vec::new();
+        let status = match (status, &is_ours_to_end) {
+            (Some(status), Ok(false)) if !has_load => {
+                // Whoever stops a service has recorded it for a while, and not to its end.
+                let cut = spent
+                    .map(|it| it.cut)
+                    .filter(|it| it.is_service && self.is_interrupted);
+                (repeat.cut, repeat.terms.is_service) = (cut, cut.is_some());
+                gate::close(&sums.folder);
+                self.wait_for_children(child.id(), &running);
+                feeds.extend(running.feeds.into_values().flatten());
+                status
+            }
+            _ => {
+                self.cut_short(&mut child, &mut running);
+                let of_stint = self.conclude(spent, repeat);
+                let failure = status.filter(|it| !it.success());
+                repeat.terms.has_load_failed &= failure.is_none();
+                if has_load && spent.is_none() && is_ours_to_end.is_ok() {
+                    self.complain("the service ended before its load began");
+                }
+                failure.unwrap_or(of_stint)
+            }
+        };
         feeds.iter().for_each(Feed::ask_to_finish);
         for feed in feeds.into_iter().chain([collector]) {
             sums.complain_of(feed.finish());
         }
         self.pass_complaints_on(sums);
-        running.refusal.map_or(Ok(status), Err)
+        running
+            .refusal
+            .or(is_ours_to_end.err())
+            .map_or(Ok(status), Err)
+    }
+
+    /// Says whether the recording is over. `processes` are the program's.
+    pub fn advance(
+        &mut self,
+        stint: &mut Stint,
+        processes: &[Relative],
+        repeat: &Repeat,
+    ) -> Result<bool> {
+        let is_over = stint.advance(processes)? || self.onlooker.wants_end();
+        std::mem::take(&mut stint.notes)
+            .into_iter()
+            .for_each(|note| self.tell_once(note));
+        if self.plan.has_bounds() {
+            repeat.sums.clients.come_at(stint.ports.clone());
+        }
+        let so_far = stint.spent().zip(self.witnessed.clone());
+        self.onlooker
+            .show(so_far.map(|(spent, witnessed)| Progress {
+                repeat: repeat.clone().with(spent),
+                profiler: self.choice.profiler,
+                witnessed,
+            }));
+        Ok(is_over)
+    }
+
+    pub fn end_stint(&mut self, stint: &mut Stint) -> Option<Spent> {
+        self.onlooker.show(None);
+        stint.end_load();
+        stint.spent()
+    }
+
+    /// Makes a repeat of what a stint has been, and returns the status that stands for the program's.
+    pub fn conclude(&mut self, spent: Option<Spent>, repeat: &mut Repeat) -> ExitStatus {
+        let load = spent.and_then(|it| it.load);
+        if let Some(spent) = spent {
+            *repeat = repeat.clone().with(spent);
+        }
+        repeat.terms.has_load_failed = load.is_some_and(|it| !it.success()) && !self.is_interrupted;
+        load.unwrap_or_default()
+    }
+
+    /// Ends the samplers, and then the program, so that none sees it shut down.
+    fn cut_short(&mut self, child: &mut Child, running: &mut Running) {
+        let sums = running.sums;
+        self.choice.profiler.save(sums);
+        sums.cut();
+        let feeds = Vec::from_iter(std::mem::take(&mut running.feeds).into_values().flatten());
+        feeds.iter().for_each(Feed::ask_to_finish);
+        feeds
+            .into_iter()
+            .for_each(|feed| sums.complain_of(feed.finish()));
+        let note = end_politely(child, &running.of_build, || {
+            drop(gate::waiting(&sums.folder));
+            self.signals.pass_on()
+        });
+        note.into_iter().for_each(|note| self.tell_once(note));
+        self.signals.direct_to(None);
+        gate::close(&sums.folder);
     }
 
     fn admit(&mut self, waiting: &Waiting, command: u32, running: &mut Running) {
@@ -331,7 +462,7 @@ impl<'a> Supervisor<'a> {
             .extend(left.iter().map(|relative| relative.id));
     }
 
-    fn pass_complaints_on(&mut self, sums: &Sums) {
+    pub fn pass_complaints_on(&mut self, sums: &Sums) {
         for complaint in sums.take_complaints() {
             self.complain(&complaint);
         }

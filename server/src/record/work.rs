@@ -1,6 +1,7 @@
 //! What decides a command's work besides its words: its variables and its input.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::SystemTime;
@@ -16,21 +17,29 @@ use crate::languages::language_of;
 /// So many sizes of files are kept.
 const MAX_FILES: usize = 100;
 
-/// Lists and the status show a run's variables, so a value is kept only if it is short and plain,
-/// and its name is no secret's. Any other becomes a digest, which still tells runs apart.
-pub fn variables(line: &CommandLine) -> BTreeMap<String, String> {
+/// A value may be one unless it is short and plain, and its name is no secret's.
+pub fn is_secret(name: &str, value: &str) -> bool {
     static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new("(?i-u)tok|secret|pass|pw|key|auth|cred|cookie|session|private|dsn").unwrap()
     });
     static PLAIN_VALUE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^(?-u)[-\w .,/=+]{0,19}$").unwrap());
+    SECRET_NAME.is_match(name) || !PLAIN_VALUE.is_match(value)
+}
+
+/// What may be a secret becomes a digest, which still tells runs apart.
+pub fn unless_secret(name: &str, value: &OsStr) -> String {
+    match value.to_str().is_none_or(|value| is_secret(name, value)) {
+        true => format!("…{:06x}", xxh3_64(value.as_encoded_bytes()) >> 40),
+        false => quoted(value),
+    }
+}
+
+/// As lists and the status may show them.
+pub fn variables(line: &CommandLine) -> BTreeMap<String, String> {
     let variables = line.variables.iter().map(|(name, value)| {
         let name = name.to_string_lossy().into_owned();
-        let is_plain = value.to_str().is_some_and(|it| PLAIN_VALUE.is_match(it));
-        let shown = match is_plain && !SECRET_NAME.is_match(&name) {
-            true => quoted(value),
-            false => format!("…{:06x}", xxh3_64(value.as_encoded_bytes()) >> 40),
-        };
+        let shown = unless_secret(&name, value);
         (name, shown)
     });
     variables.collect()

@@ -10,7 +10,7 @@ use crate::engine::{FolderState, Snapshot};
 use crate::model::paths::base_name;
 use crate::model::{ComparedBy, Diagnostic};
 use crate::queries::{busy_machine, drift};
-use crate::render::text::{after_ending, age, amount, clock, printable, verdict};
+use crate::render::text::{after_ending, age, amount, printable, times, verdict};
 
 /// The status bar mentions unplaced cost from this percentage up.
 const NOTABLE_UNPLACED: f64 = 0.5;
@@ -32,6 +32,8 @@ enum State {
 pub struct Status {
     state: State,
     hidden: bool,
+    /// What is being recorded just now.
+    recording: Option<String>,
     /// The root of the workspace folder that this is about.
     folder: Option<PathBuf>,
     profile: Option<String>,
@@ -80,7 +82,18 @@ impl Status {
                 status.text = "looking for a profile".to_owned();
             }
         }
-        if let Some(ending) = &folder.newer_ending {
+        if let Some(subject) = &folder.recording {
+            status.recording = Some(printable(subject).into_owned());
+            status
+                .details
+                .insert(0, format!("{subject} is being recorded."));
+            if !folder.is_live() {
+                status.text = format!(
+                    "recording · {}",
+                    console::truncate_str(subject, COMMAND_WIDTH, "…")
+                );
+            }
+        } else if let Some(ending) = &folder.newer_ending {
             status.text = format!("last run: {ending} · {}", status.text);
         }
         status.problems.extend(rejection(folder));
@@ -167,7 +180,14 @@ impl Status {
             None => title.into_owned(),
         };
         let title = after_ending(run.info.ending(), &title);
-        let start = [title, metric.name.clone(), age.clone()];
+        let start = match run.info.clock().filter(|_| snapshot.is_live) {
+            Some(clock) => [
+                format!("live · {title}"),
+                metric.name.clone(),
+                format!("{}s", clock.elapsed / 1_000_000_000),
+            ],
+            None => [title, metric.name.clone(), age.clone()],
+        };
         self.text = [&start[..], &notes].concat().join(" · ");
 
         let choice = if is_chosen { ", chosen by you" } else { "" };
@@ -183,7 +203,7 @@ impl Status {
                 share(view.coverage.placed, view.basis())
             ),
         ];
-        self.details.extend(run.info.clock().map(clock));
+        self.details.extend(times(run));
         self.details.extend(notes);
     }
 }

@@ -8,7 +8,7 @@ use crate::engine::PlacedRun;
 use crate::model::ComparedBy;
 use crate::model::waits::WALL;
 use crate::render::names::shorten;
-use crate::render::text::{age, amount, clock, commas, printable, ratio};
+use crate::render::text::{age, amount, commas, printable, ratio, times};
 use crate::source::lines;
 
 /// The most rows of each list.
@@ -52,10 +52,11 @@ impl Words {
         let info = &self.snapshot.run.info;
         let mut text = Vec::from_iter(info.bad_ending().map(|ending| {
             let then = match info.stopped_early() {
+                true if info.is_spoilt() => ", so this run does not replace the last good one",
                 true => " with next to no cost, so this run does not replace the last good one",
                 false => "",
             };
-            format!("The command {}{then}.", ending.in_words())
+            format!("The {} {}{then}.", info.culprit(), ending.in_words())
         }));
         text.push(format!("Run @{}: {}", info.id, self.whole_cost()));
         text.extend(self.verdict(sections[1..3].iter().all(|(_, rows)| rows.is_empty())));
@@ -89,7 +90,7 @@ impl Words {
         });
         let cost = amount(self.view.whole(), metric.unit);
         let cost = format!("{cost} {}{}", metric.name, samples.unwrap_or_default());
-        match self.snapshot.run.info.clock().map(clock) {
+        match times(&self.snapshot.run) {
             Some(clock) if metric.name == WALL => clock,
             Some(clock) => format!("{clock}; {cost}"),
             None => cost,

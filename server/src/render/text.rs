@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::time::SystemTime;
 
 use crate::analysis::{Change, Cut, Noise, Row, share};
+use crate::engine::PlacedRun;
 use crate::languages::is_library;
 use crate::model::Clock;
 use crate::model::Unit;
 use crate::model::paths::base_name;
+use crate::model::waits::WAITING;
 use crate::store::Ending;
 
 /// The room for a place in a library, whose folders say little.
@@ -242,6 +244,33 @@ pub fn clock(clock: Clock) -> String {
         false => format!(", {} of CPU: mostly waiting", time(cpu)),
     });
     format!("{} elapsed{}", time(clock.elapsed), cpu.unwrap_or_default())
+}
+
+/// As `clock`. A service waits for requests too, so its waits are given as far as they count.
+pub fn times(run: &PlacedRun) -> Option<String> {
+    let whole = run.info.clock()?;
+    if !run.info.terms()?.is_service {
+        return Some(clock(whole));
+    }
+    let time = |time: i64| short(time, Unit::Nanoseconds);
+    let waiting = run
+        .placed
+        .about
+        .column(WAITING)
+        .map(|at| run.placed.whole(at));
+    let parts = [
+        (Some(whole.elapsed as i64), "elapsed"),
+        (whole.cpu.map(|it| it as i64), "of CPU"),
+        (waiting.filter(|&it| it > 0), "of waiting in requests"),
+    ];
+    Some(
+        Vec::from_iter(
+            parts
+                .into_iter()
+                .filter_map(|(part, what)| Some(format!("{} {what}", time(part?)))),
+        )
+        .join(", "),
+    )
 }
 
 /// Names an ending first, unless it is a success.

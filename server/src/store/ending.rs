@@ -4,6 +4,9 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::{Deserialize, Serialize};
 
+/// The exit status by which `timeout` says that the time was over.
+pub const TIMED_OUT: i32 = 124;
+
 /// One that stops early has done other work, and is no baseline for one that does not. Run files
 /// and JSON hold it as it displays.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

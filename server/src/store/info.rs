@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 use super::ending::Ending;
-use super::recorded_by::{Against, Benchmark, RecordedBy};
+use super::recorded_by::{Against, Benchmark, RecordedBy, Terms};
 use crate::model::waits::WALL;
 use crate::model::{Clock, Code, Diagnostic, Placed, Unit};
 
@@ -76,6 +76,8 @@ impl RunInfo {
         let mut words = Vec::from_iter(variables.map(|(name, value)| format!("{name}={value}")));
         words.push(self.command.as_ref().unwrap_or(&self.file).clone());
         words.extend(by.filter_map(|by| Some(format!("< {}", by.input.as_ref()?))));
+        let load = self.terms().and_then(|terms| terms.load.as_ref());
+        words.extend(load.map(|load| format!("under {load}")));
         words.join(" ")
     }
 
@@ -86,6 +88,24 @@ impl RunInfo {
 
     pub fn against(&self) -> Option<&Against> {
         self.recorded_by.as_ref()?.against.as_ref()
+    }
+
+    pub fn terms(&self) -> Option<&Terms> {
+        Some(&self.recorded_by.as_ref()?.terms)
+    }
+
+    /// What its ending is that of.
+    pub fn culprit(&self) -> &'static str {
+        match self.terms().is_some_and(|terms| terms.has_load_failed) {
+            true => "load",
+            false => "command",
+        }
+    }
+
+    /// It had a load, and did not get through that.
+    pub fn is_spoilt(&self) -> bool {
+        self.terms().is_some_and(|terms| terms.load.is_some())
+            && self.ending().is_some_and(Ending::is_failure)
     }
 
     pub fn clock(&self) -> Option<Clock> {
@@ -116,15 +136,22 @@ impl RunInfo {
     /// What the user must know before they read its figures.
     pub fn caveats(&self) -> impl Iterator<Item = Diagnostic> {
         let ending = self.bad_ending().map(|ending| {
-            let message = format!("the command {}", ending.in_words());
+            let message = format!("the {} {}", self.culprit(), ending.in_words());
             match ending.is_failure() {
                 true => Code::Ending.warning(message),
                 false => Code::Ending.note(message),
             }
         });
         let unbuilt = self.unbuilt.iter().map(|files| {
-            let message = format!("the build that ran is older than {files}");
-            (Code::Unbuilt.warning(message)).remedy("build, and record again")
+            let (what, remedy) = match self.terms().is_some_and(|terms| terms.is_joined) {
+                true => (
+                    "code that the process runs",
+                    "start it anew from these files",
+                ),
+                false => ("build that ran", "build"),
+            };
+            let message = format!("the {what} is older than {files}");
+            (Code::Unbuilt.warning(message)).remedy(format!("{remedy}, and record again"))
         });
         ending.into_iter().chain(unbuilt)
     }
@@ -159,11 +186,21 @@ impl RunInfo {
         let both = self.recorded_by.as_ref().zip(other.recorded_by.as_ref());
         let commands = self.command.as_ref().zip(other.command.as_ref());
         if commands.is_some_and(|(_, theirs)| !self.is_of(&other.file, Some(theirs)))
-            || both.is_some_and(|(a, b)| (&a.variables, &a.input) != (&b.variables, &b.input))
+            || both.is_some_and(|(a, b)| {
+                (&a.variables, &a.input, &a.terms.load) != (&b.variables, &b.input, &b.terms.load)
+            })
         {
             return Some(format!("is a run of `{}`", other.subject()));
         }
         let (ours, theirs) = both?;
+        let how = |terms: &Terms| match (terms.is_joined, terms.is_for_set_time) {
+            (true, _) => "was joined while it ran",
+            (false, true) => "was stopped after a set time",
+            (false, false) => "was started for its recording, and ran to its end",
+        };
+        if how(&ours.terms) != how(&theirs.terms) {
+            return Some(how(&theirs.terms).to_owned());
+        }
         (ours.folder != theirs.folder).then(|| format!("ran in ./{}", theirs.folder))
     }
 

@@ -32,9 +32,33 @@ pub struct RecordedBy {
     /// nothing that we read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub benchmarks: Option<Vec<Benchmark>>,
+    #[serde(default, skip_serializing_if = "Terms::is_plain")]
+    pub terms: Terms,
     /// For the user's side of `profhint compare`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub against: Option<Against>,
+}
+
+/// How a run differs from that of a command from its start to its end.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Terms {
+    /// As it was typed.
+    pub load: Option<String>,
+    /// The ending is then the load's.
+    pub has_load_failed: bool,
+    /// Its length was set, and not its work.
+    pub is_for_set_time: bool,
+    /// The program was running already.
+    pub is_joined: bool,
+    /// It serves requests, and the time between them is idle.
+    pub is_service: bool,
+}
+
+impl Terms {
+    fn is_plain(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// The base that a run was timed against.

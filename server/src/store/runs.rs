@@ -57,7 +57,7 @@ impl Store {
         disk::lock(&self.workspaces.as_ref()?.lock_file())
     }
 
-    fn path(&self, file_name: &str) -> Result<PathBuf> {
+    pub(super) fn path(&self, file_name: &str) -> Result<PathBuf> {
         Ok(self
             .folder
             .as_ref()
@@ -71,7 +71,7 @@ impl Store {
 
     /// Whether a file is in this workspace's folder.
     pub fn holds(&self, path: &Path) -> bool {
-        self.folder.is_some() && path.parent() == self.folder.as_deref()
+        (self.folder.as_ref()).is_some_and(|folder| path.starts_with(folder))
     }
 
     /// Whether a file is in the folder of any workspace.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::analysis::Estimate;
+use crate::record::Bounds;
 
 pub struct CompareOptions {
     /// A revision.
@@ -12,6 +13,8 @@ pub struct CompareOptions {
     pub command: Vec<OsString>,
     /// For a shell.
     pub build: Option<String>,
+    /// A service's load, and how long it has in which to listen.
+    pub bounds: Bounds,
     /// For the rounds. Copying and building are outside it.
     pub budget: Duration,
     pub with: Option<String>,

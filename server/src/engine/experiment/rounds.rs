@@ -113,8 +113,17 @@ impl<'a> Rounds<'a> {
             let note = "none of the files that you changed was seen to run";
             (self.keeper.tell)(&Code::UnlikeRuns.note(note));
         }
+        if verdict == Verdict::Same && options.bounds.load.is_some() && self.set_time.is_none() {
+            let note = "the load was timed, which shows no change if it sends at a set rate or for a set time";
+            (self.keeper.tell)(&Code::SetTime.note(note));
+        }
         let snapshot = self.keeper.keep(&mut self.sides, clocks, estimate);
-        let is_by_operation = self.set_time.is_some().then(|| "one operation".to_owned());
+        let unit = if options.bounds.load.is_some() {
+            "one request"
+        } else {
+            "one operation"
+        };
+        let is_by_operation = self.set_time.is_some().then(|| unit.to_owned());
         let obstacle = self
             .set_time
             .as_ref()
@@ -148,13 +157,18 @@ impl<'a> Rounds<'a> {
         }
         let (clocks, _) = self.round(true)?;
         // Its own length may be mostly that of a build.
-        self.timed_round = Duration::from_nanos(clocks[NEW].elapsed + clocks[BASE].elapsed);
-        (self.profiled_round, self.spent) = (self.timed_round, self.timed_round);
+        if options.bounds.load.is_none() || self.sides[NEW].session.builds() {
+            self.profiled_round = Duration::from_nanos(clocks[NEW].elapsed + clocks[BASE].elapsed);
+        }
+        (self.timed_round, self.spent) = (self.profiled_round, self.profiled_round);
         let runs = self.sides.each_mut().map(|side| side.place(None).ok());
         let is_built = options.build.is_some() || self.sides[NEW].session.builds();
         let has_seen_change = other_code::check(self.keeper.copies, &runs, named, is_built)?;
         self.set_time = runs.iter().flatten().find_map(set_time);
-        let is_exact = options.with.is_some() && self.is_counted() && self.set_time.is_none();
+        let is_exact = options.with.is_some()
+            && self.is_counted()
+            && self.set_time.is_none()
+            && options.bounds.load.is_none();
         if let (true, [Some(now), Some(before)]) = (is_exact, &runs) {
             let estimate = Estimate::exact(now.info.total, before.info.total);
             self.exact = Some((estimate, now.info.metric.clone()));

@@ -45,9 +45,9 @@ impl Experiment {
                 line: CommandLine::parse(&options.command)?,
                 folder: folder.clone(),
                 with: options.with.clone(),
-                memory: false,
-                repeat: 1,
+                bounds: options.bounds.clone(),
                 python: options.python.as_ref().map(|python| folder.join(python)),
+                ..Request::default()
             },
             top: top.to_owned(),
             root,
@@ -88,6 +88,18 @@ impl Experiment {
         }
         check_packages(&copies, self.installs())?.inspect(tell);
         self.lend(&mut copies, |file| self.names(file), tell)?;
+        let of_load = self.paths_in(self.options.bounds.load.as_deref().into_iter());
+        for file in of_load.iter().filter(|it| copies.changed.contains(it)) {
+            let what = format!(
+                "the load's {} has changed too, so the sides may get different work",
+                file.display()
+            );
+            tell(
+                &Code::UnlikeRuns
+                    .warning(what)
+                    .remedy("commit that change first"),
+            );
+        }
         let mut outcome = self.attempt(&copies, &mut runner, tell, show);
         // A new benchmark may need other new files. A base that works without them must not get them.
         let of_base = |error: &anyhow::Error| {
@@ -155,7 +167,11 @@ impl Experiment {
     /// The paths that the command and the build may mean, from the top.
     fn named(&self) -> Vec<PathBuf> {
         let words = self.options.command.iter().filter_map(|word| word.to_str());
-        let words = words.chain(self.options.build.as_deref());
+        let scripts = [&self.options.build, &self.options.bounds.load];
+        self.paths_in(words.chain(scripts.into_iter().flatten().map(String::as_str)))
+    }
+
+    fn paths_in<'a>(&self, words: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
         let parts = words.flat_map(|word| word.split([' ', '=', ':', ';']));
         let paths = parts
             .filter(|it| !it.is_empty())
@@ -202,7 +218,7 @@ impl Experiment {
             let copied = Copied::new(&self.request, &self.root, copies, side)?;
             if let Some(build) = &self.options.build {
                 show(Stage::Building);
-                (runner.build(&copied.build(build), &copied.folder)).context(of_side("build"))?;
+                (runner.build(&copied.shell(build), &copied.folder)).context(of_side("build"))?;
             }
             let plan = copied.plan().context(of_side("command"));
             plans.push(plan.inspect_err(|_| self.suggest_build(tell))?);

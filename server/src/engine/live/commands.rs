@@ -101,6 +101,9 @@ impl Follower {
 
     /// `None` goes back to the newest profile.
     fn choose_profile(&mut self, words: Option<Vec<PathBuf>>) -> Result<()> {
+        if let Some(followed) = &mut self.followed {
+            (followed.is_dismissed, followed.stamp) = (words.is_some(), None);
+        }
         let Some(words) = words else {
             self.choices.profile = None;
             self.watcher.start_over();

@@ -21,6 +21,7 @@ use crate::engine::snapshot::{FolderState, Snapshot};
 use crate::engine::sources::Engine;
 use crate::model::{Code, Diagnostic, Severity};
 use crate::place::has_dependency;
+use crate::store::UnderWay;
 
 /// Tells the time.
 pub type Clock = Box<dyn Fn() -> SystemTime>;
@@ -32,12 +33,22 @@ struct BaselineFile {
     run: Option<PlacedRun>,
 }
 
+/// What is known of the recording that is under way.
+pub(super) struct Followed {
+    pub recording: UnderWay,
+    /// Of its costs, when they were last read.
+    pub stamp: Option<Stamp>,
+    /// The user has chosen another profile meanwhile.
+    pub is_dismissed: bool,
+}
+
 /// Runs on the folder's loading thread.
 pub struct Follower {
     pub(super) engine: Engine,
     pub(super) choices: Choices,
     pub(super) watcher: Watcher,
     pub(super) shown: Option<ShownRun>,
+    pub(super) followed: Option<Followed>,
     pub(super) publisher: Publisher,
     layers: SettingsLayers,
     baseline_file: Option<BaselineFile>,
@@ -72,6 +83,7 @@ impl Follower {
             engine,
             watcher: Watcher::default(),
             shown: None,
+            followed: None,
             publisher,
             layers,
             baseline_file: None,
@@ -85,7 +97,12 @@ impl Follower {
 
     /// Acts on whatever has changed on disk.
     pub(super) fn poll(&mut self) {
-        self.engine.loader.expire_listing();
+        self.follow_recording();
+        let is_live = self.is_live();
+        // Listing a large workspace every other second would cost more than all the rest.
+        if !is_live {
+            self.engine.loader.expire_listing();
+        }
         if self.layers.file_has_changed(&self.engine.config().root) {
             self.read_settings();
         }
@@ -102,19 +119,28 @@ impl Follower {
             self.save_choices();
         }
         // A chosen file may lie where the scanner does not look.
-        if is_due || self.choices.profile.is_some() {
+        if !is_live && (is_due || self.choices.profile.is_some()) {
             self.look_for_profile();
         }
         let baseline = self.choices.baseline_path(self.engine.config());
+        let baseline = baseline.filter(|_| !is_live);
         if self.shown.is_some() && baseline.is_some_and(|path| self.kept_baseline(&path).is_none())
         {
             self.publish();
         }
         let old = self.publisher.state();
         let new = self.state_with(old.snapshot.clone());
-        if (&old.diagnostics, &old.rejection, old.is_ready)
-            != (&new.diagnostics, &new.rejection, new.is_ready)
-        {
+        if (
+            &old.diagnostics,
+            &old.rejection,
+            old.is_ready,
+            &old.recording,
+        ) != (
+            &new.diagnostics,
+            &new.rejection,
+            new.is_ready,
+            &new.recording,
+        ) {
             self.publisher.publish(new);
         }
         drop(old);
@@ -125,6 +151,7 @@ impl Follower {
     pub(super) fn catch_up(&mut self) {
         let state = self.publisher.state();
         if std::mem::take(&mut self.is_behind)
+            && !state.is_live()
             && let Some(snapshot) = &state.snapshot
         {
             let losses = snapshot.store().into_iter();
@@ -307,7 +334,12 @@ impl Follower {
         if let Some(kept) = path.and_then(|path| self.kept_baseline(&path)?.run.clone()) {
             request.baseline = BaselineRequest::Loaded(Box::new(kept));
         }
+        // Half a run would seem faster than any whole one.
+        if self.is_live() {
+            request.baseline = BaselineRequest::None;
+        }
         let mut snapshot = self.engine.open(run, &request);
+        snapshot.is_live = self.is_live();
         // A file that is dated in the future counts from when it was first seen.
         snapshot.recorded_at = Some(run.info.date().min(files.written));
         Some(snapshot)
@@ -321,7 +353,9 @@ impl Follower {
     /// `snapshot` is what `open` gave for the choices in force.
     pub(super) fn publish_opened(&mut self, mut snapshot: Option<Snapshot>) {
         if let Some(snapshot) = &mut snapshot {
-            self.keep_baseline(snapshot);
+            if !self.is_live() {
+                self.keep_baseline(snapshot);
+            }
             // A command fails on such a filter, but an editor goes on, and must say so.
             for it in &mut snapshot.diagnostics {
                 if (it.code, it.severity) == (Code::BadFilter, Severity::Error) {
@@ -335,15 +369,16 @@ impl Follower {
     }
 
     fn state_with(&mut self, snapshot: Option<Arc<Snapshot>>) -> FolderState {
+        let is_live = self.is_live();
         let (loader, discovery) = self.engine.loader_and_discovery();
         let config = &loader.config;
-        let is_chosen = self.choices.profile.is_some();
+        let is_chosen = self.choices.profile.is_some() && !is_live;
         let mut diagnostics = self.layers.problems.clone();
         diagnostics.extend(config.missing_binaries());
         diagnostics.extend(config.missing_profiles(discovery));
         diagnostics.extend(self.shown.as_ref().filter(|_| is_chosen).and_then(deleted));
         diagnostics.extend(discovery.limit());
-        let rejection = self.watcher.rejection.clone();
+        let rejection = self.watcher.rejection.clone().filter(|_| !is_live);
         let is_failure = rejection
             .as_ref()
             .is_some_and(|why| why.code == Code::Ending);
@@ -352,6 +387,10 @@ impl Follower {
             root: config.root.clone(),
             snapshot,
             is_ready: self.watcher.is_ready(),
+            recording: self
+                .followed
+                .as_ref()
+                .map(|it| it.recording.subject.clone()),
             is_chosen,
             rejection,
             diagnostics,

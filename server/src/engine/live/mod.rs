@@ -9,6 +9,7 @@ mod missing_files;
 mod project;
 mod publisher;
 mod trend;
+mod under_way;
 mod watcher;
 
 pub use choices::{BaselineChoice, Choice};

@@ -65,10 +65,8 @@ impl Publisher {
 
     pub fn publish(&self, state: FolderState) {
         let has_profile = state.snapshot.is_some();
-        let is_provisional = state
-            .snapshot
-            .as_ref()
-            .is_some_and(|it| it.placed.is_provisional);
+        let is_provisional =
+            state.is_live() || state.snapshot.iter().any(|it| it.placed.is_provisional);
         // This also builds the view, which no request should wait for.
         let messages = messages(&state);
         let had_profile = self.replace(state).snapshot.is_some();

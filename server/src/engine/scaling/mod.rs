@@ -14,19 +14,22 @@ use super::comparison::Comparable;
 use super::placed_run::PlacedRun;
 use crate::analysis::find_metric;
 use crate::model::{Code, ComparedBy, Diagnostic, Id, Metric, Placed};
-use crate::store::Ending;
-
-/// The exit status by which `timeout` says that the time was over.
-const TIMED_OUT: i32 = 124;
+use crate::store::{Ending, TIMED_OUT};
 
 /// Why a run's total says nothing of its speed, to follow "since".
 pub fn set_time(run: &PlacedRun) -> Option<String> {
-    let by = run.info.recorded_by.as_ref();
+    let (by, terms) = (run.info.recorded_by.as_ref(), run.info.terms());
     let is_timeout = |command: &String| command.split([' ', '/']).any(|word| word == "timeout");
     match by.map(|by| (&by.ending, &by.benchmarks)) {
         Some((Ending::Interrupted, _)) => Some("it ran until it was stopped".to_owned()),
         Some((Ending::Exit(TIMED_OUT), _)) if run.info.command.iter().any(is_timeout) => {
             Some("it ran until its time was over".to_owned())
+        }
+        _ if terms.is_some_and(|it| it.is_for_set_time) => {
+            Some(match terms.and_then(|it| it.load.as_ref()) {
+                Some(_) => "its load runs for a set time".to_owned(),
+                None => "it was recorded for a set time".to_owned(),
+            })
         }
         Some((_, Some(_))) => Some("its benchmarks run for a set time".to_owned()),
         _ => Some(format!(

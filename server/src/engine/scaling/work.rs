@@ -87,6 +87,7 @@ mod tests {
             };
             RunInfo {
                 recorded_by: Some(RecordedBy {
+                    terms: Default::default(),
                     against: None,
                     profiler: "pprof".to_owned(),
                     folder: String::new(),

@@ -12,6 +12,7 @@ use super::format::{FileNames, Format, Sniff};
 pub use self::data::MAIN_FILE;
 #[cfg(target_os = "linux")]
 pub use self::data::blocked;
+pub use self::data::stream::RunningPerf;
 pub(super) use self::data::stream::read as read_stream;
 
 const TO_GET_CALLS: &str = "`perf record --call-graph dwarf --user-callchains` records calls";

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use regex::RegexSet;
+use regex::{Regex, RegexSet};
 
 use crate::model::waits::Cause::{self, *};
 use crate::model::{Id, Name, Recorded, StackId};
@@ -96,7 +96,15 @@ static MEETING: LazyLock<Signs> = LazyLock::new(|| {
             r"^(_do_get|_get_conn|getconn|get_connection)$|\.getConnection\(|^database/sql\.\(\*DB\)\.conn$",
         ),
         (Network, r"^net/http\.\(\*\w+\)\.([rR]oundTrip|getConn)$"),
-        (Request, r"^net\.\(\*\w+Listener\)\.Accept"),
+        (
+            Request,
+            r"^net\.\(\*\w+Listener\)\.Accept|^net/http\.\(\*connReader\)\.",
+        ),
+        // The line that made the request has this wait.
+        (
+            Thread,
+            r"^net/http\.\(\*persistConn\)\.readLoop$|\.\(\*\w*Framer\)\.ReadFrame",
+        ),
         (Process, r"^os\.\(\*Process\)\.Wait$|^os/exec\.\(\*Cmd\)\."),
         (Process, r"^java\.lang\.ProcessImpl\.waitFor"),
     ])
@@ -119,6 +127,13 @@ static SYSTEM: LazyLock<Signs> = LazyLock::new(|| {
         (Process, r"wait4$|waitpid$|^do_wait$|pipe_(read|write)$"),
         (Disk, r"^io_schedule$|fsync$"),
     ])
+});
+
+/// The functions that start a thread, in Python, C, Go and Java.
+static STARTING: LazyLock<Regex> = LazyLock::new(|| {
+    let names =
+        r"(?-u)^(run|_bootstrap\w*|_*clone3?|start_thread|_start|__libc_start\w+|runtime\.\w+|)$";
+    Regex::new(names).expect("the pattern is valid")
 });
 
 /// What the frames of a profile say, each asked once.
@@ -149,6 +164,20 @@ impl<'a> Causes<'a> {
             .then_some(())?;
         let known = &mut self.blocking[name.index()];
         *known.get_or_insert_with(|| BLOCKING.of(&profile.names[name]))
+    }
+
+    /// Whether more than the start of a thread lies beyond the outermost frame of the workspace. `own`
+    /// says of each stack whether it has any.
+    pub fn is_called(&self, mut stack: StackId, own: &[bool]) -> bool {
+        let profile = self.profile;
+        while let Some((parent, _)) = profile.stacks.split(stack).filter(|_| own[stack.index()]) {
+            stack = parent;
+        }
+        // With no files, as in Java, the whole stack passes for the workspace's.
+        own[StackId::EMPTY.index()]
+            || self
+                .names(stack)
+                .any(|it| !STARTING.is_match(&profile.names[it]))
     }
 
     /// The cause of a wait, as exactly as its stack tells.

@@ -10,6 +10,13 @@ pub const RUNNING: &str = "running";
 /// Marks a place at which a thread was still waiting when its program ended.
 pub const UNFINISHED: &str = "unfinished";
 
+/// A service may start a thread for each request. So that its profile does not grow for ever, only
+/// about so many get a label of their own.
+pub const NAMED_THREADS: usize = 256;
+/// Each of these labels stands for many threads, whose waits add up.
+pub const LATER_THREADS: &str = "later threads";
+pub const GOROUTINES: &str = "goroutines";
+
 /// Writes to one profile. Times are in nanoseconds, on the clock of its samples.
 pub struct Ledger<'a>(pub &'a mut Recorded);
 

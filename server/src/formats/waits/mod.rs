@@ -5,6 +5,7 @@
 //! decides which count, and gives the profile the metrics `wall`, `waiting` and `idle`.
 
 mod causes;
+mod cut;
 mod ledger;
 mod rows;
 mod sampling;
@@ -15,6 +16,7 @@ mod stretches;
 #[cfg(test)]
 mod tests;
 
-pub use ledger::{Ledger, RUNNING};
+pub use cut::Cut;
+pub use ledger::{GOROUTINES, LATER_THREADS, Ledger, NAMED_THREADS, RUNNING};
 pub use sampling::Sampling;
 pub use settle::{Setting, settle};

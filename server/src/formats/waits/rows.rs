@@ -5,13 +5,14 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use super::causes::Causes;
-use super::ledger::{ACTIVE, UNFINISHED};
+use super::cut::Cut;
+use super::ledger::{ACTIVE, GOROUTINES, LATER_THREADS, UNFINISHED};
 use super::sampling::Sampling;
-use super::shares::{Item, Role};
+use super::shares::{Item, Kind, Role};
 use super::stretches::{Stretch, stretches};
 use crate::languages::is_library;
 use crate::model::paths::normalise;
-use crate::model::waits::{Cause, WAITING};
+use crate::model::waits::{Cause, WAITING, WAITS};
 use crate::model::{Id, Interner, LabelsId, Recorded, Sample, label_in};
 
 fn label<'a>(profile: &'a Recorded, labels: LabelsId, key: &str) -> &'a str {
@@ -85,11 +86,17 @@ pub struct Rows {
     pub items: Vec<Item>,
     pub origins: Vec<usize>,
     pub active: Vec<Item>,
-    pub has_children: bool,
+    pub kind: Kind,
 }
 
 impl Rows {
-    pub fn of(profile: &Recorded, sampling: Sampling, root: Option<&Path>, run: [i64; 2]) -> Self {
+    pub fn of(
+        profile: &Recorded,
+        sampling: Sampling,
+        root: Option<&Path>,
+        cut: Option<Cut>,
+        run: [i64; 2],
+    ) -> Self {
         let (about, samples) = (&profile.about, &profile.samples);
         let period = sampling.period.map_or(1.0, |it| it.as_nanos() as f64);
         let [work, waits, active] = [(sampling.metric, period), (WAITING, 1.0), (ACTIVE, 1.0)]
@@ -101,8 +108,12 @@ impl Rows {
             items: Vec::new(),
             origins: Vec::new(),
             active: Vec::new(),
-            has_children: own.len() > 1,
+            kind: Kind {
+                has_children: own.len() > 1,
+                is_service: cut.is_some_and(|it| it.is_service),
+            },
         };
+        let counts = about.column(WAITS);
         let (unfinished, parts) = (
             about.column(UNFINISHED),
             work.into_iter().zip(waits).zip(active),
@@ -114,6 +125,8 @@ impl Rows {
                 (!stretches.is_empty()).then(|| Item {
                     thread,
                     role,
+                    is_of_many: [LATER_THREADS, GOROUTINES]
+                        .contains(&label(profile, labels, "thread")),
                     cause,
                     never_came_back: unfinished.is_some_and(|at| row.values[at] > 0),
                     has_own_code: stacks[stack.index()],
@@ -124,8 +137,18 @@ impl Rows {
             };
             let blocked = sampling.is_by_wall_clock.then(|| causes.of_sample(stack));
             let noted = Cause::among(&about.labels[labels]).map(|it| causes.of_wait(stack, it));
-            rows.items.extend(item(blocked.flatten(), work));
-            rows.items.extend(item(noted, waits));
+            let blocked = blocked.flatten().map(|cause| match cause {
+                Cause::Events if rows.kind.is_service => Cause::Request,
+                cause => cause,
+            });
+            let mut wait = item(noted, waits);
+            if let Some((cut, wait)) = cut.zip(wait.as_mut()) {
+                let count = counts.map_or(0, |at| row.values[at]);
+                let is_called = causes.is_called(stack, &stacks);
+                wait.never_came_back |= cut.is_background(wait, run, count, is_called);
+            }
+            rows.items
+                .extend(item(blocked, work).into_iter().chain(wait));
             rows.origins.resize(rows.items.len(), index);
             rows.active.extend(item(None, active));
         }

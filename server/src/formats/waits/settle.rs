@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::cut::Cut;
 use super::ledger::{ACTIVE, Ledger, RUNNING, UNFINISHED};
 use super::rows::Rows;
 use super::sampling::Sampling;
@@ -26,6 +27,7 @@ const MOST_PERIOD: f64 = 5e6;
 pub struct Setting<'a> {
     pub clock: Clock,
     pub root: &'a Path,
+    pub cut: Option<Cut>,
 }
 
 /// The columns that are written.
@@ -108,10 +110,13 @@ fn part_with_a_core(sampling: Sampling, clock: Clock, work: f64) -> f64 {
 /// With a `setting`, the profile opens on `wall`, and has a row for the time that nothing explains.
 pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Setting>) -> Result<()> {
     let clock = setting.map(|it| it.clock).unwrap_or_default();
+    let cut = setting.and_then(|it| it.cut);
+    cut.inspect(|cut| cut.apply(profile));
+    let is_service = cut.is_some_and(|it| it.is_service);
     let seen = profile.samples.times.span;
     let run = seen.unwrap_or([0, clock.elapsed as i64]);
-    let mut rows = Rows::of(profile, sampling, setting.map(|it| it.root), run);
-    let covered = share(&mut rows.items, &rows.active, run, rows.has_children);
+    let mut rows = Rows::of(profile, sampling, setting.map(|it| it.root), cut, run);
+    let covered = share(&mut rows.items, &rows.active, run, rows.kind);
 
     let works = rows.items.iter().filter(|item| item.cause.is_none());
     let work: f64 = works
@@ -199,6 +204,8 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
     let length = seen.map_or(0, |[first, last]| last.abs_diff(first)) as f64;
     let elapsed = if sampling.metric == RUNNING {
         covered.extent()
+    } else if cut.is_some_and(|it| it.is_under_way) {
+        length
     } else {
         clock.elapsed as f64
     };
@@ -211,7 +218,14 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
             clock.busy as f64
         };
     let unsampled = clock.cpu.map_or(0.0, |cpu| cpu as f64 - work * with_core);
-    let unseen_work = unseen.min(elapsed - length).min(unsampled).max(0.0);
+    let unseen_work = match is_service {
+        true => 0.0,
+        false => unseen.min(elapsed - length).min(unsampled).max(0.0),
+    };
+    let of_waits = match is_service {
+        true => &[columns.idle][..],
+        false => &[columns.wall, columns.waiting],
+    };
     let rest = [
         (UNSEEN_WORK, unseen_work, &[columns.wall][..]),
         (
@@ -219,7 +233,7 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
             Some(unseen - unseen_work)
                 .filter(|&time| time > LATENESS)
                 .unwrap_or(0.0),
-            &[columns.wall, columns.waiting],
+            of_waits,
         ),
     ];
     for (name, time, metrics) in rest.into_iter().filter(|it| it.1 > NEGLIGIBLE * elapsed) {

@@ -27,6 +27,8 @@ pub enum Role {
 pub struct Item {
     pub thread: usize,
     pub role: Role,
+    /// Its thread stands for many.
+    pub is_of_many: bool,
     /// `None` for work.
     pub cause: Option<Cause>,
     pub never_came_back: bool,
@@ -69,9 +71,25 @@ const FILLING: [Rank; 7] = [
     Rank::ForeignJoining,
 ];
 
+/// In a service, a gap that none of these fills is the time between requests.
+const FILLING_OF_SERVICE: [Rank; 3] = [Rank::Vague, Rank::ForeignWork, Rank::Serving];
+
+/// What kind of program it is.
+#[derive(Clone, Copy)]
+pub struct Kind {
+    /// More than one process runs code of the workspace.
+    pub has_children: bool,
+    pub is_service: bool,
+}
+
 impl Item {
-    /// `has_children` if more than one process runs code of the workspace.
-    fn rank(&self, has_children: bool) -> Rank {
+    fn rank(
+        &self,
+        Kind {
+            has_children,
+            is_service,
+        }: Kind,
+    ) -> Rank {
         use {Cause::*, Role::*};
         let Some(cause) = self.cause else {
             return if self.role == Foreign {
@@ -81,6 +99,12 @@ impl Item {
             };
         };
         match (self.role, cause, self.never_came_back) {
+            // Each thread of a service holds up a request of its own, unless it waits for one.
+            (Foreign, ..) | (_, Request | Thread | Terminal, _) | (_, _, true) if is_service => {
+                Rank::Serving
+            }
+            (_, Process, _) if is_service && has_children => Rank::Vague,
+            _ if is_service => Rank::Always,
             (Foreign, Process | Thread, _) | (Foreign, _, true) => Rank::ForeignJoining,
             (Foreign, ..) => Rank::ForeignWait,
             (Main, Request, _) | (Main, Events | Thread, true) => Rank::Serving,
@@ -103,12 +127,12 @@ impl Item {
 
 /// Fills in what counts of each item, and returns how much of each slot is explained. `active` has
 /// the time in which threads had a core or were ready for one.
-pub fn share(items: &mut [Item], active: &[Item], run: [i64; 2], has_children: bool) -> Slots {
+pub fn share(items: &mut [Item], active: &[Item], run: [i64; 2], kind: Kind) -> Slots {
     let empty = Slots::new(run);
     let sum = |items: &[Item], is_meant: &dyn Fn(&Item) -> bool| {
         empty.of((items.iter().filter(|item| is_meant(item))).flat_map(|item| &item.stretches))
     };
-    let rank = |item: &Item| item.rank(has_children);
+    let rank = |item: &Item| item.rank(kind);
     // Samples fall unevenly, and would crowd out short waits. So they count only for want of better.
     let watched = FxHashSet::from_iter(active.iter().map(|item| item.thread));
     let at_work = |items: &[Item], is_meant: &dyn Fn(Role) -> bool| {
@@ -128,9 +152,23 @@ pub fn share(items: &mut [Item], active: &[Item], run: [i64; 2], has_children: b
     let main = main_works.map(|slot, level| level + main_waits.levels[slot]);
     // The awaits of one thread overlap, and share its time.
     let mut overlaps = FxHashMap::<usize, Slots>::default();
-    for item in items.iter().filter(|item| item.cause.is_some()) {
+    for item in items
+        .iter()
+        .filter(|item| item.cause.is_some() && !item.is_of_many)
+    {
         if matches!(rank(item), Rank::Always | Rank::Outside) {
             let slots = overlaps.entry(item.thread).or_insert_with(|| empty.clone());
+            (item.stretches.iter()).for_each(|stretch| _ = slots.take(stretch, |_| 1.0));
+        }
+    }
+    // An event loop that we do not watch has awaits pending while it works.
+    let mut works = FxHashMap::<usize, Slots>::default();
+    for item in items
+        .iter()
+        .filter(|item| kind.is_service && item.cause.is_none())
+    {
+        if overlaps.contains_key(&item.thread) && !watched.contains(&item.thread) {
+            let slots = works.entry(item.thread).or_insert_with(|| empty.clone());
             (item.stretches.iter()).for_each(|stretch| _ = slots.take(stretch, |_| 1.0));
         }
     }
@@ -139,14 +177,24 @@ pub fn share(items: &mut [Item], active: &[Item], run: [i64; 2], has_children: b
             item.counted = Vec::from_iter(item.stretches.iter().map(|stretch| stretch.time));
             continue;
         };
-        let is_timer = (item.role, cause) == (Role::Worker, Cause::Sleep);
-        let own = &overlaps[&item.thread];
+        let is_timer = (item.role, cause) == (Role::Worker, Cause::Sleep) && !kind.is_service;
+        let (own, work) = (
+            overlaps.get(&item.thread).unwrap_or(&empty),
+            works.get(&item.thread),
+        );
         item.count(&mut covered, |slot| {
-            (if is_timer { main.gap(slot) } else { 1.0 }) / own.levels[slot].max(1.0)
+            let room = work.map_or(1.0, |work| work.gap(slot));
+            let part = room / own.levels[slot].max(room).max(f64::MIN_POSITIVE);
+            part * if is_timer { main.gap(slot) } else { 1.0 }
         });
     }
 
-    for next in FILLING {
+    let filling = if kind.is_service {
+        &FILLING_OF_SERVICE[..]
+    } else {
+        &FILLING
+    };
+    for &next in filling {
         let wanted = sum(items, &|item| rank(item) == next);
         let parts = wanted.map(|slot, level| match next {
             _ if covered.gap(slot) < CRACK => 0.0,

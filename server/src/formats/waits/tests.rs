@@ -51,7 +51,11 @@ fn check(rows: &str, expected: Expect) {
     settle(
         &mut profile,
         Sampling::of_cpu("cpu"),
-        Some(Setting { clock, root }),
+        Some(Setting {
+            clock,
+            root,
+            cut: None,
+        }),
     )
     .unwrap();
     let wall = profile.about.column(WALL).unwrap();

@@ -20,7 +20,7 @@ from typing import Any
 PATIENCE = 20
 LEAST_OWED_NS = 1_000_000
 JOINED_WITHIN_NS = 10_000_000
-WRITING_NS = 250_000_000
+WRITING_NS = 100_000_000
 # By the name of asyncio's file, and perhaps of its function, in which a task awaits.
 CAUSES = {
     ("tasks.py", "sleep"): "sleep",
@@ -74,16 +74,25 @@ class Awaits:
 
     def note(self, start: int, end: int) -> None:
         self.owed += end - start
-        if self.owed < self.least_owed:
-            return
+        if self.owed >= self.least_owed:
+            self.note_tasks(end)
+        if end - self.written >= WRITING_NS:
+            self.write()
+
+    def note_tasks(self, end: int) -> None:
         owed, self.owed = self.owed, 0
         for task in asyncio.tasks.all_tasks():
             self.note_task(task, [end - owed, end, owed])
         self.least_owed = max(LEAST_OWED_NS, PATIENCE * (time_ns() - end))
         name = f'Thread {threading.get_native_id()} "{threading.current_thread().name}"'
         self.labels = [("pid", str(self.process)), ("thread", name)]
-        if end - self.written > WRITING_NS:
-            self.write()
+
+    def limit(self, timeout: float | None) -> float | None:
+        """A loop that falls idle wakes once more, so that its last awaits are written."""
+        if not self.sites:
+            return timeout
+        due = max(self.written + WRITING_NS - time_ns(), 0) / 1e9
+        return due if timeout is None else min(timeout, due)
 
     def note_task(self, task: Any, span: list[int]) -> None:
         frames, future = frames_of(task), getattr(task, "_fut_waiter", None)
@@ -136,7 +145,7 @@ def start(folder: str) -> None:
                 return select(0)
             began = time_ns()
             try:
-                return select(timeout)
+                return select(awaits.limit(timeout))
             finally:
                 try:
                     awaits.note(began, time_ns())

@@ -130,7 +130,9 @@ fn stream(pipe: File, mut sampler: Sampler, process: u32, sums: &Sums, stop: &St
         let has_rows =
             std::io::BufRead::fill_buf(&mut output).is_ok_and(|start| start.starts_with(b"v "));
         let read = match has_rows {
-            true => sums.read_stream("heaptrack", Box::new(output)),
+            true => sums
+                .read_stream("heaptrack", Box::new(output))
+                .and_then(|it| sums.add(it)),
             false => std::io::copy(&mut output, &mut std::io::sink())
                 .map(drop)
                 .map_err(Into::into),

@@ -1,14 +1,15 @@
 //! The JDK's Flight Recorder, which samples the lines of running Java threads.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::jfr_chunks::{self, REPOSITORY};
-use super::profiler::{Measure, Profiler, Setup};
+use super::jfr_joining;
+use super::profiler::{Joined, Measure, Profiler, Setup};
 use crate::formats::waits::{RUNNING, Sampling};
-use crate::record::command_line::CommandLine;
+use crate::record::command_line::{CommandLine, stem};
 use crate::record::feed::Feed;
 use crate::record::hooks::{self, WRITING};
 use crate::record::runtime::Runtime;
@@ -53,6 +54,10 @@ fn settings(measure: Measure) -> String {
     format!("<configuration version='2.0'>{events}</configuration>")
 }
 
+fn settings_file(measure: Measure, folder: &Path) -> Result<PathBuf> {
+    Ok(hooks::install(&[(SETTINGS, &settings(measure))], folder)?.join(SETTINGS))
+}
+
 /// Whether the JVM starts with a flag. Build tools take theirs from `JAVA_HOME`.
 fn knows(line: &CommandLine, flag: &str) -> bool {
     let mut trial = line.with_interpreter("java", &[flag, "-version"]);
@@ -80,13 +85,24 @@ impl Profiler for Jfr {
         jfr_chunks::collect(sums)
     }
 
+    fn joins(&self) -> bool {
+        true
+    }
+
+    fn join(&self, joined: Joined, sums: &Arc<Sums>) -> Result<Option<Feed>> {
+        if stem(joined.process.name().as_ref()) != "java" {
+            return Ok(None);
+        }
+        let settings = settings_file(joined.measure, &sums.folder)?;
+        jfr_joining::join(joined.process, &settings, KEPT, sums).map(Some)
+    }
+
     fn writes_at_exit(&self) -> bool {
         true
     }
 
     fn set_up(&self, setup: Setup) -> Result<()> {
-        let file =
-            hooks::install(&[(SETTINGS, &settings(setup.measure))], setup.folder)?.join(SETTINGS);
+        let file = settings_file(setup.measure, setup.folder)?;
         let (output, repository) = (setup.folder.join(WRITING), setup.folder.join(REPOSITORY));
         std::fs::create_dir_all(&repository)?;
         let [file, output, repository] = [&file, &output, &repository].map(|path| path.display());

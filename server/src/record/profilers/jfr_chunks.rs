@@ -12,7 +12,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::formats::{CHUNK_HEADER_SIZE, ChunkHeader};
+use crate::formats::{CHUNK_HEADER_SIZE, ChunkHeader, Reader};
+use crate::model::Recorded;
 use crate::record::family;
 use crate::record::feed::Feed;
 use crate::record::hooks::WRITING;
@@ -21,8 +22,8 @@ use crate::record::sums::{COLLECTING, Sums, files_in};
 /// In the repeat's folder, for the folders of the JVMs.
 pub const REPOSITORY: &str = "jfr";
 
-struct Chunks {
-    sums: Arc<Sums>,
+struct Chunks<'a> {
+    sums: &'a Sums,
     /// `None` once it has been read.
     open: FxHashMap<PathBuf, Option<File>>,
     /// The dates of the chunks that have been read, which no two share.
@@ -30,15 +31,24 @@ struct Chunks {
 }
 
 pub fn collect(sums: Arc<Sums>) -> Feed {
-    let mut chunks = Chunks {
-        sums,
-        open: FxHashMap::default(),
-        read: FxHashSet::default(),
-    };
     Feed::start(move |stop| {
+        let mut chunks = Chunks {
+            sums: &sums,
+            open: FxHashMap::default(),
+            read: FxHashSet::default(),
+        };
+        let draft = sums.draft(false);
         while !stop.comes_within(COLLECTING) {
+            let before = chunks.read.len();
             chunks.take_new(false);
+            // A chunk that has been added must not be in the draft as well.
+            if draft.is_wanted() {
+                draft.set(chunks.unfinished().unwrap_or_default());
+            } else if chunks.read.len() > before {
+                draft.set(Recorded::default());
+            }
         }
+        drop(draft);
         chunks.take_new(true);
         Ok(())
     })
@@ -57,7 +67,24 @@ fn has_lost_its_jvm(path: &Path) -> bool {
     jvm().is_some_and(family::has_ended)
 }
 
-impl Chunks {
+impl Chunks<'_> {
+    /// The chunks that are still being written, as far as their JVMs have flushed them.
+    fn unfinished(&self) -> Result<Recorded> {
+        let mut all = Reader::default();
+        for file in self.open.values().flatten() {
+            if let Some(Ok(chunk)) = header_at(file, 0).map(|header| self.read(file, 0, &header)) {
+                all.absorb(chunk)?;
+            }
+        }
+        all.into_sums()
+    }
+
+    fn read(&self, mut file: &File, offset: u64, header: &ChunkHeader) -> Result<Reader> {
+        file.seek(SeekFrom::Start(offset))?;
+        self.sums
+            .read_stream("JFR", Box::new(file.take(header.size)))
+    }
+
     fn take_new(&mut self, is_last: bool) {
         for path in files_in(&self.sums.folder.join(WRITING)) {
             if (is_last || has_lost_its_jvm(&path))
@@ -90,14 +117,12 @@ impl Chunks {
         self.open = open;
     }
 
-    fn take(&mut self, mut file: &File, offset: u64, header: &ChunkHeader) {
-        let mut read = || -> Result<()> {
-            file.seek(SeekFrom::Start(offset))?;
-            self.sums
-                .read_stream("JFR", Box::new(file.take(header.size)))
-        };
+    fn take(&mut self, file: &File, offset: u64, header: &ChunkHeader) {
         if self.read.insert(header.date) {
-            self.sums.complain_of(read());
+            self.sums.complain_of(
+                self.read(file, offset, header)
+                    .and_then(|it| self.sums.add(it)),
+            );
         }
     }
 }

@@ -1,11 +1,13 @@
 //! A module a profiler, and one line in `PROFILERS`.
 
 mod cprofile;
+pub mod endpoint;
 mod go_pprof;
 mod go_trace;
 mod heaptrack;
 mod jfr;
 mod jfr_chunks;
+mod jfr_joining;
 mod perf;
 mod profiler;
 mod py_spy;
@@ -15,11 +17,12 @@ mod sampler;
 mod samply;
 mod stackprof;
 mod v8;
+mod v8_joining;
 mod valgrind;
 mod xdebug;
 mod xdebug_files;
 
-pub use profiler::{Measure, Process, Profiler, Setup};
+pub use profiler::{Joined, Measure, Process, Profiler, Setup};
 
 use super::runtime::Runtime;
 

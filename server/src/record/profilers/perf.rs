@@ -8,11 +8,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::profiler::{Measure, Process, Profiler, find};
+use super::profiler::{Joined, Measure, Process, Profiler, find, how_to_allow_tracing, may_read};
 use super::sampler::{Sampler, widen};
+use crate::binaries::DELETED;
+use crate::formats::RunningPerf;
 use crate::formats::waits::Sampling;
 use crate::record::binary::is_written_in_go;
 use crate::record::command_line::CommandLine;
+use crate::record::family::{self, Relative};
 use crate::record::feed::{Feed, Stop};
 use crate::record::runtime::Runtime;
 use crate::record::sums::Sums;
@@ -21,6 +24,8 @@ use crate::record::sums::Sums;
 const EVENT: &str = "cpu-clock";
 /// Samples a second. An odd rate does not fall in step with a timer.
 const RATE: &str = "1999";
+/// A service is recorded for longer than a command, and its throughput must not suffer.
+const RATE_OF_SERVICE: &str = "499";
 /// So many bytes of the stack are copied with each sample, to be unwound.
 const DWARF: &str = "dwarf,32768";
 /// perf writes when a buffer is half full, which can take seconds. It is made to do so this often,
@@ -36,10 +41,33 @@ const STRICTEST_USABLE: i32 = 2;
 /// It is attached to a process, and follows that one's threads and children, and no others.
 pub struct Perf;
 
+/// What one perf is to sample, and how.
+#[derive(Clone, Copy)]
+struct Subject<'a> {
+    /// Their ids, with commas.
+    processes: &'a str,
+    /// Else it is a launcher.
+    is_joined: bool,
+    is_go: bool,
+    rate: &'static str,
+}
+
+impl<'a> Subject<'a> {
+    fn of(processes: &'a str, sums: Option<&Sums>) -> Self {
+        let has_bounds = sums.is_some_and(|sums| sums.has_bounds);
+        Self {
+            processes,
+            is_joined: false,
+            is_go: false,
+            rate: if has_bounds { RATE_OF_SERVICE } else { RATE },
+        }
+    }
+}
+
 /// The flags that an older perf or kernel may lack. The one that a kernel is likeliest to refuse is
 /// last.
-fn optional_flags() -> Vec<String> {
-    vec![
+fn optional_flags(subject: Subject) -> Vec<String> {
+    let mut flags = vec![
         // Else it watches the whole machine for BPF programs, and takes a second to end.
         "--no-bpf-event".to_owned(),
         // The launcher's own libraries are of no use.
@@ -47,7 +75,12 @@ fn optional_flags() -> Vec<String> {
         format!("--mmap-pages={}K", buffer_size()),
         // Each mapping then says which build it is of.
         "--buildid-mmap".to_owned(),
-    ]
+    ];
+    // For a running process perf would take that from the file on disk, which may be a later build.
+    flags.retain(|it| {
+        !(subject.is_joined && (it.starts_with("--synth") || it.starts_with("--buildid")))
+    });
+    flags
 }
 
 /// A user may lock 512 KiB on each core, and their own limit besides.
@@ -69,8 +102,10 @@ fn buffer_size() -> u64 {
     BUFFER
 }
 
-fn sampling(stacks: &str) -> CommandLine {
-    let mut line = CommandLine::new(["perf", "record", "--event", EVENT, "--freq", RATE]);
+fn sampling(subject: Subject) -> CommandLine {
+    let mut line = CommandLine::new(["perf", "record", "--event", EVENT, "--freq", subject.rate]);
+    // Go always keeps frame pointers.
+    let stacks = if subject.is_go { "fp" } else { DWARF };
     // Newer kernels refuse stacks to all but root, unless the kernel's part is left out.
     let stacks = ["--call-graph", stacks, "--user-callchains"];
     // Waits are timed by that clock too.
@@ -80,10 +115,10 @@ fn sampling(stacks: &str) -> CommandLine {
     line
 }
 
-fn line(process: &str, stacks: &str, optional: &[String]) -> CommandLine {
-    let mut line = sampling(stacks);
+fn line(subject: Subject, optional: &[String]) -> CommandLine {
+    let mut line = sampling(subject);
     line.words.extend(optional.iter().map(Into::into));
-    let control = ["--delay=-1", "--control=fd:0,2", "--pid", process];
+    let control = ["--delay=-1", "--control=fd:0,2", "--pid", subject.processes];
     line.words.extend(control.map(Into::into));
     line
 }
@@ -125,9 +160,9 @@ fn start(line: &CommandLine) -> Result<Sampler> {
 }
 
 /// Tries all flags at first, since asking perf which it has would be paid for by every recording.
-fn start_with_what_it_has(process: &str, stacks: &str) -> Result<Sampler> {
-    let mut flags = optional_flags();
-    let mut outcome = start(&line(process, stacks, &flags));
+fn start_with_what_it_has(subject: Subject) -> Result<Sampler> {
+    let mut flags = optional_flags(subject);
+    let mut outcome = start(&line(subject, &flags));
     if outcome.is_err() {
         let known = Command::new("perf")
             .args(["record", "--list-opts"])
@@ -144,31 +179,71 @@ fn start_with_what_it_has(process: &str, stacks: &str) -> Result<Sampler> {
             "this perf is too old; install version 5.10 or later"
         );
         if flags.extract_if(.., |flag| !has(flag)).count() > 0 {
-            outcome = start(&line(process, stacks, &flags));
+            outcome = start(&line(subject, &flags));
         }
     }
     while outcome.is_err() && flags.pop().is_some() {
-        outcome = start(&line(process, stacks, &flags));
+        outcome = start(&line(subject, &flags));
     }
     outcome.map_err(|said| refusal(&format!("{said:#}")))
 }
 
 /// Waits are not looked for on other systems, which have no perf.
-fn watch_waits(_process: u32, _sums: &Sums, _stop: &Stop) -> Result<()> {
+fn watch_waits(_process: u32, _is_joined: bool, _sums: &Sums, _stop: &Stop) -> Result<()> {
     #[cfg(target_os = "linux")]
     {
-        let waits = crate::record::threads::native::watch(_process, _sums.binaries(), _stop);
+        let waits = crate::record::threads::native::watch(_process, _is_joined, _sums, _stop);
         _sums.add_waits(crate::formats::Reader::beside_perf(waits))?;
     }
     Ok(())
 }
 
-fn stream(mut sampler: Sampler, sums: &Sums, stop: &Stop) -> Result<()> {
+/// `first` is the process whose children the others are.
+fn follow(subject: Subject, first: u32, sums: &Arc<Sums>) -> Result<Option<Feed>> {
+    let (sampler, sums) = (start_with_what_it_has(subject)?, sums.clone());
+    let Subject {
+        is_go, is_joined, ..
+    } = subject;
+    Ok(Some(Feed::start(move |stop| {
+        std::thread::scope(|scope| {
+            // A goroutine that waits is on no thread, so Go's threads say nothing of it.
+            if !is_go {
+                scope.spawn(|| sums.complain_of(watch_waits(first, is_joined, &sums, stop)));
+            }
+            stream(sampler, is_joined, &sums, stop)
+        })
+    })))
+}
+
+/// Opens each binary that a build has replaced under a running process. Only its program can be had
+/// without privilege.
+fn hold_former_binaries(process: &Relative, sums: &Sums) {
+    let mapped = std::fs::read_dir(format!("/proc/{}/map_files", process.id)).into_iter();
+    let links = mapped.flatten().flatten().map(|entry| entry.path());
+    for link in [process.running_binary()].into_iter().chain(links) {
+        let target = std::fs::read_link(&link).unwrap_or_default();
+        if let Some((path, binaries)) = target
+            .to_str()
+            .and_then(|it| it.strip_suffix(DELETED))
+            .zip(sums.binaries())
+        {
+            binaries.hold_former(path.as_ref(), &link);
+        }
+    }
+}
+
+fn stream(mut sampler: Sampler, is_joined: bool, sums: &Sums, stop: &Stop) -> Result<()> {
     let output = sampler.child.stdout.take().context("perf has no output")?;
     std::thread::scope(|scope| {
         let reading = scope.spawn(|| {
-            let mut reader = sums.new_reader();
-            reader.read_running_perf(Box::new(output))?;
+            let (mut reader, draft) = (sums.new_reader(), sums.draft(false));
+            let running = RunningPerf {
+                is_joined,
+                wants_draft: &|| draft.is_wanted(),
+                take_draft: &|costs| draft.set(costs),
+            };
+            reader.read_running_perf(Box::new(output), running)?;
+            drop(draft);
             sums.add(reader)
         });
         while !sampler.has_ended() && !stop.comes_within(FLUSHING) {
@@ -209,7 +284,7 @@ impl Profiler for Perf {
     }
 
     fn try_out(&self) -> Result<()> {
-        let mut trial = sampling(DWARF);
+        let mut trial = sampling(Subject::of("", None));
         trial.words.extend(["--", "true"].map(Into::into));
         let trial = trial
             .to_command(Path::new("."))
@@ -223,27 +298,49 @@ impl Profiler for Perf {
     }
 
     fn attach(&self, process: Process, sums: &Arc<Sums>) -> Result<Option<Feed>> {
-        let is_go = process.program.is_some_and(is_written_in_go);
-        // Go always keeps frame pointers.
-        let stacks = if is_go { "fp" } else { DWARF };
-        let (sampler, sums) = (
-            start_with_what_it_has(&process.id.to_string(), stacks)?,
-            sums.clone(),
-        );
-        let id = process.id;
-        Ok(Some(Feed::start(move |stop| {
-            std::thread::scope(|scope| {
-                // A goroutine that waits is on no thread, so Go's threads say nothing of it.
-                if !is_go {
-                    scope.spawn(|| sums.complain_of(watch_waits(id, &sums, stop)));
-                }
-                stream(sampler, &sums, stop)
-            })
-        })))
+        let id = process.id.to_string();
+        let subject = Subject {
+            is_go: process.program.is_some_and(is_written_in_go),
+            ..Subject::of(&id, Some(sums))
+        };
+        follow(subject, process.id, sums)
+    }
+
+    fn joins(&self) -> bool {
+        true
+    }
+
+    /// One perf takes the children so far, and follows later ones by itself.
+    fn join(&self, joined: Joined, sums: &Arc<Sums>) -> Result<Option<Feed>> {
+        if !joined.is_first {
+            return Ok(None);
+        }
+        let (first, all) = (joined.process.id, family::from(joined.process.id));
+        all.iter().for_each(|it| hold_former_binaries(it, sums));
+        let ids = Vec::from_iter(all.iter().map(|it| it.id.to_string())).join(",");
+        // A shell or `go run` may only be waiting for the program.
+        let last = all.last().unwrap_or(joined.process);
+        let subject = Subject {
+            is_joined: true,
+            is_go: [joined.process, last]
+                .iter()
+                .any(|it| is_written_in_go(&it.running_binary())),
+            ..Subject::of(&ids, Some(sums))
+        };
+        let feed = follow(subject, first, sums)?;
+        if !subject.is_go && !may_read(first) {
+            let why = anyhow!(
+                "waits have no lines, as its memory may not be read; {}",
+                how_to_allow_tracing()
+            );
+            sums.complain_of(Err(why));
+        }
+        Ok(feed)
     }
 
     fn sampler_line(&self, process: &str) -> Option<CommandLine> {
-        Some(line(process, DWARF, &optional_flags()))
+        let subject = Subject::of(process, None);
+        Some(line(subject, &optional_flags(subject)))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 
 use crate::formats::waits::Sampling;
 use crate::record::command_line::CommandLine;
@@ -58,6 +58,15 @@ pub struct Process<'a> {
     pub program: Option<&'a Path>,
     /// It is at the gate. Else it was found running.
     pub is_waiting: bool,
+}
+
+/// A process that was running before the recording, or a child of one.
+#[derive(Clone, Copy)]
+pub struct Joined<'a> {
+    pub process: &'a Relative,
+    /// It is the one that the user has named.
+    pub is_first: bool,
+    pub measure: Measure,
 }
 
 /// Drives one profiler. Those that can stand in for one another have the same `set_up` and
@@ -121,6 +130,20 @@ pub trait Profiler: Sync {
         sums.collect_files()
     }
 
+    /// Whether it has `join`.
+    fn joins(&self) -> bool {
+        false
+    }
+
+    /// As `attach`, and it leaves nothing behind once its feed has finished. `None` for a process that
+    /// is not of its kind.
+    fn join(&self, _joined: Joined, _sums: &Arc<Sums>) -> Result<Option<Feed>> {
+        bail!("{} cannot join a running process", self.name())
+    }
+
+    /// Has the processes write what they have gathered, as the recording is about to end before them.
+    fn save(&self, _sums: &Sums) {}
+
     /// Whether to attach it to a process that has not come to the gate.
     fn can_join(&self, _process: &Relative) -> bool {
         false
@@ -165,4 +188,22 @@ pub trait Profiler: Sync {
 /// Finds a profiler on PATH.
 pub fn find(name: &str, how_to_install: &str) -> Result<PathBuf> {
     which::which(name).map_err(|_| anyhow!("{name} is not on PATH; {how_to_install}"))
+}
+
+/// What would let us read the memory of a process that is not our child.
+pub fn how_to_allow_tracing() -> &'static str {
+    match std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope")
+        .as_deref()
+        .map(str::trim)
+    {
+        Ok("1" | "2") => {
+            "allow it with `sudo sysctl kernel.yama.ptrace_scope=0`, or have `profhint record` start the program"
+        }
+        _ => "in a container, add `--cap-add SYS_PTRACE`",
+    }
+}
+
+/// Whether the system lets us read a process's memory at all.
+pub fn may_read(process: u32) -> bool {
+    std::fs::File::open(format!("/proc/{process}/mem")).is_ok()
 }

@@ -49,7 +49,10 @@ fn follow(path: PathBuf, sums: &Sums, stop: &Stop) {
         end: None,
         tail: Vec::new(),
     };
-    sums.complain_of(sums.read_stream("Xdebug", Box::new(growing)));
+    sums.complain_of(
+        sums.read_stream("Xdebug", Box::new(growing))
+            .and_then(|it| sums.add(it)),
+    );
     fs::remove_file(path).ok();
 }
 

@@ -5,6 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::time::Duration;
 
 use crate::model::waits::Cause;
+use crate::record::sockets;
 
 /// From `/proc/PID/task/TID/syscall`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +61,14 @@ const AARCH64: [(&[i64], Kind); 12] = [
     (&[25, 32, 192, 193], Kind::Known(Cause::Lock)),
     (&[133, 137], Kind::Known(Cause::Thread)),
 ];
+
+/// The calls that read from the socket which is their first argument.
+const READING: [i64; 5] = match cfg!(target_arch = "aarch64") {
+    true => [63, 65, 207, 212, 243],
+    false => [0, 19, 45, 47, 299],
+};
+/// In the first word of what `poll` is given: the event of something to read.
+const READABLE: u64 = 1 << 32;
 
 /// A futex's operation, less its flags. The C library's locks wait while their word is 2.
 const OPERATION: u64 = 0x7f;
@@ -119,6 +128,18 @@ impl Call {
         }
     }
 
+    /// `ports` are those at which its process listens.
+    pub fn reads_from_client(&self, ports: &[u16]) -> bool {
+        let descriptor = match self.kind() {
+            Some(Kind::Poll) => self
+                .words(self.arguments[0])
+                .map(|[it, _]| it)
+                .filter(|it| it & READABLE != 0),
+            _ => READING.contains(&self.number).then_some(self.arguments[0]),
+        };
+        descriptor.is_some_and(|it| sockets::is_to_client(self.process, it as i32, ports))
+    }
+
     fn cause_of_file(&self, descriptor: u64) -> Cause {
         let file = fs::read_link(format!("/proc/{}/fd/{descriptor}", self.process));
         let file = file.unwrap_or_default();
@@ -165,8 +186,18 @@ impl Call {
     }
 }
 
-/// The time on the system's monotonic clock.
-pub fn since_boot() -> Duration {
+/// In nanoseconds, on the system's monotonic clock. Windows has none that we share with a profiler.
+pub fn now() -> i64 {
+    match cfg!(unix) {
+        true => since_boot().as_nanos() as i64,
+        false => std::time::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_nanos() as i64,
+    }
+}
+
+fn since_boot() -> Duration {
     #[cfg(unix)]
     {
         let now = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);

@@ -2,13 +2,15 @@
 //! stops none. On other systems nothing here has an answer.
 
 mod calls;
+mod clients;
 #[cfg(target_os = "linux")]
 pub mod native;
 mod proc;
 mod tally;
 mod watch;
 
-pub use calls::Call;
+pub use calls::{Call, now};
+pub use clients::Clients;
 pub use proc::{Schedule, thread_ids};
 pub use tally::Tally;
 pub use watch::{State, Watch};

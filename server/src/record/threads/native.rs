@@ -8,16 +8,18 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
-use super::calls::{Call, since_boot};
+use super::calls::{Call, now};
+use super::clients::Clients;
 use super::proc::{folder, thread_ids};
 use super::tally::Tally;
 use super::watch::{State, Watch};
-use crate::binaries::Binaries;
 use crate::binaries::unwinding::StackCopy;
 use crate::formats::blocked::{BlockedStacks, Memory, with_stacks};
+use crate::formats::waits::{LATER_THREADS, NAMED_THREADS};
 use crate::model::waits::Cause;
 use crate::model::{Recorded, StackId};
 use crate::record::feed::{Pace, Stop};
+use crate::record::sums::Sums;
 
 struct Thread {
     watch: Watch,
@@ -39,19 +41,16 @@ struct Process {
     children: Vec<u32>,
 }
 
-fn now() -> i64 {
-    since_boot().as_nanos() as i64
-}
-
 fn program_of(process: u32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{process}/exe")).ok()
 }
 
-/// Until it is told to stop, or all have ended. `first` is still the launcher.
-pub fn watch(first: u32, binaries: Option<&Binaries<'static>>, stop: &Stop) -> Recorded {
-    with_stacks(binaries, |stacks| {
-        let (mut profile, mut pace) = (Recorded::default(), Pace::default());
-        let launcher = program_of(std::process::id());
+/// Until it is told to stop, or all have ended. `first` is still the launcher, unless it `is_joined`.
+pub fn watch(first: u32, is_joined: bool, sums: &Sums, stop: &Stop) -> Recorded {
+    with_stacks(sums.binaries(), |stacks| {
+        let (mut profile, mut pace) = (Recorded::default(), Pace::new(sums.has_bounds));
+        let draft = sums.draft(true);
+        let launcher = program_of(std::process::id()).filter(|_| !is_joined);
         // A wait that is new to us began after the older of these: a child is found a look late.
         let mut looks = [Instant::now(); 2];
         while !stop.comes_within(Pace::SHORTEST / 4)
@@ -64,7 +63,7 @@ pub fn watch(first: u32, binaries: Option<&Binaries<'static>>, stop: &Stop) -> R
             let (mut others, since) = (Vec::new(), looks[0]);
             looks = [looks[1], Instant::now()];
             all.retain_mut(|process| {
-                let is_there = process.look(stacks, (watched, since), &mut profile);
+                let is_there = process.look(stacks, &sums.clients, (watched, since), &mut profile);
                 others.append(&mut process.children);
                 is_there
             });
@@ -73,9 +72,20 @@ pub fn watch(first: u32, binaries: Option<&Binaries<'static>>, stop: &Stop) -> R
                     all.extend(Process::new(id));
                 }
             }
+            if draft.is_wanted() {
+                let threads = all.iter_mut().flat_map(|it| it.threads.values_mut());
+                threads.for_each(|it| it.tally.flush(&mut profile));
+                draft.set(stacks.name(profile.clone()));
+            }
         }
-        all.iter_mut().for_each(|it| it.end(&mut profile));
-        profile
+        for mut process in all {
+            match sums.is_cut() {
+                true => (process.threads.values_mut())
+                    .for_each(|it| it.tally.finish(false, &mut profile)),
+                false => process.end(&mut profile),
+            }
+        }
+        stacks.name(profile)
     })
 }
 
@@ -94,6 +104,7 @@ impl Process {
     fn look(
         &mut self,
         stacks: &mut BlockedStacks,
+        clients: &Clients,
         (watched, since): (usize, Instant),
         profile: &mut Recorded,
     ) -> bool {
@@ -120,6 +131,7 @@ impl Process {
             };
             if state != State::StillBlocked {
                 let wait = thread.locate(state, since, self.memory.as_mut(), stacks);
+                let wait = wait.map(|(stack, cause)| (stack, clients.refine(cause, state.call())));
                 thread.cause = wait.map(|(_, cause)| cause);
                 thread.tally.turn_to(wait, profile);
                 let children = fs::read_to_string(folder(self.id, id).join("children"));
@@ -151,8 +163,11 @@ impl Process {
             {
                 let name = fs::read_to_string(folder(self.id, id).join("comm"));
                 let [process, thread] = [self.id.into(), id].map(|id: u64| id.to_string());
+                let is_named =
+                    profile.about.labels.count() < 2 * NAMED_THREADS || id == u64::from(self.id);
+                let thread = if is_named { &thread } else { LATER_THREADS };
                 let name = name.as_deref().unwrap_or_default().trim();
-                let labels = [("process", name), ("pid", &process), ("thread", &thread)];
+                let labels = [("process", name), ("pid", &process), ("thread", thread)];
                 let thread = Thread {
                     watch,
                     tally: Tally::new(profile.labels(&labels), now()),

@@ -109,7 +109,8 @@ impl Tally {
         self.span = [now; 2];
     }
 
-    fn flush(&mut self, profile: &mut Recorded) {
+    /// Notes the stretch so far, which then goes on.
+    pub fn flush(&mut self, profile: &mut Recorded) {
         let (mut ledger, [start, end]) = (Ledger(profile), self.span);
         let Waits { time, count } = std::mem::take(&mut self.waits);
         if let Some(row) = self.wait {

@@ -26,6 +26,15 @@ pub enum State {
     StillBlocked,
 }
 
+impl State {
+    pub fn call(self) -> Option<Call> {
+        match self {
+            Self::Blocked(call) => call,
+            _ => None,
+        }
+    }
+}
+
 pub struct Watch {
     process: u32,
     thread: u64,

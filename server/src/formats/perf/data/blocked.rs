@@ -16,7 +16,7 @@ use super::place::Place;
 use super::timeline::{Addresses, Dated, Owner, Span, Timeline};
 use super::unwind_tables::UnwindTables;
 use crate::binaries::unwinding::{Architecture, REGISTERS, Registers, StackCopy};
-use crate::binaries::{Binaries, Build};
+use crate::binaries::{Binaries, Build, DELETED};
 use crate::model::{Id, Interner, Recorded, Sample, StackId, Stacks};
 
 /// As much of a stack as perf copies, in bytes.
@@ -68,11 +68,11 @@ pub struct BlockedStacks<'a> {
     stacks: Stacks<usize>,
 }
 
-/// Lets `watch` find stacks and use them in the samples of its profile, and then names their frames.
-pub fn with_stacks(
+/// Lets `watch` find stacks.
+pub fn with_stacks<T>(
     binaries: Option<&Binaries<'static>>,
-    watch: impl FnOnce(&mut BlockedStacks) -> Recorded,
-) -> Recorded {
+    watch: impl FnOnce(&mut BlockedStacks) -> T,
+) -> T {
     let (header, list) = (Header::default(), ModuleList::default());
     let modules = Modules::new(&list, &header, binaries, None, None);
     let architecture = match cfg!(target_arch = "aarch64") {
@@ -80,34 +80,37 @@ pub fn with_stacks(
         false => Architecture::X86_64,
     };
     let tables = UnwindTables::new(&modules, architecture);
-    let mut found = BlockedStacks {
+    watch(&mut BlockedStacks {
         list,
         modules: &modules,
         tables: &tables,
         places: Interner::default(),
         stacks: Stacks::default(),
-    };
-    let mut profile = watch(&mut found);
-    let naming = Naming {
-        modules: &modules,
-        kernel: &OnceLock::from(None),
-    };
-    let frames = naming.frames(found.places.keys(), &mut profile);
-    let mut named = vec![StackId::EMPTY];
-    for (_, parent, place) in found.stacks.iter() {
-        let frames = frames[place].iter().copied();
-        named.push(profile.stacks.extend(named[parent.index()], frames));
-    }
-    let rename = |&key: &Sample| Sample {
-        stack: named[key.stack.index()],
-        ..key
-    };
-    profile.samples = (profile.samples).regroup(profile.samples.keys().iter().map(rename));
-    profile.about.native = true;
-    profile
+    })
 }
 
 impl BlockedStacks<'_> {
+    /// Names the frames of a profile whose samples have stacks that were found here.
+    pub fn name(&self, mut profile: Recorded) -> Recorded {
+        let naming = Naming {
+            modules: self.modules,
+            kernel: &OnceLock::from(None),
+        };
+        let frames = naming.frames(self.places.keys(), &mut profile);
+        let mut named = vec![StackId::EMPTY];
+        for (_, parent, place) in self.stacks.iter() {
+            let frames = frames[place].iter().copied();
+            named.push(profile.stacks.extend(named[parent.index()], frames));
+        }
+        let rename = |&key: &Sample| Sample {
+            stack: named[key.stack.index()],
+            ..key
+        };
+        profile.samples = (profile.samples).regroup(profile.samples.keys().iter().map(rename));
+        profile.about.native = true;
+        profile
+    }
+
     /// `stack` was copied from `memory` while the thread stood at the instruction before `next`.
     pub fn find(&mut self, memory: &mut Memory, next: u64, stack: &StackCopy) -> StackId {
         let is_fresh = memory.listed_at.is_some_and(|then| then.elapsed() < FRESH);
@@ -152,7 +155,7 @@ impl BlockedStacks<'_> {
 
 /// From a row of `/proc/PID/maps`.
 fn mapping(row: &str) -> Option<Mapped<'_>> {
-    let [range, _, offset, _, _, path] = Vec::from_iter(row.splitn(6, ' '))[..] else {
+    let [range, _, offset, _, inode, path] = Vec::from_iter(row.splitn(6, ' '))[..] else {
         return None;
     };
     let number = |text| u64::from_str_radix(text, 16).ok();
@@ -162,8 +165,14 @@ fn mapping(row: &str) -> Option<Mapped<'_>> {
         span: Span::new(number(first)?, number(end)?.checked_sub(number(first)?)?)?,
         offset: number(offset)?,
         time: 0,
-        path: path.trim_start().trim_end_matches(" (deleted)"),
-        build: Build::Unknown,
+        path: path.trim_start().trim_end_matches(DELETED),
+        build: match inode.parse().ok().filter(|_| path.ends_with(DELETED)) {
+            Some(number) => Build::Inode {
+                number,
+                generation: 0,
+            },
+            None => Build::Unknown,
+        },
     })
 }
 

@@ -13,7 +13,7 @@ use super::header::Header;
 use super::kernel::{self, KERNEL};
 use super::place::ModuleId;
 use super::timeline::{Change, Mapping, Owner, Span};
-use crate::binaries::{Binaries, Binary, Build, FoundBinary};
+use crate::binaries::{Binaries, Binary, Build, DELETED, FoundBinary};
 use crate::model::paths::base_name;
 use crate::model::{Id, Interner};
 
@@ -95,7 +95,7 @@ impl ModuleList {
             }
             _ if mapped.path == "[vdso]" => (Kind::Vdso, mapped.path.to_owned()),
             _ if mapped.path.starts_with('[') => (Kind::Unknown, mapped.path.to_owned()),
-            _ => (Kind::File, mapped.path.to_owned()),
+            _ => (Kind::File, mapped.path.trim_end_matches(DELETED).to_owned()),
         };
         let (bias, build) = match kind {
             Kind::File => (mapped.span.first.wrapping_sub(mapped.offset), mapped.build),

@@ -7,11 +7,14 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
-use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::sync::{Once, OnceLock};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use linux_perf_data::linux_perf_event_reader::CpuMode;
+
+use rustc_hash::FxHashSet;
 
 use super::chunks::CHUNK;
 use super::event::Event;
@@ -22,7 +25,7 @@ use super::naming::Naming;
 use super::notes::Notes;
 use super::records::{self, kind};
 use super::samples::{Batch, SampleReader};
-use super::tally::Tally;
+use super::tally::{LATER_THREAD, Tally};
 use super::timeline::{Dated, Owner, Span, Timeline};
 use super::unwind_tables::UnwindTables;
 use super::{machine, warnings};
@@ -30,11 +33,16 @@ use crate::binaries::Build;
 use crate::formats::builder::Builder;
 
 use crate::formats::input::Stream;
-use crate::formats::perf::events::Events;
+use crate::formats::perf::events::{Events, shorten_names};
 use crate::formats::stages;
+use crate::formats::waits::NAMED_THREADS;
+use crate::model::Recorded;
 
 /// So many chunks may wait while a large binary's tables are read. Then perf loses samples.
 const BACKLOG: usize = 128;
+
+/// perf is made to write every 50 ms. After this long with nothing, no round is under way.
+const SILENCE: Duration = Duration::from_millis(150);
 
 /// A sample in the middle of `exec` has no mapping, so with fewer its share would seem notable.
 const ENOUGH_TO_JUDGE: u64 = 100;
@@ -55,14 +63,23 @@ impl Chunk {
     }
 }
 
-/// perf was attached to a launcher, so only what follows that one's `exec` counts.
-pub fn read(stream: Stream, builder: &mut Builder) -> Result<()> {
+/// What only the one who started perf knows.
+#[derive(Clone, Copy)]
+pub struct RunningPerf<'a> {
+    /// Else perf was attached to a launcher, and only what follows that one's `exec` counts.
+    pub is_joined: bool,
+    /// Says whether the sums so far are wanted, and takes them.
+    pub wants_draft: &'a dyn Fn() -> bool,
+    pub take_draft: &'a dyn Fn(Recorded),
+}
+
+pub fn read(stream: Stream, running: RunningPerf, builder: &mut Builder) -> Result<()> {
     let (filled, chunks) = mpsc::sync_channel(BACKLOG);
     let (spent, spare) = mpsc::channel();
     std::thread::scope(|scope| {
         // perf's death ends the stream anywhere, and whoever started it tells of that.
         scope.spawn(move || cut(stream, &filled, &spare).ok());
-        stages::guarded(move || sum(chunks, &spent, builder)).flatten()
+        stages::guarded(move || sum(chunks, &spent, running, builder)).flatten()
     })
 }
 
@@ -89,7 +106,12 @@ fn cut(mut stream: Stream, filled: &SyncSender<Chunk>, spare: &Receiver<Vec<u8>>
     }
 }
 
-fn sum(chunks: Receiver<Chunk>, spent: &Sender<Vec<u8>>, builder: &mut Builder) -> Result<()> {
+fn sum(
+    chunks: Receiver<Chunk>,
+    spent: &Sender<Vec<u8>>,
+    running: RunningPerf,
+    builder: &mut Builder,
+) -> Result<()> {
     let (mut header, mut leading) = (Header::default(), Vec::new());
     for chunk in &chunks {
         let mut is_whole = false;
@@ -122,11 +144,28 @@ fn sum(chunks: Receiver<Chunk>, spent: &Sender<Vec<u8>>, builder: &mut Builder) 
         last_round_end: 0,
         batch: Batch::default(),
         tally: Tally::default(),
+        is_joined: running.is_joined,
+        threads: FxHashSet::default(),
         spent,
     };
     summing.map_kernel();
-    for chunk in leading.into_iter().chain(chunks) {
-        summing.take(chunk)?;
+    leading
+        .into_iter()
+        .try_for_each(|chunk| summing.take(chunk))?;
+    loop {
+        let next = chunks.recv_timeout(SILENCE);
+        let is_silent = next.is_err();
+        match next {
+            Ok(chunk) => summing.take(chunk)?,
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => break,
+        }
+        if (running.wants_draft)() {
+            if is_silent {
+                summing.sum_until(u64::MAX);
+            }
+            (running.take_draft)(summing.draft(builder)?);
+        }
     }
     summing.sum_until(u64::MAX);
     summing.add_to(builder)
@@ -144,6 +183,9 @@ struct Summing<'a> {
     last_round_end: u64,
     batch: Batch,
     tally: Tally,
+    is_joined: bool,
+    /// Those that have a label of their own.
+    threads: FxHashSet<i32>,
     spent: &'a Sender<Vec<u8>>,
 }
 
@@ -203,14 +245,40 @@ impl Summing<'_> {
             .changes
             .extract_if(.., |dated| dated.time <= time);
         self.timeline.extend(due.collect());
-        self.reader.start = self.timeline.first_exec.unwrap_or(u64::MAX);
+        if !self.is_joined {
+            self.reader.start = self.timeline.first_exec.unwrap_or(u64::MAX);
+        }
         let due = self.waiting.partition_point(|&(_, latest)| latest <= time);
         for (chunk, _) in self.waiting.drain(..due) {
             (self.reader).read(chunk.bytes(), 0, &self.timeline, &mut self.batch);
+            for thread in self
+                .batch
+                .samples
+                .iter_mut()
+                .map(|sample| &mut sample.thread)
+            {
+                let Some(id) = thread.id.as_mut().filter(|id| Some(**id) != thread.process) else {
+                    continue;
+                };
+                if self.threads.len() < NAMED_THREADS {
+                    self.threads.insert(*id);
+                } else if !self.threads.contains(id) {
+                    *id = LATER_THREAD;
+                }
+            }
             self.tally
                 .add(&self.batch, self.header, &self.notes.switches);
             self.spent.send(chunk.buffer).ok();
         }
+    }
+
+    /// The sums so far. `builder` says what the profile is.
+    fn draft(&self, builder: &Builder) -> Result<Recorded> {
+        let mut draft = Builder::default();
+        draft.profile.about = builder.profile.about.clone();
+        self.add_to(&mut draft)?;
+        shorten_names(&mut draft)?;
+        Ok(draft.profile)
     }
 
     fn add_to(&self, builder: &mut Builder) -> Result<()> {

@@ -11,12 +11,15 @@ use super::samples::{Batch, Thread};
 use super::switches::Switches;
 use crate::formats::perf::events::{Events, Metrics};
 use crate::formats::values;
-use crate::formats::waits::Ledger;
+use crate::formats::waits::{LATER_THREADS, Ledger};
 use crate::model::recorded::FrameId;
 use crate::model::waits::Cause;
 use crate::model::{
     Id, Interner, LabelsId, Moment, Names, Recorded, Sample, StackId, Stacks, Timeline, id,
 };
+
+/// The id of each thread that gets no label of its own.
+pub const LATER_THREAD: i32 = i32::MIN;
 
 id! { PlaceId }
 id! { ThreadId }
@@ -134,9 +137,14 @@ impl Tally {
         let label = |thread: &Thread| {
             let [process, id] = [thread.process, thread.id]
                 .map(|id| id.map(|id| id.to_string()).unwrap_or_default());
+            let id = if thread.id == Some(LATER_THREAD) {
+                LATER_THREADS
+            } else {
+                &id
+            };
             let name = thread_names.keys().get(thread.name.index());
             let name = name.map_or("", |name| name.trim());
-            profile.labels(&[("process", name), ("pid", &process), ("thread", &id)])
+            profile.labels(&[("process", name), ("pid", &process), ("thread", id)])
         };
         let labels: Vec<_> = self.threads.keys().iter().map(label).collect();
         profile.samples.reserve(self.sums.len());

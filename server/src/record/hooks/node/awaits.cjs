@@ -5,14 +5,15 @@
 // every promise too, so they are off while the event loop has no idle time to explain.
 "use strict";
 const { createHook, executionAsyncResource } = require("async_hooks");
-const { subscribe } = require("diagnostics_channel");
+const channels = require("diagnostics_channel");
 const { performance: clock } = require("perf_hooks");
 const { pathToFileURL } = require("url");
 const { threadId } = require("worker_threads");
+const { onLeaving } = require("./leaving.cjs");
 
 const { bigint } = process.hrtime;
 const now = () => Number(bigint());
-const { setInterval: every } = require("timers");
+const { clearInterval: cancel, setInterval: every } = require("timers");
 const soon = queueMicrotask;
 // Stacks of one cause take at most one part in this many of the time, once an allowance is spent.
 const PATIENCE = 40;
@@ -125,8 +126,10 @@ function watchResources() {
     return causes.get(type) && begin(resource, causes.get(type));
   };
   const hook = createHook({ init: safe(init), before: safe(() => end(executionAsyncResource())) });
-  every(() => ((promises = 0), review()), REVIEW_MS).unref();
+  const timer = every(() => ((promises = 0), review()), REVIEW_MS).unref();
   hook.enable();
+  // We may be leaving in the middle of anything, so Node's own lists are changed only after that.
+  onLeaving(() => soon(() => (cancel(timer), hook.disable())));
 }
 
 // Has `note` see each call of a method first.
@@ -136,7 +139,18 @@ function precede(owner, name, note) {
     noted(this, values[0]);
     return original.apply(this, values);
   }
+  const before = Object.getOwnPropertyDescriptor(owner, name);
   Object.defineProperty(owner, name, { value: wrapped, writable: true, configurable: true });
+  onLeaving(() => {
+    if (owner[name] !== wrapped) return;
+    if (before) Object.defineProperty(owner, name, before);
+    else Reflect.deleteProperty(owner, name);
+  });
+}
+
+function subscribe(name, listener) {
+  channels.subscribe(name, listener);
+  onLeaving(() => channels.unsubscribe(name, listener));
 }
 
 // A socket that is used again has no new resource, and its old one names the wrong line.

@@ -5,6 +5,7 @@
 // profiled, and whether a slice is wanted of it.
 "use strict";
 const threads = require("worker_threads");
+const { leave, onLeaving } = require("./leaving.cjs");
 
 const KEY = "profhint.tick";
 const TICK = `process[Symbol.for("${KEY}")]?.()`;
@@ -24,10 +25,18 @@ const now = () => Number(bigint() / 1000n) / 1000;
 const nap = new Int32Array(new SharedArrayBuffer(4));
 let tick = () => {};
 
-function share(folder) {
+// Threads that are running already cannot be given an array, so in a joined process each has its own.
+function keepPrivate(folder) {
   exports.shared = { folder, cells: new Int32Array(new SharedArrayBuffer(4 * (CELLS + 2))) };
+}
+
+function share(folder) {
+  keepPrivate(folder);
   threads.setEnvironmentData(KEY, exports.shared);
 }
+
+const isOurWorker = () => threads.workerData?.TICK === TICK;
+const isServing = () => Symbol.for(KEY) in process;
 
 function waitUntil(isDone) {
   const end = now() + LONGEST_WAIT_MS;
@@ -90,9 +99,9 @@ function runClock() {
       interrupt();
     }
     if (isAsked && !isWanted()) {
-      if (fs.existsSync(gate)) fs.writeFileSync(mark, "");
-      else clearInterval(timer);
+      if (!fs.existsSync(gate)) clearInterval(timer);
       isAsked = false;
+      fs.writeFileSync(mark, "");
     }
   }, 10);
 }
@@ -117,40 +126,48 @@ function startClock(Worker) {
   }
 }
 
-// Returns a function that passes a tick on to the program's workers.
-function reachWorkers({ ask, session }) {
+// Returns a function that passes a tick on to the program's workers. Each first runs `greeting`, if any.
+function reachWorkers({ ask, session }, greeting) {
   const sessions = new Set();
-  const message = JSON.stringify({
-    id: 1,
-    method: "Runtime.evaluate",
-    params: { expression: TICK },
+  const strangers = new Set();
+  const send = (sessionId, params) => {
+    const message = JSON.stringify({ id: 1, method: "Runtime.evaluate", params });
+    ask("NodeWorker.sendMessageToWorker", { sessionId, message });
+  };
+  session.on("NodeWorker.attachedToWorker", ({ params: { sessionId } }) => {
+    sessions.add(sessionId);
+    if (greeting) strangers.add(sessionId);
   });
-  session.on("NodeWorker.attachedToWorker", ({ params }) => sessions.add(params.sessionId));
   session.on("NodeWorker.detachedFromWorker", ({ params }) => sessions.delete(params.sessionId));
   ask("NodeWorker.enable", { waitForDebuggerOnStart: false });
   return () => {
     const { cells } = exports.shared;
-    if (cells.subarray(1, CELLS).every((cell) => cell === ABSENT)) return;
-    for (const sessionId of sessions) ask("NodeWorker.sendMessageToWorker", { sessionId, message });
+    if (!greeting && cells.subarray(1, CELLS).every((cell) => cell === ABSENT)) return;
+    for (const sessionId of sessions) {
+      const hello = { expression: greeting, includeCommandLineAPI: true, silent: true };
+      send(sessionId, strangers.delete(sessionId) ? hello : { expression: TICK });
+    }
   };
 }
 
 // Puts this thread's slices on the clock.
-function serve(slices, Worker) {
+function serve(slices, Worker, { greeting, onTick } = {}) {
   const { cells } = exports.shared;
   const cell = threads.threadId % CELLS;
-  const passOn = threads.isMainThread ? reachWorkers(slices) : () => {};
+  const passOn = threads.isMainThread ? reachWorkers(slices, greeting) : () => {};
   let [due, isBusy, isOver] = [now() + slices.spacing(), false, false];
   tick = (isLast = false) => {
     if (threads.isMainThread) Atomics.store(cells, UNHEARD, 0);
     if (isBusy || isOver) return;
     isBusy = true;
     try {
+      onTick?.();
       const started = now();
       // The workers are about to be ended, which must not find them in a tick.
       if (!isLast) passOn();
-      if (isLast || started >= due || Atomics.load(cells, cell) === WANTED) {
+      if (isLast || started >= due || Atomics.load(cells, cell) === WANTED || !slices.isWanted()) {
         isOver = !slices.save(isLast) || isLast;
+        if (isOver && !isLast) leave();
         due = started + Math.max(slices.spacing(), PATIENCE * (now() - started));
         Atomics.store(cells, cell, isOver ? ABSENT : PROFILED);
       }
@@ -159,9 +176,9 @@ function serve(slices, Worker) {
     }
     isBusy = false;
   };
-  Object.defineProperty(process, Symbol.for(KEY), { value: () => tick() });
+  Object.defineProperty(process, Symbol.for(KEY), { value: () => tick(), configurable: true });
   Atomics.store(cells, cell, PROFILED);
-  process.on("exit", function saveLast() {
+  function saveLast() {
     if (threads.isMainThread) {
       waitUntil(() => Atomics.compareExchange(cells, DOOR, OPEN, CLOSED) !== IN_USE);
       const others = Array.from({ length: CELLS - 1 }, (_, id) => id + 1);
@@ -169,9 +186,17 @@ function serve(slices, Worker) {
       saveThreads(others);
     }
     tick(true);
+  }
+  process.on("exit", saveLast);
+  onLeaving(() => {
+    process.off("exit", saveLast);
+    Reflect.deleteProperty(process, Symbol.for(KEY));
   });
   if (threads.isMainThread) startClock(Worker);
+  // The workers that are there already must not wait for the first tick.
+  if (greeting) passOn();
 }
 
+Object.assign(exports, { isOurWorker, isServing, keepPrivate });
 Object.assign(exports, { forget, markOf, saveThreads, serve, share, undisturbed, waitUntil });
 exports.shared = threads.getEnvironmentData(KEY);

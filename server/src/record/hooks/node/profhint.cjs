@@ -32,11 +32,12 @@ function install() {
 }
 
 try {
-  install();
+  const { hideModules } = require("./leaving.cjs");
+  try {
+    install();
+  } finally {
+    hideModules(__filename);
+  }
 } catch {
   // The program goes on, with no profile.
 }
-// A program that lists or clears its modules must not meet ours.
-for (const name of Object.keys(require.cache))
-  if (name.startsWith(__dirname) && name !== __filename)
-    Reflect.deleteProperty(require.cache, name);

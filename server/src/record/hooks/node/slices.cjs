@@ -120,9 +120,13 @@ function report(error) {
   }
 }
 
+function isWanted() {
+  return existsSync(`${folder}/waiting`);
+}
+
 // Says whether the recording still wants more.
 function save(isLast) {
-  if (!existsSync(`${folder}/waiting`)) {
+  if (!isWanted()) {
     session.disconnect();
     return false;
   }
@@ -177,4 +181,4 @@ function addAwaits(take) {
   takeAwaits = take;
 }
 
-module.exports = { addAwaits, ask, save, session, spacing, start };
+module.exports = { addAwaits, ask, isWanted, save, session, spacing, start };

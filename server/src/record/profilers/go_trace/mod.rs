@@ -3,7 +3,7 @@
 mod events;
 mod goroutines;
 pub mod overlay;
-mod places;
+pub mod places;
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};

@@ -35,13 +35,19 @@ fn is_machinery(name: &str) -> bool {
 impl Place {
     pub fn new(stack: u64, generation: &Generation, profile: &mut Recorded) -> Self {
         let text = |id: &u64| generation.strings.get(id).map_or("", String::as_str);
-        let frames = generation.stacks.get(&stack).map_or(&[][..], Vec::as_slice);
-        let names = || frames.iter().map(|[name, ..]| text(name));
+        let frames = generation.stacks.get(&stack).into_iter().flatten();
+        let frames = frames.map(|[name, file, line]| (text(name), text(file), *line as u32));
+        Self::of(&Vec::from_iter(frames), profile)
+    }
+
+    /// `frames` are innermost first: a function, a file and a line.
+    pub fn of(frames: &[(&str, &str, u32)], profile: &mut Recorded) -> Self {
+        let names = || frames.iter().map(|&(name, ..)| name);
         let has = |part| names().any(|name| name.contains(part));
         let inner = names().take_while(|name| is_machinery(name)).count();
-        let frame = |[name, file, line]: &[u64; 3]| {
-            let function = profile.function(text(name), text(file), "");
-            profile.frame(function, *line as u32)
+        let frame = |&(name, file, line): &(&str, &str, u32)| {
+            let function = profile.function(name, file, "");
+            profile.frame(function, line)
         };
         let own = Vec::from_iter(frames[inner..].iter().rev().map(frame));
         let parking = |name: &str| Some(PARKING.iter().find(|it| name.starts_with(it.0))?.1);

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use py_spy::config::LockingStrategy;
 use py_spy::{Config, PythonSpy};
 
-use super::profiler::{Measure, Process, Profiler, Setup};
+use super::profiler::{Joined, Measure, Process, Profiler, Setup, how_to_allow_tracing, may_read};
 use super::python_hook;
 use crate::formats::Reader;
 use crate::formats::waits::Sampling;
@@ -56,9 +56,10 @@ fn refusal(why: &anyhow::Error, id: u32) -> anyhow::Error {
         .any(|sign| said.contains(sign));
     if cfg!(target_os = "macos") && is_forbidden {
         anyhow!("py-spy may not read Python's memory; macOS allows that only under `sudo`")
-    } else if is_forbidden || cfg!(target_os = "linux") && !threads::may_read(id) {
+    } else if is_forbidden || cfg!(target_os = "linux") && !may_read(id) {
         anyhow!(
-            "py-spy may not read Python's memory here; in a container, add `--cap-add SYS_PTRACE`"
+            "py-spy may not read Python's memory here; {}",
+            how_to_allow_tracing()
         )
     } else {
         anyhow!(
@@ -95,7 +96,7 @@ impl Profiler for PySpy {
         // On Windows a spy cannot pass from one thread to another.
         let feed = Feed::start(move |stop| {
             let spy = spy_on(id, is_waiting).map_err(|why| report.send(Err(refusal(&why, id))));
-            let Ok(mut sampler) = spy.map(|spy| sampling::Sampler::new(spy, &sums.folder)) else {
+            let Ok(mut sampler) = spy.map(|spy| sampling::Sampler::new(spy, &sums)) else {
                 return Ok(());
             };
             report.send(Ok(())).ok();
@@ -106,6 +107,31 @@ impl Profiler for PySpy {
             .recv()
             .context("py-spy has crashed on this Python")??;
         Ok(Some(feed))
+    }
+
+    fn joins(&self) -> bool {
+        true
+    }
+
+    fn join(
+        &self,
+        Joined {
+            process, is_first, ..
+        }: Joined,
+        sums: &Arc<Sums>,
+    ) -> Result<Option<Feed>> {
+        let (id, name) = (process.id, stem(process.name().as_ref()));
+        let found = Process {
+            id,
+            program: None,
+            is_waiting: false,
+        };
+        match &*name {
+            "python" => self.attach(found, sums),
+            // It may have Python built in, as uWSGI does.
+            _ if is_first || name == "uwsgi" => Ok(self.attach(found, sums).ok().flatten()),
+            _ => Ok(None),
+        }
     }
 
     /// `python -I`, or an environment that a program has cleared, keeps the hook out.

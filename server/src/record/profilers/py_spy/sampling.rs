@@ -5,7 +5,7 @@
 //! between two looks may belong to code that neither saw. So a thread's time is shared out evenly,
 //! a tenth of a second at a time, among the looks that found it at work.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
 use py_spy::{PythonSpy, StackTrace};
@@ -14,10 +14,12 @@ use rustc_hash::FxHashMap;
 use super::sightings::Sightings;
 use super::threads;
 use super::waits::Causes;
+use crate::formats::waits::{LATER_THREADS, NAMED_THREADS};
 use crate::model::{LabelsId, MetricKind, Recorded, Sample, StackId, Unit, split_in_proportion};
 use crate::record::feed::{Pace, Stop};
 use crate::record::hooks::LEAVING;
 use crate::record::profilers::python_hook::{AWAITS_HOOK, HOOK, LAST_LOOK};
+use crate::record::sums::Sums;
 use crate::record::threads::{Schedule, State, Tally, Watch, thread_ids};
 use crate::store::nanoseconds;
 
@@ -28,7 +30,8 @@ const TRIES: usize = 8;
 /// CPU time that no look has found a place for waits for a later one, up to this many nanoseconds.
 const MAX_UNPLACED: u64 = 100_000_000;
 
-pub struct Sampler {
+pub struct Sampler<'a> {
+    sums: &'a Sums,
     spy: PythonSpy,
     process: u32,
     program: Option<String>,
@@ -75,9 +78,8 @@ fn now() -> i64 {
     nanoseconds(SystemTime::now()) as i64
 }
 
-impl Sampler {
-    /// `folder` is the repeat's.
-    pub fn new(spy: PythonSpy, folder: &Path) -> Self {
+impl<'a> Sampler<'a> {
+    pub fn new(spy: PythonSpy, sums: &'a Sums) -> Self {
         let mut profile = Recorded::default();
         (profile.about.format, profile.about.format_id) = ("py-spy".into(), "py-spy".into());
         if let Ok(metric) = profile.metric(METRIC, Unit::Nanoseconds) {
@@ -95,14 +97,16 @@ impl Sampler {
             threads: FxHashMap::default(),
             used_before: thread_ids(process).into_iter().filter_map(used).collect(),
             last_look: Instant::now(),
-            leave: folder.join(LEAVING).join(process.to_string()),
+            sums,
+            leave: sums.folder.join(LEAVING).join(process.to_string()),
             is_leaving: false,
         }
     }
 
     /// Until it is told to stop, or the process has ended or become another program.
     pub fn run(&mut self, stop: &Stop) {
-        let (mut shared, mut pace) = (Instant::now(), Pace::default());
+        let (mut shared, mut pace) = (Instant::now(), Pace::new(self.sums.has_bounds));
+        let draft = self.sums.draft(false);
         while pace.next(stop) {
             for thread in self.threads.values_mut() {
                 let is_stirring = thread.last_state != State::StillBlocked;
@@ -118,6 +122,10 @@ impl Sampler {
             if shared.elapsed() >= SHARING {
                 self.share(false);
                 shared = Instant::now();
+                if draft.is_wanted() {
+                    (self.threads.values_mut()).for_each(|it| it.tally.flush(&mut self.profile));
+                    draft.set(self.profile.clone());
+                }
             }
         }
     }
@@ -133,7 +141,7 @@ impl Sampler {
         for thread in self.threads.values_mut() {
             // The main thread's last wait ends with the program, unless the hook has seen otherwise.
             let is_main = thread.id == Some(self.process.into());
-            let is_cut_off = thread.last_seen == self.last_look && !is_main;
+            let is_cut_off = thread.last_seen == self.last_look && !is_main && !self.sums.is_cut();
             thread.tally.finish(is_cut_off, &mut self.profile);
         }
     }
@@ -172,6 +180,7 @@ impl Sampler {
                 State::Active => thread.tally.turn_to(None, profile),
                 State::Blocked(call) => {
                     let cause = self.causes.of(call, &trace.frames);
+                    let cause = cause.map(|cause| self.sums.clients.refine(cause, call));
                     let wait = cause.map(|cause| (stack_of(trace, profile), cause));
                     thread.tally.turn_to(wait, profile);
                 }
@@ -241,6 +250,11 @@ impl Sampler {
             }
             !has_ended
         });
+        // A service may start a thread for each request.
+        if self.used_before.len() > 2 * NAMED_THREADS {
+            let living = thread_ids(self.process);
+            self.used_before.retain(|id, _| living.contains(id));
+        }
     }
 }
 
@@ -271,7 +285,10 @@ impl Thread {
             .as_deref()
             .or(is_main.then_some("MainThread"));
         let (number, name) = (id.unwrap_or(trace.thread_id), name.unwrap_or_default());
-        let label = format!("Thread {number} \"{name}\"");
+        let label = match is_main || profile.about.labels.count() < 2 * NAMED_THREADS {
+            true => format!("Thread {number} \"{name}\""),
+            false => LATER_THREADS.to_owned(),
+        };
         let labels = profile.labels(&[("pid", &process.to_string()), ("thread", &label)]);
         let watch = id.and_then(|id| Watch::new(process, id, others));
         Self {

@@ -23,8 +23,3 @@ pub fn id_at(process: u32, descriptor: u64) -> Option<u64> {
         .map(|&word| u32::from_ne_bytes(word).into());
     numbers.find(|number| ids.contains(number))
 }
-
-/// Whether the system lets us read a process's memory at all.
-pub fn may_read(process: u32) -> bool {
-    File::open(format!("/proc/{process}/mem")).is_ok()
-}

@@ -1,0 +1,140 @@
+//! Samples the waits of a Go service, by asking again and again where its goroutines stand.
+//!
+//! An execution trace would have every wait, but costs a busy service for each request. A look costs
+//! the same however busy it is, and every version of Go has it.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::answers::fetch;
+use crate::formats::Reader;
+use crate::formats::waits::{GOROUTINES, Ledger};
+use crate::model::waits::Cause;
+use crate::model::{Recorded, Sample, StackId};
+use crate::record::address::Address;
+use crate::record::feed::Stop;
+use crate::record::profilers::go_trace::places::Place;
+use crate::record::sums::Sums;
+use crate::record::threads::now;
+
+/// The service spends at most one part in this many on answering, within these bounds of a pause.
+const PATIENCE: u32 = 30;
+const SHORTEST: Duration = Duration::from_millis(25);
+const LONGEST: Duration = Duration::from_secs(2);
+/// A goroutine that has one of these in its stack is serving a request.
+const HANDLING: [&str; 3] = [
+    ".ServeHTTP",
+    "grpc.(*Server).handleStream",
+    "fasthttp.(*Server).serveConn",
+];
+/// These hold their thread. Other system calls are short, and in the CPU profile.
+const BLOCKING: [(&str, Cause); 3] = [
+    ("syscall.Fsync", Cause::Disk),
+    ("syscall.Fdatasync", Cause::Disk),
+    ("os.(*Process).Wait", Cause::Process),
+];
+
+pub struct Goroutines {
+    address: Address,
+    profile: Recorded,
+    last_look: Option<i64>,
+    /// The stacks outside any request at which every look so far has found a goroutine.
+    constant: FxHashSet<StackId>,
+}
+
+impl Goroutines {
+    pub fn new(address: Address) -> Self {
+        Self {
+            address,
+            profile: Recorded::default(),
+            last_look: None,
+            constant: FxHashSet::default(),
+        }
+    }
+
+    /// Until it is told to stop. Its waits so far are kept if it fails.
+    pub fn follow(mut self, sums: &Sums, stop: &Stop) -> Result<()> {
+        let (draft, mut outcome) = (sums.draft(true), Ok(()));
+        // A slow answer may have waited for a core, so it lengthens the pauses only bit by bit.
+        let mut cost = Duration::MAX;
+        let mut pause = SHORTEST;
+        while outcome.is_ok() && !stop.comes_within(pause.mul_f64(0.5 + fastrand::f64())) {
+            let started = Instant::now();
+            outcome = self.look(sums);
+            cost = started.elapsed().min(cost.saturating_add(cost / 8));
+            pause = (PATIENCE * cost).clamp(SHORTEST, LONGEST);
+            if draft.is_wanted() {
+                draft.set(self.waits());
+            }
+        }
+        drop(draft);
+        sums.add_waits(Reader::of(self.waits())).and(outcome)
+    }
+
+    pub fn look(&mut self, sums: &Sums) -> Result<()> {
+        let (seen, moment) = (fetch(&self.address, sums)?, now());
+        // By stack: its cause, how many wait there, and whether they serve requests.
+        let mut waits = FxHashMap::<StackId, (Cause, i64, bool)>::default();
+        for row in seen.samples.rows() {
+            let frames = seen.stacks.frames(row.key.stack).map(|frame| {
+                let frame = seen.frames[frame];
+                (
+                    &*seen.names[seen.functions[frame.function].name],
+                    &*seen.names[frame.file],
+                    frame.line,
+                )
+            });
+            let frames = Vec::from_iter(frames);
+            let has = |part: &str| frames.iter().any(|(name, ..)| name.contains(part));
+            let is_parked = frames
+                .first()
+                .is_some_and(|(name, ..)| name.starts_with("runtime.gopark"));
+            let blocked = BLOCKING.iter().find(|(name, _)| has(name)).map(|it| it.1);
+            if !has("net/http/pprof.") && (is_parked || blocked.is_some()) {
+                let place = Place::of(&frames, &mut self.profile);
+                if let Some(cause) = blocked
+                    .or(place.cause)
+                    .filter(|_| place.stack != StackId::EMPTY)
+                {
+                    let is_handling = HANDLING.into_iter().any(has);
+                    waits
+                        .entry(place.stack)
+                        .or_insert((cause, 0, is_handling))
+                        .1 += row.values.first().unwrap_or(&0);
+                }
+            }
+        }
+        let Some(before) = self.last_look.replace(moment) else {
+            self.constant.extend(
+                waits
+                    .iter()
+                    .filter(|(_, wait)| !wait.2)
+                    .map(|(&stack, _)| stack),
+            );
+            return Ok(());
+        };
+        self.constant.retain(|stack| waits.contains_key(stack));
+        let labels = self.profile.labels(&[("thread", GOROUTINES)]);
+        let mut ledger = Ledger(&mut self.profile);
+        for (stack, (cause, count, _)) in waits {
+            let row = ledger.row(stack, labels, cause);
+            ledger.wait(
+                row,
+                [before, moment],
+                count.saturating_mul(moment - before),
+                0,
+            );
+        }
+        Ok(())
+    }
+
+    fn waits(&self) -> Recorded {
+        let mut profile = self.profile.clone();
+        let is_constant = |key: &&Sample| self.constant.contains(&key.stack);
+        (self.profile.samples.keys().iter().filter(is_constant))
+            .for_each(|&key| Ledger(&mut profile).never_came_back(key));
+        profile
+    }
+}

@@ -1,0 +1,85 @@
+//! One run of the program, of which a recording may have several.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use super::stint::Spent;
+use super::sums::Sums;
+use crate::formats::Reader;
+use crate::formats::waits::{Cut, Sampling, Setting};
+use crate::model::{Clock, Recorded, label_in};
+use crate::store::Terms;
+
+/// A process with less than one part in so many of the cost has no say in how old the code is.
+const NOTABLE: i64 = 50;
+
+#[derive(Clone)]
+pub struct Repeat {
+    pub sums: Arc<Sums>,
+    pub clock: Clock,
+    /// `None` if it is the program's whole life.
+    pub cut: Option<Cut>,
+    pub terms: Terms,
+    /// By joined process whose code is in no binary that we hold: when it got that.
+    pub loaded: BTreeMap<u32, SystemTime>,
+}
+
+impl Repeat {
+    pub fn new(sums: Arc<Sums>, terms: Terms) -> Self {
+        Self {
+            sums,
+            clock: Clock::default(),
+            cut: None,
+            terms,
+            loaded: BTreeMap::new(),
+        }
+    }
+
+    /// As far as a stint has got.
+    pub fn with(mut self, spent: Spent) -> Self {
+        (self.clock, self.cut) = (spent.clock, Some(spent.cut));
+        self.terms.is_service = spent.cut.is_service;
+        self.terms.is_for_set_time |= spent.is_for_set_time;
+        self
+    }
+
+    /// Turns what its feeds have read into its costs, if it has any. `root` is the workspace.
+    pub fn settle(
+        &self,
+        mut reader: Reader,
+        sampling: Option<Sampling>,
+        root: &Path,
+    ) -> Result<Option<Recorded>> {
+        if let Some(sampling) = sampling.filter(|_| reader.has_format()) {
+            let Self { clock, cut, .. } = *self;
+            reader.settle_waits(sampling, Some(Setting { clock, root, cut }))?;
+        }
+        reader.has_costs().then(|| reader.into_sums()).transpose()
+    }
+
+    /// When the processes that did the work got their code. A reloader is older than its child.
+    pub fn loaded(&self, costs: &Recorded) -> Option<SystemTime> {
+        let (metric, mut by_process) = (
+            costs.about.default_metric.unwrap_or(0),
+            FxHashMap::<u32, i64>::default(),
+        );
+        for row in costs.samples.rows() {
+            if let Some(Ok(id)) =
+                label_in(&costs.about.labels[row.key.labels], "pid").map(str::parse)
+            {
+                *by_process.entry(id).or_default() += row.values[metric];
+            }
+        }
+        let whole: i64 = by_process.values().sum();
+        let notable = by_process
+            .iter()
+            .filter(|&(_, &cost)| cost >= whole / NOTABLE);
+        let dates = notable.filter_map(|(id, _)| self.loaded.get(id));
+        dates.min().or(self.loaded.values().min()).copied()
+    }
+}

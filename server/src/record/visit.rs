@@ -1,0 +1,267 @@
+//! Records a program that we did not start, and leaves it running.
+
+use std::collections::BTreeMap;
+use std::process::ExitStatus;
+use std::time::{Instant, SystemTime};
+
+use anyhow::{Result, anyhow, bail, ensure};
+
+use super::address::{Address, Unheard};
+use super::binary::is_written_in_go;
+use super::family::{self, Relative};
+use super::feed::Feed;
+use super::gate::{self, POLL};
+use super::plan::Visited;
+use super::processes::{Processes, Running};
+use super::profilers::Joined;
+use super::profilers::endpoint::{self, Cover};
+use super::repeat::Repeat;
+use super::runtime::Runtime;
+use super::sockets;
+use super::stint::Stint;
+use super::streams::Streams;
+use super::supervisor::{LISTING, Supervisor};
+use crate::model::Code;
+
+/// A new child is joined at these sightings, until that works. A short-lived one is left in peace.
+const JOINING: [u32; 3] = [6, 20, 60];
+
+/// The processes of one visit.
+struct Visit {
+    /// `None` for an address of another machine.
+    first: Option<Relative>,
+    feeds: BTreeMap<u32, Feed>,
+    /// How often each has been seen. `None` once it is settled whether it is recorded.
+    sightings: BTreeMap<u32, Option<u32>>,
+}
+
+impl Visit {
+    fn of(process: Option<&Running>) -> Self {
+        Self {
+            first: process.map(|it| Relative {
+                id: it.pid,
+                program: it.program.clone(),
+            }),
+            feeds: BTreeMap::new(),
+            sightings: BTreeMap::new(),
+        }
+    }
+
+    /// Where the system lists no children, it is the first alone.
+    fn processes(&self) -> Vec<Relative> {
+        let first = self.first.iter().filter(|it| !family::is_over(it.id));
+        match cfg!(target_os = "linux") {
+            true => first.flat_map(|it| family::from(it.id)).collect(),
+            false => first.cloned().collect(),
+        }
+    }
+}
+
+impl Supervisor<'_> {
+    /// As `run`. `streams` are for the load.
+    pub fn visit(
+        &mut self,
+        visited: &Visited,
+        streams: Streams,
+        repeat: &mut Repeat,
+    ) -> Result<ExitStatus> {
+        let sums = &repeat.sums.clone();
+        gate::open(&sums.folder)?;
+        let collector = self.choice.profiler.collect(sums.clone());
+        let mut visit = match visited {
+            Visited::Process(process, _) => self.join_all(process, repeat)?,
+            Visited::Address(address) => self.ask(address, repeat)?,
+        };
+        self.arrivals += 1;
+        let (mut stint, is_remote) = (
+            Stint::new(self.plan, &visit.processes(), streams),
+            self.plan.is_remote(),
+        );
+        let mut has_ended = false;
+        let outcome = loop {
+            self.is_interrupted |= self.signals.pass_on() || self.onlooker.wants_end();
+            let processes = visit.processes();
+            match self.advance(&mut stint, &processes, repeat) {
+                Ok(false) if !self.is_interrupted => {}
+                over => break over,
+            }
+            if !is_remote {
+                self.join_new(&processes, &mut visit, repeat);
+            }
+            has_ended = visit.feeds.values().all(Feed::has_ended) && (is_remote || !cfg!(unix))
+                || !is_remote && processes.is_empty();
+            if has_ended {
+                break Ok(true);
+            }
+            self.pass_complaints_on(sums);
+            std::thread::sleep(LISTING);
+        };
+        let spent = self.end_stint(&mut stint);
+        self.choice.profiler.save(sums);
+        sums.cut();
+        visit.feeds.values().for_each(Feed::ask_to_finish);
+        let mut failure = None;
+        for feed in visit.feeds.into_values() {
+            self.wait_until(|| feed.has_ended())?;
+            failure = feed.finish().err().or(failure);
+        }
+        gate::close(&sums.folder);
+        sums.complain_of(collector.finish());
+        self.pass_complaints_on(sums);
+        outcome?;
+        let Some(spent) = spent else {
+            bail!("the recording ended before its load began");
+        };
+        let is_spoilt = has_ended && self.plan.load.is_some() && spent.load.is_none();
+        match failure {
+            Some(why) if is_spoilt || !sums.so_far()?.has_costs() => return Err(why),
+            Some(why) => self.complain(&format!("the recording is cut short: {why:#}")),
+            None if is_spoilt => bail!("the process ended under its load, so the run is not kept"),
+            None if has_ended => self.tell_once(Code::Profiler.note("the process has ended")),
+            None => {}
+        }
+        Ok(self.conclude(Some(spent), repeat))
+    }
+
+    /// Fails at Ctrl-C, since an address may take half a minute to answer.
+    fn wait_until(&mut self, is_done: impl Fn() -> bool) -> Result<()> {
+        while !is_done() {
+            ensure!(
+                !(self.signals.pass_on() && self.plan.is_remote()),
+                "interrupted before the address had answered"
+            );
+            std::thread::sleep(POLL);
+        }
+        Ok(())
+    }
+
+    fn join_all(&mut self, first: &Running, repeat: &mut Repeat) -> Result<Visit> {
+        let (mut visit, mut refusals) = (Visit::of(Some(first)), Vec::new());
+        let processes = visit.processes();
+        let ports = sockets::ports(&Vec::from_iter(processes.iter().map(|it| it.id)));
+        repeat.sums.clients.come_at(ports);
+        for process in &processes {
+            visit.sightings.insert(process.id, None);
+            refusals.extend(self.join(process, &mut visit, repeat).err());
+            ensure!(
+                !self.signals.pass_on(),
+                "interrupted before the recording began"
+            );
+        }
+        if visit.feeds.is_empty() {
+            let name = self.choice.profiler.name();
+            let nothing = || {
+                anyhow!(
+                    "{name} finds nothing that it can record in process {} or its children",
+                    first.pid
+                )
+            };
+            return Err(refusals.into_iter().next().unwrap_or_else(nothing));
+        }
+        for why in refusals {
+            self.complain(&format!("a process is not recorded: {why:#}"));
+        }
+        if processes
+            .iter()
+            .any(|it| is_written_in_go(&it.running_binary()))
+        {
+            let note = Code::Profiler.note("Go's waits are not seen from outside");
+            self.tell_once(note.remedy("for those, record its /debug/pprof with --url"));
+        }
+        Ok(visit)
+    }
+
+    fn join(&mut self, process: &Relative, visit: &mut Visit, repeat: &mut Repeat) -> Result<()> {
+        let joined = Joined {
+            process,
+            is_first: visit.first.as_ref().is_some_and(|it| it.id == process.id),
+            measure: self.plan.measure,
+        };
+        let profiler = self.choice.profiler;
+        if let Some(feed) = profiler.join(joined, &repeat.sums)? {
+            visit.feeds.insert(process.id, feed);
+            // A binary has a date of its own.
+            if !profiler.runtimes().contains(&Runtime::Native) {
+                let loaded = Processes::now(self.root).loaded(process.id);
+                repeat.loaded.extend(loaded.map(|date| (process.id, date)));
+            }
+        }
+        Ok(())
+    }
+
+    fn join_new(&mut self, processes: &[Relative], visit: &mut Visit, repeat: &mut Repeat) {
+        visit
+            .sightings
+            .retain(|&id, _| processes.iter().any(|it| it.id == id));
+        let ended = visit.feeds.iter().filter(|&(&id, feed)| feed.has_ended() && family::is_over(id));
+        for id in Vec::from_iter(ended.map(|(&id, _)| id)) {
+            repeat.sums.complain_of(visit.feeds.remove(&id).map_or(Ok(()), Feed::finish));
+        }
+        for process in processes {
+            let Some(count) = visit.sightings.entry(process.id).or_insert(Some(0)) else {
+                continue;
+            };
+            *count += 1;
+            let count = *count;
+            if JOINING.contains(&count) {
+                let outcome = self.join(process, visit, repeat);
+                if visit.feeds.contains_key(&process.id) || JOINING.last() == Some(&count) {
+                    visit.sightings.insert(process.id, None);
+                    repeat.sums.complain_of(
+                        outcome.map_err(|why| why.context("a process is not recorded")),
+                    );
+                }
+            }
+        }
+    }
+
+    fn ask(&mut self, address: &Address, repeat: &mut Repeat) -> Result<Visit> {
+        let (plan, started) = (self.plan, Instant::now());
+        let cover = match plan.load {
+            Some(_) => Cover::Load,
+            None if plan.is_of_a_moment() => Cover::Moment,
+            None => Cover::Time,
+        };
+        let feed = loop {
+            let (address, sums) = (address.clone(), repeat.sums.clone());
+            let asking = std::thread::spawn(move || endpoint::start(address, cover, sums));
+            self.wait_until(|| asking.is_finished())?;
+            match asking
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            {
+                Err(why) if why.is::<Unheard>() && cover == Cover::Load => {
+                    let patience = plan.patience;
+                    ensure!(
+                        started.elapsed() < patience,
+                        "{why} after {patience:.0?}, so the load was not run"
+                    );
+                    self.tell_once(
+                        Code::Profiler.note(format!("{why} yet; waiting for the service")),
+                    );
+                    let asked = Instant::now();
+                    self.wait_until(|| asked.elapsed() >= 2 * LISTING)?;
+                }
+                outcome => break outcome?,
+            }
+        };
+        // Only Go's own address is sure to be of the process that has the port.
+        let port = address.go_profile().and(address.local_port());
+        let process = port.and_then(|port| Processes::now(self.root).listening_at(port));
+        let mut visit = Visit::of(process.as_ref());
+        visit
+            .first
+            .take_if(|it| !is_written_in_go(&it.running_binary()));
+        if let Some(first) = &visit.first {
+            repeat
+                .loaded
+                .extend(build_date(first).map(|date| (first.id, date)));
+        }
+        visit.feeds.insert(0, feed);
+        Ok(visit)
+    }
+}
+
+fn build_date(process: &Relative) -> Option<SystemTime> {
+    process.running_binary().metadata().ok()?.modified().ok()
+}
