@@ -77,7 +77,8 @@ pub fn after_recording(snapshot: &Snapshot) -> Vec<Diagnostic> {
     if snapshot.run.info.stopped_early() {
         return all;
     }
-    let brevity = brevity(view);
+    // What an address has at one moment is as long as it gets.
+    let brevity = brevity(view).filter(|_| snapshot.run.info.clock().is_some());
     match wrong_profiler(view) {
         Some(note) => all.push(note),
         // All that a run which was too short lacks is samples, and `record` chose its own flags.

@@ -193,9 +193,14 @@ impl Supervisor<'_> {
         visit
             .sightings
             .retain(|&id, _| processes.iter().any(|it| it.id == id));
-        let ended = visit.feeds.iter().filter(|&(&id, feed)| feed.has_ended() && family::is_over(id));
+        let ended = visit
+            .feeds
+            .iter()
+            .filter(|&(&id, feed)| feed.has_ended() && family::is_over(id));
         for id in Vec::from_iter(ended.map(|(&id, _)| id)) {
-            repeat.sums.complain_of(visit.feeds.remove(&id).map_or(Ok(()), Feed::finish));
+            repeat
+                .sums
+                .complain_of(visit.feeds.remove(&id).map_or(Ok(()), Feed::finish));
         }
         for process in processes {
             let Some(count) = visit.sightings.entry(process.id).or_insert(Some(0)) else {

@@ -11,6 +11,9 @@ use crate::model::{Id, Name, Recorded, StackId};
 /// How many of the innermost frames are looked at.
 const DEPTH: usize = 16;
 
+/// A stack of no more frames than this has no framework in it.
+const SHALLOW: usize = 4;
+
 /// Patterns for the name of a function, and the cause that each shows.
 struct Signs(RegexSet, Vec<Cause>);
 
@@ -129,10 +132,9 @@ static SYSTEM: LazyLock<Signs> = LazyLock::new(|| {
     ])
 });
 
-/// The functions that start a thread, in Python, C, Go and Java.
+/// The functions that start a thread, in Python, C and Go.
 static STARTING: LazyLock<Regex> = LazyLock::new(|| {
-    let names =
-        r"(?-u)^(run|_bootstrap\w*|_*clone3?|start_thread|_start|__libc_start\w+|runtime\.\w+|)$";
+    let names = r"(?-u)^((Thread\.)?(run|_bootstrap\w*)|_*clone3?|start_thread|_start|__libc_start\w+|runtime\.\w+|)$";
     Regex::new(names).expect("the pattern is valid")
 });
 
@@ -170,14 +172,15 @@ impl<'a> Causes<'a> {
     /// says of each stack whether it has any.
     pub fn is_called(&self, mut stack: StackId, own: &[bool]) -> bool {
         let profile = self.profile;
+        // With no files, as in Java, the whole stack passes for the workspace's.
+        if own[StackId::EMPTY.index()] {
+            return self.names(stack).count() > SHALLOW;
+        }
         while let Some((parent, _)) = profile.stacks.split(stack).filter(|_| own[stack.index()]) {
             stack = parent;
         }
-        // With no files, as in Java, the whole stack passes for the workspace's.
-        own[StackId::EMPTY.index()]
-            || self
-                .names(stack)
-                .any(|it| !STARTING.is_match(&profile.names[it]))
+        self.names(stack)
+            .any(|it| !STARTING.is_match(&profile.names[it]))
     }
 
     /// The cause of a wait, as exactly as its stack tells.

@@ -19,6 +19,8 @@ const LEAST_AT_REST: f64 = 0.3;
 const MOST_GROWTH: f64 = 1.5;
 /// So much of a run is as good as all of it.
 const THROUGHOUT: f64 = 0.9;
+/// A timer sleeps for this much of its time, though it may also wait for a core or the GIL.
+const MOSTLY: f64 = 0.75;
 /// In nanoseconds. A timer may sleep so long, and a request hardly does.
 const LONG_SLEEP: f64 = 5e8;
 
@@ -117,7 +119,7 @@ impl Cut {
         // Under a load, its rest has told the timers.
         let is_timer = is_sleep
             && !is_called
-            && (self.rest == 0 && time >= THROUGHOUT * length
+            && (self.rest == 0 && time >= MOSTLY * length
                 || count > 0 && time >= LONG_SLEEP * count as f64);
         is_sleep && !item.has_own_code || is_lasting && (is_one_wait && self.rest == 0 || is_timer)
     }

@@ -14,7 +14,9 @@ function join(folder, onTick) {
     slices.start(folder);
     const greeting = `require(${JSON.stringify(__filename)}).join(${JSON.stringify(folder)})`;
     clock.serve(slices, threads.Worker, { greeting, onTick });
-    if (!require("fs").existsSync(`${folder}/memory`)) require("./awaits.cjs").watch(slices);
+    if (require("fs").existsSync(`${folder}/memory`)) return;
+    slices.recompile();
+    require("./awaits.cjs").watch(slices);
   } finally {
     hideModules();
   }

@@ -171,6 +171,15 @@ function start(recording) {
   begin();
 }
 
+// V8 does not tell a new profiler of the code that it has compiled for a running loop, so that loop's
+// time would go to its caller. A breakpoint on a built-in function makes it compile all code anew.
+function recompile() {
+  const { objectId } = ask("Runtime.evaluate", { expression: "Symbol.keyFor" }).result;
+  listScripts();
+  ask("Debugger.setBreakpointOnFunctionCall", { objectId });
+  ask("Debugger.disable");
+}
+
 // The least time from one slice to the next, unless someone asks for it.
 function spacing() {
   return isMemory || hasKeeper ? 0 : SPACING_WITHOUT_KEEPER_MS;
@@ -181,4 +190,4 @@ function addAwaits(take) {
   takeAwaits = take;
 }
 
-module.exports = { addAwaits, ask, isWanted, save, session, spacing, start };
+module.exports = { addAwaits, ask, isWanted, recompile, save, session, spacing, start };

@@ -11,7 +11,6 @@ use anyhow::Result;
 use super::answers::fetch;
 use super::goroutines::Goroutines;
 use crate::formats::Reader;
-use crate::model::{Id, Recorded, StackId};
 use crate::record::address::Address;
 use crate::record::feed::{Feed, Stop};
 use crate::record::sums::Sums;
@@ -51,7 +50,6 @@ fn take_slices(folder: &Address, is_timed: bool, sums: &Sums, stop: &Stop) -> Re
         let span = [start, now()];
         let length = Duration::from_nanos(span[1].abs_diff(start));
         let scale = length.div_duration_f64(SLICE).clamp(1.0, MAX_SCALE);
-        remove_own_cost(&mut slice);
         let cpu = slice.about.column("cpu");
         slice
             .samples
@@ -67,18 +65,4 @@ fn take_slices(folder: &Address, is_timed: bool, sums: &Sums, stop: &Stop) -> Re
         stop.comes_within(SLICE.saturating_sub(length));
     }
     Ok(())
-}
-
-/// Leaves out what answering us has cost.
-fn remove_own_cost(slice: &mut Recorded) {
-    let mut is_ours = vec![false; slice.stacks.count()];
-    for (stack, parent, frame) in slice.stacks.iter() {
-        let name = &slice.names[slice.functions[slice.frames[frame].function].name];
-        is_ours[stack.index()] = is_ours[parent.index()]
-            || name.starts_with("net/http/pprof.")
-            || parent == StackId::EMPTY && name.starts_with("runtime/pprof.profileWriter");
-    }
-    let keys = slice.samples.keys().iter();
-    slice.samples =
-        (slice.samples).regroup_some(keys.map(|key| (!is_ours[key.stack.index()]).then_some(*key)));
 }

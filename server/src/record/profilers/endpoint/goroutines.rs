@@ -92,7 +92,7 @@ impl Goroutines {
                 .first()
                 .is_some_and(|(name, ..)| name.starts_with("runtime.gopark"));
             let blocked = BLOCKING.iter().find(|(name, _)| has(name)).map(|it| it.1);
-            if !has("net/http/pprof.") && (is_parked || blocked.is_some()) {
+            if is_parked || blocked.is_some() {
                 let place = Place::of(&frames, &mut self.profile);
                 if let Some(cause) = blocked
                     .or(place.cause)

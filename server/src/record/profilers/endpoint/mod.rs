@@ -13,7 +13,7 @@ use self::answers::fetch;
 use super::profiler::{Measure, Profiler};
 use crate::formats::Reader;
 use crate::formats::waits::Sampling;
-use crate::model::Recorded;
+use crate::model::{Recorded, Table};
 use crate::record::address::Address;
 use crate::record::feed::Feed;
 use crate::record::runtime::Runtime;
@@ -127,6 +127,13 @@ fn since(mut before: Recorded, mut now: Recorded) -> Result<Recorded> {
     let mut all = Reader::of(now);
     all.absorb(Reader::of(before))?;
     let mut all = all.into_sums()?;
-    all.samples = (all.samples).only_metrics(&Vec::from_iter(0..all.about.metrics.len()));
+    // The counts of samples are those of both, and so of no use.
+    let mut added = Table::new(all.about.metrics.len());
+    let rows = all
+        .samples
+        .rows()
+        .filter(|row| row.values.iter().any(|&it| it != 0));
+    rows.for_each(|row| added.add(*row.key, 0, row.values));
+    all.samples = added;
     Ok(all)
 }

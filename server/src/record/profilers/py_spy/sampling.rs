@@ -13,9 +13,12 @@ use rustc_hash::FxHashMap;
 
 use super::sightings::Sightings;
 use super::threads;
-use super::waits::Causes;
+use super::waits::{Causes, is_in_event_loop};
 use crate::formats::waits::{LATER_THREADS, NAMED_THREADS};
-use crate::model::{LabelsId, MetricKind, Recorded, Sample, StackId, Unit, split_in_proportion};
+use crate::model::waits::Cause;
+use crate::model::{
+    Code, LabelsId, MetricKind, Recorded, Sample, StackId, Unit, split_in_proportion,
+};
 use crate::record::feed::{Pace, Stop};
 use crate::record::hooks::LEAVING;
 use crate::record::profilers::python_hook::{AWAITS_HOOK, HOOK, LAST_LOOK};
@@ -46,6 +49,8 @@ pub struct Sampler<'a> {
     /// The file whose removal lets the process end, and whether that has happened.
     leave: PathBuf,
     is_leaving: bool,
+    /// It has an event loop that our hook does not time.
+    has_unseen_awaits: bool,
 }
 
 struct Thread {
@@ -100,6 +105,7 @@ impl<'a> Sampler<'a> {
             sums,
             leave: sums.folder.join(LEAVING).join(process.to_string()),
             is_leaving: false,
+            has_unseen_awaits: false,
         }
     }
 
@@ -133,6 +139,10 @@ impl<'a> Sampler<'a> {
     pub fn finish(mut self) -> Recorded {
         self.cut_waits_off();
         self.share(true);
+        self.sums.remark(self.has_unseen_awaits.then(|| {
+            let what = "the time of its awaits is not seen, and passes for idle, as its event loop was joined or is uvloop";
+            Code::Profiler.warning(what).remedy("have `profhint record` start it, on asyncio's own loop (uvicorn: --loop asyncio)")
+        }));
         self.profile
     }
 
@@ -181,6 +191,8 @@ impl<'a> Sampler<'a> {
                 State::Blocked(call) => {
                     let cause = self.causes.of(call, &trace.frames);
                     let cause = cause.map(|cause| self.sums.clients.refine(cause, call));
+                    self.has_unseen_awaits |=
+                        cause == Some(Cause::Request) && is_in_event_loop(&trace.frames);
                     let wait = cause.map(|cause| (stack_of(trace, profile), cause));
                     thread.tally.turn_to(wait, profile);
                 }

@@ -26,6 +26,16 @@ const MEETING_FILES: [&str; 6] = [
 const MEETING_CALLS: [&str; 3] = [".get(", ".join(", ".wait("];
 const SERVING: [&str; 2] = ["accept", "serve_forever"];
 
+/// `frames` are innermost first. asyncio's own loop waits in a selector, and uvloop has no frame.
+pub fn is_in_event_loop(frames: &[Frame]) -> bool {
+    let is_of_loop = |frame: &Frame| {
+        ["asyncio", "uvloop"]
+            .iter()
+            .any(|it| frame.filename.rsplit(['/', '\\']).nth(1) == Some(it))
+    };
+    frames.iter().take(2).any(is_of_loop)
+}
+
 /// It remembers what it has read of each line.
 #[derive(Default)]
 pub struct Causes(FxHashMap<(String, i32), Cause>);
