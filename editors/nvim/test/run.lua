@@ -182,6 +182,45 @@ function scenarios.a_comparison_shows_its_gain_on_the_line()
   t.wait_for('Undecided.*against @', t.terminal_text)
 end
 
+local function answer_with(text)
+  vim.ui.input = function(_, on_answer)
+    on_answer(text)
+  end
+end
+
+local function wait_for_terminal()
+  assert(vim.fn.jobwait({ vim.bo[vim.fn.bufnr('term://')].channel }, 30000)[1] == 0)
+end
+
+function scenarios.a_service_has_hints_while_it_is_recorded_and_its_load_is_remembered()
+  local root = t.project()
+  t.run({ 'sh', '-c', ('git init -q; cp %s/fixtures/services/*.py .'):format(t.repository) }, root)
+  local service = vim.system({ 'timeout', '120', 'python3', 'shop.py' }, { cwd = root })
+  t.wait_for('%d', function()
+    return vim.uv.fs_stat('ready') and table.concat(vim.fn.readfile('ready')) or ''
+  end)
+  local load = vim.system({ 'python3', 'load.py', '1500' }, { cwd = root })
+  t.load_plugin()
+  vim.cmd.edit('shop.py')
+  answer_with('')
+  assert(t.pick('Profhint process', ':%d+ .*shop%.py')[1]:find('shop%.py'))
+  t.wait_for('%d%% waiting', t.drawn, 24)
+  t.wait_for('^live · .*:Profhint stop', require('profhint').status)
+  assert(not t.terminal_text():find('Run @'))
+  require('profhint').click()
+  t.wait_for('wall · just now', require('profhint').status)
+  wait_for_terminal()
+  load:kill('sigterm')
+  service:kill('sigterm')
+
+  answer_with('python3 load.py 40')
+  vim.cmd('Profhint load python3 shop.py')
+  wait_for_terminal()
+  vim.cmd('24s/0.03/0.005/ | silent write')
+  vim.cmd('Profhint again')
+  t.wait_for('waiting %(−[78]%d%%', t.drawn, 24)
+end
+
 ---A project with a Makefile and one good run, in which line 23 is hot.
 local function recorded_project()
   local root = t.project()

@@ -32,6 +32,8 @@ export interface Item {
 
 export interface Status {
   state: "loading" | "none" | "ready";
+  /** What is being recorded just now. */
+  recording: string | null;
   folder: string | null;
   profile: string | null;
   filters: string[];
@@ -118,6 +120,15 @@ export interface BuildOffer {
   file: string;
   program: string;
   build: { command: string; folder: string } | null;
+}
+
+/** A row of `profhint processes`. */
+export interface Process {
+  pid: number;
+  command: string;
+  folder: string | null;
+  in_workspace: boolean;
+  ports: number[];
 }
 
 /** A main, a test or a benchmark, and the command that runs it. */

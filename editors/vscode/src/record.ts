@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { offerBuild } from "./build";
 import { cursor } from "./editor";
+import { pickProcess } from "./processes";
 import type { Cursor, Runnable } from "./protocol";
 import { chosenPython } from "./python";
 import type { Server } from "./server";
@@ -10,6 +11,10 @@ import type { Server } from "./server";
 const LAST_TYPED = "lastTypedCommand";
 const LAST_COMPARED = "lastComparedCommand";
 const LAST_BASE = "lastBase";
+const LAST_SERVICE = "lastService";
+const LAST_LOAD = "lastLoad";
+const LAST_ADDRESS = "lastAddress";
+const LOADS = "ab -n 2000 http://localhost:8000/, python3 load.py";
 const TASKS = { record: "Record", compare: "Compare" };
 
 interface Found {
@@ -76,10 +81,54 @@ export class Recorder implements vscode.CodeLensProvider, vscode.Disposable {
       folder &&
       (await this.ask(LAST_TYPED, {
         title: `Record a command in ${folder.name}`,
-        prompt: "It may start with --memory, --repeat N, --with PROFILER or --name NAME.",
+        prompt: "It may start with --memory, --for 10s, --repeat N, --with PROFILER or --name NAME.",
         placeHolder: "./app input.txt, cargo run --release, python3 app.py, npm start",
       }));
     if (folder && typed) await this.run("record", folder, ["--", typed]);
+  }
+
+  async recordProcess(): Promise<void> {
+    const folder = await chooseFolder();
+    const picked = folder && (await pickProcess(this.server.program(), folder.uri.fsPath));
+    if (!folder || !picked) return;
+    const isAddress = picked === "address";
+    const target = isAddress
+      ? await this.ask(LAST_ADDRESS, {
+          title: "Record from an address",
+          placeHolder: "localhost:6060, https://host/debug/pprof",
+        })
+      : String(picked);
+    const load =
+      target &&
+      (await this.ask(LAST_LOAD, {
+        title: "The command that sends it requests",
+        prompt: `Leave it empty to record ${isAddress ? "for 30 seconds" : "until you stop it"}.`,
+        placeHolder: LOADS,
+      }));
+    if (!target || load === undefined) return;
+    const words = [`${isAddress ? "--url" : "--pid"}=${target}`];
+    await this.run("record", folder, load ? [...words, `--load=${load}`] : words);
+  }
+
+  /** Starts a service, and ends it when its load is through. A comparison is with HEAD. */
+  async underLoad(verb: keyof typeof TASKS): Promise<void> {
+    const folder = await chooseFolder();
+    const service =
+      folder &&
+      (await this.ask(LAST_SERVICE, {
+        title: "The command that starts the service",
+        placeHolder: "python3 app.py, npm start, go run ., cargo run --release",
+      }));
+    const load =
+      service &&
+      (await this.ask(LAST_LOAD, {
+        title: "The command that sends it requests",
+        prompt: "It starts once the service listens. A fixed number of requests lets runs compare.",
+        placeHolder: LOADS,
+      }));
+    const base = verb === "compare" ? ["HEAD"] : [];
+    if (folder && service && load)
+      await this.run(verb, folder, [...base, `--load=${load}`, "--", service]);
   }
 
   async recordAgain(): Promise<void> {
@@ -120,13 +169,12 @@ export class Recorder implements vscode.CodeLensProvider, vscode.Disposable {
     if (base) await this.compare(base);
   }
 
-  /** The answer is offered again the next time. */
+  /** The answer is offered again the next time. It is undefined if the user backs out. */
   private async ask(key: string, options: vscode.InputBoxOptions): Promise<string | undefined> {
     const value = this.state.get<string>(key);
     const typed = await vscode.window.showInputBox({ value, ignoreFocusOut: true, ...options });
-    if (!typed?.trim()) return undefined;
-    await this.state.update(key, typed);
-    return typed.trim();
+    if (typed?.trim()) await this.state.update(key, typed);
+    return typed?.trim();
   }
 
   private async runnableAt(given?: Cursor): Promise<Found | undefined> {

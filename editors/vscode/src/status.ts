@@ -10,6 +10,8 @@ const AGE_REFRESH_MS = 30_000;
 const MENU = {
   recordAgain: "Record again",
   record: "Record a command…",
+  recordProcess: "Record a running process…",
+  recordUnderLoad: "Record a service under load…",
   hottestLines: "Hottest lines",
   flameGraph: "Flame graph",
   runs: "Runs",
@@ -27,17 +29,21 @@ const MENU = {
 export function showStatus(server: Server): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("profhint", vscode.StatusBarAlignment.Left);
   item.name = "profhint";
-  item.command = "profhint.status";
   const update = async (): Promise<void> => {
     const status = await server.query<Status>("profhint/status", cursor());
-    const hasProblem = Boolean(server.failure ?? status?.problems.length);
-    item.text = `$(${hasProblem ? "warning" : "flame"}) ${literal(server.failure ? "profhint stopped" : (status?.text ?? ""))}`;
-    item.tooltip = literal(server.failure ?? status?.details.join("\n") ?? "");
+    const isRecording = !server.failure && Boolean(status?.recording);
+    const hasProblem = !isRecording && Boolean(server.failure ?? status?.problems.length);
+    const icon = isRecording ? "debug-stop" : hasProblem ? "warning" : "flame";
+    const details = [...(isRecording ? ["Click to stop."] : []), ...(status?.details ?? [])];
+    item.text = `$(${icon}) ${literal(server.failure ? "profhint stopped" : (status?.text ?? ""))}`;
+    item.tooltip = literal(server.failure ?? details.join("\n"));
+    item.command = isRecording ? "profhint.stopRecording" : "profhint.status";
     item.backgroundColor = hasProblem
       ? new vscode.ThemeColor("statusBarItem.warningBackground")
       : undefined;
-    if (hasProblem || status?.state === "ready") item.show();
+    if (hasProblem || isRecording || status?.state === "ready") item.show();
     else item.hide();
+    await vscode.commands.executeCommand("setContext", "profhint.isRecording", isRecording);
     await vscode.commands.executeCommand(
       "setContext",
       "profhint.hasProfile",

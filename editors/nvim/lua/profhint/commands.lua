@@ -133,7 +133,7 @@ local subcommands = {
       require('profhint.record').record((command.args:gsub('^%s*record%s*', '')))
     end,
     complete = function(lead)
-      return files(lead, '--memory', '--repeat', '--with', '--name')
+      return files(lead, '--memory', '--repeat', '--with', '--name', '--for', '--load', '--url')
     end,
   },
   compare = {
@@ -141,10 +141,20 @@ local subcommands = {
       require('profhint.record').compare((command.args:gsub('^%s*compare%s*', '')))
     end,
     complete = function(lead)
-      return files(lead, 'HEAD', '--build', '--budget', '--with')
+      return files(lead, 'HEAD', '--build', '--budget', '--with', '--load')
     end,
   },
   again = { run = require('profhint.record').again },
+  process = { run = require('profhint.record').process },
+  load = {
+    run = function(_, command)
+      require('profhint.record').under_load((command.args:gsub('^%s*load%s*', '')))
+    end,
+    complete = function(lead)
+      return files(lead)
+    end,
+  },
+  stop = plain('stopRecording'),
   lines = places('hottestLines', 'Hottest lines, by own cost'),
   functions = places('hottestFunctions', 'Hottest functions, by own cost'),
   callers = places('callers', 'Callers'),

@@ -13,4 +13,9 @@ function M.status()
   return (require('profhint.status').text():gsub('%%', '%%%%'))
 end
 
+---For a click on the status: it stops a recording, or else says more.
+function M.click()
+  vim.cmd.Profhint(require('profhint.status').is_recording() and 'stop' or 'status')
+end
+
 return M

@@ -16,7 +16,7 @@ local terminal
 local function in_terminal(command, folder, on_success)
   local old = terminal and vim.api.nvim_buf_is_valid(terminal) and terminal or nil
   if old and vim.fn.jobwait({ vim.bo[old].channel }, 0)[1] == -1 then
-    return client.notify('a recording is under way; stop it with Ctrl-C', vim.log.levels.WARN)
+    return client.notify('a recording is under way; end it with :Profhint stop', vim.log.levels.WARN)
   end
   if vim.bo.modified then
     client.notify('this buffer is not saved, so its changes will not run', vim.log.levels.WARN)
@@ -43,15 +43,24 @@ local function in_terminal(command, folder, on_success)
   end)
 end
 
----@param words string[] the first is the verb
----@param folder? string
-local function run(words, folder)
+---The program and the workspace. The user hears why if either is missing.
+---@return string?, string?
+local function project()
   local server, root = config.server(), client.root()
   if not (server and root) then
     local why = server and 'this is no project; :cd to one' or config.install_advice
-    return client.notify(why, vim.log.levels.WARN)
+    client.notify(why, vim.log.levels.WARN)
   end
-  in_terminal(vim.list_extend({ server, words[1], '--root', root }, words, 2), folder or root)
+  return server, root
+end
+
+---@param words string[] the first is the verb
+---@param folder? string
+local function run(words, folder)
+  local server, root = project()
+  if server and root then
+    in_terminal(vim.list_extend({ server, words[1], '--root', root }, words, 2), folder or root)
+  end
 end
 
 ---With nothing typed, it takes the main, test or benchmark at the cursor, or else asks.
@@ -91,6 +100,74 @@ end
 function M.compare(typed)
   local base, rest = typed:match('^([^%s-]%S*)%s*(.*)$')
   run_typed({ 'compare', base or 'HEAD' }, rest or typed)
+end
+
+---The last answer to each question, which is offered again.
+---@type table<string, string>
+local answers = {}
+
+---@param prompt string
+---@param on_answer fun(answer: string) is not called if the user backs out
+local function ask_again(prompt, on_answer)
+  local options = { prompt = prompt, default = answers[prompt], completion = 'shellcmdline' }
+  vim.ui.input(options, function(answer)
+    if answer then
+      answers[prompt] = vim.trim(answer)
+      on_answer(answers[prompt])
+    end
+  end)
+end
+
+---Starts a service, and ends it when its load is through.
+---@param service string
+function M.under_load(service)
+  local function ask_for_load(command)
+    ask_again('Command that sends it requests: ', function(load)
+      if command ~= '' and load ~= '' then
+        run({ 'record', '--load=' .. load, '--', command }, vim.fn.getcwd())
+      end
+    end)
+  end
+  if service ~= '' then
+    return ask_for_load(service)
+  end
+  ask_again('Command that starts the service: ', ask_for_load)
+end
+
+---@class profhint.Process
+---@field pid integer
+---@field command string
+---@field ports integer[]
+
+---@param process profhint.Process
+---@return string
+local function describe(process)
+  local ports = vim.tbl_map(function(port)
+    return (' :%d'):format(port)
+  end, process.ports)
+  return ('%d%s  %s'):format(process.pid, table.concat(ports), (process.command:gsub('%c', ' ')))
+end
+
+---Offers the user's own processes, those of the workspace first.
+function M.process()
+  local server, root = project()
+  if not (server and root) then
+    return
+  end
+  local listed = vim.system({ server, 'processes', '--root', root, '--format', 'json' }):wait()
+  if listed.code ~= 0 then
+    return client.notify(vim.trim(listed.stderr or ''), vim.log.levels.ERROR)
+  end
+  local options = { prompt = 'Record a running process', format_item = describe }
+  vim.ui.select(vim.json.decode(listed.stdout or '[]'), options, function(picked)
+    if not picked then
+      return
+    end
+    ask_again('Command that sends it requests (none: until :Profhint stop): ', function(load)
+      local words = { 'record', '--pid=' .. picked.pid, load ~= '' and '--load=' .. load or nil }
+      run(words, vim.fn.getcwd())
+    end)
+  end)
 end
 
 ---@class profhint.Build

@@ -3,7 +3,7 @@
 local M = {}
 
 local AGE_REFRESH_MS = 30000
----@type table<integer, { state: string, text: string, problems: string[] }>
+---@type table<integer, { state: string, text: string, problems: string[], recording: any }>
 local known = {}
 local timer
 
@@ -30,11 +30,23 @@ function M.forget(id)
   known[id] = nil
 end
 
+local function current()
+  local client = require('profhint.client').get(0)
+  return client and known[client.id]
+end
+
+---@return boolean
+function M.is_recording()
+  local status = current()
+  return status ~= nil and type(status.recording) == 'string'
+end
+
 ---@return string
 function M.text()
-  local client = require('profhint.client').get(0)
-  local status = client and known[client.id]
-  if not status or (status.state ~= 'ready' and #status.problems == 0) then
+  local status = current()
+  if status and M.is_recording() then
+    return status.text .. ' · :Profhint stop'
+  elseif not status or (status.state ~= 'ready' and #status.problems == 0) then
     return ''
   end
   return status.text .. (#status.problems > 0 and ' · see :Profhint status' or '')
