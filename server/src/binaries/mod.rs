@@ -27,6 +27,7 @@ pub mod unwinding;
 pub use binary::Binary;
 pub use build::{Build, hexadecimal, in_perfs_cache, is_same_build};
 pub use file::read_at;
+pub use inode::number as inode_of;
 pub use lines::Lines;
 pub use search::{Binaries, DELETED, FoundBinary, Lead, Listing, Search};
 pub use symbol::{Level, Symbol, Symbols, symbols_at};

@@ -15,7 +15,8 @@ use clap::builder::PossibleValuesParser;
 use super::input::workspace_root;
 use super::terminal::{DEFAULT_WIDTH, report, tell};
 use super::values::{TextOrJson, duration, length};
-use crate::engine::{Bounds, Outcome, RecordOptions, Recorder, Snapshot, Subject};
+use crate::engine::{Outcome, RecordOptions, Recorder, Snapshot, Subject};
+use crate::model::Bounds;
 use crate::queries::{Query, SavedFiles, after_recording};
 use crate::render::{Words, outcome};
 

@@ -36,7 +36,6 @@ mod sharing;
 
 pub mod live;
 
-pub use crate::record::{Bounds, Running};
 pub use build_offer::BuildOffer;
 pub use config::WorkspaceConfig;
 pub use enclosing::workspace_with_runs;

@@ -15,8 +15,8 @@ use super::request::{BaselineRequest, Request};
 use super::snapshot::Snapshot;
 use super::sources::Engine;
 use super::stopped_early::stopped_early;
-use crate::model::Code;
-use crate::record::{self, Bounds, CommandLine, Plan, Processes, Running, Session, Target, Tell};
+use crate::model::{Bounds, Code};
+use crate::record::{self, CommandLine, Plan, Processes, Running, Session, Target, Tell};
 use crate::source::Effort;
 use crate::store::Store;
 

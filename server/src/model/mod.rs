@@ -1,6 +1,7 @@
 //! The values that pass from stage to stage, and their tables. No I/O.
 
 mod about;
+mod bounds;
 pub mod cancel;
 mod clock;
 mod compared_by;
@@ -23,6 +24,7 @@ mod timeline;
 pub mod waits;
 
 pub use about::{About, Peak, REPEAT, Remedies};
+pub use bounds::Bounds;
 pub use clock::{Clock, Timed};
 pub use compared_by::ComparedBy;
 pub use decisions::{MappedBy, MatchedBy, Missing, Unplaced};

@@ -48,7 +48,8 @@ pub struct Provenance {
     /// The run was made in another checkout, whose paths may start differently.
     pub is_from_elsewhere: bool,
     /// The date of each module's binary, where the one that ran was still there. A source that is
-    /// compiled to a class or a script has the date of that, under its own path.
+    /// compiled to a class or a script has the date of that, under its own path, and one of a joined
+    /// interpreter the date at which that got its code.
     pub built_at: BTreeMap<String, SystemTime>,
     /// The texts that are known so far, by their path from the workspace root.
     pub texts: BTreeMap<String, Arc<ProfiledText>>,
@@ -60,8 +61,6 @@ pub struct Provenance {
 #[derive(Clone, Debug)]
 pub struct Witnessed {
     pub started: SystemTime,
-    /// For a process that was already running: when it got its code.
-    pub loaded: Option<SystemTime>,
     /// The date and the text that each source file had then.
     pub texts: FxHashMap<PathBuf, (SystemTime, String)>,
     /// By their recorded names: the scripts that came with a source map, as the runtime got them.

@@ -66,8 +66,14 @@ impl Facts<'_> {
             Arc::make_mut(&mut witnessed).scripts.append(&mut scripts);
         }
         let first = &repeats[0];
+        let mut built_at = class_path::build_dates(&plan.class_path(), &recorded, &witnessed, root);
         if let Some(loaded) = first.loaded(&recorded) {
-            Arc::make_mut(&mut witnessed).loaded = Some(loaded);
+            for source in witnessed.texts.keys() {
+                let date = built_at
+                    .entry(source.display().to_string())
+                    .or_insert(loaded);
+                *date = loaded.min(*date);
+            }
         }
         let has_start = plan.starts_its_program()
             && plan.load.is_some()
@@ -84,7 +90,7 @@ impl Facts<'_> {
         let files = input.as_deref().into_iter().chain(plan.arguments());
         let sizes = work::sizes(files, &plan.folder, witnessed.started);
         Capture {
-            built_at: class_path::build_dates(&plan.class_path(), &recorded, &witnessed, root),
+            built_at,
             emptiness: None,
             recorded,
             command: plan.typed.clone(),

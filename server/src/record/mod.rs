@@ -73,7 +73,7 @@ pub use onlooker::Onlooker;
 pub use plan::Plan;
 pub use processes::{Processes, Running};
 pub use profilers::{measures_memory, profiler_for, profiler_names};
-pub use request::{Bounds, Request, Target};
+pub use request::{Request, Target};
 pub use runner::{Failure, Interrupted, Printed, Runner};
 pub use session::Session;
 pub use signals::exit_like;

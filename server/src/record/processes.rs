@@ -219,8 +219,15 @@ fn start_of(process: u32) -> Option<(SystemTime, bool)> {
             .ok()
     };
     let booted = SystemTime::now() - Duration::try_from(clock_gettime(ClockId::Boottime)).ok()?;
-    // In hundredths of a second, rounded down. No program has read a file within two of those.
-    let started = booted + Duration::from_millis(10 * (number(19)? + 2));
+    // Each recording must come to the same date, so both are in hundredths of a second, rounded down.
+    // No interpreter has read a source within one more.
+    let ticks = booted
+        .duration_since(SystemTime::UNIX_EPOCH)
+        .ok()?
+        .as_millis() as u64
+        / 10
+        + number(19)?;
+    let started = SystemTime::UNIX_EPOCH + Duration::from_millis(10 * (ticks + 3));
     Some((started, number(6)? & FORKED_WITHOUT_EXEC != 0))
 }
 

@@ -1,13 +1,13 @@
 //! What the user asked to record, which is kept for `--again`.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::binary::has_debug_info;
 use super::command_line::CommandLine;
+use crate::model::Bounds;
 use crate::store::Store;
 
 /// In the workspace's folder of the store, where no clone can put one. It is disposable.
@@ -22,16 +22,6 @@ pub enum Target {
     /// One that is running, with its folder. The request's line is its command.
     Process(u32, Option<PathBuf>),
     Address(String),
-}
-
-/// What ends a recording, if not the end of its program.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Bounds {
-    /// For a shell.
-    pub load: Option<String>,
-    pub time: Option<Duration>,
-    /// How long a service has in which to listen.
-    pub patience: Option<Duration>,
 }
 
 /// A command, and how to record it.

@@ -10,12 +10,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::family;
+use super::family::{self, Relative};
 use super::feed::Feed;
 use super::hook_waits;
 use super::hooks::{FAILURES, LEAVING, PROFILES, SCRIPTS, WAITS, WRITING};
 use super::threads::Clients;
-use crate::binaries::Binaries;
+use crate::binaries::{Binaries, DELETED};
 use crate::formats::{OnDisk, ReadOptions, Reader, Stream};
 use crate::model::{Diagnostic, Recorded};
 
@@ -128,6 +128,23 @@ impl Sums {
 
     pub fn binaries(&self) -> Option<&Binaries<'static>> {
         self.options.binaries.as_deref()
+    }
+
+    /// Opens each binary that a build has replaced under a running process. Only its program can be had
+    /// without privilege.
+    pub fn hold_former_binaries(&self, process: &Relative) {
+        let mapped = fs::read_dir(format!("/proc/{}/map_files", process.id)).into_iter();
+        let links = mapped.flatten().flatten().map(|entry| entry.path());
+        for link in [process.running_binary()].into_iter().chain(links) {
+            let target = fs::read_link(&link).unwrap_or_default();
+            if let Some((path, binaries)) = target
+                .to_str()
+                .and_then(|it| it.strip_suffix(DELETED))
+                .zip(self.binaries())
+            {
+                binaries.hold_former(path.as_ref(), &link);
+            }
+        }
     }
 
     /// A reader for one source of costs, to be given to `add` when it has read that.

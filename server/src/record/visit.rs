@@ -258,6 +258,7 @@ impl Supervisor<'_> {
             .first
             .take_if(|it| !is_written_in_go(&it.running_binary()));
         if let Some(first) = &visit.first {
+            repeat.sums.hold_former_binaries(first);
             repeat
                 .loaded
                 .extend(build_date(first).map(|date| (first.id, date)));

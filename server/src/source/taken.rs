@@ -33,7 +33,6 @@ pub fn take_texts(files: &Files) -> Witnessed {
     });
     Witnessed {
         started,
-        loaded: None,
         texts: texts.collect(),
         scripts: Default::default(),
     }

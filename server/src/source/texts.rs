@@ -152,9 +152,7 @@ impl<'a> Texts<'a> {
             if let Some(built) = self.known(path).filter(|it| it.origin == TextOrigin::Built) {
                 return built.clone();
             }
-            let loaded = witnessed.and_then(|seen| seen.loaded);
             let origin = match self.built_at.get(path) {
-                _ if loaded.is_some_and(|loaded| *modified > loaded) => TextOrigin::NewerThanBinary,
                 Some(built) if modified > built => TextOrigin::NewerThanBinary,
                 Some(_) => TextOrigin::Built,
                 // What ran may have been generated from an earlier text.

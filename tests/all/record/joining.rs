@@ -23,11 +23,15 @@ fn is_joined_and_goes_on(
 }
 
 #[test]
-fn python_is_marked_once_it_is_edited_and_found_again_once_it_is_started_anew() {
+fn python_is_right_or_marked_once_it_is_edited_and_found_again_once_it_is_started_anew() {
     let (workspace, running, _, id) = is_joined_and_goes_on(PYTHON);
     workspace.shell("sed -i '1i # new' shop.py");
     let said = workspace.record(&format!("--pid {id} {LOAD}"));
     assert_holds(said, "the code that the process runs is older than shop.py");
+    // The earlier runs have the text that it has loaded.
+    workspace.assert_only_requests("shop.py", "");
+    workspace.shell("rm \"$XDG_DATA_HOME\"/profhint/runs/*/*.profhint");
+    workspace.record("--again");
     assert_holds(workspace.run("table @latest --by line"), "?");
     drop(running);
     until("it has ended", || !is_running(id));

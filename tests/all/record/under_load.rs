@@ -63,7 +63,10 @@ fn a_fix_is_a_gain_and_a_load_that_fails_spoils_its_run() {
     );
     assert_holds(&said, "status 7\n");
     assert!(!said.contains("previous run"), "{said}");
-    assert_eq!(workspace.info("")["id"], workspace.stored()[1]["id"]);
+    assert_holds(
+        workspace.run("info"),
+        workspace.stored()[1]["id"].as_str().unwrap(),
+    );
     let said = workspace.remove("broken").record("--again");
     assert_holds(&said, "): −");
     assert_holds(&said, "Gains");
@@ -153,7 +156,11 @@ fn a_thread_for_each_request_gives_no_more_labels_after_a_while() {
     let threads = workspace.table("@latest --by thread");
     assert!(threads.rows().count() < 600, "{}", threads.rows().count());
     assert_holds(threads.summary(), "later threads");
-    assert!(workspace.cost_of("shop.c", "query", "") > 1e9, "{said}");
+    let waited = workspace.cost_of("shop.c", "query", "") / 1e9;
+    assert!(
+        (3.5..8.0).contains(&waited),
+        "900 waits of 6 ms took {waited}: {said}"
+    );
 }
 
 #[test]

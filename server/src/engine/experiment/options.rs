@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::analysis::Estimate;
-use crate::record::Bounds;
+use crate::model::Bounds;
 
 pub struct CompareOptions {
     /// A revision.

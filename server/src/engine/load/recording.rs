@@ -149,6 +149,12 @@ impl Recording {
         for source in placed.files.iter().filter_map(|file| file.source.as_ref()) {
             texts.insert(self.files.key(&source.path), source.text.clone());
         }
+        if let Some(witnessed) = &run.provenance.witnessed {
+            let is_unused = |path: &Path| {
+                witnessed.texts.contains_key(path) && !texts.contains_key(&self.files.key(path))
+            };
+            (run.provenance.built_at).retain(|path, _| !is_unused(path.as_ref()));
+        }
         self.learn_texts(&run);
         let metric = Selection::new(&placed, None, Vec::new())
             .unwrap_or_default()

@@ -10,12 +10,11 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::profiler::{Joined, Measure, Process, Profiler, find, how_to_allow_tracing, may_read};
 use super::sampler::{Sampler, widen};
-use crate::binaries::DELETED;
 use crate::formats::RunningPerf;
 use crate::formats::waits::Sampling;
 use crate::record::binary::is_written_in_go;
 use crate::record::command_line::CommandLine;
-use crate::record::family::{self, Relative};
+use crate::record::family;
 use crate::record::feed::{Feed, Stop};
 use crate::record::runtime::Runtime;
 use crate::record::sums::Sums;
@@ -46,8 +45,8 @@ pub struct Perf;
 struct Subject<'a> {
     /// Their ids, with commas.
     processes: &'a str,
-    /// Else it is a launcher.
-    is_joined: bool,
+    /// The same, if they are running already. Else it is a launcher.
+    joined: &'a [u32],
     is_go: bool,
     rate: &'static str,
 }
@@ -57,7 +56,7 @@ impl<'a> Subject<'a> {
         let has_bounds = sums.is_some_and(|sums| sums.has_bounds);
         Self {
             processes,
-            is_joined: false,
+            joined: &[],
             is_go: false,
             rate: if has_bounds { RATE_OF_SERVICE } else { RATE },
         }
@@ -67,20 +66,22 @@ impl<'a> Subject<'a> {
 /// The flags that an older perf or kernel may lack. The one that a kernel is likeliest to refuse is
 /// last.
 fn optional_flags(subject: Subject) -> Vec<String> {
-    let mut flags = vec![
+    vec![
         // Else it watches the whole machine for BPF programs, and takes a second to end.
         "--no-bpf-event".to_owned(),
-        // The launcher's own libraries are of no use.
-        "--synth=no".to_owned(),
+        // The launcher's own libraries are of no use, and we list those of a running process.
+        format!(
+            "--synth={}",
+            if subject.joined.is_empty() {
+                "no"
+            } else {
+                "task"
+            }
+        ),
         format!("--mmap-pages={}K", buffer_size()),
         // Each mapping then says which build it is of.
         "--buildid-mmap".to_owned(),
-    ];
-    // For a running process perf would take that from the file on disk, which may be a later build.
-    flags.retain(|it| {
-        !(subject.is_joined && (it.starts_with("--synth") || it.starts_with("--buildid")))
-    });
-    flags
+    ]
 }
 
 /// A user may lock 512 KiB on each core, and their own limit besides.
@@ -201,44 +202,26 @@ fn watch_waits(_process: u32, _is_joined: bool, _sums: &Sums, _stop: &Stop) -> R
 /// `first` is the process whose children the others are.
 fn follow(subject: Subject, first: u32, sums: &Arc<Sums>) -> Result<Option<Feed>> {
     let (sampler, sums) = (start_with_what_it_has(subject)?, sums.clone());
-    let Subject {
-        is_go, is_joined, ..
-    } = subject;
+    let (is_go, joined) = (subject.is_go, subject.joined.to_vec());
+    let is_joined = !joined.is_empty();
     Ok(Some(Feed::start(move |stop| {
         std::thread::scope(|scope| {
             // A goroutine that waits is on no thread, so Go's threads say nothing of it.
             if !is_go {
                 scope.spawn(|| sums.complain_of(watch_waits(first, is_joined, &sums, stop)));
             }
-            stream(sampler, is_joined, &sums, stop)
+            stream(sampler, &joined, &sums, stop)
         })
     })))
 }
 
-/// Opens each binary that a build has replaced under a running process. Only its program can be had
-/// without privilege.
-fn hold_former_binaries(process: &Relative, sums: &Sums) {
-    let mapped = std::fs::read_dir(format!("/proc/{}/map_files", process.id)).into_iter();
-    let links = mapped.flatten().flatten().map(|entry| entry.path());
-    for link in [process.running_binary()].into_iter().chain(links) {
-        let target = std::fs::read_link(&link).unwrap_or_default();
-        if let Some((path, binaries)) = target
-            .to_str()
-            .and_then(|it| it.strip_suffix(DELETED))
-            .zip(sums.binaries())
-        {
-            binaries.hold_former(path.as_ref(), &link);
-        }
-    }
-}
-
-fn stream(mut sampler: Sampler, is_joined: bool, sums: &Sums, stop: &Stop) -> Result<()> {
+fn stream(mut sampler: Sampler, joined: &[u32], sums: &Sums, stop: &Stop) -> Result<()> {
     let output = sampler.child.stdout.take().context("perf has no output")?;
     std::thread::scope(|scope| {
         let reading = scope.spawn(|| {
             let (mut reader, draft) = (sums.new_reader(), sums.draft(false));
             let running = RunningPerf {
-                is_joined,
+                joined,
                 wants_draft: &|| draft.is_wanted(),
                 take_draft: &|costs| draft.set(costs),
             };
@@ -316,12 +299,12 @@ impl Profiler for Perf {
             return Ok(None);
         }
         let (first, all) = (joined.process.id, family::from(joined.process.id));
-        all.iter().for_each(|it| hold_former_binaries(it, sums));
+        all.iter().for_each(|it| sums.hold_former_binaries(it));
         let ids = Vec::from_iter(all.iter().map(|it| it.id.to_string())).join(",");
         // A shell or `go run` may only be waiting for the program.
         let last = all.last().unwrap_or(joined.process);
         let subject = Subject {
-            is_joined: true,
+            joined: &Vec::from_iter(all.iter().map(|it| it.id)),
             is_go: [joined.process, last]
                 .iter()
                 .any(|it| is_written_in_go(&it.running_binary())),

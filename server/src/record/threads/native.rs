@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
@@ -20,6 +20,9 @@ use crate::model::waits::Cause;
 use crate::model::{Recorded, StackId};
 use crate::record::feed::{Pace, Stop};
 use crate::record::sums::Sums;
+
+/// After this long with no end of a thread, none is expected.
+const STEADY: Duration = Duration::from_secs(1);
 
 struct Thread {
     watch: Watch,
@@ -39,6 +42,9 @@ struct Process {
     threads: BTreeMap<u64, Thread>,
     /// Its children are listed again after any of its threads has run.
     children: Vec<u32>,
+    /// When its threads were last looked for, and when one last ended.
+    last_look: Option<Instant>,
+    last_end: Option<Instant>,
 }
 
 fn program_of(process: u32) -> Option<PathBuf> {
@@ -97,6 +103,8 @@ impl Process {
             memory: Memory::of(id),
             threads: BTreeMap::new(),
             children: Vec::new(),
+            last_look: None,
+            last_end: None,
         })
     }
 
@@ -146,14 +154,18 @@ impl Process {
         }
         for mut thread in ended.iter().filter_map(|id| self.threads.remove(id)) {
             thread.tally.finish(false, profile);
+            self.last_end = Some(Instant::now());
         }
         true
     }
 
-    /// The folder of a process's threads has two links more than it has threads.
+    /// The folder of a process's threads has two links more than it has threads. That shows a new one,
+    /// unless they come and go.
     fn add_threads(&mut self, watched: usize, profile: &mut Recorded) {
         let count = fs::metadata(format!("/proc/{}/task", self.id)).map(|it| it.nlink());
-        if count.is_ok_and(|count| count == self.threads.len() as u64 + 2) {
+        let before = self.last_look.replace(Instant::now());
+        let is_steady = self.last_end.is_none_or(|it| it.elapsed() > STEADY);
+        if is_steady && count.is_ok_and(|count| count == self.threads.len() as u64 + 2) {
             return;
         }
         for id in thread_ids(self.id) {
@@ -169,7 +181,10 @@ impl Process {
                 let name = name.as_deref().unwrap_or_default().trim();
                 let labels = [("process", name), ("pid", &process), ("thread", thread)];
                 let thread = Thread {
-                    watch,
+                    watch: match before {
+                        Some(look) => watch.begun_after(look),
+                        None => watch,
+                    },
                     tally: Tally::new(profile.labels(&labels), now()),
                     cause: None,
                     wakes_at: None,

@@ -72,6 +72,19 @@ impl Watch {
         })
     }
 
+    /// For a thread that the look at that moment did not find yet.
+    ///
+    /// It is taken to have begun then. That is half a pause too early on the whole, as its last look is
+    /// half a pause before its end. So threads that live for a look or two have their right sum.
+    pub fn begun_after(self, look: Instant) -> Self {
+        Self {
+            last_look: look,
+            settled: (look, Schedule::default()),
+            wait_count: 0,
+            ..self
+        }
+    }
+
     /// Its counters now. That is no look.
     pub fn read(&mut self) -> Option<Schedule> {
         match &mut self.file {

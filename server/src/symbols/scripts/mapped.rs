@@ -203,8 +203,17 @@ fn note_build<'a>(
     provenance: &mut Provenance,
 ) -> Option<&'a str> {
     let (edited_at, built_at) = (provenance.witnessed.as_ref()?.texts.get(path)?.0, built_at?);
+    let name = path.display().to_string();
+    // A joined process may run an earlier build than the one whose map this is.
+    if provenance
+        .built_at
+        .get(&name)
+        .is_some_and(|&loaded| loaded < built_at)
+    {
+        return None;
+    }
     if content.is_none() {
-        (provenance.built_at).insert(path.display().to_string(), built_at);
+        provenance.built_at.insert(name, built_at);
     }
     let content = content.filter(|_| edited_at > built_at)?;
     let text = ProfiledText {

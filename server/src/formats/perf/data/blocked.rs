@@ -3,20 +3,21 @@
 //! Linux tells such a thread's stack pointer and its instruction, and no other register. Its stack
 //! stands still, so it can be copied. Frames get the same names as those of perf's samples.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use super::frame_pointer::{self, Frame};
 use super::header::Header;
-use super::modules::{Mapped, ModuleList, Modules};
+use super::modules::{ModuleList, Modules};
 use super::naming::Naming;
 use super::place::Place;
-use super::timeline::{Addresses, Dated, Owner, Span, Timeline};
+use super::proc_maps;
+use super::timeline::{Addresses, Owner, Timeline};
 use super::unwind_tables::UnwindTables;
+use crate::binaries::Binaries;
 use crate::binaries::unwinding::{Architecture, REGISTERS, Registers, StackCopy};
-use crate::binaries::{Binaries, Build, DELETED};
 use crate::model::{Id, Interner, Recorded, Sample, StackId, Stacks};
 
 /// As much of a stack as perf copies, in bytes.
@@ -135,45 +136,14 @@ impl BlockedStacks<'_> {
 
     fn list_mappings(&mut self, memory: &mut Memory) {
         memory.listed_at = Some(Instant::now());
-        let all = fs::read(format!("/proc/{}/maps", memory.process)).unwrap_or_default();
-        let all = String::from_utf8_lossy(&all);
-        let is_code = |row: &&str| row.split(' ').nth(1).is_some_and(|it| it.contains('x'));
-        let listing = String::from_iter(all.split_inclusive('\n').filter(is_code));
+        let listing = proc_maps::listing(memory.process);
         if listing.is_empty() || listing == memory.listing {
             return;
         }
-        let change = |mapped| Dated {
-            time: 0,
-            position: 0,
-            change: self.list.map(mapped),
-        };
-        let changes = listing.lines().filter_map(mapping).map(change).collect();
+        let changes = proc_maps::changes(&listing, Owner::Process(0), &mut self.list);
         (memory.mappings, memory.listing) = (Timeline::new(changes, false), listing);
         self.modules.catch_up(&self.list);
     }
-}
-
-/// From a row of `/proc/PID/maps`.
-fn mapping(row: &str) -> Option<Mapped<'_>> {
-    let [range, _, offset, _, inode, path] = Vec::from_iter(row.splitn(6, ' '))[..] else {
-        return None;
-    };
-    let number = |text| u64::from_str_radix(text, 16).ok();
-    let (first, end) = range.split_once('-')?;
-    Some(Mapped {
-        owner: Owner::Process(0),
-        span: Span::new(number(first)?, number(end)?.checked_sub(number(first)?)?)?,
-        offset: number(offset)?,
-        time: 0,
-        path: path.trim_start().trim_end_matches(DELETED),
-        build: match inode.parse().ok().filter(|_| path.ends_with(DELETED)) {
-            Some(number) => Build::Inode {
-                number,
-                generation: 0,
-            },
-            None => Build::Unknown,
-        },
-    })
 }
 
 /// One stack, while it is unwound.

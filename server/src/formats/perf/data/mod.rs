@@ -36,6 +36,7 @@ mod naming;
 pub mod blocked;
 #[cfg(target_os = "linux")]
 mod frame_pointer;
+mod proc_maps;
 pub mod stream;
 
 mod fallback;

@@ -28,7 +28,7 @@ use super::samples::{Batch, SampleReader};
 use super::tally::{LATER_THREAD, Tally};
 use super::timeline::{Dated, Owner, Span, Timeline};
 use super::unwind_tables::UnwindTables;
-use super::{machine, warnings};
+use super::{machine, proc_maps, warnings};
 use crate::binaries::Build;
 use crate::formats::builder::Builder;
 
@@ -66,8 +66,9 @@ impl Chunk {
 /// What only the one who started perf knows.
 #[derive(Clone, Copy)]
 pub struct RunningPerf<'a> {
-    /// Else perf was attached to a launcher, and only what follows that one's `exec` counts.
-    pub is_joined: bool,
+    /// The processes that were running already. With none, perf was attached to a launcher, and only
+    /// what follows that one's `exec` counts.
+    pub joined: &'a [u32],
     /// Says whether the sums so far are wanted, and takes them.
     pub wants_draft: &'a dyn Fn() -> bool,
     pub take_draft: &'a dyn Fn(Recorded),
@@ -144,11 +145,20 @@ fn sum(
         last_round_end: 0,
         batch: Batch::default(),
         tally: Tally::default(),
-        is_joined: running.is_joined,
+        is_joined: !running.joined.is_empty(),
         threads: FxHashSet::default(),
         spent,
     };
     summing.map_kernel();
+    // perf can list these too, but stops at the first path that is not ASCII.
+    for &process in running.joined {
+        let (listing, notes) = (proc_maps::listing(process), &mut summing.notes);
+        (notes.changes).extend(proc_maps::changes(
+            &listing,
+            Owner::Process(process as i32),
+            &mut notes.modules,
+        ));
+    }
     leading
         .into_iter()
         .try_for_each(|chunk| summing.take(chunk))?;

@@ -158,10 +158,19 @@ impl<'a> Sampler<'a> {
 
     fn add_look(&mut self, traces: &[StackTrace]) {
         let (moment, process, time) = (Instant::now(), self.process, now());
-        let elapsed = (moment - std::mem::replace(&mut self.last_look, moment)).as_nanos() as u64;
+        let before = std::mem::replace(&mut self.last_look, moment);
+        let elapsed = (moment - before).as_nanos() as u64;
         let profile = &mut self.profile;
         for trace in traces.iter().filter(|trace| !trace.frames.is_empty()) {
-            let new = || Thread::new(process, trace, traces.len(), &mut self.used_before, profile);
+            let new = || {
+                Thread::new(
+                    process,
+                    trace,
+                    (traces.len(), before),
+                    &mut self.used_before,
+                    profile,
+                )
+            };
             let known = self.threads.entry((trace.thread_id, trace.os_thread_id));
             let thread = known.or_insert_with(new);
             thread.last_seen = moment;
@@ -284,12 +293,13 @@ impl Thread {
     fn new(
         process: u32,
         trace: &StackTrace,
-        others: usize,
+        (others, last_look): (usize, Instant),
         used_before: &mut FxHashMap<u64, u64>,
         profile: &mut Recorded,
     ) -> Self {
         let id = (trace.os_thread_id).or_else(|| threads::id_at(process, trace.thread_id));
-        let used = id.and_then(|id| used_before.remove(&id)).unwrap_or(0);
+        let known = id.and_then(|id| used_before.remove(&id));
+        let used = known.unwrap_or(0);
         // The first thread has no name until `threading` is imported.
         let is_main = id == Some(process.into()) || others == 1;
         let name = trace
@@ -303,6 +313,13 @@ impl Thread {
         };
         let labels = profile.labels(&[("pid", &process.to_string()), ("thread", &label)]);
         let watch = id.and_then(|id| Watch::new(process, id, others));
+        let watch = watch.map(|it| {
+            if known.is_none() {
+                it.begun_after(last_look)
+            } else {
+                it
+            }
+        });
         Self {
             id,
             labels,
