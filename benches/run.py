@@ -19,6 +19,7 @@ import generate
 import growth
 import recording
 import reloads
+import services
 import waiting
 
 # The runs that the benchmark places must not end up in the store or the cache of the user.
@@ -209,6 +210,8 @@ PARTS = {
     "record": lambda: recording.measure(PROGRAM, INPUTS),
     "change": lambda: change.measure(PROGRAM, INPUTS),
     "waiting": lambda: waiting.measure(PROGRAM),
+    "services": lambda: services.measure(PROGRAM, INPUTS),
+    "services-long": lambda: services.growth(PROGRAM),
     "compare": lambda: comparing.measure(PROGRAM, INPUTS),
     "compare-simulated": comparing.simulate,
 }

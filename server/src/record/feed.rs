@@ -36,6 +36,7 @@ impl Stop {
 pub struct Pace {
     look_began: Instant,
     shortest: Duration,
+    patience: u32,
 }
 
 /// How many samplers are at work.
@@ -52,18 +53,16 @@ impl Pace {
     pub const LONGEST: Duration = Duration::from_millis(20);
     const PATIENCE: u32 = 8;
     /// A service is recorded for longer than a command, and its throughput must not suffer.
+    const PATIENCE_OF_SERVICE: u32 = 20;
     const SHORTEST_OF_SERVICE: Duration = Duration::from_millis(5);
 
     pub fn new(may_be_service: bool) -> Self {
         PACES.fetch_add(1, Relaxed);
-        Self {
-            look_began: Instant::now(),
-            shortest: if may_be_service {
-                Self::SHORTEST_OF_SERVICE
-            } else {
-                Self::SHORTEST
-            },
-        }
+        let (shortest, patience) = match may_be_service {
+            true => (Self::SHORTEST_OF_SERVICE, Self::PATIENCE_OF_SERVICE),
+            false => (Self::SHORTEST, Self::PATIENCE),
+        };
+        Self { look_began: Instant::now(), shortest, patience }
     }
 
     /// Waits until the next look is due, and says whether there is to be one.
@@ -72,7 +71,7 @@ impl Pace {
         // A pause that varies cannot fall in step with a loop of the program.
         let jitter = 0.75 + f64::from(took.subsec_nanos() % 64) / 128.0;
         let period =
-            (took * Self::PATIENCE * PACES.load(Relaxed)).clamp(self.shortest, Self::LONGEST);
+            (took * self.patience * PACES.load(Relaxed)).clamp(self.shortest, Self::LONGEST);
         let is_over = stop.comes_within(period.mul_f64(jitter).saturating_sub(took));
         self.look_began = Instant::now();
         !is_over

@@ -27,6 +27,8 @@ pub const WAITS: &str = "awaits";
 pub const LEAVING: &str = "leaving";
 /// For the scripts that a runtime got from a transpiler.
 pub const SCRIPTS: &str = "scripts";
+/// It is there if the program may be a service, whose throughput must not suffer.
+pub const LIGHT: &str = "light";
 /// A hook that cannot do its work leaves an empty file here, whose name is the cause.
 pub const FAILURES: &str = "failures";
 

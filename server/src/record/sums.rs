@@ -13,7 +13,7 @@ use anyhow::Result;
 use super::family::{self, Relative};
 use super::feed::Feed;
 use super::hook_waits;
-use super::hooks::{FAILURES, LEAVING, PROFILES, SCRIPTS, WAITS, WRITING};
+use super::hooks::{FAILURES, LEAVING, LIGHT, PROFILES, SCRIPTS, WAITS, WRITING};
 use super::threads::Clients;
 use crate::binaries::{Binaries, DELETED};
 use crate::formats::{OnDisk, ReadOptions, Reader, Stream};
@@ -78,6 +78,9 @@ impl Sums {
     pub fn new(folder: PathBuf, options: ReadOptions, has_bounds: bool) -> Result<Arc<Self>> {
         for name in [PROFILES, WRITING, WAITS, LEAVING, SCRIPTS, FAILURES] {
             fs::create_dir_all(folder.join(name))?;
+        }
+        if has_bounds {
+            fs::create_dir_all(folder.join(LIGHT))?;
         }
         Ok(Arc::new(Self {
             folder,

@@ -24,7 +24,7 @@ const EVENT: &str = "cpu-clock";
 /// Samples a second. An odd rate does not fall in step with a timer.
 const RATE: &str = "1999";
 /// A service is recorded for longer than a command, and its throughput must not suffer.
-const RATE_OF_SERVICE: &str = "499";
+const RATE_OF_SERVICE: &str = "349";
 /// So many bytes of the stack are copied with each sample, to be unwound.
 const DWARF: &str = "dwarf,32768";
 /// perf writes when a buffer is half full, which can take seconds. It is made to do so this often,

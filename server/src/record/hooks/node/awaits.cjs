@@ -109,13 +109,13 @@ function safe(action) {
   };
 }
 
-function watchResources() {
+function watchResources(isLight) {
   let [promises, reviewed, idle] = [0, clock.now(), 0];
   const review = () => {
     const [moment, allIdle] = [clock.now(), clock.nodeTiming.idleTime];
     if (moment - reviewed < REVIEW_MS / 2) return;
     // From within a hook, Node would stop calling it and yet go on tracking promises.
-    if (allIdle - idle < LEAST_IDLE * (moment - reviewed) && promises > 0)
+    if (allIdle - idle < LEAST_IDLE * (moment - reviewed) && (promises > 0 || isLight))
       soon(() => hook.disable());
     else hook.enable();
     [promises, reviewed, idle] = [0, moment, allIdle];
@@ -192,7 +192,7 @@ function take() {
 
 function watch(slices) {
   slices.addAwaits(take);
-  watchResources();
+  watchResources(slices.isLight());
   watchRequests();
 }
 

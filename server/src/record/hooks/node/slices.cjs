@@ -11,6 +11,7 @@ const { stringify } = JSON;
 const now = process.hrtime.bigint;
 const OWN_URLS = require("url").pathToFileURL(__dirname).href;
 const MICROSECONDS_A_SAMPLE = 1000;
+const MICROSECONDS_A_LIGHT_SAMPLE = 3000;
 const BYTES_A_SAMPLE = 16384;
 // The profile that is kept open gathers samples too, so it is begun anew after this many slices.
 const SLICES_A_KEEPER = 1000;
@@ -120,6 +121,11 @@ function report(error) {
   }
 }
 
+// Whether the program may be a service, whose throughput must not suffer.
+function isLight() {
+  return existsSync(`${folder}/light`);
+}
+
 function isWanted() {
   return existsSync(`${folder}/waiting`);
 }
@@ -162,7 +168,8 @@ function start(recording) {
     listScripts();
   } else {
     ask("Profiler.enable");
-    ask("Profiler.setSamplingInterval", { interval: MICROSECONDS_A_SAMPLE });
+    const interval = isLight() ? MICROSECONDS_A_LIGHT_SAMPLE : MICROSECONDS_A_SAMPLE;
+    ask("Profiler.setSamplingInterval", { interval });
     // Node's own sessions print a complaint when they hear of a profile that they did not start.
     const flags = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
     hasKeeper = !process.env.NODE_V8_COVERAGE && !/--cpu-prof|test-coverage/.test(flags);
@@ -190,4 +197,4 @@ function addAwaits(take) {
   takeAwaits = take;
 }
 
-module.exports = { addAwaits, ask, isWanted, recompile, save, session, spacing, start };
+module.exports = { addAwaits, ask, isLight, isWanted, recompile, save, session, spacing, start };
