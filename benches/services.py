@@ -21,9 +21,11 @@ from editing import Client, lines
 PROGRAMS = Path(__file__).resolve().parent.parent / "fixtures/services"
 ROUNDS = 5
 MINUTES = int(os.environ.get("MINUTES", "10"))
+WORK = "for (volatile int i = 0; i < 50000; i++);"
 # Each runtime's file, its build and its command.
 SERVICES = {
     "C": ("shop.c", "cc -g -O1 -pthread shop.c -o shop", "./shop"),
+    "C, with work": ("shop.c", f"sed -i '/dprintf/i {WORK}' shop.c; cc -g -O1 -pthread shop.c -o shop", "./shop"),
     "Python": ("shop.py", "", f"{sys.executable} shop.py"),
     "Node": ("shop.cjs", "", "node shop.cjs"),
     "JVM": ("Shop.java", "javac Shop.java", "java Shop"),
@@ -144,14 +146,14 @@ def mebibytes(process: int) -> float:
 def growth(program: str) -> None:
     """All at once. Each request comes on a new connection, for which C and Python start a thread."""
     with contextlib.ExitStack() as stack:
-        recordings = {}
-        for name in SERVICES:
+        recordings, names = {}, [name for name in SERVICES if "," not in name]
+        for name in names:
             folder, address, target = stack.enter_context(service(name, "render|page"))
             client = stack.enter_context(editor_on(program, folder))
             load = f"wrk -t1 -c2 -d{MINUTES + 1}m -H 'Connection: close' {address}"
             command = ["env", f"TMPDIR={folder.parent}", program, "record", *target, "--load", load]
             recordings[name] = (folder.parent, client.process.pid, stack.enter_context(running(command, folder)).pid)
-        print("| minute | " + " | ".join(f"{name}: recorder, server, disk (MiB)" for name in SERVICES) + " |")
+        print("| minute | " + " | ".join(f"{name}: recorder, server, disk (MiB)" for name in names) + " |")
         for minute in range(1, MINUTES + 1):
             time.sleep(60)
             cells = []
