@@ -41,8 +41,10 @@ int main(void) {
 
 @contextlib.contextmanager
 def running(command: str | list[str], folder: Path) -> Iterator["subprocess.Popen[bytes]"]:
+    """What it says of errors is in a file beside `folder`."""
     words = command.split() if isinstance(command, str) else command
-    process = subprocess.Popen(words, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    with (folder.parent / "errors").open("a") as errors:
+        process = subprocess.Popen(words, cwd=folder, stdout=subprocess.DEVNULL, stderr=errors)
     try:
         yield process
     finally:
@@ -98,6 +100,10 @@ def throughput(program: str) -> None:
         print(f"| {name} | {statistics.median(it[0] for it in rounds):,.0f} | {change:+.0%} |", flush=True)
 
 
+def hinted_lines(client: Client, question: object) -> list[int]:
+    return [hint["position"]["line"] for hint in client.ask("textDocument/inlayHint", question)[0] or []]
+
+
 def delay(program: str, count: int = 10) -> None:
     """From the moment at which a program moves on to another line, until that has a hint."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -112,8 +118,7 @@ def delay(program: str, count: int = 10) -> None:
                 (folder / str(phase)).touch()
                 started, line = time.perf_counter(), 5 + phase
                 question = {"textDocument": document, "range": lines(line, 1)}
-                hints = lambda: client.ask("textDocument/inlayHint", question)[0] or []  # noqa: B023, E731
-                while all(hint["position"]["line"] != line for hint in hints()):
+                while line not in hinted_lines(client, question):
                     time.sleep(0.02)
                 delays.append(time.perf_counter() - started)
     print(f"from a sample to its hint: {statistics.median(delays):.1f} s, at most {max(delays):.1f} s")
@@ -152,15 +157,17 @@ def growth(program: str) -> None:
             client = stack.enter_context(editor_on(program, folder))
             load = f"wrk -t1 -c2 -d{MINUTES + 1}m -H 'Connection: close' {address}"
             command = ["env", f"TMPDIR={folder.parent}", program, "record", *target, "--load", load]
-            recordings[name] = (folder.parent, client.process.pid, stack.enter_context(running(command, folder)).pid)
+            recordings[name] = (folder.parent, client.process.pid, stack.enter_context(running(command, folder)))
         print("| minute | " + " | ".join(f"{name}: recorder, server, disk (MiB)" for name in names) + " |")
         for minute in range(1, MINUTES + 1):
             time.sleep(60)
             cells = []
             for scratch, server, recorder in recordings.values():
-                used = subprocess.run(["du", "-skLc", *scratch.glob("profhint*")], text=True, capture_output=True)
-                disk = int(used.stdout.split()[-2]) / 1024
-                cells.append(f"{mebibytes(recorder):.0f}, {mebibytes(server):.0f}, {disk:.1f}")
+                assert recorder.poll() is None, (scratch / "errors").read_text()[-2000:]
+                # A file may go while it is counted.
+                du = ["du", "-skLc", *scratch.glob("profhint*")]
+                disk = int(subprocess.run(du, check=False, capture_output=True).stdout.split()[-2]) / 1024
+                cells.append(f"{mebibytes(recorder.pid):.0f}, {mebibytes(server):.0f}, {disk:.1f}")
             print(f"| {minute} | {' | '.join(cells)} |", flush=True)
 
 

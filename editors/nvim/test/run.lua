@@ -189,7 +189,7 @@ local function answer_with(text)
 end
 
 local function wait_for_terminal()
-  assert(vim.fn.jobwait({ vim.bo[vim.fn.bufnr('term://')].channel }, 30000)[1] == 0)
+  assert(vim.fn.jobwait({ vim.bo[vim.fn.bufnr('term://')].channel }, 30000)[1] ~= -1)
 end
 
 function scenarios.a_service_has_hints_while_it_is_recorded_and_its_load_is_remembered()

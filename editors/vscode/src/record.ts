@@ -81,7 +81,8 @@ export class Recorder implements vscode.CodeLensProvider, vscode.Disposable {
       folder &&
       (await this.ask(LAST_TYPED, {
         title: `Record a command in ${folder.name}`,
-        prompt: "It may start with --memory, --for 10s, --repeat N, --with PROFILER or --name NAME.",
+        prompt:
+          "It may start with --memory, --for 10s, --repeat N, --with PROFILER or --name NAME.",
         placeHolder: "./app input.txt, cargo run --release, python3 app.py, npm start",
       }));
     if (folder && typed) await this.run("record", folder, ["--", typed]);

@@ -138,10 +138,12 @@ export async function startWorkbench({ profile = true, prepare } = {}) {
     await page.evaluate(() => new Promise((done) => setTimeout(done, 20)));
   };
   const palette = async (title) => {
-    // A key is lost while the focus passes back to a webview.
+    // A key is lost while the focus passes back to a webview. An open list gets no new commands.
     const open = async () => {
       await page.keyboard.press("F1");
       await page.fill(".quick-input-box input", ">" + title, { timeout: 5000 });
+      const listed = find(".quick-input-list .monaco-list-row", title).waitFor({ timeout: 5000 });
+      await listed.catch((error) => page.keyboard.press("Escape").then(() => Promise.reject(error)));
       return true;
     };
     await until(() => open().catch(() => false), "the palette");

@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::input::workspace_root;
-use super::terminal::terminal_width;
+use super::terminal::{DEFAULT_WIDTH, terminal_width};
 use super::values::TextOrJson;
 use crate::engine::Recorder;
 use crate::render::text::{inert_json, printable};
+
+/// Text has so many of the processes outside the workspace.
+const ELSEWHERE: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -40,7 +43,12 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
                 "Elsewhere"
             }
         )?;
-        for process in group {
+        let shown = if group[0].in_workspace {
+            group.len()
+        } else {
+            group.len().min(ELSEWHERE)
+        };
+        for process in &group[..shown] {
             let ports =
                 Vec::from_iter(process.ports.iter().map(|port| format!(":{port}"))).join(" ");
             let row = format!(
@@ -51,7 +59,14 @@ pub fn run(arguments: &Arguments, out: &mut dyn Write) -> Result<()> {
             writeln!(
                 out,
                 "{}",
-                console::truncate_str(&row, terminal_width().unwrap_or(usize::MAX), "…")
+                console::truncate_str(&row, terminal_width().unwrap_or(DEFAULT_WIDTH), "…")
+            )?;
+        }
+        if shown < group.len() {
+            writeln!(
+                out,
+                "and {} more, which --format json has",
+                group.len() - shown
             )?;
         }
     }

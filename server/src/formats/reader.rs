@@ -134,6 +134,11 @@ impl Reader {
         self.finish_formats().map(|()| self.builder.profile)
     }
 
+    /// Has it merge times sooner, as it may go on absorbing for hours.
+    pub fn expect_long_run(&mut self) {
+        self.builder.profile.samples.times.may_be_long = true;
+    }
+
     /// What it has absorbed so far.
     pub fn absorbed(&self) -> Self {
         Self::of(self.builder.profile.clone())

@@ -2,6 +2,8 @@
 
 /// So many moments are kept as they came.
 const EXACT_MOMENTS: usize = 1 << 17;
+/// And so many of a recording that may go on for hours.
+const EXACT_MOMENTS_OF_LONG_RUN: usize = 1 << 14;
 /// Beyond that, those of one row are merged within this part of the run, or a finer one.
 const SLOTS: u64 = 128;
 
@@ -59,6 +61,7 @@ pub struct Timeline {
     moments: Vec<Moment>,
     /// The first and the last time, also of moments that were dropped since.
     pub span: Option<[i64; 2]>,
+    pub may_be_long: bool,
     /// A slot is two to this power long.
     shift: u32,
     /// How many moments the last merging left.
@@ -82,7 +85,12 @@ impl Timeline {
         if self.shift == 0 || !self.joins_latest(moment, self.moments.len()) {
             self.moments.push(moment);
         }
-        if self.moments.len() >= EXACT_MOMENTS.max(2 * self.kept) {
+        let exact = if self.may_be_long {
+            EXACT_MOMENTS_OF_LONG_RUN
+        } else {
+            EXACT_MOMENTS
+        };
+        if self.moments.len() >= exact.max(2 * self.kept) {
             self.merge(last.abs_diff(first) / SLOTS);
         }
     }

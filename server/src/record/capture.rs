@@ -14,7 +14,7 @@ use super::sums::files_in;
 use super::{class_path, work};
 use crate::discover::display_path;
 use crate::model::waits::WALL;
-use crate::model::{Clock, Code, Recorded, Witnessed};
+use crate::model::{Clock, Recorded, Witnessed};
 use crate::store::{Benchmark, Ending, RecordedBy};
 
 /// The costs of a run, with all that is known of it.
@@ -75,17 +75,7 @@ impl Facts<'_> {
                 *date = loaded.min(*date);
             }
         }
-        let has_start = plan.starts_its_program()
-            && plan.load.is_some()
-            && recorded.samples.times.span.is_none();
-        let start = has_start.then(|| {
-            let name = profiler.name();
-            Code::Profiler.warning(format!("{name} does not say when these costs arose, so those of the service's start are among them"))
-        });
-        recorded
-            .about
-            .diagnostics
-            .extend(first.sums.remarks().into_iter().chain(start));
+        recorded.about.diagnostics.extend(first.sums.remarks());
         let input = work::input(&plan.folder).filter(|_| plan.starts_its_program());
         let files = input.as_deref().into_iter().chain(plan.arguments());
         let sizes = work::sizes(files, &plan.folder, witnessed.started);

@@ -130,6 +130,12 @@ pub fn kill_one(_id: u32) {
     pid(_id).map(|it| rustix::process::kill_process(it, rustix::process::Signal::KILL));
 }
 
+/// A process, and all that it has started.
+pub fn ask_all_to_end(first: u32) {
+    let later = Vec::from_iter(from(first).iter().map(|it| it.id).filter(|&id| id != first));
+    [first].into_iter().chain(later).for_each(ask_to_end);
+}
+
 /// Windows has no way to ask, so there it is ended.
 pub fn ask_to_end(id: u32) {
     #[cfg(unix)]

@@ -62,7 +62,11 @@ impl Pace {
             true => (Self::SHORTEST_OF_SERVICE, Self::PATIENCE_OF_SERVICE),
             false => (Self::SHORTEST, Self::PATIENCE),
         };
-        Self { look_began: Instant::now(), shortest, patience }
+        Self {
+            look_began: Instant::now(),
+            shortest,
+            patience,
+        }
     }
 
     /// Waits until the next look is due, and says whether there is to be one.

@@ -82,8 +82,7 @@ impl Loading {
 impl Drop for Loading {
     fn drop(&mut self) {
         if self.waiter.is_some() {
-            let all = Vec::from_iter(family::from(self.id).iter().map(|it| it.id));
-            (all.into_iter().chain([self.id])).for_each(family::ask_to_end);
+            family::ask_all_to_end(self.id);
         }
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Processes<'a> {
             // A process that has given itself a title has one word, with spaces.
             command: match &line.words[..] {
                 [title] => title.to_string_lossy().trim().to_owned(),
-                _ => line.spelt(),
+                _ => self.shortened(&line).spelt(),
             },
             folder: process.cwd().map(Path::to_owned),
             in_workspace,
@@ -86,6 +86,23 @@ impl<'a> Processes<'a> {
             line,
             program,
         })
+    }
+
+    /// With an interpreter and its launcher by their names alone, and the workspace's files from its root.
+    fn shortened(&self, line: &CommandLine) -> CommandLine {
+        CommandLine::new(line.words.iter().enumerate().map(|(at, word)| {
+            let path = Path::new(word);
+            let is_installed = at < 2
+                && path.is_absolute()
+                && path
+                    .parent()
+                    .is_some_and(|it| it.ends_with("bin") || it.ends_with(".bin"));
+            let below = path
+                .strip_prefix(self.root)
+                .ok()
+                .filter(|it| it.file_name().is_some());
+            (path.file_name().filter(|_| is_installed)).unwrap_or(below.unwrap_or(path).as_os_str())
+        }))
     }
 
     /// The user's own, the likeliest first. A worker is left out, since joining its parent has it.

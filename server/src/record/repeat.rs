@@ -12,7 +12,7 @@ use super::stint::Spent;
 use super::sums::Sums;
 use crate::formats::Reader;
 use crate::formats::waits::{Cut, Sampling, Setting};
-use crate::model::{Clock, Recorded, label_in};
+use crate::model::{Clock, Code, Recorded, label_in};
 use crate::store::Terms;
 
 /// A process with less than one part in so many of the cost has no say in how old the code is.
@@ -59,7 +59,16 @@ impl Repeat {
             let Self { clock, cut, .. } = *self;
             reader.settle_waits(sampling, Some(Setting { clock, root, cut }))?;
         }
-        reader.has_costs().then(|| reader.into_sums()).transpose()
+        let mut costs = reader.has_costs().then(|| reader.into_sums()).transpose()?;
+        let was_started = self.terms.load.is_some() && !self.terms.is_joined;
+        if let Some(costs) = costs
+            .as_mut()
+            .filter(|it| was_started && it.samples.times.span.is_none())
+        {
+            let what = "this profiler does not say when a cost arose, so those of the service's start are among them";
+            costs.about.diagnostics.push(Code::Profiler.warning(what));
+        }
+        Ok(costs)
     }
 
     /// When the processes that did the work got their code. A reloader is older than its child.

@@ -165,10 +165,12 @@ impl Runner {
             } else if stint.advance(&processes)? {
                 return stint.spent().context("the load was not run");
             }
+            self.signals.guard_load(stint.loading());
             std::thread::sleep(LISTING);
         };
         let spent = watch();
         drop(stint);
+        self.signals.guard_load(None);
         end_politely(&mut child, &older, || self.go_on().is_err());
         self.signals.direct_to(None);
         let spent = spent?;

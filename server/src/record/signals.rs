@@ -56,6 +56,7 @@ mod system {
         /// What the witness has reported, and when.
         sent_to_group: Vec<(i32, Instant)>,
         program: Option<Pid>,
+        load: Option<u32>,
     }
 
     impl Signals {
@@ -70,6 +71,7 @@ mod system {
                 caught: signal_hook::iterator::Signals::new(SIGNALS.into_iter().filter(is_heeded))?,
                 sent_to_group: Vec::new(),
                 program: None,
+                load: None,
             })
         }
 
@@ -77,6 +79,13 @@ mod system {
         pub fn direct_to(&mut self, program: Option<u32>) {
             self.program = program.and_then(pid);
             self.witness.guard(program);
+        }
+
+        /// Has a load ended if profhint is killed.
+        pub fn guard_load(&mut self, load: Option<u32>) {
+            if std::mem::replace(&mut self.load, load) != load {
+                self.witness.guard_load(load);
+            }
         }
 
         /// Has a folder removed if profhint is killed.
@@ -190,6 +199,8 @@ mod system {
         }
 
         pub fn direct_to(&mut self, _program: Option<u32>) {}
+
+        pub fn guard_load(&mut self, _load: Option<u32>) {}
 
         pub fn guard_folder(&mut self, _folder: &Path) {}
 

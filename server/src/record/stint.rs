@@ -118,6 +118,14 @@ impl<'a> Stint<'a> {
         self.listed = Instant::now();
     }
 
+    /// The process of its load, while that runs.
+    pub fn loading(&self) -> Option<u32> {
+        match &self.stage {
+            Stage::Running(load) => load.as_ref().map(|it| it.id),
+            _ => None,
+        }
+    }
+
     /// The load has not ended by itself, and is not to go on.
     pub fn end_load(&mut self) {
         if let Stage::Running(load) = &mut self.stage {
@@ -242,6 +250,7 @@ impl<'a> Stint<'a> {
                     0
                 },
                 is_service: has_load || self.ports.is_some() || self.plan.is_remote(),
+                is_joined: !self.plan.starts_its_program(),
                 is_under_way: false,
             },
             load,

@@ -156,11 +156,25 @@ impl Sums {
     }
 
     pub fn add(&self, reader: Reader) -> Result<()> {
-        Ok(lock(&self.reader).absorb(reader)?)
+        self.absorb(reader, &mut lock(&self.reader))
     }
 
     pub fn add_waits(&self, reader: Reader) -> Result<()> {
-        Ok(lock(&self.waits).absorb(reader)?)
+        self.absorb(reader, &mut lock(&self.waits))
+    }
+
+    fn absorb(&self, reader: Reader, all: &mut Reader) -> Result<()> {
+        if self.has_bounds {
+            all.expect_long_run();
+        }
+        Ok(all.absorb(reader)?)
+    }
+
+    /// For a sampler of our own.
+    pub fn new_profile(&self) -> Recorded {
+        let mut profile = Recorded::default();
+        profile.samples.times.may_be_long = self.has_bounds;
+        profile
     }
 
     /// Reads while the profiler writes. One thread is enough for that, and leaves the others to the

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::binary::has_debug_info;
+use super::binary::{has_debug_info, is_written_in_go};
 use super::choice::Choice;
 use super::family::{self, Relative};
 use super::feed::Feed;
@@ -17,7 +17,7 @@ use super::onlooker::{Onlooker, Progress};
 use super::plan::{Plan, Step};
 use super::profilers::Process;
 use super::repeat::Repeat;
-use super::signals::Signals;
+use super::signals::{self, Signals};
 use super::stint::{Spent, Stint};
 use super::stopping::end_politely;
 use super::stopwatch::{Stopwatch, cpu_of_children};
@@ -155,6 +155,8 @@ impl<'a> Supervisor<'a> {
             // A service may go into the background, and its load may tell it to end.
             if status.is_some_and(|it| !has_load || !it.success() || self.is_interrupted) {
                 break Ok(false);
+            } else if has_load && self.is_interrupted {
+                break Ok(true);
             }
             for process in gate::waiting(&sums.folder) {
                 let (id, is_first) = (process.id, running.feeds.is_empty());
@@ -212,7 +214,7 @@ impl<'a> Supervisor<'a> {
                 let of_stint = self.conclude(spent, repeat);
                 let failure = status.filter(|it| !it.success());
                 repeat.terms.has_load_failed &= failure.is_none();
-                if has_load && spent.is_none() && is_ours_to_end.is_ok() {
+                if has_load && spent.is_none() && is_ours_to_end.is_ok() && !self.is_interrupted {
                     self.complain("the service ended before its load began");
                 }
                 failure.unwrap_or(of_stint)
@@ -240,6 +242,7 @@ impl<'a> Supervisor<'a> {
         std::mem::take(&mut stint.notes)
             .into_iter()
             .for_each(|note| self.tell_once(note));
+        self.signals.guard_load(stint.loading());
         if self.plan.has_bounds() {
             repeat.sums.clients.come_at(stint.ports.clone());
         }
@@ -256,6 +259,7 @@ impl<'a> Supervisor<'a> {
     pub fn end_stint(&mut self, stint: &mut Stint) -> Option<Spent> {
         self.onlooker.show(None);
         stint.end_load();
+        self.signals.guard_load(None);
         stint.spent()
     }
 
@@ -266,7 +270,13 @@ impl<'a> Supervisor<'a> {
             *repeat = repeat.clone().with(spent);
         }
         repeat.terms.has_load_failed = load.is_some_and(|it| !it.success()) && !self.is_interrupted;
-        load.unwrap_or_default()
+        let is_signalled =
+            self.is_interrupted && self.plan.load.is_some() && !self.onlooker.wants_end();
+        if is_signalled {
+            signals::interrupted()
+        } else {
+            load.unwrap_or_default()
+        }
     }
 
     /// Ends the samplers, and then the program, so that none sees it shut down.
@@ -321,6 +331,7 @@ impl<'a> Supervisor<'a> {
         if let Some(program) = process.program {
             sums.binaries().inspect(|binaries| binaries.hold(program));
             self.check_debug_info(program);
+            self.check_for_go(program);
             let id = waiting.id.to_string();
             let wrapped =
                 (self.choice.profiler).wrap(&mut wrapping, &id, self.plan.measure, &sums.folder);
@@ -352,6 +363,14 @@ impl<'a> Supervisor<'a> {
             }
             let note = self.choice.move_on(&why)?;
             self.tell_once(Code::Profiler.note(note));
+        }
+    }
+
+    pub fn check_for_go(&mut self, program: &Path) {
+        if self.plan.has_bounds() && !self.plan.may_build() && is_written_in_go(program) {
+            let note =
+                Code::Profiler.note("Go's waits are not seen from outside, and pass for idle");
+            self.tell_once(note.remedy("for those, record its /debug/pprof with --url"));
         }
     }
 

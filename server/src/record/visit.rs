@@ -161,13 +161,9 @@ impl Supervisor<'_> {
         for why in refusals {
             self.complain(&format!("a process is not recorded: {why:#}"));
         }
-        if processes
+        processes
             .iter()
-            .any(|it| is_written_in_go(&it.running_binary()))
-        {
-            let note = Code::Profiler.note("Go's waits are not seen from outside");
-            self.tell_once(note.remedy("for those, record its /debug/pprof with --url"));
-        }
+            .for_each(|it| self.check_for_go(&it.running_binary()));
         Ok(visit)
     }
 

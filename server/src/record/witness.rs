@@ -2,7 +2,7 @@
 //!
 //! A signal does not say whether it was sent to one process or to its whole group. One that the
 //! witness got too was sent to the group, so the program has it already. The witness also outlives a
-//! profhint that is killed, and then does the same to the program and removes the temporary folders.
+//! profhint that is killed, and then does the same to the program, ends its load and removes the temporary folders.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
@@ -31,6 +31,7 @@ enum Message {
     /// It answers with a line that lists the signals since the last question.
     Question,
     Program(Option<u32>),
+    Load(Option<u32>),
     Folder(PathBuf),
     Goodbye,
 }
@@ -70,6 +71,10 @@ impl Witness {
         self.send(&Message::Program(program));
     }
 
+    pub fn guard_load(&mut self, load: Option<u32>) {
+        self.send(&Message::Load(load));
+    }
+
     pub fn guard_folder(&mut self, folder: &Path) {
         self.send(&Message::Folder(folder.to_owned()));
     }
@@ -87,7 +92,7 @@ pub fn serve() -> Result<ExitCode> {
     let mut signals = signal_hook::iterator::Signals::new(SIGNALS)?;
     #[cfg(target_os = "linux")]
     rustix::thread::set_name(NAME).ok();
-    let (mut program, mut folders) = (None, Vec::new());
+    let (mut program, mut load, mut folders) = (None, None, Vec::new());
     for line in io::stdin().lines().map_while(Result::ok) {
         match serde_json::from_str(&line)? {
             Message::Question => {
@@ -95,11 +100,13 @@ pub fn serve() -> Result<ExitCode> {
                 writeln!(io::stdout(), "{}", serde_json::to_string(&heard)?).ok();
             }
             Message::Program(id) => program = id.and_then(family::pid),
+            Message::Load(id) => load = id,
             Message::Folder(path) => folders.push(path),
             Message::Goodbye => return Ok(ExitCode::SUCCESS),
         }
     }
     program.map(|program| kill_process(program, Signal::KILL));
+    load.into_iter().for_each(family::ask_all_to_end);
     folders
         .into_iter()
         .for_each(|it| _ = std::fs::remove_dir_all(it));

@@ -261,7 +261,7 @@ pub fn times(run: &PlacedRun) -> Option<String> {
     let parts = [
         (Some(whole.elapsed as i64), "elapsed"),
         (whole.cpu.map(|it| it as i64), "of CPU"),
-        (waiting.filter(|&it| it > 0), "of waiting in requests"),
+        (waiting.filter(|&it| it > 0), "of waiting"),
     ];
     Some(
         Vec::from_iter(

@@ -21,6 +21,8 @@ fn gos_work_and_waits_under_a_load_and_for_a_set_time() {
             .contains("pprof.Lookup")
     );
     let _clients = workspace.in_background("python3 load.py 2000");
+    // Its other clients' requests are no background.
+    workspace.assert_only_requests("shop.go", &workspace.record("--again"));
     let said = workspace.record(&format!(
         "--url http://127.0.0.1:{port}/debug/pprof/profile?seconds=5"
     ));

@@ -164,6 +164,44 @@ fn a_thread_for_each_request_gives_no_more_labels_after_a_while() {
 }
 
 #[test]
+fn python_threads_that_live_for_a_look_or_two_have_their_sum() {
+    let workspace = workspace_of(PYTHON);
+    workspace.shell("sed -i 's/sleep(0.03)/sleep(0.005)/; s/burn(0.01)/burn(0.003)/' shop.py");
+    workspace.shell("sed -i 's/    time.sleep(0.02)/    link.close()/' load.py");
+    let said = workspace.record("--load 'python3 load.py 400' -- python3 shop.py");
+    let [waited, worked] = ["query", "render"].map(|it| workspace.cost_of("shop.py", it, "") / 1e9);
+    assert!(
+        (1.4..3.0).contains(&waited),
+        "400 waits of 5 ms took {waited}: {said}"
+    );
+    assert!(
+        (0.7..2.0).contains(&worked),
+        "400 times 3 ms took {worked}: {said}"
+    );
+}
+
+#[test]
+fn a_load_ends_with_profhint_whatever_ends_that() {
+    let workspace = workspace_of(PYTHON);
+    for signal in ["HUP", "KILL"] {
+        let load = "python3 load.py 5; echo $$ >id; sleep 99";
+        let words = ["record", "--load", load, "--", "python3", "shop.py"];
+        let mut recorder = workspace
+            .write("id", "")
+            .profhint()
+            .args(words)
+            .spawn()
+            .unwrap();
+        until("the load runs", || workspace.read("id").ends_with('\n'));
+        workspace.shell(&format!("sleep 0.3; kill -{signal} {}", recorder.id()));
+        assert!(!recorder.wait().unwrap().success());
+        until("the load ends", || {
+            !is_running(workspace.read("id").trim().parse().unwrap())
+        });
+    }
+}
+
+#[test]
 fn compare_times_the_load_and_names_one_that_fails() {
     let workspace = workspace_of(PYTHON);
     workspace.write(".gitignore", "ready\n").shell(

@@ -16,7 +16,10 @@ local terminal
 local function in_terminal(command, folder, on_success)
   local old = terminal and vim.api.nvim_buf_is_valid(terminal) and terminal or nil
   if old and vim.fn.jobwait({ vim.bo[old].channel }, 0)[1] == -1 then
-    return client.notify('a recording is under way; end it with :Profhint stop', vim.log.levels.WARN)
+    return client.notify(
+      'a recording is under way; end it with :Profhint stop',
+      vim.log.levels.WARN
+    )
   end
   if vim.bo.modified then
     client.notify('this buffer is not saved, so its changes will not run', vim.log.levels.WARN)

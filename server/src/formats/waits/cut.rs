@@ -6,7 +6,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ledger::Ledger;
 use super::shares::{Item, Role};
 use crate::model::waits::{Cause, WAITING, WAITS};
 use crate::model::{Moment, Recorded, StackId, Table, Timeline};
@@ -33,95 +32,125 @@ pub struct Cut {
     pub rest: i64,
     /// It serves requests, so the time between them is idle.
     pub is_service: bool,
+    /// It was running already, and may have other clients than its load.
+    pub is_joined: bool,
     /// It goes on, and its profiler has not yet reported the last moments.
     pub is_under_way: bool,
 }
 
 impl Cut {
     /// Leaves only the costs of the run. A profile with no times stays whole.
-    pub fn apply(self, profile: &mut Recorded) {
+    pub(super) fn apply(self, profile: &mut Recorded) -> Background {
         let seen = profile.samples.times.span;
         let is_near = |span: &[i64; 2]| seen.is_some_and(|it| it[1].abs_diff(span[1]) < SAME_CLOCK);
+        let causes = profile
+            .samples
+            .keys()
+            .iter()
+            .map(|key| (key.stack, Cause::among(&profile.about.labels[key.labels])));
+        let mut background = Background {
+            cut: self,
+            at_rest: FxHashSet::default(),
+            serving: causes
+                .filter(|it| it.1 == Some(Cause::Request))
+                .map(|it| it.0)
+                .collect(),
+        };
         if let Some([start, end]) = self.spans.into_iter().find(is_near) {
             let reported = seen
                 .filter(|_| self.is_under_way)
                 .map_or(end, |it| it[1].max(start));
             let span = [start, end.min(reported)];
-            self.mark_background(profile, span);
+            background.at_rest = self.waiting_at_rest(profile, span);
             crop(profile, span);
         }
+        background
     }
 
     /// A wait that the load does not lengthen is none of its doing.
-    fn mark_background(self, profile: &mut Recorded, span @ [start, end]: [i64; 2]) {
-        let Some(waiting) = profile.about.column(WAITING).filter(|_| self.is_service) else {
-            return;
-        };
-        let keys = profile.samples.keys().to_vec();
+    fn waiting_at_rest(
+        self,
+        profile: &Recorded,
+        span @ [start, end]: [i64; 2],
+    ) -> FxHashSet<StackId> {
+        let waiting = profile.about.column(WAITING).filter(|_| self.rest > 0);
         let mut levels = FxHashMap::<StackId, [f64; 2]>::default();
-        let moments = profile.samples.times.moments().iter();
-        for moment in moments.filter(|it| usize::from(it.metric) == waiting) {
+        let (keys, moments) = (
+            profile.samples.keys(),
+            profile.samples.times.moments().iter(),
+        );
+        for moment in moments.filter(|it| Some(it.metric.into()) == waiting) {
             let [at_rest, loaded] = levels.entry(keys[moment.row as usize].stack).or_default();
             let time_in = |span| moment.weight as f64 * moment.part_in(span);
-            *at_rest += time_in([start - self.rest, start]) / self.rest.max(1) as f64;
+            *at_rest += time_in([start - self.rest, start]) / self.rest as f64;
             *loaded += time_in(span) / (end - start).max(1) as f64;
         }
-        let causes = Vec::from_iter(
-            keys.iter()
-                .map(|it| Cause::among(&profile.about.labels[it.labels])),
-        );
-        let of_requests = keys
-            .iter()
-            .zip(&causes)
-            .filter(|it| *it.1 == Some(Cause::Request));
-        let serving = FxHashSet::from_iter(of_requests.map(|(key, _)| key.stack));
-        for (&key, cause) in keys.iter().zip(causes) {
-            let [at_rest, loaded] = levels.get(&key.stack).copied().unwrap_or_default();
-            // An event loop's first wait may begin before it is known to listen.
-            let is_serving = cause == Some(Cause::Events) && serving.contains(&key.stack);
-            if is_serving
-                || cause.is_some() && at_rest >= LEAST_AT_REST && loaded <= MOST_GROWTH * at_rest
-            {
-                Ledger(profile).never_came_back(key);
-            }
-        }
+        levels.retain(|_, &mut [at_rest, loaded]| {
+            at_rest >= LEAST_AT_REST && loaded <= MOST_GROWTH * at_rest
+        });
+        // A wait whose stack could not be read may be any.
+        levels
+            .into_keys()
+            .filter(|&stack| stack != StackId::EMPTY)
+            .collect()
     }
+}
 
-    /// Whether a wait that goes on all through the run is in the background. It stands for `count`
-    /// waits, and `is_called` if a framework has called its code, as one does a request's.
-    pub(super) fn is_background(
-        self,
+/// What tells the waits in the background of a run that was cut.
+pub struct Background {
+    pub cut: Cut,
+    /// The stacks that waited with no load too, and those that have waited for a request.
+    at_rest: FxHashSet<StackId>,
+    serving: FxHashSet<StackId>,
+}
+
+/// What is known of a wait besides its `Item`.
+pub struct Origin {
+    pub stack: StackId,
+    /// How many waits it stands for, or 0.
+    pub count: i64,
+    /// A framework has called its code, as one does a request's.
+    pub is_called: bool,
+}
+
+impl Background {
+    pub fn has(
+        &self,
         item: &Item,
+        Origin {
+            stack,
+            count,
+            is_called,
+        }: Origin,
         run: [i64; 2],
-        count: i64,
-        is_called: bool,
     ) -> bool {
-        let length = run[1].abs_diff(run[0]) as f64;
-        let first = item
-            .stretches
-            .iter()
-            .map(|it| it.span[0])
-            .min()
-            .unwrap_or(0);
-        let last = item
-            .stretches
-            .iter()
-            .map(|it| it.span[1])
-            .max()
-            .unwrap_or(0);
+        let (cut, length) = (self.cut, run[1].abs_diff(run[0]) as f64);
+        let spans = item.stretches.iter().map(|it| it.span);
+        let [first, last] = spans
+            .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+            .unwrap_or_default();
         let time: f64 = item.stretches.iter().map(|it| it.time).sum();
-        let is_sleep = self.is_service && item.cause == Some(Cause::Sleep);
         let is_lasting =
             item.is_timed && !item.is_of_many && last.abs_diff(first) as f64 >= THROUGHOUT * length;
+        let is_sleep = cut.is_service && item.cause == Some(Cause::Sleep);
+        let is_slow_timer =
+            is_sleep && !is_called && count > 0 && time >= LONG_SLEEP * count as f64;
+        // An event loop's first wait may begin before it is known to listen.
+        let is_serving = item.cause == Some(Cause::Events) && self.serving.contains(&stack);
+        if cut.is_service && is_serving
+            || is_sleep && !item.has_own_code
+            || is_lasting && is_slow_timer
+        {
+            return true;
+        }
+        if cut.rest > 0 {
+            let may_be_of_other_client = cut.is_joined && is_called && item.has_own_code;
+            return self.at_rest.contains(&stack) && !may_be_of_other_client && !item.is_of_many;
+        }
         let is_one_wait = (1..=2).contains(&count)
             && item.cause != Some(Cause::Lock)
-            && (self.is_service || item.role != Role::Main);
-        // Under a load, its rest has told the timers.
-        let is_timer = is_sleep
-            && !is_called
-            && (self.rest == 0 && time >= MOSTLY * length
-                || count > 0 && time >= LONG_SLEEP * count as f64);
-        is_sleep && !item.has_own_code || is_lasting && (is_one_wait && self.rest == 0 || is_timer)
+            && (cut.is_service || item.role != Role::Main);
+        is_lasting && (is_one_wait || is_sleep && !is_called && time >= MOSTLY * length)
     }
 }
 

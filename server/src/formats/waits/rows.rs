@@ -5,7 +5,7 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use super::causes::Causes;
-use super::cut::Cut;
+use super::cut::{Background, Origin};
 use super::ledger::{ACTIVE, GOROUTINES, LATER_THREADS, UNFINISHED};
 use super::sampling::Sampling;
 use super::shares::{Item, Kind, Role};
@@ -94,7 +94,7 @@ impl Rows {
         profile: &Recorded,
         sampling: Sampling,
         root: Option<&Path>,
-        cut: Option<Cut>,
+        background: Option<Background>,
         run: [i64; 2],
     ) -> Self {
         let (about, samples) = (&profile.about, &profile.samples);
@@ -110,7 +110,7 @@ impl Rows {
             active: Vec::new(),
             kind: Kind {
                 has_children: own.len() > 1,
-                is_service: cut.is_some_and(|it| it.is_service),
+                is_service: background.iter().any(|it| it.cut.is_service),
             },
         };
         let counts = about.column(WAITS);
@@ -142,10 +142,13 @@ impl Rows {
                 cause => cause,
             });
             let mut wait = item(noted, waits);
-            if let Some((cut, wait)) = cut.zip(wait.as_mut()) {
-                let count = counts.map_or(0, |at| row.values[at]);
-                let is_called = causes.is_called(stack, &stacks);
-                wait.never_came_back |= cut.is_background(wait, run, count, is_called);
+            if let Some((background, wait)) = background.as_ref().zip(wait.as_mut()) {
+                let origin = Origin {
+                    stack,
+                    count: counts.map_or(0, |at| row.values[at]),
+                    is_called: causes.is_called(stack, &stacks),
+                };
+                wait.never_came_back |= background.has(wait, origin, run);
             }
             rows.items
                 .extend(item(blocked, work).into_iter().chain(wait));

@@ -111,11 +111,17 @@ fn part_with_a_core(sampling: Sampling, clock: Clock, work: f64) -> f64 {
 pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Setting>) -> Result<()> {
     let clock = setting.map(|it| it.clock).unwrap_or_default();
     let cut = setting.and_then(|it| it.cut);
-    cut.inspect(|cut| cut.apply(profile));
+    let background = cut.map(|cut| cut.apply(profile));
     let is_service = cut.is_some_and(|it| it.is_service);
     let seen = profile.samples.times.span;
     let run = seen.unwrap_or([0, clock.elapsed as i64]);
-    let mut rows = Rows::of(profile, sampling, setting.map(|it| it.root), cut, run);
+    let mut rows = Rows::of(
+        profile,
+        sampling,
+        setting.map(|it| it.root),
+        background,
+        run,
+    );
     let covered = share(&mut rows.items, &rows.active, run, rows.kind);
 
     let works = rows.items.iter().filter(|item| item.cause.is_none());

@@ -222,6 +222,7 @@ fn stream(mut sampler: Sampler, joined: &[u32], sums: &Sums, stop: &Stop) -> Res
             let (mut reader, draft) = (sums.new_reader(), sums.draft(false));
             let running = RunningPerf {
                 joined,
+                may_be_long: sums.has_bounds,
                 wants_draft: &|| draft.is_wanted(),
                 take_draft: &|costs| draft.set(costs),
             };

@@ -6,7 +6,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -90,7 +90,7 @@ fn listening(process: u32) -> Vec<SocketAddr> {
     sockets::own(&sockets::all_listening(process), &[process])
 }
 
-/// Where it listens, and whether it did so before. No other port is ever spoken to.
+/// Where it listens, and whether the user has had it do so. No other port is ever spoken to.
 fn open_inspector(node: &Relative) -> Result<(SocketAddr, bool)> {
     static PORT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"--inspect(?:-brk|-port|-wait)?=(?:[^ ]*:)?([0-9]+)(?: |$)").unwrap()
@@ -106,8 +106,15 @@ fn open_inspector(node: &Relative) -> Result<(SocketAddr, bool)> {
         .last()
         .and_then(|it| it[1].parse().ok());
     let (id, port, before) = (node.id, named.unwrap_or(DEFAULT_PORT), listening(node.id));
+    // A cluster's first process has its workers open theirs too, which is then our doing.
+    static EARLIER: OnceLock<Vec<(SocketAddr, u64)>> = OnceLock::new();
+    let earlier = EARLIER.get_or_init(|| sockets::all_listening(id));
+    let has_flag = options
+        .split([' ', '='])
+        .any(|it| ["--inspect", "--inspect-brk", "--inspect-wait"].contains(&it));
     if let Some(&open) = before.iter().find(|it| it.port() == port) {
-        return Ok((open, true));
+        let is_users = has_flag || sockets::own(earlier, &[id]).contains(&open);
+        return Ok((open, is_users));
     }
     let is_taken = sockets::all_listening(id)
         .iter()

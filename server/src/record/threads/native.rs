@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::calls::{Call, now};
-use super::clients::Clients;
 use super::proc::{folder, thread_ids};
 use super::tally::Tally;
 use super::watch::{State, Watch};
@@ -54,7 +53,7 @@ fn program_of(process: u32) -> Option<PathBuf> {
 /// Until it is told to stop, or all have ended. `first` is still the launcher, unless it `is_joined`.
 pub fn watch(first: u32, is_joined: bool, sums: &Sums, stop: &Stop) -> Recorded {
     with_stacks(sums.binaries(), |stacks| {
-        let (mut profile, mut pace) = (Recorded::default(), Pace::new(sums.has_bounds));
+        let (mut profile, mut pace) = (sums.new_profile(), Pace::new(sums.has_bounds));
         let draft = sums.draft(true);
         let launcher = program_of(std::process::id()).filter(|_| !is_joined);
         // A wait that is new to us began after the older of these: a child is found a look late.
@@ -69,7 +68,7 @@ pub fn watch(first: u32, is_joined: bool, sums: &Sums, stop: &Stop) -> Recorded 
             let (mut others, since) = (Vec::new(), looks[0]);
             looks = [looks[1], Instant::now()];
             all.retain_mut(|process| {
-                let is_there = process.look(stacks, &sums.clients, (watched, since), &mut profile);
+                let is_there = process.look(stacks, sums, (watched, since), &mut profile);
                 others.append(&mut process.children);
                 is_there
             });
@@ -112,7 +111,7 @@ impl Process {
     fn look(
         &mut self,
         stacks: &mut BlockedStacks,
-        clients: &Clients,
+        sums: &Sums,
         (watched, since): (usize, Instant),
         profile: &mut Recorded,
     ) -> bool {
@@ -130,7 +129,7 @@ impl Process {
                 }
             }
         }
-        self.add_threads(watched, profile);
+        self.add_threads(watched, sums.has_bounds, profile);
         let mut ended = Vec::new();
         for (&id, thread) in &mut self.threads {
             let Some(state) = thread.watch.look() else {
@@ -139,7 +138,8 @@ impl Process {
             };
             if state != State::StillBlocked {
                 let wait = thread.locate(state, since, self.memory.as_mut(), stacks);
-                let wait = wait.map(|(stack, cause)| (stack, clients.refine(cause, state.call())));
+                let wait =
+                    wait.map(|(stack, cause)| (stack, sums.clients.refine(cause, state.call())));
                 thread.cause = wait.map(|(_, cause)| cause);
                 thread.tally.turn_to(wait, profile);
                 let children = fs::read_to_string(folder(self.id, id).join("children"));
@@ -161,9 +161,9 @@ impl Process {
 
     /// The folder of a process's threads has two links more than it has threads. That shows a new one,
     /// unless they come and go.
-    fn add_threads(&mut self, watched: usize, profile: &mut Recorded) {
+    fn add_threads(&mut self, watched: usize, may_be_service: bool, profile: &mut Recorded) {
         let count = fs::metadata(format!("/proc/{}/task", self.id)).map(|it| it.nlink());
-        let before = self.last_look.replace(Instant::now());
+        let before = (self.last_look.replace(Instant::now())).filter(|_| may_be_service);
         let is_steady = self.last_end.is_none_or(|it| it.elapsed() > STEADY);
         if is_steady && count.is_ok_and(|count| count == self.threads.len() as u64 + 2) {
             return;

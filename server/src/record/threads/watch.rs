@@ -16,6 +16,9 @@ const MOST: u64 = 6;
 /// So many threads keep a file open. For others it is opened at each look.
 const MAX_OPEN: usize = 400;
 
+/// So many looks.
+const YOUTH: u32 = 12;
+
 /// What a look has found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -47,6 +50,8 @@ pub struct Watch {
     /// In nanoseconds: what was given to a wait while the thread had already woken.
     overpaid: u64,
     wait_count: u64,
+    /// For how many more looks it is young.
+    youth: u32,
     /// What the last look has added: the time of waits, and their number.
     pub waited: u64,
     pub waits: u64,
@@ -67,22 +72,28 @@ impl Watch {
             settled: (now, schedule),
             overpaid: 0,
             wait_count: wait_count(process, thread).unwrap_or(0),
+            youth: 0,
             waited: 0,
             waits: 0,
         })
     }
 
-    /// For a thread that the look at that moment did not find yet.
+    /// For a thread that the look at that moment did not find yet, and that may serve one request.
     ///
-    /// It is taken to have begun then. That is half a pause too early on the whole, as its last look is
-    /// half a pause before its end. So threads that live for a look or two have their right sum.
+    /// Counters tell nothing of the time after a thread's last look, nor of one that no look finds. So
+    /// for its first few looks each stands for its whole pause, which has the right sum over many.
     pub fn begun_after(self, look: Instant) -> Self {
         Self {
             last_look: look,
-            settled: (look, Schedule::default()),
             wait_count: 0,
+            youth: YOUTH,
             ..self
         }
+    }
+
+    /// Whether the last look stood for its whole pause.
+    pub fn is_young(&self) -> bool {
+        self.youth > 0
     }
 
     /// Its counters now. That is no look.
@@ -108,6 +119,14 @@ impl Watch {
             false => self.state(),
         };
         (self.is_blocked, self.waited, self.waits) = (state != State::Active, 0, 0);
+        self.youth = self.youth.saturating_sub(1);
+        if self.is_young() {
+            let is_new = matches!(state, State::Blocked(_));
+            self.settled = (now, schedule);
+            self.wait_count += u64::from(is_new);
+            (self.waited, self.waits) = (if self.is_blocked { span } else { 0 }, is_new.into());
+            return Some(state);
+        }
         if !self.is_blocked {
             return Some(state);
         }

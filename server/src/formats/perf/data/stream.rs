@@ -69,6 +69,7 @@ pub struct RunningPerf<'a> {
     /// The processes that were running already. With none, perf was attached to a launcher, and only
     /// what follows that one's `exec` counts.
     pub joined: &'a [u32],
+    pub may_be_long: bool,
     /// Says whether the sums so far are wanted, and takes them.
     pub wants_draft: &'a dyn Fn() -> bool,
     pub take_draft: &'a dyn Fn(Recorded),
@@ -149,6 +150,7 @@ fn sum(
         threads: FxHashSet::default(),
         spent,
     };
+    summing.tally.times.may_be_long = running.may_be_long;
     summing.map_kernel();
     // perf can list these too, but stops at the first path that is not ASCII.
     for &process in running.joined {

@@ -34,7 +34,7 @@ pub struct Tally {
     /// By key: the number of samples, and the sum of their periods.
     sums: Vec<(u64, u64)>,
     /// Its rows are keys.
-    times: Timeline,
+    pub times: Timeline,
     /// The last value of each counter, by its id and, where each has its own, its thread.
     counters: FxHashMap<(u64, Option<i32>), u64>,
     /// The waits that context switches show, in a profile that has our numbers for stacks and threads.

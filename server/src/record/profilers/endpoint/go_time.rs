@@ -23,7 +23,7 @@ const MAX_SCALE: f64 = 1.5;
 /// A slice's costs are spread evenly over its time if it `is_timed`. Under a load they all are the
 /// load's, wherever in the slice that began or ended.
 pub fn start(folder: Address, is_timed: bool, sums: Arc<Sums>) -> Result<Feed> {
-    let mut goroutines = Goroutines::new(folder.beside("goroutine", &[]));
+    let mut goroutines = Goroutines::new(folder.beside("goroutine", &[]), &sums);
     goroutines.look(&sums)?;
     Ok(Feed::start(move |stop| {
         let failed = Stop::default();

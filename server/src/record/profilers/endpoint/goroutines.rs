@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::answers::fetch;
 use crate::formats::Reader;
@@ -40,17 +40,20 @@ pub struct Goroutines {
     address: Address,
     profile: Recorded,
     last_look: Option<i64>,
-    /// The stacks outside any request at which every look so far has found a goroutine.
-    constant: FxHashSet<StackId>,
+    looks: u32,
+    /// By stack outside any request, at which no look has found more goroutines than the first: how
+    /// many those were, and how many looks have found any.
+    constant: FxHashMap<StackId, (i64, u32)>,
 }
 
 impl Goroutines {
-    pub fn new(address: Address) -> Self {
+    pub fn new(address: Address, sums: &Sums) -> Self {
         Self {
             address,
-            profile: Recorded::default(),
+            profile: sums.new_profile(),
             last_look: None,
-            constant: FxHashSet::default(),
+            looks: 0,
+            constant: FxHashMap::default(),
         }
     }
 
@@ -58,12 +61,12 @@ impl Goroutines {
     pub fn follow(mut self, sums: &Sums, stop: &Stop) -> Result<()> {
         let (draft, mut outcome) = (sums.draft(true), Ok(()));
         // A slow answer may have waited for a core, so it lengthens the pauses only bit by bit.
-        let mut cost = Duration::MAX;
+        let mut cost = SHORTEST / PATIENCE;
         let mut pause = SHORTEST;
         while outcome.is_ok() && !stop.comes_within(pause.mul_f64(0.5 + fastrand::f64())) {
             let started = Instant::now();
             outcome = self.look(sums);
-            cost = started.elapsed().min(cost.saturating_add(cost / 8));
+            cost = started.elapsed().min(cost.saturating_add(cost / 2));
             pause = (PATIENCE * cost).clamp(SHORTEST, LONGEST);
             if draft.is_wanted() {
                 draft.set(self.waits());
@@ -111,11 +114,16 @@ impl Goroutines {
                 waits
                     .iter()
                     .filter(|(_, wait)| !wait.2)
-                    .map(|(&stack, _)| stack),
+                    .map(|(&stack, wait)| (stack, (wait.1, 0))),
             );
             return Ok(());
         };
-        self.constant.retain(|stack| waits.contains_key(stack));
+        self.looks += 1;
+        self.constant.retain(|stack, (most, looks)| {
+            let count = waits.get(stack).map_or(0, |wait| wait.1);
+            *looks += u32::from(count > 0);
+            count <= *most
+        });
         let labels = self.profile.labels(&[("thread", GOROUTINES)]);
         let mut ledger = Ledger(&mut self.profile);
         for (stack, (cause, count, _)) in waits {
@@ -132,7 +140,11 @@ impl Goroutines {
 
     fn waits(&self) -> Recorded {
         let mut profile = self.profile.clone();
-        let is_constant = |key: &&Sample| self.constant.contains(&key.stack);
+        let is_constant = |key: &&Sample| {
+            self.constant
+                .get(&key.stack)
+                .is_some_and(|&(_, looks)| 2 * looks > self.looks)
+        };
         (self.profile.samples.keys().iter().filter(is_constant))
             .for_each(|&key| Ledger(&mut profile).never_came_back(key));
         profile

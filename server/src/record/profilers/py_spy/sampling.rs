@@ -63,6 +63,8 @@ struct Thread {
     used: u64,
     shared: u64,
     shared_at: i64,
+    /// What the looks of its youth have added to the system's count.
+    correction: i64,
     was_working: bool,
     last_state: State,
     /// Its counters just before the stacks were read, unless it had long been blocked.
@@ -85,7 +87,7 @@ fn now() -> i64 {
 
 impl<'a> Sampler<'a> {
     pub fn new(spy: PythonSpy, sums: &'a Sums) -> Self {
-        let mut profile = Recorded::default();
+        let mut profile = sums.new_profile();
         (profile.about.format, profile.about.format_id) = ("py-spy".into(), "py-spy".into());
         if let Ok(metric) = profile.metric(METRIC, Unit::Nanoseconds) {
             profile.about.metrics[metric].kind = MetricKind::Cpu;
@@ -166,7 +168,7 @@ impl<'a> Sampler<'a> {
                 Thread::new(
                     process,
                     trace,
-                    (traces.len(), before),
+                    (traces.len(), self.sums.has_bounds.then_some(before)),
                     &mut self.used_before,
                     profile,
                 )
@@ -266,8 +268,11 @@ impl<'a> Sampler<'a> {
             if has_ended {
                 thread.tally.finish(false, profile);
                 // One that was only out of Python for a while is not to be counted again.
-                self.used_before
-                    .extend(thread.id.map(|id| (id, thread.used)));
+                self.used_before.extend(
+                    thread
+                        .id
+                        .map(|id| (id, thread.used.saturating_add_signed(-thread.correction))),
+                );
             }
             !has_ended
         });
@@ -289,11 +294,11 @@ fn stack_of(trace: &StackTrace, profile: &mut Recorded) -> StackId {
 }
 
 impl Thread {
-    /// `others` is how many threads the process has.
+    /// `others` is how many threads the process has. Only a service has a `last_look`.
     fn new(
         process: u32,
         trace: &StackTrace,
-        (others, last_look): (usize, Instant),
+        (others, last_look): (usize, Option<Instant>),
         used_before: &mut FxHashMap<u64, u64>,
         profile: &mut Recorded,
     ) -> Self {
@@ -313,12 +318,9 @@ impl Thread {
         };
         let labels = profile.labels(&[("pid", &process.to_string()), ("thread", &label)]);
         let watch = id.and_then(|id| Watch::new(process, id, others));
-        let watch = watch.map(|it| {
-            if known.is_none() {
-                it.begun_after(last_look)
-            } else {
-                it
-            }
+        let watch = watch.map(|it| match last_look.filter(|_| known.is_none()) {
+            Some(look) => it.begun_after(look),
+            None => it,
         });
         Self {
             id,
@@ -327,6 +329,7 @@ impl Thread {
             used,
             shared: used,
             shared_at: now(),
+            correction: 0,
             was_working: false,
             last_state: State::Active,
             before_stacks: None,
@@ -353,7 +356,9 @@ impl Thread {
 
     fn read_clock(&mut self, process: u32) {
         let schedule = self.id.and_then(|id| Schedule::of(process, id));
-        self.used = schedule.map_or(self.used, |it| it.cpu);
+        self.used = schedule.map_or(self.used, |it| {
+            it.cpu.saturating_add_signed(self.correction)
+        });
     }
 
     /// Its state, and whether it is at work on the stack of `trace`. `elapsed` is the time since the
@@ -373,8 +378,9 @@ impl Thread {
             };
             return Some((state, trace.active));
         };
+        let before = self.used.saturating_add_signed(-self.correction);
         let mut state = watch.look()?;
-        let before = std::mem::replace(&mut self.used, watch.schedule.cpu);
+        let Schedule { cpu, ready, .. } = watch.schedule;
         // The stack was read a moment earlier, and so perhaps before the thread came to its wait.
         let is_believed = match state {
             State::Blocked(_) if trace.active && trace.os_thread_id.is_some() => false,
@@ -392,8 +398,18 @@ impl Thread {
         let is_active = trace.active && (trace.os_thread_id.is_some() || state == State::Active);
         // A thread that has woken from a wait, and has no core yet, still stands on the line that
         // waited. Without the GIL it counts only once it is seen to use a core.
-        let has_run = 2 * self.used.saturating_sub(before) >= elapsed;
+        let has_run = 2 * cpu.saturating_sub(before) >= elapsed;
         self.was_working = is_active && (trace.owns_gil || self.was_working || has_run);
+        if watch.is_young() {
+            let with_core = (cpu + 1) as f64 / (cpu + ready + 1) as f64;
+            let worked = if self.was_working {
+                elapsed as f64 * with_core
+            } else {
+                0.0
+            };
+            self.correction = (self.used + worked as u64) as i64 - cpu as i64;
+        }
+        self.used = cpu.saturating_add_signed(self.correction);
         Some((state, self.was_working))
     }
 }
