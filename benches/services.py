@@ -151,7 +151,7 @@ def mebibytes(process: int) -> float:
 def growth(program: str) -> None:
     """All at once. Each request comes on a new connection, for which C and Python start a thread."""
     with contextlib.ExitStack() as stack:
-        recordings, names = {}, [name for name in SERVICES if "," not in name]
+        recordings, names = {}, [it for it in SERVICES if "," not in it and it in os.environ.get("RUNTIMES", it)]
         for name in names:
             folder, address, target = stack.enter_context(service(name, "render|page"))
             client = stack.enter_context(editor_on(program, folder))

@@ -37,7 +37,7 @@ test("a running process gets hints while it is recorded, until the status is cli
   await palette("Go to Line/Column");
   await page.keyboard.type("24\n");
   await find(".statusbar-item", "Ln 24").waitFor();
-  for (let row = 0; row < 16; row++) await page.keyboard.press("Control+ArrowDown");
+  for (let row = 0; row < 8; row++) await page.keyboard.press("Control+ArrowDown");
   await palette("Profhint: Record a Running Process");
   await find(".quick-input-title", "Record a running process").waitFor();
   const first = find(".quick-input-list .monaco-list-row", "pid");

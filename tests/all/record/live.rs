@@ -54,6 +54,25 @@ fn a_joined_process_and_an_address() {
 }
 
 #[test]
+fn a_run_is_not_compared_with_its_own_first_seconds() {
+    let workspace = Workspace::empty();
+    workspace.write(
+        "a.py",
+        "import os\nwhile not os.path.exists('end'): 3 ** 999\n",
+    );
+    let mut editor = Client::start(&workspace);
+    let mut recorder = workspace.in_background("\"$PROFHINT\" record python3 a.py");
+    editor.wait("live · ", Client::status);
+    workspace.write("end", "");
+    recorder.0.wait().unwrap();
+    let status = editor.wait(
+        workspace.stored()[0]["id"].as_str().unwrap(),
+        Client::status,
+    );
+    assert_holds(status, "\"baseline\":null");
+}
+
+#[test]
 fn a_recorder_that_is_killed_leaves_the_last_run_on_screen() {
     let workspace = Workspace::empty();
     workspace.write(

@@ -43,6 +43,8 @@ impl Follower {
                 .loader
                 .load(std::slice::from_ref(&path), role, Effort::Full)
         {
+            // It must not be found as the run before the one that it is a part of.
+            (self.engine.loader).retain(|kept| kept.info.id != run.info.id);
             run.name = name.clone();
             let files = ProfileFiles {
                 files: vec![(path, stamp)],

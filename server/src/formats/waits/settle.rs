@@ -21,6 +21,8 @@ const LATENESS: f64 = 30e6;
 /// A wait is taken to be as sure as the samples of work, if their period is within these nanoseconds.
 const LEAST_PERIOD: f64 = 1e6;
 const MOST_PERIOD: f64 = 5e6;
+/// The waits of goroutines and of short-lived threads are known only from looks about so far apart.
+const ROUGH_PERIOD: f64 = 25e6;
 
 /// What only `record` knows of a run.
 #[derive(Clone, Copy)]
@@ -176,6 +178,11 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
                 );
             }
             continue;
+        };
+        let wait_period = if item.is_of_many {
+            ROUGH_PERIOD
+        } else {
+            wait_period
         };
         let mut thread = profile.about.labels[key.labels].clone();
         thread.retain(|(name, _)| name != CAUSE);

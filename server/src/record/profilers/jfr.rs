@@ -11,7 +11,7 @@ use super::profiler::{Joined, Measure, Profiler, Setup};
 use crate::formats::waits::{RUNNING, Sampling};
 use crate::record::command_line::{CommandLine, stem};
 use crate::record::feed::Feed;
-use crate::record::hooks::{self, WRITING};
+use crate::record::hooks::{self, LIGHT, WRITING};
 use crate::record::runtime::Runtime;
 use crate::record::sums::Sums;
 
@@ -21,6 +21,8 @@ const QUIET: &str = "-Xlog:jfr+startup=off";
 const SETTINGS: &str = "profhint.jfc";
 /// How much of its finished chunks a JVM keeps. We read each within a tenth of a second.
 const KEPT: &str = "16M";
+/// A service may be recorded for hours, and the chunk that is being written is read again and again.
+const SMALL: &str = "1M";
 
 const WAITS: [&str; 9] = [
     "JavaMonitorEnter",
@@ -94,7 +96,7 @@ impl Profiler for Jfr {
             return Ok(None);
         }
         let settings = settings_file(joined.measure, &sums.folder)?;
-        jfr_joining::join(joined.process, &settings, KEPT, sums).map(Some)
+        jfr_joining::join(joined.process, &settings, SMALL, sums).map(Some)
     }
 
     fn writes_at_exit(&self) -> bool {
@@ -106,9 +108,13 @@ impl Profiler for Jfr {
         let (output, repository) = (setup.folder.join(WRITING), setup.folder.join(REPOSITORY));
         std::fs::create_dir_all(&repository)?;
         let [file, output, repository] = [&file, &output, &repository].map(|path| path.display());
+        let (kept, chunks) = match setup.folder.join(LIGHT).exists() {
+            true => (SMALL, format!(",maxchunksize={SMALL}")),
+            false => (KEPT, String::new()),
+        };
         let flags = [
-            &format!("-XX:StartFlightRecording=settings={file},filename={output},maxsize={KEPT}"),
-            &format!("-XX:FlightRecorderOptions=stackdepth=1024,repository={repository}"),
+            &format!("-XX:StartFlightRecording=settings={file},filename={output},maxsize={kept}"),
+            &format!("-XX:FlightRecorderOptions=stackdepth=1024,repository={repository}{chunks}"),
             // Else compiled code has lines only where it can be stopped.
             "-XX:+UnlockDiagnosticVMOptions",
             "-XX:+DebugNonSafepoints",

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
@@ -14,6 +15,7 @@ use crate::record::afterwards::Afterwards;
 use crate::record::command_line::CommandLine;
 use crate::record::family::{self, Relative};
 use crate::record::feed::Feed;
+use crate::record::signals;
 use crate::record::sums::{COLLECTING, Sums};
 
 /// `jcmd` sends this, which ends a JVM that has no handler for it.
@@ -24,6 +26,8 @@ const LIGHT: [&str; 3] = [
     "-J-XX:TieredStopAtLevel=1",
     "-J-XX:+UseSerialGC",
 ];
+/// The JVM is made to begin a new chunk this often.
+const CHUNK: Duration = Duration::from_secs(60);
 const EXACT_LINES: &str = "+DebugNonSafepoints";
 
 /// `kept` is how much of its finished chunks the JVM is to keep.
@@ -64,16 +68,7 @@ pub fn join(jvm: &Relative, settings: &Path, kept: &str, sums: &Arc<Sums>) -> Re
         format!("settings=\"{}\"", settings.display()),
         format!("maxsize={kept}"),
     ];
-    let mut start =
-        command(&["JFR.start", &name, &options[0], &options[1]]).to_command(Path::new("."));
-    let done = family::spawn_helper(
-        start
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped()),
-    )?;
-    let done = done.wait_with_output()?;
-    let said = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
+    let said = ask(&command(&["JFR.start", &name, &options[0], &options[1]]))?;
     let reason = said.lines().find(|row| {
         !row.trim().is_empty() && !row.starts_with("Picked up") && *row != format!("{id}:")
     });
@@ -94,15 +89,39 @@ pub fn join(jvm: &Relative, settings: &Path, kept: &str, sums: &Arc<Sums>) -> Re
     let variables = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"].map(|name| jvm.variable(name));
     let has_exact_lines = (jvm.arguments().iter().chain(variables.iter().flatten()))
         .any(|it| it.contains(EXACT_LINES));
-    let sums = sums.clone();
+    // A dump ends the chunk. Setting the size of chunks would outlast the recording.
+    let (dump, sums) = (sums.folder.join(format!("dump-{id}.jfr")), sums.clone());
+    let new_chunk = command(&[
+        "JFR.dump",
+        &name,
+        &format!("filename=\"{}\"", dump.display()),
+    ]);
     Ok(Feed::start(move |stop| {
         // The collector must have opened the chunk, which the JVM removes as it stops.
         std::thread::sleep(2 * COLLECTING);
-        while !stop.comes_within(COLLECTING) && !family::is_over(id) {}
+        let mut begun = Instant::now();
+        while !stop.comes_within(COLLECTING) && !family::is_over(id) {
+            if begun.elapsed() >= CHUNK {
+                ask(&new_chunk).ok();
+                fs::remove_file(&dump).ok();
+                begun = Instant::now();
+            }
+        }
         drop(stopping);
         sums.remark((!has_exact_lines).then(rough_lines));
         Ok(())
     }))
+}
+
+/// All that `jcmd` has printed. Its status does not say whether the JVM did as it was asked.
+fn ask(line: &CommandLine) -> Result<String> {
+    let mut command = line.to_command(Path::new("."));
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let done = family::spawn_helper(signals::detach(&mut command))?.wait_with_output()?;
+    Ok(String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned())
 }
 
 fn rough_lines() -> Diagnostic {
