@@ -138,6 +138,17 @@ static STARTING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(names).expect("the pattern is valid")
 });
 
+/// What has called the outermost frame of the workspace in a stack.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Caller {
+    /// Only the start of a thread.
+    Thread,
+    /// As for a request's code.
+    Framework,
+    /// As for an await, whose stack does not go so far.
+    Unknown,
+}
+
 /// What the frames of a profile say, each asked once.
 pub struct Causes<'a> {
     profile: &'a Recorded,
@@ -168,19 +179,33 @@ impl<'a> Causes<'a> {
         *known.get_or_insert_with(|| BLOCKING.of(&profile.names[name]))
     }
 
-    /// Whether more than the start of a thread lies beyond the outermost frame of the workspace. `own`
-    /// says of each stack whether it has any.
-    pub fn is_called(&self, mut stack: StackId, own: &[bool]) -> bool {
-        let profile = self.profile;
+    /// `own` says of each stack whether it has a frame of the workspace.
+    pub fn caller(&self, stack: StackId, own: &[bool]) -> Caller {
+        let (profile, mut beyond, mut outermost) = (self.profile, stack, stack);
         // With no files, as in Java, the whole stack passes for the workspace's.
         if own[StackId::EMPTY.index()] {
-            return self.names(stack).count() > SHALLOW;
+            return if self.names(stack).count() > SHALLOW {
+                Caller::Framework
+            } else {
+                Caller::Thread
+            };
         }
-        while let Some((parent, _)) = profile.stacks.split(stack).filter(|_| own[stack.index()]) {
-            stack = parent;
+        while let Some((parent, _)) = profile.stacks.split(beyond).filter(|_| own[beyond.index()]) {
+            outermost = std::mem::replace(&mut beyond, parent);
         }
-        self.names(stack)
-            .any(|it| !STARTING.is_match(&profile.names[it]))
+        let is_start = |name: Name| STARTING.is_match(&profile.names[name]);
+        match beyond {
+            StackId::EMPTY
+                if self
+                    .names(outermost)
+                    .any(|it| &*profile.names[it] == "<module>") =>
+            {
+                Caller::Thread
+            }
+            StackId::EMPTY => Caller::Unknown,
+            _ if self.names(beyond).all(is_start) => Caller::Thread,
+            _ => Caller::Framework,
+        }
     }
 
     /// The cause of a wait, as exactly as its stack tells.

@@ -4,6 +4,7 @@
 //! its time. Most of those hold nothing up: a pool's threads wait for work all day. `settle` then
 //! decides which count, and gives the profile the metrics `wall`, `waiting` and `idle`.
 
+mod background;
 mod causes;
 mod cut;
 mod ledger;

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use super::background::{Background, Origin};
 use super::causes::Causes;
-use super::cut::{Background, Origin};
 use super::ledger::{ACTIVE, GOROUTINES, LATER_THREADS, UNFINISHED};
 use super::sampling::Sampling;
 use super::shares::{Item, Kind, Role};
@@ -113,7 +113,6 @@ impl Rows {
                 is_service: background.iter().any(|it| it.cut.is_service),
             },
         };
-        let counts = about.column(WAITS);
         let (unfinished, parts) = (
             about.column(UNFINISHED),
             work.into_iter().zip(waits).zip(active),
@@ -141,19 +140,19 @@ impl Rows {
                 Cause::Events if rows.kind.is_service => Cause::Request,
                 cause => cause,
             });
-            let mut wait = item(noted, waits);
-            if let Some((background, wait)) = background.as_ref().zip(wait.as_mut()) {
-                let origin = Origin {
-                    stack,
-                    count: counts.map_or(0, |at| row.values[at]),
-                    is_called: causes.is_called(stack, &stacks),
-                };
-                wait.never_came_back |= background.has(wait, origin, run);
-            }
-            rows.items
-                .extend(item(blocked, work).into_iter().chain(wait));
+            rows.items.extend(item(blocked, work));
+            rows.items.extend(item(noted, waits));
             rows.origins.resize(rows.items.len(), index);
             rows.active.extend(item(None, active));
+        }
+        if let Some(background) = background {
+            let (all, counts) = (Vec::from_iter(samples.rows()), about.column(WAITS));
+            let origins = rows.origins.iter().map(|&index| Origin {
+                stack: all[index].key.stack,
+                count: counts.map_or(0, |at| all[index].values[at]),
+                caller: causes.caller(all[index].key.stack, &stacks),
+            });
+            background.mark(&mut rows.items, origins, run);
         }
         rows
     }

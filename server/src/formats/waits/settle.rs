@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::cut::Cut;
+use super::background::Background;
+use super::cut::{Cut, crop};
 use super::ledger::{ACTIVE, Ledger, RUNNING, UNFINISHED};
 use super::rows::Rows;
 use super::sampling::Sampling;
@@ -113,7 +114,10 @@ fn part_with_a_core(sampling: Sampling, clock: Clock, work: f64) -> f64 {
 pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Setting>) -> Result<()> {
     let clock = setting.map(|it| it.clock).unwrap_or_default();
     let cut = setting.and_then(|it| it.cut);
-    let background = cut.map(|cut| cut.apply(profile));
+    let background = cut.map(|cut| Background::new(cut, profile));
+    if let Some(span) = cut.and_then(|cut| cut.span_in(profile)) {
+        crop(profile, span);
+    }
     let is_service = cut.is_some_and(|it| it.is_service);
     let seen = profile.samples.times.span;
     let run = seen.unwrap_or([0, clock.elapsed as i64]);

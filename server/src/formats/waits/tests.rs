@@ -4,7 +4,7 @@ use std::path::Path;
 
 use expect_test::{Expect, expect};
 
-use super::{Ledger, Sampling, Setting, settle};
+use super::{Cut, Ledger, Sampling, Setting, settle};
 use crate::model::waits::WALL;
 use crate::model::{Clock, Recorded, Sample, Unit};
 
@@ -13,6 +13,11 @@ const MILLISECOND: i64 = 1_000_000;
 /// A row is `PROCESS.THREAD FUNCTION CAUSE FROM TO`, in milliseconds. The cause of work is `cpu`, and
 /// `!` follows one that never came back. Process 9 runs no code of the workspace.
 fn check(rows: &str, expected: Expect) {
+    check_cut(rows, None, expected);
+}
+
+/// A function may follow its callers, each with `>`. `lib` is of a library, and a count follows `*`.
+fn check_cut(rows: &str, cut: Option<Cut>, expected: Expect) {
     let mut profile = Recorded::default();
     let cpu = profile.metric("cpu", Unit::Nanoseconds).unwrap();
     for row in rows.split(',') {
@@ -25,9 +30,13 @@ fn check(rows: &str, expected: Expect) {
         } else {
             "/app/a.c"
         };
-        let function = profile.function(name, file, "");
-        let frame = profile.frame(function, 1);
-        let stack = profile.stack([frame].into_iter()).unwrap();
+        let (names, count) = name.split_once('*').unwrap_or((name, "1"));
+        let frames = Vec::from_iter(names.split('>').map(|name| {
+            let is_own = !["lib", "start_thread"].contains(&name);
+            let function = profile.function(name, if is_own { file } else { "/lib/a.c" }, "");
+            profile.frame(function, 1)
+        }));
+        let stack = profile.stack(frames.into_iter()).unwrap();
         let labels = profile.labels(&[("pid", process), ("thread", thread)]);
         let span = [from, to].map(|time| time.parse::<i64>().unwrap() * MILLISECOND);
         let (key, time) = (Sample { stack, labels }, span[1] - span[0]);
@@ -38,7 +47,7 @@ fn check(rows: &str, expected: Expect) {
         };
         let mut ledger = Ledger(&mut profile);
         let row = ledger.row(stack, labels, parsed);
-        ledger.wait(row, span, time, 1);
+        ledger.wait(row, span, time, count.parse().unwrap());
         if cause.ends_with('!') {
             ledger.never_came_back(row);
         }
@@ -51,11 +60,7 @@ fn check(rows: &str, expected: Expect) {
     settle(
         &mut profile,
         Sampling::of_cpu("cpu"),
-        Some(Setting {
-            clock,
-            root,
-            cut: None,
-        }),
+        Some(Setting { clock, root, cut }),
     )
     .unwrap();
     let wall = profile.about.column(WALL).unwrap();
@@ -108,5 +113,41 @@ fn overlapping_awaits_share_their_time_and_what_is_unexplained_has_a_row() {
     check(
         "1.1 a network 0 600, 1.1 b network 0 200, 1.1 gather thread 0 600, 1.1 serve request 600 800",
         expect!["[waiting] 200, a 500, b 100"],
+    );
+}
+
+/// The second from 0 on, with a rest of so many milliseconds before it.
+fn service(rest: i64, is_joined: bool) -> Option<Cut> {
+    Some(Cut {
+        spans: [[0, 1000 * MILLISECOND]; 2],
+        rest: rest * MILLISECOND,
+        is_service: true,
+        is_joined,
+        is_under_way: false,
+    })
+}
+
+#[test]
+fn under_a_load_what_came_before_or_waited_at_rest_is_left_out() {
+    let rows = "1.1 boot cpu -900 -300, 1.1 accept request -300 1200, 1.1 bye cpu 1200 1300, \
+                1.2 poller*9 network -300 1200, 1.3 lib>query*9 network 0 600, 1.4 lib>query*9 network 300 1100";
+    check_cut(rows, service(200, false), expect![["query 600, query 700"]]);
+}
+
+#[test]
+fn the_requests_of_other_clients_are_no_background() {
+    let rows = "1.1 accept request -300 1200, 1.2 lib>query*40 network -300 1200, 1.3 tidy*40 sleep -300 1200";
+    check_cut(rows, service(200, true), expect![["query 1000"]]);
+}
+
+#[test]
+fn with_no_load_only_a_sure_timer_or_an_endless_wait_is_idle() {
+    let rows = "1.1 accept request 0 1000, 1.2 start_thread>timer*20 sleep 0 990, 1.3 start_thread>listener network 0 1000, \
+                1.4 lib>handler*20 sleep 0 990, 1.5 awaited*20 sleep 0 990, 1.6 lib>slow network 0 1000, \
+                1.7 start_thread>served*20 sleep 0 900, 1.7 start_thread>render cpu 900 1000";
+    check_cut(
+        rows,
+        service(0, true),
+        expect![["awaited 990, handler 990, render 100, served 900, slow 1000"]],
     );
 }

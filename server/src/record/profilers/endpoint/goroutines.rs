@@ -29,6 +29,8 @@ const HANDLING: [&str; 3] = [
     "grpc.(*Server).handleStream",
     "fasthttp.(*Server).serveConn",
 ];
+/// Such a goroutine is outside any request only between two.
+const CONNECTION: &str = "net/http.(*conn).serve";
 /// These hold their thread. Other system calls are short, and in the CPU profile.
 const BLOCKING: [(&str, Cause); 3] = [
     ("syscall.Fsync", Cause::Disk),
@@ -44,6 +46,9 @@ pub struct Goroutines {
     /// By stack outside any request, at which no look has found more goroutines than the first: how
     /// many those were, and how many looks have found any.
     constant: FxHashMap<StackId, (i64, u32)>,
+    /// By the function that it started in: how many goroutines outside any request the first look found.
+    /// It is dropped if a later look finds more.
+    long_lived: FxHashMap<String, i64>,
 }
 
 impl Goroutines {
@@ -54,6 +59,7 @@ impl Goroutines {
             last_look: None,
             looks: 0,
             constant: FxHashMap::default(),
+            long_lived: FxHashMap::default(),
         }
     }
 
@@ -80,6 +86,7 @@ impl Goroutines {
         let (seen, moment) = (fetch(&self.address, sums)?, now());
         // By stack: its cause, how many wait there, and whether they serve requests.
         let mut waits = FxHashMap::<StackId, (Cause, i64, bool)>::default();
+        let mut started = FxHashMap::<String, i64>::default();
         for row in seen.samples.rows() {
             let frames = seen.stacks.frames(row.key.stack).map(|frame| {
                 let frame = seen.frames[frame];
@@ -91,6 +98,13 @@ impl Goroutines {
             });
             let frames = Vec::from_iter(frames);
             let has = |part: &str| frames.iter().any(|(name, ..)| name.contains(part));
+            let (is_handling, count) = (
+                HANDLING.into_iter().any(has),
+                row.values.first().copied().unwrap_or(0),
+            );
+            if let Some((start, ..)) = frames.last().filter(|_| !is_handling) {
+                *started.entry((*start).to_owned()).or_default() += count;
+            }
             let is_parked = frames
                 .first()
                 .is_some_and(|(name, ..)| name.starts_with("runtime.gopark"));
@@ -101,11 +115,10 @@ impl Goroutines {
                     .or(place.cause)
                     .filter(|_| place.stack != StackId::EMPTY)
                 {
-                    let is_handling = HANDLING.into_iter().any(has);
                     waits
                         .entry(place.stack)
                         .or_insert((cause, 0, is_handling))
-                        .1 += row.values.first().unwrap_or(&0);
+                        .1 += count;
                 }
             }
         }
@@ -116,8 +129,11 @@ impl Goroutines {
                     .filter(|(_, wait)| !wait.2)
                     .map(|(&stack, wait)| (stack, (wait.1, 0))),
             );
+            self.long_lived = started;
             return Ok(());
         };
+        (self.long_lived)
+            .retain(|start, most| started.get(start).is_none_or(|count| count <= most));
         self.looks += 1;
         self.constant.retain(|stack, (most, looks)| {
             let count = waits.get(stack).map_or(0, |wait| wait.1);
@@ -140,13 +156,31 @@ impl Goroutines {
 
     fn waits(&self) -> Recorded {
         let mut profile = self.profile.clone();
-        let is_constant = |key: &&Sample| {
+        let own = &self.profile;
+        // A long-lived goroutine may do the work of requests, but its sleep is a timer's.
+        let is_timer = |key: &Sample| {
+            let start = own
+                .stacks
+                .frames(key.stack)
+                .last()
+                .map(|it| &own.names[own.functions[own.frames[it].function].name]);
+            let is_long_lived =
+                start.is_some_and(|it| self.long_lived.contains_key(&**it) && &**it != CONNECTION);
+            is_long_lived && Cause::among(&own.about.labels[key.labels]) == Some(Cause::Sleep)
+        };
+        let is_constant = |key: &Sample| {
             self.constant
                 .get(&key.stack)
                 .is_some_and(|&(_, looks)| 2 * looks > self.looks)
         };
-        (self.profile.samples.keys().iter().filter(is_constant))
-            .for_each(|&key| Ledger(&mut profile).never_came_back(key));
+        for &key in own
+            .samples
+            .keys()
+            .iter()
+            .filter(|key| is_timer(key) || is_constant(key))
+        {
+            Ledger(&mut profile).never_came_back(key);
+        }
         profile
     }
 }
