@@ -143,7 +143,9 @@ export async function startWorkbench({ profile = true, prepare } = {}) {
       await page.keyboard.press("F1");
       await page.fill(".quick-input-box input", ">" + title, { timeout: 5000 });
       const listed = find(".quick-input-list .monaco-list-row", title).waitFor({ timeout: 5000 });
-      await listed.catch((error) => page.keyboard.press("Escape").then(() => Promise.reject(error)));
+      await listed.catch((error) =>
+        page.keyboard.press("Escape").then(() => Promise.reject(error)),
+      );
       return true;
     };
     await until(() => open().catch(() => false), "the palette");

@@ -348,7 +348,7 @@ impl Plan {
         if launch != CommandLine::new(["PROGRAM"]) {
             rows.push(format!("launch:   {launch}"));
         }
-        let sampler = profiler.sampler_line("PID");
+        let sampler = profiler.sampler_line("PID", self.has_bounds());
         rows.extend(sampler.map(|line| format!("attach:   {line}")));
         Ok(rows
             .join("\n")

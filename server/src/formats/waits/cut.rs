@@ -8,6 +8,9 @@ use crate::model::{Moment, Recorded, Table, Timeline};
 /// A profile's times are on the clock by which it ends within so many nanoseconds of the run.
 const SAME_CLOCK: u64 = 30 * 86_400_000_000_000;
 
+/// In nanoseconds.
+const OWN_START: i64 = 100_000_000;
+
 /// Which part of the program's life is the run.
 #[derive(Clone, Copy, Debug)]
 pub struct Cut {
@@ -26,7 +29,12 @@ pub struct Cut {
 impl Cut {
     /// The run, on a profile's own clock. `None` for one with no times.
     pub(super) fn span_in(self, profile: &Recorded) -> Option<[i64; 2]> {
-        let [_, reported] = profile.samples.times.span?;
+        // One whose times count from its own start is on neither clock.
+        let [_, reported] = profile
+            .samples
+            .times
+            .span
+            .filter(|it| it[0].abs() >= OWN_START)?;
         let mut spans = self.spans.into_iter();
         let [start, end] = spans.find(|span| reported.abs_diff(span[1]) < SAME_CLOCK)?;
         Some([

@@ -142,7 +142,7 @@ fn the_requests_of_other_clients_are_no_background() {
 
 #[test]
 fn with_no_load_only_a_sure_timer_or_an_endless_wait_is_idle() {
-    let rows = "1.1 accept request 0 1000, 1.2 start_thread>timer*20 sleep 0 990, 1.3 start_thread>listener network 0 1000, \
+    let rows = "1.1 accept request -300 1000, 1.2 start_thread>timer*20 sleep 0 990, 1.3 start_thread>listener network 0 1000, \
                 1.4 lib>handler*20 sleep 0 990, 1.5 awaited*20 sleep 0 990, 1.6 lib>slow network 0 1000, \
                 1.7 start_thread>served*20 sleep 0 900, 1.7 start_thread>render cpu 900 1000";
     check_cut(

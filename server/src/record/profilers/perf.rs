@@ -52,8 +52,7 @@ struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    fn of(processes: &'a str, sums: Option<&Sums>) -> Self {
-        let has_bounds = sums.is_some_and(|sums| sums.has_bounds);
+    fn of(processes: &'a str, has_bounds: bool) -> Self {
         Self {
             processes,
             joined: &[],
@@ -268,7 +267,7 @@ impl Profiler for Perf {
     }
 
     fn try_out(&self) -> Result<()> {
-        let mut trial = sampling(Subject::of("", None));
+        let mut trial = sampling(Subject::of("", false));
         trial.words.extend(["--", "true"].map(Into::into));
         let trial = trial
             .to_command(Path::new("."))
@@ -285,7 +284,7 @@ impl Profiler for Perf {
         let id = process.id.to_string();
         let subject = Subject {
             is_go: process.program.is_some_and(is_written_in_go),
-            ..Subject::of(&id, Some(sums))
+            ..Subject::of(&id, sums.has_bounds)
         };
         follow(subject, process.id, sums)
     }
@@ -309,7 +308,7 @@ impl Profiler for Perf {
             is_go: [joined.process, last]
                 .iter()
                 .any(|it| is_written_in_go(&it.running_binary())),
-            ..Subject::of(&ids, Some(sums))
+            ..Subject::of(&ids, sums.has_bounds)
         };
         let feed = follow(subject, first, sums)?;
         if !subject.is_go && !may_read(first) {
@@ -322,8 +321,8 @@ impl Profiler for Perf {
         Ok(feed)
     }
 
-    fn sampler_line(&self, process: &str) -> Option<CommandLine> {
-        let subject = Subject::of(process, None);
+    fn sampler_line(&self, process: &str, has_bounds: bool) -> Option<CommandLine> {
+        let subject = Subject::of(process, has_bounds);
         Some(line(subject, &optional_flags(subject)))
     }
 }

@@ -121,7 +121,7 @@ pub trait Profiler: Sync {
     }
 
     /// The command line of `attach`, for a dry run.
-    fn sampler_line(&self, _process: &str) -> Option<CommandLine> {
+    fn sampler_line(&self, _process: &str, _has_bounds: bool) -> Option<CommandLine> {
         None
     }
 

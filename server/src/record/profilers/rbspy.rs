@@ -95,7 +95,7 @@ impl Profiler for Rbspy {
         })))
     }
 
-    fn sampler_line(&self, process: &str) -> Option<CommandLine> {
+    fn sampler_line(&self, process: &str, _: bool) -> Option<CommandLine> {
         Some(line(process, Path::new("FILE")))
     }
 }

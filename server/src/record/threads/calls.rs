@@ -186,9 +186,9 @@ impl Call {
     }
 }
 
-/// In nanoseconds, on the system's monotonic clock. Windows has none that we share with a profiler.
+/// In nanoseconds, on the monotonic clock that Linux's profilers use. Elsewhere it is the date.
 pub fn now() -> i64 {
-    match cfg!(unix) {
+    match cfg!(target_os = "linux") {
         true => since_boot().as_nanos() as i64,
         false => std::time::UNIX_EPOCH
             .elapsed()

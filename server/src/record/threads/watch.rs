@@ -29,6 +29,7 @@ pub enum State {
     StillBlocked,
 }
 
+#[cfg(target_os = "linux")]
 impl State {
     pub fn call(self) -> Option<Call> {
         match self {

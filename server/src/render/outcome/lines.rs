@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::analysis::{By, Row, Verdict, share};
 use crate::engine::{Outcome, Snapshot};
+use crate::model::ComparedBy;
 use crate::queries::{Breakdown, SavedFiles, TableShape};
 use crate::render::text::{file_and_line, short, signed, verdict};
 
@@ -94,7 +95,11 @@ fn of_snapshot(snapshot: &Snapshot, found: Option<Verdict>) -> Result<Lines> {
     if !all.is_empty() {
         return Ok(Lines { all, caveat: None });
     }
-    let likeliest = own.iter().find(|row| is_most_of(growth(row), whole));
+    // Shares have no change of the whole for a line to explain.
+    let has_totals = snapshot.compared_by() != Some(ComparedBy::Share);
+    let likeliest = own
+        .iter()
+        .find(|row| has_totals && is_most_of(growth(row), whole));
     Ok(Lines {
         all: Vec::from_iter(likeliest.map(|row| line(&breakdown, row, code_of(row)))),
         caveat: Some(match likeliest {
