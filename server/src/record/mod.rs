@@ -45,6 +45,7 @@ mod sums;
 mod threads;
 
 // Services: recording a part of a life.
+mod bounding;
 mod load;
 mod sockets;
 mod stint;

@@ -13,12 +13,12 @@ use super::choice::Choice;
 use super::family::{self, Relative};
 use super::feed::Feed;
 use super::gate::{self, POLL, Waiting};
-use super::onlooker::{Onlooker, Progress};
+use super::onlooker::Onlooker;
 use super::plan::{Plan, Step};
 use super::profilers::Process;
 use super::repeat::Repeat;
-use super::signals::{self, Signals};
-use super::stint::{Spent, Stint};
+use super::signals::Signals;
+use super::stint::Stint;
 use super::stopping::end_politely;
 use super::stopwatch::{Stopwatch, cpu_of_children};
 use super::streams::Streams;
@@ -229,54 +229,6 @@ impl<'a> Supervisor<'a> {
             .refusal
             .or(is_ours_to_end.err())
             .map_or(Ok(status), Err)
-    }
-
-    /// Says whether the recording is over. `processes` are the program's.
-    pub fn advance(
-        &mut self,
-        stint: &mut Stint,
-        processes: &[Relative],
-        repeat: &Repeat,
-    ) -> Result<bool> {
-        let is_over = stint.advance(processes)? || self.onlooker.wants_end();
-        std::mem::take(&mut stint.notes)
-            .into_iter()
-            .for_each(|note| self.tell_once(note));
-        self.signals.guard_load(stint.loading());
-        if self.plan.has_bounds() {
-            repeat.sums.clients.come_at(stint.ports.clone());
-        }
-        let so_far = stint.spent().zip(self.witnessed.clone());
-        self.onlooker
-            .show(so_far.map(|(spent, witnessed)| Progress {
-                repeat: repeat.clone().with(spent),
-                profiler: self.choice.profiler,
-                witnessed,
-            }));
-        Ok(is_over)
-    }
-
-    pub fn end_stint(&mut self, stint: &mut Stint) -> Option<Spent> {
-        self.onlooker.show(None);
-        stint.end_load();
-        self.signals.guard_load(None);
-        stint.spent()
-    }
-
-    /// Makes a repeat of what a stint has been, and returns the status that stands for the program's.
-    pub fn conclude(&mut self, spent: Option<Spent>, repeat: &mut Repeat) -> ExitStatus {
-        let load = spent.and_then(|it| it.load);
-        if let Some(spent) = spent {
-            *repeat = repeat.clone().with(spent);
-        }
-        repeat.terms.has_load_failed = load.is_some_and(|it| !it.success()) && !self.is_interrupted;
-        let is_signalled =
-            self.is_interrupted && self.plan.load.is_some() && !self.onlooker.wants_end();
-        if is_signalled {
-            signals::interrupted()
-        } else {
-            load.unwrap_or_default()
-        }
     }
 
     /// Ends the samplers, and then the program, so that none sees it shut down.

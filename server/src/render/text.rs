@@ -237,7 +237,7 @@ pub fn cut(cut: Cut) -> String {
 }
 
 /// `3.80s elapsed, 700ms of CPU: mostly waiting`.
-pub fn clock(clock: Clock) -> String {
+fn clock(clock: Clock) -> String {
     let time = |time: u64| short(time as i64, Unit::Nanoseconds);
     let cpu = clock.cpu.map(|cpu| match 2 * cpu as i64 >= clock.net() {
         true => format!(", {} of CPU", time(cpu)),

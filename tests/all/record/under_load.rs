@@ -138,6 +138,21 @@ fn a_set_time_ends_politely_and_compares_by_share() {
 }
 
 #[test]
+fn an_export_holds_no_argument_of_the_load() {
+    let workspace = workspace_of(PYTHON);
+    workspace.record("--load 'python3 load.py 9 made-up-secret' -- python3 shop.py");
+    for target in ["run", "html", "markdown", "json"] {
+        let bytes = workspace
+            .try_run(&format!("export @latest --to {target}"))
+            .stdout;
+        assert!(
+            !bytes.is_empty() && !String::from_utf8_lossy(&bytes).contains("made-up"),
+            "{target}"
+        );
+    }
+}
+
+#[test]
 fn a_load_of_a_set_time_compares_by_share() {
     let workspace = workspace_of(PYTHON);
     workspace.record("--load 'timeout 1 python3 load.py 999' -- python3 shop.py");

@@ -18,7 +18,7 @@ use crate::model::ComparedBy;
 use crate::model::paths::base_name;
 use crate::queries::{Location, ProfiledTexts, Query, TreeShape};
 use crate::render::panes;
-use crate::render::text::{after_ending, amount, clock, printable, verdict};
+use crate::render::text::{after_ending, amount, printable, times, verdict};
 use crate::render::words::{Words, heading};
 use crate::source::lines;
 
@@ -102,7 +102,7 @@ pub fn write(snapshot: &Snapshot, sharing: Sharing, out: &mut dyn Write) -> Resu
 fn summary(snapshot: &Snapshot, baseline: Option<&str>) -> Vec<String> {
     let view = snapshot.view();
     let whole = amount(view.whole(), view.metric().unit);
-    let mut rows = Vec::from_iter(snapshot.run.info.clock().map(clock));
+    let mut rows = Vec::from_iter(times(&snapshot.run));
     rows.push(format!("{}: {whole} in all", heading(snapshot)));
     rows.extend(baseline.zip(view.comparison).map(|(name, all)| {
         let change = match snapshot.compared_by() {
