@@ -55,6 +55,7 @@ async function recorded(start) {
   const old = await lastRun();
   await start();
   await until(async () => ![undefined, old].includes(await lastRun()), "a new run");
+  await find(".statusbar-item", /(live|recording) · /).waitFor({ state: "detached" });
 }
 
 function build(step) {

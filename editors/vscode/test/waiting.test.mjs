@@ -36,8 +36,10 @@ test("a line that waits says so, and its hover says for what and how often", asy
   await find(".explorer-item", "job.py").dblclick();
   await find(".codelens-decoration a", "Profile").click();
   await find(".xterm-rows", /elapsed,\s.*\sof\sCPU:\smostly\swaiting/).waitFor();
+  // Until then the hints are the live ones.
+  await find(".statusbar-item", "just now").waitFor();
   await until(async () => /\d% waiting$/.test(await line("int(urlopen")), "the hint");
-  assert.match(await line("i * i"), /\d%$/);
+  await until(async () => /\d%$/.test(await line("i * i")), "the hint of the work");
   // Lenses move the lines when they come.
   await find(".codelens-decoration a", /total.*waiting/).waitFor();
   await find(".view-line", "int(urlopen").click({ position: { x: 110, y: 8 } });
