@@ -100,3 +100,27 @@ fn each_of_many_threads_has_its_own_stacks() {
     );
     assert_holds(threads, "and 200 that cost less");
 }
+
+#[test]
+fn a_minified_script_whose_functions_all_have_one_name_and_one_line() {
+    let workspace = Workspace::empty();
+    let part = |it| {
+        format!(
+            "(function(){{function t(e){{return e+{it}}}function n(e){{return t(e)}}x[{it}]=n}})();"
+        )
+    };
+    workspace
+        .write("a.js", String::from_iter((0..500).map(part)))
+        .age("a.js", 100);
+    let (ids, url) = (Vec::from_iter(2..252), workspace.root.join("a.js"));
+    let root =
+        serde_json::json!({ "id": 1, "callFrame": { "functionName": "(root)" }, "children": ids });
+    let node = |id: &usize| {
+        let frame = serde_json::json!({ "functionName": "n", "url": url, "lineNumber": 0, "columnNumber": id * 75 });
+        serde_json::json!({ "id": id, "callFrame": frame, "positionTicks": [{ "line": 1, "ticks": 1 }] })
+    };
+    let nodes = Vec::from_iter([root].into_iter().chain(ids.iter().map(node)));
+    let profile = serde_json::json!({ "nodes": nodes, "startTime": 0, "endTime": 25_100, "samples": ids, "timeDeltas": vec![100; 250] });
+    let table = workspace.table_of(profile.to_string(), "--by file");
+    assert_eq!(table.row("a.js")["self"], table.total());
+}

@@ -67,6 +67,8 @@ struct Search<'a, 'texts> {
     /// The user's functions that were sampled, by their last name.
     sampled: FxHashMap<&'a str, Vec<FunctionId>>,
     callees: FxHashMap<Body, Vec<Body>>,
+    /// By a file and the bodies to start from. In a minified script those are the same for all functions.
+    reachable: FxHashMap<(PathBuf, Vec<Body>), Vec<ForeignCode>>,
 }
 
 impl Finder<'_, '_> {
@@ -109,6 +111,7 @@ impl Finder<'_, '_> {
             scripts: FxHashMap::default(),
             sampled,
             callees: FxHashMap::default(),
+            reachable: FxHashMap::default(),
         };
         let mut doubtful = FxHashSet::default();
         for (function, frames) in with_lines {
@@ -171,17 +174,26 @@ impl Search<'_, '_> {
                 ));
             }
         }
+        let start = (own_path, reached);
+        if !self.reachable.contains_key(&start) {
+            let found = self.reachable_from(&start.0, start.1.clone());
+            self.reachable.insert(start.clone(), found);
+        }
+        foreign.extend_from_slice(&self.reachable[&start]);
+        foreign
+    }
+
+    /// The code of other files than `own_path` among these bodies, and among what they may call.
+    fn reachable_from(&mut self, own_path: &Path, mut reached: Vec<Body>) -> Vec<ForeignCode> {
+        let (mut known, mut foreign) = (FxHashSet::from_iter(reached.clone()), Vec::new());
         for next in 0..REACH {
             let Some(body) = reached.get(next).cloned() else {
                 break;
             };
-            for callee in self.callees_of(body) {
-                if !reached.contains(&callee) {
-                    reached.push(callee);
-                }
-            }
+            let callees = self.callees_of(body).into_iter();
+            reached.extend(callees.filter(|callee| known.insert(callee.clone())));
         }
-        for (path, index) in reached.into_iter().filter(|(path, _)| *path != own_path) {
+        for (path, index) in reached.into_iter().filter(|(path, _)| path != own_path) {
             if let Some((script, index)) = self.script(&path).zip(index) {
                 let lines = script.text.definitions()[index].lines.clone();
                 foreign.push((lines, Some(script.text.clone())));
