@@ -49,10 +49,7 @@ impl Relative {
 
     /// Whether it has a handler for a signal that would else end it.
     pub fn catches(&self, signal: i32) -> bool {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.id)).unwrap_or_default();
-        let mask = status.lines().find_map(|row| row.strip_prefix("SigCgt:"));
-        let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
-        mask.unwrap_or(0) >> (signal - 1) & 1 == 1
+        signal_set(self.id, "SigCgt:")(signal)
     }
 
     /// A path to its binary, even if a build has replaced that.
@@ -188,4 +185,12 @@ pub fn is_over(id: u32) -> bool {
     let is_gone = |error: io::Error| error.kind() == io::ErrorKind::NotFound;
     has_ended(id)
         || cfg!(target_os = "linux") && fs::read_link(format!("/proc/{id}/exe")).is_err_and(is_gone)
+}
+
+/// Tells which signals a row of a process's `/proc` status holds: none, if it cannot be read.
+pub fn signal_set(process: impl std::fmt::Display, row: &str) -> impl Fn(i32) -> bool {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix(row));
+    let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    move |signal| mask.unwrap_or(0) >> (signal - 1) & 1 == 1
 }

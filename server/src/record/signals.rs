@@ -62,10 +62,8 @@ mod system {
     impl Signals {
         /// One that is ignored, as under `nohup`, stays so, for the program to inherit.
         pub fn catch() -> Result<Self> {
-            let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-            let mask = status.lines().find_map(|row| row.strip_prefix("SigIgn:"));
-            let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
-            let is_heeded = |signal: &i32| ignored.unwrap_or(0) >> (signal - 1) & 1 == 0;
+            let is_ignored = crate::record::family::signal_set("self", "SigIgn:");
+            let is_heeded = |signal: &i32| !is_ignored(*signal);
             Ok(Self {
                 witness: Witness::start()?,
                 caught: signal_hook::iterator::Signals::new(SIGNALS.into_iter().filter(is_heeded))?,

@@ -29,7 +29,7 @@ use crate::source::{Files, take_texts};
 
 /// Waking costs the program a little too, so the pauses grow while no process comes to the gate.
 const QUIET_A_PAUSE: u32 = 50;
-pub const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 /// How often the command's processes are listed.
 pub const LISTING: Duration = Duration::from_millis(50);
 /// A helper that ends with its parent, such as a language's compiler service, gets this long.

@@ -92,14 +92,12 @@ pub fn start(address: Address, cover: Cover, sums: Arc<Sums>) -> Result<Feed> {
     let name = address
         .go_profile()
         .filter(|name| CUMULATIVE.contains(name));
+    let is_cumulative = name.is_some();
     // Go brings its heap profile up to date only as it collects.
     let address = match name {
         Some(name @ ("heap" | "allocs")) => address.beside(name, &[("gc", "1")]),
-        _ => address.clone(),
+        _ => address,
     };
-    let is_cumulative = address
-        .go_profile()
-        .is_some_and(|name| CUMULATIVE.contains(&name));
     let first = fetch(&address, &sums)?;
     Ok(Feed::start(move |stop| {
         while !stop.comes_within(DEFAULT_TIME) {}
