@@ -100,3 +100,56 @@ fn samples_allocations_and_waits_are_those_of_jfr_print_over_several_chunks() {
     );
     assert_holds(workspace.info("../cut.jfr"), "its last chunk is not whole");
 }
+
+/// Records `body`, in a class that also has `members`, with these JDK events on.
+fn recorded(members: &str, before: &str, events: &[&str], body: &str) -> Workspace {
+    let enable = |name| {
+        format!(
+            "it.enable(\"jdk.{name}\").with(\"throttle\", \"off\").with(\"period\", \"everyChunk\");"
+        )
+    };
+    let enable = String::from_iter(events.iter().map(enable));
+    let program = format!(
+        "import jdk.jfr.*;\npublic class App {{\n{members}\npublic static void main(String[] words) throws Exception {{
+        {before} try (var it = new Recording()) {{ {enable} it.start(); {body} it.stop();
+        it.dump(java.nio.file.Path.of(\"app.jfr\")); }} }} }}"
+    );
+    let workspace = Workspace::empty();
+    workspace
+        .write("App.java", program)
+        .age("App.java", 60)
+        .shell("java App.java");
+    workspace
+}
+
+#[test]
+fn what_a_thread_allocated_before_the_recording_is_on_no_line() {
+    let members = "static volatile Object kept;
+        static void fill(int count) { for (int i = 0; i < count; i++) kept = new byte[1000]; }";
+    let both = ["ObjectAllocationSample", "ThreadAllocationStatistics"];
+    for events in [&both[..1], &both] {
+        let workspace = recorded(members, "fill(3_000_000);", events, "fill(500_000);");
+        let total = workspace.table("app.jfr").total();
+        assert!((350_000_000..650_000_000).contains(&total), "{total}");
+    }
+}
+
+#[test]
+fn newer_events_are_read_apart_and_one_that_is_not_read_is_named() {
+    // Events of our own stand in for those of JDK 25 and of async-profiler.
+    let members = r#"
+        @Name("jdk.CPUTimeSample") static class Cpu extends Event { long samplingPeriod = 1000; }
+        @Name("profiler.WallClockSample") static class Wall extends Event { int samples = 90; }
+        @Name("profiler.Malloc") static class Malloc extends Event { long size = 4096; }
+        @Name("vendor.HeapSample") static class Other extends Event { long size = 1; }"#;
+    let body =
+        "new Cpu().commit(); new Wall().commit(); new Malloc().commit(); new Other().commit();";
+    let workspace = recorded(members, "", &[], body);
+    assert_eq!(workspace.table("app.jfr").0["metric"], "cpu time");
+    assert_eq!(workspace.table("app.jfr -m wall").total(), 90);
+    assert_eq!(workspace.table("app.jfr -m allocated").total(), 4096);
+    assert_holds(
+        workspace.run("info app.jfr"),
+        "does not read: vendor.HeapSample (1)",
+    );
+}

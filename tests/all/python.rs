@@ -213,3 +213,88 @@ fn a_function_that_imports_has_its_whole_total_in_the_tree() {
     let table = workspace.table("app.prof");
     assert_near(&table.row("main")["total"], &(total as f64 / 1e9).into());
 }
+
+#[test]
+fn line_profiler_counts_a_profiled_callee_once_and_keeps_each_lines_total() {
+    let program = "\
+import time
+@profile
+def inner():
+    time.sleep(0.2)
+def between():
+    inner()
+@profile
+def outer():
+    between()
+@profile
+def apart(depth):
+    time.sleep(0.1)
+    if depth:
+        apart(depth - 1)
+outer()
+apart(1)
+";
+    let workspace = recorded(program, "kernprof -l");
+    let table = workspace.table("--by line");
+    let [inner, outer, apart] = [4, 9, 12].map(|line| table.row(&format!("app.py:{line}")));
+    let figure = |row: &Value, key: &str| row[key].as_i64().unwrap();
+    assert!(figure(outer, "total") >= figure(inner, "total") && figure(outer, "self") < 50_000_000);
+    let sleeps = figure(inner, "self") + figure(apart, "self");
+    assert!(
+        (sleeps..sleeps + 50_000_000).contains(&table.total()),
+        "{}",
+        table.0
+    );
+    assert_eq!(workspace.info("")["diagnostics"], serde_json::json!([]));
+    assert_holds(
+        recorded("pass\n", "kernprof -l").run("info app.py.lprof"),
+        "`@profile`",
+    );
+}
+
+#[test]
+fn pstats_of_other_writers_are_read_as_pstats_reads_them() {
+    let workspace = Workspace::empty();
+    let program =
+        "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2) + 0 * 10**30\nfib(12)\n";
+    let write = r#"
+import marshal
+top, one, two = ("app.py", 3, "<module>"), ("app.py", 1, "fib"), ("app.py", 2, "fib")
+marshal.dump({top: (-1, -1, 0.25, 1.0, {}), one: (-1, -1, 0.75, 0.75, {top: (-1, -1, 0.75, 0.75)})}, open("a.prof", "wb"))
+marshal.dump({two: (3, 4, 0.003, 0.004, {top: 4, two: 50}), one: (1, 1, 0.001, 0.001, {two: 1}),
+              top: (0, 4, 0.0, 0.004, {}), ("__sampled__",): True}, open("b.prof", "wb"))
+"#;
+    workspace
+        .write("app.py", program)
+        .age("app.py", 60)
+        .write("../write.py", write);
+    workspace.shell("python3 ../write.py; python3 -m profile -o c.prof app.py");
+    assert_eq!(workspace.table("a.prof").row("fib")["self"], 750_000_000);
+    let sampled = workspace.table("b.prof --by line");
+    let line = sampled.row("app.py:2");
+    assert_eq!([&line["self"], &line["total"]], [3_000_000, 4_000_000]);
+    let pure = workspace.table("c.prof");
+    assert!(pure.row("<module>")["total"].as_i64() >= pure.row("fib")["total"].as_i64());
+}
+
+#[test]
+fn an_import_owns_the_libraries_that_it_loads_and_not_those_of_the_module() {
+    let workspace = Workspace::empty();
+    workspace.write("app.py", "import heavy\n");
+    workspace.write(
+        "heavy.py",
+        "import asyncio, decimal\nfor i in range(1_000_000): pass\n",
+    );
+    workspace.shell("python3 -m cProfile -o app.prof app.py");
+    let table = workspace.table("app.prof");
+    let [app, heavy] = ["app.py:1", "heavy.py:1"].map(|place| table.row(place));
+    let figure = |row: &Value, key: &str| row[key].as_f64().unwrap();
+    assert!(
+        figure(app, "own") <= figure(app, "total") - figure(heavy, "total"),
+        "{app}"
+    );
+    assert!(
+        figure(heavy, "own") > 0.98 * figure(heavy, "total"),
+        "{heavy}"
+    );
+}

@@ -1,7 +1,7 @@
 //! One metric of a profile, summed by any grouping of its frames.
 
 use super::figures::{Figures, Keys, share};
-use super::graph::{Graph, add_figures, foreign_parts};
+use super::graph::{Graph, add_figures, foreign_costs};
 use super::selected::Selected;
 use super::selection::Selection;
 use crate::model::{FrameId, Id, LabelsId, Metric, Placed, Step, Unit, cancel};
@@ -31,8 +31,8 @@ pub struct Costs<'a> {
     pub(super) ending: Vec<i64>,
     pub(super) passing: Vec<i64>,
     pub(super) graph: Graph,
-    /// By function of the graph: the part of its total that is spent outside the user's own code.
-    foreign_parts: Vec<f64>,
+    /// By arc of the graph: how much of its cost is spent outside the user's own code.
+    foreign_costs: Vec<i64>,
 }
 
 impl<'a> Costs<'a> {
@@ -67,7 +67,7 @@ impl<'a> Costs<'a> {
             broken: Some(broken).filter(|&share| placed.inclusive && share >= MANY_BROKEN),
             is_signed: self_costs().any(|cost| cost < 0),
             passing: placed.stacks.accumulate(ending.clone()),
-            foreign_parts: foreign_parts(&graph, &selected),
+            foreign_costs: foreign_costs(&graph, &selected),
             selected,
             ending,
             graph,
@@ -164,7 +164,7 @@ impl<'a> Costs<'a> {
         add_figures(
             &self.graph,
             &self.selected,
-            &self.foreign_parts,
+            &self.foreign_costs,
             keys,
             &mut figures,
         );

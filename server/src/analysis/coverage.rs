@@ -163,7 +163,7 @@ fn on_lost_files(placed: &Placed, worst: Option<&File>, share: f64) -> Option<Di
     let Some(file) = worst.filter(|_| !placed.has_source() || share >= MIN_LOST_SHARE) else {
         let advice =
             Code::ForeignProfile.advice("no function of the profile was found in the workspace");
-        return (!placed.has_source())
+        return (!placed.has_source() && placed.has_any_cost())
             .then(|| advice.remedy("open the folder that holds its source"));
     };
     let (what, remedy) = match file.unplaced {

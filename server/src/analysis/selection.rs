@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::formats::{is_other_name, short_event_name};
 use crate::model::{About, Metric, MetricKind, Placed, Unit, label_in};
 
 /// A message lists at most this many of a label's values.
@@ -157,7 +158,7 @@ pub fn find_metric(about: &About, wanted: &str) -> Result<usize> {
                 .next()
                 .is_some_and(|stem| stem.trim_end_matches('_').eq_ignore_ascii_case(wanted))
     };
-    let tests: [&dyn Fn(&str) -> bool; 4] = [
+    let tests: [&dyn Fn(&str) -> bool; 5] = [
         &|name| name == wanted,
         &|name| name.eq_ignore_ascii_case(wanted.trim_end_matches(":Self")),
         &is_short_for,
@@ -166,6 +167,7 @@ pub fn find_metric(about: &About, wanted: &str) -> Result<usize> {
             name.strip_prefix(wanted)
                 .is_some_and(|rest| rest.starts_with([':', '/']))
         },
+        &|name| short_event_name(name) == short_event_name(wanted) || is_other_name(about, wanted),
     ];
     let by_name = |test: &&dyn Fn(&str) -> bool| names.iter().position(|name| test(name));
     match (tests.iter().find_map(by_name), wanted.parse()) {

@@ -58,7 +58,7 @@ fn kind_of(path: &Path) -> Option<Kind> {
         is_sure,
         is_plain: fit == Fit::Sure,
         sibling_key,
-        command: (format.command)(&head),
+        command: (format.command)(path, &head),
     })
 }
 
@@ -210,6 +210,7 @@ impl Discovery {
         let now = SystemTime::now();
         if counted
             || has_default_name(path)
+            || formats::recording_of(path) != path
             || self.is_named(path)
             || self.is_wanted(path)
             || stamp.is_some_and(|stamp| {
@@ -285,6 +286,8 @@ impl Discovery {
             return false;
         }
         match self.kind(path, stamp) {
+            // Another file of its folder stands for the recording now.
+            Some(_) if !is_named && formats::main_file(path) != path => false,
             Some(_) if is_named => true,
             // A clone may link a profile's name to any text of the user's.
             Some(kind) => {

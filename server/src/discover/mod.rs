@@ -10,4 +10,6 @@ mod scanner;
 pub use choose::{Decision, OnDisk, Outcome, Rank, Search, Shown, Situation, Verdict, choose};
 pub use discovery::Discovery;
 
-pub use profile_files::{ProfileFiles, Stamp, display_path, leads_outside, name_of_files};
+pub use profile_files::{
+    ProfileFiles, Stamp, display_path, leads_outside, name_of_file, name_of_files,
+};

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::formats::main_file;
+use crate::formats::{main_file, recording_of};
 use crate::model::{Code, Diagnostic};
 use crate::source::moved_in_at;
 use crate::store::{CLOCK_SLACK, Ending};
@@ -88,12 +88,18 @@ impl ProfileFiles {
 pub fn name_of_files(paths: &[PathBuf], root: &Path) -> String {
     let first = paths
         .first()
-        .map(|path| display_path(path, root))
+        .map(|path| name_of_file(path, root))
         .unwrap_or_default();
     match paths.len() {
         0 | 1 => first,
         count => format!("{first} +{}", count - 1),
     }
+}
+
+/// For the user: a file, or the folder that is its recording.
+pub fn name_of_file(path: &Path, root: &Path) -> String {
+    let recording = Some(recording_of(path)).filter(|&it| it != root);
+    display_path(recording.unwrap_or(path), root)
 }
 
 /// A path as the user knows it: relative to the root, with `/`, where it lies below it.

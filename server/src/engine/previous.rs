@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use super::config::Role;
 use super::loader::Loader;
 use super::placed_run::PlacedRun;
-use crate::discover::{Discovery, ProfileFiles, display_path};
+use crate::discover::{Discovery, ProfileFiles, name_of_file};
 use crate::source::Effort;
 use crate::store::{RunInfo, StoredRun, nanoseconds};
 
@@ -78,7 +78,7 @@ fn earlier_files(
     let root = discovery.root().to_owned();
     let own_paths = Vec::from_iter(run.paths.iter().flat_map(dunce::canonicalize));
     let seems_earlier = |files: &ProfileFiles| {
-        let file = display_path(files.first(), &root);
+        let file = name_of_file(files.first(), &root);
         let written = nanoseconds(files.written);
         let is_it = |stored: &StoredRun| {
             stored.info.recorded_at == written && stored.info.is_of(&file, None)

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::fmt::Display;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use crate::binaries::Binaries;
 use crate::model::{Code, Diagnostic, Recorded};
@@ -32,6 +33,10 @@ pub(super) struct Builder {
     pub skipped: Skipped,
     /// A hash of each file that a reader opened itself, and so did not take whole from its stream.
     pub unstreamed: Vec<u64>,
+    /// A hash of the costs of each file whose bytes may change while its costs do not.
+    pub identities: Vec<u64>,
+    /// When each file was recorded, where it says so and may have been written to since.
+    pub dates: Vec<SystemTime>,
     /// What formats keep from one file to the next, one value of each type.
     pending: Vec<Box<dyn Any + Send>>,
 }
@@ -75,6 +80,16 @@ impl Builder {
     /// Notes a row that was left out. All those of a file make one warning.
     pub fn damaged(&mut self, line: u64, cause: &'static str) {
         self.skipped.add(line, cause);
+    }
+
+    /// Notes how many single values could not be used.
+    pub fn lost_values(&mut self, count: u64) {
+        let values = if count == 1 { "value is" } else { "values are" };
+        if count > 0 {
+            self.warn(format!(
+                "{count} {values} missing or out of range, and taken as unknown"
+            ));
+        }
     }
 
     /// Notes that the file ends early, and the sign of it.

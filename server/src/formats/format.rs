@@ -1,5 +1,6 @@
 //! What a format declares about itself. Nothing outside `formats` asks which format a file has.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -41,8 +42,8 @@ pub struct Format {
     pub(super) file_names: FileNames,
     /// Logs and spreadsheets can fit its syntax, so a file that is named like those is not taken.
     pub(super) is_vague: bool,
-    /// The command that was profiled, from the first bytes.
-    pub command: fn(&[u8]) -> Option<String>,
+    /// The command that was profiled, from a file's path and its first bytes.
+    pub command: fn(&Path, &[u8]) -> Option<String>,
     pub siblings: Siblings,
     /// It holds no costs, and is read only beside the format that names it in `siblings`.
     pub is_companion: bool,
@@ -63,7 +64,7 @@ impl Format {
         finish: |_| Ok(()),
         file_names: FileNames::NONE,
         is_vague: false,
-        command: |_| None,
+        command: |_, _| None,
         siblings: Siblings::None,
         is_companion: false,
         to_get_calls: "record it with call stacks to see totals",

@@ -16,6 +16,11 @@ pub fn infer_metric_kinds(about: &mut About) {
     }
 }
 
+/// Whether a name that a profile's metrics lack is another for its one metric.
+pub fn is_other_name(about: &About, name: &str) -> bool {
+    about.format_id == "v8-heap-profile" && ["size", "allocated"].contains(&name)
+}
+
 fn known_kind(format_id: &str, metric: &Metric) -> Option<MetricKind> {
     // perf's modifiers, VTune's subdivisions, or a unit in brackets may follow the name.
     let name = metric.name.split([':', '/', '(']).next()?.to_lowercase();
@@ -27,7 +32,7 @@ fn known_kind(format_id: &str, metric: &Metric) -> Option<MetricKind> {
             }
             (_, "wall" | "wall_time") => Wall,
             (_, "offcpu-time" | "wait time" | "waiting" | "idle")
-            | ("jfr", "lock wait" | "parked") => Waiting,
+            | ("jfr", "lock wait" | "parked" | "native lock wait") => Waiting,
             // Go's profiles of blocking and of mutexes.
             ("pprof", "delay") => Waiting,
             // Xdebug, pyprof2calltree and converted traces. yappi's `Ticks` may be of either clock.
@@ -42,7 +47,7 @@ fn known_kind(format_id: &str, metric: &Metric) -> Option<MetricKind> {
             (_, "cpu-clock" | "task-clock" | "cycles" | "cpu-cycles" | "clockticks") => Cpu,
             (_, "ir" | "instructions" | "instructions retired") => Cpu,
             ("jfr" | "hot-path-tree", "samples") => Cpu,
-            ("samply-or-firefox", "samples") => Wall,
+            ("samply-or-firefox", "samples") | ("jfr", "wall samples") => Wall,
             (_, "offcpu-time") => Waiting,
             (_, "allocations" | "temporary" | "alloc_objects" | "inuse_objects") => Memory,
             _ => return None,

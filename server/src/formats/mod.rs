@@ -16,6 +16,7 @@ mod stackprof;
 mod trace;
 mod unread;
 mod vtune;
+mod vtune_result;
 
 // What they share.
 mod block;
@@ -44,13 +45,14 @@ pub use error::ReadError;
 pub use format::{EXPORT_MARK, Fit, Format, Part, SiblingKey, Siblings};
 pub use input::{Stream, text};
 pub use jfr::{CHUNK_HEADER_SIZE, ChunkHeader};
-pub use kinds::infer_metric_kinds;
-pub use perf::RunningPerf;
+pub use kinds::{infer_metric_kinds, is_other_name};
 #[cfg(target_os = "linux")]
 pub use perf::blocked;
+pub use perf::{RunningPerf, short_event_name};
+pub use python::line_profiler::lines_include_calls;
 pub use reader::{OnDisk, Reader};
 pub use registry::{
-    Recognised, default_file_names, main_file, may_name_a_profile, recognise,
+    Recognised, default_file_names, main_file, may_name_a_profile, recognise, recording_of,
     surely_names_a_profile,
 };
 

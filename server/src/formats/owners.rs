@@ -10,12 +10,15 @@ pub enum Owner {
 }
 
 impl Owner {
-    /// py-spy's `process 7:"python app.py"` and `thread (8): name`, or async-profiler's
-    /// `[name tid=8]`. A thread may have no name.
+    /// py-spy's `process 7:"python app.py"` and `thread (8): name`, async-profiler's
+    /// `[name tid=8]`, or the `tid:8` of Python's own sampler. A thread may have no name.
     pub fn parse(frame: &str) -> Option<Self> {
         if let Some(rest) = frame.strip_prefix("process ") {
             let (id, command) = rest.strip_suffix('"')?.split_once(":\"")?;
             return titled(command, id).map(Self::Process);
+        }
+        if let Some(id) = frame.strip_prefix("tid:") {
+            return titled("", id).map(Self::Thread);
         }
         let (id, name) = match frame.strip_prefix("thread (") {
             Some(rest) => match rest.split_once(')')? {

@@ -1,6 +1,7 @@
 //! Reads any number of files, of any formats, into one `Recorded`.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use anyhow::{Result, anyhow, bail, ensure};
 
@@ -199,6 +200,21 @@ impl Reader {
     /// A hash of each file so far whose bytes did not all pass through its stream.
     pub fn unstreamed_hashes(&self) -> &[u64] {
         &self.builder.unstreamed
+    }
+
+    /// A hash of each file's costs, if those of all files identify them better than their bytes.
+    pub fn identities(&self) -> Option<&[u64]> {
+        Some(&self.builder.identities[..]).filter(|all| all.len() == self.files.len())
+    }
+
+    /// When the last file was recorded, if they all say so.
+    pub fn date(&self) -> Option<SystemTime> {
+        let dates = &self.builder.dates;
+        dates
+            .iter()
+            .copied()
+            .max()
+            .filter(|_| dates.len() == self.files.len())
     }
 
     /// Says that the files since the last call were one run, of several whose mean is wanted.

@@ -8,7 +8,7 @@ use super::format::{FileNames, Fit, Format, Sniff};
 use super::input::{self, Input, Stream};
 use super::{
     apitrace, callgrind, firefox, folded, heap, hot_path, jfr, json, perf, pprof, python,
-    stackprof, trace, unread, vtune,
+    stackprof, trace, unread, vtune, vtune_result,
 };
 
 /// In order of testing: binary formats first, the weakest sign last.
@@ -17,6 +17,8 @@ use super::{
 pub(super) static FORMATS: &[(&str, &Format)] = &[
     ("perf-data", &perf::DATA),
     ("jfr", &jfr::FORMAT),
+    ("vtune-result", &vtune_result::FORMAT),
+    ("samply-or-firefox", &firefox::SLABS),
     ("cprofile", &python::pstats::FORMAT),
     ("line-profiler", &python::line_profiler::FORMAT),
     ("pprof", &pprof::FORMAT),
@@ -122,8 +124,19 @@ pub fn default_file_names() -> impl Iterator<Item = &'static str> {
     declared(|names| names.defaults)
 }
 
-/// The file that stands for a recording. `perf record --threads` and Instruments write folders.
+/// The file that stands for a recording. VTune, `perf record --threads` and Instruments write
+/// folders.
 pub fn main_file(recording: &Path) -> PathBuf {
     let inside = [perf::MAIN_FILE, unread::INSTRUMENTS_FILE].map(|name| recording.join(name));
-    (inside.into_iter().find(|file| file.is_file())).unwrap_or_else(|| recording.to_owned())
+    (inside.into_iter().find(|file| file.is_file()))
+        .or_else(|| vtune_result::main_file(recording))
+        .unwrap_or_else(|| recording.to_owned())
+}
+
+/// The path by which the user knows the recording that a file is, or is a part of.
+pub fn recording_of(file: &Path) -> &Path {
+    let folder = vtune_result::result_folder(file);
+    folder
+        .filter(|folder| folder.file_name().is_some())
+        .unwrap_or(file)
 }

@@ -49,9 +49,18 @@ pub fn narrow(value: i128) -> Result<i64> {
     i64::try_from(value).ok().context(OVERFLOW)
 }
 
-/// Never negative.
+/// Whether so many nanoseconds are what an unsigned clock gives when it steps back, and no length
+/// of time. The limit is 146 years.
+pub fn has_wrapped(nanoseconds: f64) -> bool {
+    nanoseconds.abs() >= (1u64 << 62) as f64
+}
+
+/// Of a length of time. One that is negative, or has wrapped, is 0.
 pub fn nanoseconds(seconds: f64) -> i64 {
-    (seconds.max(0.0) * 1e9).round() as i64
+    match seconds.max(0.0) * 1e9 {
+        time if has_wrapped(time) => 0,
+        time => time.round() as i64,
+    }
 }
 
 /// Rounds fractional weights so that their running total stays right.

@@ -16,7 +16,7 @@ pub struct Sample {
 }
 
 /// A position in a call graph. `At` is a recorded frame, or its inline chain once placed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Site<At> {
     pub at: At,
     /// The function is on the call stack already, as valgrind's `'2` says.

@@ -32,7 +32,10 @@ impl Unit {
         {
             "ns" | "nanosecond" => (Self::Nanoseconds, 1),
             "10ns" | "10n" => (Self::Nanoseconds, 10),
-            "us" | "µ" | "µs" | "usec" | "microsecond" => (Self::Nanoseconds, 1_000),
+            // The micro sign, and the Greek letter.
+            "us" | "µ" | "µs" | "μ" | "μs" | "usec" | "microsecond" => {
+                (Self::Nanoseconds, 1_000)
+            }
             "ms" | "msec" | "millisecond" => (Self::Nanoseconds, 1_000_000),
             "s" | "sec" | "second" => (Self::Nanoseconds, 1_000_000_000),
             "min" | "minute" => (Self::Nanoseconds, 60_000_000_000),

@@ -1,5 +1,8 @@
 //! Recorded paths as text. They may come from any system, so `std::path` does not apply.
 
+/// Stands in a path for the folders that a profiler has cut from it.
+pub const CUT: &str = "/…/";
+
 /// One spelling for a path: `/` throughout, and no `file://`, `.` or inner `..`.
 pub fn normalise(path: &str) -> String {
     let path = match path.split_once("://") {

@@ -10,6 +10,8 @@ use super::definitions::Finder;
 use super::findings::{Findings, PathMatch, PathMatches};
 use super::frames::{FileIds, Placer};
 use super::paths;
+use super::repairs::inclusive_lines;
+use crate::formats;
 use crate::languages::language_of;
 use crate::model::{DebugInfo, Name, Placed, RecordedLine, Run};
 use crate::source::{Effort, Files, PlacingOptions, Texts};
@@ -43,6 +45,9 @@ pub fn place(run: &Run, files: &Files, options: &PlacingOptions, effort: Effort)
     let (mut placed, defined) = Placer::new(found, file_ids).place(lines.len());
 
     moved::mark(&defined, found, &mut placed);
+    if formats::lines_include_calls(run.about()) {
+        inclusive_lines::add_calls(&mut texts, &mut placed);
+    }
     checks::texts::describe_lines(&mut texts, &mut placed);
     checks::texts::doubt_other_checkout(&mut texts, &mut placed);
     placed.broken_stacks = broken_stacks::find(run, &placed);

@@ -150,6 +150,11 @@ impl<'a> Info<'a> {
         section("Format", vec![about.format.clone()])?;
         section("Filters", self.costs.selection.in_force(self.costs.placed))?;
         section("Command", about.command.iter().cloned().collect())?;
+        let remarks = about
+            .descriptions
+            .iter()
+            .filter(|it| !it.trim_end().ends_with(':'));
+        section("About", remarks.cloned().collect())?;
         let shown = |index| {
             if index == self.costs.selection.metric && about.metrics.len() > 1 {
                 " (shown)"

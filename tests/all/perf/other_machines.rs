@@ -166,3 +166,37 @@ fn samples_with_no_names_are_explained() {
     assert_holds(&said, "25% of the samples are in no mapping");
     assert_holds(&said, "75% of the samples are in generated code");
 }
+
+#[test]
+fn a_wait_in_raw_data_has_its_length_and_its_thread() {
+    let mut file = Written::on("x86_64");
+    file.event("offcpu-time", Extra::RawData)
+        .map(0x1000, "/app");
+    // The size, the thread before the process, the length, and a stack of one frame.
+    let words: [u32; 12] = [44, 8, 7, 700, 0, 2, 0, USER as u32, u32::MAX, 0x1100, 0, 0];
+    let raw = Vec::from_iter(
+        words
+            .chunks(2)
+            .map(|it| u64::from(it[1]) << 32 | u64::from(it[0])),
+    );
+    file.sample(1, 1, &[], &raw);
+    assert_eq!(
+        Workspace::empty()
+            .table_of(&file.bytes, "--by thread")
+            .row("8")["self"],
+        700
+    );
+}
+
+#[test]
+fn an_event_that_is_listed_twice_is_two_metrics_and_filtered_samples_are_not_lost() {
+    let mut file = Written::on("x86_64");
+    file.event("cycles", Extra::Nothing)
+        .event("cycles", Extra::Nothing);
+    file.sample(1, 50, &[], &[]).sample(2, 51, &[], &[]);
+    let filtered: [u64; 2] = [13 | 1 << 47 | 16 << 48, 90];
+    file.bytes.extend(filtered.map(u64::to_le_bytes).concat());
+    let workspace = Workspace::empty();
+    assert_eq!(workspace.table_of(&file.bytes, "").total(), 50);
+    assert!(!warnings(&workspace, "table input").contains("lost"));
+}

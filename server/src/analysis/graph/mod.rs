@@ -4,10 +4,11 @@
 //! a component's total is exact: its self costs plus its calls to other components.
 
 mod components;
+mod imports;
 mod own;
 mod rollup;
 mod union;
 
 pub use components::{Graph, Node, SelfCost, components};
-pub use own::foreign_parts;
+pub use own::foreign_costs;
 pub use rollup::add_figures;

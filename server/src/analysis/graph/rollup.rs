@@ -10,7 +10,7 @@ use crate::model::{FrameId, Id, StackId};
 pub fn add_figures(
     graph: &Graph,
     costs: &Selected,
-    foreign_parts: &[f64],
+    foreign_costs: &[i64],
     keys: &Keys,
     figures: &mut [Figures],
 ) {
@@ -27,7 +27,7 @@ pub fn add_figures(
             figures[key].own += site.cost;
         }
     }
-    for arc in &graph.arcs {
+    for (arc, &foreign) in graph.arcs.iter().zip(foreign_costs) {
         if let Some(key) = key(arc.callee_frame) {
             figures[key].calls_in = figures[key].calls_in.saturating_add(arc.count);
         }
@@ -36,7 +36,6 @@ pub fn add_figures(
         if let Some(key) = leaf(arc.at).filter(|_| !callee.starts_with("_dl_runtime_resolve")) {
             figures[key].calls_out = figures[key].calls_out.saturating_add(arc.count);
         }
-        let foreign = (arc.cost as f64 * foreign_parts[arc.callee.function()]).round() as i64;
         if let Some(key) = owner(arc.at).filter(|_| foreign != 0) {
             figures[key].own = figures[key].own.saturating_add(foreign);
             figures[key].own_estimated = true;

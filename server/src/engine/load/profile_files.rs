@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::options::LoadOptions;
 use super::recording::{Content, Recording};
 use super::streams::{self, Progress};
-use crate::discover::{Stamp, display_path};
+use crate::discover::{Stamp, display_path, name_of_file};
 use crate::model::{Code, Diagnostic};
 use crate::store::{Store, file};
 use crate::symbols;
@@ -50,7 +50,7 @@ impl Recording {
 
         let mut recording = Self::of(Content::Read(recorded.clone()), options);
         let first = paths.first().cloned().unwrap_or_default();
-        recording.file = display_path(&dunce::canonicalize(&first).unwrap_or(first), files.root());
+        recording.file = name_of_file(&dunce::canonicalize(&first).unwrap_or(first), files.root());
         recording.id = id;
         let stamps = paths.iter().filter_map(|path| Stamp::of(path));
         recording.arrived = stamps.map(|stamp| stamp.modified).max();

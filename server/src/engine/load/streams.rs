@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::options::LoadOptions;
-use crate::discover::display_path;
+use crate::discover::name_of_file;
 use crate::formats::{OnDisk, ReadError, ReadOptions, Reader, Stream};
 use crate::model::{Code, Diagnostic, Recorded};
 use crate::store::Store;
@@ -77,7 +77,14 @@ pub fn read(
     }
     let dates = regular.iter().filter_map(|file| file.modified().ok());
     let written = dates.max().filter(|_| regular.len() == paths.len());
+    let written = written.map(|written| written.min(reader.date().unwrap_or(written)));
     checksum.update(&size.to_le_bytes());
+    if let Some(identities) = reader.identities() {
+        checksum.reset();
+        identities
+            .iter()
+            .for_each(|it| checksum.update(&it.to_le_bytes()));
+    }
     let streamed_id = id_from(checksum.digest());
     for hash in reader.unstreamed_hashes() {
         checksum.update(&hash.to_le_bytes());
@@ -112,7 +119,7 @@ pub fn open(path: &Path, root: &Path) -> Result<(String, Stream<'static>), Diagn
     if path == Path::new("-") {
         return Ok(("standard input".to_owned(), Box::new(io::stdin())));
     }
-    let name = display_path(path, root);
+    let name = name_of_file(path, root);
     let message = if path.read_dir().is_ok() {
         format!("{name} is a folder; name a profile in it, or use --root to search it")
     } else {

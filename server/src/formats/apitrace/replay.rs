@@ -140,14 +140,14 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let mut dropped = Vec::new();
     for call in calls
         .iter_mut()
-        .filter(|call| i128::from(call.costs[0]) > longest)
+        .filter(|call| !(0..=longest).contains(&call.costs[0].into()))
     {
         call.costs[0] = 0;
         dropped.push(call.number);
     }
     if let Some(number) = dropped.first() {
         builder.warn(format!(
-            "dropped GPU times that are longer than the whole replay: {} in all, first \
+            "dropped GPU times that are negative, or longer than the whole replay: {} in all, first \
              that of call {number}",
             dropped.len()
         ));

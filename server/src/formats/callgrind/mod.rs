@@ -46,7 +46,7 @@ pub static FORMAT: Format = Format {
         marks: &["callgrind", "cachegrind"],
         defaults: &["callgrind.out", "cachegrind.out"],
     },
-    command,
+    command: |_, head| command(head),
     siblings: Siblings::SameKey(sibling_key),
     to_get_calls: "`valgrind --tool=callgrind` records calls",
     to_get_lines: Some(TO_GET_LINES),
@@ -58,8 +58,11 @@ pub static FORMAT: Format = Format {
 const HEADER_ROWS: usize = 40;
 
 fn sniff(head: &str) -> Fit {
+    // A command may have line ends in it, as that of `python -c` does.
+    let mut has_command = false;
     for row in head.lines().map(str::trim) {
         match header::split(row) {
+            Some(("cmd", _)) => has_command = true,
             _ if row.starts_with("# callgrind format") => return Fit::Sure,
             // YAML has `events:` too, but no costs after it.
             Some(("events", names)) if !names.is_empty() => {
@@ -72,6 +75,7 @@ fn sniff(head: &str) -> Fit {
             None if ["fl=", "fn=", "ob="].iter().any(|key| row.starts_with(key)) => {
                 return Fit::Weak;
             }
+            None if has_command => {}
             None if !(row.is_empty() || row.starts_with('#') || row.starts_with("====")) => break,
             _ => {}
         }

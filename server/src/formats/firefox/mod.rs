@@ -2,6 +2,8 @@
 //! it with names and lines.
 
 mod libraries;
+mod slabs;
+mod stacks;
 mod tables;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,137 +12,50 @@ use std::time::{Duration, UNIX_EPOCH};
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use self::tables::{Column, FrameTable, FunctionTable, Profile, ResourceTable, Thread};
+use self::stacks::{Named, Tables};
+use self::tables::{Profile, Thread};
 use super::builder::Builder;
-use super::format::{Format, Sniff};
+use super::format::{FileNames, Format, Sniff};
 use super::input::Input;
 use super::waits::Ledger;
 use super::{json, values};
-use crate::model::recorded::{Frame, FrameId, Function, check_depth};
 use crate::model::waits::Cause;
-use crate::model::{Recorded, Sample, StackId, Unit};
+use crate::model::{Recorded, Sample, Unit};
 
 pub static FORMAT: Format = Format {
     name: "samply or Firefox",
     sniff: Sniff::Text(|head| json::has_keys(head, &["preprocessedProfileVersion"])),
     read,
-    to_get_calls: "build with frame pointers, or record with `profhint record`",
+    to_get_calls: TO_GET_CALLS,
     ..Format::DEFAULT
 };
+
+/// The same tables in another container.
+pub static SLABS: Format = Format {
+    name: "samply's JSLB",
+    sniff: Sniff::Bytes(|head| head.starts_with(slabs::MAGIC).into()),
+    read: |input, builder| {
+        let json = slabs::to_json(&mut input.stream)?;
+        input.stream = Box::new(std::io::Cursor::new(json));
+        read(input, builder)
+    },
+    file_names: FileNames {
+        extensions: &["jslb"],
+        ..FileNames::NONE
+    },
+    to_get_calls: TO_GET_CALLS,
+    ..Format::DEFAULT
+};
+
+const TO_GET_CALLS: &str = "build with frame pointers, or record with `profhint record`";
+/// The last version whose changes we know.
+const NEWEST_VERSION: u32 = 75;
 
 /// A thread's first sample has no CPU time either. A file has waits if any lasts this many samples.
 const SHORTEST_WAIT: f64 = 3.0;
 
-/// The frames at each library's addresses.
-type Named = BTreeMap<usize, FxHashMap<u64, FrameId>>;
-
-/// The tables of one thread, wherever the file has them.
-struct Tables<'a> {
-    file: &'a Profile,
-    strings: &'a [String],
-    stack_frames: &'a Column,
-    callers: &'a Column,
-    frames: &'a FrameTable,
-    functions: &'a FunctionTable,
-    resources: &'a ResourceTable,
-}
-
-impl<'a> Tables<'a> {
-    fn of(own: &'a Thread, file: &'a Profile) -> Option<Self> {
-        fn either<'a, T>(own: &'a Option<T>, shared: &'a Option<T>) -> Option<&'a T> {
-            own.as_ref().or(shared.as_ref())
-        }
-        let stacks = either(&own.stack_table, &file.shared.stack_table)?;
-        Some(Self {
-            file,
-            strings: either(&own.string_array, &file.shared.string_array)?,
-            stack_frames: &stacks.frame,
-            callers: stacks.prefix.as_ref()?,
-            frames: either(&own.frame_table, &file.shared.frame_table)?,
-            functions: either(&own.func_table, &file.shared.func_table)?,
-            resources: either(&own.resource_table, &file.shared.resource_table)?,
-        })
-    }
-
-    fn string(&self, index: Option<usize>) -> &'a str {
-        let string = index.and_then(|index| self.strings.get(index));
-        string.map_or("", String::as_str)
-    }
-
-    fn library(&self, function: usize) -> Option<usize> {
-        let library = self
-            .resources
-            .lib
-            .get(self.functions.resource.get(function)?);
-        library.filter(|&library| library < self.file.libs.len())
-    }
-
-    /// The library and address of a frame that has no name yet.
-    fn bare(&self, frame: usize) -> Option<(usize, u64)> {
-        let function = self.frames.func.get(frame)?;
-        let name = self.string(self.functions.name.get(function));
-        name.starts_with("0x").then_some(())?;
-        Some((self.library(function)?, self.frames.address.get(frame)?))
-    }
-
-    fn frame(&self, row: usize, named: &Named, profile: &mut Recorded) -> Option<FrameId> {
-        if let Some((library, address)) = self.bare(row) {
-            return named.get(&library)?.get(&address).copied();
-        }
-        let (functions, index) = (self.functions, self.frames.func.get(row)?);
-        let source = || {
-            self.file
-                .shared
-                .sources
-                .filename
-                .get(functions.source.get(index)?)
-        };
-        let file = self.string(functions.file_name.get(index).or_else(source));
-        let module = self
-            .library(index)
-            .map_or("", |at| &self.file.libs[at].path);
-        let name = Some(self.string(functions.name.get(index))).filter(|at| !at.starts_with("0x"));
-        let function = Function {
-            line: functions.line_number.get(index).unwrap_or(0),
-            ..profile.function(name.unwrap_or_default(), file, module)
-        };
-        let frame = Frame {
-            function: profile.functions.intern(function),
-            file: function.file,
-            line: self.frames.line.get(row).unwrap_or(0),
-            inlined: self.frames.inline_depth.get::<u32>(row) > Some(0),
-            is_resolved: true,
-            ..Frame::default()
-        };
-        Some(profile.frames.intern(frame))
-    }
-
-    /// `known` has the stacks so far, by row. A caller's row comes before its callee's.
-    fn stack(
-        &self,
-        row: Option<usize>,
-        named: &Named,
-        known: &mut FxHashMap<usize, (StackId, usize)>,
-        profile: &mut Recorded,
-    ) -> Result<StackId> {
-        let caller = |&row: &usize| self.callers.get(row).filter(|&caller| caller < row);
-        let rows = std::iter::successors(row, caller);
-        let new: Vec<_> = rows.take_while(|row| !known.contains_key(row)).collect();
-        let start = new.last().map_or(row, caller);
-        let (mut stack, mut depth) = start.map_or((StackId::EMPTY, 0), |row| known[&row]);
-        for &row in new.iter().rev() {
-            let frame = self.stack_frames.get(row);
-            let frame = frame.and_then(|frame| self.frame(frame, named, profile));
-            let frame = frame.context("a stack has a frame that is not listed; record it again")?;
-            (stack, depth) = (profile.stacks.push(stack, frame), depth + 1);
-            known.insert(row, (stack, depth));
-        }
-        check_depth(depth).map(|()| stack)
-    }
-}
-
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
-    let file: Profile = json::parse(input)?;
+    let file: Profile = json::parse(input, builder)?;
     let all: Option<Vec<_>> = file
         .threads
         .iter()
@@ -148,8 +63,13 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         .collect();
     let version = file.meta.preprocessed_profile_version;
     let all = all.with_context(|| {
-        format!("its tables, of version {version}, are not known; record with samply 0.13")
+        format!("its tables, of version {version}, are not known; record with `profhint record`")
     })?;
+    if version > NEWEST_VERSION {
+        builder.warn(format!(
+            "its version is {version}, and is read as {NEWEST_VERSION}; hold its figures against the viewer's"
+        ));
+    }
     let mut addresses = BTreeMap::<_, BTreeSet<_>>::new();
     let mut last = None;
     for tables in &all {
@@ -228,6 +148,16 @@ fn add_samples(
             let cost = values::narrow((sum * scale as f64).round() as i128)?;
             let row = (profile.samples).add_samples(Sample { stack, labels }, *count, metric, cost);
             places.push((row, metric));
+        }
+    }
+    for table in [&thread.js_allocations, &thread.native_allocations]
+        .into_iter()
+        .flatten()
+    {
+        for (&row, &bytes) in table.stacks.keys().iter().zip(&table.gains) {
+            let metric = profile.metric("allocated", Unit::Bytes)?;
+            let stack = tables.stack(row, named, &mut known, profile)?;
+            (profile.samples).add_one(Sample { stack, labels }, 0, metric, bytes as i64);
         }
     }
     let place = |stack, metric| [places[stack * metrics.len() + metric]];

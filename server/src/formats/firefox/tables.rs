@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::formats::values::has_wrapped;
 use crate::model::{Interner, Moment, Timeline};
 
 /// A missing row is null in some columns, and -1 in others.
@@ -16,6 +17,11 @@ impl Column {
     pub fn get<T: TryFrom<i64>>(&self, row: usize) -> Option<T> {
         let value = (*self.0.get(row)?).filter(|&value| value >= 0)?;
         value.try_into().ok()
+    }
+
+    /// Whether a row of flags has a bit. A table with no flags has all values that are not null.
+    pub fn allows(&self, row: usize, bit: u32) -> bool {
+        self.get::<u32>(row).is_none_or(|flags| flags & bit != 0)
     }
 
     pub fn count(&self) -> usize {
@@ -46,8 +52,8 @@ pub struct Meta {
     pub sample_units: BTreeMap<String, String>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Library {
     pub path: String,
     /// For ELF, the build id.
@@ -81,12 +87,50 @@ pub struct Tables {
     pub resource_table: Option<ResourceTable>,
     #[serde(default)]
     pub sources: SourceTable,
+    #[serde(default)]
+    pub source_location_table: LocationTable,
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct StackTable {
     pub frame: Column,
-    pub prefix: Option<Column>,
+    /// The caller's row.
+    prefix: Option<Column>,
+    /// From version 66: how many rows back the caller is, or 0.
+    prefix_offset: Option<Column>,
+}
+
+impl StackTable {
+    pub fn has_callers(&self) -> bool {
+        self.prefix.is_some() || self.prefix_offset.is_some()
+    }
+
+    /// A caller's row comes before its callee's.
+    pub fn caller(&self, row: usize) -> Option<usize> {
+        let caller = match &self.prefix_offset {
+            Some(offsets) => row.checked_sub(offsets.get(row)?),
+            None => self.prefix.as_ref()?.get(row),
+        };
+        caller.filter(|&caller| caller < row)
+    }
+}
+
+/// The bits of `FrameTable::flags`.
+pub mod frame_flag {
+    pub const INLINED: u32 = 1;
+    /// And a library.
+    pub const ADDRESS: u32 = 2;
+    pub const LINE: u32 = 16;
+    pub const ORIGINAL: u32 = 64;
+}
+
+/// The bits of `FunctionTable::flags`.
+pub mod function_flag {
+    pub const RESOURCE: u32 = 4;
+    pub const SOURCE: u32 = 8;
+    pub const LINE: u32 = 16;
+    pub const ORIGINAL: u32 = 64;
 }
 
 #[derive(Default, Deserialize)]
@@ -97,6 +141,11 @@ pub struct FrameTable {
     pub address: Column,
     pub line: Column,
     pub inline_depth: Column,
+    /// From version 70. Before, a function's resource has it.
+    pub lib: Column,
+    pub original_location: Column,
+    /// From version 71, they say which values a row has. The others are 0.
+    pub flags: Column,
 }
 
 #[derive(Default, Deserialize)]
@@ -107,6 +156,17 @@ pub struct FunctionTable {
     pub file_name: Column,
     pub source: Column,
     pub line_number: Column,
+    pub original_location: Column,
+    /// From version 75, as those of frames.
+    pub flags: Column,
+}
+
+/// Where a source map puts frames and functions.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct LocationTable {
+    pub source: Column,
+    pub line: Column,
 }
 
 #[derive(Default, Deserialize)]
@@ -132,7 +192,10 @@ pub struct Thread {
     #[serde(default)]
     pub pid: Value,
     pub process_name: Option<String>,
+    #[serde(default)]
     pub samples: Sums,
+    pub js_allocations: Option<Sums>,
+    pub native_allocations: Option<Sums>,
     pub string_array: Option<Vec<String>>,
     pub stack_table: Option<StackTable>,
     pub frame_table: Option<FrameTable>,
@@ -140,8 +203,8 @@ pub struct Thread {
     pub resource_table: Option<ResourceTable>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct SampleTable {
     stack: Column,
     /// In milliseconds. Later versions give each since the one before.
@@ -162,6 +225,8 @@ pub struct Sums {
     pub stacks: Interner<usize, Option<usize>>,
     /// By stack, for the CPU's time and for the weights: how many samples have any, and their sum.
     pub by_stack: Vec<[(u64, f64); 2]>,
+    /// By stack: the sum of the weights above 0. Among allocations, the others are of freed memory.
+    pub gains: Vec<f64>,
     /// Its rows and metrics are those of `by_stack`.
     pub times: Timeline,
     /// Each row of samples at one stack that used no CPU time: the stack, its last time, its weight.
@@ -186,7 +251,8 @@ impl From<SampleTable> for Sums {
         let mut was_off_cpu = false;
         for row in 0..table.stack.count() {
             let values = [
-                cpu.get(row).copied().flatten(),
+                // samply's subtraction wraps when two events arrive out of order.
+                (cpu.get(row).copied().flatten()).filter(|&time| !has_wrapped(time * 1e3)),
                 weights.get(row).copied().or(Some(1.0)),
             ];
             let (stack, time) = (all.stacks.intern(table.stack.get(row)), times.next());
@@ -195,6 +261,10 @@ impl From<SampleTable> for Sums {
                 let before = all.off_cpu.pop_if(|last| was_off_cpu && last.0 == stack);
                 let weight = weight + before.map_or(0.0, |last| last.2);
                 all.off_cpu.push((stack, (time * 1e6) as i64, weight));
+            }
+            if let Some(weight) = values[1].filter(|&weight| weight > 0.0) {
+                all.gains.resize(all.stacks.count(), 0.0);
+                all.gains[stack] += weight;
             }
             was_off_cpu = values[0] == Some(0.0);
             for (metric, value) in values.into_iter().enumerate() {

@@ -103,9 +103,12 @@ fn take_owners(stack: &mut &str) -> Option<Owners> {
 }
 
 fn frame(text: &str, has_last_lines: bool, profile: &mut Recorded) -> FrameId {
-    let (text, module) = text
-        .strip_suffix("_[k]")
-        .map_or((text, ""), |name| (name, "[kernel]"));
+    // On the class of an allocation, async-profiler's mark for the kernel means a large object.
+    let (text, module) = match text.strip_suffix("_[k]") {
+        Some(class) if class.ends_with("[]") || class.starts_with("java.") => (class, ""),
+        Some(name) => (name, "[kernel]"),
+        None => (text, ""),
+    };
     let unmarked = JAVA_MARKS.iter().find_map(|mark| text.strip_suffix(mark));
     let text = unmarked.unwrap_or(text);
     let (name, file, line) = values::name_and_place(text)

@@ -1,6 +1,6 @@
 //! valgrind's DHAT, and Rust's `dhat` crate: a JSON list of call stacks with their sums.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Deserialize;
 
 use super::frames;
@@ -9,7 +9,9 @@ use crate::formats::builder::Builder;
 use crate::formats::format::{FileNames, Format, Sniff, TO_GET_LINES};
 use crate::formats::input::Input;
 use crate::formats::json;
-use crate::model::{LabelsId, Sample, Unit};
+use crate::model::paths::CUT;
+use crate::model::recorded::FrameId;
+use crate::model::{LabelsId, Recorded, Sample, Unit};
 
 pub static FORMAT: Format = Format {
     name: "DHAT",
@@ -24,6 +26,10 @@ pub static FORMAT: Format = Format {
     ..Format::DEFAULT
 };
 
+const STANDARD_CRATES: [&str; 3] = ["std", "core", "alloc"];
+/// As rustc spells it, less its commit.
+const STANDARD_LIBRARY: &str = "/rustc/library";
+
 #[derive(Deserialize)]
 struct File {
     #[serde(rename = "dhatFileVersion")]
@@ -35,22 +41,21 @@ struct File {
 }
 
 /// One call stack.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Point {
     /// Bytes and blocks in all.
-    tb: i64,
-    tbk: i64,
+    tb: u64,
+    tbk: u64,
     /// Bytes at the heap's peak, and at the end.
-    #[serde(default)]
-    gb: i64,
-    #[serde(default)]
-    eb: i64,
+    gb: u64,
+    eb: u64,
     /// Innermost first.
-    fs: Vec<usize>,
+    fs: Vec<i64>,
 }
 
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
-    let file: File = json::parse(input)?;
+    let file: File = json::parse(input, builder)?;
     ensure!(
         file.version == 2,
         "DHAT's file version {} is not known; use valgrind 3.17 or later",
@@ -71,13 +76,16 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     profile.about.command = profile.about.command.take().or(file.cmd);
     let frame = |text: &String| {
         let is_allocator = is_heap && frames::is_allocator(frames::parts(text).0);
-        (frames::from_valgrind(text, profile), is_allocator)
+        let frame = match file.mode.starts_with("rust-") {
+            true => from_dhat_crate(text, profile),
+            false => frames::from_valgrind(text, profile),
+        };
+        (frame, is_allocator)
     };
     let table: Vec<_> = file.ftbl.iter().map(frame).collect();
     for point in file.pps {
-        let stack = point.fs.iter().map(|&index| table.get(index).copied());
-        let stack: Option<Vec<_>> = stack.collect();
-        let stack = stack.context("a stack has a frame that is not listed; record it again")?;
+        let listed = |&index: &i64| table.get(usize::try_from(index).ok()?).copied();
+        let stack = Vec::from_iter(point.fs.iter().map(|it| listed(it).unwrap_or_default()));
         let allocators = stack.iter().take_while(|(_, is_allocator)| *is_allocator);
         let callers = stack[allocators.count()..].iter().rev();
         let sample = Sample {
@@ -88,8 +96,40 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
             .iter()
             .zip([point.tb, point.tbk, point.gb, point.eb])
         {
-            profile.samples.add_one(sample, 0, column, value);
+            profile.samples.add_one(sample, 0, column, value as i64);
         }
     }
     Ok(())
+}
+
+/// The crate keeps only the last three parts of a path, so `src/io/mod.rs` may be the user's, the
+/// standard library's and a dependency's in one file. The function's name tells which.
+fn from_dhat_crate(text: &str, profile: &mut Recorded) -> FrameId {
+    let (name, file, line, module) = frames::parts(text);
+    let folders = Vec::from_iter(file.split(['/', '\\']));
+    let is_standard = |krate: &&str| STANDARD_CRATES.contains(krate);
+    // `<Type as Trait>::method` is written in the crate of the type or in that of the trait.
+    let crates = name.split(" as ").filter_map(|path| {
+        let path = path.trim_start_matches(['<', '&', '*', '[', '(']);
+        let krate = path
+            .trim_start_matches("mut ")
+            .trim_start_matches("dyn ")
+            .split_once("::")?
+            .0;
+        krate
+            .chars()
+            .all(|it| it.is_alphanumeric() || it == '_')
+            .then_some(krate)
+    });
+    let path = match (&folders[..], crates.min_by_key(is_standard)) {
+        ([krate, "src", _], _) if is_standard(krate) => format!("{STANDARD_LIBRARY}/{file}"),
+        ([_, "src", _], _) => file.to_owned(),
+        ([_, _, _], Some(krate)) if is_standard(&krate) => {
+            format!("{STANDARD_LIBRARY}/{krate}/{file}")
+        }
+        (["src", _, _], Some(krate)) => format!("{krate}{CUT}{file}"),
+        _ => file.to_owned(),
+    };
+    let function = profile.function(name, &path, module);
+    profile.frame(function, line)
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::frames;
-use super::metrics::PEAK;
+use super::metrics::{ALLOCATED, ALLOCATIONS, LEAKED, Metric, PEAK};
 use crate::formats::builder::Builder;
 use crate::formats::error::Unfinished;
 use crate::formats::format::{FileNames, Format, Sniff, TO_GET_LINES};
@@ -26,6 +26,13 @@ pub static FORMAT: Format = Format {
     to_get_lines: Some(TO_GET_LINES),
     ..Format::DEFAULT
 };
+
+/// Each snapshot of `--xtree-memory` is another metric, which its root names.
+const XTREES: [(&str, Metric); 3] = [
+    ("curB ", LEAKED),
+    ("totB ", ALLOCATED),
+    ("totBk ", ALLOCATIONS),
+];
 
 /// massif allows no more than 200.
 const MAX_DEPTH: usize = 1000;
@@ -64,8 +71,9 @@ impl Tree {
         Some((self.is_peak, self.nodes.first()?.bytes))
     }
 
-    fn add_to(&self, profile: &mut Recorded) -> Result<()> {
-        let metric = profile.metric(PEAK.0, PEAK.1)?;
+    fn add_to(&self, (name, unit): Metric, profile: &mut Recorded) -> Result<()> {
+        profile.about.native = true;
+        let metric = profile.metric(name, unit)?;
         // From the root: each node's frame, the callers still to come, and the bytes in none so far.
         let mut path = Vec::<(Option<_>, u64, i64)>::new();
         for node in &self.nodes {
@@ -99,6 +107,7 @@ impl Tree {
 
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let (mut best, mut tree, mut is_in_snapshot) = (Tree::default(), Tree::default(), false);
+    let (is_xtree, mut has_snapshots) = (input.head.starts_with(b"desc: xtree"), false);
     each_line(input, |number, row| {
         let row = row.trim();
         if let Some(command) = row.strip_prefix("cmd: ") {
@@ -109,7 +118,7 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
             if tree.missing > 0 {
                 builder.damaged(number, "left out the tree before, which lacks rows");
             }
-            is_in_snapshot = false;
+            (is_in_snapshot, has_snapshots) = (false, true);
             tree = Tree {
                 is_peak: kind == "peak",
                 nodes: Vec::new(),
@@ -118,12 +127,23 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         } else if let Some(node) = Node::parse(row).filter(|_| tree.missing > 0) {
             tree.missing = (tree.missing - 1).saturating_add(node.callers);
             tree.nodes.push(node);
-            if tree.missing == 0 && tree.rank() > best.rank() {
+            if tree.missing == 0 && is_xtree {
+                let known = XTREES
+                    .iter()
+                    .find(|it| tree.nodes[0].frame.starts_with(it.0));
+                known.map_or(Ok(()), |it| tree.add_to(it.1, &mut builder.profile))?;
+            } else if tree.missing == 0 && tree.rank() > best.rank() {
                 best = std::mem::take(&mut tree);
             }
         }
         Ok(())
     })?;
+    if is_xtree {
+        return Ok(());
+    }
+    if best.nodes.is_empty() && has_snapshots && !is_in_snapshot && tree.missing == 0 {
+        bail!("no snapshot has a tree, so the program allocated nothing that massif saw");
+    }
     if best.nodes.is_empty() {
         bail!(Unfinished("no snapshot has a whole tree"));
     }
@@ -133,6 +153,5 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     if !best.is_peak {
         builder.warn("no snapshot is marked as the peak, so the largest that has a tree is shown");
     }
-    builder.profile.about.native = true;
-    best.add_to(&mut builder.profile)
+    best.add_to(PEAK, &mut builder.profile)
 }

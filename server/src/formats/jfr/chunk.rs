@@ -117,6 +117,20 @@ impl<'a> Chunk<'a> {
         })
     }
 
+    /// The events of one type, as far as the chunk is sound.
+    pub fn each(&'a self, name: &str) -> impl Iterator<Item = Value<'a>> {
+        let wanted = self
+            .types
+            .0
+            .iter()
+            .find(|(_, of)| of.name == name)
+            .map(|(&id, _)| id);
+        let mut events = self.events;
+        let all = std::iter::from_fn(move || wanted.and_then(|_| events.event()));
+        all.filter(move |&(id, _)| Some(id) == wanted)
+            .filter_map(|(id, bytes)| self.value(id, bytes))
+    }
+
     pub fn constant(&'a self, type_id: u64, key: u64) -> Option<Value<'a>> {
         self.value(type_id, *self.constants.get(&(type_id, key))?)
     }

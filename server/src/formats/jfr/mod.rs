@@ -3,8 +3,12 @@
 mod chunk;
 mod events;
 mod fields;
+mod first_samples;
+mod kinds;
+mod known;
 mod threads;
 mod types;
+mod unread;
 
 use std::io::Read;
 

@@ -15,6 +15,8 @@ const LONGEST: i64 = 100_000_000;
 
 /// A sample, which has no cause and no length, or a wait.
 pub struct Sighting {
+    /// The JVM's number for it. Several may have one name.
+    pub thread: u64,
     pub sample: Sample,
     pub span: [i64; 2],
     pub cause: Option<Cause>,
@@ -22,7 +24,7 @@ pub struct Sighting {
 
 /// How far a thread has been followed, and the time of that which no sample has got yet.
 #[derive(Default)]
-pub struct Threads(FxHashMap<LabelsId, (i64, i64)>);
+pub struct Threads(FxHashMap<(u64, LabelsId), (i64, i64)>);
 
 impl Threads {
     /// Notes the sightings of one chunk in the profile's ledger.
@@ -30,13 +32,14 @@ impl Threads {
         all.sort_unstable_by_key(|it| it.span[0]);
         let mut ledger = Ledger(profile);
         for Sighting {
+            thread,
             sample,
             span,
             cause,
         } in all
         {
             let [start, end] = span;
-            let (until, unsampled) = self.0.entry(sample.labels).or_insert((start, 0));
+            let (until, unsampled) = self.0.entry((thread, sample.labels)).or_insert((start, 0));
             *unsampled = (*unsampled + (start.saturating_sub(*until)).max(0)).min(LONGEST);
             // A socket's read has a wait for the socket inside it, and a sample may fall in either.
             let is_inside = start < *until;

@@ -78,7 +78,8 @@ impl Types {
                 is_array: get("dimension").is_some_and(|dimension| dimension != "0"),
             });
         } else if kind == "class" {
-            let name = name()?;
+            // JDK 9 and 10 put this before each of their names.
+            let name = name()?.trim_start_matches("com.oracle.").to_owned();
             let layout = match &*name {
                 "boolean" | "byte" => Layout::Bytes(1),
                 "float" => Layout::Bytes(4),

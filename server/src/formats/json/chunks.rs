@@ -1,10 +1,16 @@
 //! Joins the pieces of the V8 profiles in a Chrome trace.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::v8;
+
+/// A profile is held against so many longer ones of its thread.
+const MAX_COMPARED: usize = 64;
 
 /// An event's `args`, which may hold a piece of a V8 profile.
 #[derive(Default, Deserialize)]
@@ -93,4 +99,24 @@ fn add(recording: &mut v8::Recording, outer: &Chunk, inner: Chunk) -> Result<()>
     }
     let mut nodes = inner.nodes.into_iter();
     nodes.try_for_each(|node| recording.add_node(node))
+}
+
+/// Two profilers may sample one thread at once, as DevTools and the page's own do. Their samples are
+/// of the same time, so only the longest of such profiles is kept. Returns how many are not.
+pub fn drop_doubles(all: &mut Vec<(String, Joined)>) -> usize {
+    let (count, mut kept) = (all.len(), BTreeMap::<_, Vec<[f64; 2]>>::new());
+    let length = |[start, end]: [f64; 2]| end - start;
+    all.sort_by_cached_key(|(_, joined)| Reverse(length(joined.recording.span()) as i64));
+    all.retain(|(process, joined)| {
+        let spans = kept
+            .entry((process.clone(), joined.thread.clone()))
+            .or_default();
+        let [start, end] = joined.recording.span();
+        let shared = |other: &[f64; 2]| length([start.max(other[0]), end.min(other[1])]);
+        let mut others = spans.iter().take(MAX_COMPARED);
+        let is_double = joined.has_start && others.any(|it| shared(it) > (end - start) / 2.0);
+        spans.extend((joined.has_start && !is_double).then_some([start, end]));
+        !is_double
+    });
+    count - all.len()
 }

@@ -7,14 +7,15 @@ mod parse;
 mod spans;
 mod speedscope;
 mod stream;
+mod tolerant;
+mod unicode;
 mod v8;
 
 use crate::model::paths::base_name;
-use std::io::BufReader;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use stream::Limited;
 
@@ -106,6 +107,14 @@ struct Document {
     has_list: bool,
 }
 
+impl<'de> DeserializeSeed<'de> for &mut Document {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
+        json.deserialize_map(self)
+    }
+}
+
 impl<'de> Visitor<'de> for &mut Document {
     type Value = ();
 
@@ -127,13 +136,14 @@ impl<'de> Visitor<'de> for &mut Document {
                 "nodes" => map.next_value_seed(each(|node| self.v8.add_node(node)))?,
                 "head" => self.v8.add_tree(map.next_value()?),
                 "samples" => map.next_value_seed(each(|sample: Value| {
-                    match sample.as_i64() {
-                        Some(node) => self.v8.samples.push((node, 0)),
-                        None if sample["nodeId"].is_i64() => self
-                            .v8
+                    if sample.get("sf").is_some() {
+                        self.chrome.add_sample(&sample);
+                    } else {
+                        // A sample with no node must keep its place among the times.
+                        let node = stream::number(sample.get("nodeId").unwrap_or(&sample));
+                        self.v8
                             .samples
-                            .extend(sample["nodeId"].as_i64().map(|node| (node, 0))),
-                        None => self.chrome.add_sample(&sample),
+                            .push((node.map_or(i64::MIN, |id| id as i64), 0));
                     }
                     Ok(())
                 }))?,
@@ -142,6 +152,8 @@ impl<'de> Visitor<'de> for &mut Document {
                 "startTime" => self.v8.start = stream::number(&map.next_value()?).unwrap_or(0.0),
                 "endTime" => self.v8.end = stream::number(&map.next_value()?).unwrap_or(0.0),
                 "profiles" => map.next_value_seed(each(|profile| self.speedscope.add(profile)))?,
+                // The inspector's answer has a V8 profile under this key.
+                "profile" => map.next_value_seed(&mut *self)?,
                 "shared" => self.speedscope.shared = map.next_value()?,
                 "exporter" => self.speedscope.exporter = stream::label(&map.next_value()?),
                 _ => drop(map.next_value::<IgnoredAny>()?),
@@ -155,9 +167,7 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let fit = sniff(&text(&input.head));
     let mut document = Document::default();
     let mut limited = Limited::new(&mut input.stream);
-    let mut json = serde_json::Deserializer::from_reader(BufReader::new(&mut limited));
-    json.disable_recursion_limit();
-    let outcome = parse::on_a_large_stack(|| json.deserialize_any(&mut document))?;
+    let (outcome, lost) = parse::run(&mut limited, |json| json.deserialize_any(&mut document))?;
     let Document {
         v8,
         chrome,
@@ -181,8 +191,8 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         ("chrome-trace", "Chrome trace")
     } else if !v8.is_empty() {
         let (process, thread) = node_ids(&builder.file).unwrap_or_default();
-        // `record` gives its files no date. Only its runs have several processes.
-        let process = if builder.file.starts_with("CPU.0.") {
+        // Only the runs of `record` have several processes.
+        let process = if v8::is_from_record(&builder.file) {
             process
         } else {
             ""
@@ -197,6 +207,7 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     } else {
         bail!(NotAProfile);
     };
+    builder.lost_values(lost);
     let about = &mut builder.profile.about;
     if about.format_id == "json" {
         (about.format_id, about.format) = (id.to_owned(), name.to_owned());

@@ -1,6 +1,8 @@
 //! speedscope's file format, sampled and evented.
 
-use anyhow::{Context, Result};
+use std::cell::Cell;
+
+use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeSeed;
 use serde::{Deserialize, Deserializer};
@@ -9,8 +11,7 @@ use super::stream::each;
 use crate::formats::builder::Builder;
 use crate::formats::nesting::{CROSSED, Nesting};
 use crate::formats::owners::{Owner, Owners};
-use crate::formats::values::RBSPY_C_MARK;
-use crate::formats::values::Rounder;
+use crate::formats::values::{RBSPY_C_MARK, Rounder, has_wrapped};
 use crate::model::recorded::{FrameId, Function, check_depth};
 use crate::model::{Id, MetricKind, Sample, StackId, Stacks, UNKNOWN, Unit};
 
@@ -48,25 +49,40 @@ pub struct Shared {
 }
 
 /// A frame opens or closes.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Event {
     #[serde(rename = "type")]
-    kind: char,
+    kind: Kind,
     at: f64,
-    frame: u32,
+    frame: i64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(from = "String")]
+struct Kind {
+    is_opening: bool,
+}
+
+impl From<String> for Kind {
+    fn from(text: String) -> Self {
+        Self {
+            is_opening: text == "O",
+        }
+    }
 }
 
 /// Samples as a tree of frame indexes, so that a sample takes four bytes however deep it is.
 #[derive(Default)]
 struct Samples {
-    stacks: Stacks<u32>,
+    stacks: Stacks<i64>,
     order: Vec<StackId>,
 }
 
 impl<'de> Deserialize<'de> for Samples {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
         let mut samples = Self::default();
-        let add = |frames: Vec<u32>| {
+        let add = |frames: Vec<i64>| {
             check_depth(frames.len())?;
             samples
                 .order
@@ -104,8 +120,9 @@ impl File {
     }
 
     pub fn add(&mut self, recording: Recording) -> Result<()> {
+        let has_costs = !(recording.weights.is_empty() && recording.events.is_empty());
         self.recordings
-            .extend((!recording.unit.is_empty()).then_some(recording));
+            .extend((has_costs || !recording.unit.is_empty()).then_some(recording));
         Ok(())
     }
 
@@ -138,13 +155,23 @@ impl File {
                 builder.profile.frame(Function { line, ..function }, 0)
             })
         };
-        let frames = Frames(self.shared.frames.iter().map(convert).collect());
+        let frames = Frames {
+            listed: self.shared.frames.iter().map(convert).collect(),
+            unknown: Meaning::Code(FrameId::default()),
+            misses: Cell::new(0),
+        };
         let mut rounders = FxHashMap::<usize, Rounder>::default();
         let titled = self.titled_metrics();
         for recording in &self.recordings {
             let (unit, _) = Unit::parse(&recording.unit);
             let (name, owners) = recording.subject(unit, &titled);
             let metric = builder.profile.metric(name, unit)?;
+            if recording.has_unknown_unit() {
+                builder.warn(format!(
+                    "speedscope has no unit `{}`, so its figures are shown as they are written",
+                    recording.unit
+                ));
+            }
             if let Some(kind) = self.clock(recording).filter(|_| unit == Unit::Nanoseconds) {
                 builder.profile.about.metrics[metric].kind = kind;
             }
@@ -159,6 +186,7 @@ impl File {
             calls.counts_calls = self.exporter.is_empty();
             recording.add_events(&frames, calls, builder)?;
         }
+        builder.lost_values(frames.misses.get());
         Ok(())
     }
 
@@ -192,17 +220,32 @@ enum Meaning {
     Owner(Owner),
 }
 
-/// By index.
-struct Frames(Vec<Meaning>);
+struct Frames {
+    /// By index.
+    listed: Vec<Meaning>,
+    /// Stands for a frame that is not listed, and `misses` counts how often.
+    unknown: Meaning,
+    misses: Cell<u64>,
+}
 
 impl Frames {
-    fn get(&self, index: u32) -> Result<&Meaning> {
-        let frame = self.0.get(index as usize);
-        frame.context("a sample names a frame that the file lacks; export it again")
+    fn get(&self, index: i64) -> &Meaning {
+        let frame = usize::try_from(index)
+            .ok()
+            .and_then(|at| self.listed.get(at));
+        self.misses
+            .set(self.misses.get() + u64::from(frame.is_none()));
+        frame.unwrap_or(&self.unknown)
     }
 }
 
 impl Recording {
+    /// Its weights may then be anything, and are no number of samples.
+    fn has_unknown_unit(&self) -> bool {
+        let is_count = ["none", "count", "samples"].contains(&&*self.unit.to_lowercase());
+        Unit::parse(&self.unit).0 == Unit::Count && !is_count
+    }
+
     /// The metric that its name gives, and the rest of Austin's `CPU time profile for 7:0:8`.
     fn title(&self) -> Option<(&'static str, &str)> {
         let (title, ids) = self
@@ -216,10 +259,12 @@ impl Recording {
 
     /// Its metric, process and thread. A metric is named after its unit, unless the file has two
     /// in that unit.
-    fn subject(&self, unit: Unit, titled: &FxHashSet<(&str, &str)>) -> (&'static str, Owners) {
+    fn subject(&self, unit: Unit, titled: &FxHashSet<(&str, &str)>) -> (&str, Owners) {
         let mut name = match unit {
             Unit::Nanoseconds => "time",
             Unit::Bytes => "bytes",
+            Unit::Count if self.unit.is_empty() => "weight",
+            Unit::Count if self.has_unknown_unit() => &self.unit,
             Unit::Count => "samples",
         };
         let (mut process, mut thread) = ("", &*self.name);
@@ -251,7 +296,7 @@ impl Recording {
         let mut all_owners = FxHashMap::from_iter([(samples[0].labels, owners.clone())]);
         for (_, parent, index) in self.samples.stacks.iter() {
             let mut sample = samples[parent.index()];
-            match frames.get(index)? {
+            match frames.get(index) {
                 &Meaning::Code(frame) => sample.stack = profile.stacks.push(sample.stack, frame),
                 Meaning::Owner(owner) => {
                     let mut owners = all_owners[&sample.labels].clone();
@@ -262,9 +307,15 @@ impl Recording {
             }
             samples.push(sample);
         }
+        let counts_samples = unit == Unit::Count && !self.has_unknown_unit();
         for (stack, weight) in self.samples.order.iter().zip(&self.weights) {
-            let cost = rounder.round(weight * scale as f64)?;
-            let count = if unit == Unit::Count {
+            let weight = weight * scale as f64;
+            if unit == Unit::Nanoseconds && has_wrapped(weight) {
+                frames.misses.set(frames.misses.get() + 1);
+                continue;
+            }
+            let cost = rounder.round(weight)?;
+            let count = if counts_samples {
                 cost.max(0) as u64
             } else {
                 1
@@ -284,10 +335,10 @@ impl Recording {
         let time = |at: f64| (at * scale as f64).round() as i64;
         let (mut crossed, mut unmatched) = (0, 0);
         for event in &self.events {
-            let &Meaning::Code(frame) = frames.get(event.frame)? else {
+            let &Meaning::Code(frame) = frames.get(event.frame) else {
                 continue;
             };
-            if event.kind == 'O' {
+            if event.kind.is_opening {
                 calls.enter(profile, frame, None, time(event.at))?;
             } else if let Some(depth) = calls.depth_of(frame) {
                 crossed += usize::from(depth + 1 < calls.depth());

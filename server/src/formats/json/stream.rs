@@ -6,20 +6,23 @@ use std::marker::PhantomData;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, SeqAccess, Visitor};
 use serde_json::Value;
 
+use super::unicode::AsUnicode;
 use crate::formats::input::MAX_LINE;
 
 const MAX_NESTING: usize = 128;
 /// A call tree nests two levels a frame, so 128 would refuse a stack of 64 frames.
 const MAX_NESTING_IN_TREE: usize = 1024;
 /// The keys of V8's and pyinstrument's trees, with their closing quotes.
-const TREES: [&[u8]; 2] = [b"head\"", b"root_frame\""];
+const TREES: [&[u8]; 3] = [b"head\"", b"root_frame\"", b"profile\""];
 /// So many bytes of a top-level key are kept.
 const KEY_START: usize = TREES[1].len();
 
 /// Enforces the limits on nesting and on the length of a string, which `serde_json` does not apply
-/// to values that it skips.
+/// to values that it skips. It also overwrites Python's `NaN` and `Infinity`, which are not JSON.
 pub struct Limited<R> {
-    inner: R,
+    inner: AsUnicode<R>,
+    /// What the next bytes become.
+    stand_in: &'static [u8],
     depth: usize,
     in_string: bool,
     escaped: bool,
@@ -28,10 +31,11 @@ pub struct Limited<R> {
     key: Vec<u8>,
 }
 
-impl<R> Limited<R> {
+impl<R: Read> Limited<R> {
     pub fn new(inner: R) -> Self {
         Self {
-            inner,
+            inner: AsUnicode::new(inner),
+            stand_in: &[],
             depth: 0,
             in_string: false,
             escaped: false,
@@ -49,7 +53,8 @@ impl<R> Limited<R> {
 impl<R: Read> Read for Limited<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer)?;
-        for &byte in &buffer[..count] {
+        for place in &mut buffer[..count] {
+            let byte = *place;
             if self.in_string {
                 self.in_string = self.escaped || byte != b'"';
                 self.escaped = !self.escaped && byte == b'\\';
@@ -60,6 +65,12 @@ impl<R: Read> Read for Limited<R> {
                 continue;
             }
             match byte {
+                _ if !self.stand_in.is_empty() => {
+                    *place = self.stand_in[0];
+                    self.stand_in = &self.stand_in[1..];
+                }
+                b'N' => (*place, self.stand_in) = (b'"', b"?\""),
+                b'I' => (*place, self.stand_in) = (b'1', b"e300   "),
                 b'"' => {
                     (self.in_string, self.string_length) = (true, 0);
                     self.key
@@ -123,7 +134,10 @@ impl<'de, T: Deserialize<'de>, F: FnMut(T) -> anyhow::Result<()>> DeserializeSee
 
 /// Some producers write numbers as strings.
 pub fn number(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| value.as_str()?.parse().ok())
+    let number = value
+        .as_f64()
+        .or_else(|| value.as_str()?.trim().parse().ok());
+    number.filter(|number| number.abs() < i64::MAX as f64)
 }
 
 /// An id, which may be a number or a string.

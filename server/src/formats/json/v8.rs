@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::stream::nanoseconds;
 use crate::formats::builder::Builder;
+use crate::formats::values::has_wrapped;
 use crate::model::recorded::{Function, OVERFLOW, check_depth};
 use crate::model::{LabelsId, Moment, Recorded, Sample, StackId, Unit, split_in_proportion};
 
@@ -108,7 +109,25 @@ pub struct Recording {
     has_seconds: bool,
 }
 
+/// `record` gives its files no date.
+pub fn is_from_record(file: &str) -> bool {
+    file.starts_with("CPU.0.")
+}
+
+/// In nanoseconds.
+fn unwrapped(microseconds: f64) -> i64 {
+    match has_wrapped(microseconds * 1e3) {
+        true => 0,
+        false => nanoseconds(microseconds),
+    }
+}
+
 impl Recording {
+    /// From its start to its last sample, in microseconds.
+    pub fn span(&self) -> [f64; 2] {
+        [self.start, self.start + self.deltas.iter().sum::<f64>()]
+    }
+
     pub fn is_empty(&self) -> bool {
         self.nodes
             .values()
@@ -161,9 +180,10 @@ impl Recording {
     /// The samples and the time of each node and line. A sample lasts until the next one.
     fn times(&self) -> Result<BTreeMap<(i64, u32), Samples>> {
         let [start, end] = [self.start, self.end]
-            .map(|time| nanoseconds(if self.has_seconds { time * 1e6 } else { time }));
+            .map(|time| if self.has_seconds { time * 1e6 } else { time })
+            .map(unwrapped);
         let summed = self.deltas.iter().scan(start, |time, &delta| {
-            *time = time.saturating_add(nanoseconds(delta));
+            *time = time.saturating_add(unwrapped(delta));
             Some(*time)
         });
         let mut samples: Vec<_> = summed
@@ -251,6 +271,12 @@ impl Recording {
         builder: &mut Builder,
         labels: LabelsId,
     ) -> Result<(&'static str, &'static str)> {
+        // `record` has V8 keep the samples of objects that were collected. Others mostly do not.
+        let heap_metric = if is_from_record(&builder.file) {
+            "allocated"
+        } else {
+            "size"
+        };
         let profile = &mut builder.profile;
         profile.about.knows_all_files = true;
         let is_heap = self.nodes.values().any(|node| node.bytes.is_some());
@@ -265,7 +291,7 @@ impl Recording {
             });
             (
                 ("v8-heap-profile", "V8 heap profile"),
-                profile.metric("size", Unit::Bytes)?,
+                profile.metric(heap_metric, Unit::Bytes)?,
                 sizes.collect(),
             )
         } else {

@@ -44,9 +44,9 @@ impl Events {
         if let Some(&metrics) = known.get(event) {
             return Ok(metrics);
         }
-        let unit = match event.split([':', '/']).next() {
-            Some(name) if has_periods && CLOCKS.contains(&name) => Unit::Nanoseconds,
-            _ => Unit::Count,
+        let unit = match has_periods && is_clock(event) {
+            true => Unit::Nanoseconds,
+            false => Unit::Count,
         };
         let whole = on_every_core(event).map(|name| profile.metric(&name, unit));
         let metrics = Metrics {
@@ -73,6 +73,20 @@ impl Metrics {
     }
 }
 
+pub fn is_clock(event: &str) -> bool {
+    let name = short_name(event.split(' ').next().unwrap_or(event));
+    CLOCKS.contains(&name)
+}
+
+/// The name of an event's first, second or later listing. Each samples the whole run, so they must
+/// not be summed.
+pub fn listed_as(event: &str, listing: usize) -> String {
+    match listing {
+        0 | 1 => event.to_owned(),
+        _ => format!("{event} ({listing})"),
+    }
+}
+
 /// `cycles:P` for `cpu_core/cycles/P`.
 fn on_every_core(event: &str) -> Option<String> {
     let (core, rest) = event.split_once('/')?;
@@ -82,22 +96,31 @@ fn on_every_core(event: &str) -> Option<String> {
         .then(|| format!("{name}{colon}{}", modifiers.trim_start_matches(':')))
 }
 
-/// `cycles` for `cycles:u`. A tracepoint's name has a colon too.
-fn without_modifiers(event: &str) -> &str {
+/// `cycles` for `cycles:u`, `cycles/freq=99/` and `cpu/cycles/u`. A tracepoint's name has a colon too.
+pub fn short_name(event: &str) -> &str {
+    if let Some((first, rest)) = event.split_once('/') {
+        let term = rest.split([',', '/']).next().unwrap_or_default();
+        let is_named = !term.is_empty() && !term.contains('=');
+        return match first {
+            "cpu" | "software" if is_named => term,
+            _ if is_named || rest.contains("event=") || rest.contains("config=") => event,
+            _ => first,
+        };
+    }
     event
         .rsplit_once(':')
         .filter(|(_, last)| last.bytes().all(|byte| b"ukhIGHpPSDWebR".contains(&byte)))
         .map_or(event, |(name, _)| name)
 }
 
-/// Leaves modifiers only in the names that need them to differ.
+/// Leaves modifiers and terms only in the names that need them to differ.
 pub fn shorten_names(builder: &mut Builder) -> Result<()> {
     let events: Events = builder.take_kept();
     let metrics = &mut builder.profile.about.metrics;
     let known = events.known.iter().flat_map(FxHashMap::values);
     for index in known.flat_map(|known| known.each()) {
-        let short = without_modifiers(&metrics[index].name);
-        let namesakes = metrics.iter().map(|other| without_modifiers(&other.name));
+        let short = short_name(&metrics[index].name);
+        let namesakes = metrics.iter().map(|other| short_name(&other.name));
         if namesakes.filter(|&name| name == short).count() == 1 {
             metrics[index].name = short.to_owned();
         }

@@ -1,12 +1,14 @@
 //! `perf.data`, and the text that `perf script` makes of it.
 
 mod data;
+mod doubles;
 mod events;
 mod frames;
 mod jit;
 mod rows;
 mod script;
 
+pub use self::events::short_name as short_event_name;
 use super::format::{FileNames, Format, Sniff};
 
 pub use self::data::MAIN_FILE;

@@ -74,7 +74,8 @@ pub fn header(row: &str) -> Option<Header<'_>> {
         .strip_suffix(':')
         .map_or(("", after), |event| (event, tail));
     Some(Header {
-        time: Some(nanoseconds(time)),
+        // The sums of `--off-cpu` have a time near 2^64, to come last.
+        time: Some(nanoseconds(time)).filter(|&time| time < i64::MAX),
         period,
         event,
         rest: rest.trim(),
@@ -100,8 +101,16 @@ fn untimed_header<'a>(before: &'a str, event: &'a str, rest: &'a str) -> Option<
     event.starts_with(char::is_alphabetic).then_some(())?;
     let (start, last) = last_word(before);
     let follows_ids = last_word(start).1.contains(['/', '[']);
-    let is_period = is_digits(last) && (padded_width(start, last) > PERIOD_WIDTH || follows_ids);
+    let is_padded = padded_width(start, last) > PERIOD_WIDTH;
+    let is_period = is_digits(last) && (is_padded || follows_ids);
+    let without_ids = || {
+        is_padded.then(|| Header {
+            command: start.trim(),
+            ..Header::default()
+        })
+    };
     let with_period = task(start)
+        .or_else(without_ids)
         .filter(|task| is_period && !task.command.is_empty())
         .map(|task| Header {
             period: Some(last.parse().unwrap_or(u64::MAX)),

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::events::{Events, Metrics};
+use super::doubles::Clocks;
+use super::events::{Events, Metrics, listed_as};
 use super::frames::{self, Digest, Origin};
 use super::rows;
 use crate::formats::block::Block;
@@ -19,8 +20,11 @@ use crate::model::{LabelsId, Moment, Recorded, Sample};
 const SNIFFED_ROWS: usize = 6;
 
 pub fn sniff(head: &str) -> Fit {
-    let rows: Vec<_> = head
-        .lines()
+    // A command in the header may have line ends in it.
+    let body = head
+        .rsplit_once("\n# ========")
+        .filter(|_| head.starts_with("# ========"));
+    let rows: Vec<_> = (body.map_or(head, |(_, body)| body).lines())
         .filter(|row| !row.trim().is_empty() && !row.starts_with('#'))
         .take(SNIFFED_ROWS)
         .collect();
@@ -56,6 +60,7 @@ struct Weight {
 struct Script {
     frames: frames::Frames,
     events: Events,
+    clocks: Option<Clocks>,
     current: Option<Weight>,
     /// The frame in the header, which counts only if no stack follows.
     header_frame: bool,
@@ -67,6 +72,7 @@ pub fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     builder.profile.about.native = true;
     let mut script = Script {
         events: builder.take_kept(),
+        clocks: Clocks::if_doubled(&text(&input.head)),
         ..Script::default()
     };
     let has_modules = text(&input.head).lines().any(ends_in_a_module);
@@ -116,6 +122,10 @@ fn is_cut(row: &str, has_modules: bool) -> bool {
     }
 }
 
+fn is_timed_header(row: &[u8]) -> bool {
+    !row.starts_with(b"# ") && rows::header(&text(row)).is_some_and(|it| it.time.is_some())
+}
+
 #[inline]
 fn is_source_row(row: &[u8]) -> bool {
     matches!(row, [b' ', b' ', third, ..] if *third != b' ')
@@ -130,7 +140,8 @@ impl Script {
     /// Says whether the row was understood.
     fn row(&mut self, row: &[u8], digest: Digest, profile: &mut Recorded) -> Result<bool> {
         // A sample ends at the next header, so stray blank rows do no harm.
-        if row.trim_ascii_start().is_empty() || row[0] == b'#' {
+        // A thread's name may start with `#` too.
+        if row.trim_ascii_start().is_empty() || row[0] == b'#' && !is_timed_header(row) {
             return Ok(true);
         }
         if row[0] != b'\t' {
@@ -171,7 +182,10 @@ impl Script {
             }
             return Ok(());
         }
-        let metrics = (self.events).metrics(header.event, header.period.is_some(), profile)?;
+        let is_second = self.clocks.as_mut().and_then(|it| it.is_early(header)) == Some(true);
+        let second = is_second.then(|| listed_as(header.event, 2));
+        let event = second.as_deref().unwrap_or(header.event);
+        let metrics = (self.events).metrics(event, header.period.is_some(), profile)?;
         self.label_key.clear();
         self.label_key
             .extend([header.thread, " ", header.process, " ", header.command]);

@@ -9,7 +9,7 @@ use crate::formats::format::{FileNames, Fit, Format, Sniff};
 use crate::formats::input::Input;
 use crate::formats::values;
 use crate::model::recorded::Function;
-use crate::model::{LabelsId, Recorded, Sample, StackId, Unit};
+use crate::model::{About, Code, LabelsId, Recorded, Sample, StackId, Unit};
 
 pub static FORMAT: Format = Format {
     name: "line_profiler",
@@ -33,13 +33,21 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let profile = &mut builder.profile;
     let time = profile.metric("time", Unit::Nanoseconds)?;
     let metrics = [time, profile.metric("hits", Unit::Count)?];
-    if add(&objects, root, metrics, profile).context(DAMAGED)? > 1 {
-        builder.warn(
-            "a line's time includes its calls, so the total counts twice any profiled function \
-             that another calls",
+    if add(&objects, root, metrics, profile).context(DAMAGED)? == 0 {
+        let remedy =
+            "put `@profile` on a function that runs, or name its file with `kernprof -l -p FILE`";
+        builder.report(
+            Code::NoCost
+                .warning("no function was profiled")
+                .remedy(remedy),
         );
     }
     Ok(())
+}
+
+/// Whether the time of each line includes its calls, though the profile does not say what it calls.
+pub fn lines_include_calls(about: &About) -> bool {
+    about.format_id == "line-profiler"
 }
 
 /// Gives the number of functions that ran.

@@ -3,6 +3,7 @@
 pub mod line_profiler;
 pub mod pstats;
 pub mod pyinstrument;
+mod sampled;
 pub mod scalene;
 
 mod marshal;

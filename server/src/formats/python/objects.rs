@@ -76,7 +76,8 @@ impl Objects {
     pub fn function(&self, id: Id) -> Option<(&str, u32, &str)> {
         let [file, line, name] = self.tuple(id)?;
         let line = u32::try_from(self.integer(line)?).unwrap_or(0);
-        Some((self.text(file)?, line, self.text(name)?))
+        // `python -m profile` names its own entry by a code object.
+        Some((self.text(file)?, line, self.text(name).unwrap_or_default()))
     }
 
     /// A file can refer to one long list many times. This refuses more visits than it has room for.

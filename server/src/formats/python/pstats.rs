@@ -1,10 +1,11 @@
-//! cProfile's marshalled dictionary: each function's times, and those of the calls to it.
+//! The marshalled dictionary of cProfile and its like: each function's times, and those of the calls
+//! to it.
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::marshal;
 use super::objects::{Bytes, DAMAGED, Id, Objects};
+use super::{marshal, sampled};
 use crate::formats::builder::Builder;
 use crate::formats::format::{FileNames, Fit, Format, Sniff};
 use crate::formats::input::Input;
@@ -53,6 +54,9 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let (objects, root) = marshal::read(Bytes::new(&mut input.stream))?;
     let profile = &mut builder.profile;
     let metric = profile.metric("time", Unit::Nanoseconds)?;
+    if sampled::is_sampled(&objects, root) {
+        return sampled::add(&objects, root, metric, profile).context(DAMAGED);
+    }
     let graph = graph(&objects, root, profile).context(DAMAGED)?;
     let mut functions: Vec<_> = graph.keys().copied().collect();
     functions.sort_unstable();
@@ -69,7 +73,8 @@ fn graph(objects: &Objects, root: Id, profile: &mut Recorded) -> Option<Graph> {
         Some(profile.functions.intern(Function { line, ..function }))
     };
     let time = |id| objects.float(id).map(values::nanoseconds);
-    let count = |id| u64::try_from(objects.integer(id)?).ok();
+    // pyinstrument counts no calls, and writes -1.
+    let count = |id| Some(objects.float(id)?.max(0.0) as u64);
     let mut graph = Graph::default();
     let mut visit = objects.limit();
     for &[key, entry] in objects.pairs(root)? {
@@ -79,12 +84,18 @@ fn graph(objects: &Objects, root: Id, profile: &mut Recorded) -> Option<Graph> {
         figures.is_recursive = count(outermost)? != calls;
         (figures.self_cost, figures.total) = (time(self_cost)?, total);
         let mut without_caller = calls;
+        let is_itself = |pair: &&[Id; 2]| objects.function(pair[0]) == objects.function(key);
+        let own = objects.pairs(callers)?.iter().find(is_itself);
+        let from_others = calls.saturating_sub(own.and_then(|it| count(it[1])).unwrap_or(0));
         for &[caller, arc] in objects.pairs(callers)? {
             visit()?;
             let (count, cost) = match objects.tuple(arc) {
                 Some([calls, _, _, total]) => (count(calls)?, time(total)?),
                 // The module `profile` only counts them.
-                None => (count(arc)?, share(total, count(arc)?.into(), calls.into())),
+                None => (
+                    count(arc)?,
+                    share(total, count(arc)?.into(), from_others.into()),
+                ),
             };
             without_caller = without_caller.saturating_sub(count);
             let arcs = &mut graph.entry(function(caller)?).or_default().arcs;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use crate::formats::builder::Builder;
-use crate::formats::format::{FileNames, Format, Sniff};
+use crate::formats::format::{FileNames, Fit, Format, Sniff};
 use crate::formats::input::Input;
 use crate::formats::{json, values};
 use crate::model::recorded::{FrameId, Function};
@@ -14,7 +14,7 @@ use crate::model::{LabelsId, Moment, Recorded, Sample, StackId, Unit};
 
 pub static FORMAT: Format = Format {
     name: "pyinstrument",
-    sniff: Sniff::Text(|head| json::has_keys(head, &["start_time", "duration", "sample_count"])),
+    sniff: Sniff::Text(sniff),
     read,
     file_names: FileNames {
         extensions: &["pyisession"],
@@ -26,14 +26,22 @@ pub static FORMAT: Format = Format {
 /// What stands for the file in a stack's first entry, which names its thread.
 const THREAD: &str = "<thread>";
 
-#[derive(Deserialize)]
+/// Before version 5, a session has its samples first.
+fn sniff(head: &str) -> Fit {
+    match json::has_keys(head, &["frame_records"]) {
+        Fit::No => json::has_keys(head, &["start_time", "duration", "sample_count"]),
+        fit => fit,
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Node {
     function: String,
     file_path: Option<String>,
     /// Of the definition.
     line_no: Option<u32>,
     time: f64,
-    #[serde(default)]
     children: Vec<Node>,
 }
 
@@ -50,7 +58,9 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         profile: &mut builder.profile,
         frames: FxHashMap::default(),
     };
-    json::parse_with(input, |json| json.deserialize_map(reader))
+    let ((), lost) = json::parse_with(input, |json| json.deserialize_map(reader))?;
+    builder.lost_values(lost);
+    Ok(())
 }
 
 impl<'de> Visitor<'de> for Reader<'_> {
@@ -137,14 +147,13 @@ impl Reader<'_> {
         let function = self.function(&node.function, &file, node.line_no.unwrap_or(0));
         let frame = self.profile.frame(function, 0);
         let (stack, labels) = (self.profile.stacks.push(caller, frame), LabelsId::default());
-        let mut left = node.time;
+        let mut left = values::nanoseconds(node.time);
         for child in node.children {
             if child.function != "[self]" {
-                left -= child.time;
+                left = left.saturating_sub(values::nanoseconds(child.time));
                 self.add_tree(child, stack);
             }
         }
-        let time = values::nanoseconds(left);
-        (self.profile.samples).add_one(Sample { stack, labels }, 0, self.metric, time);
+        (self.profile.samples).add_one(Sample { stack, labels }, 0, self.metric, left.max(0));
     }
 }

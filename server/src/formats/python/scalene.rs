@@ -20,7 +20,7 @@ pub static FORMAT: Format = Format {
         starts: &["scalene-"],
         ..FileNames::NONE
     },
-    to_get_calls: "Scalene gives a library's time to your line that called it",
+    to_get_calls: "Scalene gives a library's time to your line that called it; `profhint record` gives callers",
     ..Format::DEFAULT
 };
 
@@ -37,31 +37,32 @@ struct Profile {
     files: BTreeMap<String, File>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct File {
     lines: Vec<Line>,
-    #[serde(default)]
     functions: Vec<Line>,
-    #[serde(default)]
     percent_cpu_time: f64,
 }
 
 /// A line, or a function at its first line.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Line {
     /// Its text, or the function's name.
-    #[serde(default)]
     line: String,
     lineno: u32,
     n_cpu_percent_python: f64,
     n_cpu_percent_c: f64,
     n_sys_percent: f64,
-    #[serde(default)]
     n_malloc_mb: f64,
 }
 
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
-    let (whole, profile) = (json::parse::<Profile>(input)?, &mut builder.profile);
+    let (whole, profile) = (
+        json::parse::<Profile>(input, builder)?,
+        &mut builder.profile,
+    );
     let times = TIMES
         .iter()
         .map(|name| profile.metric(name, Unit::Nanoseconds));

@@ -16,6 +16,12 @@ pub const NAMED_THREADS: usize = 256;
 /// Each of these labels stands for many threads, whose waits add up.
 pub const LATER_THREADS: &str = "later threads";
 pub const GOROUTINES: &str = "goroutines";
+pub const VIRTUAL_THREADS: &str = "virtual threads";
+
+/// Whether a metric lasts only until the waits are settled.
+pub fn is_of_ledger(name: &str) -> bool {
+    [WAITING, WAITS, ACTIVE, RUNNING, UNFINISHED].contains(&name)
+}
 
 /// Writes to one profile. Times are in nanoseconds, on the clock of its samples.
 pub struct Ledger<'a>(pub &'a mut Recorded);
@@ -47,6 +53,15 @@ impl Ledger<'_> {
 
     pub fn running(&mut self, row: Sample, span: [i64; 2], time: i64) {
         self.add_timed(row, RUNNING, span, time);
+    }
+
+    /// Forgets all that was noted.
+    pub fn discard(&mut self) {
+        let metrics = &mut self.0.about.metrics;
+        let kept =
+            Vec::from_iter((0..metrics.len()).filter(|&at| !is_of_ledger(&metrics[at].name)));
+        metrics.retain(|metric| !is_of_ledger(&metric.name));
+        self.0.samples = self.0.samples.only_metrics(&kept);
     }
 
     fn add_timed(&mut self, row: Sample, name: &str, span: [i64; 2], time: i64) {

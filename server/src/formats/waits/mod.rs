@@ -18,6 +18,6 @@ mod stretches;
 mod tests;
 
 pub use cut::Cut;
-pub use ledger::{GOROUTINES, LATER_THREADS, Ledger, NAMED_THREADS, RUNNING};
-pub use sampling::Sampling;
+pub use ledger::{GOROUTINES, LATER_THREADS, Ledger, NAMED_THREADS, RUNNING, VIRTUAL_THREADS};
+pub use sampling::{JFR_CPU_TIME, Sampling};
 pub use settle::{Setting, settle};

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::background::{Background, Origin};
 use super::causes::Causes;
-use super::ledger::{ACTIVE, GOROUTINES, LATER_THREADS, UNFINISHED};
+use super::ledger::{ACTIVE, GOROUTINES, LATER_THREADS, UNFINISHED, VIRTUAL_THREADS};
 use super::sampling::Sampling;
 use super::shares::{Item, Kind, Role};
 use super::stretches::{Stretch, stretches};
@@ -124,7 +124,7 @@ impl Rows {
                 (!stretches.is_empty()).then(|| Item {
                     thread,
                     role,
-                    is_of_many: [LATER_THREADS, GOROUTINES]
+                    is_of_many: [LATER_THREADS, GOROUTINES, VIRTUAL_THREADS]
                         .contains(&label(profile, labels, "thread")),
                     cause,
                     never_came_back: unfinished.is_some_and(|at| row.values[at] > 0),

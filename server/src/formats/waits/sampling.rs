@@ -6,6 +6,9 @@ use super::ledger::RUNNING;
 use crate::model::waits::{Cause, WAITS, WALL};
 use crate::model::{About, Unit};
 
+/// From JDK 25, a JVM can sample the CPU time itself.
+pub const JFR_CPU_TIME: &str = "cpu time";
+
 /// How a profiler samples work.
 #[derive(Clone, Copy)]
 pub struct Sampling {
@@ -41,7 +44,10 @@ impl Sampling {
             .any(|set| Cause::among(set).is_some());
         let has_waits = has_causes && about.column(WAITS).is_some() && about.column(WALL).is_none();
         if about.column(RUNNING).is_some() || has_waits && about.format_id == "jfr" {
-            return Some(Self::by_wall_clock(RUNNING));
+            return Some(match about.column(JFR_CPU_TIME) {
+                Some(_) => Self::of_cpu(JFR_CPU_TIME),
+                None => Self::by_wall_clock(RUNNING),
+            });
         }
         let is_time = |name: &&str| {
             about

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::background::Background;
 use super::cut::{Cut, crop};
-use super::ledger::{ACTIVE, Ledger, RUNNING, UNFINISHED};
+use super::ledger::{Ledger, RUNNING, is_of_ledger};
 use super::rows::Rows;
 use super::sampling::Sampling;
 use super::shares::share;
@@ -46,8 +46,6 @@ struct Columns {
 impl Columns {
     /// Leaves the profile with its lasting metrics and these. Returns the old table.
     fn start(profile: &mut Recorded, sampling: Sampling) -> Result<(Self, Table<Sample>)> {
-        let is_of_ledger =
-            |name: &str| [WAITING, WAITS, ACTIVE, RUNNING, UNFINISHED].contains(&name);
         let about = &mut profile.about;
         let default = about
             .default_metric

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::languages::{is_system_source, language_of};
-use crate::model::paths::{is_absolute, normalise};
+use crate::model::paths::{CUT, is_absolute, normalise};
 use crate::model::recorded::Function;
 use crate::model::{Name, Names, is_system_module};
 
@@ -45,8 +45,8 @@ pub struct RecordedFile {
 impl RecordedFile {
     /// Whether its path may be a library's, less the folder that would give that away.
     pub fn may_be_shortened(&self) -> bool {
-        !is_absolute(&self.path)
-            && language_of(&self.path).is_some_and(|language| language.shortens_library_paths())
+        let by_language = || language_of(&self.path).is_some_and(|it| it.shortens_library_paths());
+        !is_absolute(&self.path) && (self.path.contains(CUT) || by_language())
     }
     /// Whether only the system's own libraries have code from it.
     pub fn is_system(&self) -> bool {

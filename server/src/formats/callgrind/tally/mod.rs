@@ -13,6 +13,7 @@ use predict::{Cursor, add_call_row};
 pub use sums::Positions;
 use sums::{BOOKMARK, Sums};
 
+use super::dialect::Dialect;
 use super::faults::Faults;
 use super::header::Layout;
 use super::numbers::{self, BadCost, Step};
@@ -233,6 +234,11 @@ impl Tally {
             match numbers::cost(word) {
                 Ok(cost) => self.costs.push(cost),
                 Err(BadCost::Malformed) => return faults.skip(row, MALFORMED),
+                // Xdebug subtracts unsigned times, which wrap if its clock steps back.
+                Err(BadCost::TooLarge) if layout.dialect == Dialect::Xdebug => {
+                    faults.damage(row, "took a time that has wrapped around for 0");
+                    self.costs.push(0);
+                }
                 Err(BadCost::TooLarge) => faults.refuse(row, anyhow!(OVERFLOW)),
             }
         }

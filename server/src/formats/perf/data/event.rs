@@ -3,7 +3,8 @@
 use byteorder::LE;
 use linux_perf_data::linux_perf_event_reader::{
     AttrFlags, BranchSampleFormat, Endianness, HardwareEventId, PerfEventAttr, PerfEventType,
-    RawData, RecordParseInfo, SampleFormat, SampleRecord, SamplingPolicy, SoftwareCounterType,
+    RawData, RawDataU64, RecordParseInfo, SampleFormat, SampleRecord, SamplingPolicy,
+    SoftwareCounterType,
 };
 
 use super::records::{Fields, Head};
@@ -32,9 +33,16 @@ const COUNTER_ID: u64 = 1 << 2;
 const COUNTER_GROUP: u64 = 1 << 3;
 const COUNTER_LOST: u64 = 1 << 4;
 
+/// What perf makes up has the time 0, or one near 2^64 if it must come last.
+pub fn is_real_time(time: u64) -> bool {
+    (1..=i64::MAX as u64).contains(&time)
+}
+
 pub struct Event {
     /// With its modifiers.
     pub name: String,
+    /// Its type and its number in that type. A hybrid CPU has one name for several.
+    pub identity: (u32, u64),
     pub layout: RecordParseInfo,
     /// The weight of a sample that has none of its own.
     pub period: u64,
@@ -60,6 +68,7 @@ impl Event {
         layout.sample_format &= PARSED;
         let event = Self {
             name: usual_name(attributes.type_),
+            identity: (Fields(bytes).u32()?, Fields(bytes.get(8..)?).u64()?),
             layout,
             period: match attributes.sampling_policy {
                 SamplingPolicy::Period(period) => period.get(),
@@ -111,8 +120,37 @@ impl Event {
         if format.contains(SampleFormat::CALLCHAIN) && rest.u64()? > body.len() as u64 {
             return None;
         }
-        SampleRecord::parse::<LE>(data, head.misc, &self.layout).ok()
+        let sample = SampleRecord::parse::<LE>(data, head.misc, &self.layout).ok()?;
+        match sample.raw.filter(|_| self.has_raw_waits()) {
+            Some(raw) => with_raw_wait(sample, raw),
+            None => Some(sample),
+        }
     }
+
+    /// Whether it is that of a newer `perf record --off-cpu`.
+    pub fn has_raw_waits(&self) -> bool {
+        self.layout.sample_format.contains(SampleFormat::RAW)
+            && self.name.starts_with("offcpu-time")
+    }
+}
+
+/// The raw data of a wait has its process, its thread, its length and its stack. The fields of the
+/// sample itself are those of whatever ran when the wait ended.
+fn with_raw_wait<'a>(sample: SampleRecord<'a>, raw: RawData<'a>) -> Option<SampleRecord<'a>> {
+    let RawData::Single(raw) = raw else {
+        return None;
+    };
+    let mut fields = Fields(raw);
+    let (pid, tid, period, depth) = (fields.u32()?, fields.u32()?, fields.u64()?, fields.u64()?);
+    let chain = RawData::Single(fields.bytes(depth.checked_mul(8)?)?);
+    Some(SampleRecord {
+        pid: Some(pid as i32),
+        tid: Some(tid as i32),
+        period: Some(period),
+        callchain: Some(RawDataU64::from_raw_data::<LE>(chain)),
+        ip: None,
+        ..sample
+    })
 }
 
 fn read_counters(format: u64, fields: &mut Fields, counters: &mut Vec<Counter>) -> Option<()> {

@@ -7,6 +7,7 @@ use linux_perf_data::linux_perf_event_reader::{
     CpuMode, EventRecord, Mmap2FileId, RawData, RawEventRecord, RecordType,
 };
 
+use super::event::is_real_time;
 use super::header::Header;
 use super::modules::{Mapped, ModuleList};
 use super::needs_perf::NeedsPerf;
@@ -23,6 +24,8 @@ const EXECUTABLE: u32 = 4;
 const ALREADY_RUNNING: u16 = 1 << 13;
 /// In a mapping's `misc`: it has a build id, whose length is at `BUILD_ID_LENGTH`.
 const HAS_BUILD_ID: u16 = 1 << 14;
+/// On a record of lost samples: `perf record --filter` dropped them on purpose.
+const FILTERED: u16 = 1 << 15;
 const BUILD_ID_LENGTH: usize = 32;
 
 #[derive(Default)]
@@ -49,9 +52,8 @@ impl Notes {
         self.note_time(sample.and_then(|sample| sample.timestamp).unwrap_or(0));
     }
 
-    /// What perf makes up has the time 0.
     fn note_time(&mut self, time: u64) {
-        if time > 0 {
+        if is_real_time(time) {
             let known = self.moments.take().unwrap_or(time..=time);
             self.moments = Some(time.min(*known.start())..=time.max(*known.end()));
         }
@@ -73,6 +75,7 @@ impl Notes {
                 raw(header, head, body).and_then(|record| self.switches.note(&record));
             }
             kind::LOST => self.lost[0] = self.lost[0].saturating_add(word(1)),
+            kind::LOST_SAMPLES if head.misc & FILTERED != 0 => {}
             kind::LOST_SAMPLES => self.lost[1] = self.lost[1].saturating_add(word(0)),
             kind::HARDWARE_TRACE_INFO | kind::HARDWARE_TRACE => {
                 bail!(NeedsPerf("a hardware trace"))

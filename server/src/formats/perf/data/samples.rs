@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use linux_perf_data::linux_perf_event_reader::{CpuMode, RawData, SampleRecord, constants};
 
-use super::event::Counter;
+use super::event::{Counter, is_real_time};
 use super::header::Header;
 use super::place::Place;
 use super::records::{self, kind};
@@ -89,7 +89,7 @@ impl<'a> SampleReader<'a> {
                     events[event].sample(head, body, &mut batch.counters)?,
                 ))
             };
-            let Some((event, sample)) = self.header.event_of(head, body).and_then(parse) else {
+            let Some((event, mut sample)) = self.header.event_of(head, body).and_then(parse) else {
                 batch.damaged += 1;
                 continue;
             };
@@ -97,6 +97,9 @@ impl<'a> SampleReader<'a> {
             let moment = timeline.moment(time, position + offset as u64);
             if moment < self.start {
                 continue;
+            }
+            if events[event].has_raw_waits() {
+                mend_ids(&mut sample, timeline, moment);
             }
             stack.clear();
             self.add_places(&sample, timeline, moment, &mut stack);
@@ -115,7 +118,7 @@ impl<'a> SampleReader<'a> {
                 },
                 event,
                 period: sample.period.unwrap_or(events[event].period),
-                time,
+                time: if is_real_time(time) { time } else { 0 },
                 shared,
                 places: first..batch.places.len(),
                 counters: first_counter..batch.counters.len(),
@@ -181,5 +184,14 @@ impl<'a> SampleReader<'a> {
             let place = || addresses_of(own)?.place(sample.ip?);
             places.push(place().unwrap_or_default());
         }
+    }
+}
+
+/// Some versions of perf write the thread of a long wait before its process.
+fn mend_ids(sample: &mut SampleRecord, timeline: &Timeline, moment: u64) {
+    let leaf = sample.callchain.and_then(|chain| chain.get(1));
+    let has_leaf = |id: Option<i32>| timeline.addresses(Owner::Process(id?), moment).place(leaf?);
+    if has_leaf(sample.pid).is_none() && has_leaf(sample.tid).is_some() {
+        (sample.pid, sample.tid) = (sample.tid, sample.pid);
     }
 }

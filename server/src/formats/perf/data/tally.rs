@@ -9,7 +9,7 @@ use super::header::Header;
 use super::place::{ModuleId, Place};
 use super::samples::{Batch, Thread};
 use super::switches::Switches;
-use crate::formats::perf::events::{Events, Metrics};
+use crate::formats::perf::events::{Events, Metrics, listed_as};
 use crate::formats::values;
 use crate::formats::waits::{LATER_THREADS, Ledger};
 use crate::model::recorded::FrameId;
@@ -125,8 +125,13 @@ impl Tally {
         let mut sampled: Vec<_> = self.keys.keys().iter().map(|key| key.2 as usize).collect();
         sampled.sort_unstable();
         sampled.dedup();
-        for event in sampled {
-            metrics[event] = Some(events.metrics(&header.events[event].name, true, profile)?);
+        let mut listings = FxHashMap::<_, usize>::default();
+        for index in sampled {
+            let event = &header.events[index];
+            let listing = listings.entry((&event.name, event.identity)).or_default();
+            *listing += 1;
+            metrics[index] =
+                Some(events.metrics(&listed_as(&event.name, *listing), true, profile)?);
         }
         let mut stacks = Vec::with_capacity(self.stacks.count());
         stacks.push(StackId::EMPTY);
