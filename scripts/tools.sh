@@ -55,9 +55,9 @@ need_profilers() {
   from_conda_forge profilers py-spy=0.4.2 rbspy=0.45.0
   from_conda_forge samply samply
   from_conda_forge python-3.12 python=3.12 pip
-  [[ -x $tools/python-3.12/bin/scalene ]] ||
+  [[ -x $tools/python-3.12/bin/memray ]] ||
     "$tools/python-3.12/bin/python" -m pip install --quiet --root-user-action ignore \
-      line_profiler==5.1.0 pyinstrument==5.1.4 scalene==2.4.0
+      line_profiler==5.1.0 memray==1.21.1 pyinstrument==5.1.4 scalene==2.4.0
 }
 
 need_neovim() {

@@ -30,8 +30,9 @@ impl Choice {
             line: line.clone(),
         };
         let refusal = choice.profiler.check(line).err();
+        let is_optional = choice.profiler.is_optional();
         let note = refusal.map(|why| choice.move_on(&why)).transpose()?;
-        Ok((choice, note))
+        Ok((choice, note.filter(|_| !is_optional)))
     }
 
     /// Takes the next that seems to work, and returns the words for that. If there is none, it
@@ -91,8 +92,7 @@ pub fn candidates(
     let suited: Vec<_> = all.filter(suits).collect();
     ensure!(
         !suited.is_empty(),
-        "--memory works for native programs, Cargo, `go test`, Java, Node and PHP, but not for this; \
-         for Python, run `scalene run`, whose file is read"
+        "--memory works for native programs, Cargo, `go test`, Python, Java, Node and PHP, but not for this"
     );
     Ok((runtime, suited))
 }

@@ -15,6 +15,7 @@ mod process;
 mod profilers;
 mod programs;
 mod python;
+mod python_memory;
 mod services;
 mod unchanged;
 mod under_load;

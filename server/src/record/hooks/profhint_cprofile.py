@@ -2,10 +2,11 @@
 
 import _lsprof
 import _thread
-import atexit
 import marshal
 import os
 import sys
+
+from profhint_endings import report, save_at_any_end
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
 
     Key = tuple[str, int, str]
 
-# The module `signal` is written on this one, and costs a program's start several milliseconds.
-_signal: "Any" = __import__("_signal")
 # From Python 3.12. cProfile takes tool 2 there, so a program can use it beside us.
 monitoring: "Any" = getattr(sys, "monitoring", None)
 TOOL = 4
@@ -93,7 +92,7 @@ def pause() -> None:
     if monitoring:
         monitoring.set_events(TOOL, 0)
     elif sys.getprofile() is not this.profiler:
-        report("the program has replaced it with a profiler of its own")
+        report(recording, "the program has replaced it with a profiler of its own")
     own: Any = sys.getprofile()
     for profiler in profilers:
         try:
@@ -104,10 +103,6 @@ def pause() -> None:
             pass  # The program's own cProfile is still on.
     if own not in profilers and not monitoring and callable(own):
         sys.setprofile(own)
-
-
-def report(cause: str) -> None:
-    os.close(os.open(os.path.join(recording, "failures", cause), os.O_WRONLY | os.O_CREAT))
 
 
 def key_of(code: "CodeType | str") -> "Key":
@@ -164,43 +159,6 @@ def save() -> None:
         pass  # The recording is over and this process has outlived it, or the disk is full.
 
 
-def save_before(name: str) -> None:
-    """For a function of `os` that ends the program with no `atexit`."""
-    leave = getattr(os, name)
-
-    def save_and_leave(*arguments: object, **options: object) -> object:
-        save()
-        try:
-            return leave(*arguments, **options)
-        finally:
-            resume()
-
-    setattr(os, name, save_and_leave)
-
-
-def save_on_deadly_signals() -> None:
-    """A pool ends its workers with SIGTERM. To the program, our handler looks like the default."""
-    deadly = [getattr(_signal, name) for name in ("SIGTERM", "SIGHUP")]
-    set_handler, get_handler = _signal.signal, _signal.getsignal
-
-    def save_and_die(number: int, _frame: object) -> None:
-        save()
-        set_handler(number, _signal.SIG_DFL)
-        os.kill(os.getpid(), number)
-
-    def as_shown(handler: object) -> object:
-        return _signal.SIG_DFL if handler is save_and_die else handler
-
-    def set_shown_handler(number: int, handler: object) -> object:
-        is_ours = number in deadly and handler == _signal.SIG_DFL
-        return as_shown(set_handler(number, save_and_die if is_ours else handler))
-
-    _signal.signal = set_shown_handler
-    _signal.getsignal = lambda number: as_shown(get_handler(number))
-    for number in deadly:
-        set_shown_handler(number, get_handler(number) or _signal.SIG_DFL)
-
-
 def forget_the_parent() -> None:
     profilers[:] = [this.profiler]
     this.profiler.clear()
@@ -213,10 +171,7 @@ def start(folder: str) -> None:
         monitoring.use_tool_id(TOOL, "profhint")
     else:
         follow_new_threads()
-    atexit.register(save)
-    for name in ("_exit", "execv", "execve"):
-        save_before(name)
+    save_at_any_end(save, resume)
     if os.name == "posix":
-        save_on_deadly_signals()
         os.register_at_fork(after_in_child=forget_the_parent)
     resume()

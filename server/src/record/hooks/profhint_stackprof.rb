@@ -32,6 +32,11 @@ module ProfhintStackprof
         lines = all_lines ? all_lines[at + 1, depth] : []
         counts = all_lines || depth.zero? ? { nil => count } : own_lines(stack.last, count)
         weight = gaps.shift(count).sum.fdiv(count * MICROSECONDS_A_SAMPLE)
+        # The collector misses no tick. A gap before its sample is that of a call which got none.
+        if weight > 2 && stack.first&.fetch(:name) == "(garbage collection)"
+          rows << "[unknown] #{((weight - 1) * count).round}\n"
+          weight = 1
+        end
         counts.each do |line, part|
           whole, owed = (owed + part * weight).divmod(1)
           rows << row(stack, line ? [*[0] * (depth - 1), line] : lines, whole)

@@ -1,4 +1,4 @@
-"""Holds each Python process at profhint's gate until py-spy is attached, or starts cProfile."""
+"""Holds each Python process at profhint's gate until py-spy is attached, or starts a profiler."""
 
 import atexit
 import os
@@ -10,7 +10,7 @@ RECORDING = os.environ.get("PROFHINT_RECORDING", "")
 PATIENCE = 30
 LAST_PATIENCE_MS = 200
 PR_SET_PTRACER = 0x59616D61
-uses_cprofile = False
+profiles_itself = False
 
 
 def allow_tracing() -> None:
@@ -37,7 +37,7 @@ def wait_at_gate() -> None:
 def wait_for_last_look() -> None:
     """A thread that is still waiting now is in the background. One that was joined has ended."""
     try:
-        if "threading" in sys.modules and not uses_cprofile:
+        if "threading" in sys.modules and not profiles_itself:
             ticket = os.path.join(RECORDING, "leaving", str(os.getpid()))
             os.close(os.open(ticket, os.O_WRONLY | os.O_CREAT))
             for _ in range(LAST_PATIENCE_MS):
@@ -57,10 +57,10 @@ def start_hook(name: str) -> None:
     hook.start(RECORDING)
 
 
-def start_cprofile() -> None:
-    global uses_cprofile
-    uses_cprofile = True
-    start_hook("profhint_cprofile")
+def start_profiler(hook: str) -> None:
+    global profiles_itself
+    profiles_itself = True
+    start_hook(hook)
 
 
 class AsyncioWatcher:
@@ -72,7 +72,7 @@ class AsyncioWatcher:
             # The import that is under way goes on with the old list.
             sys.meta_path = [it for it in sys.meta_path if id(it) != id(cls)]
             try:
-                if not uses_cprofile:
+                if not profiles_itself:
                     start_hook("profhint_asyncio")
             except Exception:
                 pass  # Its waits then stay on the line that started the loop.
@@ -80,10 +80,12 @@ class AsyncioWatcher:
 
 def get_profiled() -> None:
     try:
-        if not uses_cprofile:
+        if not profiles_itself:
             wait_at_gate()
             if os.access(os.path.join(RECORDING, "cprofile", str(os.getpid())), os.F_OK):
-                start_cprofile()
+                start_profiler("profhint_cprofile")
+            elif os.access(os.path.join(RECORDING, "memory"), os.F_OK):
+                start_profiler("profhint_memory")
     except KeyboardInterrupt:
         # Python would report it as a failure to start.
         import signal

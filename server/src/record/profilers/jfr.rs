@@ -44,7 +44,12 @@ fn settings(measure: Measure) -> String {
     let waits = WAITS.map(|name| (name, "threshold", "500 us"));
     let events = match measure {
         Measure::Time => [&samples[..], &waits].concat(),
-        Measure::Memory => vec![("ObjectAllocationSample", "throttle", "1000/s")],
+        // The statistics tell how much of a thread's first sample is from before the recording.
+        Measure::Memory => vec![
+            // At a lower rate, what follows a burst's last sample is in none.
+            ("ObjectAllocationSample", "throttle", "100000/s"),
+            ("ThreadAllocationStatistics", "period", "beginChunk"),
+        ],
     };
     let event = |(event, key, value)| {
         let settings = [("enabled", "true"), ("stackTrace", "true"), (key, value)];

@@ -12,6 +12,7 @@ mod perf;
 mod profiler;
 mod py_spy;
 mod python_hook;
+mod python_memory;
 mod rbspy;
 mod sampler;
 mod samply;
@@ -27,7 +28,7 @@ pub use profiler::{Joined, Measure, Process, Profiler, Setup};
 use super::runtime::Runtime;
 
 /// Of those that suit a command, the first that works here is taken.
-pub static PROFILERS: [&dyn Profiler; 13] = [
+pub static PROFILERS: [&dyn Profiler; 15] = [
     &go_pprof::GoPprof,
     &perf::Perf,
     &samply::Samply,
@@ -36,6 +37,8 @@ pub static PROFILERS: [&dyn Profiler; 13] = [
     &valgrind::Dhat,
     &py_spy::PySpy,
     &cprofile::CProfile,
+    &python_memory::PythonMemory::Memray,
+    &python_memory::PythonMemory::Tracemalloc,
     &jfr::Jfr,
     &v8::V8,
     &xdebug::Xdebug,
