@@ -229,17 +229,25 @@ def outer():
 @profile
 def apart(depth):
     time.sleep(0.1)
-    if depth:
-        apart(depth - 1)
+    return depth and apart(depth - 1)
+@profile
+def each():
+    yield time.sleep(0.1)
+@profile
+def user():
+    held = each()
+    return list(held)
 outer()
 apart(1)
+user()
 ";
     let workspace = recorded(program, "kernprof -l");
     let table = workspace.table("--by line");
     let [inner, outer, apart] = [4, 9, 12].map(|line| table.row(&format!("app.py:{line}")));
     let figure = |row: &Value, key: &str| row[key].as_i64().unwrap();
     assert!(figure(outer, "total") >= figure(inner, "total") && figure(outer, "self") < 50_000_000);
-    let sleeps = figure(inner, "self") + figure(apart, "self");
+    let sleeps =
+        figure(inner, "self") + figure(apart, "self") + figure(table.row("app.py:16"), "self");
     assert!(
         (sleeps..sleeps + 50_000_000).contains(&table.total()),
         "{}",

@@ -14,7 +14,7 @@ use super::perf::RunningPerf;
 use super::registry::{FORMATS, detect, id_of};
 use super::repeats::{self, Repeat};
 use super::waits::{self, Sampling, Setting};
-use super::{idle, merge, perf};
+use super::{idle, merge, perf, vtune_result};
 use crate::model::{Recorded, Remedies};
 
 /// Where a stream's bytes are, for a format that is not read from start to end.
@@ -69,6 +69,7 @@ impl Reader {
                 !input.archive_is_broken(),
                 "the compressed data is damaged; copy the file again"
             );
+            vtune_result::refuse_if_of_result(&self.builder.file, input.path.as_deref())?;
             ensure!(input.head.trim_ascii().is_empty(), NotAProfile);
             return Ok(());
         };

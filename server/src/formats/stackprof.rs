@@ -67,9 +67,10 @@ struct Reader<'a> {
 
 fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
     let (file, profile) = (json::parse::<File>(input, builder)?, &mut builder.profile);
-    let interval = i128::from(file.interval.unwrap_or(1));
+    let interval = i128::from(file.interval.unwrap_or(1).max(1));
+    let is_timed = file.mode == "wall" && file.interval > Some(0);
     let (name, unit, weight) = match &*file.mode {
-        "wall" => ("wall", Unit::Nanoseconds, 1000 * interval),
+        _ if is_timed => ("wall", Unit::Nanoseconds, 1000 * interval),
         "object" => ("allocations", Unit::Count, interval),
         // The CPU's timer fires at the kernel's tick, whatever the interval.
         _ => ("samples", Unit::Count, 1),
@@ -90,11 +91,7 @@ fn read(input: &mut Input, builder: &mut Builder) -> Result<()> {
         weight,
         profile,
     };
-    let missed = if file.mode == "wall" {
-        file.missed_samples
-    } else {
-        0
-    };
+    let missed = if is_timed { file.missed_samples } else { 0 };
     let has_missed = missed as f64 > NOTABLY_MISSED * (missed as f64 + file.samples as f64);
     let has_lines = file.raw.len() == file.raw_lines.len();
     let has_times = has_missed && !file.raw_timestamp_deltas.is_empty();

@@ -30,9 +30,8 @@ impl Choice {
             line: line.clone(),
         };
         let refusal = choice.profiler.check(line).err();
-        let is_optional = choice.profiler.is_optional();
         let note = refusal.map(|why| choice.move_on(&why)).transpose()?;
-        Ok((choice, note.filter(|_| !is_optional)))
+        Ok((choice, note))
     }
 
     /// Takes the next that seems to work, and returns the words for that. If there is none, it

@@ -241,7 +241,7 @@ impl<'a> Session<'a> {
         } else if self.repeats[0].terms.has_load_failed {
             format!("the load {ending} before the service had any cost")
         } else if self.ending != Ending::Success {
-            format!("the command {ending} before there was any cost")
+            format!("the command {ending} before the profiler had written any cost")
         } else if self.repeats[0].terms.is_service && !self.plan.is_of_a_moment() {
             let remedy = match self.plan.load {
                 Some(_) => "does the load reach it?",

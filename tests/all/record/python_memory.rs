@@ -31,7 +31,7 @@ fn the_peak_and_all_that_was_allocated_are_on_their_lines_in_each_process() {
         let said = workspace.record(&format!("--memory -- {python} a.py"));
         assert_holds(&said, &format!("recording with {profiler}"));
         assert!(
-            said.contains("[30000000]") && !said.contains("warning") && !said.contains("note"),
+            said.contains("[30000000]") && !said.contains("warning"),
             "{said}"
         );
         let megabytes = |metric: &str, line: u32| {
@@ -67,4 +67,22 @@ fn nodes_memory_is_allocated_and_size() {
     let table = workspace.table("@latest");
     assert_eq!(table.0["metric"], "allocated");
     assert_eq!(workspace.table("@latest -m size").total(), table.total());
+}
+
+#[test]
+fn one_huge_allocation_among_many_small_ones_is_on_its_line() {
+    let program = "def work(size):\n    return len(bytearray(size))\nfor i in range(30_000):\n    work(50_000_000 if i == 20_011 else 200)\n";
+    let workspace = Workspace::empty();
+    workspace
+        .write("a.py", program)
+        .age("a.py", 60)
+        .record("--memory --with tracemalloc -- python3 a.py");
+    for metric in ["peak", "allocated"] {
+        let table = workspace.table(&format!("@latest --by line -m {metric}"));
+        let bytes = table.row("a.py:2")["self"].as_i64().unwrap();
+        assert!(
+            (49_900_000..62_000_000).contains(&bytes),
+            "{metric}: {bytes}"
+        );
+    }
 }

@@ -42,7 +42,14 @@ pub fn main_file(path: &Path) -> Option<PathBuf> {
     if files[0].is_file() && JOURNALS.iter().any(|name| is_in_use(&folder.join(name))) {
         files.reverse();
     }
-    files.into_iter().find(|file| file.is_file())
+    let projects = PROJECT_EXTENSIONS.iter().flat_map(|end| {
+        let name = result.file_name()?.to_str()?;
+        Some(result.join(format!("{name}.{end}")))
+    });
+    files
+        .into_iter()
+        .chain(projects)
+        .find(|file| file.is_file())
 }
 
 fn configuration_of(result: &Path) -> PathBuf {

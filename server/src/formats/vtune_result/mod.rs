@@ -9,6 +9,8 @@ mod database;
 mod folder;
 mod run;
 
+use std::path::Path;
+
 use anyhow::{Result, anyhow, bail};
 use memchr::memmem;
 
@@ -84,6 +86,17 @@ fn read_database(database: &Database, result: &str, builder: &mut Builder) -> Re
     builder.identities.push(identity);
     builder.dates.extend(run.date);
     Ok(())
+}
+
+/// For a file of no known format, if it stands for a result that has no database to read.
+pub fn refuse_if_of_result(name: &str, file: Option<&Path>) -> Result<()> {
+    match file
+        .filter(|it| !it.ends_with(folder::DATABASE))
+        .and_then(result_folder)
+    {
+        Some(_) => bail!(not_finalised(&folder::for_a_shell(name, file))),
+        None => Ok(()),
+    }
 }
 
 fn not_finalised(result: &str) -> String {

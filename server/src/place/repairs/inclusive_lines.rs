@@ -182,25 +182,34 @@ fn callers(
         let first = firsts.entry(frame.function).or_insert((frame.line, *hits));
         *first = (frame.line, *hits).min(*first);
     }
-    let mut callers = FxHashMap::<_, Vec<_>>::default();
-    for (index, Line { frame, hits, .. }) in lines.iter().enumerate() {
+    let row_of = |frame: &Frame| {
         let row = rows
             .get(&frame.file)
             .and_then(|rows| rows.get((frame.line as usize).checked_sub(1)?));
-        let (mut pending, mut seen) = (
-            Vec::from_iter(row.map(String::as_str)),
-            FxHashSet::default(),
-        );
-        let mut callees = FxHashSet::default();
-        while let Some(text) = pending.pop().filter(|_| seen.len() < REACH) {
-            let words = identifiers(text).filter_map(|(_, word)| meanings.get_key_value(word));
-            for (_, meant) in words.filter(|(word, _)| seen.insert(*word)) {
-                pending.extend(&meant.bodies);
-                callees.extend(&meant.profiled);
-            }
+        row.map_or("", String::as_str)
+    };
+    let yields = |line: &&Line| identifiers(row_of(&line.frame)).any(|(_, word)| word == "yield");
+    let generators = FxHashSet::from_iter(lines.iter().filter(yields).map(|it| it.frame.function));
+    // By function and variable: the generators that it was given. They run where it is used.
+    let mut held = FxHashMap::<_, Vec<FunctionId>>::default();
+    let mut callers = FxHashMap::<_, Vec<_>>::default();
+    for (index, Line { frame, hits, .. }) in lines.iter().enumerate() {
+        let row = row_of(frame);
+        let mut callees = reached_from(row, &meanings);
+        let variables = identifiers(row).filter_map(|(_, word)| held.get(&(frame.function, word)));
+        callees.extend(variables.flatten());
+        if let Some((variable, _)) = row.split_once('=') {
+            let given = callees.iter().filter(|it| generators.contains(it));
+            held.entry((frame.function, variable.trim()))
+                .or_default()
+                .extend(given);
         }
-        // `run` may call another object's `run`. If it calls itself, it has more calls than this.
-        if firsts[&frame.function].1 <= *hits {
+        // `run` may call another object's `run`. If that is itself, it has more calls than this line.
+        let name = placed.name(frame.function).rsplit('.').next();
+        let is_of_self = |before: &str| !before.ends_with('.') || before.ends_with("self.");
+        let names_itself =
+            identifiers(row).any(|(at, word)| Some(word) == name && is_of_self(&row[..at]));
+        if !names_itself && firsts[&frame.function].1 <= *hits {
             callees.remove(&frame.function);
         }
         callees
@@ -208,6 +217,20 @@ fn callers(
             .for_each(|callee| callers.entry(callee).or_default().push(index));
     }
     callers
+}
+
+/// The profiled functions that a text names, directly or through others that were not profiled.
+fn reached_from(text: &str, meanings: &FxHashMap<&str, Meanings>) -> FxHashSet<FunctionId> {
+    let (mut pending, mut seen, mut reached) =
+        (vec![text], FxHashSet::default(), FxHashSet::default());
+    while let Some(text) = pending.pop().filter(|_| seen.len() < REACH) {
+        let words = identifiers(text).filter_map(|(_, word)| meanings.get_key_value(word));
+        for (_, meant) in words.filter(|(word, _)| seen.insert(*word)) {
+            pending.extend(&meant.bodies);
+            reached.extend(&meant.profiled);
+        }
+    }
+    reached
 }
 
 /// A function that no text names, such as an operator's method, may be inside any line that is long

@@ -100,7 +100,7 @@ def start(recording: str) -> None:
         is_running = False
         try:
             if isinstance(profiler, profhint_tracemalloc.Tracer) and profiler.is_displaced():
-                report(recording, "the program has its own trace function, or has stopped it")
+                report(recording, "a RecursionError or the program itself has ended its tracing")
             write(profiler.stop(), recording)
         except Exception:
             pass  # As above, or the disk is full.

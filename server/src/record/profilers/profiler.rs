@@ -86,11 +86,6 @@ pub trait Profiler: Sync {
         "is the next best"
     }
 
-    /// Whether it is used only where the user has it, so that its lack is not worth a word.
-    fn is_optional(&self) -> bool {
-        false
-    }
-
     /// What it can see, for a user whose run has no cost.
     fn sees(&self) -> &'static str;
 

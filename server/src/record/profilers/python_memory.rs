@@ -45,8 +45,8 @@ impl Profiler for PythonMemory {
         &[Measure::Memory]
     }
 
-    fn is_optional(&self) -> bool {
-        *self == Self::Memray
+    fn drawback(&self) -> &'static str {
+        "makes the program tens of times slower"
     }
 
     fn check(&self, line: &CommandLine) -> Result<()> {
@@ -70,7 +70,7 @@ impl Profiler for PythonMemory {
         let mut trial = trial.to_command(Path::new("."));
         ensure!(
             trial.output().is_ok_and(|it| it.status.success()),
-            "this Python has no memray; `pip install memray`, or leave out --with"
+            "this Python has no memray; `pip install memray`"
         );
         Ok(())
     }
