@@ -5,10 +5,14 @@ import type { Cursor, Location } from "./protocol";
 
 let lastFile: string | undefined;
 
-/** While a view or another kind of document has the focus, it is the file that last had it. */
+/** While a view or another kind of document has the focus, it is in the file that was last used. */
 export function cursor(): Cursor {
-  const editor = vscode.window.activeTextEditor;
-  if (editor?.document.uri.scheme !== "file") return { uri: lastFile };
+  const { activeTextEditor: active, visibleTextEditors } = vscode.window;
+  const editor =
+    active?.document.uri.scheme === "file"
+      ? active
+      : visibleTextEditors.find(({ document }) => document.uri.toString() === lastFile);
+  if (!editor) return { uri: lastFile };
   const { line, character } = editor.selection.active;
   lastFile = editor.document.uri.toString();
   return { uri: lastFile, position: { line, character } };
@@ -41,6 +45,7 @@ export async function open(
     ...options,
     selection: new vscode.Range(start, start),
   });
+  lastFile = document.uri.toString();
 }
 
 /** Labels draw `$(name)` as an icon, and messages make a link of `[text](target)`. */

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { cursor } from "./editor";
+import { clickedFunction } from "./flameGraph";
 import type { Verb } from "./messages";
 import type { Server } from "./server";
 
@@ -13,10 +14,8 @@ const VERBS: (vscode.QuickPickItem & { label: Verb })[] = [
 
 /** A view's menu gives a row, and a key binding may give a pattern. The editor's menu gives a file. */
 export function narrow(server: Server, verb: Verb, given?: object): Promise<unknown> {
-  return server.execute(`profhint.${verb}`, {
-    ...cursor(),
-    ...(given instanceof vscode.Uri ? {} : given),
-  });
+  const subject = given instanceof vscode.Uri ? {} : (given ?? { function: clickedFunction() });
+  return server.execute(`profhint.${verb}`, { ...cursor(), ...subject });
 }
 
 export async function narrowByPattern(server: Server): Promise<void> {

@@ -6,6 +6,9 @@ import type { Heat } from "./protocol";
 import type { Server } from "./server";
 
 const TYPING_PAUSE_MS = 120;
+/** The columns of code that leave room for a hint on a laptop, in a whole and in a split window. */
+const WHOLE_COLUMNS = 80;
+const SPLIT_COLUMNS = 24;
 
 function heatOf(server: Server, document: vscode.TextDocument): Promise<Heat[] | undefined> {
   return server.query<Heat[]>("profhint/heat", { uri: document.uri.toString() });
@@ -28,9 +31,30 @@ export function heatDecorations(
   );
 }
 
+/**
+ * The shares of the lines whose hints may be past the right edge, to be drawn over their indentation.
+ * An extension is not told how wide an editor is, so this goes by whether the window is split.
+ */
+function sharesInMargin(editor: vscode.TextEditor, heat: Heat[]): vscode.DecorationOptions[] {
+  const columns = vscode.window.tabGroups.all.length > 1 ? SPLIT_COLUMNS : WHOLE_COLUMNS;
+  const tab = " ".repeat(Number(editor.options.tabSize));
+  return heat.flatMap(({ line, share, stale }) => {
+    if (stale || share < 0.5 || line >= editor.document.lineCount) return [];
+    const text = editor.document.lineAt(line).text.replaceAll("\t", tab);
+    if (text.length <= columns) return [];
+    const contentText = `${Math.round(share)}%`;
+    const width = `${Math.max(0, contentText.length + 1 - text.search(/\S/))}ch`;
+    const range = new vscode.Range(line, 0, line, 0);
+    return [{ range, renderOptions: { before: { contentText, width } } }];
+  });
+}
+
 export function showHeat(server: Server): vscode.Disposable {
   const [ofWork, ofWaits] = [heatDecorations(), heatDecorations("waiting")];
   const levels = [...ofWork, ...ofWaits];
+  const margin = vscode.window.createTextEditorDecorationType({
+    before: { color: new vscode.ThemeColor("editorInlayHint.foreground") },
+  });
   const draw = async (editor: vscode.TextEditor): Promise<void> => {
     const version = editor.document.version;
     const isWanted =
@@ -38,6 +62,7 @@ export function showHeat(server: Server): vscode.Disposable {
       editor.document.uri.scheme === "file";
     const heat = (isWanted && (await heatOf(server, editor.document))) || [];
     if (editor.document.version !== version) return;
+    editor.setDecorations(margin, sharesInMargin(editor, heat));
     levels.forEach((decoration) => {
       // A line that has changed may no longer be hot.
       const lines = heat.filter(
@@ -57,6 +82,8 @@ export function showHeat(server: Server): vscode.Disposable {
   };
   return vscode.Disposable.from(
     ...levels,
+    margin,
+    vscode.window.tabGroups.onDidChangeTabGroups(redraw),
     server.onDidChange(redraw),
     vscode.window.onDidChangeVisibleTextEditors(redraw),
     vscode.workspace.onDidChangeTextDocument(redraw),

@@ -3,7 +3,7 @@ import { Assembly } from "./assembly";
 import { cursor, showError } from "./editor";
 import { chooseTime, narrow, narrowByPattern } from "./filters";
 import { ExplanationPage } from "./explain";
-import { showFlameGraph } from "./flameGraph";
+import { keepFlameGraph, showFlameGraph } from "./flameGraph";
 import { goToHotLine, showHeat } from "./heat";
 import { load, pick, showSelectionCost } from "./pickers";
 import type { Cursor } from "./protocol";
@@ -11,7 +11,8 @@ import { Recorder } from "./record";
 import { pickRun, runActions, showRuns } from "./runs";
 import { Server } from "./server";
 import { SideBar } from "./sideBar";
-import { showMenu, showStatus } from "./status";
+import { showStatus } from "./status";
+import { showMenu } from "./statusMenu";
 
 type Handler = (...values: never[]) => unknown;
 
@@ -70,12 +71,19 @@ function commands(server: Server, context: vscode.ExtensionContext): Record<stri
     reload: () => server.execute("profhint.reload", cursor()),
     status: () => showMenu(server),
     explain: (given?: Cursor) => page.show(given),
+    showNewest: () => server.execute("profhint.chooseProfile", { ...cursor(), path: null }),
+    stopComparing: () => server.execute("profhint.chooseBaseline", { ...cursor(), path: null }),
+    walkthrough: () =>
+      vscode.commands.executeCommand(
+        "workbench.action.openWalkthrough",
+        `${context.extension.id}#start`,
+      ),
     runs: () => pickRun(server),
     showLog: () => server.showLog(),
     nextHotLine: () => goToHotLine(server, 1),
     previousHotLine: () => goToHotLine(server, -1),
     selectionCost: () => showSelectionCost(server),
-    flameGraph: () => showFlameGraph(server, context),
+    flameGraph: () => showFlameGraph(server, context.extensionUri),
     callTree: () => vscode.commands.executeCommand("profhint.tree.focus"),
     table: () => vscode.commands.executeCommand("profhint.table.focus"),
     flipCallTree: () => sideBar.toggle("callers"),
@@ -127,6 +135,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     followFolder(server),
     showRuns(server),
     showHeat(server),
+    keepFlameGraph(server, context.extensionUri),
     showStatus(server),
     ...Object.entries(commands(server, context)).map(([name, handler]) => register(name, handler)),
     vscode.workspace.onDidChangeWorkspaceFolders(() => server?.sendSettings()),

@@ -12,6 +12,11 @@ export type FromPage =
   | { kind: "thread"; value: string }
   | { kind: "clear"; filter: string };
 
+/** Why a click led nowhere. */
+export interface Notice {
+  notice: string;
+}
+
 export interface ToPage<Data extends Rows> {
   data: Data | null;
   filters: string[];

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { cursor, open, showError, sourceColumn } from "./editor";
 import { Latest } from "./latest";
-import type { FromPage, ToPage } from "./messages";
+import type { FromPage, Notice, ToPage } from "./messages";
 import type { Activity, Rows, Status } from "./protocol";
 import type { Server } from "./server";
 
@@ -26,6 +26,8 @@ export class Page {
   /** What the page last asked for, and what it got. */
   private shape: object | undefined;
   private shown: Rows | null = null;
+  /** The id of the function that was last clicked. */
+  clicked: number | undefined;
   private readonly latest = new Latest();
 
   constructor(
@@ -100,7 +102,11 @@ export class Page {
         return row && verb && execute(verb, { function: row.function });
       }
       case "time":
-        return execute("chooseTime", { range: message.range });
+        // The page has drawn the range already, and must take back one that is refused.
+        return execute("chooseTime", { range: message.range }).catch(async (error: unknown) => {
+          await this.refresh();
+          throw error;
+        });
       case "thread":
         return execute("chooseThread", { value: message.value });
       case "clear":
@@ -108,13 +114,20 @@ export class Page {
     }
   }
 
+  private async tell(notice: string): Promise<void> {
+    await this.host.webview.postMessage({ notice } satisfies Notice);
+  }
+
   private async open(index: number, takeFocus: boolean): Promise<void> {
     // Edits may have moved the line since the page was drawn.
     const drawn = this.shown?.rows[index];
+    this.clicked = drawn?.function ?? undefined;
     const row = (await this.fetch())?.rows[index];
     const location = row?.location ?? row?.dependency;
     // The rows of a function's lines share its id, and differ in their labels.
-    if (!location || row?.function !== drawn?.function || row?.label !== drawn?.label) return;
+    if (!row || row.function !== drawn?.function || row.label !== drawn.label)
+      return this.tell("The profile has changed. Try again.");
+    if (!location) return this.tell(`No source was found for ${row.name ?? row.label}.`);
     const viewColumn = sourceColumn("viewColumn" in this.host ? this.host.viewColumn : undefined);
     await open(location, { viewColumn, preserveFocus: !takeFocus });
   }

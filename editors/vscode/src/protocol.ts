@@ -17,6 +17,7 @@ export interface Cursor {
 
 export interface Heat {
   line: number;
+  share: number;
   level: number;
   stale: boolean;
   waiting: boolean;
@@ -26,6 +27,9 @@ export interface Item {
   label: string;
   description: string;
   current?: boolean;
+  /** Only a run has these. */
+  baseline?: boolean;
+  name?: string;
   location?: Location;
   command?: { command: string; arguments: Record<string, unknown>[] };
 }
@@ -41,6 +45,19 @@ export interface Status {
   details: string[];
   problems: string[];
   advice: string[];
+  diagnostics: Diagnostic[];
+  baseline: string | null;
+  canRecordAgain: boolean;
+  /** A newer recording, which the user's choice keeps off the screen. */
+  newer: string | null;
+}
+
+export interface Diagnostic {
+  code: string;
+  severity: "note" | "advice" | "warning" | "error";
+  location: { file: string } | null;
+  message: string;
+  remedy: string | null;
 }
 
 export interface Explanation {
@@ -82,7 +99,9 @@ export interface TableRow extends Row {
 export interface Rows<Kind extends Row = Row> {
   profile: string;
   heading: string;
-  baseline: string | null;
+  /** The run and its baseline, for people. */
+  title: string;
+  against: string | null;
   rows: Kind[];
 }
 

@@ -1,7 +1,7 @@
 // The list of stored runs, and what can be done with one.
 
 import * as vscode from "vscode";
-import { cursor } from "./editor";
+import { cursor, literal } from "./editor";
 import { asChoice, choose } from "./pickers";
 import type { Item } from "./protocol";
 import type { Server } from "./server";
@@ -11,15 +11,20 @@ export interface Run {
   label: string;
   description: string;
   run: unknown;
-  current: boolean;
+  current?: boolean;
+  baseline?: boolean;
+  name?: string;
 }
 
-const asRun = ({ label, description, command, current = false }: Item): Run => ({
-  label,
-  description,
-  run: command?.arguments[0]?.run,
-  current,
-});
+const asRun = ({ command, ...rest }: Item): Run => ({ ...rest, run: command?.arguments[0]?.run });
+
+/** A named run is one that the user meant to keep. */
+async function mayForget(name: string | undefined): Promise<boolean> {
+  if (name === undefined) return true;
+  const options = { modal: true, detail: "It cannot be brought back." };
+  const question = literal(`Forget the run "${name}"?`);
+  return Boolean(await vscode.window.showWarningMessage(question, options, "Forget"));
+}
 
 /** What can be done with a run, by the name of its command. */
 export function runActions(server: Server): Record<string, (run: Run) => Promise<unknown>> {
@@ -30,19 +35,19 @@ export function runActions(server: Server): Record<string, (run: Run) => Promise
   return {
     showRun: ({ run }) => execute("chooseProfile", { path: run }),
     compareRun: ({ run }) => execute("chooseBaseline", { path: run }),
-    renameRun: async ({ run }) => {
+    renameRun: async ({ run, name: value }) => {
       const prompt = "A named run is kept for good. An empty name takes that back.";
-      const name = await vscode.window.showInputBox({ title: "Name of the run", prompt });
+      const name = await vscode.window.showInputBox({ title: "Name of the run", prompt, value });
       if (name !== undefined) await execute("nameRun", { run, name });
     },
-    removeRun: ({ run }) => execute("forgetRun", { run }),
+    removeRun: async ({ run, name }) => (await mayForget(name)) && execute("forgetRun", { run }),
   };
 }
 
 export async function pickRun(server: Server): Promise<void> {
   const items = await server.request<Item[]>("profhint/list", { name: "runs", ...cursor() });
   if (items.length === 0) {
-    void vscode.window.showInformationMessage("profhint: no run is stored yet.");
+    void vscode.window.showInformationMessage("profhint: no run is stored yet. Record one first.");
     return;
   }
   const runs = items.map((item) => ({ ...asRun(item), ...asChoice(item) }));
@@ -50,13 +55,15 @@ export async function pickRun(server: Server): Promise<void> {
   if (!run) return;
   const actions = [
     { label: "Show it", name: "showRun" },
-    { label: "Compare with it", name: "compareRun" },
+    run.baseline
+      ? { label: "Stop comparing", name: "stopComparing" }
+      : { label: "Compare with it", name: "compareRun" },
     { label: "Name it…", name: "renameRun" },
     { label: "Forget it", name: "removeRun" },
   ];
   const options = { title: run.label, placeHolder: run.description };
   const action = await vscode.window.showQuickPick(actions, options);
-  if (action) await runActions(server)[action.name]?.(run);
+  if (action) await vscode.commands.executeCommand(`profhint.${action.name}`, run);
 }
 
 export function showRuns(server: Server): vscode.Disposable {
@@ -69,8 +76,9 @@ export function showRuns(server: Server): vscode.Disposable {
     getTreeItem: (run) => ({
       label: run.label,
       description: run.description,
-      tooltip: `${run.label}\n${run.description}`,
-      iconPath: new vscode.ThemeIcon(run.current ? "eye" : "history"),
+      tooltip: `${run.label}\n${run.description}\n${String(run.run)}`,
+      iconPath: new vscode.ThemeIcon(run.current ? "eye" : run.baseline ? "diff" : "history"),
+      contextValue: run.baseline ? "baseline" : run.current ? "shown" : "other",
       command: { command: "profhint.showRun", title: "Show", arguments: [run] },
     }),
   });

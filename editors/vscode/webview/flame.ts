@@ -4,12 +4,12 @@ import type { ToPage } from "../src/messages";
 import type { Tree, TreeRow } from "../src/protocol";
 import { type Branch, follow, idsTo, pathTo } from "./branches";
 import { Graph, describe } from "./graph";
-import { actOnRow, element, hasFilters, keptState, onData, onKey, send } from "./host";
+import { NO_PROFILE, actOnRow, element, hasFilters, keptState, onData, onKey, send } from "./host";
 import { strip } from "./strip";
 import "./flame.css";
 
 const MIN_SHARE = 0.05;
-const FILTER_HELP = hasFilters ? " · F, I, H: focus, ignore, hide" : "";
+const FILTER_HELP = hasFilters ? " · f, i, h: focus, ignore, hide" : "";
 const HELP = `Click or Space: zoom · Esc: out · Enter: source${FILTER_HELP} · /: search`;
 const CHANGE_HELP =
   "Red grew, blue shrank, grey is within noise. Widths are of both runs together.";
@@ -64,7 +64,9 @@ function draw(): void {
   const matches = (row: TreeRow): boolean =>
     [row.name, row.label].some((text) => text.toLowerCase().includes(term));
   graph.draw(canvas, follow(graph.branches, state.zoom), term ? matches : undefined);
-  found.textContent = term ? `~${(100 * graph.shareOf(matches)).toFixed(1)}%` : "";
+  const hasMatch = term && graph.branches.some(({ row }) => matches(row));
+  const share = (): string => `${(100 * graph.shareOf(matches)).toFixed(1)}% in or under a match`;
+  found.textContent = hasMatch ? share() : term && `No match of ${MIN_SHARE}% or more`;
   mark();
 }
 
@@ -106,11 +108,11 @@ function chip(filter: string): HTMLElement {
 const compared = toggle("compared", "Change");
 
 function show({ data, filters: inForce, activity: times }: ToPage<Tree>): void {
-  const isCompared = Boolean(data?.baseline) && state.compared;
+  const isCompared = Boolean(data?.against) && state.compared;
   const [metric] = data?.heading.split(" · ") ?? [];
   title.textContent = data
-    ? `${data.profile} · ${metric}${isCompared ? ` · against ${data.baseline}` : ""}`
-    : "No profile is loaded.";
+    ? `${data.title} · ${metric}${isCompared ? ` · against ${data.against}` : ""}`
+    : NO_PROFILE;
   title.title = title.textContent;
   filters.replaceChildren(...inForce.map(chip));
   const hadFocus = document.activeElement?.id === "time";
@@ -121,14 +123,18 @@ function show({ data, filters: inForce, activity: times }: ToPage<Tree>): void {
   );
   activity.replaceChildren(...(times ? strip(times) : data ? [timeless] : []));
   if (hadFocus) document.getElementById("time")?.focus();
-  compared.title = data?.baseline ? `Against ${data.baseline}` : "Choose a baseline first";
-  compared.control?.toggleAttribute("disabled", !data?.baseline);
+  compared.title = data?.against ? `Against ${data.against}` : "Choose a baseline first";
+  compared.control?.toggleAttribute("disabled", !data?.against);
   help =
     (data?.estimated ? "Paths (~) are estimated from a call graph. " : "") +
     (isCompared ? CHANGE_HELP : HELP);
   details.textContent = help;
+  const isFirst = graph.branches.length === 0;
   graph = new Graph(data?.rows ?? []);
   draw();
+  // The page is loaded anew after a switch of tabs, and starts at its top.
+  const zoomed = follow(graph.branches, state.zoom);
+  if (isFirst && zoomed) graph.drawn.get(zoomed)?.scrollIntoView({ block: "center" });
 }
 
 canvas.onclick = (event) => {

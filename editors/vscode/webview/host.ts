@@ -1,6 +1,6 @@
 // What every page needs. Names come from a profile, so they are only ever set as text.
 
-import type { FromPage, ToPage, Verb } from "../src/messages";
+import type { FromPage, Notice, ToPage, Verb } from "../src/messages";
 import type { Row, Rows } from "../src/protocol";
 
 declare function acquireVsCodeApi(): {
@@ -12,14 +12,27 @@ declare function acquireVsCodeApi(): {
 };
 
 const VERBS: Record<string, Verb | undefined> = { f: "focus", i: "ignore", h: "hide" };
+const NOTICE_MS = 4000;
 const host = acquireVsCodeApi();
+
+/** What a page says when there is nothing to draw. */
+export const NO_PROFILE = "No profile is loaded. Record one with Profhint: Record a Command.";
 
 export const hasFilters = !host.hasNoFilters;
 
 export const send = (message: FromPage): void => host.postMessage(message);
 
 export function onData<Data extends Rows>(show: (message: ToPage<Data>) => void): void {
-  window.addEventListener("message", (event: MessageEvent<ToPage<Data>>) => show(event.data));
+  window.addEventListener("message", ({ data }: MessageEvent<ToPage<Data> | Notice>) =>
+    "notice" in data ? showNotice(data) : show(data),
+  );
+}
+
+function showNotice({ notice }: Notice): void {
+  document.getElementById("notice")?.remove();
+  const shown = element("p", { id: "notice", role: "status" }, notice);
+  document.body.append(shown);
+  setTimeout(() => shown.remove(), NOTICE_MS);
 }
 
 /** A page is loaded anew whenever it comes back into view. Its state outlives that. */
@@ -52,7 +65,7 @@ export function offerFilters(target: HTMLElement, { function: id }: Row): void {
 
 /** The keys that mean the same on every row. Says whether it was one of them. */
 export function actOnRow(event: KeyboardEvent, row: number): boolean {
-  const verb = VERBS[event.key];
+  const verb = VERBS[event.key.toLowerCase()];
   if (verb) send({ kind: "filter", row, verb });
   if (event.key === "Enter") send({ kind: "open", row, takeFocus: true });
   return Boolean(verb) || event.key === "Enter";

@@ -1,11 +1,23 @@
 // The table of lines or functions. The server sorts and searches it.
 
 import type { Table, TableRow } from "../src/protocol";
-import { describeDependency, element, keptState, offerFilters, onData, onKey, send } from "./host";
+import {
+  NO_PROFILE,
+  describeDependency,
+  element,
+  keptState,
+  offerFilters,
+  onData,
+  onKey,
+  send,
+} from "./host";
 import { List } from "./list";
 import "./table.css";
 
 type Figure = "own" | "self" | "total" | "change";
+
+/** From this width in pixels, there is room for a third figure. */
+const WIDE = 420;
 
 const MEANINGS = {
   own: "Self, and the library code that it calls",
@@ -27,6 +39,7 @@ const [shape, keep] = keptState<Shape>({ lines: true, sort: null, reversed: fals
 const list = new List("listbox", "Costs");
 const headings = element("div", { className: "row headings" });
 const note = element("p", { className: "note" });
+let isKindChosen = false;
 
 function change(part: Partial<Shape>): void {
   keep(part);
@@ -47,22 +60,23 @@ function heading(column: Figure | "name", sorted: Figure | "name"): HTMLElement 
 }
 
 function item(row: TableRow, figures: Figure[]): HTMLElement {
-  const title = `${shape.lines ? row.label : row.name}\n${row.place}${describeDependency(row)}`;
+  const shares = (["total", "own", "self"] as const).filter((figure) => row[figure]);
+  const title = [
+    shape.lines ? row.label : row.name,
+    row.place + describeDependency(row),
+    shares.map((figure) => `${row[figure]} ${figure}`).join(" · "),
+  ].join("\n");
   const made = element(
     "div",
     { className: row.location ? "row" : "row library", role: "option", title },
-    ...figures.map((figure) =>
-      element("span", { className: `figure ${figure}` }, row[figure] ?? ""),
-    ),
+    element("span", { className: "name" }, row.label),
     element(
       "span",
-      { className: "name" },
-      element("div", {}, row.label),
-      element(
-        "div",
-        { className: "place" },
-        row.place.replace(/.*[\\/]/, "") + (row.waiting ? " · waiting" : ""),
-      ),
+      { className: "place" },
+      row.place.replace(/.*[\\/]/, "") + (row.waiting ? " · waiting" : ""),
+    ),
+    ...figures.map((figure) =>
+      element("span", { className: `figure ${figure}` }, row[figure] ?? ""),
     ),
   );
   made.classList.toggle("waiting", row.waiting);
@@ -71,19 +85,29 @@ function item(row: TableRow, figures: Figure[]): HTMLElement {
 }
 
 onData<Table>(({ data }) => {
-  const { rows = [], count = 0, baseline } = data ?? {};
-  const figures: Figure[] = ["own", baseline ? "change" : "self", "total"];
-  const sorted = shape.sort ?? (baseline ? "change" : "own");
+  const { rows = [], count = 0, against } = data ?? {};
+  // Some profilers know functions only.
+  if (data && count === 0 && shape.lines && !shape.search && !isKindChosen) {
+    kind.selectedIndex = 1;
+    return change({ lines: false });
+  }
+  const second = against ? "change" : "total";
+  const isWide = document.body.clientWidth >= WIDE;
+  const figures: Figure[] = isWide
+    ? ["own", against ? "change" : "self", "total"]
+    : ["own", second];
+  const sorted = shape.sort ?? (against ? "change" : "own");
   if (data && ![...figures, "name"].includes(sorted)) {
     change({ sort: null, reversed: false });
     return;
   }
   const focused = headings.contains(document.activeElement) && document.activeElement?.id;
-  headings.replaceChildren(...[...figures, "name" as const].map((it) => heading(it, sorted)));
+  headings.replaceChildren(...["name" as const, ...figures].map((it) => heading(it, sorted)));
   if (focused) document.getElementById(focused)?.focus();
   list.show(new Map(rows.map((row, index) => [index, item(row, figures)])));
-  if (!data) note.textContent = "No profile is loaded.";
-  else if (count === 0) note.textContent = shape.search ? "Nothing matches." : "No line has cost.";
+  const none = shape.lines ? "No line has cost. Choose Functions above." : "No function has cost.";
+  if (!data) note.textContent = NO_PROFILE;
+  else if (count === 0) note.textContent = shape.search ? "Nothing matches." : none;
   else
     note.textContent =
       count > rows.length ? `The first ${rows.length} of ${count}. Search for others.` : "";
@@ -91,7 +115,10 @@ onData<Table>(({ data }) => {
 
 const kind = element("select", { ariaLabel: "Rows" }, new Option("Lines"), new Option("Functions"));
 kind.selectedIndex = shape.lines ? 0 : 1;
-kind.onchange = () => change({ lines: kind.selectedIndex === 0 });
+kind.onchange = () => {
+  isKindChosen = true;
+  change({ lines: kind.selectedIndex === 0 });
+};
 const search = element("input", {
   type: "search",
   placeholder: "Search",
@@ -103,5 +130,6 @@ onKey(search, ({ key }) => {
   if (key === "ArrowDown") list.element.focus();
   return key === "ArrowDown";
 });
+matchMedia(`(min-width: ${WIDE}px)`).onchange = () => change({});
 document.body.append(element("header", {}, kind, search), headings, list.element, note);
 change({});

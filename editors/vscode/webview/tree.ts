@@ -2,7 +2,16 @@
 
 import type { Tree } from "../src/protocol";
 import { type Branch, link } from "./branches";
-import { describeDependency, element, keptState, offerFilters, onData, onKey, send } from "./host";
+import {
+  NO_PROFILE,
+  describeDependency,
+  element,
+  keptState,
+  offerFilters,
+  onData,
+  onKey,
+  send,
+} from "./host";
 import { List } from "./list";
 import "./tree.css";
 
@@ -74,7 +83,7 @@ onKey(list.element, ({ key }) => {
 
 onData<Tree>(({ data }) => {
   all = link(data?.rows ?? []);
-  note.textContent = data ? "" : "No profile is loaded.";
+  note.textContent = !data ? NO_PROFILE : all.length > 0 ? "" : "No function has cost.";
   // Another tree starts again from its own hottest path.
   const of = JSON.stringify([
     data?.profile,

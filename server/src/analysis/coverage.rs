@@ -15,6 +15,10 @@ const MIN_LOST_SHARE: f64 = 1.0;
 pub struct Coverage {
     /// The self cost of each file, by `FileId`.
     pub by_file: Vec<i64>,
+    /// The same with the library code that a file calls, for the files that are placed.
+    pub own_by_file: Vec<i64>,
+    /// The sum of those.
+    pub own: i64,
     /// The self cost in workspace files, and that in files or functions that are ambiguous or
     /// missing.
     pub placed: i64,
@@ -63,7 +67,13 @@ impl Coverage {
             on_moved_functions(placed),
             on_changed_files(placed),
         ];
+        let own = |(file, figures): (&File, &Figures)| match file.source {
+            Some(_) => figures.blame(),
+            None => 0,
+        };
         Self {
+            own_by_file: files().map(own).collect(),
+            own: files().map(own).sum(),
             by_file: files().map(self_cost).collect(),
             placed: files()
                 .filter(|(file, _)| file.source.as_ref().is_some_and(Source::is_in_workspace))

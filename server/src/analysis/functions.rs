@@ -65,6 +65,8 @@ pub struct NamedFunction {
     /// Its recorded name. Several variants are named after their definition, and a name that
     /// another function has too gains its class.
     pub label: String,
+    /// The label as people read it: a method always has its class.
+    pub title: String,
     /// Its file or module, if even the label is another function's too.
     pub qualifier: Option<String>,
     /// Costliest first, each with its total.
@@ -130,6 +132,15 @@ impl Functions {
                 function.label = name.to_owned();
             }
         }
+        for function in &mut all {
+            let (placed, id) = analysis.locate(function.costliest());
+            let has_class = |name: &&str| {
+                let scope = name.strip_suffix(&function.label);
+                scope.is_some_and(|scope| scope.ends_with(['.', ':']))
+            };
+            let with_class = placed.defined_name(id).filter(has_class);
+            function.title = with_class.unwrap_or(&function.label).to_owned();
+        }
         for detail in 0..3 {
             for function in namesakes(&mut all) {
                 let (placed, id) = analysis.locate(function.costliest());
@@ -174,6 +185,7 @@ fn named(mut variants: Vec<(Of<FunctionId>, i64)>, analysis: &Analysis) -> Named
     NamedFunction {
         id: ids.fold(StableId(u64::MAX), StableId::min),
         label: defined.unwrap_or(placed.label(first)).to_owned(),
+        title: String::new(),
         qualifier: None,
         variants,
     }

@@ -74,6 +74,16 @@ impl Selection {
         about.labels.keys().iter().map(is_kept).collect()
     }
 
+    /// The same as `in_force`, for people: a thread has its name.
+    pub fn titles(&self, placed: &Placed) -> Vec<String> {
+        let titled = |(label, value): &(String, String)| {
+            (label.clone(), value_title(&placed.about, label, value))
+        };
+        let mut with_titles = self.clone();
+        with_titles.filter = self.filter.iter().map(titled).collect();
+        with_titles.in_force(placed)
+    }
+
     /// Each thing that keeps a figure from being of the whole profile, in words.
     pub fn in_force(&self, placed: &Placed) -> Vec<String> {
         let labels = (self.filter.iter()).map(|(label, value)| format!("{label} {value}"));
@@ -84,6 +94,19 @@ impl Selection {
             .chain(placed.narrowing.clone())
             .chain(estimate)
             .collect()
+    }
+}
+
+/// A label's value for people. perf knows a thread by its number, and has its name in `process`.
+pub fn value_title(about: &About, label: &str, value: &str) -> String {
+    let is_number = label == "thread" && value.bytes().all(|byte| byte.is_ascii_digit());
+    let mut sets = about.labels.keys().iter();
+    // A thread is born with the name of its parent, so the last name is its own.
+    let set = is_number.then(|| sets.rfind(|set| label_in(set, label) == Some(value)));
+    let name = set.flatten().and_then(|set| label_in(set, "process"));
+    match name.filter(|name| name.parse::<u64>().is_err()) {
+        Some(name) => format!("{name} ({value})"),
+        None => value.to_owned(),
     }
 }
 

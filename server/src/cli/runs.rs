@@ -11,6 +11,7 @@ use super::input::root_for_runs;
 use super::terminal::{report, tell};
 use super::values::TextOrJson;
 use crate::engine::{Engine, WorkspaceConfig};
+use crate::model::metric_title;
 use crate::render::text::{after_ending, age, amount, inert_json, printable};
 use crate::store::StoredRun;
 
@@ -82,12 +83,16 @@ fn write_text(runs: &[StoredRun], out: &mut dyn Write) -> Result<()> {
     if runs.is_empty() {
         tell(
             "note",
-            "no run is stored yet; one is as soon as a command or an editor shows it",
+            "no run is stored yet; make one with `profhint record -- COMMAND`",
         );
         return Ok(());
     }
     let cells = |StoredRun { info, name, .. }: &StoredRun| {
-        let total = format!("{} {}", amount(info.total, info.unit), info.metric);
+        let total = format!(
+            "{} {}",
+            amount(info.total, info.unit),
+            metric_title(&info.metric)
+        );
         let thing = after_ending(info.ending(), &info.subject());
         [
             format!("@{}", info.id),

@@ -31,6 +31,13 @@ impl Engine {
         }
         let mut snapshot = self.open_against(run, baseline, request);
         snapshot.diagnostics.splice(..0, leading);
+        let store = &self.loader.store;
+        snapshot.run_name = store.name_of(&run.info.id);
+        if let Some(baseline) = &mut snapshot.baseline {
+            baseline.title = store
+                .name_of(&baseline.run.info.id)
+                .or(baseline.title.take());
+        }
         snapshot
     }
 
@@ -76,6 +83,7 @@ impl Engine {
         );
         Some(Baseline {
             name: against.name.clone(),
+            title: Some(against.name.clone()),
             ..Baseline::previous(self.load_as(&source, role).ok()?)
         })
     }
@@ -129,7 +137,7 @@ fn outgrown(baseline: &Baseline, run: &PlacedRun, request: &Request) -> Option<D
     };
     let message = format!(
         "the baseline {} is not used here: it {difference}",
-        baseline.name
+        baseline.title.as_ref().unwrap_or(&baseline.name)
     );
     is_outgrown.then(|| (Code::UnlikeRuns.note(message)).remedy("choose it to compare anyway"))
 }
@@ -227,6 +235,7 @@ fn narrow(
         config: config.clone(),
         recorded_at: run.run.provenance.recorded_at,
         run: run.clone(),
+        run_name: None,
         is_live: false,
         placed,
         unnarrowed: whole,

@@ -11,6 +11,7 @@ use super::config::WorkspaceConfig;
 use super::placed_run::PlacedRun;
 use crate::analysis::view::View;
 use crate::analysis::{Analysis, Narrowing, Of, Selection};
+use crate::model::paths::base_name;
 use crate::model::{ComparedBy, Diagnostic, FileId, Metric, Placed};
 use crate::store::{Ending, Store};
 
@@ -28,6 +29,8 @@ pub type Trend = Vec<FxHashMap<FileId, Option<FxHashMap<u32, i64>>>>;
 pub struct Snapshot {
     pub config: WorkspaceConfig,
     pub run: PlacedRun,
+    /// The name that the user gave to the run.
+    pub run_name: Option<String>,
     /// `None` for what was piped in.
     pub recorded_at: Option<SystemTime>,
     /// The run is a recording that is still under way.
@@ -59,8 +62,10 @@ pub struct Derived {
 /// The other side of a comparison.
 #[derive(Clone)]
 pub struct Baseline {
-    /// For the user.
+    /// It tells the run from any other, so it may hold an id.
     pub name: String,
+    /// For people. `None` if there is nothing better to go by than its age.
+    pub title: Option<String>,
     pub is_previous: bool,
     pub run: PlacedRun,
     /// As `Snapshot::placed`, and scaled if the runs last for a set time.
@@ -69,8 +74,13 @@ pub struct Baseline {
 
 impl Baseline {
     pub(super) fn named(name: &str, run: &PlacedRun) -> Self {
+        let title = match name.strip_prefix('@') {
+            Some(word) => Some(word).filter(|word| !run.info.id.starts_with(word)),
+            None => Some(base_name(name)).filter(|_| !name.ends_with(&run.info.id)),
+        };
         Self {
             name: name.to_owned(),
+            title: title.map(str::to_owned),
             is_previous: false,
             run: run.clone(),
             placed: run.placed.clone(),
@@ -84,6 +94,7 @@ impl Baseline {
         };
         Self {
             is_previous: true,
+            title: Some("the previous run".to_owned()),
             ..Self::named(&name, &run)
         }
     }
@@ -172,6 +183,8 @@ pub struct FolderState {
     pub is_ready: bool,
     /// The user picked the profile, so newer ones do not replace it.
     pub is_chosen: bool,
+    /// The command or file of a newer recording, which that choice keeps off the screen.
+    pub newer: Option<String>,
     /// Why a newer recording is not the one shown.
     pub rejection: Option<Diagnostic>,
     /// How the last recording ended, if that is why it is not shown.

@@ -1,5 +1,7 @@
 //! The list that each command offers. An item leads to a location, or runs a command.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use serde::Serialize;
@@ -10,10 +12,11 @@ use super::command::Command;
 use super::cursor::Cursor;
 use super::editor::{Editor, NO_PROFILE};
 use super::positions::line_of;
+use crate::analysis::value_title;
 use crate::analysis::view::Ranking;
-
+use crate::engine::PlacedRun;
 use crate::engine::live::Follower;
-use crate::model::Unit;
+use crate::model::{About, Unit, label_in, metric_title};
 use crate::render::Words;
 use crate::render::export::Target;
 use crate::render::text::age;
@@ -25,13 +28,19 @@ use crate::store::StoredRun;
 const MAX_RECORDINGS: usize = 50;
 
 /// One item of `profhint/list`.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Item {
     pub label: String,
     pub description: String,
     /// It is the choice that is in force.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub current: bool,
+    /// It is a run, and the baseline.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub baseline: bool,
+    /// It is a run with this name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,10 +52,7 @@ impl Item {
     fn more(label: String) -> Self {
         Self {
             label,
-            description: String::new(),
-            current: false,
-            location: None,
-            command: None,
+            ..Self::default()
         }
     }
 
@@ -65,8 +71,8 @@ impl Item {
             label: printable(label).into_owned(),
             description: printable(&description).trim().to_owned(),
             current: is_current,
-            location: None,
             command: Some(command.with(String::new(), argument)),
+            ..Self::default()
         }
     }
 }
@@ -142,9 +148,8 @@ fn of_profile(
     let item = |entry: Entry| Item {
         label: entry.label,
         description: entry.description,
-        current: false,
         location: editor.location(entry.location),
-        command: None,
+        ..Item::default()
     };
     Ok(entries.into_iter().map(item).collect())
 }
@@ -206,17 +211,23 @@ fn threads(query: &Words) -> Vec<Item> {
         command,
         json!({ "value": null }),
     )];
+    let about = &query.view.placed.about;
+    let mut groups = BTreeSet::new();
     for label in query.view.varying_labels() {
-        let all = query.view.costs_by_label(label);
+        let mut all = query.view.costs_by_label(label);
+        let is_chosen = |value| filter.iter().any(|it| (&*it.0, &*it.1) == (label, value));
+        let threads = threads_by_value(about, label);
+        // A process of one thread would be that thread a second time.
+        all.retain(|&(value, _)| {
+            let is_new = |threads: &BTreeSet<_>| groups.insert(threads.clone());
+            threads.get(value).is_none_or(is_new) || is_chosen(value)
+        });
         for &(value, cost) in all.iter().take(LIMIT) {
-            let is_current = filter
-                .iter()
-                .any(|chosen| (&*chosen.0, &*chosen.1) == (label, value));
             let argument = json!({ "label": label, "value": value });
             items.push(Item::choice(
-                &format!("{label} {value}"),
+                &format!("{label} {}", value_title(about, label, value)),
                 &query.value(cost),
-                is_current,
+                is_chosen(value),
                 command,
                 argument,
             ));
@@ -225,6 +236,19 @@ fn threads(query: &Words) -> Vec<Item> {
         items.extend((more > 0).then(|| Item::more(format!("… and {more} that cost less"))));
     }
     items
+}
+
+/// The threads that each value stands for, if the label is one of threads or of their owners.
+fn threads_by_value<'a>(about: &'a About, label: &str) -> BTreeMap<&'a str, BTreeSet<&'a str>> {
+    let mut threads = BTreeMap::<_, BTreeSet<_>>::new();
+    if ["thread", "process", "pid"].contains(&label) {
+        for set in about.labels.keys() {
+            if let Some((value, thread)) = label_in(set, label).zip(label_in(set, "thread")) {
+                threads.entry(value).or_default().insert(thread);
+            }
+        }
+    }
+    threads
 }
 
 /// A table may be of lines too.
@@ -266,29 +290,30 @@ async fn runs(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<
     };
     let item = |StoredRun { info, name, .. }: &StoredRun| {
         let run = format!("@{}", info.id);
-        let label = match name {
-            Some(name) => format!("{name}: {}", info.subject()),
-            None => info.subject(),
-        };
-        let label = after_ending(info.ending(), &label);
+        let label = after_ending(info.ending(), &named(name.as_deref(), info.subject()));
+        let is_it = |other: &PlacedRun| other.info.id == info.id;
+        let is_shown = snapshot.iter().any(|shown| is_it(&shown.run));
+        let mut baseline = snapshot.iter().flat_map(|shown| &shown.baseline);
+        let is_baseline = baseline.any(|baseline| is_it(&baseline.run));
         let description = format!(
-            "{}, {} {}, {run}",
+            "{}{}, {} {}",
+            if is_baseline { "baseline, " } else { "" },
             age(info.date()),
             short(info.total, info.unit),
-            info.metric
+            metric_title(&info.metric)
         );
-        let is_shown = snapshot
-            .as_ref()
-            .is_some_and(|shown| shown.run.info.id == info.id);
-        Item::choice(
-            &label,
-            &description,
-            is_shown,
-            then,
-            json!({ "path": run, "run": run }),
-        )
+        let argument = json!({ "path": run, "run": run });
+        Item {
+            baseline: is_baseline,
+            name: name.as_deref().map(|name| printable(name).into()),
+            ..Item::choice(&label, &description, is_shown, then, argument)
+        }
     };
     Ok(runs.iter().map(item).collect())
+}
+
+fn named(name: Option<&str>, subject: String) -> String {
+    name.map_or(subject.clone(), |name| format!("{name}: {subject}"))
 }
 
 async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<Item>> {
@@ -296,12 +321,10 @@ async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Resul
     let follows = "follows new recordings";
     let (_, state) = editor.project(uri)?;
     let baseline = state.snapshot.as_ref().and_then(|it| it.baseline.as_ref());
-    let found = editor
+    let (found, stored) = editor
         .ask(uri, |follower| {
-            follower
-                .recordings()
-                .take(MAX_RECORDINGS + 1)
-                .collect::<Vec<_>>()
+            let found = Vec::from_iter(follower.recordings().take(MAX_RECORDINGS + 1));
+            (found, follower.runs())
         })
         .await?;
     let choice = |label: &str, description: &str, is_current: bool, path: Value| {
@@ -320,7 +343,7 @@ async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Resul
             state
                 .snapshot
                 .as_ref()
-                .map(|it| &it.run.name)
+                .map(|it| &it.run)
                 .filter(|_| state.is_chosen),
         )
     } else {
@@ -335,16 +358,22 @@ async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Resul
                 previous,
                 choice("No baseline", "", baseline.is_none(), Value::Null),
             ],
-            baseline.map(|it| &it.name),
+            baseline.filter(|it| !it.is_previous).map(|it| &it.run),
         )
     };
     items.extend(found.iter().take(MAX_RECORDINGS).map(|files| {
         let description = format!("{}, {}", files.format.unwrap_or(""), age(files.written));
         let description = after_ending(files.ending.as_ref(), &description);
+        let run = stored.iter().find(|run| run.path == files.first());
+        let label = run.map(|run| named(run.name.as_deref(), run.info.subject()));
+        let is_current = match run {
+            Some(run) => current.is_some_and(|it| it.info.id == run.info.id),
+            None => current.is_some_and(|it| it.name == files.name),
+        };
         choice(
-            &files.name,
+            label.as_ref().unwrap_or(&files.name),
             &description,
-            current == Some(&files.name),
+            is_current,
             files.first().to_string_lossy().into(),
         )
     }));

@@ -96,6 +96,8 @@ pub enum Code {
     NotStored,
     /// A run has lost its name to another.
     NameTaken,
+    /// A run was forgotten, but its file is still there.
+    StillThere,
     /// The store has removed a run that cannot be made again.
     Evicted,
     /// An export holds less, or more, than the user may expect.

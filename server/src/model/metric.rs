@@ -50,6 +50,16 @@ impl Unit {
     }
 }
 
+/// A metric's name for people. Each profiler has its own word for CPU time.
+pub fn metric_title(name: &str) -> &str {
+    const CPU_TIME: [&str; 4] = ["cpu", "cpu-clock", "task-clock", "cpu time"];
+    let event = name.split(':').next().unwrap_or_default();
+    match CPU_TIME.iter().any(|word| event.eq_ignore_ascii_case(word)) {
+        true => "CPU",
+        false => name,
+    }
+}
+
 /// What a metric measures, whatever its profiler calls it. Run files hold these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::EnumString, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -95,6 +105,10 @@ impl Metric {
             unit,
             kind: MetricKind::of_unit(unit),
         }
+    }
+
+    pub fn title(&self) -> &str {
+        metric_title(&self.name)
     }
 
     /// Whether it measures time or instructions, which is what a bare percentage is taken for.

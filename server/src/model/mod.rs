@@ -32,7 +32,7 @@ pub use diagnostic::{Code, Diagnostic, Severity};
 pub(crate) use intern::id;
 pub use intern::{Id, Interner, Name, Names, UNKNOWN};
 pub use keys::{Call, LabelsId, Sample, Site, label_in};
-pub use metric::{Metric, MetricKind, Unit};
+pub use metric::{Metric, MetricKind, Unit, metric_title};
 pub use placed::{
     DefinitionName, File, FileId, Frame, FrameId, Function, FunctionId, FunctionKind, Placed,
     Source,

@@ -2,7 +2,7 @@
 
 use super::paths::{base_name, normalise};
 
-/// The kernel, or a library that came with the system. Its names are not the workspace's.
+/// The kernel, Python, or a library that came with the system. Its names are not the workspace's.
 pub fn is_system_module(module: &str) -> bool {
     const STARTS: [&str; 8] = [
         "/usr/lib",
@@ -14,7 +14,7 @@ pub fn is_system_module(module: &str) -> bool {
         "C:/Windows/",
         "[",
     ];
-    const NAMES: [&str; 19] = [
+    const NAMES: [&str; 21] = [
         "libc",
         "libm",
         "libpthread",
@@ -29,6 +29,8 @@ pub fn is_system_module(module: &str) -> bool {
         "libgomp",
         "libiomp5",
         "libiomp5md",
+        "python3",
+        "libpython3",
         "vmlinux",
         "ntdll",
         "kernel32",

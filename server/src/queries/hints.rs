@@ -23,10 +23,7 @@ pub struct HintedLine {
     pub whole: i64,
     pub is_estimated: bool,
     pub change: Option<Change>,
-    pub is_change_estimated: bool,
     pub mostly_waits: bool,
-    /// How many it makes, or 0 if they are not counted.
-    pub calls: u64,
     /// The heat, from 1 to 5, or 0 for a line that only the baseline makes notable.
     pub level: usize,
     pub doubt: Option<Doubt>,
@@ -78,15 +75,15 @@ impl Query {
         } else {
             0
         };
-        (level > 0 || was_notable).then(|| HintedLine {
+        let change = view.line_change(&line.measure);
+        let has_shrunk = was_notable && change.is_some_and(|change| change.is_significant);
+        (level > 0 || has_shrunk).then(|| HintedLine {
             line: number,
             cost,
             whole,
             is_estimated: now.estimated,
-            change: view.line_change(&line.measure),
-            is_change_estimated: now.estimated || before.is_some_and(|before| before.estimated),
+            change,
             mostly_waits: now.mostly_waits(),
-            calls: now.calls_out,
             level,
             doubt,
         })

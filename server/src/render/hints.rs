@@ -4,11 +4,10 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use super::text::{amount, printable, short};
+use super::text::{amount, printable};
 use super::words::{Words, doubt_in_words, heading};
 use crate::analysis::share;
 use crate::engine::Display;
-use crate::model::Unit;
 use crate::queries::{Doubt, HintedLine, SelectedCost};
 
 /// The figure at the end of a line.
@@ -46,6 +45,7 @@ impl Words {
         self.hinted_lines(range).into_iter().map(hint).collect()
     }
 
+    /// One figure, and a change only if there is one. The hover has the rest.
     fn label(&self, line: &HintedLine) -> String {
         let metric = self.view.metric();
         let display = self.snapshot.config.settings.display;
@@ -59,20 +59,8 @@ impl Words {
         }
         if line.mostly_waits {
             label += " waiting";
-        } else if !self.view.placed.has_call_sites {
-            label += " self";
         }
-        if let Some(change) = line.change {
-            let text = self.change(change, line.is_change_estimated);
-            label += &if change.is_significant {
-                format!(" ({text})")
-            } else {
-                format!(" {text}")
-            };
-        } else if line.calls > 1 && !is_stale && display != Display::Both {
-            let calls = line.calls.try_into().unwrap_or(i64::MAX);
-            label += &format!(" · {} calls", short(calls, Unit::Count));
-        }
+        label.extend(line.change.and_then(|change| self.aside(change)));
         if is_stale {
             label += " stale";
         }

@@ -3,9 +3,9 @@
 
 use std::path::Path;
 
-use super::words::{Words, doubt_in_words};
+use super::words::{Words, baseline_title, doubt_in_words, run_title};
 use crate::analysis::view::{FileView, Line, Measure, SourceLine};
-use crate::analysis::{Of, Waits, waits};
+use crate::analysis::{Figures, Of, Waits, waits};
 use crate::model::paths::base_name;
 use crate::model::{Code, Frame, FunctionId, Unit};
 use crate::render::names::shorten;
@@ -67,20 +67,35 @@ impl Words {
             .and_then(|it| it.remedy.as_ref());
         page.blocks
             .extend(flat.map(|advice| format!("Self costs only: {advice}.")));
-        let baseline = self
-            .snapshot
-            .baseline_name()
-            .map(|name| format!(", against {}", page.code(name)));
-        let filters = self.view.selection.in_force(&self.view.placed);
+        let baseline =
+            baseline_title(&self.snapshot).map(|name| format!(", against {}", page.code(&name)));
+        let filters = self.view.selection.titles(&self.view.placed);
         let filters =
             (!filters.is_empty()).then(|| format!(" ({})", page.code(&filters.join(", "))));
         page.blocks.push(format!(
             "From {}{}{}",
-            page.code(&self.snapshot.run.name),
+            page.code(&run_title(&self.snapshot)),
             filters.unwrap_or_default(),
             baseline.unwrap_or_default()
         ));
         Some(page.blocks.join("\n\n"))
+    }
+
+    /// Total, own and self, each with its meaning, and only where it differs from the one before.
+    fn shares(&self, now: Figures, has_total: bool) -> Vec<String> {
+        let parts = [
+            has_total.then_some((now.total, now.estimated, "total")),
+            (now.own > now.self_cost).then_some((
+                now.own,
+                now.own_estimated,
+                "own (self and libraries)",
+            )),
+            Some((now.self_cost, false, "self")),
+        ];
+        let mut parts = Vec::from_iter(parts.into_iter().flatten());
+        parts.dedup_by_key(|&mut (cost, ..)| self.share(cost, false));
+        let spell = |(cost, estimated, kind)| format!("{} {kind}", self.share(cost, estimated));
+        parts.into_iter().map(spell).collect()
     }
 
     /// A line's cost in the earlier runs of the same thing, and now.
@@ -162,11 +177,12 @@ impl Page<'_> {
     fn function(&mut self, index: usize, line: Option<&Line>, at: SourceLine) {
         let (query, view) = (self.query, &self.query.view);
         let function = &view.functions[index];
-        self.blocks.push(format!(
-            "{} {}",
-            self.name(index),
-            self.bold(&query.summary(index))
-        ));
+        let now = function.measure.now;
+        let mut parts = query.shares(now, view.placed.inclusive);
+        parts.extend((now.calls_in > 0).then(|| calls(now.calls_in)));
+        parts.extend(query.inlined_elsewhere(function));
+        let head = self.bold(&parts.join(" · "));
+        self.blocks.push(format!("{} {head}", self.name(index)));
         let variants = &view.names[index].variants;
         self.waits(|frame| {
             variants
@@ -215,17 +231,7 @@ impl Page<'_> {
         let query = self.query;
         let view = &self.query.view;
         let now = line.measure.now;
-        let total = view
-            .placed
-            .has_call_sites
-            .then(|| format!("{} total", query.share(now.total, now.estimated)));
-        let own = (now.own != now.self_cost && now.own != 0)
-            .then(|| format!("{} own", query.share(now.own, now.own_estimated)));
-        let parts: Vec<_> = total
-            .into_iter()
-            .chain([format!("{} self", query.share(now.self_cost, false))])
-            .chain(own)
-            .collect();
+        let parts = query.shares(now, view.placed.has_call_sites);
         let names: Vec<_> = line
             .functions
             .iter()

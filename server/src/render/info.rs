@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::text::{amount, percent, printable};
 use crate::analysis::{Costs, Coverage, label_names, label_values, named_sums};
 use crate::model::paths::base_name;
-use crate::model::{Diagnostic, File, FileId, Frame, Id, Interner, Name, Unit, Unplaced};
+use crate::model::{Diagnostic, File, FileId, Frame, Interner, Name, Unit, Unplaced};
 use crate::queries::Breakdown;
 
 /// The text names at most this many files of each kind, and this many rivals of an ambiguous one.
@@ -47,8 +47,8 @@ impl<'a> Info<'a> {
         }
     }
 
-    /// With their self cost, costliest first.
-    fn files(&self, test: FileTest) -> Vec<(&'a File, i64)> {
+    /// Costliest first, by `costs`, which has one for each file.
+    fn files(&self, test: FileTest, costs: &[i64]) -> Vec<(&'a File, i64)> {
         let files = self
             .costs
             .placed
@@ -57,9 +57,7 @@ impl<'a> Info<'a> {
             .enumerate()
             .skip(1)
             .filter(|(_, file)| test(file.unplaced.as_ref()));
-        let mut files: Vec<_> = files
-            .map(|(index, file)| (file, self.coverage.of(FileId::new(index))))
-            .collect();
+        let mut files: Vec<_> = files.map(|(index, file)| (file, costs[index])).collect();
         files.sort_by_key(|&(file, cost)| (std::cmp::Reverse(cost), &file.name));
         files
     }
@@ -103,7 +101,7 @@ impl<'a> Info<'a> {
     pub fn json(&self) -> Value {
         let placed = self.costs.placed;
         let names = |test: FileTest| {
-            self.files(test)
+            self.files(test, &self.coverage.by_file)
                 .into_iter()
                 .map(|(file, _)| &*file.name)
                 .collect::<Vec<_>>()
@@ -208,7 +206,12 @@ impl<'a> Info<'a> {
             ("Libraries", |why| why == Some(&Unplaced::Library)),
         ];
         for (heading, test) in kinds {
-            let files = self.files(test);
+            // The self cost of a Rust program is nearly all in the standard library, inlined.
+            let (costs, kind) = match heading {
+                "Placed" => (&self.coverage.own_by_file, "in or under your code"),
+                _ => (&self.coverage.by_file, "of self cost"),
+            };
+            let files = self.files(test, costs);
             let row = |(file, cost): &(&File, i64)| match &file.unplaced {
                 Some(Unplaced::Ambiguous(rivals)) => format!(
                     "{:>6}  {} may be {}",
@@ -219,7 +222,7 @@ impl<'a> Info<'a> {
                 _ => format!("{:>6}  {}", percent(*cost, basis), file.name),
             };
             let summary = format!(
-                "{} of self cost, in {} file{}",
+                "{} {kind}, in {} file{}",
                 percent(files.iter().map(|(_, cost)| cost).sum(), basis),
                 files.len(),
                 if files.len() == 1 { "" } else { "s" }

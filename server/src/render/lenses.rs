@@ -1,20 +1,18 @@
 //! The words of a code lens.
 
 use super::words::Words;
-use crate::analysis::{Change, share};
+use crate::analysis::share;
+use crate::analysis::view::SourceFunction;
 use crate::model::waits::WALL;
 use crate::queries::FunctionLens;
 
 use crate::render::names::shorten;
-use crate::render::text::{calls, percent, printable};
+use crate::render::text::{calls, printable};
 
 /// The most characters of the name that a closure's lens starts with.
 const NAME_WIDTH: usize = 32;
 /// Below this percentage, lines in other functions may just be what an optimiser scattered.
 const MIN_INLINED_SHARE: f64 = 0.5;
-
-/// Waiting is mentioned from this percentage of a function's total.
-const MIN_WAITING_SHARE: f64 = 10.0;
 
 /// The figures above a function.
 pub struct Lens {
@@ -23,48 +21,35 @@ pub struct Lens {
 }
 
 impl Words {
-    /// Total, self, calls and change: what a lens says, and a hover starts with.
-    pub(super) fn summary(&self, function: usize) -> String {
-        let (view, measure) = (&self.view, &self.view.functions[function].measure);
-        let (now, before) = (measure.now, measure.before);
-        let part = |kind: &str, cost: i64, change: Option<Change>, estimated: bool| {
-            let old_is_estimate = kind == "total" && before.is_some_and(|before| before.estimated);
-            let change = change.map(|change| self.change(change, estimated || old_is_estimate));
-            let change = change.map_or_else(String::new, |change| format!(" ({change})"));
-            format!(
-                "{} {kind}{change}",
-                self.figure(cost, view.basis(), estimated)
-            )
-        };
-        let total = view
-            .placed
-            .inclusive
-            .then(|| part("total", now.total, measure.total_change(), now.estimated));
+    /// The function's share with its change, and its calls. The hover has the rest.
+    pub(super) fn lens_figures(&self, function: usize) -> String {
+        let (view, function) = (&self.view, &self.view.functions[function]);
+        let (measure, now) = (&function.measure, function.measure.now);
+        let figure = |cost, estimated| self.figure(cost, view.basis(), estimated);
         // In a flat profile, what was inlined counts as it does on the lines below.
-        let self_cost = if view.placed.inclusive
-            && percent(now.blame(), view.basis()) != percent(now.self_cost, view.basis())
-        {
-            // What a function spends in libraries is its own to mend.
-            part("own", now.own, measure.blame_change(), now.own_estimated)
-        } else if view.placed.inclusive {
-            part("self", now.self_cost, measure.self_change(), false)
-        } else {
-            part("self", now.blame(), measure.blame_change(), false)
+        let (mut first, change) = match view.placed.inclusive {
+            true => (
+                figure(now.total, now.estimated) + " total",
+                measure.total_change(),
+            ),
+            false => (figure(now.blame(), false) + " self", measure.blame_change()),
         };
-        let waiting =
-            share(now.waiting, now.total) >= MIN_WAITING_SHARE && view.metric().name == WALL;
-        let inlined = &view.functions[function].inlined;
-        let inlined = Some(view.line_cost(inlined))
-            .filter(|&cost| share(cost, view.basis()) >= MIN_INLINED_SHARE)
-            .map(|cost| part("inlined elsewhere", cost, None, inlined.estimated));
-        total
-            .into_iter()
-            .chain([self_cost])
-            .chain(waiting.then(|| part("waiting", now.waiting, None, now.estimated)))
-            .chain((now.calls_in > 0).then(|| calls(now.calls_in)))
-            .chain(inlined)
-            .collect::<Vec<_>>()
-            .join(" · ")
+        first.extend(change.and_then(|change| self.aside(change)));
+        let waits = now.mostly_waits() && view.metric().name == WALL;
+        let parts = [
+            Some(first),
+            waits.then(|| "mostly waiting".to_owned()),
+            (now.calls_in > 0).then(|| calls(now.calls_in)),
+            self.inlined_elsewhere(function),
+        ];
+        Vec::from_iter(parts.into_iter().flatten()).join(" · ")
+    }
+
+    /// The cost of a function's lines within other functions, which its total lacks.
+    pub(super) fn inlined_elsewhere(&self, function: &SourceFunction) -> Option<String> {
+        let (cost, basis) = (self.view.line_cost(&function.inlined), self.view.basis());
+        let figure = self.figure(cost, basis, function.inlined.estimated);
+        (share(cost, basis) >= MIN_INLINED_SHARE).then(|| format!("{figure} inlined elsewhere"))
     }
 
     /// One for each function that has cost, and is still there.
@@ -76,7 +61,7 @@ impl Words {
             };
             let parts = [
                 lens.is_unnamed.then(name),
-                Some(self.summary(lens.function)),
+                Some(self.lens_figures(lens.function)),
                 (lens.variants > 1).then(|| format!("{} variants", lens.variants)),
                 lens.has_moved.then(|| "moved: set revision".to_owned()),
                 lens.is_edited.then(|| "edited".to_owned()),

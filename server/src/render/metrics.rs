@@ -37,7 +37,7 @@ impl Words {
                 total,
                 estimated,
             } = *cost;
-            let name = code(&metric.name);
+            let name = code(metric.title());
             let own = amount(self_cost, metric.unit);
             let share = percent(total, view.bases[index]);
             match total {

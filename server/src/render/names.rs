@@ -54,8 +54,8 @@ pub fn compact(name: &str) -> String {
 pub fn compact_name(snapshot: &Snapshot, function: &NamedFunction) -> String {
     let (placed, id) = snapshot.locate(function.costliest());
     let name = match placed[id].label {
-        Some(_) => shorten(&function.label, 4 * COMPACT),
-        None => compact(&function.label),
+        Some(_) => shorten(&function.title, 4 * COMPACT),
+        None => compact(&function.title),
     };
     let qualifier = function.qualifier.iter().map(|place| format!(" ({place})"));
     printable(&String::from_iter([name].into_iter().chain(qualifier))).into_owned()

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::names::{compact_name, shorten};
 use super::text::{marked, percent, place_of_row, printable, short, verdict};
-use super::words::heading;
+use super::words::{baseline_title, heading, run_title};
 use crate::analysis::{Row, StableId, TreeRow};
 use crate::model::cancel;
 use crate::queries::{Breakdown, Location, TableShape, TreeShape};
@@ -27,6 +27,9 @@ pub struct Pane<'a, R> {
     metric: &'a str,
     heading: String,
     baseline: Option<&'a str>,
+    /// The run and its baseline, for people.
+    title: String,
+    against: Option<String>,
     total: i64,
     estimated: bool,
     /// Of the rows that there are, which may be more than those given.
@@ -91,6 +94,8 @@ fn pane<'a, R>(breakdown: &Breakdown<'a>, rows: Vec<R>) -> Pane<'a, R> {
         metric: &snapshot.metric().name,
         heading: heading(snapshot),
         baseline: snapshot.baseline_name(),
+        title: printable(&run_title(snapshot)).into(),
+        against: baseline_title(snapshot).map(|title| printable(&title).into()),
         total: snapshot.view().whole(),
         estimated: snapshot.view().tree.estimated,
         count: rows.len(),
@@ -110,7 +115,7 @@ fn subject<L>(
     let label = function.map(|function| compact_name(breakdown.snapshot, function));
     Subject {
         function: function.map(|function| function.id),
-        name: function.map(|function| printable(&shorten(&function.label, TEXT_WIDTH)).into()),
+        name: function.map(|function| printable(&shorten(&function.title, TEXT_WIDTH)).into()),
         label: label.unwrap_or_else(|| printable(row.name).into()),
         location: locate(breakdown.location(row)),
         dependency: locate(index.and_then(|index| dependencies.get(&index).cloned())),

@@ -10,7 +10,8 @@ use crate::engine::{FolderState, Snapshot};
 use crate::model::paths::base_name;
 use crate::model::{ComparedBy, Diagnostic};
 use crate::queries::{busy_machine, drift};
-use crate::render::text::{after_ending, age, amount, printable, times, verdict};
+use crate::render::text::{JUST_NOW, after_ending, age, amount, printable, times, verdict};
+use crate::render::words::{baseline_title, run_title};
 
 /// The status bar mentions unplaced cost from this percentage up.
 const NOTABLE_UNPLACED: f64 = 0.5;
@@ -34,6 +35,10 @@ pub struct Status {
     hidden: bool,
     /// What is being recorded just now.
     recording: Option<String>,
+    /// `record --again` has something to repeat.
+    pub can_record_again: bool,
+    /// A newer recording, which the user's choice keeps off the screen.
+    newer: Option<String>,
     /// The root of the workspace folder that this is about.
     folder: Option<PathBuf>,
     profile: Option<String>,
@@ -82,6 +87,12 @@ impl Status {
                 status.text = "looking for a profile".to_owned();
             }
         }
+        if let Some(newer) = &folder.newer {
+            status.newer = Some(printable(newer).into_owned());
+            status.text += " · not the newest";
+            let detail = format!("{newer} is newer. Choose the newest profile to see it.");
+            status.details.push(detail);
+        }
         if let Some(subject) = &folder.recording {
             status.recording = Some(printable(subject).into_owned());
             status
@@ -104,6 +115,11 @@ impl Status {
                 &mut status.advice
             };
             list.push(diagnostic.to_string());
+        }
+        match status.problems.len() {
+            0 => {}
+            1 => status.text += " · 1 problem",
+            count => status.text += &format!(" · {count} problems"),
         }
         status.diagnostics.splice(..0, folder.rejection.clone());
         status
@@ -150,62 +166,64 @@ impl Status {
         self.diagnostics.extend(busy_machine(snapshot));
 
         // The name of a run that `record` made is a command, which has no folders to drop.
-        let (is_recorded, subject) = (run.info.recorded_by.is_some(), run.info.subject());
-        let title = match is_recorded {
-            true => console::truncate_str(&subject, COMMAND_WIDTH, "…"),
-            false => base_name(&run.name).into(),
+        let whole_title = run_title(snapshot);
+        let title = match run.info.recorded_by {
+            Some(_) => console::truncate_str(&whole_title, COMMAND_WIDTH, "…"),
+            None => base_name(&whole_title).into(),
         };
-        let baseline = snapshot
-            .baseline_name()
-            .map(|name| if is_recorded { name } else { base_name(name) });
-        let mut notes = view.selection.in_force(&view.placed);
-        notes.extend(baseline.map(|name| format!("vs {name}")));
-        let compared_by = snapshot.compared_by();
-        let whole = view
-            .comparison
-            .filter(|_| compared_by != Some(ComparedBy::Share));
-        notes.extend(whole.map(|all| verdict(all.of_run(), &all.noise)));
-        notes.extend(
-            compared_by
-                .and_then(ComparedBy::in_words)
-                .map(str::to_owned),
-        );
+        let title = match run.info.unbuilt {
+            Some(_) => format!("old build · {title}"),
+            None => title.into_owned(),
+        };
+        let mut notes = view.selection.titles(&view.placed);
+        notes.extend(comparison(snapshot));
         if self.unplaced >= NOTABLE_UNPLACED {
             notes.push(format!("{:.0}% unplaced", self.unplaced.max(1.0)));
         }
         notes.extend(self.hidden.then(|| "hidden".to_owned()));
         let age = snapshot.recorded_at.map(age).unwrap_or_default();
-        let title = match run.info.unbuilt {
-            Some(_) => format!("old build · {title}"),
-            None => title.into_owned(),
-        };
+        let metric_title = metric.title().to_owned();
         let title = after_ending(run.info.ending(), &title);
         let start = match run.info.clock().filter(|_| snapshot.is_live) {
-            Some(clock) => [
+            Some(clock) => vec![
                 format!("live · {title}"),
-                metric.name.clone(),
+                metric_title,
                 format!("{}s", clock.elapsed / 1_000_000_000),
             ],
-            None => [title, metric.name.clone(), age.clone()],
+            None if age == JUST_NOW => vec![title, metric_title],
+            None => vec![title, metric_title, age.clone()],
         };
         self.text = [&start[..], &notes].concat().join(" · ");
 
         let choice = if is_chosen { ", chosen by you" } else { "" };
         self.details = vec![
             format!(
-                "{} ({}), recorded {age}{choice}",
-                run.name, view.placed.about.format
+                "{whole_title} ({}), recorded {age}{choice}",
+                view.placed.about.format
             ),
             format!(
-                "{}: {} in all, {:.0}% of it in workspace files",
-                metric.name,
+                "{}: {} in all, {:.0}% of it in or under your code",
+                metric.title(),
                 amount(view.whole(), metric.unit),
-                share(view.coverage.placed, view.basis())
+                share(view.coverage.own, view.basis())
             ),
         ];
         self.details.extend(times(run));
         self.details.extend(notes);
     }
+}
+
+/// `−48% vs the previous run`.
+fn comparison(snapshot: &Snapshot) -> Option<String> {
+    let (title, by) = (baseline_title(snapshot)?, snapshot.compared_by()?);
+    let all = snapshot.view().comparison;
+    let whole = all.filter(|_| by != ComparedBy::Share);
+    let words = [
+        whole.map(|all| verdict(all.of_run(), &all.noise)),
+        Some(format!("vs {title}")),
+        by.in_words().map(str::to_owned),
+    ];
+    Some(Vec::from_iter(words.into_iter().flatten()).join(" "))
 }
 
 /// Why a newer recording is not shown, and that an older one is.

@@ -1,5 +1,7 @@
 //! What `record` says when it is done: the hottest lines, and what has really changed.
 
+use rustc_hash::FxHashSet;
+
 use super::columns::{NARROWEST_TEXT, Row, columns};
 use super::words::Words;
 use crate::analysis::view::{Ranked, Ranking};
@@ -89,7 +91,7 @@ impl Words {
             _ => format!(", from {} samples", commas(count)),
         });
         let cost = amount(self.view.whole(), metric.unit);
-        let cost = format!("{cost} {}{}", metric.name, samples.unwrap_or_default());
+        let cost = format!("{cost} {}{}", metric.title(), samples.unwrap_or_default());
         match times(&self.snapshot.run) {
             Some(clock) if metric.name == WALL => clock,
             Some(clock) => format!("{clock}; {cost}"),
@@ -228,6 +230,9 @@ impl Words {
         };
         let mut items = view.rank(ranking);
         items.retain(|item| is_ours(item) && !is_told_by_function(item));
+        // A generator expression is a function, and its line has the same change.
+        let mut places = FxHashSet::default();
+        items.retain(|item| places.insert(item.at));
         let basis = view.basis().min(view.baseline_basis.unwrap_or(0));
         self.rows(&items, |item| {
             let change: Change = item.change()?;

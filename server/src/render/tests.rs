@@ -110,10 +110,10 @@ fn hints_follow_edits_and_an_edited_line_says_so() {
 #[test]
 fn with_a_baseline_a_hint_gives_the_change_in_cost() {
     Fixture::new("", Some(BASELINE)).check_hints(expect![[r#"
-        2: 20.0% (−75%, −600)
-        3: 60.0% ≈
-        6: 80.0% (−43%, −600)
-        7: 19.9% (+298%, +149)
+        2: 20.0% (−75%)
+        3: 60.0%
+        6: 80.0% (−43%)
+        7: 19.9% (+298%)
     "#]]);
 }
 
@@ -128,8 +128,8 @@ fn a_function_that_no_longer_costs_anything_keeps_a_lens_with_its_gain() {
     check_rows(
         rows,
         expect![[r#"
-            1: 0.0% self (−100%, −1.40k)
-            5: 100.0% self (≈)
+            1: 0.0% self (−1.40k)
+            5: 100.0% self
         "#]],
     );
 }
@@ -165,8 +165,8 @@ fn each_function_has_a_lens() {
             .iter()
             .map(|lens| format!("{}: {}", lens.line, lens.title)),
         expect![[r#"
-            1: 80.0% total · 80.0% own
-            5: 100.0% total · 20.0% self
+            1: 80.0% total
+            5: 100.0% total
         "#]],
     );
 }
@@ -178,7 +178,7 @@ fn a_hover_tells_self_from_own_and_names_the_calls() {
     check_rows(
         fixture.query().hover(3, Markup::Plain),
         expect![[r#"
-            60.0% total · 10.0% self · 60.0% own in parse
+            60.0% total · 10.0% self in parse
 
             - samples: 600 (60.0%) total, 100 self
 

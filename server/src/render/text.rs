@@ -217,10 +217,13 @@ pub fn place_of_row(row: &Row) -> String {
     }
 }
 
+/// The age of what is less than a minute old.
+pub const JUST_NOW: &str = "just now";
+
 /// How long ago something was, roughly.
 pub fn age(time: SystemTime) -> String {
     match time.elapsed().unwrap_or_default().as_secs() {
-        ..MINUTE => "just now".to_owned(),
+        ..MINUTE => JUST_NOW.to_owned(),
         seconds @ ..HOUR => format!("{} min ago", seconds / MINUTE),
         seconds if seconds < 2 * DAY => format!("{} h ago", seconds / HOUR),
         seconds => format!("{} days ago", seconds / DAY),

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use super::names::{compact_name, shorten};
-use super::text::{change, file_and_line, marked, percent, printable, short, signed, verdict};
+use super::text::{age, change, file_and_line, marked, percent, printable, short, signed, verdict};
 use crate::analysis::view::SourceLine;
 use crate::analysis::{Change, Noise, Pattern};
 use crate::engine::{Display, Snapshot};
@@ -25,9 +25,26 @@ impl Deref for Words {
 
 /// The metric, and the filters that are in force.
 pub fn heading(snapshot: &Snapshot) -> String {
-    let mut parts = vec![snapshot.metric().name.clone()];
-    parts.extend(snapshot.selection.in_force(&snapshot.placed));
+    let mut parts = vec![snapshot.metric().title().to_owned()];
+    parts.extend(snapshot.selection.titles(&snapshot.placed));
     printable(&parts.join(" · ")).into_owned()
+}
+
+/// The baseline as the user thinks of it: by its name, its file or its age, and never by its id.
+pub fn baseline_title(snapshot: &Snapshot) -> Option<String> {
+    let baseline = snapshot.baseline.as_ref()?;
+    let by_age = || format!("the run from {}", age(baseline.run.info.date()));
+    Some(baseline.title.clone().unwrap_or_else(by_age))
+}
+
+/// The run as the user thinks of it: by its name, its command or its file.
+pub fn run_title(snapshot: &Snapshot) -> String {
+    let info = &snapshot.run.info;
+    match (&snapshot.run_name, &info.recorded_by) {
+        (Some(name), _) => name.clone(),
+        (None, Some(_)) => info.subject(),
+        (None, None) => snapshot.run.name.clone(),
+    }
 }
 
 pub fn doubt_in_words(doubt: Doubt) -> &'static str {
@@ -94,6 +111,16 @@ impl Words {
 
     pub(super) fn growth(&self, change: Change) -> String {
         signed(change.growth(), |cost| self.value(cost))
+    }
+
+    /// What follows a share in a hint or a lens: ` (−48%)`, or nothing if there is no change. Of a
+    /// cost that is gone, the amount says more than `−100%`.
+    pub(super) fn aside(&self, change: Change) -> Option<String> {
+        let text = match change.now == 0 && self.noise().shares_of.is_none() {
+            true => self.growth(change),
+            false => self.ratio(change),
+        };
+        change.is_significant.then(|| format!(" ({text})"))
     }
 
     /// `−48%, −77.0ms`, or else `≈` or `±0`.

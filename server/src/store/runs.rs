@@ -91,6 +91,12 @@ impl Store {
         self.path_of_run(id).is_ok_and(|path| path.is_file())
     }
 
+    /// The name that the user gave to a run.
+    pub fn name_of(&self, id: &str) -> Option<String> {
+        let path = self.path_of_run(id).ok()?.with_extension(NAME_EXTENSION);
+        fs::read_to_string(path).ok()
+    }
+
     /// When a file was last added or removed.
     pub fn changed_at(&self) -> Option<SystemTime> {
         self.folder.as_ref()?.metadata().ok()?.modified().ok()

@@ -5,6 +5,8 @@ local config = require('profhint.config')
 local M = {}
 
 local TYPING_PAUSE_MS = 80
+---The columns that a hint's share needs.
+local HINT_ROOM = 8
 local hints = vim.api.nvim_create_namespace('profhint.hints')
 local lenses = vim.api.nvim_create_namespace('profhint.lenses')
 local runnables = vim.api.nvim_create_namespace('profhint.runnables')
@@ -14,13 +16,29 @@ local changes = {}
 
 require('profhint.highlights').define()
 
+---Whether some window that shows a buffer cuts off text of this width.
+---@param buffer integer
+---@param width integer
+---@return boolean
+local function is_cut_off(buffer, width)
+  return vim.iter(vim.fn.win_findbuf(buffer)):any(function(window)
+    local info = vim.fn.getwininfo(window)[1]
+    local room = info.width - info.textoff
+    -- Virtual text does not wrap, so it gets what the line's last row leaves.
+    local last_row = vim.wo[window].wrap and width % math.max(room, 1) or width
+    return last_row + HINT_ROOM > room
+  end)
+end
+
 ---@param buffer integer
 ---@param heat { line: integer, label: string, level: integer, stale: boolean, waiting: boolean }
 local function draw_hint(buffer, heat)
   local level = heat.stale and 0 or heat.level
   local is_wait = heat.waiting and level > 0
   local background = (is_wait and 'ProfhintWaiting' or 'ProfhintHeat') .. level
+  local text = vim.api.nvim_buf_get_lines(buffer, heat.line, heat.line + 1, false)[1] or ''
   vim.api.nvim_buf_set_extmark(buffer, hints, heat.line, 0, {
+    virt_text_pos = is_cut_off(buffer, vim.fn.strdisplaywidth(text)) and 'right_align' or 'eol',
     virt_text = { { ' ' .. heat.label, 'ProfhintHint' .. (is_wait and 'Waiting' or level) } },
     hl_mode = 'combine',
     line_hl_group = config.get().heat and level > 0 and background or nil,
@@ -120,5 +138,12 @@ function M.follow(buffer)
   end
   M.schedule(buffer)
 end
+
+vim.api.nvim_create_autocmd('WinResized', {
+  group = vim.api.nvim_create_augroup('profhint.draw', {}),
+  callback = function()
+    vim.tbl_map(M.schedule, vim.fn.tabpagebuflist())
+  end,
+})
 
 return M

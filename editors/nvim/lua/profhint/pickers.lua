@@ -7,6 +7,8 @@ local M = {}
 ---@class profhint.Item
 ---@field label string
 ---@field description string
+---@field baseline? boolean
+---@field name? string
 ---@field location? lsp.Location
 ---@field command? { command: string, arguments: table[] }
 

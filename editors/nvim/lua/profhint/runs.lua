@@ -14,24 +14,38 @@ local function ask_for_name(run)
   end)
 end
 
+---A named run is one that the user meant to keep, so that takes a second answer.
+---@param run string
+---@param name? string
+local function forget(run, name)
+  if not name then
+    return pickers.choose('forgetRun', { run = run })
+  end
+  local prompt = ('Forget the run "%s"?'):format(name)
+  local options = { prompt = prompt, kind = 'profhint', format_item = tostring }
+  vim.ui.select({ 'Keep it', 'Forget it' }, options, function(answer)
+    if answer == 'Forget it' then
+      pickers.choose('forgetRun', { run = run })
+    end
+  end)
+end
+
 ---@param item profhint.Item
 local function offer_actions(item)
   local run = item.command.arguments[1].run
-  local actions = { 'Show it', 'Compare with it', 'Name it', 'Forget it' }
-  local commands = { 'chooseProfile', 'chooseBaseline', false, 'forgetRun' }
-  vim.ui.select(
-    actions,
-    { prompt = item.label, kind = 'profhint', format_item = tostring },
-    function(action)
-      for index, command in ipairs(commands) do
-        if action == actions[index] and command then
-          pickers.choose(command, { path = run, run = run })
-        elseif action == actions[index] then
-          ask_for_name(run)
-        end
-      end
+  local compare = item.baseline and 'Stop comparing' or 'Compare with it'
+  local options = { prompt = item.label, kind = 'profhint', format_item = tostring }
+  vim.ui.select({ 'Show it', compare, 'Name it', 'Forget it' }, options, function(action)
+    if action == 'Show it' then
+      pickers.choose('chooseProfile', { path = run })
+    elseif action == compare then
+      pickers.choose('chooseBaseline', { path = item.baseline and vim.NIL or run })
+    elseif action == 'Name it' then
+      ask_for_name(run)
+    elseif action == 'Forget it' then
+      forget(run, item.name)
     end
-  )
+  end)
 end
 
 function M.pick()

@@ -49,7 +49,7 @@ function M.text()
   elseif not status or (status.state ~= 'ready' and #status.problems == 0) then
     return ''
   end
-  return status.text .. (#status.problems > 0 and ' · see :Profhint status' or '')
+  return status.text .. (#status.problems > 0 and ': see :Profhint status' or '')
 end
 
 return M

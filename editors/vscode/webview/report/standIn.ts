@@ -12,7 +12,7 @@ function postMessage(message: FromPage): void {
     const shape = message.shape as Record<string, boolean>;
     shown =
       report.trees[SWITCHES.reduce((bits, name, at) => bits + (shape[name] ? 1 << at : 0), 0)];
-    const data = shown ? { ...shown, profile: report.title, baseline: report.baseline } : null;
+    const data = shown ? { ...shown, title: report.title, against: report.baseline } : null;
     const answer: ToPage<Tree> = { data, filters: [], activity: null };
     window.dispatchEvent(new MessageEvent("message", { data: answer }));
   } else if (message.kind === "open" && message.takeFocus) {

@@ -156,7 +156,7 @@ impl View {
     }
 
     pub fn name(&self, function: usize) -> &str {
-        &self.names[function].label
+        &self.names[function].title
     }
 
     /// Where a function is defined, or else the line that the profile gives for it.

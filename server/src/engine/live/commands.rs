@@ -142,6 +142,7 @@ impl Follower {
         self.catch_up();
         let losses = self.engine.name_run(run, name)?.into_iter();
         losses.for_each(|loss| self.publisher.tell(loss));
+        self.publish();
         Ok(())
     }
 
@@ -161,6 +162,15 @@ impl Follower {
         self.load_afresh();
         self.look_for_profile();
         self.publish();
+        let mut shown = self.shown.iter();
+        if let Some(shown) = shown.find(|shown| shown.run.info.id == run.info.id) {
+            let note = Code::StillThere.note(format!(
+                "the run is forgotten, but {} is still there, and was read again",
+                shown.files.name
+            ));
+            self.publisher
+                .tell(note.remedy("delete that file to be rid of it"));
+        }
         Ok(())
     }
 }

@@ -135,11 +135,13 @@ impl Follower {
             &old.rejection,
             old.is_ready,
             &old.recording,
+            &old.newer,
         ) != (
             &new.diagnostics,
             &new.rejection,
             new.is_ready,
             &new.recording,
+            &new.newer,
         ) {
             self.publisher.publish(new);
         }
@@ -382,7 +384,16 @@ impl Follower {
         let is_failure = rejection
             .as_ref()
             .is_some_and(|why| why.code == Code::Ending);
+        let chosen = self.shown.as_ref().filter(|_| is_chosen);
+        let newer = chosen.and_then(|shown| {
+            let newest = discovery.recordings().next()?;
+            let is_newer =
+                newest.written > shown.files.written && !shown.files.contains(newest.first());
+            let command = newest.command.filter(|_| newest.ending.is_some());
+            is_newer.then(|| command.unwrap_or(newest.name))
+        });
         FolderState {
+            newer,
             newer_ending: discovery.last_ending().filter(|_| is_failure),
             root: config.root.clone(),
             snapshot,

@@ -41,7 +41,7 @@ pub fn matched(query: &Words, function: usize, told: &mut Explanation) {
         format!(
             "{}{at} {how}: {}",
             name(placed, id),
-            query.summary(function)
+            query.lens_figures(function)
         ),
     );
 }

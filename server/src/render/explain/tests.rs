@@ -53,7 +53,7 @@ fn remedy(told: &Explanation, before: &str, after: &str) -> String {
 #[test]
 fn a_line_with_a_hint() {
     expect![[r#"
-        src/a.py:4 has the hint "89.9% self".
+        src/a.py:4 has the hint "89.9%".
 
         Profile   profile (folded stacks)
                   samples: 1,000 in all
@@ -165,7 +165,7 @@ fn two_files_that_fit_equally_and_the_entry_that_decides() {
     check(
         ask(&folder, profile, "two/a.py", Some(4)),
         expect![[r#"
-            two/a.py:4 has the hint "100.0% self".
+            two/a.py:4 has the hint "100.0%".
             Path      /build/a.py is this file: `pathMap` leads to it
             Text      lines refer to the file as it was when the profile was recorded or first read
             Function  `work` (two/a.py:1) was found by its name in its recorded file: 100.0% self
@@ -275,7 +275,7 @@ fn lines_that_were_added_moved_and_edited() {
     check(
         ask(5),
         expect![[r#"
-            src/a.py:5 has the hint "89.9% self stale".
+            src/a.py:5 has the hint "89.9% stale".
             Path      src/a.py is this file: the path leads to it
             Text      lines refer to the file as it was when the profile was recorded or first read
                       this was line 4 in the profiled text
@@ -428,7 +428,7 @@ fn a_calling_line_in_a_profile_that_has_no_lines_for_calls() {
             src/a.py:8 has no hint: it has no self cost, and this profile does not say on which line a call is made.
             Path      src/a.py is this file: the path leads to it
             Text      lines refer to the file as it was when the profile was recorded or first read
-            Function  `unused` (src/a.py:7) was found by its name in its recorded file: 100.0% total · 0.0% self
+            Function  `unused` (src/a.py:7) was found by its name in its recorded file: 100.0% total
             Remedy    for the cost of its calls, see its function's lens, or `profhint tree`
         "#]],
     );

@@ -1,10 +1,11 @@
 //! A table for people: text that fits a terminal, and Markdown.
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use anyhow::Result;
 
-use crate::analysis::{By, Change, Comparison, Figures, Row};
+use crate::analysis::{By, Change, Comparison, Figures, Row, value_title};
 use crate::model::ComparedBy;
 use crate::model::waits::WALL;
 use crate::queries::Table;
@@ -54,7 +55,7 @@ fn title(table: &Table) -> String {
 
 fn metric_heading(table: &Table) -> String {
     let costs = &table.breakdown.analysis().costs;
-    costs.metric().name.clone() + &costs.filters()
+    costs.metric().title().to_owned() + &costs.filters()
 }
 
 /// The columns of figures that have something to say, each with its heading first.
@@ -86,7 +87,7 @@ fn figures(table: &Table, rows: &[Row], is_narrow: bool) -> Vec<Vec<String>> {
     let has_totals = costs.placed.inclusive && !matches!(table.by, By::Label(_));
     let is_compared = analysis.baseline_costs().is_some();
     let has_own = |row: &Row| row.now.own != 0 || before(row).own != 0;
-    // Rows are ranked by the change in own cost, so that is shown wherever it is not that of table.
+    // Rows are ranked by the change in own cost, so that takes the place of self where they differ.
     let calls_libraries = |row: &Row| {
         has_own(row) && (row.now.own, before(row).own) != (row.now.self_cost, before(row).self_cost)
     };
@@ -97,35 +98,31 @@ fn figures(table: &Table, rows: &[Row], is_narrow: bool) -> Vec<Vec<String>> {
     let has_waits = costs.metric().name == WALL && rows.iter().any(|row| row.now.waiting > 0);
     let has_longest = rows.iter().any(|row| row.longest.is_some());
     let or_blank = |cell: Option<String>| cell.unwrap_or_default();
-    let columns: [(bool, &str, Cell); 12] = [
+    let columns: [(bool, &str, Cell); 14] = [
         (
-            true,
+            !compares_own,
             if has_longest { "duration" } else { "self" },
             &|row| spell(row.now.self_cost),
         ),
-        (true, "%", &|row| of_whole(row.now.self_cost)),
-        (
-            is_compared && !(compares_own && is_narrow),
-            "change",
-            &|row| {
-                change(
-                    row,
-                    |it| it.self_cost,
-                    row.changed.self_cost,
-                    is_guessed(row),
-                )
-            },
-        ),
-        (
-            compares_own || !is_compared && rows.iter().any(has_own),
-            "own",
-            &|row| {
-                or_blank(has_own(row).then(|| marked(row.now.own_estimated, of_whole(row.now.own))))
-            },
-        ),
+        (!compares_own, "%", &|row| of_whole(row.now.self_cost)),
+        (is_compared && !compares_own, "change", &|row| {
+            change(
+                row,
+                |it| it.self_cost,
+                row.changed.self_cost,
+                is_guessed(row),
+            )
+        }),
+        (compares_own, "own", &|row| {
+            marked(row.now.own_estimated, spell(row.now.blame()))
+        }),
+        (compares_own, "%", &|row| of_whole(row.now.blame())),
+        (!is_compared && rows.iter().any(has_own), "own", &|row| {
+            or_blank(has_own(row).then(|| marked(row.now.own_estimated, of_whole(row.now.own))))
+        }),
         (compares_own, "change", &|row| {
             let is_estimate = row.now.own_estimated || before(row).own_estimated || is_guessed(row);
-            or_blank(has_own(row).then(|| change(row, |it| it.own, row.changed.blame, is_estimate)))
+            change(row, |it| it.blame(), row.changed.blame, is_estimate)
         }),
         (has_totals && (is_compared || !is_narrow), "total", &|row| {
             marked(row.now.estimated, spell(row.now.total))
@@ -186,6 +183,26 @@ fn name_heading<'a>(table: &'a Table) -> &'a str {
     }
 }
 
+/// What people call a row: a method with its class, and a thread with its name.
+fn title_of<'a>(table: &'a Table, row: &Row<'a>) -> Cow<'a, str> {
+    let functions = table.breakdown.functions();
+    match (&table.by, row.function) {
+        (By::Label(label), _) => {
+            value_title(&table.breakdown.snapshot.placed.about, label, row.name).into()
+        }
+        (By::Function | By::Line, Some(variant)) => {
+            let function = &functions[functions.index_of(variant)];
+            let is_its_label = function.label == row.name;
+            Cow::Borrowed(if is_its_label {
+                &function.title
+            } else {
+                row.name
+            })
+        }
+        _ => row.name.into(),
+    }
+}
+
 pub fn write_text(table: &Table, width: Option<usize>, out: &mut dyn Write) -> Result<()> {
     let rows: Vec<_> = table.rows().collect();
     let figures = figures(
@@ -203,7 +220,8 @@ pub fn write_text(table: &Table, width: Option<usize>, out: &mut dyn Write) -> R
     let room = width.map_or(usize::MAX, |width| {
         width.saturating_sub(used + 2).max(NARROWEST_TEXT)
     });
-    let longest_name = widest(&mut rows.iter().map(|row| row.name)).min(WIDEST_NAME);
+    let titles = Vec::from_iter(rows.iter().map(|row| title_of(table, row)));
+    let longest_name = widest(&mut titles.iter().map(|title| &**title)).min(WIDEST_NAME);
     let longest_place =
         place_heading(table).map_or(0, |_| widest(&mut places.iter().map(String::as_str)));
     let place_width = longest_place.min((room / 2).max(room.saturating_sub(longest_name)));
@@ -215,7 +233,7 @@ pub fn write_text(table: &Table, width: Option<usize>, out: &mut dyn Write) -> R
     };
     let names: Vec<_> = [name_heading(table).to_owned()]
         .into_iter()
-        .chain(rows.iter().map(|row| shorten(row.name, name_width)))
+        .chain(titles.iter().map(|title| shorten(title, name_width)))
         .collect();
     let name_width = widest(&mut names.iter().map(String::as_str));
 
@@ -279,7 +297,7 @@ pub fn write_markdown(table: &Table, out: &mut dyn Write) -> Result<()> {
         "--:|".repeat(figures.len())
     )?;
     for (index, row) in rows.iter().enumerate() {
-        let texts = [code_in_table(row.name)]
+        let texts = [code_in_table(&title_of(table, row))]
             .into_iter()
             .chain(place_heading(table).map(|_| code_in_table(&place_of_row(row))));
         writeln!(

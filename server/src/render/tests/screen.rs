@@ -99,21 +99,21 @@ demo/Oven.bake:21;demo/Oven.lambda$bake$0:22 26
         ("demo/Oven.java", JAVA),
         profile,
         expect![[r#"
-        static {  [5.0% total · 5.0% self]
-        preheat();  5.0%
-        Oven() {  [10.0% total · 10.0% self]
-        light();  10.0%
-        int heat(int degrees) {  [15.0% total · 15.0% self]
-        return degrees;  15.0%
-        int heat(String level) {  [20.0% total · 20.0% self]
-        return 1;  20.0%
-        void bake() {  [50.0% total · 0.0% self]
-        run(new Runnable() {  24.0%
-        public void run() {  [24.0% total · 24.0% self]
-        turn();  24.0%
-        trays.forEach(tray -> {  [lambda in bake · 26.0% total · 26.0% self]  26.0%
-        fill(tray);  26.0%
-    "#]],
+            static {  [5.0% total]
+            preheat();  5.0%
+            Oven() {  [10.0% total]
+            light();  10.0%
+            int heat(int degrees) {  [15.0% total]
+            return degrees;  15.0%
+            int heat(String level) {  [20.0% total]
+            return 1;  20.0%
+            void bake() {  [50.0% total]
+            run(new Runnable() {  24.0%
+            public void run() {  [24.0% total]
+            turn();  24.0%
+            trays.forEach(tray -> {  [lambda in bake · 26.0% total]  26.0%
+            fill(tray);  26.0%
+        "#]],
     );
 }
 
@@ -124,9 +124,9 @@ fn a_descriptor_tells_overloads_apart() {
         ("demo/Oven.java", JAVA),
         profile,
         expect![[r#"
-        int heat(int degrees) {  [70.0% total · 70.0% self]
-        int heat(String level) {  [30.0% total · 30.0% self]
-    "#]],
+            int heat(int degrees) {  [70.0% total]
+            int heat(String level) {  [30.0% total]
+        "#]],
     );
 }
 
@@ -137,10 +137,10 @@ fn overloads_that_nothing_tells_apart_are_reported() {
         ("demo/Oven.java", JAVA),
         profile,
         expect![[r#"
-        void bake() {  [100.0% total · 30.0% self]
-        ! 70% is in functions that fit several definitions, such as demo/Oven.heat, and no line says which ran
-        ! record it with lines
-    "#]],
+            void bake() {  [100.0% total]
+            ! 70% is in functions that fit several definitions, such as demo/Oven.heat, and no line says which ran
+            ! record it with lines
+        "#]],
     );
 }
 
@@ -167,13 +167,13 @@ fn module_code_comprehensions_and_lambdas_are_the_users() {
 ";
     let screen = Screen::new(&[("a.py", PYTHON)], profile);
     screen.check(expect![[r#"
-        def squares(n):  [50.0% total · 0.0% self]
-        return [i * i  [<listcomp> in squares · 50.0% total · 50.0% self]  50.0%
+        def squares(n):  [50.0% total]
+        return [i * i  [<listcomp> in squares · 50.0% total]  50.0%
         for i in range(n)]  50.0%
-        def order(words):  [40.0% total · 0.0% self]
+        def order(words):  [40.0% total]
         return sorted(  40.0%
-        words, key=lambda word: word[::-1])  [<lambda> in order · 40.0% total · 40.0% self]  40.0%
-        order(squares(9))  [<module> in a.py · 100.0% total · 10.0% self]  100.0%
+        words, key=lambda word: word[::-1])  [<lambda> in order · 40.0% total]  40.0%
+        order(squares(9))  [<module> in a.py · 100.0% total]  100.0%
     "#]]);
     let tree = tree_rows(&screen.query);
     let has_place = |index: usize| !tree[index]["location"].is_null();
@@ -187,10 +187,10 @@ fn lines_that_only_say_where_functions_start_get_no_hints() {
         ("a.py", PYTHON),
         profile,
         expect![[r#"
-        import os  [<module> in a.py · 100.0% total · 0.0% self]
-        def squares(n):  [60.0% total · 60.0% self]
-        def order(words):  [40.0% total · 40.0% self]
-    "#]],
+            import os  [<module> in a.py · 100.0% total]
+            def squares(n):  [60.0% total]
+            def order(words):  [40.0% total]
+        "#]],
     );
 }
 
@@ -226,8 +226,8 @@ fn a_go_closure_has_a_short_name_and_the_runtime_is_a_library() {
         ("stock.go", GO),
         &profile,
         expect![[r#"
-            func Sort(keys []int) {  [100.0% total · 40.0% own]
-            slices.SortFunc(keys, func(a, b int) int {  [closure in Sort · 60.0% total · 60.0% self]  100.0%
+            func Sort(keys []int) {  [100.0% total]
+            slices.SortFunc(keys, func(a, b int) int {  [closure in Sort · 60.0% total]  100.0%
             return a%7 - b%7  60.0%
         "#]],
     );
@@ -265,7 +265,7 @@ calls=1 3
         ("cart.rb", source),
         profile,
         expect![[r#"
-            def self.total(n)  [100.0% total · ~100.0% own]
+            def self.total(n)  [100.0% total]
         "#]],
     );
 }
@@ -293,10 +293,10 @@ fn a_vtune_line_belongs_to_the_function_that_holds_it() {
     let screen = Screen::new(&[("a.c", C)], report);
     screen.check(expect![[r#"
         static int mix(int h) {  [30.0% self]
-        return h * 31;  30.0% self
+        return h * 31;  30.0%
         int pairs(int n) {  [70.0% self]
-        while (n--)  10.0% self
-        sum += mix(n);  60.0% self
+        while (n--)  10.0%
+        sum += mix(n);  60.0%
         ! the profile is flat, so it has self costs only
         ! `vtune -report top-down` has calls
     "#]]);
@@ -317,13 +317,13 @@ fn one_stray_line_does_not_move_a_function() {
         ("a.c", C),
         &profile,
         expect![[r#"
-        int pairs(int n) {  [100.0% self]  10.0% self
-        while (n--)  20.0% self
-        sum += mix(n);  60.0% self
-        return pairs(9);  10.0% self
-        ! the profile is flat, so it has self costs only
-        ! `valgrind --tool=callgrind` records calls
-    "#]],
+            int pairs(int n) {  [100.0% self]  10.0%
+            while (n--)  20.0%
+            sum += mix(n);  60.0%
+            return pairs(9);  10.0%
+            ! the profile is flat, so it has self costs only
+            ! `valgrind --tool=callgrind` records calls
+        "#]],
     );
 }
 
@@ -337,12 +337,12 @@ fn doubt_starts_below_the_last_function_that_is_surely_in_place() {
         ("a.c", C),
         &profile,
         expect![[r#"
-            static int mix(int h) {  [20.0% self]  10.0% self
-            return h * 31;  5.0% self
-            }  5.0% self
+            static int mix(int h) {  [20.0% self]  10.0%
+            return h * 31;  5.0%
+            }  5.0%
             int pairs(int n) {  [50.0% self · moved: set revision]
             int main(void) {  [30.0% self]
-            return pairs(9);  30.0%? self
+            return pairs(9);  30.0%?
             ! the profile is flat, so it has self costs only
             ! `valgrind --tool=callgrind` records calls
             ! functions in a.c have moved since the recording, so their lines get no hints
@@ -358,12 +358,12 @@ fn a_lens_has_what_its_lines_cost_in_other_functions() {
         ("a.c", C),
         &profile,
         expect![[r#"
-        static int mix(int h) {  [10.0% self · 80.0% inlined elsewhere]
-        return h * 31;  90.0% self
-        int pairs(int n) {  [90.0% self]  10.0% self
-        ! the profile is flat, so it has self costs only
-        ! `valgrind --tool=callgrind` records calls
-    "#]],
+            static int mix(int h) {  [10.0% self · 80.0% inlined elsewhere]
+            return h * 31;  90.0%
+            int pairs(int n) {  [90.0% self]  10.0%
+            ! the profile is flat, so it has self costs only
+            ! `valgrind --tool=callgrind` records calls
+        "#]],
     );
 }
 
@@ -398,8 +398,8 @@ fn a_copy_that_git_ignores_is_no_rival() {
         (".git/HEAD", ""),
     ];
     Screen::new(&files, "main;pairs 6\nmain 4\n").check(expect![[r#"
-        int pairs(int n) {  [60.0% total · 60.0% self]
-        int main(void) {  [100.0% total · 40.0% self]
+        int pairs(int n) {  [60.0% total]
+        int main(void) {  [100.0% total]
     "#]]);
 }
 
@@ -457,11 +457,11 @@ function outer(n) {
         ("a.js", source),
         &profile.to_string(),
         expect![[r#"
-        function inner(n) {  [80.0% total · 80.0% self]
-        return n * n;  80.0% self
-        function outer(n) {  [100.0% total · 20.0% self]
-        return inner(n) + 1;  20.0% self
-    "#]],
+            function inner(n) {  [80.0% total]
+            return n * n;  80.0%
+            function outer(n) {  [100.0% total]
+            return inner(n) + 1;  20.0%
+        "#]],
     );
 }
 
@@ -489,15 +489,15 @@ fn=a::main::{{closure}}'2\n2 2\n3 18\n";
         ("a.rs", source),
         &callgrind(body, 100),
         expect![[r#"
-        fn main() {  [100.0% total · 10.0% self]
-        let small = |x| {  [closure in main · 30.0% total · 30.0% self · 3 calls]  3.0%
-        x + 1  27.0%
-        let large = |x| {  [closure in main · 80.0% total · 60.0% self · 2 calls]  2.0%
-        small(x) * 2  70.0% · 2 calls
-        apply(small, large);  100.0% · 3 calls
-        ! 8% is in or under library code that was inlined into yours
-        ! record with `--dump-instr=yes` and keep the binary to see it on your lines
-    "#]],
+            fn main() {  [100.0% total]
+            let small = |x| {  [closure in main · 30.0% total · 3 calls]  3.0%
+            x + 1  27.0%
+            let large = |x| {  [closure in main · 80.0% total · 2 calls]  2.0%
+            small(x) * 2  70.0%
+            apply(small, large);  100.0%
+            ! 8% is in or under library code that was inlined into yours
+            ! record with `--dump-instr=yes` and keep the binary to see it on your lines
+        "#]],
     );
 }
 
@@ -509,9 +509,9 @@ fn closures_of_several_kinds_on_one_line_share_a_lens() {
         ("a.py", source),
         profile,
         expect![[r#"
-        def f(words):  [100.0% total · 0.0% self]
-        return [w for w in sorted(words, key=lambda w: w[0])]  [closures in f · 100.0% total · 100.0% self · 2 variants]  100.0%
-    "#]],
+            def f(words):  [100.0% total]
+            return [w for w in sorted(words, key=lambda w: w[0])]  [closures in f · 100.0% total · 2 variants]  100.0%
+        "#]],
     );
 }
 
@@ -532,13 +532,13 @@ worker!(large);
         ("a.rs", source),
         profile,
         expect![[r#"
-        macro_rules! worker {  [100.0% self]
-        spin();  100.0% self
-        ! /app was not found, so its addresses give no lines or inlined calls
-        ! name it in `binaries`
-        ! the profile is flat, so it has self costs only
-        ! `perf record --call-graph dwarf --user-callchains` records calls
-    "#]],
+            macro_rules! worker {  [100.0% self]
+            spin();  100.0%
+            ! /app was not found, so its addresses give no lines or inlined calls
+            ! name it in `binaries`
+            ! the profile is flat, so it has self costs only
+            ! `perf record --call-graph dwarf --user-callchains` records calls
+        "#]],
     );
 }
 

@@ -128,7 +128,9 @@ fn trees(words: &Words, place: panes::Locate<Value>) -> Result<Vec<Value>> {
         };
         let mut pane = serde_json::to_value(panes::tree(&breakdown, shape, place)?)?;
         // These name whole commands.
-        (pane["profile"], pane["baseline"]) = (Value::Null, Value::Null);
+        for key in ["profile", "baseline", "title", "against"] {
+            pane[key] = Value::Null;
+        }
         Ok(pane)
     };
     let count = if words.snapshot.baseline.is_some() {
