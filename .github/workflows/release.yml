@@ -19,8 +19,8 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 22
       - run: rustup update stable --no-self-update && rustup default stable
@@ -31,7 +31,7 @@ jobs:
           target=$(node -p 'process.platform + "-" + process.arch')
           cp LICENSE editors/vscode/server/
           tar -czf "dist/profhint-$target.tar.gz" -C editors/vscode/server .
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.os }}
           path: dist/*
@@ -43,7 +43,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true

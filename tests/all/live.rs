@@ -21,12 +21,9 @@ fn costs_follow_edits_go_stale_and_come_back_on_undo() {
     client.replace(STATS, (1, 0), (1, 0), "// é😀\r\n\n");
     client.replace(STATS, (25, 4), (25, 4), "/* 😀 */ ");
     assert_holds(client.hints(STATS), "[25] 18.3% stale\n");
-    assert_holds(
-        client.lenses(STATS),
-        "[22] 40.0% total · ~16.4% own · 2 calls · edited",
-    );
+    assert_holds(client.lenses(STATS), "[22] 40.0% total · 2 calls · edited");
     client.replace(STATS, (25, 4), (25, 13), "");
-    assert_holds(client.hints(STATS), "[25] 18.3% · 2 calls\n");
+    assert_holds(client.hints(STATS), "[25] 18.3%\n");
     client.replace(STATS, (25, 0), (26, 0), "");
     assert!(!client.hints(STATS).contains("18.3%"));
 }
@@ -43,7 +40,7 @@ fn unopened_files_are_followed_across_a_restart_and_a_lost_store_loses_only_that
     client.ask("shutdown", serde_json::Value::Null);
     drop(client);
     demo.write(STATS, format!("\n\n\n\n\n{}", demo.read(STATS)));
-    Client::start(&demo).wait_for_hint(STATS, "[28] 18.3% ·");
+    Client::start(&demo).wait_for_hint(STATS, "[28] 18.3%\n");
     assert_eq!(
         demo.table("--by line").row("src/c/stats/util.c:28")["recorded_line"],
         23
@@ -113,17 +110,17 @@ fn the_previous_run_is_compared_through_both_texts_even_when_overwritten() {
     demo.write("profhint.toml", "baseline = 'previous'\n")
         .write(PROFILE, checksum_costs(15, 600, 400));
     let mut client = Client::start(&demo);
-    client.wait_for_hint(STATS, "[15] 60.0% self\n");
+    client.wait_for_hint(STATS, "[15] 60.0%\n");
     demo.write(
         STATS,
         format!("\n\n{}", demo.read(STATS).replace("i++)", "i += 2)")),
     )
     .write(PROFILE, checksum_costs(17, 100, 400));
     assert_eq!(
-        client.wait_for_hint(STATS, "−500"),
-        "[17] 20.0% self (−83%, −500)\n[18] 80.0% self ±0\n"
+        client.wait_for_hint(STATS, "(−83%)"),
+        "[17] 20.0% (−83%)\n[18] 80.0%\n"
     );
-    assert_holds(client.lenses(STATS), "[13] 100.0% self (−50%, −500)");
+    assert_holds(client.lenses(STATS), "[13] 100.0% self (−50%)");
     assert_holds(
         client.ask("profhint/list", json!({ "name": "gains" })),
         "−83%, −500  for (int i = 0; i < n; i += 2)",
@@ -150,7 +147,7 @@ fn a_profile_of_an_older_commit_is_withheld_until_revision_is_set() {
     let mut client = Client::start(&demo);
     assert_holds(
         client.wait("[23]", |client| client.lenses(STATS)),
-        "[23] 40.0% total · ~16.4% own · 2 calls · moved: set revision",
+        "[23] 40.0% total · 2 calls · moved: set revision",
     );
     // The lines of the two short functions above it still fall inside them.
     assert_eq!(client.hints(STATS), "[7] 4.7%?\n[8] 0.7%?\n[15] 6.9%?\n");
@@ -159,7 +156,7 @@ fn a_profile_of_an_older_commit_is_withheld_until_revision_is_set() {
         "profhint.toml",
         "[perProfile.'build/*']\nrevision = 'HEAD'\n",
     );
-    client.wait_for_hint(STATS, "[26] 18.3% · 2 calls");
+    client.wait_for_hint(STATS, "[26] 18.3%\n");
     assert_holds(
         demo.refusal("table --revision=--output=x"),
         "no commit of this repository",

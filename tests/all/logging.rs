@@ -68,7 +68,7 @@ fn the_editor_gets_the_log_and_the_same_explanation_as_the_command_line() {
     let reply = client.execute("explain", hinted)["result"].take();
     assert_eq!(
         reply["answer"],
-        "src/c/stats/util.c:23 has the hint \"18.3% · 2 calls\"."
+        "src/c/stats/util.c:23 has the hint \"18.3%\"."
     );
     let without_age = |text: &str| {
         text.lines()

@@ -148,8 +148,8 @@ fn the_server_keeps_choices_and_shows_a_lines_last_runs() {
     client.execute("chooseBaseline", json!("previous"));
     drop(client);
     let mut client = Client::start(&workspace);
-    client.wait_for_hint("a.c", "[2] 80.0% self (−43%, −30)");
-    assert_holds(client.status(), ", the previous run");
+    client.wait_for_hint("a.c", "[2] 80.0% (−43%)");
+    assert_holds(client.status(), "−38% vs the previous run");
     client.wait("last 3 runs: 90 → 70 → 40", |client| {
         client.hover("a.c", 2)
     });
@@ -158,11 +158,11 @@ fn the_server_keeps_choices_and_shows_a_lines_last_runs() {
     let oldest = list[2]["command"]["arguments"][0]["run"].clone();
     client.execute("nameRun", json!({ "run": oldest, "name": "first" }));
     client.execute("chooseBaseline", json!("@first"));
-    client.wait_for_hint("a.c", "[2] 80.0% self (−56%, −50)");
+    client.wait_for_hint("a.c", "[2] 80.0% (−56%)");
     client.execute("chooseProfile", json!("@previous"));
-    client.wait_for_hint("a.c", "[2] 87.5% self (−22%, −20)");
+    client.wait_for_hint("a.c", "[2] 87.5% (−22%)");
     client.execute("forgetRun", list[1]["command"]["arguments"][0].clone());
-    client.wait_for_hint("a.c", "[2] 80.0% self (−56%, −50)");
+    client.wait_for_hint("a.c", "[2] 80.0% (−56%)");
     assert_eq!(totals(&workspace), [50, 100]);
 }
 
@@ -307,7 +307,7 @@ fn the_file_on_screen_stays_the_baseline_when_it_is_overwritten_between_two_serv
     workspace
         .write("callgrind.out", profile("./app", 40))
         .age("callgrind.out", 9);
-    Client::start(&workspace).wait_for_hint("a.c", "[2] 80.0% self (−56%, −50)");
+    Client::start(&workspace).wait_for_hint("a.c", "[2] 80.0% (−56%)");
 }
 
 #[test]

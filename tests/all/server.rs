@@ -20,14 +20,14 @@ fn shows_hints_lenses_and_hovers_then_exits_cleanly() {
         [7] 4.7%
         [8] 0.7%
         [15] 6.9%
-        [22] 21.7% · 2 calls
-        [23] 18.3% · 2 calls
+        [22] 21.7%
+        [23] 18.3%
 
-        [4] 5.4% total · 5.4% self · 175,702 calls
-        [11] 18.3% total · 18.3% self · 2 calls
-        [20] 40.0% total · ~16.4% own · 2 calls
+        [4] 5.4% total · 175,702 calls
+        [11] 18.3% total · 2 calls
+        [20] 40.0% total · 2 calls
 
-        `stats_summary` **40.0% total · ~16.4% own · 2 calls**
+        `stats_summary` **40.0% total · ~16.4% own (self and libraries) · 0.0% self · 2 calls**
 
         - `Ir`: 10,505,691 (40.0%) total, 52 self
 
@@ -48,7 +48,7 @@ fn shows_hints_lenses_and_hovers_then_exits_cleanly() {
         - 0.0% `_dl_runtime_resolve_xsave` · 1 call
 
         From `build/callgrind.out.4242`
-        **21.7% total · 0.0% self · ~16.4% own** in `stats_summary`
+        **21.7% total · ~16.4% own (self and libraries) · 0.0% self** in `stats_summary`
 
         - `Ir`: 5,705,313 (21.7%) total, 12 self
 
@@ -98,19 +98,19 @@ fn finds_each_format_unaided() {
             STATS,
             "",
             (16, "vtune -report top-down"),
-            Some("[16] 40.0% self"),
+            Some("[16] 40.0%\n"),
         ),
         (
             &["profiles/trace/c-addr2line.trace"],
             "src/c/main.c",
-            "[8] 1.2% total · 1.2% self · 177 calls",
+            "[8] 1.2% total · 177 calls",
             (8, "main"),
             Some("[57] 1.2%"),
         ),
         (
             &["written/hotpath.txt"],
             STATS,
-            "[20] 45.0% total · 35.0% self",
+            "[20] 45.0% total",
             (20, "by_value"),
             None,
         ),
@@ -150,7 +150,7 @@ fn finds_each_format_unaided() {
             "src/js/routes.js",
             "[27] ",
             (27, "shortest"),
-            Some("% self"),
+            Some("%\n"),
         ),
         (
             &["profiles/python/orders.pyspy.folded"],
@@ -192,7 +192,7 @@ fn one_lens_covers_all_instantiations_and_counts_a_sample_once() {
     let mut client = Client::start(&workspace);
     assert_eq!(
         client.wait("[", |client| client.lenses("a.cc")),
-        "[3] 50.0% total · 50.0% self · 3 variants\n"
+        "[3] 50.0% total · 3 variants\n"
     );
     assert_holds(client.hover("a.cc", 3), "- 37.5% `sum<long>(long)`");
 }
@@ -286,7 +286,7 @@ fn each_folder_has_its_own_profile_and_a_long_load_reports_progress() {
         "workspace/didChangeWorkspaceFolders",
         json!({ "event": { "added": added, "removed": [] } }),
     );
-    client.wait_for_hint(other.root.join(STATS).to_str().unwrap(), "[15] 100.0% self");
+    client.wait_for_hint(other.root.join(STATS).to_str().unwrap(), "[15] 100.0%\n");
     client.wait_for_hint(STATS, "[23] 18.3%");
     client.wait_to_hear("\"kind\":\"end\"");
 }

@@ -72,7 +72,7 @@ fn a_result_is_found_unasked_with_lines_and_callers_and_stays_as_it_is() {
     assert!(!demo.run("table --limit 0").contains(['[']));
     assert_eq!(demo.shell(listing), before);
     let packed = demo.shell(&format!("gzip <{DATABASE} | \"$PROFHINT\" table -"));
-    assert_holds(packed, "CPU Time: 950ms in all");
+    assert_holds(packed, "CPU: 950ms in all");
 }
 
 #[test]

@@ -45,8 +45,8 @@ test("a file that has changed gets a lens, which shows the gain on its line", as
   fs.writeFileSync(join(project, "job.py"), job(0.01));
   await find(".codelens-decoration a", /Compare\swith\sHEAD/).click();
   await find(".xterm-rows", /Faster\sby\s.*against\sHEAD.*job\.py:4/s).waitFor();
-  await until(async () => /waiting \(−\d\d%, /.test(await line("sleep(0.01)")), "the gain");
-  await find(".statusbar-item", /vs HEAD · −\d+%/).waitFor();
+  await until(async () => /waiting \(−\d\d%\)/.test(await line("sleep(0.01)")), "the gain");
+  await find(".statusbar-item", /−\d+% vs HEAD/).waitFor();
   await screenshot("vscode-compare");
 });
 
@@ -56,5 +56,5 @@ test("Compare with… asks for a revision, and outside a main for a command", as
   await palette("Profhint: Compare with…");
   await type("Compare with a branch", "v1");
   await type("Compare a command with v1", "--build 'echo built' -- python3 job.py");
-  await find(".statusbar-item", /vs v1 · −\d+%/).waitFor();
+  await find(".statusbar-item", /−\d+% vs v1/).waitFor();
 });

@@ -16,7 +16,7 @@ const cursorIsOn = (line) => find(".statusbar-item", `Ln ${line},`).waitFor();
 test("hints, lenses, heat and status appear with no set-up", async () => {
   await hint(/18\.3%/);
   await find(".codelens-decoration a", /18\.3%\stotal/).waitFor();
-  await find(".statusbar-item", "callgrind.out.4242 · Ir · just now").waitFor();
+  await find(".statusbar-item", /callgrind\.out\.4242 · Ir\s*$/).waitFor();
   await page
     .locator('.view-overlays [class*="TextEditorDecorationType"]')
     .first()
@@ -35,7 +35,7 @@ test("a hover names callers and callees", async () => {
 });
 
 test("a lens click lists calls, and a pick goes there", async () => {
-  await find(".codelens-decoration a", /18\.3%\stotal.*18\.3%\sself/).click();
+  await find(".codelens-decoration a", /^18\.3%\stotal\s·\s2\scalls$/).click();
   await choose("stats_summary");
   await cursorIsOn(23);
   await palette("Profhint: Previous Hot Line");

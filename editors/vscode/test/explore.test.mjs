@@ -15,7 +15,7 @@ const status = (text) => find(".statusbar-item", text).waitFor();
 const cursorIsOn = (line) => status(`Ln ${line},`);
 const texts = (locator) => locator.allTextContents();
 const named = (frame, css, name) => frame.locator(css, { hasText: name }).first();
-const unfiltered = () => status(/wall · (just now|\d+ min ago)( · vs|\s*$)/);
+const unfiltered = () => status(/wall( · \d+ min ago)?\s*$/);
 
 async function goTo(place) {
   await find(".tab").click();
@@ -42,27 +42,32 @@ async function pickFromMenu(label) {
   await page.keyboard.press("Enter");
 }
 
-function record() {
+/** callgrind counts instructions, so its figures are the same in each run. perf has times. */
+const [COUNTED, SAMPLED] = ["callgrind ./app 500 10", "perf ./app 400000 10"];
+
+function record(how) {
   const script = `cc -g -O1 -pthread src/c/main.c src/c/*/util.c -o app
-    "$0" record --with perf ./app 400000 10`;
+    "$0" record --with ${how}`;
   const env = { ...process.env, XDG_DATA_HOME: join(project, "..") };
   execFileSync("sh", ["-ec", script, bundledServer], { cwd: project, env, stdio: "pipe" });
 }
 
 test("the table is sorted and searched, and opens source", async () => {
-  record();
-  await unfiltered();
+  record(COUNTED);
+  await status(/10 · Ir\s*$/);
   await palette("Profhint: Show Table");
   const table = await view("table");
-  const names = () => texts(table.locator(".list .name div:first-child"));
+  const names = () => texts(table.locator(".list .name"));
   await named(table, ".row", "qsort(values").click();
   await cursorIsOn(22);
   await table.selectOption("select", "Functions");
   await until(async () => (await names()).includes("stats_summary"), "the functions");
   await table.click("#total");
   await named(table, "#total", "↓").waitFor();
-  // The two functions that start a thread may have a sample more.
-  await until(async () => (await names()).slice(0, 3).includes("worker"), "the costliest function");
+  const costliest = "clone,start_thread,worker";
+  await until(async () => (await names()).slice(0, 3).join() === costliest, costliest);
+  await named(table, ".row", "start_thread").click();
+  await named(table, "#notice", "No source was found for start_thread.").waitFor();
   await table.locator("input").pressSequentially("CHECKS");
   const both = "checksum (parse/util.c),checksum (stats/util.c)";
   await until(async () => (await names()).sort().join() === both, "the search");
@@ -81,9 +86,12 @@ test("the table is sorted and searched, and opens source", async () => {
 });
 
 test("the call tree starts in the user's code, and narrows the profile", async () => {
+  record(SAMPLED);
+  await unfiltered();
   const tree = await view("tree");
   const names = () => texts(tree.locator(".name"));
-  assert.equal((await names())[0], "worker");
+  await find(".pane-header", /Call Tree.*wall/).waitFor();
+  await until(async () => (await names())[0] === "worker", "the user's code");
   await named(tree, ".row", "worker").click();
   await cursorIsOn(37);
   await page.keyboard.press("ArrowLeft");
@@ -128,9 +136,12 @@ test("the flame graph keeps its search and its zoom, and the keyboard walks it",
   await palette("Profhint: Show Flame Graph");
   let flame = await view("flame");
   await named(flame, ".frame", "worker").waitFor();
+  await flame.fill("#search", "nowhere");
+  assert.equal(await flame.innerText("#found"), "No match of 0.05% or more");
+  await flame.fill("#search", "");
   await flame.locator("#search").pressSequentially("CHECKSUM");
   assert.deepEqual(await flame.locator(".found").count(), 2);
-  assert.match(await flame.innerText("#found"), /^~\d+\.\d%$/);
+  assert.match(await flame.innerText("#found"), /^\d+\.\d% in or under a match$/);
   await named(flame, ".frame", "stats_summary").click();
   await find(".active-line-number", /^20$/).waitFor();
   const isZoomed = async () => (await texts(flame.locator(".above"))).includes("worker");
@@ -184,15 +195,19 @@ test("a time range and a thread are chosen on the strip", async () => {
   await flame.fill("#time", "10ms..90ms");
   await page.keyboard.press("Enter");
   await named(flame, ".chip", "time 10ms..90ms").waitFor();
+  await flame.fill("#time", "90s..99s");
+  await page.keyboard.press("Enter");
+  await until(async () => /^10ms/.test(await flame.inputValue("#time")), "the range in force");
+  await palette("Notifications: Clear All Notifications");
   await flame.click("#tracks");
   await unfiltered();
   await palette("Profhint: Choose Time Range");
   await type("Time range", "20..70ms");
   await status("time 20ms..70ms");
   await flame.locator("#threads button").first().click();
-  await status(/thread \d+/);
+  await status(/thread \S+ \(\d+\)/);
   await palette("Profhint: Choose Thread");
-  await find(".quick-input-list .monaco-list-row.focused", /thread \d+.*\(current\)/).waitFor();
+  await find(".quick-input-list .monaco-list-row.focused", /thread \S+ \(\d+\).*\(current\)/).waitFor();
   await page.keyboard.press("Escape");
   await palette("Profhint: Clear Filters");
   await unfiltered();
@@ -207,10 +222,19 @@ test("with no editor open, a click puts the source beside the graph", async () =
   await find(".tab.active", "Flame Graph").waitFor();
 });
 
+test("the palette acts on the frame that was clicked, and the graph outlives a reload", async () => {
+  await palette("Profhint: Focus on This Function");
+  await status("focus stats_summary");
+  await palette("Profhint: Clear Filters");
+  await unfiltered();
+  await page.reload();
+  await named(await view("flame"), ".frame.above", "worker").waitFor();
+});
+
 test("a second run is listed, and the flame graph shows what changed", async () => {
   const source = join(project, "src/c/stats/util.c");
   fs.writeFileSync(source, fs.readFileSync(source, "utf8").replace("round < 40", "round < 4"));
-  record();
+  record(COUNTED);
   await status("the previous run");
   const flame = await view("flame");
   await flame.check("#compared");
@@ -219,20 +243,27 @@ test("a second run is listed, and the flame graph shows what changed", async () 
   await named(await view("table"), ".list .row:first-child .change", "−").waitFor();
   await screenshot("vscode-change");
   const runs = page.locator('[aria-label="Runs"] .monaco-list-row');
-  await runs.nth(1).hover();
-  await runs.nth(1).locator('[aria-label^="Name This Run"]').click();
+  const older = runs.nth(2);
+  await older.filter({ hasText: "baseline, " }).hover();
+  await older.locator('[aria-label^="Name This Run"]').click();
   await type("Name of the run", "slow");
-  await runs.filter({ hasText: "slow:" }).hover();
-  await runs.nth(1).locator('[aria-label^="Compare"]').click();
-  // The whole falls by about a fifth, which may pass for noise.
-  await status(/vs @\w+ · [−≈]/);
-  await runs.nth(1).click();
-  await runs.nth(1).filter({ hasText: "(current)" }).waitFor();
+  await status(/ · −\d\d% vs slow\s*$/);
+  await older.filter({ hasText: "slow:" }).hover();
+  await older.locator('[aria-label^="Stop Comparing"]').click();
+  await status(/ · Ir\s*$/);
+  await older.filter({ hasNotText: "baseline" }).hover();
+  await older.locator('[aria-label^="Compare"]').click();
+  await status(/ · −\d\d% vs slow\s*$/);
+  await older.click();
+  await older.filter({ hasText: "(current)" }).waitFor();
+  await status(/slow · Ir.* · not the newest/);
   await runs.nth(0).click();
   await runs.nth(0).filter({ hasText: "(current)" }).waitFor();
-  await runs.nth(1).click({ button: "right" });
+  await older.click({ button: "right" });
   await pickFromMenu("Forget This Run");
-  await runs.nth(1).waitFor({ state: "detached" });
+  await find(".monaco-dialog-box", 'Forget the run "slow"?').waitFor();
+  await find(".monaco-dialog-box .monaco-button", "Forget").click();
+  await older.waitFor({ state: "detached" });
   await named(await view("table"), "#own", "↓").waitFor();
 });
 

@@ -44,13 +44,13 @@ async function optimise(file, command) {
   await palette("Profhint: Choose Baseline");
   await choose("The previous run");
   await record("values.begin() + 100", command);
-  await until(async () => /% \(~?−\d/.test(await line("accumulate")), "the gain");
+  await until(async () => /% \(−\d/.test(await line("accumulate")), "the gain");
   // The old binary and the old profile are both gone by now.
   fs.rmSync(join(project, `${file}.old`), { force: true });
   await page.reload();
-  await find(".statusbar-item", new RegExp(`vs ${file} @\\w+, the previous run`)).waitFor();
+  await find(".statusbar-item", new RegExp(`${file} · .* vs the previous run`)).waitFor();
   await find(".explorer-item", "loop.cc").dblclick();
-  await until(async () => /% \(~?−\d/.test(await line("accumulate")), "the gain after a reload");
+  await until(async () => /% \(−\d/.test(await line("accumulate")), "the gain after a reload");
   assert.doesNotMatch(await line("accumulate"), /stale|\?|~/);
 }
 
@@ -59,7 +59,7 @@ test("with --dump-instr=yes, only the optimised line changes", async () => {
     "callgrind.out",
     "valgrind -q --tool=callgrind --dump-instr=yes --callgrind-out-file=callgrind.out ./app",
   );
-  assert.match(await line("mix(i)"), /% ±0$/);
+  assert.match(await line("mix(i)"), /\d%$/);
   await screenshot("vscode-loop");
 });
 
@@ -85,5 +85,11 @@ test("a stored run is named, and shown, from the list", async () => {
   await screenshot("vscode-runs");
   await choose("slow: ./app");
   await choose("Show it");
-  await find(".statusbar-item", /callgrind\.out @\w+ · Ir/).waitFor();
+  await find(".statusbar-item", /slow · Ir.* · not the newest/).waitFor();
+});
+
+test("the newer run is one click away", async () => {
+  await find(".statusbar-item", "not the newest").click();
+  await choose("Show the newest: perf.data");
+  await find(".statusbar-item", "perf.data · CPU").waitFor();
 });

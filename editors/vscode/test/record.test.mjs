@@ -69,10 +69,12 @@ test("with no profile there is only an icon, whose button records a command", as
   const icon = page.locator('.activitybar [aria-label^="Profile"]').first();
   await icon.waitFor();
   assert.equal(
-    await page.locator(".statusbar-item .codicon-flame, .notification-toast").count(),
+    await page.locator(".statusbar-item :is(.codicon-flame, .codicon-lightbulb), .notification-toast").count(),
     0,
   );
   await icon.click();
+  assert.deepEqual(await page.locator(".pane-header:visible").allInnerTexts(), []);
+  assert.equal(await page.locator('[aria-label^="Record Again"]').count(), 0);
   await find(".welcome-view .monaco-button", "Record a Command").click();
   await find(".quick-input-title", "Record a command in demo").waitFor();
   await screenshot("vscode-first-use");
@@ -84,9 +86,9 @@ test("with no profile there is only an icon, whose button records a command", as
 test("Record Again shows the gain, with no baseline chosen", async () => {
   build(2);
   await palette("Profhint: Record Again");
-  await waitForHint("i += 2", /% \(−50%, −\d+k\)$/);
-  assert.match(await line("i * i * i"), /% ±0$/);
-  await find(".statusbar-item", /\.\/sums · Ir.*the previous run · −\d+%/).waitFor();
+  await waitForHint("i += 2", /% \(−50%\)$/);
+  assert.match(await line("i * i * i"), /\d%$/);
+  await find(".statusbar-item", /\.\/sums · Ir · −\d+% vs the previous run/).waitFor();
   await find(".xterm-rows", /Gains/).waitFor();
   await screenshot("vscode-record");
 });
@@ -107,11 +109,11 @@ test("Record Again offers a forgotten build, and without it moves no hint", asyn
   await again("Record the old build");
   await status(/old build · \.\/sums/);
   assert.match(await terminal(), /is older than sums\.c/);
-  await waitForHint("i * i * i", /% ±0$/);
+  await waitForHint("i * i * i", /\d%$/);
   await screenshot("vscode-old-build");
   await again("Build, then record");
-  await waitForHint("i += 4", /% \(−50%, −\d+k\)$/);
-  assert.match(await line("i * i * i"), /% ±0$/);
+  await waitForHint("i += 4", /% \(−50%\)$/);
+  assert.match(await line("i * i * i"), /\d%$/);
 });
 
 test("a crash is named first, and leaves the last good hints", async () => {
@@ -135,8 +137,8 @@ test("the lens on a test records that test alone", async () => {
   await find(".explorer-item", "sums.test.js").dblclick();
   await find(".view-line", "node:test").waitFor();
   await find(".codelens-decoration a", "Profile").click();
-  await waitForHint(/\/\/\sit's/, /\d% self$/);
-  assert.doesNotMatch(await line(/\/\/\sother/), /% self/);
+  await waitForHint(/\/\/\sit's/, /\d%$/);
+  assert.doesNotMatch(await line(/\/\/\sother/), /\d%$/);
   await screenshot("vscode-record-lens");
 });
 

@@ -52,7 +52,7 @@ test("a running process gets hints while it is recorded, until the status is cli
   assert.doesNotMatch(await find(".xterm-rows").innerText(), /Run\s@/);
   await status.click();
   await find(".xterm-rows", /Run\s@\w+/).waitFor();
-  await find(".statusbar-item", /wall · just now/).waitFor();
+  await find(".statusbar-item", / · wall\s*$/).waitFor();
   assert.match(await line("# query"), /\d% waiting$/);
   assert.equal(children[0].exitCode, null);
   children.splice(0).forEach((child) => child.kill());
@@ -62,12 +62,12 @@ test("Record Again remembers the load, and shows what a fix has gained", async (
   await palette("Profhint: Record a Service Under Load");
   await answer("starts the service", "python3 shop.py");
   await answer("sends it requests", "python3 load.py 40");
-  await find(".statusbar-item", /shop\.py under .* · just now/).waitFor();
+  await find(".statusbar-item", /shop\.py under .* · wall\s*$/).waitFor();
   const file = join(project, "shop.py");
   fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace("sleep(0.03)", "sleep(0.005)"));
   await find(".view-line", "sleep(0.005)").waitFor();
   await palette("Profhint: Record Again");
-  await until(async () => /\(−[78]\d%, /.test(await line("# query")), "the gain");
-  await find(".statusbar-item", /the previous run · −\d+%/).waitFor();
+  await until(async () => /\(−[78]\d%\)/.test(await line("# query")), "the gain");
+  await find(".statusbar-item", /−\d+% vs the previous run/).waitFor();
   await screenshot("vscode-load-gain");
 });

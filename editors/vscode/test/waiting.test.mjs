@@ -37,7 +37,7 @@ test("a line that waits says so, and its hover says for what and how often", asy
   await find(".codelens-decoration a", "Profile").click();
   await find(".xterm-rows", /elapsed,\s.*\sof\sCPU:\smostly\swaiting/).waitFor();
   // Until then the hints are the live ones.
-  await find(".statusbar-item", "just now").waitFor();
+  await find(".statusbar-item", /job\.py.* · wall\s*$/).waitFor();
   await until(async () => /\d% waiting$/.test(await line("int(urlopen")), "the hint");
   await until(async () => /\d%$/.test(await line("i * i")), "the hint of the work");
   // Lenses move the lines when they come.
@@ -54,8 +54,8 @@ test("fewer waits are a gain, though the CPU time is the same", async () => {
   fs.writeFileSync(join(project, "job.py"), job(30));
   await find(".view-line", "range(30)").waitFor();
   await palette("Profhint: Record Again");
-  await until(async () => /\(−[67]\d%, /.test(await line("int(urlopen")), "the gain");
-  await find(".statusbar-item", /the previous run · −\d+%/).waitFor();
+  await until(async () => /\(−[67]\d%\)/.test(await line("int(urlopen")), "the gain");
+  await find(".statusbar-item", /−\d+% vs the previous run/).waitFor();
   await screenshot("vscode-waiting-gain");
 });
 

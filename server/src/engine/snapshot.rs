@@ -13,6 +13,7 @@ use crate::analysis::view::View;
 use crate::analysis::{Analysis, Narrowing, Of, Selection};
 use crate::model::paths::base_name;
 use crate::model::{ComparedBy, Diagnostic, FileId, Metric, Placed};
+use crate::record::Request;
 use crate::store::{Ending, Store};
 
 const COMPARABLE: &str = "`open` keeps only a baseline that can be compared";
@@ -198,6 +199,10 @@ pub struct FolderState {
 impl FolderState {
     pub fn is_live(&self) -> bool {
         self.snapshot.iter().any(|it| it.is_live)
+    }
+
+    pub fn can_record_again(&self) -> bool {
+        Request::last(&self.root).is_ok()
     }
 
     /// Its own, and those of its snapshot.

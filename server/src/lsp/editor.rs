@@ -14,7 +14,6 @@ use super::session::SharedSession;
 use crate::engine::FolderState;
 use crate::engine::live::{Follower, Project};
 use crate::queries::{Location, Query};
-use crate::record::Request;
 use crate::render::Status;
 use crate::render::Words;
 
@@ -62,9 +61,7 @@ impl Editor {
 
     pub fn status(&self, uri: Option<&Uri>) -> Status {
         let state = self.project(uri).ok().map(|(_, state)| state);
-        let mut status = Status::new(state.as_deref(), self.session.lock().is_hidden);
-        status.can_record_again = state.is_some_and(|it| Request::last(&it.root).is_ok());
-        status
+        Status::new(state.as_deref(), self.session.lock().is_hidden)
     }
 
     /// Runs `job` on the folder's loading thread, after any load that is under way.

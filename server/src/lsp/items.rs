@@ -1,7 +1,5 @@
 //! The list that each command offers. An item leads to a location, or runs a command.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use serde::Serialize;
@@ -12,11 +10,10 @@ use super::command::Command;
 use super::cursor::Cursor;
 use super::editor::{Editor, NO_PROFILE};
 use super::positions::line_of;
-use crate::analysis::value_title;
 use crate::analysis::view::Ranking;
 use crate::engine::PlacedRun;
 use crate::engine::live::Follower;
-use crate::model::{About, Unit, label_in, metric_title};
+use crate::model::{Unit, metric_title};
 use crate::render::Words;
 use crate::render::export::Target;
 use crate::render::text::age;
@@ -211,21 +208,12 @@ fn threads(query: &Words) -> Vec<Item> {
         command,
         json!({ "value": null }),
     )];
-    let about = &query.view.placed.about;
-    let mut groups = BTreeSet::new();
-    for label in query.view.varying_labels() {
-        let mut all = query.view.costs_by_label(label);
+    for (label, all) in query.label_choices() {
         let is_chosen = |value| filter.iter().any(|it| (&*it.0, &*it.1) == (label, value));
-        let threads = threads_by_value(about, label);
-        // A process of one thread would be that thread a second time.
-        all.retain(|&(value, _)| {
-            let is_new = |threads: &BTreeSet<_>| groups.insert(threads.clone());
-            threads.get(value).is_none_or(is_new) || is_chosen(value)
-        });
         for &(value, cost) in all.iter().take(LIMIT) {
             let argument = json!({ "label": label, "value": value });
             items.push(Item::choice(
-                &format!("{label} {}", value_title(about, label, value)),
+                &format!("{label} {}", query.value_title(label, value)),
                 &query.value(cost),
                 is_chosen(value),
                 command,
@@ -236,19 +224,6 @@ fn threads(query: &Words) -> Vec<Item> {
         items.extend((more > 0).then(|| Item::more(format!("… and {more} that cost less"))));
     }
     items
-}
-
-/// The threads that each value stands for, if the label is one of threads or of their owners.
-fn threads_by_value<'a>(about: &'a About, label: &str) -> BTreeMap<&'a str, BTreeSet<&'a str>> {
-    let mut threads = BTreeMap::<_, BTreeSet<_>>::new();
-    if ["thread", "process", "pid"].contains(&label) {
-        for set in about.labels.keys() {
-            if let Some((value, thread)) = label_in(set, label).zip(label_in(set, "thread")) {
-                threads.entry(value).or_default().insert(thread);
-            }
-        }
-    }
-    threads
 }
 
 /// A table may be of lines too.

@@ -7,7 +7,7 @@ use tower_lsp_server::ls_types::{Position, TextDocumentIdentifier, Uri};
 
 use super::editor::Editor;
 use super::positions::line_of;
-use crate::analysis::{By, Direction, Libraries, value_title};
+use crate::analysis::{By, Direction, Libraries};
 use crate::queries::{Activity, Root, Search, Sort, Subject, TableShape, TreeShape};
 use crate::render::text::printable;
 use crate::render::{ListingRow, Words, panes};
@@ -97,7 +97,7 @@ pub fn activity(query: &Words, params: &ActivityParams) -> Option<Value> {
     let nameless = if threads.len() > 1 { "others" } else { "all" };
     let threads = threads.iter().map(|row| {
         let levels = Vec::from_iter(row.levels.iter().map(|level| (100.0 * level).ceil() as u8));
-        let title = |thread| value_title(&query.view.placed.about, "thread", thread);
+        let title = |thread| query.value_title("thread", thread);
         let name = row.thread.as_deref().map_or(nameless.to_owned(), title);
         let name = printable(&name);
         let parts = row.waiting.iter().zip(&row.levels);

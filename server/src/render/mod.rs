@@ -10,6 +10,7 @@ mod hints;
 mod hover;
 pub mod info;
 mod instructions;
+mod labels;
 mod lenses;
 mod lists;
 mod metrics;

@@ -36,7 +36,7 @@ pub struct Status {
     /// What is being recorded just now.
     recording: Option<String>,
     /// `record --again` has something to repeat.
-    pub can_record_again: bool,
+    can_record_again: bool,
     /// A newer recording, which the user's choice keeps off the screen.
     newer: Option<String>,
     /// The root of the workspace folder that this is about.
@@ -75,6 +75,7 @@ impl Status {
             return status;
         };
         status.folder = Some(folder.root.clone());
+        status.can_record_again = folder.can_record_again();
         let problems = folder.all_diagnostics().filter(|it| it.is_problem());
         status.diagnostics.extend(problems.cloned());
         match &folder.snapshot {

@@ -59,13 +59,14 @@ fn hints_follow_the_filters_which_outlive_the_server() {
 }
 
 #[test]
-fn lenses_say_own_cost_and_none_reads_zero_and_calls_are_told_apart() {
+fn a_lens_has_one_figure_its_hover_the_rest_and_calls_are_told_apart() {
     let workspace = project();
     let mut client = Client::start(&workspace);
     assert_eq!(
         client.wait("total", |client| client.lenses("a.py")),
-        "[1] 100.0% total · 0.0% self\n[5] 60.0% total · 60.0% own\n[7] 40.0% total · 40.0% self\n"
+        "[1] 100.0% total\n[5] 60.0% total\n[7] 40.0% total\n"
     );
+    assert_holds(client.hover("a.py", 5), "**60.0% total · 10.0% self**");
     let hover = client.hover("a.py", 1);
     assert_holds(&hover, "- 50.0% `parse` · on line 2");
     assert_holds(&hover, "- 10.0% `parse` · on line 4");
@@ -100,7 +101,8 @@ fn a_librarys_file_has_hints_only_while_it_is_open_and_is_never_stored() {
     let document = json!({ "uri": uri, "languageId": "", "version": 1, "text": text });
     client.notify("textDocument/didOpen", json!({ "textDocument": document }));
     client.wait("50.0%", heat);
-    assert_holds(client.lenses("a.py"), "60.0% own");
+    let own = client.ask("profhint/table", json!({ "search": "parse" }));
+    assert_eq!(own["rows"][0]["own"], "60.0%");
     client.execute("export", json!({ "to": "run", "path": "a.profhint" }));
     let mut packed = std::fs::read(workspace.root.join("a.profhint")).unwrap();
     let body = packed.split_off(

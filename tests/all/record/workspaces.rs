@@ -15,13 +15,14 @@ fn hints_follow_a_recording_unasked_and_compare_it_with_the_one_before() {
     client.wait_for_hint("app.c", "[8]");
     client.execute("chooseProfile", json!("a.callgrind"));
     workspace.record("--with callgrind ./app 100");
-    assert!(!client.wait_for_hint("app.c", "[4]").contains("±0"));
+    assert!(!client.wait_for_hint("app.c", "[4]").contains('('));
     workspace
         .write("app.c", C.replace("i++", "i += 2"))
         .shell(BUILD);
     workspace.record("--again");
-    client.wait_for_hint("app.c", "(−50%, −");
-    assert_holds(client.status(), "./app 100 · Ir · just now · vs @");
+    client.wait_for_hint("app.c", "(−50%)");
+    assert_holds(client.status(), "./app 100 · Ir · −");
+    assert_holds(client.status(), "% vs the previous run");
     client.execute("chooseBaseline", json!("none"));
     assert!(!client.hints("app.c").contains('−'));
 }
