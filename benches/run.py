@@ -15,6 +15,7 @@ from pathlib import Path
 import change
 import comparing
 import editing
+import features
 import generate
 import growth
 import recording
@@ -202,6 +203,7 @@ PARTS = {
     "perf": perf,
     "perf-data": perf_data,
     "readers": readers,
+    "features": lambda: features.measure(PROGRAM, INPUTS, measure),
     "scaling": scaling,
     "growth": lambda: growth.measure(PROGRAM, measure),
     "server": lambda: editing.measure(PROGRAM, INPUTS / "large.callgrind"),

@@ -80,7 +80,7 @@ impl<'a> Costs<'a> {
 
     /// The filters in brackets, to follow the metric's name. Empty if there are none.
     pub fn filters(&self) -> String {
-        match &self.selection.in_force(self.placed)[..] {
+        match &self.selection.titles(self.placed)[..] {
             [] => String::new(),
             filters => format!(" ({})", filters.join(", ")),
         }

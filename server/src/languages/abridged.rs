@@ -1,4 +1,5 @@
-//! Shortens C and C++ before they are parsed, by leaving out what can define nothing.
+//! Shortens a text before it is parsed, by leaving out what can define nothing. The rules here are
+//! those of C and C++; Go has its own.
 //!
 //! The parser takes most of a first load, and spends it on statements and comments, where we want
 //! only definitions. Every function, lambda, type and namespace opens a brace, but for those that
@@ -142,18 +143,21 @@ fn token_length(rest: &[u8], previous: &[u8]) -> usize {
             let closed = |open| through(&[b")", &raw[..open], b"\""].concat(), open + 1);
             memchr(b'(', raw).map_or(rest.len(), closed)
         }
-        [quote @ (b'"' | b'\''), ..] => {
-            let mut at = 1;
-            while rest
-                .get(at)
-                .is_some_and(|byte| byte != quote && *byte != b'\n')
-            {
-                at += 1 + usize::from(rest[at] == b'\\');
-            }
-            rest.len().min(at + 1)
-        }
+        [b'"' | b'\'', ..] => quotation_length(rest),
         _ => 1,
     }
+}
+
+/// The length of the string or character that `rest` starts with. A line break ends one too.
+pub fn quotation_length(rest: &[u8]) -> usize {
+    let mut at = 1;
+    while rest
+        .get(at)
+        .is_some_and(|byte| *byte != rest[0] && *byte != b'\n')
+    {
+        at += 1 + usize::from(rest[at] == b'\\');
+    }
+    rest.len().min(at + 1)
 }
 
 fn takes_condition(word: &[u8]) -> bool {

@@ -426,6 +426,16 @@ mod tests {
     }
 
     #[test]
+    fn abridged_go_has_the_definitions_of_the_whole_text() {
+        let go = language_of("a.go").unwrap();
+        let text = "package p\nvar t = []T{{`}\n`, '}'}}\n// func {\nfunc a(x struct{ n int }) {\n\tif x.n > 0 {\n\t\t\
+            g(\"func }\") /* } */\n\t}\n}\nfunc (T) b() {\n\tfor {\n\t\tg()\n\t}\n\tgo func() { g() }()\n}\n";
+        let whole = walk(go, &parse(go, text).unwrap(), text);
+        assert_eq!((whole.len(), go.inessential(text).len()), (3, 4));
+        assert_eq!(find_definitions(go, text), whole);
+    }
+
+    #[test]
     fn a_line_may_end_in_a_carriage_return_alone() {
         check("a.c", "// f\rint f() {}\r\n\rint g() {}\r", "f:2 g:4");
     }

@@ -1,7 +1,11 @@
 //! Go, with and without `-trimpath`.
 
+use std::ops::Range;
+
+use memchr::{memchr, memmem};
 use tree_sitter::Node;
 
+use super::abridged;
 use super::language::{ImportManifest, Inlining, Language, NameMatch, Role, Word, passes_through};
 use super::runnables::{self, Runnable, SourceFile};
 use super::words::is_number;
@@ -27,6 +31,10 @@ impl Language for Go {
 
     fn grammar(&self) -> tree_sitter::Language {
         tree_sitter_go::LANGUAGE.into()
+    }
+
+    fn inessential(&self, text: &str) -> Vec<Range<usize>> {
+        blocks_without_functions(text.as_bytes())
     }
 
     fn role(&self, kind: &str) -> Option<Role> {
@@ -145,4 +153,43 @@ fn import_path(manifest: &str) -> Option<&str> {
                 .trim_matches('"'),
         )
     })
+}
+
+/// The insides of the outermost braces that lack the word `func`, which starts every definition.
+/// Those of a `struct` or an `interface` stay, since they may be the type of a parameter.
+fn blocks_without_functions(text: &[u8]) -> Vec<Range<usize>> {
+    let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+    let mut found = Vec::<Range<usize>>::new();
+    // By open brace: where its inside starts, and whether it is a type's.
+    let mut open = Vec::new();
+    let (mut at, mut last_func, mut previous) = (0, None, &b""[..]);
+    while let Some(rest) = text.get(at..).filter(|rest| !rest.is_empty()) {
+        let through = |end: Option<usize>, marks| end.map_or(rest.len(), |end| end + marks);
+        let length = match rest {
+            [b'/', b'/', ..] => through(memchr(b'\n', rest), 0),
+            [b'/', b'*', inside @ ..] => through(memmem::find(inside, b"*/"), 4),
+            [b'`', inside @ ..] => through(memchr(b'`', inside), 2),
+            [b'"' | b'\'', ..] => abridged::quotation_length(rest),
+            _ => rest.iter().take_while(is_in_word).count().max(1),
+        };
+        let token = &rest[..length];
+        match token {
+            b"func" => last_func = Some(at),
+            b"{" => open.push((at + 1, matches!(previous, b"struct" | b"interface"))),
+            b"}" => {
+                if let Some((inside, false)) = open.pop()
+                    && last_func < Some(inside)
+                {
+                    found.truncate(found.partition_point(|inner| inner.start < inside));
+                    found.push(inside..at);
+                }
+            }
+            _ => {}
+        }
+        if !token[0].is_ascii_whitespace() {
+            previous = token;
+        }
+        at += length;
+    }
+    found
 }

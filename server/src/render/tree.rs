@@ -42,7 +42,7 @@ pub fn write(
     writeln!(
         out,
         "{}: {} in all{note}{folded}\n",
-        printable(&(costs.metric().name.clone() + &costs.filters())),
+        printable(&(costs.metric().title().to_owned() + &costs.filters())),
         amount(costs.whole, unit)
     )?;
     let totals: Vec<_> = rows

@@ -13,7 +13,7 @@ local selection = vim.api.nvim_create_namespace('profhint.selected')
 ---@field panel profhint.Panel
 ---@field server vim.lsp.Client
 ---@field shape table<string, any> The parameters of the tree.
----@field tree? { profile: string, heading: string, baseline?: string, rows: profhint.TreeRow[] }
+---@field tree? { title: string, heading: string, against?: string, rows: profhint.TreeRow[] }
 ---@field activity? { duration: number, range?: number[], threads: { name: string, levels: integer[], waiting: boolean[] }[] }
 ---@field whole number
 ---@field zoom integer[] A path of function ids, which outlasts a new profile.
@@ -106,13 +106,13 @@ function Flame:draw(selected)
   local tree, panel = self.tree, self.panel
   if not tree then
     self.frames = {}
-    return panel:write({ 'No profile is loaded.' })
+    return panel:write({ 'No profile is loaded. Record one with :Profhint record.' })
   end
   local title = ('%s · %s%s%s'):format(
-    tree.profile,
+    tree.title,
     tree.heading,
     self.shape.callers and ' · bottom up' or '',
-    self.shape.compared and ' · against ' .. (tree.baseline or 'no baseline') or ''
+    self.shape.compared and ' · against ' .. (tree.against or 'no baseline') or ''
   )
   local strip = self.activity and layout.strip(self.activity.threads)
     or { 'This profile has no times.' }

@@ -48,7 +48,7 @@ pub fn shown(query: &Words, folder: &FolderState, told: &mut Explanation) {
         Topic::Profile,
         format!(
             "{}: {} in all{filters}",
-            metric.name,
+            metric.title(),
             amount(view.whole(), metric.unit)
         ),
     );
