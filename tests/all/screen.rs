@@ -67,6 +67,21 @@ fn a_thread_has_its_name_and_is_listed_once() {
 }
 
 #[test]
+fn a_python_thread_has_its_name_first() {
+    let workspace = with_reader();
+    let profile = json!({
+        "$schema": "https://www.speedscope.app/file-format-schema.json",
+        "shared": { "frames": [{ "name": "run", "file": "a.py", "line": 3 }] },
+        "profiles": [{
+            "type": "sampled", "name": "Thread 7 \"MainThread\"", "unit": "seconds",
+            "startValue": 0, "endValue": 1, "samples": [[0]], "weights": [1],
+        }],
+    });
+    workspace.write("a.json", profile.to_string());
+    assert_holds(workspace.run("table a.json --by thread"), "MainThread (7)");
+}
+
+#[test]
 fn the_status_names_both_runs_and_a_newer_one() {
     let workspace = with_reader();
     let profile = |cost| format!("events: Ir\nfl=a.py\nfn=run\n3 {cost}\ntotals: {cost}\n");

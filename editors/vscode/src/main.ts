@@ -30,7 +30,16 @@ const PICKERS = {
   export: "Export as",
 };
 
+const WELCOME_PAGE_MS = 500;
+
 let server: Server | undefined;
+
+/** The first time that VS Code opens its welcome page, it shows its own walkthrough instead. */
+async function openWalkthrough(id: string): Promise<void> {
+  await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
+  await new Promise((done) => setTimeout(done, WELCOME_PAGE_MS));
+  await vscode.commands.executeCommand("workbench.action.openWalkthrough", id);
+}
 
 function commands(server: Server, context: vscode.ExtensionContext): Record<string, Handler> {
   const page = new ExplanationPage(server);
@@ -73,11 +82,7 @@ function commands(server: Server, context: vscode.ExtensionContext): Record<stri
     explain: (given?: Cursor) => page.show(given),
     showNewest: () => server.execute("profhint.chooseProfile", { ...cursor(), path: null }),
     stopComparing: () => server.execute("profhint.chooseBaseline", { ...cursor(), path: null }),
-    walkthrough: () =>
-      vscode.commands.executeCommand(
-        "workbench.action.openWalkthrough",
-        `${context.extension.id}#start`,
-      ),
+    walkthrough: () => openWalkthrough(`${context.extension.id}#start`),
     runs: () => pickRun(server),
     showLog: () => server.showLog(),
     nextHotLine: () => goToHotLine(server, 1),

@@ -6,6 +6,9 @@ import { asChoice, choose } from "./pickers";
 import type { Item } from "./protocol";
 import type { Server } from "./server";
 
+/** Runs of one long command differ only in their descriptions, which need room in the side bar. */
+const LABEL_WIDTH = 18;
+
 /** `run` is its `@ID`. */
 export interface Run {
   label: string;
@@ -74,7 +77,7 @@ export function showRuns(server: Server): vscode.Disposable {
       return (items ?? []).map(asRun);
     },
     getTreeItem: (run) => ({
-      label: run.label,
+      label: run.label.length > LABEL_WIDTH ? `${run.label.slice(0, LABEL_WIDTH - 1)}…` : run.label,
       description: run.description,
       tooltip: `${run.label}\n${run.description}\n${String(run.run)}`,
       iconPath: new vscode.ThemeIcon(run.current ? "eye" : run.baseline ? "diff" : "history"),

@@ -207,7 +207,10 @@ test("a time range and a thread are chosen on the strip", async () => {
   await flame.locator("#threads button").first().click();
   await status(/thread \S+ \(\d+\)/);
   await palette("Profhint: Choose Thread");
-  await find(".quick-input-list .monaco-list-row.focused", /thread \S+ \(\d+\).*\(current\)/).waitFor();
+  await find(
+    ".quick-input-list .monaco-list-row.focused",
+    /thread \S+ \(\d+\).*\(current\)/,
+  ).waitFor();
   await page.keyboard.press("Escape");
   await palette("Profhint: Clear Filters");
   await unfiltered();

@@ -69,7 +69,9 @@ test("with no profile there is only an icon, whose button records a command", as
   const icon = page.locator('.activitybar [aria-label^="Profile"]').first();
   await icon.waitFor();
   assert.equal(
-    await page.locator(".statusbar-item :is(.codicon-flame, .codicon-lightbulb), .notification-toast").count(),
+    await page
+      .locator(".statusbar-item :is(.codicon-flame, .codicon-lightbulb), .notification-toast")
+      .count(),
     0,
   );
   await icon.click();

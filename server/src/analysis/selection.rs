@@ -97,8 +97,18 @@ impl Selection {
     }
 }
 
-/// A label's value for people. perf knows a thread by its number, and has its name in `process`.
+/// A label's value for people: a thread is `name (number)`. py-spy puts the number first. perf knows
+/// a thread by its number, and has its name in `process`.
 pub fn value_title(about: &About, label: &str, value: &str) -> String {
+    let of_python = || {
+        value
+            .strip_prefix("Thread ")?
+            .strip_suffix('"')?
+            .split_once(" \"")
+    };
+    if let Some((number, name)) = of_python().filter(|(_, name)| !name.is_empty()) {
+        return format!("{name} ({number})");
+    }
     let is_number = label == "thread" && value.bytes().all(|byte| byte.is_ascii_digit());
     let mut sets = about.labels.keys().iter();
     // A thread is born with the name of its parent, so the last name is its own.

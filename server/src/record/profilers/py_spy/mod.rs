@@ -2,6 +2,7 @@
 
 mod sampling;
 mod sightings;
+mod stacks;
 mod threads;
 mod waits;
 

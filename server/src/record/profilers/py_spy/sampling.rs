@@ -12,6 +12,7 @@ use py_spy::{PythonSpy, StackTrace};
 use rustc_hash::FxHashMap;
 
 use super::sightings::Sightings;
+use super::stacks::Stacks;
 use super::threads;
 use super::waits::{Causes, is_in_event_loop};
 use crate::formats::waits::{LATER_THREADS, NAMED_THREADS};
@@ -59,6 +60,7 @@ struct Thread {
     labels: LabelsId,
     watch: Option<Watch>,
     tally: Tally,
+    stacks: Stacks,
     /// In nanoseconds: its CPU time so far, and the part of that which is on stacks.
     used: u64,
     shared: u64,
@@ -204,7 +206,7 @@ impl<'a> Sampler<'a> {
                     let cause = cause.map(|cause| self.sums.clients.refine(cause, call));
                     self.has_unseen_awaits |=
                         cause == Some(Cause::Request) && is_in_event_loop(&trace.frames);
-                    let wait = cause.map(|cause| (stack_of(trace, profile), cause));
+                    let wait = cause.map(|cause| (thread.stacks.of(trace, time, profile), cause));
                     thread.tally.turn_to(wait, profile);
                 }
             }
@@ -212,9 +214,11 @@ impl<'a> Sampler<'a> {
                 (thread.watch.as_ref()).map_or((elapsed, 0), |it| (it.waited, it.waits));
             thread.tally.go_on(time, waited, waits, profile);
             if is_working {
-                thread.looks.push((stack_of(trace, profile), time));
+                let stack = thread.stacks.of(trace, time, profile);
+                thread.looks.push((stack, time));
             } else if state == State::Active {
-                thread.doubtful.push((stack_of(trace, profile), time));
+                let stack = thread.stacks.of(trace, time, profile);
+                thread.doubtful.push((stack, time));
                 thread.doubtful_time += elapsed;
             }
         }
@@ -284,15 +288,6 @@ impl<'a> Sampler<'a> {
     }
 }
 
-fn stack_of(trace: &StackTrace, profile: &mut Recorded) -> StackId {
-    let frames = trace.frames.iter().rev().map(|frame| {
-        let function = profile.function(&frame.name, &frame.filename, "");
-        profile.frame(function, frame.line.try_into().unwrap_or(0))
-    });
-    let frames = Vec::from_iter(frames);
-    profile.stacks.extend(StackId::EMPTY, frames)
-}
-
 impl Thread {
     /// `others` is how many threads the process has. Only a service has a `last_look`.
     fn new(
@@ -326,6 +321,7 @@ impl Thread {
             id,
             labels,
             tally: Tally::new(labels, now()),
+            stacks: Stacks::default(),
             used,
             shared: used,
             shared_at: now(),
