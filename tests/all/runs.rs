@@ -149,7 +149,7 @@ fn the_server_keeps_choices_and_shows_a_lines_last_runs() {
     drop(client);
     let mut client = Client::start(&workspace);
     client.wait_for_hint("a.c", "[2] 80.0% (−43%)");
-    assert_holds(client.status(), "−38% vs the previous run");
+    assert_holds(client.status(), "−38% vs the previous callgrind.out");
     client.wait("last 3 runs: 90 → 70 → 40", |client| {
         client.hover("a.c", 2)
     });

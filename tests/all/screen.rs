@@ -101,8 +101,12 @@ fn the_status_names_both_runs_and_a_newer_one() {
     assert_eq!(marks(&runs[0]), json!([true, null, null]));
     assert_eq!(marks(&runs[1]), json!([null, true, "before"]));
 
-    client.execute("chooseBaseline", json!({ "path": null }));
     client.execute("chooseProfile", json!("@before"));
+    wait_for_status(
+        &mut client,
+        "before · Ir · vs before, which is this run · not the newest",
+    );
+    client.execute("chooseBaseline", json!({ "path": null }));
     wait_for_status(&mut client, "before · Ir · not the newest");
     assert_eq!(status(&mut client)["newer"], "callgrind.out.2");
 }

@@ -8,7 +8,7 @@ import type { Server } from "./server";
 const TYPING_PAUSE_MS = 120;
 /** The columns of code that leave room for a hint on a laptop, in a whole and in a split window. */
 const WHOLE_COLUMNS = 80;
-const SPLIT_COLUMNS = 24;
+const SPLIT_COLUMNS = 40;
 
 function heatOf(server: Server, document: vscode.TextDocument): Promise<Heat[] | undefined> {
   return server.query<Heat[]>("profhint/heat", { uri: document.uri.toString() });

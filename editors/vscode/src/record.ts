@@ -142,6 +142,10 @@ export class Recorder implements vscode.CodeLensProvider, vscode.Disposable {
     const found = await this.runnableAt(given);
     if (!found)
       throw new Error("the cursor is in no main, test or benchmark; use Profhint: Record");
+    // It is offered when a command is next asked for, if it would mean the same there.
+    const isPlain = found.command.every((word) => /^[\w./:=-]+$/.test(word));
+    if (isPlain && found.cwd === found.folder.uri.fsPath)
+      await this.state.update(LAST_TYPED, found.command.join(" "));
     await this.run("record", found.folder, ["--", ...found.command], found.cwd);
   }
 

@@ -231,6 +231,8 @@ test("the palette acts on the frame that was clicked, and the graph outlives a r
   await palette("Profhint: Clear Filters");
   await unfiltered();
   await page.reload();
+  await find(".tab", "util.c").waitFor();
+  await find(".tab", "Flame Graph").click();
   await named(await view("flame"), ".frame.above", "worker").waitFor();
 });
 

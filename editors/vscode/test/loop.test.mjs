@@ -48,7 +48,7 @@ async function optimise(file, command) {
   // The old binary and the old profile are both gone by now.
   fs.rmSync(join(project, `${file}.old`), { force: true });
   await page.reload();
-  await find(".statusbar-item", new RegExp(`${file} · .* vs the previous run`)).waitFor();
+  await find(".statusbar-item", new RegExp(`${file} · .* vs the previous ${file}`)).waitFor();
   await find(".explorer-item", "loop.cc").dblclick();
   await until(async () => /% \(−\d/.test(await line("accumulate")), "the gain after a reload");
   assert.doesNotMatch(await line("accumulate"), /stale|\?|~/);
@@ -72,7 +72,7 @@ test("a stored run is named, and shown, from the list", async () => {
   const oldest = async (action) => {
     await palette("Profhint: Runs");
     await page
-      .locator(".quick-input-list .monaco-list-row", { hasText: /app.* Ir,/ })
+      .locator(".quick-input-list .monaco-list-row", { hasText: /app.* Ir\b/ })
       .nth(1)
       .click();
     await choose(action);

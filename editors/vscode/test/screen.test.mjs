@@ -54,7 +54,6 @@ test("the table shows functions if the profile has no lines", async () => {
   await palette("Profhint: Show Table");
   const table = await view("table");
   await table.locator(".list .name", { hasText: "stats_summary" }).waitFor();
-  assert.equal(await table.inputValue("select"), "Functions");
 });
 
 test("the walkthrough has its three steps", async () => {

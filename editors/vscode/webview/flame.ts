@@ -112,16 +112,16 @@ function show({ data, filters: inForce, activity: times }: ToPage<Tree>): void {
   const [metric] = data?.heading.split(" · ") ?? [];
   title.textContent = data
     ? `${data.title} · ${metric}${isCompared ? ` · against ${data.against}` : ""}`
-    : NO_PROFILE;
+    : "";
   title.title = title.textContent;
   filters.replaceChildren(...inForce.map(chip));
   const hadFocus = document.activeElement?.id === "time";
   const timeless = element(
     "p",
     { className: "note" },
-    "This profile has no times, so it has no time range.",
+    data ? "This profile has no timeline, so it has no time range." : NO_PROFILE,
   );
-  activity.replaceChildren(...(times ? strip(times) : data ? [timeless] : []));
+  activity.replaceChildren(...(times ? strip(times) : [timeless]));
   if (hadFocus) document.getElementById("time")?.focus();
   compared.title = data?.against ? `Against ${data.against}` : "Choose a baseline first";
   compared.control?.toggleAttribute("disabled", !data?.against);

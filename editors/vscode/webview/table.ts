@@ -19,6 +19,7 @@ type Figure = "own" | "self" | "total" | "change";
 /** From this width in pixels, there is room for a third figure. */
 const WIDE = 420;
 
+const ONLY_NOISE = "≈ is within noise. Compare with HEAD can see a smaller change.";
 const MEANINGS = {
   own: "Self, and the library code that it calls",
   self: "Spent in it alone",
@@ -39,7 +40,6 @@ const [shape, keep] = keptState<Shape>({ lines: true, sort: null, reversed: fals
 const list = new List("listbox", "Costs");
 const headings = element("div", { className: "row headings" });
 const note = element("p", { className: "note" });
-let isKindChosen = false;
 
 function change(part: Partial<Shape>): void {
   keep(part);
@@ -86,11 +86,6 @@ function item(row: TableRow, figures: Figure[]): HTMLElement {
 
 onData<Table>(({ data }) => {
   const { rows = [], count = 0, against } = data ?? {};
-  // Some profilers know functions only.
-  if (data && count === 0 && shape.lines && !shape.search && !isKindChosen) {
-    kind.selectedIndex = 1;
-    return change({ lines: false });
-  }
   const second = against ? "change" : "total";
   const isWide = document.body.clientWidth >= WIDE;
   const figures: Figure[] = isWide
@@ -108,6 +103,7 @@ onData<Table>(({ data }) => {
   const none = shape.lines ? "No line has cost. Choose Functions above." : "No function has cost.";
   if (!data) note.textContent = NO_PROFILE;
   else if (count === 0) note.textContent = shape.search ? "Nothing matches." : none;
+  else if (rows.every((row) => row.change === "≈")) note.textContent = ONLY_NOISE;
   else
     note.textContent =
       count > rows.length ? `The first ${rows.length} of ${count}. Search for others.` : "";
@@ -115,10 +111,7 @@ onData<Table>(({ data }) => {
 
 const kind = element("select", { ariaLabel: "Rows" }, new Option("Lines"), new Option("Functions"));
 kind.selectedIndex = shape.lines ? 0 : 1;
-kind.onchange = () => {
-  isKindChosen = true;
-  change({ lines: kind.selectedIndex === 0 });
-};
+kind.onchange = () => change({ lines: kind.selectedIndex === 0 });
 const search = element("input", {
   type: "search",
   placeholder: "Search",

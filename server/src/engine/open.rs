@@ -34,8 +34,13 @@ impl Engine {
         let store = &self.loader.store;
         snapshot.run_name = store.name_of(&run.info.id);
         if let Some(baseline) = &mut snapshot.baseline {
+            let base = run
+                .info
+                .against()
+                .filter(|it| it.run == baseline.run.info.id);
             baseline.title = store
                 .name_of(&baseline.run.info.id)
+                .or(base.map(|it| it.name.clone()))
                 .or(baseline.title.take());
         }
         snapshot
@@ -83,7 +88,6 @@ impl Engine {
         );
         Some(Baseline {
             name: against.name.clone(),
-            title: Some(against.name.clone()),
             ..Baseline::previous(self.load_as(&source, role).ok()?)
         })
     }

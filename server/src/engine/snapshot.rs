@@ -93,9 +93,13 @@ impl Baseline {
             Some(_) => format!("@{}, the previous run", run.info.id),
             None => format!("{}, the previous run", run.info.title()),
         };
+        let what = match run.info.recorded_by {
+            Some(_) => "run",
+            None => base_name(&run.info.file),
+        };
         Self {
             is_previous: true,
-            title: Some("the previous run".to_owned()),
+            title: Some(format!("the previous {what}")),
             ..Self::named(&name, &run)
         }
     }

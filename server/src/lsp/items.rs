@@ -159,7 +159,7 @@ fn metrics(query: &Words) -> Vec<Item> {
         let whole = amount(view.wholes[index], metric.unit);
         let argument = json!({ "metric": metric.name });
         Item::choice(
-            &metric.name,
+            metric.title(),
             &whole,
             is_current,
             Command::ChooseMetric,
@@ -177,7 +177,12 @@ fn metrics(query: &Words) -> Vec<Item> {
         )
     };
     let sums = view.named_sums().map(sum);
-    (0..view.wholes.len()).map(item).chain(sums).collect()
+    let has_cost = |&index: &usize| view.wholes[index] != 0 || index == view.selection.metric;
+    (0..view.wholes.len())
+        .filter(has_cost)
+        .map(item)
+        .chain(sums)
+        .collect()
 }
 
 /// Picking one removes it.
@@ -263,9 +268,10 @@ async fn runs(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<
     } else {
         command
     };
-    let item = |StoredRun { info, name, .. }: &StoredRun| {
+    let item = |stored: &StoredRun| {
+        let StoredRun { info, name, .. } = stored;
         let run = format!("@{}", info.id);
-        let label = after_ending(info.ending(), &named(name.as_deref(), info.subject()));
+        let label = after_ending(info.ending(), &label_of(stored, &runs));
         let is_it = |other: &PlacedRun| other.info.id == info.id;
         let is_shown = snapshot.iter().any(|shown| is_it(&shown.run));
         let mut baseline = snapshot.iter().flat_map(|shown| &shown.baseline);
@@ -287,8 +293,16 @@ async fn runs(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<
     Ok(runs.iter().map(item).collect())
 }
 
-fn named(name: Option<&str>, subject: String) -> String {
-    name.map_or(subject.clone(), |name| format!("{name}: {subject}"))
+/// Its command or file, after its name. The base of a comparison goes by its revision.
+fn label_of(run: &StoredRun, all: &[StoredRun]) -> String {
+    let mut bases = all.iter().filter_map(|other| other.info.against());
+    let revision = bases
+        .find(|base| base.run == run.info.id)
+        .map(|base| &base.name);
+    match run.name.as_ref().or(revision) {
+        Some(name) => format!("{name}: {}", run.info.subject()),
+        None => run.info.subject(),
+    }
 }
 
 async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Result<Vec<Item>> {
@@ -340,7 +354,7 @@ async fn recordings(editor: &Editor, command: Command, cursor: &Cursor) -> Resul
         let description = format!("{}, {}", files.format.unwrap_or(""), age(files.written));
         let description = after_ending(files.ending.as_ref(), &description);
         let run = stored.iter().find(|run| run.path == files.first());
-        let label = run.map(|run| named(run.name.as_deref(), run.info.subject()));
+        let label = run.map(|run| label_of(run, &stored));
         let is_current = match run {
             Some(run) => current.is_some_and(|it| it.info.id == run.info.id),
             None => current.is_some_and(|it| it.name == files.name),

@@ -108,7 +108,9 @@ impl Metric {
     }
 
     pub fn title(&self) -> &str {
-        metric_title(&self.name)
+        // py-spy and V8 call it just `time`.
+        let is_cpu_time = self.kind == MetricKind::Cpu && self.name == "time";
+        metric_title(if is_cpu_time { "cpu" } else { &self.name })
     }
 
     /// Whether it measures time or instructions, which is what a bare percentage is taken for.

@@ -74,16 +74,18 @@ impl Words {
                 return format!("{before} {kind} (now {now})");
             }
             let now = match self.change(change, estimated) {
-                sign if sign == "≈" => format!("≈: {} is within noise", self.growth(change)),
+                sign if sign == "≈" => format!("≈ {}, within noise", self.growth(change)),
                 text => text,
             };
             let before = marked(estimated, amount(change.before, view.metric().unit));
             format!("{before} {kind} (now {now})")
         };
-        let total = measure.total_change().filter(|_| view.placed.inclusive);
-        let total = total.map(|change| part(change, before.estimated, "total"));
+        let whole = measure.total_change().filter(|_| view.placed.inclusive);
+        let total = whole.map(|change| part(change, before.estimated, "total"));
         let self_cost = measure
             .self_change()
+            // It is told apart only where it says something else than the total.
+            .filter(|own| whole.is_none_or(|it| own.is_significant && own.growth() != it.growth()))
             .map(|change| part(change, false, "self"));
         let parts: Vec<_> = total.into_iter().chain(self_cost).collect();
         Some(format!("Baseline: {}", parts.join(", ")))

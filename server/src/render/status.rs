@@ -217,6 +217,10 @@ impl Status {
 /// `−48% vs the previous run`.
 fn comparison(snapshot: &Snapshot) -> Option<String> {
     let (title, by) = (baseline_title(snapshot)?, snapshot.compared_by()?);
+    // The user may mean it as the baseline of the next recording.
+    if snapshot.baseline.as_ref()?.run.info.id == snapshot.run.info.id {
+        return Some(format!("vs {title}, which is this run"));
+    }
     let all = snapshot.view().comparison;
     let whole = all.filter(|_| by != ComparedBy::Share);
     let words = [

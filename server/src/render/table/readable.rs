@@ -45,12 +45,12 @@ fn title(table: &Table) -> String {
         let text = change(all.elapsed?, &all.noise, spell);
         Some(format!("; elapsed time: {text}"))
     });
-    format!(
-        "{} in all{}{}",
-        spell(analysis.costs.whole),
-        comparison.unwrap_or_default(),
-        elapsed.unwrap_or_default()
-    )
+    let changes = comparison.unwrap_or_default() + &elapsed.unwrap_or_default();
+    let legend = match changes.contains('≈') {
+        true => " (≈ is within noise; `profhint compare` sees smaller changes)",
+        false => "",
+    };
+    format!("{} in all{changes}{legend}", spell(analysis.costs.whole))
 }
 
 fn metric_heading(table: &Table) -> String {

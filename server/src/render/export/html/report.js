@@ -41,35 +41,35 @@ c/e}%`,r.style.width=`${100*(v-c)/e}%`,a.value=`${O(c,e)}..${O(v,e)}`},f=({clien
 return e*Math.max(0,Math.min(1,(p-d)/c))};return n.onpointerdown=p=>{p.button===0&&(n.setPointerCapture(p.pointerId),n.onpointermove=
 d=>u(f(p),f(d)),n.onpointerup=d=>{n.onpointermove=n.onpointerup=null,m({kind:"time",range:Math.abs(d.clientX-p.clientX)<
 xe?null:a.value})})},a.onchange=()=>m({kind:"time",range:a.value}),t&&u(...t),[s("div",{id:"threads"},...o.map(ke)),n,a]}var ee=.05,Te=q?" \xB7 f, i, h: focus, ignore, hide":"",te=`Click or Space: zoom \xB7 Esc: out \xB7 Enter: source${Te} \xB7\
- /: search`,Ee="Red grew, blue shrank, grey is within noise. Widths are of both runs together.",[w,P]=U({callers:!1,libraries:!1,
+ /: search`,Ee="Red grew, blue shrank, grey is within noise. Widths are of both runs together.",[w,F]=U({callers:!1,libraries:!1,
 compared:!1,search:"",zoom:[],selected:[]}),R=s("span",{id:"title"}),oe=s("span",{id:"filters"}),re=s("div",{id:"strip"}),
 ne=s("span",{id:"found",role:"status"}),E=s("p",{id:"details"}),g=s("div",{id:"graph",tabIndex:0,role:"tree",ariaLabel:"\
 Flame graph"}),T=s("input",{id:"search",type:"search",placeholder:"Search",ariaLabel:"Search",value:w.search}),l=new k([]),
 N=te,ie=()=>x(y(l.branches,w.selected)).findLast(t=>l.drawn.has(t))??l.drawn.keys().next().value;function se(){let{callers:e,
 libraries:t,compared:o}=w;m({kind:"fetch",shape:{callers:e,libraries:t,compared:o,minShare:ee}})}function ae(){let e=ie(),
 t=e&&l.drawn.get(e);g.querySelector("[aria-selected]")?.removeAttribute("aria-selected"),t?.setAttribute("aria-selected",
-"true"),g.setAttribute("aria-activedescendant",t?.id??"")}function F(){let e=w.search.trim().toLowerCase(),t=i=>[i.name,
+"true"),g.setAttribute("aria-activedescendant",t?.id??"")}function P(){let e=w.search.trim().toLowerCase(),t=i=>[i.name,
 i.label].some(n=>n.toLowerCase().includes(e));l.draw(g,y(l.branches,w.zoom),e?t:void 0);let o=e&&l.branches.some(({row:i})=>t(
 i)),r=()=>`${(100*l.shareOf(t)).toFixed(1)}% in or under a match`;ne.textContent=o?r():e&&`No match of ${ee}% or more`,ae()}
-function j(e){P({selected:A(e)}),ae(),E.textContent=$(e.row),l.drawn.get(e)?.scrollIntoView({block:"nearest"})}function C(e){
-P({zoom:A(e)}),F()}function ce({target:e}){return l.branches[Number(e.dataset.row??NaN)]}function D(e,t){let o=s("input",
-{id:e,type:"checkbox",checked:w[e]});return o.onchange=()=>{P({[e]:o.checked,...e==="compared"?{}:{zoom:[],selected:[]}}),
+function j(e){F({selected:A(e)}),ae(),E.textContent=$(e.row),l.drawn.get(e)?.scrollIntoView({block:"nearest"})}function C(e){
+F({zoom:A(e)}),P()}function ce({target:e}){return l.branches[Number(e.dataset.row??NaN)]}function D(e,t){let o=s("input",
+{id:e,type:"checkbox",checked:w[e]});return o.onchange=()=>{F({[e]:o.checked,...e==="compared"?{}:{zoom:[],selected:[]}}),
 se()},s("label",{},o,t)}function Me(e){let t=s("button",{className:"chip",title:`Remove the filter: ${e}`},`${e} \xD7`);
 return t.onclick=()=>m({kind:"clear",filter:e}),t}var z=D("compared","Change");function Le({data:e,filters:t,activity:o}){
 let r=!!e?.against&&w.compared,[i]=e?.heading.split(" \xB7 ")??[];R.textContent=e?`${e.title} \xB7 ${i}${r?` \xB7 against ${e.
-against}`:""}`:W,R.title=R.textContent,oe.replaceChildren(...t.map(Me));let n=document.activeElement?.id==="time",a=s("p",
-{className:"note"},"This profile has no times, so it has no time range.");re.replaceChildren(...o?Z(o):e?[a]:[]),n&&document.
-getElementById("time")?.focus(),z.title=e?.against?`Against ${e.against}`:"Choose a baseline first",z.control?.toggleAttribute(
-"disabled",!e?.against),N=(e?.estimated?"Paths (~) are estimated from a call graph. ":"")+(r?Ee:te),E.textContent=N;let u=l.
-branches.length===0;l=new k(e?.rows??[]),F();let f=y(l.branches,w.zoom);u&&f&&l.drawn.get(f)?.scrollIntoView({block:"cen\
-ter"})}g.onclick=e=>{let t=ce(e);C(t),t&&(j(t),m({kind:"open",row:t.index,takeFocus:!1}))};g.onmouseover=e=>{let t=ce(e);
-E.textContent=t?$(t.row):N};g.onmouseleave=()=>E.textContent=N;H(g,e=>{let t=ie();if(e.key==="/")T.focus();else if(e.key===
-"Escape")C(void 0);else if(e.key==="Backspace")C(y(l.branches,w.zoom)?.parent);else if(t)if(e.key===" ")C(t);else if(e.key.
-startsWith("Arrow"))j(l.neighbour(t,e.key)??t);else return X(e,t.index);else return!1;return!0});T.oninput=()=>{P({search:T.
-value}),F()};H(T,({key:e})=>{if(e!=="Enter"&&e!=="ArrowDown")return!1;let t=[...l.drawn].filter(([,r])=>r.classList.contains(
+against}`:""}`:"",R.title=R.textContent,oe.replaceChildren(...t.map(Me));let n=document.activeElement?.id==="time",a=s("\
+p",{className:"note"},e?"This profile has no timeline, so it has no time range.":W);re.replaceChildren(...o?Z(o):[a]),n&&
+document.getElementById("time")?.focus(),z.title=e?.against?`Against ${e.against}`:"Choose a baseline first",z.control?.
+toggleAttribute("disabled",!e?.against),N=(e?.estimated?"Paths (~) are estimated from a call graph. ":"")+(r?Ee:te),E.textContent=
+N;let u=l.branches.length===0;l=new k(e?.rows??[]),P();let f=y(l.branches,w.zoom);u&&f&&l.drawn.get(f)?.scrollIntoView({
+block:"center"})}g.onclick=e=>{let t=ce(e);C(t),t&&(j(t),m({kind:"open",row:t.index,takeFocus:!1}))};g.onmouseover=e=>{let t=ce(
+e);E.textContent=t?$(t.row):N};g.onmouseleave=()=>E.textContent=N;H(g,e=>{let t=ie();if(e.key==="/")T.focus();else if(e.
+key==="Escape")C(void 0);else if(e.key==="Backspace")C(y(l.branches,w.zoom)?.parent);else if(t)if(e.key===" ")C(t);else if(e.
+key.startsWith("Arrow"))j(l.neighbour(t,e.key)??t);else return X(e,t.index);else return!1;return!0});T.oninput=()=>{F({search:T.
+value}),P()};H(T,({key:e})=>{if(e!=="Enter"&&e!=="ArrowDown")return!1;let t=[...l.drawn].filter(([,r])=>r.classList.contains(
 "found")),[o]=t.map(([r])=>r).sort((r,i)=>i.row.total-r.row.total);return o&&j(o),g.focus(),!0});document.body.append(s(
 "header",{},R,oe),s("header",{},D("callers","Bottom up"),D("libraries","Libraries"),z,ne,T),re,s("main",{},g),E);G(Le);window.
-addEventListener("resize",F);window.addEventListener("focus",()=>document.activeElement===document.body&&g.focus());se();function Be({hint:e}){return e?.level?`line ${e.waiting?"waiting":"heat"} level${e.level}`:"line"}function $e(e){let t=h.
+addEventListener("resize",P);window.addEventListener("focus",()=>document.activeElement===document.body&&g.focus());se();function Be({hint:e}){return e?.level?`line ${e.waiting?"waiting":"heat"} level${e.level}`:"line"}function $e(e){let t=h.
 files[e.file],o=t?.lines.find(({number:n})=>n===e.line);if(!t||!o?.hint)return[];let r=s("a",{href:`#${M(e)}`},`${t.name}\
 :${e.line}`),i=[o.hint.label,r,s("code",{},o.text.trim())];return[s("tr",{},...i.map(n=>s("td",{},n)))]}function Re({title:e,
 places:t}){let o=t.flatMap($e);return o.length>0?[s("h2",{},e),s("table",{},...o)]:[]}function Ce({name:e,lines:t},o){let r=t.
