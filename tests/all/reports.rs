@@ -112,7 +112,7 @@ fn the_gate_fails_on_growth_of_the_total_or_of_chosen_functions() {
     );
     assert_eq!([status("--fail-above 1"), status("--no-such-flag")], [2, 2]);
     expect![[r#"
-        samples: 210 in all, against 205 in the baseline: ≈
+        samples: 210 in all, against 205 in the baseline: ≈ (within noise; `profhint compare` sees smaller changes)
 
         self      %  change  total  change  function  defined at
          130  61.9%       ≈    130       ≈  x::f

@@ -197,9 +197,11 @@ impl Status {
         self.text = [&start[..], &notes].concat().join(" · ");
 
         let choice = if is_chosen { ", chosen by you" } else { "" };
+        let subject = (snapshot.run_name.iter()).map(|_| format!(": {}", run.info.subject()));
+        let subject = String::from_iter(subject);
         self.details = vec![
             format!(
-                "{whole_title} ({}), recorded {age}{choice}",
+                "{whole_title}{subject} ({}), recorded {age}{choice}",
                 view.placed.about.format
             ),
             format!(

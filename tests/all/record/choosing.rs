@@ -90,7 +90,7 @@ fn a_command_that_cannot_be_recorded_is_refused_with_the_cause() {
         ("app", "try ./app"),
         ("./gone", "is it built?"),
         ("cargo build", "`run`, `test` and `bench`"),
-        ("--memory python3", "--memory works for"),
+        ("--memory ruby", "--memory works for"),
         ("--memory --with perf ./app", "does not measure memory"),
         ("--name latest ./app", "has a meaning already"),
         ("./app␣<␣input", "needs a shell"),

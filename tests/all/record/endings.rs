@@ -48,7 +48,7 @@ fn a_crash_is_named_first_and_leaves_the_last_good_hints() {
         "\nThe command was killed by SIGSEGV with next to no cost",
     );
     assert!(!said.contains("more work") && !said.contains("Against"));
-    editor.wait("last run: SIGSEGV · N=900 ./app", Client::status);
+    editor.wait("last run: SIGSEGV · good · Ir", Client::status);
     assert_eq!(editor.hints("app.c"), hints);
     let mut later = Client::start(&workspace);
     later.open("app.c");
@@ -117,7 +117,7 @@ fn a_chosen_baseline_waits_while_another_command_is_shown() {
     editor.execute("chooseBaseline", json!({ "path": "@first" }));
     workspace.record("--with callgrind N=200 ./app");
     let status = editor.wait("N=200", Client::status);
-    assert_holds(&status, "the baseline @first is not used here");
+    assert_holds(&status, "the baseline first is not used here");
     assert!(!status.contains("vs @"), "{status}");
     workspace.record("--with callgrind N=900 ./app");
     editor.wait("vs @first", Client::status);

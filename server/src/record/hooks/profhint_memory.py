@@ -83,21 +83,22 @@ def write(costs: "Iterator[Cost]", recording: str) -> None:
 
 def start(recording: str) -> None:
     profiler = choose(recording)
-    is_running = False
+    # The process in which it runs. A child that is ended before its own has started saves nothing.
+    running_in = 0
 
     def run(begin: "Callable[[], None]") -> None:
-        nonlocal is_running
+        nonlocal running_in
         try:
             begin()
-            is_running = True
+            running_in = os.getpid()
         except Exception:
-            is_running = False  # The recording is over and this process has outlived it.
+            running_in = 0  # The recording is over and this process has outlived it.
 
     def save() -> None:
-        nonlocal is_running
-        if not is_running:
+        nonlocal running_in
+        if running_in != os.getpid():
             return
-        is_running = False
+        running_in = 0
         try:
             if isinstance(profiler, profhint_tracemalloc.Tracer) and profiler.is_displaced():
                 report(recording, "a RecursionError or the program itself has ended its tracing")

@@ -46,8 +46,8 @@ fn title(table: &Table) -> String {
         Some(format!("; elapsed time: {text}"))
     });
     let changes = comparison.unwrap_or_default() + &elapsed.unwrap_or_default();
-    let legend = match changes.contains('≈') {
-        true => " (≈ is within noise; `profhint compare` sees smaller changes)",
+    let legend = match changes.ends_with('≈') {
+        true => " (within noise; `profhint compare` sees smaller changes)",
         false => "",
     };
     format!("{} in all{changes}{legend}", spell(analysis.costs.whole))
