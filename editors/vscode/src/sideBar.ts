@@ -21,6 +21,12 @@ export class SideBar implements vscode.Disposable {
     this.registrations = vscode.Disposable.from(register("tree"), register("table"));
   }
 
+  /** With no profile the view is hidden, and the list of runs says how to get one. */
+  async show(name: PageName): Promise<void> {
+    await vscode.commands.executeCommand("profhint.runList.focus");
+    await vscode.commands.executeCommand(`profhint.${name}.focus`);
+  }
+
   async toggle(key: "callers" | "libraries"): Promise<void> {
     this.shape[key] = !this.shape[key];
     await this.tree?.refresh();

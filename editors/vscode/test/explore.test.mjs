@@ -192,6 +192,7 @@ test("a time range and a thread are chosen on the strip", async () => {
   await page.mouse.move(x + width / 2, y + 5, { steps: 3 });
   await page.mouse.up();
   await status(/time [\d.]+m?s\.\.[\d.]+m?s/);
+  await named(flame, ".chip", "time").waitFor();
   await flame.fill("#time", "10ms..90ms");
   await page.keyboard.press("Enter");
   await named(flame, ".chip", "time 10ms..90ms").waitFor();
@@ -230,10 +231,16 @@ test("the palette acts on the frame that was clicked, and the graph outlives a r
   await status("focus stats_summary");
   await palette("Profhint: Clear Filters");
   await unfiltered();
-  await page.reload();
-  await find(".tab", "util.c").waitFor();
-  await find(".tab", "Flame Graph").click();
+  // VS Code restores no editors if its address names a file to open.
+  const address = JSON.stringify(page.url().replace(/&payload=.*/, ""));
+  await page.evaluate(`history.replaceState(null, "", ${address})`);
+  await page.keyboard.press("F1");
+  await page.fill(".quick-input-box input", ">Developer: Reload Window");
+  const reload = find(".quick-input-list .monaco-list-row", "Reload Window");
+  await Promise.all([page.waitForEvent("load"), reload.click()]);
   await named(await view("flame"), ".frame.above", "worker").waitFor();
+  await unfiltered();
+  await palette("Profhint: Show Table");
 });
 
 test("a second run is listed, and the flame graph shows what changed", async () => {
@@ -273,6 +280,8 @@ test("a second run is listed, and the flame graph shows what changed", async () 
 });
 
 test("instructions follow the cursor, and the cursor's function can be focused on", async () => {
+  record(SAMPLED);
+  await status("400000 10 · wall");
   await palette("View: Close All Editors");
   await page.keyboard.press("Control+P");
   await page.fill(".quick-input-box input", "src/c/stats/util.c:16");

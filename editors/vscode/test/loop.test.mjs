@@ -72,7 +72,7 @@ test("a stored run is named, and shown, from the list", async () => {
   const oldest = async (action) => {
     await palette("Profhint: Runs");
     await page
-      .locator(".quick-input-list .monaco-list-row", { hasText: /app.* Ir\b/ })
+      .locator(".quick-input-list .monaco-list-row", { hasText: /app.* Ir/ })
       .nth(1)
       .click();
     await choose(action);

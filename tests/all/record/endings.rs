@@ -118,7 +118,7 @@ fn a_chosen_baseline_waits_while_another_command_is_shown() {
     workspace.record("--with callgrind N=200 ./app");
     let status = editor.wait("N=200", Client::status);
     assert_holds(&status, "the baseline first is not used here");
-    assert!(!status.contains("vs @"), "{status}");
+    assert!(!status.contains(" vs "), "{status}");
     workspace.record("--with callgrind N=900 ./app");
     editor.wait("vs first", Client::status);
     workspace.record("--with callgrind N=200 ./app");
