@@ -59,7 +59,8 @@ def server(program: str, root: Path, profile: Path, hot: Any) -> None:
             times = []
             for _ in range(ROUNDS):
                 result, took = client.ask(*request)
-                assert result, name
+                # Go's own binaries are stripped, so the large profile has no lines.
+                assert result or name == "hints", name
                 times.append(took)
                 if name == "focus":
                     client.ask(*command("clearFilters", {"filter": None}))
