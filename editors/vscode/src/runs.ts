@@ -81,7 +81,7 @@ export function showRuns(server: Server): vscode.Disposable {
       description: run.description,
       tooltip: `${run.label}\n${run.description}\n${String(run.run)}`,
       iconPath: new vscode.ThemeIcon(run.current ? "eye" : run.baseline ? "diff" : "history"),
-      contextValue: run.baseline ? "baseline" : run.current ? "shown" : "other",
+      contextValue: run.baseline ? "baseline" : "other",
       command: { command: "profhint.showRun", title: "Show", arguments: [run] },
     }),
   });

@@ -17,8 +17,6 @@ pub struct Coverage {
     pub by_file: Vec<i64>,
     /// The same with the library code that a file calls, for the files that are placed.
     pub own_by_file: Vec<i64>,
-    /// The sum of those.
-    pub own: i64,
     /// The self cost in workspace files, and that in files or functions that are ambiguous or
     /// missing.
     pub placed: i64,
@@ -73,7 +71,6 @@ impl Coverage {
         };
         Self {
             own_by_file: files().map(own).collect(),
-            own: files().map(own).sum(),
             by_file: files().map(self_cost).collect(),
             placed: files()
                 .filter(|(file, _)| file.source.as_ref().is_some_and(Source::is_in_workspace))
@@ -94,6 +91,11 @@ impl Coverage {
 
     pub fn advice_on(&self, code: Code) -> Option<&Diagnostic> {
         self.advice.iter().find(|advice| advice.code == code)
+    }
+
+    /// The cost in or under the user's code.
+    pub fn own(&self) -> i64 {
+        self.own_by_file.iter().sum()
     }
 
     pub fn of(&self, file: FileId) -> i64 {

@@ -208,7 +208,7 @@ impl Status {
                 "{}: {} in all, {:.0}% of it in or under your code",
                 metric.title(),
                 amount(view.whole(), metric.unit),
-                share(view.coverage.own, view.basis())
+                share(view.coverage.own(), view.basis())
             ),
         ];
         self.details.extend(times(run));
