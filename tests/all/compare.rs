@@ -299,9 +299,10 @@ fn cargo_needs_no_build_and_builds_its_dependencies_once() {
         "Cargo.toml",
         package("app") + "[dependencies]\npart = { path = \"../part\" }\n",
     )
-    .write("src/main.rs", main(500))
+    .write("src/main.rs", main(900))
     .commit()
-    .write("src/main.rs", main(50));
+    // A debug build of profhint on a busy machine can take 150 ms to find its first stack.
+    .write("src/main.rs", main(300));
     for _ in 0..2 {
         let result = workspace.verdict("-- cargo run --offline");
         assert_gain(&result, "src/main.rs", 2);

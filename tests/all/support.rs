@@ -187,8 +187,9 @@ impl Workspace {
 fn succeeded(output: Output) -> String {
     assert!(
         output.status.success(),
-        "{}: {}",
+        "{}: {}{}",
         output.status,
+        String::from_utf8_lossy(&output.stdout),
         String::from_utf8_lossy(&output.stderr)
     );
     String::from_utf8(output.stdout).unwrap()

@@ -14,8 +14,9 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::command_line::CommandLine;
+use super::cpu_time::{cores_of, cpu_of_children};
 use super::gate::Wrapping;
-use super::stopwatch::{Window, cores_of, cpu_of_children};
+use super::losses::Window;
 use super::sums::files_in;
 use super::threads::{Schedule, thread_ids};
 use super::{family, signals};
@@ -106,25 +107,10 @@ fn watch(child: &mut Child) -> Result<(Instant, u64)> {
         }
         ready
     });
-    wait_for_end(child)?;
+    family::has_exited(child, true)?;
     let ended = Instant::now();
     drop(stop);
     let mut ready = looker.join().unwrap_or_default();
     ready.extend(Schedule::of(id, id.into()).map(|main| (id.into(), main.ready)));
     Ok((ended, ready.values().sum()))
-}
-
-/// On Linux the child is left to be collected, so that its main thread can still be read.
-fn wait_for_end(child: &mut Child) -> Result<()> {
-    #[cfg(target_os = "linux")]
-    if let Some(id) = family::pid(child.id()) {
-        use rustix::process::{WaitId, WaitIdOptions, waitid};
-        waitid(
-            WaitId::Pid(id),
-            WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
-        )?;
-        return Ok(());
-    }
-    child.wait()?;
-    Ok(())
 }

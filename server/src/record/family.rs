@@ -102,6 +102,26 @@ pub fn list(command: u32) -> Vec<Relative> {
     with_descendants(ids, command)
 }
 
+pub fn ids(processes: &[Relative]) -> Vec<u32> {
+    processes.iter().map(|it| it.id).collect()
+}
+
+/// Whether a child has ended. On Linux it is left to be collected, so that its counters can still be
+/// read.
+pub fn has_exited(child: &mut Child, should_wait: bool) -> io::Result<bool> {
+    #[cfg(target_os = "linux")]
+    if let Some(id) = pid(child.id()) {
+        use rustix::process::{WaitId, WaitIdOptions, waitid};
+        let mut options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        options.set(WaitIdOptions::NOHANG, !should_wait);
+        return Ok(waitid(WaitId::Pid(id), options)?.is_some());
+    }
+    match should_wait {
+        true => child.wait().map(|_| true),
+        false => child.try_wait().map(|status| status.is_some()),
+    }
+}
+
 /// A process of anyone's, with all that it has started.
 pub fn from(first: u32) -> Vec<Relative> {
     with_descendants(vec![first], first)

@@ -9,11 +9,12 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, bail};
 
+use super::cpu_time::cpu_of_all;
 use super::family::{self, Relative};
 use super::load::{Load, Loading};
+use super::losses::Losses;
 use super::plan::Plan;
 use super::sockets;
-use super::stopwatch::{Stopwatch, cpu_so_far};
 use super::streams::Streams;
 use super::threads;
 use crate::formats::waits::Cut;
@@ -56,7 +57,7 @@ pub struct Stint<'a> {
     stage: Stage,
     /// When the stage began, and that on the clocks of profilers.
     since: (Instant, [i64; 2]),
-    stopwatch: Stopwatch,
+    losses: Losses,
     /// The CPU time of the processes at that moment, and when they were last seen.
     cpu: Option<[u64; 2]>,
     /// `None` until it is known to listen.
@@ -74,14 +75,6 @@ fn now() -> (Instant, [i64; 2]) {
     )
 }
 
-/// A child that has been collected is in its parent's.
-fn cpu_of(processes: &[Relative]) -> Option<u64> {
-    processes
-        .iter()
-        .filter_map(|it| cpu_so_far(it.id))
-        .reduce(|sum, next| sum + next)
-}
-
 impl<'a> Stint<'a> {
     /// `processes` are those that the program has by now. `streams` are for its load.
     pub fn new(plan: &'a Plan, processes: &[Relative], streams: Streams) -> Self {
@@ -93,7 +86,7 @@ impl<'a> Stint<'a> {
                 None => Stage::Running(None),
             },
             since: now(),
-            stopwatch: Stopwatch::start(false),
+            losses: Losses::start(&[]),
             cpu: None,
             ports: None,
             listed: Instant::now(),
@@ -106,15 +99,14 @@ impl<'a> Stint<'a> {
 
     /// Forgets the time so far, as after a build.
     pub fn start_anew(&mut self, processes: &[Relative]) {
-        self.stopwatch = Stopwatch::of_running(processes);
-        self.cpu = cpu_of(processes).map(|used| [used; 2]);
+        self.losses = Losses::start(&family::ids(processes));
+        self.cpu = cpu_of_all(&family::ids(processes)).map(|used| [used; 2]);
         self.list_ports(processes);
         self.since = now();
     }
 
     fn list_ports(&mut self, processes: &[Relative]) {
-        let ids = Vec::from_iter(processes.iter().map(|it| it.id));
-        self.ports = sockets::ports(&ids).or(self.ports.take());
+        self.ports = sockets::ports(&family::ids(processes)).or(self.ports.take());
         self.listed = Instant::now();
     }
 
@@ -147,7 +139,7 @@ impl<'a> Stint<'a> {
         {
             self.list_ports(processes);
         }
-        let (elapsed, used) = (self.since.0.elapsed(), cpu_of(processes));
+        let (elapsed, used) = (self.since.0.elapsed(), cpu_of_all(&family::ids(processes)));
         match &mut self.stage {
             Stage::Starting => {
                 if self.listens(elapsed)? {
@@ -171,7 +163,9 @@ impl<'a> Stint<'a> {
                 let mut all = processes.to_vec();
                 // What the load takes from the service is none of a busy machine's doing.
                 all.extend(load.iter().flat_map(|load| family::from(load.id)));
-                self.stopwatch.look_at(&all);
+                if self.losses.is_due() {
+                    self.losses.close(&family::ids(&all));
+                }
                 if let Some((used, [_, last])) = used.zip(self.cpu.as_mut()) {
                     *last = used.max(*last);
                 }
@@ -241,7 +235,7 @@ impl<'a> Stint<'a> {
             }
         });
         self.has_begun().then(|| Spent {
-            clock: (self.stopwatch).reading(elapsed, self.cpu.map(|[first, last]| last - first)),
+            clock: (self.losses).clock(elapsed, self.cpu.map(|[first, last]| last - first)),
             cut: Cut {
                 spans: self.since.1.map(|start| [start, start + elapsed as i64]),
                 rest: if has_load {

@@ -20,7 +20,7 @@ use super::repeat::Repeat;
 use super::signals::Signals;
 use super::stint::Stint;
 use super::stopping::end_politely;
-use super::stopwatch::{Stopwatch, cpu_of_children};
+use super::stopwatch::Stopwatch;
 use super::streams::Streams;
 use super::sums::Sums;
 use crate::discover::display_path;
@@ -120,7 +120,7 @@ impl<'a> Supervisor<'a> {
         mut stint: Option<Stint>,
     ) -> Result<ExitStatus> {
         let (mut command, sums) = (step.line.to_command(&step.folder), &repeat.sums.clone());
-        let older = Vec::from_iter(family::list(0).iter().map(|it| it.id));
+        let older = family::ids(&family::list(0));
         let mut stopwatch = Stopwatch::start(self.plan.may_build());
         let started = streams.attach(&mut command).spawn();
         drop(command);
@@ -142,14 +142,9 @@ impl<'a> Supervisor<'a> {
         let is_ours_to_end = loop {
             self.is_interrupted |= self.signals.pass_on();
             stopwatch.tick();
-            let before = cpu_of_children();
-            if status.is_none()
-                && let Some(ended) = child.try_wait()?
-            {
-                let cpu = cpu_of_children()
-                    .zip(before)
-                    .map(|(now, before)| now - before);
-                (repeat.clock, status) = (stopwatch.stop(cpu), Some(ended));
+            if status.is_none() && family::has_exited(&mut child, false)? {
+                let (ended, clock) = stopwatch.stop(&mut child)?;
+                (status, repeat.clock) = (Some(ended), clock);
                 self.signals.direct_to(None);
             }
             // A service may go into the background, and its load may tell it to end.
@@ -160,9 +155,10 @@ impl<'a> Supervisor<'a> {
             }
             for process in gate::waiting(&sums.folder) {
                 let (id, is_first) = (process.id, running.feeds.is_empty());
-                self.admit(&process, child.id(), &mut running);
-                drop(process);
-                stopwatch.admit(id, is_first);
+                stopwatch.admit(id, child.id(), is_first, || {
+                    self.admit(&process, child.id(), &mut running);
+                    drop(process);
+                });
                 let early = stint
                     .as_mut()
                     .filter(|it| is_first && !(has_load && it.has_begun()));

@@ -34,8 +34,7 @@ fn a_user_who_is_not_root_gets_whole_stacks() {
             "sudo sysctl"
         },
     );
-    // Only CPU time has stacks here. On a busy machine, `wall` also has a row of waiting.
-    let table = workspace.table("@latest --metric cpu");
+    let table = workspace.table("@latest");
     assert!(table.row("main")["total"].as_i64().unwrap() > table.total() * 9 / 10);
 }
 

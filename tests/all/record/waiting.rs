@@ -299,6 +299,26 @@ fn go_run_has_a_row_for_the_waits_that_have_no_line() {
 }
 
 #[test]
+fn a_busy_machine_is_told_of_a_run_of_any_length_and_is_no_wait() {
+    let workspace = built();
+    workspace.write("a.js", "for (let i = 0; i < 1e7; i++);");
+    for command in ["./app 3000", "node a.js"] {
+        let said = workspace.shell(&format!(
+            "rivals=; core=$(taskset -cp $$ | grep -o '[0-9]*$')
+             for _ in 1 2 3; do taskset -c $core timeout 60 yes > /dev/null & rivals=\"$rivals $!\"; done
+             \"$PROFHINT\" record taskset -c $core {command} 2>&1
+             kill $rivals"
+        ));
+        assert_holds(&said, "the machine was busy");
+        let table = workspace.table("@latest");
+        let waited = table.rows().filter(|row| row["name"] == "[waiting]");
+        let waited: i64 = waited.map(|row| row["self"].as_i64().unwrap()).sum();
+        // On a machine that other tests load too, we may see the end of the program late.
+        assert!(waited < 100_000_000, "{said}");
+    }
+}
+
+#[test]
 fn the_context_switches_of_a_recording_are_waits() {
     let workspace = Workspace::empty();
     workspace.write(

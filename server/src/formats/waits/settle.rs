@@ -9,7 +9,7 @@ use super::cut::{Cut, crop};
 use super::ledger::{Ledger, RUNNING, is_of_ledger};
 use super::rows::Rows;
 use super::sampling::Sampling;
-use super::shares::share;
+use super::shares::{Item, share};
 use super::stretches::Stretch;
 use crate::model::waits::{CAUSE, IDLE, UNSEEN_WAIT, UNSEEN_WORK, WAITING, WAITS, WALL};
 use crate::model::{Clock, LabelsId, MetricKind, Moment, Recorded, Sample, StackId, Table, Unit};
@@ -108,6 +108,18 @@ fn part_with_a_core(sampling: Sampling, clock: Clock, work: f64) -> f64 {
     (1.0 - clock.busy as f64 / work.max(1.0)).max(of_all_threads)
 }
 
+/// The part of a busy machine's toll that fell in time which no look or sample covers, such as a
+/// program's start. `watched` is how long its threads were seen with a core or ready for one.
+fn lost_unwatched(clock: Clock, watched: f64) -> f64 {
+    let active = (clock.cpu.unwrap_or(0) + clock.ready).max(1) as f64;
+    clock.busy as f64 * (1.0 - watched / active).max(0.0)
+}
+
+fn time_of<'a>(items: impl IntoIterator<Item = &'a Item>) -> f64 {
+    let stretches = items.into_iter().flat_map(|item| &item.stretches);
+    stretches.map(|it| it.time).sum()
+}
+
 /// With a `setting`, the profile opens on `wall`, and has a row for the time that nothing explains.
 pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Setting>) -> Result<()> {
     let clock = setting.map(|it| it.clock).unwrap_or_default();
@@ -129,10 +141,7 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
     let covered = share(&mut rows.items, &rows.active, run, rows.kind);
 
     let works = rows.items.iter().filter(|item| item.cause.is_none());
-    let work: f64 = works
-        .flat_map(|item| &item.stretches)
-        .map(|it| it.time)
-        .sum();
+    let work = time_of(works);
     let with_core = if sampling.is_by_wall_clock {
         part_with_a_core(sampling, clock, work)
     } else {
@@ -224,14 +233,11 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
     } else {
         clock.elapsed as f64
     };
-    let covers_busy_time = sampling.is_by_wall_clock || !rows.active.is_empty();
-    let unseen = elapsed
-        - covered.covered()
-        - if covers_busy_time {
-            0.0
-        } else {
-            clock.busy as f64
-        };
+    let watched = match rows.active.is_empty() {
+        true if sampling.is_by_wall_clock => work,
+        _ => time_of(&rows.active),
+    };
+    let unseen = elapsed - covered.covered() - lost_unwatched(clock, watched);
     let unsampled = clock.cpu.map_or(0.0, |cpu| cpu as f64 - work * with_core);
     let unseen_work = match is_service {
         true => 0.0,

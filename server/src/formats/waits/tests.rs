@@ -18,6 +18,11 @@ fn check(rows: &str, expected: Expect) {
 
 /// A function may follow its callers, each with `>`. `lib` is of a library, and a count follows `*`.
 fn check_cut(rows: &str, cut: Option<Cut>, expected: Expect) {
+    check_run(rows, Clock::default(), cut, expected);
+}
+
+/// The cause `active` is a time in which the thread was seen with a core, or ready for one.
+fn check_run(rows: &str, clock: Clock, cut: Option<Cut>, expected: Expect) {
     let mut profile = Recorded::default();
     let cpu = profile.metric("cpu", Unit::Nanoseconds).unwrap();
     for row in rows.split(',') {
@@ -40,6 +45,10 @@ fn check_cut(rows: &str, cut: Option<Cut>, expected: Expect) {
         let labels = profile.labels(&[("pid", process), ("thread", thread)]);
         let span = [from, to].map(|time| time.parse::<i64>().unwrap() * MILLISECOND);
         let (key, time) = (Sample { stack, labels }, span[1] - span[0]);
+        if cause == "active" {
+            Ledger(&mut profile).active(labels, span, time);
+            continue;
+        }
         let Ok(parsed) = cause.trim_end_matches('!').parse() else {
             profile.samples.add_samples(key, 100, cpu, time);
             profile.samples.add_time(key, cpu, span, time);
@@ -54,7 +63,7 @@ fn check_cut(rows: &str, cut: Option<Cut>, expected: Expect) {
     }
     let clock = Clock {
         elapsed: 1000 * MILLISECOND as u64,
-        ..Clock::default()
+        ..clock
     };
     let root = Path::new("/app");
     settle(
@@ -81,6 +90,25 @@ fn a_join_counts_only_while_nothing_else_explains_the_time() {
         "1.1 join thread 0 1000, 1.2 work cpu 0 300, 1.2 fetch network 300 800, 1.3 get thread 0 1000",
         expect!["fetch 500, join 200, work 300"],
     );
+}
+
+#[test]
+fn a_start_that_a_busy_machine_has_drawn_out_is_no_wait() {
+    let rows = "1.1 work cpu 500 750, 1.1 work active 500 1000";
+    let on_half_a_core = |cpu: u64| {
+        let cpu = cpu * MILLISECOND as u64;
+        let (ready, busy, cpu) = (cpu, cpu, Some(cpu));
+        Clock {
+            cpu,
+            ready,
+            busy,
+            ..Clock::default()
+        }
+    };
+    let started = expect!["[start and exit] 250, work 250"];
+    check_run(rows, on_half_a_core(500), None, started);
+    let waited = expect!["[waiting] 500, work 250"];
+    check_run(rows, on_half_a_core(250), None, waited);
 }
 
 #[test]
