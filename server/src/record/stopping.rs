@@ -25,7 +25,7 @@ pub fn end_politely(
     let mut told = vec![first];
     loop {
         let has_ended = !matches!(child.try_wait(), Ok(None));
-        let mut left = Vec::from_iter(family::list(first).iter().map(|it| it.id));
+        let mut left = family::ids(&family::list(first));
         left.retain(|id| !others.contains(id));
         if has_ended && left.is_empty() {
             return None;

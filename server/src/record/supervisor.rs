@@ -248,9 +248,7 @@ impl<'a> Supervisor<'a> {
 
     fn admit(&mut self, waiting: &Waiting, command: u32, running: &mut Running) {
         if self.arrivals == 0 && self.plan.may_build() {
-            running
-                .of_build
-                .extend(family::list(command).iter().map(|it| it.id));
+            running.of_build.extend(family::ids(&family::list(command)));
             running.of_build.retain(|&id| id != waiting.id);
         }
         self.arrivals += 1;

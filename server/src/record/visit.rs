@@ -138,7 +138,7 @@ impl Supervisor<'_> {
     fn join_all(&mut self, first: &Running, repeat: &mut Repeat) -> Result<Visit> {
         let (mut visit, mut refusals) = (Visit::of(Some(first)), Vec::new());
         let processes = visit.processes();
-        let ports = sockets::ports(&Vec::from_iter(processes.iter().map(|it| it.id)));
+        let ports = sockets::ports(&family::ids(&processes));
         repeat.sums.clients.come_at(ports);
         for process in &processes {
             visit.sightings.insert(process.id, None);

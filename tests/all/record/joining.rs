@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::programs::built;
 use super::services::*;
 use crate::support::*;
 
@@ -132,7 +133,9 @@ fn the_loops_of_a_busy_node_and_of_its_worker_have_their_lines() {
 fn children_are_joined_too_whenever_they_start() {
     let workspace = Workspace::empty();
     let spin = |mark| {
-        format!("import time\nend = time.time() + 60\nwhile time.time() < end: 3 ** 999 # {mark}\n")
+        format!(
+            "import time\nopen('{mark}', 'w')\nend = time.time() + 60\nwhile time.time() < end: 3 ** 999 # {mark}\n"
+        )
     };
     workspace
         .write("a.py", spin("early"))
@@ -140,9 +143,7 @@ fn children_are_joined_too_whenever_they_start() {
     let script =
         "python3 a.py & echo 0 $$ >ready; until [ -e go ]; do sleep 0.1; done; python3 b.py";
     let (_running, _, id) = workspace.write("both.sh", script).serve("sh both.sh");
-    until("Python runs", || {
-        workspace.run("processes").contains("python3 a.py")
-    });
+    until("Python runs", || workspace.root.join("early").exists());
     let said = workspace.record(&format!("--pid {id} --wait 0 --load 'touch go; sleep 4'"));
     assert!(
         workspace
@@ -151,6 +152,17 @@ fn children_are_joined_too_whenever_they_start() {
             > 2e8,
         "{said}"
     );
+}
+
+#[test]
+fn a_process_is_joined_though_its_children_end_all_the_time() {
+    let workspace = built();
+    let script = "echo 0 $$ >ready; while :; do ./app 500; done";
+    let (_running, _, id) = workspace.write("loop.sh", script).serve("sh loop.sh");
+    let said = workspace.record(&format!("--pid {id} --for 2s"));
+    assert_eq!(workspace.hottest(), "total app.c:4", "{said}");
+    // The shell's wait for a child that works is no cost besides that work.
+    assert!(workspace.table("@latest").total() < 2_300_000_000, "{said}");
 }
 
 #[test]

@@ -5,7 +5,7 @@
 //! cut into slots, and each slot is filled by work and then by waits, from the likeliest cause to the
 //! least likely. Those of one rank share what is left of a slot, and the rest of them is idle.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::slots::Slots;
 use super::stretches::Stretch;
@@ -125,6 +125,19 @@ impl Item {
     }
 }
 
+/// By thread, for those that were seen `active`: the times of the first look and of the last.
+fn watched_spans(items: &[Item], active: &[Item]) -> FxHashMap<usize, [i64; 2]> {
+    let mut spans = FxHashMap::from_iter(active.iter().map(|it| (it.thread, [i64::MAX, i64::MIN])));
+    for item in (items.iter().filter(|item| item.cause.is_some())).chain(active) {
+        if let Some([first, last]) = spans.get_mut(&item.thread) {
+            for stretch in &item.stretches {
+                (*first, *last) = (stretch.span[0].min(*first), stretch.span[1].max(*last));
+            }
+        }
+    }
+    spans
+}
+
 /// Fills in what counts of each item, and returns how much of each slot is explained. `active` has
 /// the time in which threads had a core or were ready for one.
 pub fn share(items: &mut [Item], active: &[Item], run: [i64; 2], kind: Kind) -> Slots {
@@ -133,16 +146,20 @@ pub fn share(items: &mut [Item], active: &[Item], run: [i64; 2], kind: Kind) -> 
         empty.of((items.iter().filter(|item| is_meant(item))).flat_map(|item| &item.stretches))
     };
     let rank = |item: &Item| item.rank(kind);
-    // Samples fall unevenly, and would crowd out short waits. So they count only for want of better.
-    let watched = FxHashSet::from_iter(active.iter().map(|item| item.thread));
+    let watched = watched_spans(items, active);
+    // Samples fall unevenly, and would crowd out short waits. So they count only for want of better:
+    // a short-lived process does much of its work before the first look at it, or after the last.
     let at_work = |items: &[Item], is_meant: &dyn Fn(Role) -> bool| {
-        let is_telling =
-            |item: &Item| !watched.contains(&item.thread) && (item.is_timed || active.is_empty());
-        let sampled = sum(items, &|item| {
-            item.cause.is_none() && is_meant(item.role) && is_telling(item)
-        });
-        let seen = sum(active, &|item| is_meant(item.role));
-        sampled.map(|slot, level| level + seen.levels[slot])
+        let mut slots = sum(active, &|item| is_meant(item.role));
+        let is_telling = |item: &&Item| {
+            item.cause.is_none() && is_meant(item.role) && (item.is_timed || active.is_empty())
+        };
+        for item in items.iter().filter(is_telling) {
+            let span = watched.get(&item.thread).copied().unwrap_or([i64::MAX; 2]);
+            let unwatched = item.stretches.iter().flat_map(|it| it.outside(span));
+            unwatched.for_each(|stretch| _ = slots.take(&stretch, |_| 1.0));
+        }
+        slots
     };
     let mut covered = at_work(items, &|role| role != Role::Foreign);
 
@@ -167,7 +184,7 @@ pub fn share(items: &mut [Item], active: &[Item], run: [i64; 2], kind: Kind) -> 
         .iter()
         .filter(|item| kind.is_service && item.cause.is_none())
     {
-        if overlaps.contains_key(&item.thread) && !watched.contains(&item.thread) {
+        if overlaps.contains_key(&item.thread) && !watched.contains_key(&item.thread) {
             let slots = works.entry(item.thread).or_insert_with(|| empty.clone());
             (item.stretches.iter()).for_each(|stretch| _ = slots.take(stretch, |_| 1.0));
         }

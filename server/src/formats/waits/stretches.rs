@@ -10,6 +10,22 @@ pub struct Stretch {
     pub time: f64,
 }
 
+impl Stretch {
+    /// Its parts before and after a span.
+    pub fn outside(self, [from, to]: [i64; 2]) -> impl Iterator<Item = Self> {
+        let [start, end] = self.span;
+        let before = (start < from).then_some([start, end.min(from)]);
+        let after = (end > to).then_some([start.max(to), end]);
+        [before, after].into_iter().flatten().map(move |span| {
+            let part = (span[1] - span[0]).max(1) as f64 / (end - start).max(1) as f64;
+            Self {
+                span,
+                time: self.time * part,
+            }
+        })
+    }
+}
+
 /// By row. One unit of the metric is `period` nanoseconds, and a row with no times gets all of `run`.
 pub fn stretches(
     samples: &Table<Sample>,

@@ -93,6 +93,14 @@ fn a_join_counts_only_while_nothing_else_explains_the_time() {
 }
 
 #[test]
+fn a_childs_work_explains_its_parents_wait_also_before_and_after_it_is_watched() {
+    check(
+        "9.9 shell process 0 1000, 1.1 work cpu 0 900, 1.1 work active 300 500",
+        expect!["shell 100, work 900"],
+    );
+}
+
+#[test]
 fn a_start_that_a_busy_machine_has_drawn_out_is_no_wait() {
     let rows = "1.1 work cpu 500 750, 1.1 work active 500 1000";
     let on_half_a_core = |cpu: u64| {

@@ -14,7 +14,7 @@ use crate::formats::RunningPerf;
 use crate::formats::waits::Sampling;
 use crate::record::binary::is_written_in_go;
 use crate::record::command_line::CommandLine;
-use crate::record::family;
+use crate::record::family::{self, Relative};
 use crate::record::feed::{Feed, Stop};
 use crate::record::runtime::Runtime;
 use crate::record::sums::Sums;
@@ -33,6 +33,9 @@ const FLUSHING: Duration = Duration::from_millis(50);
 /// Each core's buffer, in KiB, where the user may lock that much. The usual one holds only 8 ms of
 /// samples, so a busy machine loses some.
 const BUFFER: u64 = 2048;
+/// perf refuses a list of processes if one has ended while it started. They are listed so often, and
+/// then only those that last are taken.
+const LISTINGS: u32 = 3;
 const SETTING: &str = "/proc/sys/kernel/perf_event_paranoid";
 /// Above this, only root may use perf.
 const STRICTEST_USABLE: i32 = 2;
@@ -164,6 +167,8 @@ fn start_with_what_it_has(subject: Subject) -> Result<Sampler> {
     let mut flags = optional_flags(subject);
     let mut outcome = start(&line(subject, &flags));
     if outcome.is_err() {
+        let has_lost_one = subject.joined.iter().any(|&id| family::is_over(id));
+        ensure!(!has_lost_one, "the process has ended");
         let known = Command::new("perf")
             .args(["record", "--list-opts"])
             .output()?
@@ -212,6 +217,18 @@ fn follow(subject: Subject, first: u32, sums: &Arc<Sums>) -> Result<Option<Feed>
             stream(sampler, &joined, &sums, stop)
         })
     })))
+}
+
+fn follow_running(all: &[Relative], is_go: bool, sums: &Arc<Sums>) -> Result<Option<Feed>> {
+    let first = all.first().context("the process has ended")?.id;
+    all.iter().for_each(|it| sums.hold_former_binaries(it));
+    let ids = Vec::from_iter(all.iter().map(|it| it.id.to_string())).join(",");
+    let subject = Subject {
+        joined: &family::ids(all),
+        is_go,
+        ..Subject::of(&ids, sums.has_bounds)
+    };
+    follow(subject, first, sums)
 }
 
 fn stream(mut sampler: Sampler, joined: &[u32], sums: &Sums, stop: &Stop) -> Result<()> {
@@ -298,20 +315,23 @@ impl Profiler for Perf {
         if !joined.is_first {
             return Ok(None);
         }
-        let (first, all) = (joined.process.id, family::from(joined.process.id));
-        all.iter().for_each(|it| sums.hold_former_binaries(it));
-        let ids = Vec::from_iter(all.iter().map(|it| it.id.to_string())).join(",");
-        // A shell or `go run` may only be waiting for the program.
-        let last = all.last().unwrap_or(joined.process);
-        let subject = Subject {
-            joined: &Vec::from_iter(all.iter().map(|it| it.id)),
-            is_go: [joined.process, last]
+        let first = joined.process.id;
+        let (mut all, mut attempts) = (family::from(first), 1);
+        let (feed, is_go) = loop {
+            // A shell or `go run` may only be waiting for the program.
+            let is_go = [joined.process, all.last().unwrap_or(joined.process)]
                 .iter()
-                .any(|it| is_written_in_go(&it.running_binary())),
-            ..Subject::of(&ids, sums.has_bounds)
+                .any(|it| is_written_in_go(&it.running_binary()));
+            let outcome = follow_running(&all, is_go, sums);
+            let has_shrunk = all.extract_if(.., |it| family::is_over(it.id)).count() > 0;
+            if outcome.is_ok() || !has_shrunk {
+                break (outcome?, is_go);
+            }
+            if attempts < LISTINGS {
+                (all, attempts) = (family::from(first), attempts + 1);
+            }
         };
-        let feed = follow(subject, first, sums)?;
-        if !subject.is_go && !may_read(first) {
+        if !is_go && !may_read(first) {
             let why = anyhow!(
                 "waits have no lines, as its memory may not be read; {}",
                 how_to_allow_tracing()
