@@ -184,6 +184,8 @@ impl Finder<'_, '_> {
         };
         let indexes: Vec<_> = lookups.iter().map(indexes).collect();
         let found = search::candidates(all.keys(), self.files, self.run.about().native);
+        let mut ignored = FxHashSet::from_iter(found.iter().flatten());
+        ignored.retain(|path| self.files.is_ignored(path));
         for (lookup, indexes) in lookups.iter_mut().zip(indexes) {
             lookup.paths = indexes
                 .into_iter()
@@ -192,10 +194,8 @@ impl Finder<'_, '_> {
             lookup.paths.sort();
             lookup.paths.dedup();
             // A copy that git ignores does not compete.
-            if lookup.paths.len() > 1
-                && !lookup.paths.iter().all(|path| self.files.is_ignored(path))
-            {
-                lookup.paths.retain(|path| !self.files.is_ignored(path));
+            if !lookup.paths.iter().all(|path| ignored.contains(path)) {
+                lookup.paths.retain(|path| !ignored.contains(path));
             }
         }
     }

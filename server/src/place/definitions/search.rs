@@ -87,15 +87,16 @@ fn scan(path: &Path, language: &dyn Language, wanted: &[Wanted], by_word: &ByWor
         }
     }
     let path = path.to_string_lossy().replace('-', "_");
-    let is_qualified = |&&index: &&usize| {
+    let mut has_qualifier = FxHashMap::default();
+    let is_qualified = |&index: &usize| {
         wanted[index].qualifier.as_ref().is_none_or(|qualifier| {
-            path.contains(qualifier)
-                || text.contains(qualifier)
-                || language.is_named_by_manifest(&path)
+            *has_qualifier.entry(qualifier).or_insert_with(|| {
+                path.contains(qualifier)
+                    || text.contains(qualifier)
+                    || language.is_named_by_manifest(&path)
+            })
         })
     };
-    defined
-        .into_iter()
-        .flat_map(|word| by_word[word].iter().filter(is_qualified).copied())
-        .collect()
+    let named = defined.into_iter().flat_map(|word| &by_word[word]);
+    named.copied().filter(is_qualified).collect()
 }
