@@ -12,8 +12,16 @@ RELOADS = 12
 
 
 def resident(client: Client) -> float:
-    """In MiB, once the server has had time to store the run and drop what it replaced."""
-    time.sleep(1.5)
+    """In MiB, once the server has stored the run and dropped what it replaced, and is at rest."""
+
+    def ticks() -> int:
+        row = Path(f"/proc/{client.process.pid}/stat").read_text()
+        return sum(map(int, row.rpartition(") ")[2].split()[11:13]))
+
+    before = -2
+    while (now := ticks()) > before + 1:
+        before = now
+        time.sleep(1.5)
     status = Path(f"/proc/{client.process.pid}/status").read_text()
     return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) / 1024
 
