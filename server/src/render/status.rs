@@ -8,13 +8,15 @@ use serde::Serialize;
 use crate::analysis::share;
 use crate::engine::{FolderState, Snapshot};
 use crate::model::paths::base_name;
-use crate::model::{ComparedBy, Diagnostic};
+use crate::model::{ComparedBy, Diagnostic, Unit};
 use crate::queries::{busy_machine, drift};
 use crate::render::text::{JUST_NOW, after_ending, age, amount, printable, times, verdict};
 use crate::render::words::{baseline_title, run_title};
 
 /// The status bar mentions unplaced cost from this percentage up.
 const NOTABLE_UNPLACED: f64 = 0.5;
+/// And its details mention time without a core from this one.
+const NOTABLY_LOST: f64 = 5.0;
 /// The most characters of a command that the status bar shows.
 const COMMAND_WIDTH: usize = 30;
 /// Whether there is a profile to show.
@@ -211,7 +213,18 @@ impl Status {
                 share(view.coverage.own(), view.basis())
             ),
         ];
-        self.details.extend(times(run));
+        // Else it is a riddle why `wall` is less than the elapsed time.
+        let lost = run.info.clock().filter(|clock| {
+            share(clock.busy as i64, clock.elapsed as i64) >= NOTABLY_LOST
+                && busy_machine(snapshot).is_none()
+        });
+        self.details.extend(times(run).map(|times| match lost {
+            Some(clock) => format!(
+                "{times}; {} spent ready without a core is no line's cost",
+                amount(clock.busy as i64, Unit::Nanoseconds)
+            ),
+            None => times,
+        }));
         self.details.extend(notes);
     }
 }
