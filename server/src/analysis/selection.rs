@@ -48,6 +48,13 @@ impl Selection {
         })
     }
 
+    /// Whether it is narrowed to this value of a label.
+    pub fn has(&self, label: &str, value: &str) -> bool {
+        self.filter
+            .iter()
+            .any(|it| (&*it.0, &*it.1) == (label, value))
+    }
+
     pub fn with_metric(&self, metric: usize) -> Self {
         Self {
             metric,

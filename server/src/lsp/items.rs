@@ -214,13 +214,12 @@ fn threads(query: &Words) -> Vec<Item> {
         json!({ "value": null }),
     )];
     for (label, all) in query.label_choices() {
-        let is_chosen = |value| filter.iter().any(|it| (&*it.0, &*it.1) == (label, value));
         for &(value, cost) in all.iter().take(LIMIT) {
             let argument = json!({ "label": label, "value": value });
             items.push(Item::choice(
                 &format!("{label} {}", query.value_title(label, value)),
                 &query.value(cost),
-                is_chosen(value),
+                query.view.selection.has(label, value),
                 command,
                 argument,
             ));

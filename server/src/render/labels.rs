@@ -15,14 +15,13 @@ impl Words {
     /// Each label that varies, with its values and their costs. A process of one thread would be
     /// that thread a second time, so it is left out unless it is in force.
     pub fn label_choices(&self) -> Vec<(&str, Vec<(&str, i64)>)> {
-        let filter = &self.view.selection.filter;
         let mut listed = BTreeSet::new();
         let choices = |label| {
             let mut threads = threads_by_value(&self.view.placed.about, label);
             let mut values = self.view.costs_by_label(label);
             values.retain(|&(value, _)| {
                 let is_new = threads.remove(value).is_none_or(|it| listed.insert(it));
-                is_new || filter.iter().any(|it| (&*it.0, &*it.1) == (label, value))
+                is_new || self.view.selection.has(label, value)
             });
             (label, values)
         };

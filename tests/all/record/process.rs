@@ -119,6 +119,17 @@ fn each_repeat_gets_the_same_input_from_a_file_or_a_pipe() {
 }
 
 #[test]
+fn a_program_of_one_thread_has_one_in_the_mean_of_its_repeats() {
+    let workspace = built();
+    workspace.record("--repeat 3 ./app 5000");
+    for (label, count) in [("thread", 1), ("pid", 1), ("repeat", 3)] {
+        let table = workspace.table(&format!("@latest --metric cpu --by {label}"));
+        let costly = table.rows().filter(|row| row["total"] != 0);
+        assert_eq!(costly.count(), count, "{label}");
+    }
+}
+
+#[test]
 fn a_child_that_outlives_the_command_is_named_and_not_waited_for() {
     let workspace = built();
     let said = workspace.record("sh -c 'sleep 99 <&- >&- 2>&- & echo $! >id; ./app 9000'");
