@@ -175,9 +175,13 @@ fn compare(
         .iter()
         .filter(|flaw| flaw.is_problem());
     let flaws = flaws.filter(|flaw| !run.placed.about.diagnostics.contains(flaw));
+    let flaws = flaws.map(|flaw| Diagnostic {
+        message: format!("in the baseline, {}", flaw.message),
+        ..flaw.clone()
+    });
     snapshot
         .diagnostics
-        .extend(flaws.cloned().chain(sides.warning).chain(caveat));
+        .extend(flaws.chain(sides.warning).chain(caveat));
     if !old.placed.has_any_cost() {
         snapshot
             .diagnostics

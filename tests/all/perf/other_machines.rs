@@ -133,6 +133,13 @@ fn lost_samples_are_reported() {
         ),
         "perf lost 3 samples (75.0%)",
     );
+    let mut whole = Written::on("x86_64");
+    (whole.event("cycles", Extra::Nothing)).sample(1, 1, &[], &[]);
+    let compared = "table whole.data --baseline perf.data";
+    assert_holds(
+        warnings(workspace.write("whole.data", whole.bytes), compared),
+        "in the baseline, ",
+    );
 }
 
 #[test]

@@ -12,6 +12,8 @@ use crate::model::{Code, Id};
 const MAX_NAMED: usize = 3;
 /// Code with no names is reported from this share of the samples up, in percent.
 const NOTABLE_SHARE: f64 = 5.0;
+/// And lost samples are a problem from this one. A program that fills all cores costs perf fewer.
+const NOTABLE_LOSS: f64 = 2.0;
 
 pub fn report_losses(lost: u64, remedy: &str, tally: &Tally, builder: &mut Builder) {
     if tally.damaged > 0 {
@@ -22,7 +24,10 @@ pub fn report_losses(lost: u64, remedy: &str, tally: &Tally, builder: &mut Build
     // Less would not show in any figure.
     if share >= 0.1 {
         let message = format!("perf lost {lost} samples ({share:.1}%), so costs are too low");
-        builder.report(Code::FlawedProfile.warning(message).remedy(remedy));
+        builder.report(match share >= NOTABLE_LOSS {
+            true => Code::FlawedProfile.warning(message).remedy(remedy),
+            false => Code::FlawedProfile.note(message),
+        });
     }
 }
 
