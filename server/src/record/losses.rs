@@ -5,12 +5,14 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::cpu_time::{TICK, cores_of, cpu_of_all, cpu_of_others};
-use super::threads::{Schedule, thread_ids};
+use super::threads::{Schedule, state, thread_ids};
 use crate::model::Clock;
 use crate::store::nanoseconds_of;
 
 /// The scheduler's counters lag by some milliseconds, so a window is at least this long if it can be.
 const WINDOW: Duration = Duration::from_millis(100);
+/// A glance at so many takes less than a millisecond.
+const FEW_THREADS: usize = 32;
 
 /// A span of time, and how busy the machine was in it.
 pub struct Window {
@@ -47,6 +49,12 @@ impl Window {
     }
 }
 
+/// Each with its process.
+fn threads_of(processes: &[u32]) -> impl Iterator<Item = (u32, u64)> {
+    let of_one = |&process| thread_ids(process).into_iter().map(move |id| (process, id));
+    processes.iter().flat_map(of_one)
+}
+
 /// The counters of some processes at one moment.
 #[derive(Default)]
 struct Reading {
@@ -57,53 +65,53 @@ struct Reading {
 
 impl Reading {
     fn of(processes: &[u32]) -> Self {
-        let threads = processes.iter().flat_map(|&process| {
-            let read = move |thread| Some((thread, Schedule::of(process, thread)?));
-            thread_ids(process).into_iter().filter_map(read)
-        });
+        let read = |(process, thread)| Some((thread, Schedule::of(process, thread)?));
         Self {
             cpu: cpu_of_all(processes).unwrap_or(0),
-            threads: threads.collect(),
+            threads: threads_of(processes).filter_map(read).collect(),
         }
     }
 }
 
-/// Tells from one reading to the next how long threads have run and stood ready.
-///
-/// A thread's counters go with it, and a build or a script consists of processes that end between
-/// two readings. Their CPU time must not pass for that of other programs. It is what the whole has
-/// beyond the threads that were read, and it is taken to have stood ready in the same ratio as those.
-#[derive(Default)]
+/// What some processes have used between two readings.
 struct Usage {
-    /// Its `cpu` is as much as has been accounted for.
-    last: Reading,
-    /// The CPU time and the ready time of the threads that were read.
-    seen: [u64; 2],
+    /// Of the threads that were read.
+    cpu: u64,
+    ready: u64,
+    /// The CPU time of the others, which have ended. It is what the whole has beyond those.
+    ended: u64,
 }
 
-impl Usage {
-    fn since_last(&mut self, now: Reading) -> [u64; 2] {
+impl Reading {
+    /// Takes the place of `self`, whose `cpu` is then as much as has been accounted for.
+    fn advance(&mut self, now: Self) -> Usage {
         let (mut cpu, mut ready) = (0, 0);
         for (thread, now) in &now.threads {
-            let before = self.last.threads.get(thread).copied().unwrap_or_default();
+            let before = self.threads.get(thread).copied().unwrap_or_default();
             cpu += now.cpu.saturating_sub(before.cpu);
             ready += now.ready.saturating_sub(before.ready);
         }
-        self.seen = [self.seen[0] + cpu, self.seen[1] + ready];
-        let ended = now.cpu.saturating_sub(self.last.cpu + cpu);
-        let ratio = self.seen[1] as f64 / self.seen[0].max(1) as f64;
-        self.last = Reading {
-            cpu: self.last.cpu + cpu + ended,
-            ..now
-        };
-        [cpu + ended, ready + (ended as f64 * ratio) as u64]
+        let ended = now.cpu.saturating_sub(self.cpu + cpu);
+        (self.cpu, self.threads) = (self.cpu + cpu + ended, now.threads);
+        Usage { cpu, ready, ended }
     }
 }
 
 /// The sums for a program, window by window. Its processes are given by their ids.
+///
+/// A thread's counters go with it, and a build or a script consists of processes that end between
+/// two readings. Their CPU time must not pass for that of other programs, and their parents still have
+/// it. How long they stood ready is found by glances: each counts the threads that have or want a core.
 pub struct Losses {
     window: Window,
-    usage: Usage,
+    last: Reading,
+    /// How many active threads each glance of this window has found.
+    glances: Vec<usize>,
+    processes: Vec<u32>,
+    /// Threads have ended in the last window, or processes have come or gone.
+    is_changing: bool,
+    /// The CPU time of threads that ended before it was read.
+    pub of_short_lived: u64,
     /// As in `Clock`.
     ready: u64,
     busy: u64,
@@ -113,10 +121,11 @@ impl Losses {
     /// What the processes have used before now is left out.
     pub fn start(processes: &[u32]) -> Self {
         Self {
-            usage: Usage {
-                last: Reading::of(processes),
-                ..Usage::default()
-            },
+            last: Reading::of(processes),
+            glances: Vec::new(),
+            processes: processes.to_vec(),
+            is_changing: false,
+            of_short_lived: 0,
             window: Window::start(),
             ready: 0,
             busy: 0,
@@ -125,7 +134,21 @@ impl Losses {
 
     /// Leaves out the time since the last window was closed.
     pub fn skip(&mut self, processes: &[u32]) {
-        (self.usage.last, self.window) = (Reading::of(processes), Window::start());
+        (self.last, self.window) = (Reading::of(processes), Window::start());
+        (self.glances, self.processes) = (Vec::new(), processes.to_vec());
+    }
+
+    /// Whether glances are worth taking as often as can be.
+    pub fn wants_glances(&self) -> bool {
+        self.is_changing && self.last.threads.len() <= FEW_THREADS
+    }
+
+    pub fn glance(&mut self, processes: &[u32]) {
+        if self.is_changing || self.last.threads.len() <= FEW_THREADS {
+            let active =
+                threads_of(processes).filter(|&(process, id)| state(process, id) == Some('R'));
+            self.glances.push(active.count());
+        }
     }
 
     pub fn is_due(&self) -> bool {
@@ -134,7 +157,21 @@ impl Losses {
 
     /// Adds what has been lost in this window, and starts the next.
     pub fn close(&mut self, processes: &[u32]) {
-        let [cpu, ready] = self.usage.since_last(Reading::of(processes));
+        let Usage {
+            mut cpu,
+            mut ready,
+            ended,
+        } = self.last.advance(Reading::of(processes));
+        let glances = std::mem::take(&mut self.glances);
+        cpu += ended;
+        let before = std::mem::replace(&mut self.processes, processes.to_vec());
+        self.is_changing = ended >= TICK / 2 || before != processes;
+        if self.is_changing {
+            let threads = glances.iter().sum::<usize>() as f64 / glances.len().max(1) as f64;
+            let active = nanoseconds_of(self.window.start.elapsed().mul_f64(threads));
+            ready = ready.max(active.saturating_sub(cpu));
+            self.of_short_lived += ended;
+        }
         let cores = processes.iter().map(|&id| cores_of(id)).max();
         self.ready += ready;
         self.busy += self.window.close(cpu, ready, cores.unwrap_or(1));
@@ -165,12 +202,16 @@ mod tests {
     }
 
     #[test]
-    fn processes_that_have_ended_are_counted_once_and_stood_ready_like_the_others() {
-        let mut usage = Usage::default();
-        assert_eq!(usage.since_last(reading(20, &[[1, 25, 50]])), [25, 50]);
+    fn the_cpu_time_of_a_process_that_has_ended_is_counted_once() {
+        let mut last = Reading::default();
+        let mut advance = |cpu, threads: &[[u64; 3]]| {
+            let Usage { cpu, ready, ended } = last.advance(reading(cpu, threads));
+            [cpu, ready, ended]
+        };
+        assert_eq!(advance(20, &[[1, 25, 50]]), [25, 50, 0]);
         // The first has ended at 40, and is not collected yet.
-        assert_eq!(usage.since_last(reading(10, &[[2, 10, 20]])), [10, 20]);
-        assert_eq!(usage.since_last(reading(70, &[[2, 30, 60]])), [35, 70]);
-        assert_eq!(usage.since_last(reading(70, &[[2, 30, 60]])), [0, 0]);
+        assert_eq!(advance(10, &[[2, 10, 20]]), [10, 20, 0]);
+        assert_eq!(advance(70, &[[2, 30, 60]]), [20, 40, 15]);
+        assert_eq!(advance(70, &[[2, 30, 60]]), [0, 0, 0]);
     }
 }

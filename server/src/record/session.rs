@@ -260,7 +260,7 @@ impl<'a> Session<'a> {
     /// The mean of the repeats, if any has costs. `elapsed` is as for `capture_as`.
     fn mean(&mut self, elapsed: Option<i64>) -> Result<Option<Recorded>> {
         let sampling = self.supervisor.choice.profiler.sampling(self.plan.measure);
-        for repeat in &self.repeats[self.settled.len()..] {
+        for repeat in &mut self.repeats[self.settled.len()..] {
             self.settled
                 .push(repeat.settle(repeat.sums.take()?, sampling, self.root)?);
         }

@@ -44,6 +44,8 @@ enum Stage {
 #[derive(Clone, Copy)]
 pub struct Spent {
     pub clock: Clock,
+    /// As in `Losses`.
+    pub of_short_lived: u64,
     pub cut: Cut,
     /// `None` unless a load has ended by itself.
     pub load: Option<ExitStatus>,
@@ -163,8 +165,10 @@ impl<'a> Stint<'a> {
                 let mut all = processes.to_vec();
                 // What the load takes from the service is none of a busy machine's doing.
                 all.extend(load.iter().flat_map(|load| family::from(load.id)));
+                let all = family::ids(&all);
+                self.losses.glance(&all);
                 if self.losses.is_due() {
-                    self.losses.close(&family::ids(&all));
+                    self.losses.close(&all);
                 }
                 if let Some((used, [_, last])) = used.zip(self.cpu.as_mut()) {
                     *last = used.max(*last);
@@ -236,6 +240,7 @@ impl<'a> Stint<'a> {
         });
         self.has_begun().then(|| Spent {
             clock: (self.losses).clock(elapsed, self.cpu.map(|[first, last]| last - first)),
+            of_short_lived: self.losses.of_short_lived,
             cut: Cut {
                 spans: self.since.1.map(|start| [start, start + elapsed as i64]),
                 rest: if has_load {

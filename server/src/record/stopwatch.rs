@@ -75,8 +75,17 @@ impl Stopwatch {
 
     /// Adds what a busy machine has taken from them.
     pub fn look_at(&mut self, processes: &[Relative]) {
+        let processes = family::ids(processes);
+        self.losses.glance(&processes);
         if self.losses.is_due() {
-            self.close_window(&family::ids(processes));
+            self.close_window(&processes);
+        }
+    }
+
+    /// Between two looks, for a command whose processes come and go.
+    pub fn glance(&mut self, command: u32) {
+        if self.losses.wants_glances() {
+            self.losses.glance(&family::ids(&family::list(command)));
         }
     }
 

@@ -187,6 +187,8 @@ impl<'a> Supervisor<'a> {
                     None | Some(Ok(false)) => {}
                     Some(over) => break over,
                 }
+            } else if status.is_none() {
+                stopwatch.glance(child.id());
             }
             std::thread::sleep((arrived.elapsed() / QUIET_A_PAUSE).clamp(POLL, LONGEST_PAUSE));
         };

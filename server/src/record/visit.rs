@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::process::ExitStatus;
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, anyhow, bail, ensure};
 
@@ -23,16 +23,29 @@ use super::streams::Streams;
 use super::supervisor::{LISTING, Supervisor};
 use crate::model::Code;
 
-/// A new child is joined at these sightings, until that works. A short-lived one is left in peace.
-const JOINING: [u32; 3] = [6, 20, 60];
+/// A new child is joined so many milliseconds after it was first seen, until that works. Most
+/// profilers must leave a young one in peace.
+const JOINING: &[u64] = &[250, 1000, 3000];
+const JOINING_AT_ONCE: &[u64] = &[0, 5, 15, 40, 100, 250, 1000, 3000];
+/// Joining takes no more than one part in so many of the time. Past that, only children of the age
+/// `SETTLED` are joined.
+const PATIENCE: u32 = 3;
+const SETTLED: Duration = Duration::from_millis(250);
+/// How often children are looked for, if they are joined at once and have been coming.
+const WATCHFUL: Duration = Duration::from_millis(3);
 
 /// The processes of one visit.
 struct Visit {
     /// `None` for an address of another machine.
     first: Option<Relative>,
     feeds: BTreeMap<u32, Feed>,
-    /// How often each has been seen. `None` once it is settled whether it is recorded.
-    sightings: BTreeMap<u32, Option<u32>>,
+    /// When each was first seen, and the ages at which it is still to be tried. `None` once it is
+    /// settled whether it is recorded.
+    sightings: BTreeMap<u32, Option<(Instant, &'static [u64])>>,
+    began: Instant,
+    /// The time that has gone to joining new children.
+    joining: Duration,
+    has_new_children: bool,
 }
 
 impl Visit {
@@ -44,7 +57,14 @@ impl Visit {
             }),
             feeds: BTreeMap::new(),
             sightings: BTreeMap::new(),
+            began: Instant::now(),
+            joining: Duration::ZERO,
+            has_new_children: false,
         }
+    }
+
+    fn has_time(&self) -> bool {
+        self.joining < self.began.elapsed() / PATIENCE
     }
 
     /// Where the system lists no children, it is the first alone.
@@ -94,7 +114,7 @@ impl Supervisor<'_> {
                 break Ok(true);
             }
             self.pass_complaints_on(sums);
-            std::thread::sleep(LISTING);
+            self.pause(&mut visit, repeat);
         };
         let spent = self.end_stint(&mut stint);
         self.choice.profiler.save(sums);
@@ -123,6 +143,20 @@ impl Supervisor<'_> {
         Ok(self.conclude(Some(spent), repeat))
     }
 
+    /// Until the next listing. Where children have been coming, it looks out for more meanwhile.
+    fn pause(&mut self, visit: &mut Visit, repeat: &mut Repeat) {
+        let listed = Instant::now();
+        let is_watchful = visit.has_new_children && self.choice.profiler.joins_at_once();
+        while is_watchful && visit.has_time() && listed.elapsed() < LISTING {
+            std::thread::sleep(WATCHFUL);
+            let started = Instant::now();
+            let processes = visit.processes();
+            visit.joining += started.elapsed();
+            self.join_new(&processes, visit, repeat);
+        }
+        std::thread::sleep(LISTING.saturating_sub(listed.elapsed()));
+    }
+
     /// Fails at Ctrl-C, since an address may take half a minute to answer.
     fn wait_until(&mut self, is_done: impl Fn() -> bool) -> Result<()> {
         while !is_done() {
@@ -142,7 +176,7 @@ impl Supervisor<'_> {
         repeat.sums.clients.come_at(ports);
         for process in &processes {
             visit.sightings.insert(process.id, None);
-            refusals.extend(self.join(process, &mut visit, repeat).err());
+            refusals.extend(self.join(process, false, &mut visit, repeat).err());
             ensure!(
                 !self.signals.pass_on(),
                 "interrupted before the recording began"
@@ -167,10 +201,17 @@ impl Supervisor<'_> {
         Ok(visit)
     }
 
-    fn join(&mut self, process: &Relative, visit: &mut Visit, repeat: &mut Repeat) -> Result<()> {
+    fn join(
+        &mut self,
+        process: &Relative,
+        is_new: bool,
+        visit: &mut Visit,
+        repeat: &mut Repeat,
+    ) -> Result<()> {
         let joined = Joined {
             process,
             is_first: visit.first.as_ref().is_some_and(|it| it.id == process.id),
+            is_new,
             measure: self.plan.measure,
         };
         let profiler = self.choice.profiler;
@@ -198,20 +239,32 @@ impl Supervisor<'_> {
                 .sums
                 .complain_of(visit.feeds.remove(&id).map_or(Ok(()), Feed::finish));
         }
+        let attempts = match self.choice.profiler.joins_at_once() {
+            true => JOINING_AT_ONCE,
+            false => JOINING,
+        };
         for process in processes {
-            let Some(count) = visit.sightings.entry(process.id).or_insert(Some(0)) else {
+            let has_time = visit.has_time();
+            let newcomer = || Some((Instant::now(), attempts));
+            let known = visit.sightings.entry(process.id).or_insert_with(newcomer);
+            let Some((seen, [age, later @ ..])) = *known else {
                 continue;
             };
-            *count += 1;
-            let count = *count;
-            if JOINING.contains(&count) {
-                let outcome = self.join(process, visit, repeat);
-                if visit.feeds.contains_key(&process.id) || JOINING.last() == Some(&count) {
-                    visit.sightings.insert(process.id, None);
-                    repeat.sums.complain_of(
-                        outcome.map_err(|why| why.context("a process is not recorded")),
-                    );
-                }
+            let age = Duration::from_millis(*age);
+            if seen.elapsed() < if has_time { age } else { age.max(SETTLED) } {
+                continue;
+            }
+            *known = Some((seen, later));
+            let started = Instant::now();
+            let outcome = self.join(process, true, visit, repeat);
+            visit.joining += started.elapsed();
+            let is_joined = visit.feeds.contains_key(&process.id);
+            visit.has_new_children |= is_joined;
+            if is_joined || later.is_empty() {
+                visit.sightings.insert(process.id, None);
+                repeat
+                    .sums
+                    .complain_of(outcome.map_err(|why| why.context("a process is not recorded")));
             }
         }
     }

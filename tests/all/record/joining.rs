@@ -166,6 +166,38 @@ fn a_process_is_joined_though_its_children_end_all_the_time() {
 }
 
 #[test]
+fn children_that_end_before_a_sample_are_named_as_the_cause() {
+    let workspace = built();
+    let script = "echo 0 $$ >ready; while :; do ./app 1; done";
+    let (_running, _, id) = workspace.write("loop.sh", script).serve("sh loop.sh");
+    let said = workspace.record(&format!("--pid {id} --for 3s"));
+    assert_holds(said, "the rest is of short-lived children");
+}
+
+#[test]
+fn a_python_child_is_joined_at_once_and_its_cpu_time_counts_though_nothing_collects_it() {
+    let workspace = Workspace::empty();
+    let script = "import os, signal, time
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+print(0, os.getpid(), file=open('ready', 'w'), flush=True)
+while True:
+    ended, living = os.pipe()
+    if os.fork() == 0:
+        while time.process_time() < 0.25: 3 ** 999 # work
+        os._exit(0)
+    os.close(living)
+    os.read(ended, 1)
+    os.close(ended)
+";
+    let (_running, _, id) = workspace.write("a.py", script).serve("python3 a.py");
+    let said = workspace.record(&format!("--pid {id} --for 4s"));
+    let cpu = workspace.table("@latest --metric cpu").total() as f64;
+    assert!(workspace.cost_of("a.py", "work", "") > cpu / 2.0, "{said}");
+    let counted = workspace.stored()[0]["cpu"].as_f64().unwrap();
+    assert!(counted >= cpu && cpu > 5e8, "{counted} of {cpu}: {said}");
+}
+
+#[test]
 fn go_has_its_work_and_says_how_to_get_its_waits() {
     let workspace = workspace_of(GO);
     let (_running, port, id) = workspace.serve(GO.2);

@@ -296,6 +296,11 @@ fn go_run_has_a_row_for_the_waits_that_have_no_line() {
     );
     let table = workspace.table("@latest");
     assert!(table.row("[waiting]")["waiting"].as_i64().unwrap() > table.total() / 2);
+    let causes = workspace.table("@latest --by wait");
+    assert_eq!(
+        causes.row("[waiting]")["total"],
+        table.row("[waiting]")["total"]
+    );
 }
 
 #[test]

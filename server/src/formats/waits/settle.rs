@@ -11,7 +11,7 @@ use super::rows::Rows;
 use super::sampling::Sampling;
 use super::shares::{Item, share};
 use super::stretches::Stretch;
-use crate::model::waits::{CAUSE, IDLE, UNSEEN_WAIT, UNSEEN_WORK, WAITING, WAITS, WALL};
+use crate::model::waits::{CAUSE, Cause, IDLE, UNSEEN_WAIT, UNSEEN_WORK, WAITING, WAITS, WALL};
 use crate::model::{Clock, LabelsId, MetricKind, Moment, Recorded, Sample, StackId, Table, Unit};
 
 const CPU: &str = "cpu";
@@ -115,6 +115,18 @@ fn lost_unwatched(clock: Clock, watched: f64) -> f64 {
     clock.busy as f64 * (1.0 - watched / active).max(0.0)
 }
 
+/// While a child that is not watched stands ready, it seems that only its parent's wait explains the
+/// time. So that much is taken off such waits.
+fn relieve_parents(items: &mut [Item], lost: f64) {
+    let waits = items
+        .iter_mut()
+        .filter(|item| item.cause == Some(Cause::Process));
+    let times = Vec::from_iter(waits.flat_map(|item| &mut item.counted));
+    let whole: f64 = times.iter().map(|time| **time).sum();
+    let left = 1.0 - (lost / whole.max(1.0)).clamp(0.0, 1.0);
+    times.into_iter().for_each(|time| *time *= left);
+}
+
 fn time_of<'a>(items: impl IntoIterator<Item = &'a Item>) -> f64 {
     let stretches = items.into_iter().flat_map(|item| &item.stretches);
     stretches.map(|it| it.time).sum()
@@ -147,6 +159,15 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
     } else {
         1.0
     };
+    let watched = match rows.active.is_empty() {
+        true if sampling.is_by_wall_clock => work,
+        _ => time_of(&rows.active),
+    };
+    let lost = lost_unwatched(clock, watched);
+    if !is_service {
+        let gap = (clock.elapsed as f64 - covered.covered()).max(0.0);
+        relieve_parents(&mut rows.items, lost - gap);
+    }
     let [own, waits] = [sampling.metric, WAITS].map(|name| profile.about.column(name));
     let (columns, old) = Columns::start(profile, sampling)?;
     let count: u64 = old
@@ -233,15 +254,17 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
     } else {
         clock.elapsed as f64
     };
-    let watched = match rows.active.is_empty() {
-        true if sampling.is_by_wall_clock => work,
-        _ => time_of(&rows.active),
-    };
-    let unseen = elapsed - covered.covered() - lost_unwatched(clock, watched);
+    let unseen = elapsed - covered.covered() - lost;
     let unsampled = clock.cpu.map_or(0.0, |cpu| cpu as f64 - work * with_core);
+    // Each of several processes has a start and an exit, in the middle of the run.
+    let room = if rows.kind.has_children {
+        unseen
+    } else {
+        elapsed - length
+    };
     let unseen_work = match is_service {
         true => 0.0,
-        false => unseen.min(elapsed - length).min(unsampled).max(0.0),
+        false => unseen.min(room).min(unsampled).max(0.0),
     };
     let of_waits = match is_service {
         true => &[columns.idle][..],
@@ -260,10 +283,11 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
     for (name, time, metrics) in rest.into_iter().filter(|it| it.1 > NEGLIGIBLE * elapsed) {
         let function = profile.function(name, "", "");
         let frame = profile.frame(function, 0);
-        let (stack, labels) = (
-            profile.stacks.push(StackId::EMPTY, frame),
-            LabelsId::default(),
-        );
+        let stack = profile.stacks.push(StackId::EMPTY, frame);
+        let labels = match name {
+            UNSEEN_WAIT => profile.labels(&[(CAUSE, name)]),
+            _ => LabelsId::default(),
+        };
         for &metric in metrics {
             let whole = [Stretch { span: run, time }].into_iter();
             add(

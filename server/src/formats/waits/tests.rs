@@ -120,6 +120,19 @@ fn a_start_that_a_busy_machine_has_drawn_out_is_no_wait() {
 }
 
 #[test]
+fn what_unwatched_children_lose_to_a_busy_machine_is_not_their_parents_wait() {
+    let [cpu, lost] = [300, 600].map(|time| time * MILLISECOND as u64);
+    let clock = Clock {
+        cpu: Some(cpu),
+        ready: lost,
+        busy: lost,
+        ..Clock::default()
+    };
+    let rows = "9.9 shell process 0 1000, 1.1 work cpu 0 300";
+    check_run(rows, clock, None, expect!["shell 100, work 300"]);
+}
+
+#[test]
 fn a_lock_counts_beside_the_work_of_its_holder() {
     check(
         "1.1 join thread 0 1000, 1.2 work cpu 0 1000, 1.3 queue lock 0 1000, 1.4 queue lock 0 500",

@@ -66,6 +66,8 @@ pub struct Joined<'a> {
     pub process: &'a Relative,
     /// It is the one that the user has named.
     pub is_first: bool,
+    /// It was started during the recording.
+    pub is_new: bool,
     pub measure: Measure,
 }
 
@@ -132,6 +134,11 @@ pub trait Profiler: Sync {
 
     /// Whether it has `join`.
     fn joins(&self) -> bool {
+        false
+    }
+
+    /// Whether joining is quick, and harms no process that has only just started.
+    fn joins_at_once(&self) -> bool {
         false
     }
 

@@ -11,6 +11,6 @@ mod watch;
 
 pub use calls::{Call, now};
 pub use clients::Clients;
-pub use proc::{Schedule, thread_ids};
+pub use proc::{Schedule, state, thread_ids};
 pub use tally::Tally;
 pub use watch::{State, Watch};

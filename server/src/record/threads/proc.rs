@@ -51,3 +51,9 @@ pub fn wait_count(process: u32, thread: u64) -> Option<u64> {
     let row = rows.find_map(|row| row.strip_prefix("voluntary_ctxt_switches:"))?;
     row.trim().parse().ok()
 }
+
+/// `R` if a thread has a core or is ready for one, and `S` or `D` if it is blocked.
+pub fn state(process: u32, thread: u64) -> Option<char> {
+    let row = fs::read_to_string(folder(process, thread).join("stat")).ok()?;
+    row.rsplit_once(") ")?.1.chars().next()
+}

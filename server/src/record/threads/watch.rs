@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::time::{Duration, Instant};
 
 use super::calls::Call;
-use super::proc::{Schedule, folder, wait_count};
+use super::proc::{Schedule, folder, state, wait_count};
 
 /// A look gives each wait at most so many times the span since the last look. More than that is time
 /// which a hypervisor or interrupts took during a long computation.
@@ -166,13 +166,10 @@ impl Watch {
                 None => State::Active,
             },
             // Only the first needs the right to trace the process.
-            Err(_) => {
-                let row = fs::read_to_string(folder.join("stat")).unwrap_or_default();
-                match row.rsplit_once(") ") {
-                    Some((_, rest)) if rest.starts_with(['S', 'D']) => State::Blocked(None),
-                    _ => State::Active,
-                }
-            }
+            Err(_) => match state(self.process, self.thread) {
+                Some('S' | 'D') => State::Blocked(None),
+                _ => State::Active,
+            },
         }
     }
 }

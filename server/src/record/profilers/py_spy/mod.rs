@@ -70,6 +70,29 @@ fn refusal(why: &anyhow::Error, id: u32) -> anyhow::Error {
     }
 }
 
+/// All the CPU time of a process that `is_new` belongs to the recording.
+fn follow(process: Process, is_new: bool, sums: &Arc<Sums>) -> Result<Option<Feed>> {
+    let (Process { id, is_waiting, .. }, sums) = (process, sums.clone());
+    let (report, outcome) = mpsc::channel();
+    // On Windows a spy cannot pass from one thread to another.
+    let feed = Feed::start(move |stop| {
+        let spy = spy_on(id, is_waiting).map_err(|why| report.send(Err(refusal(&why, id))));
+        let Ok(mut sampler) = spy.map(|spy| sampling::Sampler::new(spy, &sums)) else {
+            return Ok(());
+        };
+        report.send(Ok(())).ok();
+        if is_new {
+            sampler.add_start();
+        }
+        sampler.run(stop);
+        sums.add(Reader::of(sampler.finish()))
+    });
+    outcome
+        .recv()
+        .context("py-spy has crashed on this Python")??;
+    Ok(Some(feed))
+}
+
 impl Profiler for PySpy {
     fn name(&self) -> &'static str {
         "py-spy"
@@ -92,32 +115,24 @@ impl Profiler for PySpy {
     }
 
     fn attach(&self, process: Process, sums: &Arc<Sums>) -> Result<Option<Feed>> {
-        let (Process { id, is_waiting, .. }, sums) = (process, sums.clone());
-        let (report, outcome) = mpsc::channel();
-        // On Windows a spy cannot pass from one thread to another.
-        let feed = Feed::start(move |stop| {
-            let spy = spy_on(id, is_waiting).map_err(|why| report.send(Err(refusal(&why, id))));
-            let Ok(mut sampler) = spy.map(|spy| sampling::Sampler::new(spy, &sums)) else {
-                return Ok(());
-            };
-            report.send(Ok(())).ok();
-            sampler.run(stop);
-            sums.add(Reader::of(sampler.finish()))
-        });
-        outcome
-            .recv()
-            .context("py-spy has crashed on this Python")??;
-        Ok(Some(feed))
+        follow(process, false, sums)
     }
 
     fn joins(&self) -> bool {
         true
     }
 
+    fn joins_at_once(&self) -> bool {
+        true
+    }
+
     fn join(
         &self,
         Joined {
-            process, is_first, ..
+            process,
+            is_first,
+            is_new,
+            ..
         }: Joined,
         sums: &Arc<Sums>,
     ) -> Result<Option<Feed>> {
@@ -128,9 +143,9 @@ impl Profiler for PySpy {
             is_waiting: false,
         };
         match &*name {
-            "python" => self.attach(found, sums),
+            "python" => follow(found, is_new, sums),
             // It may have Python built in, as uWSGI does.
-            _ if is_first || name == "uwsgi" => Ok(self.attach(found, sums).ok().flatten()),
+            _ if is_first || name == "uwsgi" => Ok(follow(found, is_new, sums).ok().flatten()),
             _ => Ok(None),
         }
     }

@@ -16,9 +16,9 @@ use super::stacks::Stacks;
 use super::threads;
 use super::waits::{Causes, is_in_event_loop};
 use crate::formats::waits::{LATER_THREADS, NAMED_THREADS};
-use crate::model::waits::Cause;
+use crate::model::waits::{Cause, UNSEEN_WORK};
 use crate::model::{
-    Code, LabelsId, MetricKind, Recorded, Sample, StackId, Unit, split_in_proportion,
+    Code, Interner, LabelsId, MetricKind, Recorded, Sample, StackId, Unit, split_in_proportion,
 };
 use crate::record::feed::{Pace, Stop};
 use crate::record::hooks::LEAVING;
@@ -28,6 +28,9 @@ use crate::record::threads::{Schedule, State, Tally, Watch, thread_ids};
 use crate::store::nanoseconds;
 
 pub const METRIC: &str = "time";
+const MAIN: &str = "MainThread";
+/// A thread that has only just started has no name yet. That is asked for at so many more looks.
+const NAMINGS: u32 = 3;
 const SHARING: Duration = Duration::from_millis(100);
 /// A look fails if a frame goes away under it. Trying again at once keeps short calls in the figures.
 const TRIES: usize = 8;
@@ -58,6 +61,8 @@ struct Thread {
     /// The system's, where it is known.
     id: Option<u64>,
     labels: LabelsId,
+    /// How often its name is still to be asked for.
+    namings: u32,
     watch: Option<Watch>,
     tally: Tally,
     stacks: Stacks,
@@ -87,6 +92,14 @@ fn now() -> i64 {
     nanoseconds(SystemTime::now()) as i64
 }
 
+fn title(thread: u64, name: &str) -> String {
+    format!("Thread {thread} \"{name}\"")
+}
+
+fn labels(profile: &mut Recorded, process: u32, thread: &str) -> LabelsId {
+    profile.labels(&[("pid", &process.to_string()), ("thread", thread)])
+}
+
 impl<'a> Sampler<'a> {
     pub fn new(spy: PythonSpy, sums: &'a Sums) -> Self {
         let mut profile = sums.new_profile();
@@ -111,6 +124,24 @@ impl<'a> Sampler<'a> {
             is_leaving: false,
             has_unseen_awaits: false,
         }
+    }
+
+    /// Counts what the process did before the first look, which no line can have.
+    pub fn add_start(&mut self) {
+        let (profile, used) = (
+            &mut self.profile,
+            self.used_before.values().sum::<u64>() as i64,
+        );
+        let function = profile.function(UNSEEN_WORK, "", "");
+        let frame = profile.frame(function, 0);
+        let key = Sample {
+            stack: profile.stacks.push(StackId::EMPTY, frame),
+            labels: labels(profile, self.process, &title(self.process.into(), MAIN)),
+        };
+        profile.samples.add_samples(key, 1, 0, used);
+        profile
+            .samples
+            .add_time(key, 0, [now() - used, now()], used);
     }
 
     /// Until it is told to stop, or the process has ended or become another program.
@@ -178,6 +209,13 @@ impl<'a> Sampler<'a> {
             let known = self.threads.entry((trace.thread_id, trace.os_thread_id));
             let thread = known.or_insert_with(new);
             thread.last_seen = moment;
+            if thread.namings > 0 {
+                thread.take_name(trace, profile);
+                // py-spy would remember for a second that it has none.
+                self.spy
+                    .python_thread_names
+                    .retain(|_, name| name.is_some());
+            }
             let Some((state, is_working)) = thread.look(trace, elapsed, &mut self.sightings) else {
                 continue;
             };
@@ -302,16 +340,13 @@ impl Thread {
         let used = known.unwrap_or(0);
         // The first thread has no name until `threading` is imported.
         let is_main = id == Some(process.into()) || others == 1;
-        let name = trace
-            .thread_name
-            .as_deref()
-            .or(is_main.then_some("MainThread"));
+        let name = trace.thread_name.as_deref().or(is_main.then_some(MAIN));
         let (number, name) = (id.unwrap_or(trace.thread_id), name.unwrap_or_default());
         let label = match is_main || profile.about.labels.count() < 2 * NAMED_THREADS {
-            true => format!("Thread {number} \"{name}\""),
+            true => title(number, name),
             false => LATER_THREADS.to_owned(),
         };
-        let labels = profile.labels(&[("pid", &process.to_string()), ("thread", &label)]);
+        let labels = labels(profile, process, &label);
         let watch = id.and_then(|id| Watch::new(process, id, others));
         let watch = watch.map(|it| match last_look.filter(|_| known.is_none()) {
             Some(look) => it.begun_after(look),
@@ -320,6 +355,7 @@ impl Thread {
         Self {
             id,
             labels,
+            namings: if label.ends_with("\"\"") { NAMINGS } else { 0 },
             tally: Tally::new(labels, now()),
             stacks: Stacks::default(),
             used,
@@ -336,6 +372,29 @@ impl Thread {
             ready: watch.as_ref().map_or(0, |it| it.schedule.ready),
             watch,
         }
+    }
+
+    /// Renames its set of labels, so that its costs so far get the name too.
+    fn take_name(&mut self, trace: &StackTrace, profile: &mut Recorded) {
+        self.namings -= 1;
+        let Some(name) = &trace.thread_name else {
+            return;
+        };
+        let number = self.id.unwrap_or(trace.thread_id);
+        let (old, new) = (title(number, ""), title(number, name));
+        let (sets, labels) = (
+            profile.about.labels.keys().to_vec(),
+            &mut profile.about.labels,
+        );
+        *labels = Interner::default();
+        for mut set in sets {
+            let values = set.iter_mut().map(|(_, value)| value);
+            values
+                .filter(|value| **value == old)
+                .for_each(|value| value.clone_from(&new));
+            labels.intern(set);
+        }
+        self.namings = 0;
     }
 
     /// The doubtful looks were work, unless it has stood ready for much of their time.
