@@ -27,6 +27,8 @@ use crate::model::Code;
 /// profilers must leave a young one in peace.
 const JOINING: &[u64] = &[250, 1000, 3000];
 const JOINING_AT_ONCE: &[u64] = &[0, 5, 15, 40, 100, 250, 1000, 3000];
+/// Such a profiler tries so often to join the processes that are there at first.
+const FIRST_TRIES: u32 = 6;
 /// Joining takes no more than one part in so many of the time. Past that, only children of the age
 /// `SETTLED` are joined.
 const PATIENCE: u32 = 3;
@@ -171,16 +173,30 @@ impl Supervisor<'_> {
 
     fn join_all(&mut self, first: &Running, repeat: &mut Repeat) -> Result<Visit> {
         let (mut visit, mut refusals) = (Visit::of(Some(first)), Vec::new());
-        let processes = visit.processes();
-        let ports = sockets::ports(&family::ids(&processes));
+        let ports = sockets::ports(&family::ids(&visit.processes()));
         repeat.sums.clients.come_at(ports);
-        for process in &processes {
-            visit.sightings.insert(process.id, None);
-            refusals.extend(self.join(process, false, &mut visit, repeat).err());
-            ensure!(
-                !self.signals.pass_on(),
-                "interrupted before the recording began"
-            );
+        // A child may be starting or ending just now.
+        let tries = if self.choice.profiler.joins_at_once() {
+            FIRST_TRIES
+        } else {
+            1
+        };
+        for number in 1..=tries {
+            refusals.clear();
+            for process in &visit.processes() {
+                visit.sightings.insert(process.id, None);
+                if !visit.feeds.contains_key(&process.id) {
+                    refusals.extend(self.join(process, false, &mut visit, repeat).err());
+                }
+                ensure!(
+                    !self.signals.pass_on(),
+                    "interrupted before the recording began"
+                );
+            }
+            if number == tries || refusals.is_empty() && !visit.feeds.is_empty() {
+                break;
+            }
+            std::thread::sleep(LISTING);
         }
         if visit.feeds.is_empty() {
             let name = self.choice.profiler.name();
@@ -195,9 +211,7 @@ impl Supervisor<'_> {
         for why in refusals {
             self.complain(&format!("a process is not recorded: {why:#}"));
         }
-        processes
-            .iter()
-            .for_each(|it| self.check_for_go(&it.running_binary()));
+        (visit.processes().iter()).for_each(|it| self.check_for_go(&it.running_binary()));
         Ok(visit)
     }
 
