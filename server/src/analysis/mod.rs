@@ -47,7 +47,7 @@ pub use noise::{ASSUMED_MAX_DRIFT, Noise};
 pub use parts::parts;
 pub use rates::{IPC, Rate};
 pub use rows::{By, Row, Rows};
-pub use selection::{Selection, find_metric, label_names, label_values, value_title};
+pub use selection::{Selection, ValueTitles, find_metric, label_names, label_values};
 pub use tree::{CallTree, Cut, Direction, Extent, Libraries, Listed, TreeRow};
 pub use unfold::Unfolded;
 pub use waits::{Waits, waits, with_idle};

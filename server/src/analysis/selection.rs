@@ -1,6 +1,7 @@
 //! Which metric, and which samples.
 
 use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::FxHashMap;
 
 use crate::formats::{is_other_name, short_event_name};
 use crate::model::{About, Metric, MetricKind, Placed, Unit, label_in};
@@ -84,7 +85,10 @@ impl Selection {
     /// The same as `in_force`, for people: a thread has its name.
     pub fn titles(&self, placed: &Placed) -> Vec<String> {
         let titled = |(label, value): &(String, String)| {
-            (label.clone(), value_title(&placed.about, label, value))
+            (
+                label.clone(),
+                ValueTitles::new(&placed.about).of(label, value),
+            )
         };
         let mut with_titles = self.clone();
         with_titles.filter = self.filter.iter().map(titled).collect();
@@ -104,26 +108,33 @@ impl Selection {
     }
 }
 
-/// A label's value for people: a thread is `name (number)`. py-spy puts the number first. perf knows
-/// a thread by its number, and has its name in `process`.
-pub fn value_title(about: &About, label: &str, value: &str) -> String {
-    let of_python = || {
-        value
-            .strip_prefix("Thread ")?
-            .strip_suffix('"')?
-            .split_once(" \"")
-    };
-    if let Some((number, name)) = of_python().filter(|(_, name)| !name.is_empty()) {
-        return format!("{name} ({number})");
+/// The values of labels for people: a thread is `name (number)`. py-spy puts the number first. perf
+/// knows a thread by its number, and has its name in `process`.
+pub struct ValueTitles<'a>(FxHashMap<&'a str, &'a str>);
+
+impl<'a> ValueTitles<'a> {
+    pub fn new(about: &'a About) -> Self {
+        // A thread is born with the name of its parent, so the last name is its own.
+        let sets = about.labels.keys().iter();
+        let named = sets.filter_map(|set| label_in(set, "thread").zip(label_in(set, "process")));
+        Self(named.collect())
     }
-    let is_number = label == "thread" && value.bytes().all(|byte| byte.is_ascii_digit());
-    let mut sets = about.labels.keys().iter();
-    // A thread is born with the name of its parent, so the last name is its own.
-    let set = is_number.then(|| sets.rfind(|set| label_in(set, label) == Some(value)));
-    let name = set.flatten().and_then(|set| label_in(set, "process"));
-    match name.filter(|name| name.parse::<u64>().is_err()) {
-        Some(name) => format!("{name} ({value})"),
-        None => value.to_owned(),
+
+    pub fn of(&self, label: &str, value: &str) -> String {
+        let of_python = || {
+            let rest = value.strip_prefix("Thread ")?.strip_suffix('"')?;
+            rest.split_once(" \"")
+        };
+        if let Some((number, name)) = of_python().filter(|(_, name)| !name.is_empty()) {
+            return format!("{name} ({number})");
+        }
+        let is_number = |text: &str| text.parse::<u64>().is_ok();
+        match self.0.get(value) {
+            Some(name) if label == "thread" && is_number(value) && !is_number(name) => {
+                format!("{name} ({value})")
+            }
+            _ => value.to_owned(),
+        }
     }
 }
 

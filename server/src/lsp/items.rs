@@ -213,11 +213,12 @@ fn threads(query: &Words) -> Vec<Item> {
         command,
         json!({ "value": null }),
     )];
+    let titles = query.value_titles();
     for (label, all) in query.label_choices() {
         for &(value, cost) in all.iter().take(LIMIT) {
             let argument = json!({ "label": label, "value": value });
             items.push(Item::choice(
-                &format!("{label} {}", query.value_title(label, value)),
+                &format!("{label} {}", titles.of(label, value)),
                 &query.value(cost),
                 query.view.selection.has(label, value),
                 command,

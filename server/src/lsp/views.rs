@@ -94,10 +94,11 @@ pub fn activity(query: &Words, params: &ActivityParams) -> Option<Value> {
         range,
         threads,
     } = query.activity(params.slots)?;
+    let titles = query.value_titles();
     let nameless = if threads.len() > 1 { "others" } else { "all" };
     let threads = threads.iter().map(|row| {
         let levels = Vec::from_iter(row.levels.iter().map(|level| (100.0 * level).ceil() as u8));
-        let title = |thread| query.value_title("thread", thread);
+        let title = |thread| titles.of("thread", thread);
         let name = row.thread.as_deref().map_or(nameless.to_owned(), title);
         let name = printable(&name);
         let parts = row.waiting.iter().zip(&row.levels);

@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::words::Words;
-use crate::analysis::value_title;
+use crate::analysis::ValueTitles;
 use crate::model::{About, label_in};
 
 impl Words {
-    /// A thread has its name here.
-    pub fn value_title(&self, label: &str, value: &str) -> String {
-        value_title(&self.view.placed.about, label, value)
+    pub fn value_titles(&self) -> ValueTitles<'_> {
+        ValueTitles::new(&self.view.placed.about)
     }
 
     /// Each label that varies, with its values and their costs. A process of one thread would be

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::analysis::{By, Change, Comparison, Figures, Row, value_title};
+use crate::analysis::{By, Change, Comparison, Figures, Row, ValueTitles};
 use crate::model::ComparedBy;
 use crate::model::waits::WALL;
 use crate::queries::Table;
@@ -184,12 +184,11 @@ fn name_heading<'a>(table: &'a Table) -> &'a str {
 }
 
 /// What people call a row: a method with its class, and a thread with its name.
-fn title_of<'a>(table: &'a Table, row: &Row<'a>) -> Cow<'a, str> {
+fn titler<'a>(table: &'a Table) -> impl Fn(&Row<'a>) -> Cow<'a, str> {
     let functions = table.breakdown.functions();
-    match (&table.by, row.function) {
-        (By::Label(label), _) => {
-            value_title(&table.breakdown.snapshot.placed.about, label, row.name).into()
-        }
+    let values = ValueTitles::new(&table.breakdown.snapshot.placed.about);
+    move |row| match (&table.by, row.function) {
+        (By::Label(label), _) => values.of(label, row.name).into(),
         (By::Function | By::Line, Some(variant)) => {
             let function = &functions[functions.index_of(variant)];
             let is_its_label = function.label == row.name;
@@ -204,7 +203,7 @@ fn title_of<'a>(table: &'a Table, row: &Row<'a>) -> Cow<'a, str> {
 }
 
 pub fn write_text(table: &Table, width: Option<usize>, out: &mut dyn Write) -> Result<()> {
-    let rows: Vec<_> = table.rows().collect();
+    let (rows, title_of) = (Vec::from_iter(table.rows()), titler(table));
     let figures = figures(
         table,
         &rows,
@@ -220,7 +219,7 @@ pub fn write_text(table: &Table, width: Option<usize>, out: &mut dyn Write) -> R
     let room = width.map_or(usize::MAX, |width| {
         width.saturating_sub(used + 2).max(NARROWEST_TEXT)
     });
-    let titles = Vec::from_iter(rows.iter().map(|row| title_of(table, row)));
+    let titles = Vec::from_iter(rows.iter().map(|row| title_of(row)));
     let longest_name = widest(&mut titles.iter().map(|title| &**title)).min(WIDEST_NAME);
     let longest_place =
         place_heading(table).map_or(0, |_| widest(&mut places.iter().map(String::as_str)));
@@ -271,7 +270,7 @@ pub fn write_text(table: &Table, width: Option<usize>, out: &mut dyn Write) -> R
 }
 
 pub fn write_markdown(table: &Table, out: &mut dyn Write) -> Result<()> {
-    let rows: Vec<_> = table.rows().collect();
+    let (rows, title_of) = (Vec::from_iter(table.rows()), titler(table));
     let figures = figures(table, &rows, false);
     let heading = if matches!(table.by, By::Label(_)) {
         code_in_table(name_heading(table))
@@ -297,7 +296,7 @@ pub fn write_markdown(table: &Table, out: &mut dyn Write) -> Result<()> {
         "--:|".repeat(figures.len())
     )?;
     for (index, row) in rows.iter().enumerate() {
-        let texts = [code_in_table(&title_of(table, row))]
+        let texts = [code_in_table(&title_of(row))]
             .into_iter()
             .chain(place_heading(table).map(|_| code_in_table(&place_of_row(row))));
         writeln!(
