@@ -219,7 +219,7 @@ pub fn write_text(table: &Table, width: Option<usize>, out: &mut dyn Write) -> R
     let room = width.map_or(usize::MAX, |width| {
         width.saturating_sub(used + 2).max(NARROWEST_TEXT)
     });
-    let titles = Vec::from_iter(rows.iter().map(|row| title_of(row)));
+    let titles = Vec::from_iter(rows.iter().map(title_of));
     let longest_name = widest(&mut titles.iter().map(|title| &**title)).min(WIDEST_NAME);
     let longest_place =
         place_heading(table).map_or(0, |_| widest(&mut places.iter().map(String::as_str)));
