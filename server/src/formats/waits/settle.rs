@@ -164,7 +164,8 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
         _ => time_of(&rows.active),
     };
     let lost = lost_unwatched(clock, watched);
-    if !is_service {
+    // In other runs the loss is a runtime's helper threads', and the wait for a child is a true one.
+    if rows.kind.has_children && !sampling.is_by_wall_clock && !is_service {
         let gap = (clock.elapsed as f64 - covered.covered()).max(0.0);
         relieve_parents(&mut rows.items, lost - gap);
     }

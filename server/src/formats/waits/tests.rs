@@ -128,8 +128,10 @@ fn what_unwatched_children_lose_to_a_busy_machine_is_not_their_parents_wait() {
         busy: lost,
         ..Clock::default()
     };
-    let rows = "9.9 shell process 0 1000, 1.1 work cpu 0 300";
-    check_run(rows, clock, None, expect!["shell 100, work 300"]);
+    let rows = "9.9 shell process 0 1000, 1.1 a cpu 0 100, 2.2 b cpu 100 300";
+    check_run(rows, clock, None, expect!["a 100, b 200, shell 100"]);
+    let alone = "1.1 run process 300 1000, 1.1 work cpu 0 300";
+    check_run(alone, clock, None, expect!["run 700, work 300"]);
 }
 
 #[test]
