@@ -1,6 +1,6 @@
 //! Records a program that we did not start, and leaves it running.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -44,6 +44,8 @@ struct Visit {
     /// When each was first seen, and the ages at which it is still to be tried. `None` once it is
     /// settled whether it is recorded.
     sightings: BTreeMap<u32, Option<(Instant, &'static [u64])>>,
+    /// Those whose feed has ended before they have.
+    counted: BTreeSet<u32>,
     began: Instant,
     /// The time that has gone to joining new children.
     joining: Duration,
@@ -59,6 +61,7 @@ impl Visit {
             }),
             feeds: BTreeMap::new(),
             sightings: BTreeMap::new(),
+            counted: BTreeSet::new(),
             began: Instant::now(),
             joining: Duration::ZERO,
             has_new_children: false,
@@ -244,16 +247,21 @@ impl Supervisor<'_> {
         visit
             .sightings
             .retain(|&id, _| processes.iter().any(|it| it.id == id));
-        let ended = visit
-            .feeds
-            .iter()
-            .filter(|&(&id, feed)| feed.has_ended() && family::is_over(id));
-        for id in Vec::from_iter(ended.map(|(&id, _)| id)) {
-            repeat
-                .sums
-                .complain_of(visit.feeds.remove(&id).map_or(Ok(()), Feed::finish));
+        let is_quick = self.choice.profiler.joins_at_once();
+        // A child that was joined at once may have replaced its program since, and is joined again.
+        let is_done = |id: u32, feed: &Feed| {
+            feed.has_ended() && (family::is_over(id) || is_quick && cfg!(target_os = "linux"))
+        };
+        let done = visit.feeds.iter().filter(|&(&id, feed)| is_done(id, feed));
+        for id in Vec::from_iter(done.map(|(&id, _)| id)) {
+            (repeat.sums).complain_of(visit.feeds.remove(&id).map_or(Ok(()), Feed::finish));
+            visit.sightings.remove(&id);
+            visit.counted.insert(id);
         }
-        let attempts = match self.choice.profiler.joins_at_once() {
+        visit
+            .counted
+            .retain(|&id| processes.iter().any(|it| it.id == id));
+        let attempts = match is_quick {
             true => JOINING_AT_ONCE,
             false => JOINING,
         };
@@ -270,7 +278,7 @@ impl Supervisor<'_> {
             }
             *known = Some((seen, later));
             let started = Instant::now();
-            let outcome = self.join(process, true, visit, repeat);
+            let outcome = self.join(process, !visit.counted.contains(&process.id), visit, repeat);
             visit.joining += started.elapsed();
             let is_joined = visit.feeds.contains_key(&process.id);
             visit.has_new_children |= is_joined;

@@ -198,6 +198,26 @@ while True:
 }
 
 #[test]
+fn a_python_child_that_starts_another_script_is_joined_again() {
+    let workspace = Workspace::empty();
+    let script = "import os, sys, time
+print(0, os.getpid(), file=open('ready', 'w'), flush=True)
+while not os.path.exists('go'): time.sleep(0.05)
+if os.fork() == 0:
+    time.sleep(1)
+    os.execv(sys.executable, [sys.executable, 'b.py'])
+time.sleep(60)
+";
+    workspace.write(
+        "b.py",
+        "import time\nwhile time.process_time() < 3: 3 ** 999 # work\n",
+    );
+    let (_running, _, id) = workspace.write("a.py", script).serve("python3 a.py");
+    let said = workspace.record(&format!("--pid {id} --wait 0 --load 'touch go; sleep 4'"));
+    assert!(workspace.cost_of("b.py", "work", "") > 2e8, "{said}");
+}
+
+#[test]
 fn go_has_its_work_and_says_how_to_get_its_waits() {
     let workspace = workspace_of(GO);
     let (_running, port, id) = workspace.serve(GO.2);

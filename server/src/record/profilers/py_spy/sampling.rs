@@ -41,7 +41,7 @@ pub struct Sampler<'a> {
     sums: &'a Sums,
     spy: PythonSpy,
     process: u32,
-    program: Option<String>,
+    program: Program,
     profile: Recorded,
     causes: Causes,
     sightings: Sightings,
@@ -92,6 +92,14 @@ fn now() -> i64 {
     nanoseconds(SystemTime::now()) as i64
 }
 
+/// A process's executable, and where Linux has loaded that. The second tells a new start of the same.
+type Program = (Option<String>, Option<Vec<u8>>);
+
+fn program_of(spy: &PythonSpy) -> Program {
+    let places = std::fs::read(format!("/proc/{}/auxv", spy.pid));
+    (spy.process.exe().ok(), places.ok())
+}
+
 fn title(thread: u64, name: &str) -> String {
     format!("Thread {thread} \"{name}\"")
 }
@@ -110,7 +118,7 @@ impl<'a> Sampler<'a> {
         let process = spy.pid as u32;
         let used = |thread| Some((thread, Schedule::of(process, thread)?.cpu));
         Self {
-            program: spy.process.exe().ok(),
+            program: program_of(&spy),
             spy,
             process,
             profile,
@@ -156,7 +164,7 @@ impl<'a> Sampler<'a> {
             }
             match (0..TRIES).find_map(|_| self.spy.get_stack_traces().ok()) {
                 Some(traces) => self.add_look(&traces),
-                None if self.spy.process.exe().ok() != self.program => break,
+                None if program_of(&self.spy) != self.program => break,
                 // A stack may be too deep to read. Its time still belongs to the whole.
                 None => (self.threads.values_mut()).for_each(|it| it.read_clock(self.process)),
             }
