@@ -34,6 +34,9 @@ fn an_unchanged_binary_takes_the_text_of_its_earlier_run() {
 #[test]
 fn with_no_earlier_run_its_functions_are_a_baseline_but_not_its_lines() {
     let workspace = built();
+    // Only a sample on the loop's head shows that the function has moved, so that gets work too.
+    let source = C.replace("i < n;", "s = s * 3 % 1000003, i < n;");
+    workspace.write("app.c", source).shell(BUILD);
     edit(&workspace, "app.c");
     assert_holds(workspace.record("./app 40000"), "is older than app.c");
     workspace.shell(BUILD);
