@@ -102,6 +102,10 @@ pub fn list(command: u32) -> Vec<Relative> {
     with_descendants(ids, command)
 }
 
+pub fn list_ids(command: u32) -> Vec<u32> {
+    ids(&list(command))
+}
+
 pub fn ids(processes: &[Relative]) -> Vec<u32> {
     processes.iter().map(|it| it.id).collect()
 }

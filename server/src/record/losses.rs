@@ -55,6 +55,15 @@ fn threads_of(processes: &[u32]) -> impl Iterator<Item = (u32, u64)> {
     processes.iter().flat_map(of_one)
 }
 
+/// What some processes have used between two readings.
+struct Usage {
+    /// Of the threads that were read.
+    cpu: u64,
+    ready: u64,
+    /// The CPU time of the others, which have ended. It is what the whole has beyond those.
+    ended: u64,
+}
+
 /// The counters of some processes at one moment.
 #[derive(Default)]
 struct Reading {
@@ -71,18 +80,7 @@ impl Reading {
             threads: threads_of(processes).filter_map(read).collect(),
         }
     }
-}
 
-/// What some processes have used between two readings.
-struct Usage {
-    /// Of the threads that were read.
-    cpu: u64,
-    ready: u64,
-    /// The CPU time of the others, which have ended. It is what the whole has beyond those.
-    ended: u64,
-}
-
-impl Reading {
     /// Takes the place of `self`, whose `cpu` is then as much as has been accounted for.
     fn advance(&mut self, now: Self) -> Usage {
         let (mut cpu, mut ready) = (0, 0);

@@ -144,7 +144,7 @@ impl Runner {
     /// Starts a service, times its load, and ends it. `folder` is that of its launcher.
     fn serve(&mut self, plan: &Plan, step: &Step, folder: &Path) -> Result<Clock> {
         self.go_on()?;
-        let (mut streams, older) = (self.streams(true)?, family::ids(&family::list(0)));
+        let (mut streams, older) = (self.streams(true)?, family::list_ids(0));
         let mut stint = Stint::new(plan, &[], streams.for_load(true)?);
         let mut child = self.start(&step.line, &step.folder, streams)?;
         let mut watch = || loop {

@@ -25,7 +25,7 @@ pub fn end_politely(
     let mut told = vec![first];
     loop {
         let has_ended = !matches!(child.try_wait(), Ok(None));
-        let mut left = family::ids(&family::list(first));
+        let mut left = family::list_ids(first);
         left.retain(|id| !others.contains(id));
         if has_ended && left.is_empty() {
             return None;

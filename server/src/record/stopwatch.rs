@@ -61,12 +61,12 @@ impl Stopwatch {
     /// runs while it is held, so that time is left out.
     pub fn admit(&mut self, process: u32, command: u32, is_first: bool, admit: impl FnOnce()) {
         if is_first {
-            self.close_window(&family::ids(&family::list(command)));
+            self.close_window(&family::list_ids(command));
         }
         admit();
         if is_first {
             self.last_tick = Instant::now();
-            self.losses.skip(&family::ids(&family::list(command)));
+            self.losses.skip(&family::list_ids(command));
         }
         self.tick();
         let used = cpu_so_far(process).unwrap_or(0);
@@ -85,7 +85,7 @@ impl Stopwatch {
     /// Between two looks, for a command whose processes come and go.
     pub fn glance(&mut self, command: u32) {
         if self.losses.wants_glances() {
-            self.losses.glance(&family::ids(&family::list(command)));
+            self.losses.glance(&family::list_ids(command));
         }
     }
 
@@ -98,7 +98,7 @@ impl Stopwatch {
 
     /// Collects the command, which has ended, and says what it took.
     pub fn stop(&mut self, command: &mut Child) -> io::Result<(ExitStatus, Clock)> {
-        let mut processes = family::ids(&family::list(command.id()));
+        let mut processes = family::list_ids(command.id());
         processes.push(command.id());
         self.close_window(&processes);
         let before = cpu_of_children();

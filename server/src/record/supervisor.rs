@@ -120,7 +120,7 @@ impl<'a> Supervisor<'a> {
         mut stint: Option<Stint>,
     ) -> Result<ExitStatus> {
         let (mut command, sums) = (step.line.to_command(&step.folder), &repeat.sums.clone());
-        let older = family::ids(&family::list(0));
+        let older = family::list_ids(0);
         let mut stopwatch = Stopwatch::start(self.plan.may_build());
         let started = streams.attach(&mut command).spawn();
         drop(command);
@@ -250,7 +250,7 @@ impl<'a> Supervisor<'a> {
 
     fn admit(&mut self, waiting: &Waiting, command: u32, running: &mut Running) {
         if self.arrivals == 0 && self.plan.may_build() {
-            running.of_build.extend(family::ids(&family::list(command)));
+            running.of_build.extend(family::list_ids(command));
             running.of_build.retain(|&id| id != waiting.id);
         }
         self.arrivals += 1;

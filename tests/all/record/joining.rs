@@ -154,12 +154,18 @@ fn children_are_joined_too_whenever_they_start() {
     );
 }
 
+/// Records a shell that runs a command again and again, and returns what `record` said too.
+fn join_a_loop_of(command: &str, time: &str) -> (Workspace, String) {
+    let workspace = built();
+    let script = format!("echo 0 $$ >ready; while :; do {command}; done");
+    let (_running, _, id) = workspace.write("loop.sh", script).serve("sh loop.sh");
+    let said = workspace.record(&format!("--pid {id} --for {time}"));
+    (workspace, said)
+}
+
 #[test]
 fn a_process_is_joined_though_its_children_end_all_the_time() {
-    let workspace = built();
-    let script = "echo 0 $$ >ready; while :; do ./app 500; done";
-    let (_running, _, id) = workspace.write("loop.sh", script).serve("sh loop.sh");
-    let said = workspace.record(&format!("--pid {id} --for 2s"));
+    let (workspace, said) = join_a_loop_of("./app 500", "2s");
     assert_eq!(workspace.hottest(), "total app.c:4", "{said}");
     // The shell's wait for a child that works is no cost besides that work.
     assert!(workspace.table("@latest").total() < 2_300_000_000, "{said}");
@@ -167,10 +173,7 @@ fn a_process_is_joined_though_its_children_end_all_the_time() {
 
 #[test]
 fn children_that_end_before_a_sample_are_named_as_the_cause() {
-    let workspace = built();
-    let script = "echo 0 $$ >ready; while :; do ./app 1; done";
-    let (_running, _, id) = workspace.write("loop.sh", script).serve("sh loop.sh");
-    let said = workspace.record(&format!("--pid {id} --for 3s"));
+    let (_, said) = join_a_loop_of("./app 1", "3s");
     assert_holds(said, "the rest is of short-lived children");
 }
 

@@ -257,15 +257,11 @@ pub fn settle(profile: &mut Recorded, sampling: Sampling, setting: Option<Settin
     };
     let unseen = elapsed - covered.covered() - lost;
     let unsampled = clock.cpu.map_or(0.0, |cpu| cpu as f64 - work * with_core);
-    // Each of several processes has a start and an exit, in the middle of the run.
-    let room = if rows.kind.has_children {
-        unseen
-    } else {
-        elapsed - length
-    };
     let unseen_work = match is_service {
         true => 0.0,
-        false => unseen.min(room).min(unsampled).max(0.0),
+        // Each of several processes has a start and an exit, in the middle of the run.
+        false if rows.kind.has_children => unseen.min(unsampled).max(0.0),
+        false => unseen.min(elapsed - length).min(unsampled).max(0.0),
     };
     let of_waits = match is_service {
         true => &[columns.idle][..],
